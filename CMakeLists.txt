@@ -1,0 +1,81 @@
+cmake_minimum_required(VERSION 3.20)
+project(fpin VERSION 0.1.0 LANGUAGES C CXX)
+
+option(FPIN_TESTS "Build the tests" OFF)
+option(FPIN_STATIC "Link LLVM and Clang into the program" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+# Assertions stay on: a crash is better than a wrong verdict.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1")
+
+find_package(Clang REQUIRED CONFIG)
+if(NOT LLVM_VERSION_MAJOR EQUAL 22)
+  message(FATAL_ERROR "fpin needs LLVM and Clang 22, not ${LLVM_PACKAGE_VERSION}")
+endif()
+find_package(Threads REQUIRED)
+
+add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
+  -Wno-deprecated-declarations)
+include_directories(${PROJECT_SOURCE_DIR})
+
+add_library(fpinLLVM INTERFACE)
+add_library(fpinClang INTERFACE)
+target_include_directories(fpinLLVM SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS})
+if(NOT LLVM_ENABLE_RTTI)
+  target_compile_options(fpinLLVM INTERFACE -fno-rtti)
+endif()
+if(FPIN_STATIC)
+  include(cmake/StaticClang.cmake)
+else()
+  target_link_libraries(fpinLLVM INTERFACE LLVM Threads::Threads)
+  target_link_libraries(fpinClang INTERFACE clang-cpp fpinLLVM)
+endif()
+
+# Each folder is one library of all its sources.
+function(fpin_library name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/Main\\.cpp$")
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+fpin_library(fpinSupport support fpinLLVM)
+fpin_library(fpinMatchers matchers fpinSupport fpinClang)
+fpin_library(fpinBundle verify/bundle)
+fpin_library(fpinVerify verify fpinSupport fpinBundle)
+fpin_library(fpinRewriters rewriters fpinMatchers)
+fpin_library(fpinTools tools fpinRewriters fpinVerify)
+fpin_library(fpinRunner verify/runner fpinBundle ${CMAKE_DL_LIBS})
+
+set_property(SOURCE matchers/CudaMatcher.cpp PROPERTY COMPILE_DEFINITIONS
+  FPIN_CLANG_RESOURCE_DIR="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
+target_compile_definitions(fpinTools PUBLIC FPIN_VERSION="${PROJECT_VERSION}")
+
+# The text that fpin adds to users' code is kept as ordinary headers.
+foreach(name helpers probe)
+  set(header ${PROJECT_SOURCE_DIR}/rewriters/runtime/${name}.cuh)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+  file(READ ${header} text)
+  file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT "R\"fpin(@text@)fpin\"\n" @ONLY)
+endforeach()
+target_include_directories(fpinRewriters PRIVATE ${PROJECT_BINARY_DIR})
+
+add_executable(fpin tools/Main.cpp)
+target_link_libraries(fpin PRIVATE fpinTools)
+
+# The runner travels to machines that have only a driver.
+add_executable(fpin-runner verify/runner/Main.cpp)
+target_link_libraries(fpin-runner PRIVATE fpinRunner)
+target_link_options(fpin-runner PRIVATE -static-libstdc++ -static-libgcc)
+
+if(FPIN_TESTS)
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,16 @@
+# Links only the parts of LLVM and Clang that fpin uses, so that the program
+# runs where neither is installed.
+
+llvm_map_components_to_libnames(llvm_parts
+  Demangle FrontendDriver FrontendHLSL FrontendOpenMP Object Option Support WindowsDriver)
+target_link_libraries(fpinLLVM INTERFACE ${llvm_parts} Threads::Threads)
+
+# Debian's Clang targets depend on the shared LLVM, so name the archives.
+foreach(part
+    Tooling Format ToolingInclusions ToolingCore Rewrite Frontend Driver Options Parse
+    Serialization Sema APINotes AnalysisLifetimeSafety Analysis Edit ASTMatchers AST
+    Support Lex Basic)
+  list(APPEND clang_parts ${LLVM_LIBRARY_DIR}/libclang${part}.a)
+endforeach()
+target_link_libraries(fpinClang INTERFACE ${clang_parts} fpinLLVM)
+add_link_options(-Wl,--gc-sections -Wl,--as-needed -static-libstdc++ -static-libgcc)

@@ -1,0 +1,35 @@
+// Finds the sites of a CUDA translation unit. Clang's headers stop here.
+#ifndef FPIN_MATCHERS_CUDAMATCHER_H
+#define FPIN_MATCHERS_CUDAMATCHER_H
+
+#include "matchers/Site.h"
+#include "support/Files.h"
+
+namespace fpin {
+
+struct ParseRequest {
+  std::string Source, Directory, Architecture, Standard, Toolkit;
+  /// What nvcc gives the host preprocessor; the macros and paths are taken.
+  std::vector<std::string> PreprocessorArguments;
+  /// The texts that offsets refer to. Only these files yield sites.
+  const FileTexts *Texts = nullptr;
+};
+
+struct ParseResult {
+  /// In order of file and offset.
+  std::vector<Site> Sites;
+  std::vector<KernelSignature> Kernels;
+  /// Clang reads on past what only nvcc accepts, but may miss sites there.
+  std::vector<std::string> Errors;
+};
+
+llvm::Expected<ParseResult> parseCuda(const ParseRequest &Request);
+
+/// FPIN_CLANG_RESOURCES, else beside the program, else where it was built.
+llvm::Expected<std::string> findClangResources();
+
+std::string clangVersion();
+
+} // namespace fpin
+
+#endif

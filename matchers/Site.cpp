@@ -1,0 +1,32 @@
+#include "matchers/Site.h"
+#include "llvm/ADT/ArrayRef.h"
+
+namespace fpin {
+
+static void mergeOperands(llvm::MutableArrayRef<Operand> Into,
+                          llvm::ArrayRef<Operand> Others) {
+  for (auto [Own, Other] : llvm::zip(Into, Others)) {
+    Own.Types.insert(Other.Types.begin(), Other.Types.end());
+    Own.HasSideEffects |= Other.HasSideEffects;
+    if (Own.TypeName != Other.TypeName)
+      Own.TypeName.clear();
+  }
+}
+
+void Site::merge(const Site &Other) {
+  Types.insert(Other.Types.begin(), Other.Types.end());
+  Generic |= Other.Generic || Types.size() > 1;
+  mergeOperands(Operands, Other.Operands);
+  Function.RunsOnHost |= Other.Function.RunsOnHost;
+  Function.IsConstexpr |= Other.Function.IsConstexpr;
+  Function.Calls.insert(Other.Function.Calls.begin(),
+                        Other.Function.Calls.end());
+  for (auto [Own, Theirs] : llvm::zip(Flows, Other.Flows)) {
+    if (!Own)
+      Own = Theirs;
+    else if (Theirs && Own->Source.Text == Theirs->Source.Text)
+      mergeOperands(Own->Source.Factors, Theirs->Source.Factors);
+  }
+}
+
+} // namespace fpin

@@ -1,0 +1,178 @@
+// The places in a source file whose rounding a compiler may choose: plain data,
+// with nothing of Clang's in it.
+#ifndef FPIN_MATCHERS_SITE_H
+#define FPIN_MATCHERS_SITE_H
+
+#include "support/Source.h"
+#include <array>
+#include <optional>
+#include <set>
+#include <vector>
+
+namespace fpin {
+
+enum class Scalar : uint8_t {
+  Other,
+  Integer,
+  Float,
+  Double,
+  Half,
+  Half2,
+  BFloat,
+  BFloat2,
+  /// float2 to float4, and double2 to double4.
+  Vector,
+};
+
+/// An expression has one type for each instantiation or expansion of it.
+using Scalars = std::set<Scalar>;
+
+inline bool isFloating(Scalar S) { return S > Scalar::Integer; }
+
+struct Operand {
+  /// With and without the parentheses around it.
+  Span Text, Bare;
+  /// How tightly `Bare` holds together.
+  enum BindingType : uint8_t { Postfix, Prefix, Infix, Comma } Binding = Postfix;
+  /// Before any implicit conversion.
+  Scalars Types;
+  /// The type of a variable that could hold it.
+  std::string TypeName;
+  /// If it is `-x`, the span of x.
+  std::optional<Span> Negates;
+  /// If it is a number, its value.
+  std::optional<double> Literal;
+  bool HasSideEffects = false;
+  /// Its text, if that is in another function and so has no span here.
+  std::string Borrowed;
+};
+
+struct Product {
+  enum KindType : uint8_t {
+    Multiply,
+    /// A compiler may multiply by the reciprocal.
+    Quotient,
+    /// A library function whose last step is a multiplication.
+    Call,
+  };
+  KindType Kind = Multiply;
+  /// The library function, or the intrinsic that multiplies.
+  std::string Function;
+  std::vector<Operand> Factors;
+  Span Text;
+};
+
+/// A statement that puts a product, or a copy of one, into a local variable.
+struct Assignment {
+  std::string Variable;
+  /// With its semicolon; or one declarator of several.
+  Span Statement;
+  enum PlaceType : uint8_t {
+    InBlock,
+    /// The whole body of an `if` or a loop.
+    Unbraced,
+    Declarator,
+  } Place = InBlock;
+  /// `v *= c`: the first factor is the target.
+  bool Compound = false;
+  /// The mention of the variable through which the value goes on.
+  unsigned ReadAt = 0;
+  /// Every mention that may see the value.
+  std::vector<unsigned> Readers;
+  /// What to delete once no reader is left; nothing if it has to stay.
+  std::vector<Span> Removals;
+};
+
+/// Where copies of the factors are declared when they cannot be next to the
+/// product: the variable is an array, or the product is in an inner block.
+struct Shadow {
+  unsigned DeclareAt = 0;
+  /// The text of "[N][M]" in the declaration, the assignment and the sum.
+  std::string Extents, WriteSubscripts, ReadSubscripts;
+};
+
+/// How a product reaches an operand of a sum.
+struct Flow {
+  Product Source;
+  bool Negated = false;
+  /// From the sum back to the product; empty if the operand is the product.
+  std::vector<Assignment> Through;
+  std::optional<Shadow> Copies;
+  /// For each factor: its text means the same at the sum, provided that the
+  /// assignment is gone if the factor also reads its target.
+  std::array<bool, 2> Intact{true, true}, ReadsTarget{};
+  /// If only the first pass of a loop sees the product: a test for that pass.
+  std::string FirstPass;
+};
+
+/// A call of the function that holds a site.
+struct CallSite {
+  std::string File;
+  Span Name;
+  /// The lines of the calling statement.
+  unsigned FirstLine = 0, LastLine = 0;
+
+  auto operator<=>(const CallSite &) const = default;
+};
+
+struct EnclosingFunction {
+  /// The whole definition, and its name there; empty unless it can be copied.
+  Span Definition, Name;
+  std::set<CallSite> Calls;
+  bool RunsOnHost = false;
+  bool IsConstexpr = false;
+};
+
+struct Site {
+  enum KindType : uint8_t {
+    Sum,
+    /// A product that is no operand of a sum or product of the user's.
+    LoneProduct,
+  };
+  KindType Kind = Sum;
+  /// Of the operator, where it is spelled. The file is a real path.
+  Position Where;
+  unsigned Offset = 0;
+  /// The first line of its statement, which is all that line information gives.
+  unsigned StatementLine = 0;
+  /// Without and with the parentheses around it.
+  Span Text, Parenthesised;
+  std::array<Operand, 2> Operands;
+  bool Subtracts = false;
+  /// `+=` or `-=`.
+  bool Compound = false;
+  /// Spelled as a call, such as __hadd.
+  bool Intrinsic = false;
+  /// The types that the operation is carried out in.
+  Scalars Types;
+  /// A template, a macro or an alias may give it other types in other builds.
+  bool Generic = false;
+  bool InMacro = false;
+  /// Its own statement, if it is one, for an edit that needs another before it.
+  std::optional<Assignment> OwnStatement;
+  EnclosingFunction Function;
+  std::array<std::optional<Flow>, 2> Flows;
+  /// Why an operand has no flow.
+  std::array<std::string, 2> Obstacles;
+
+  /// Takes in what another instantiation or build says of the same place.
+  void merge(const Site &Other);
+};
+
+/// A kernel's parameters, for making up a launch.
+struct KernelSignature {
+  struct Field {
+    std::string Name;
+    unsigned Parameter = 0, Offset = 0, Size = 0;
+    bool IsPointer = false;
+    /// Its type, or what it points to: "f32", "bf16", "i64" and so on.
+    std::string Type;
+  };
+  std::string Symbol;
+  Position Where;
+  std::vector<Field> Fields;
+};
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,55 @@
+// One way to make a site's rounding explicit: plain data.
+#ifndef FPIN_REWRITERS_CHOICE_H
+#define FPIN_REWRITERS_CHOICE_H
+
+#include "matchers/Site.h"
+
+namespace fpin {
+
+/// The flags that decide what a division or a library call ends in.
+struct MathMode {
+  bool FlushesToZero = false;
+  bool ApproximatesDivision = false;
+  bool Fast = false;
+};
+
+struct Rounding {
+  enum FormType : uint8_t {
+    /// The product on `Side` and the sum round once.
+    Fused,
+    /// The sum becomes an intrinsic that never fuses.
+    RoundedSum,
+    /// The product does: the one on `Side`, or the site itself.
+    RoundedProduct,
+  };
+  FormType Form = RoundedSum;
+  unsigned Side = 0;
+  /// Spells a reciprocal so that the compiler cannot merge it with a root.
+  bool OpaqueReciprocal = false;
+
+  auto operator<=>(const Rounding &) const = default;
+};
+
+struct Choice {
+  Rounding Usual;
+  /// What tells the uses that round in the `Other` way, if there are any.
+  enum ExceptionType : uint8_t {
+    None,
+    /// The first pass of a loop, which sees the flow on `Other.Side`.
+    FirstPass,
+    /// Architectures from `Threshold` on, as __CUDA_ARCH__ counts them.
+    Architecture,
+    /// Types that are `Threshold` bits wide.
+    Width,
+    /// The `Calls`, which get a copy of the function.
+    Caller,
+  } Exception = None;
+  Rounding Other = {};
+  unsigned Threshold = 0;
+  std::set<CallSite> Calls = {};
+  MathMode Math = {};
+};
+
+} // namespace fpin
+
+#endif

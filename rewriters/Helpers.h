@@ -1,0 +1,24 @@
+// The helper file's text, in sections, so that a tree gets only what it uses.
+#ifndef FPIN_REWRITERS_HELPERS_H
+#define FPIN_REWRITERS_HELPERS_H
+
+#include "llvm/ADT/StringRef.h"
+#include <set>
+#include <string>
+
+namespace fpin {
+
+/// Names of sections of runtime/helpers.cuh: "FMA" is guarded by FPIN_FMA_V1.
+using HelperSet = std::set<std::string>;
+
+constexpr llvm::StringLiteral DefaultHelperFile = "fpin_helpers.h";
+
+/// The sections of \p Wanted, and those they need, that \p Existing lacks.
+std::string missingHelpers(const HelperSet &Wanted, llvm::StringRef Existing);
+
+/// \p Existing with the missing sections appended; a whole file if it is empty.
+std::string helperFileWith(const HelperSet &Wanted, llvm::StringRef Existing);
+
+} // namespace fpin
+
+#endif

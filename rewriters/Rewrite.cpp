@@ -1,0 +1,156 @@
+#include "rewriters/Rewrite.h"
+#include "matchers/ClangFormat.h"
+#include "rewriters/Fma.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+/// \p Excepted are the decisions that round in their other way here.
+Error applyAll(ArrayRef<const Decision *> Decisions,
+               const std::set<const Decision *> &Excepted, EditSet &Edits,
+               HelperSet &Helpers) {
+  auto ChoiceOf = [&](const Decision *D) {
+    Choice C = D->What;
+    if (C.Exception == Choice::Caller) {
+      C.Exception = Choice::None;
+      C.Usual = Excepted.contains(D) ? C.Other : C.Usual;
+    }
+    return C;
+  };
+  FmaRewriter Rule(Edits);
+  for (const Decision *D : Decisions)
+    Rule.announce(*D->Where, ChoiceOf(D));
+  for (const Decision *D : Decisions)
+    FPIN_CHECK(Rule.rewrite(*D->Where, ChoiceOf(D)));
+  Rule.finish();
+  Helpers.insert(Rule.helpers().begin(), Rule.helpers().end());
+  return Error::success();
+}
+
+std::string withLineEndings(StringRef Text, StringRef Ending) {
+  return join(SmallVector<StringRef>(split(Text, '\n')), Ending);
+}
+
+class Rewriter {
+public:
+  Rewriter(ArrayRef<Decision> Decisions, const FileTexts &Texts) : Texts(Texts) {
+    for (const Decision &D : Decisions)
+      file(D.Where->Where.File).Decisions.push_back(&D);
+  }
+
+  Expected<Rewritten> run(ArrayRef<Decision> Decisions,
+                          const HelperPlacement &Placement) {
+    for (auto &[Path, F] : Files) {
+      FPIN_CHECK(applyAll(F.Decisions, {}, F.Edits, F.Helpers));
+      FPIN_CHECK(copyFunctions(F));
+    }
+    Rewritten Result;
+    for (const Decision &D : Decisions)
+      Result.Replacements.push_back(file(D.Where->Where.File).Edits.render(D.Where->Text));
+    HelperSet AllHelpers;
+    for (auto &[Path, F] : Files) {
+      std::vector<Span> Changed;
+      std::string Text = F.Edits.apply(&Changed);
+      Text = formatChanges(Path, Text, Changed);
+      if (!F.Helpers.empty())
+        provideHelpers(Path, F.Helpers, Placement, Text);
+      AllHelpers.insert(F.Helpers.begin(), F.Helpers.end());
+      Result.Files[Path] = std::move(Text);
+    }
+    if (!AllHelpers.empty() && !Placement.Path.empty())
+      if (std::string Text = helperFileWith(AllHelpers, Placement.Existing);
+          Text != Placement.Existing)
+        Result.Files[Placement.Path] = std::move(Text);
+    return Result;
+  }
+
+private:
+  struct File {
+    EditSet Edits;
+    std::vector<const Decision *> Decisions = {};
+    HelperSet Helpers = {};
+  };
+
+  File &file(const std::string &Path) {
+    return Files.try_emplace(Path, File{EditSet(Texts.at(Path))}).first->second;
+  }
+
+  /// Gives the calls that round in another way a copy of their function.
+  Error copyFunctions(File &F) {
+    std::map<CallSite, std::set<const Decision *>> Exceptions;
+    for (const Decision *D : F.Decisions)
+      for (const CallSite &Call : D->What.Calls)
+        Exceptions[Call].insert(D);
+    std::map<std::set<const Decision *>, std::string> Copies;
+    std::set<std::string> Names;
+    StringRef Source = F.Edits.source();
+    for (const auto &[Call, Excepted] : Exceptions) {
+      std::string &Name = Copies[Excepted];
+      if (Name.empty()) {
+        const Decision &Any = **Excepted.begin();
+        const EnclosingFunction &Function = Any.Where->Function;
+        std::string Stem = Function.Name.in(Source).str() +
+                           (Any.What.Other.Form == Rounding::Fused ? "_variant" : "_unfused");
+        Name = Stem;
+        for (unsigned Count = 2; Source.contains(Name) || !Names.insert(Name).second; ++Count)
+          Name = Stem + std::to_string(Count);
+        EditSet Copy(Source);
+        FPIN_CHECK(applyAll(F.Decisions, Excepted, Copy, F.Helpers));
+        Copy.add({Function.Name, Name});
+        // The end of the line may hold a comment on the original.
+        size_t LineEnd = Source.find_first_of("\r\n", Function.Definition.End);
+        StringRef Rest = Source.slice(Function.Definition.End, LineEnd).ltrim();
+        StringRef Ending = lineEndingOf(Source);
+        std::string Start = (Ending + indentationAt(Source, Function.Definition.Begin)).str();
+        F.Edits.insert(Function.Definition.End +
+                           (Rest.starts_with("//") ? Source.slice(Function.Definition.End, LineEnd).size() : 0),
+                       Ending.str() + Start + "// As " + Function.Name.in(Source).str() +
+                           ", for the calls that round in another way." + Start +
+                           Copy.render(Function.Definition));
+      }
+      file(Call.File).Edits.add({Call.Name, Name});
+    }
+    return Error::success();
+  }
+
+  static void provideHelpers(StringRef Path, const HelperSet &Wanted,
+                             const HelperPlacement &Placement, std::string &Text) {
+    std::string Addition;
+    unsigned Offset = placeForInclude(Path, Text);
+    if (Placement.Path.empty()) {
+      Addition = missingHelpers(Wanted, Text);
+      // Later sections need the earlier ones.
+      if (size_t Last = Text.rfind(InlineHelpersEnd); Last != std::string::npos)
+        Offset = Last;
+      else
+        Addition += InlineHelpersEnd.str() + "\n\n";
+    } else {
+      Addition = "#include \"" +
+                 relativePath(Placement.Path, sys::path::parent_path(Path)) + "\"";
+      if (StringRef(Text).contains(Addition))
+        return;
+      bool FollowsInclude = lineOf(StringRef(Text).drop_front(lineStart(Text, Offset ? Offset - 1 : 0)), 1)
+                                .ltrim().starts_with("#");
+      Addition += FollowsInclude && Offset ? "\n" : "\n\n";
+    }
+    Text.insert(Offset, withLineEndings(Addition, lineEndingOf(Text)));
+  }
+
+  static constexpr StringLiteral InlineHelpersEnd = "// End of fpin's helpers.";
+
+  const FileTexts &Texts;
+  std::map<std::string, File> Files;
+};
+
+} // namespace
+
+Expected<Rewritten> rewrite(ArrayRef<Decision> Decisions, const FileTexts &Texts,
+                            const HelperPlacement &Helpers) {
+  return Rewriter(Decisions, Texts).run(Decisions, Helpers);
+}
+
+} // namespace fpin

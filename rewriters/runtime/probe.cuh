@@ -1,0 +1,50 @@
+// Precedes a probe build. __fpin_tag<N>(x) is x, and leaves the pseudo-instruction
+// fpin.tag.N in the PTX wherever x is a floating value.
+struct __half;
+struct __half2;
+struct __nv_bfloat16;
+struct __nv_bfloat162;
+
+template <class T> struct __fpin_traits {
+  typedef void other;
+};
+template <class T> struct __fpin_traits<T &> : __fpin_traits<T> {};
+template <class T> struct __fpin_traits<const T> : __fpin_traits<T> {};
+template <class T> struct __fpin_traits<volatile T> : __fpin_traits<T> {};
+template <class T> struct __fpin_traits<const volatile T> : __fpin_traits<T> {};
+
+#define __FPIN_TAGGABLE(T, LANE, CONSTRAINT)                                   \
+  template <> struct __fpin_traits<T> {                                        \
+    typedef T floating;                                                        \
+    template <int N, class V> static __device__ __forceinline__ V tag(V v) {   \
+      _Pragma("unroll") for (unsigned i = 0; i < sizeof(V) / sizeof(LANE); ++i) \
+        asm("fpin.tag.%2 %0, %1;"                                              \
+            : "=" CONSTRAINT(reinterpret_cast<LANE *>(&v)[i])                  \
+            : CONSTRAINT(reinterpret_cast<LANE *>(&v)[i]), "n"(N));            \
+      return v;                                                                \
+    }                                                                          \
+  };
+__FPIN_TAGGABLE(float, float, "f")
+__FPIN_TAGGABLE(float2, float, "f")
+__FPIN_TAGGABLE(float3, float, "f")
+__FPIN_TAGGABLE(float4, float, "f")
+__FPIN_TAGGABLE(double, double, "d")
+__FPIN_TAGGABLE(double2, double, "d")
+__FPIN_TAGGABLE(double3, double, "d")
+__FPIN_TAGGABLE(double4, double, "d")
+__FPIN_TAGGABLE(__half, unsigned short, "h")
+__FPIN_TAGGABLE(__nv_bfloat16, unsigned short, "h")
+__FPIN_TAGGABLE(__half2, unsigned, "r")
+__FPIN_TAGGABLE(__nv_bfloat162, unsigned, "r")
+
+template <int N, class T, class = typename __fpin_traits<T>::floating>
+__host__ __device__ __forceinline__ constexpr T __fpin_tag(T v) {
+  return __builtin_is_constant_evaluated()
+             ? v
+             : __fpin_traits<T>::template tag<N>(v);
+}
+
+template <int N, class T, typename __fpin_traits<T>::other * = nullptr>
+__host__ __device__ __forceinline__ constexpr T __fpin_tag(const T &v) {
+  return v;
+}

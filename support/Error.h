@@ -1,0 +1,30 @@
+// Makes and forwards llvm::Error values with little ceremony.
+#ifndef FPIN_SUPPORT_ERROR_H
+#define FPIN_SUPPORT_ERROR_H
+
+#include "llvm/ADT/Twine.h"
+#include "llvm/Support/Error.h"
+
+namespace fpin {
+
+inline llvm::Error fail(const llvm::Twine &Message) {
+  return llvm::createStringError(Message);
+}
+
+} // namespace fpin
+
+/// Declares \p Name as the value of an llvm::Expected, or returns its error.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define FPIN_TRY(Name, ...)                                                    \
+  auto Name##OrError = (__VA_ARGS__);                                          \
+  if (!Name##OrError)                                                          \
+    return Name##OrError.takeError();                                          \
+  auto &Name = *Name##OrError
+// NOLINTEND(bugprone-macro-parentheses)
+
+/// Returns the llvm::Error of the expression, if it has one.
+#define FPIN_CHECK(...)                                                        \
+  if (llvm::Error Failure = (__VA_ARGS__))                                     \
+  return Failure
+
+#endif

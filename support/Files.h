@@ -1,0 +1,69 @@
+// Reads files, names them, and replaces a set of them all or nothing.
+#ifndef FPIN_SUPPORT_FILES_H
+#define FPIN_SUPPORT_FILES_H
+
+#include "support/Error.h"
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace fpin {
+
+/// File contents by real path.
+using FileTexts = std::map<std::string, std::string>;
+
+llvm::Expected<std::string> readFile(const llvm::Twine &Path);
+
+/// Writes a scratch file, making its directories. Not atomic.
+llvm::Error writeFile(const llvm::Twine &Path, llvm::StringRef Text);
+
+/// \p Path made absolute against \p Base, or the current directory.
+std::string absolutePath(llvm::StringRef Path, llvm::StringRef Base = "");
+
+/// The absolute path without links or dots. The file need not exist.
+std::string realPath(llvm::StringRef Path, llvm::StringRef Base = "");
+
+/// The path that leads from directory \p From to \p Path.
+std::string relativePath(llvm::StringRef Path, llvm::StringRef From);
+
+/// How a report names a file: relative if it lies under the current directory.
+std::string displayPath(llvm::StringRef Path);
+
+bool isUnder(llvm::StringRef Path, llvm::StringRef Directory);
+
+/// A directory that is removed with its owner.
+class ScratchDirectory {
+public:
+  static llvm::Expected<ScratchDirectory> create();
+  ScratchDirectory(ScratchDirectory &&Other) noexcept
+      : Root(std::exchange(Other.Root, "")) {}
+  ~ScratchDirectory();
+
+  const std::string &path() const { return Root; }
+  std::string operator/(const llvm::Twine &Name) const {
+    return (Root + "/" + Name).str();
+  }
+
+private:
+  explicit ScratchDirectory(std::string Root) : Root(std::move(Root)) {}
+  std::string Root;
+};
+
+struct FileChange {
+  std::string Path;
+  /// What the file held when it was read; nothing for a new file.
+  std::optional<std::string> Before;
+  std::string After;
+};
+
+/// Writes every change or none. Refuses a file that is read-only or no longer
+/// holds its `Before`. Modes and owners stay.
+llvm::Error commitChanges(const std::vector<FileChange> &Changes);
+
+/// Replaces or creates one file atomically, whatever it held.
+llvm::Error replaceFile(const std::string &Path, llvm::StringRef Text);
+
+} // namespace fpin
+
+#endif

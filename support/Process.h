@@ -1,0 +1,38 @@
+// Runs a program, with no shell in between, and collects what it prints.
+#ifndef FPIN_SUPPORT_PROCESS_H
+#define FPIN_SUPPORT_PROCESS_H
+
+#include "support/Error.h"
+#include <string>
+#include <vector>
+
+namespace fpin {
+
+struct Command {
+  std::vector<std::string> Arguments;
+  /// The working directory; empty for the current one.
+  std::string Directory = {};
+  /// NAME=VALUE entries that override the inherited environment.
+  std::vector<std::string> Environment = {};
+  unsigned TimeLimitSeconds = 1800;
+};
+
+struct ProcessResult {
+  /// The exit status, or 128 plus the signal that ended the program.
+  int Status = 0;
+  std::string Out;
+  std::string Err;
+};
+
+/// Fails only if the program cannot start or exceeds its time limit.
+llvm::Expected<ProcessResult> run(const Command &Cmd);
+
+/// Returns the program's output, or its own diagnostics as the error.
+llvm::Expected<std::string> runChecked(const Command &Cmd);
+
+/// Splits a command line as a POSIX shell would, expanding nothing.
+std::vector<std::string> splitShellWords(llvm::StringRef Line);
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,55 @@
+// Spans and positions in source text.
+#ifndef FPIN_SUPPORT_SOURCE_H
+#define FPIN_SUPPORT_SOURCE_H
+
+#include "llvm/ADT/StringRef.h"
+#include <compare>
+#include <string>
+
+namespace fpin {
+
+/// A half-open range of bytes in one file.
+struct Span {
+  unsigned Begin = 0;
+  unsigned End = 0;
+
+  bool empty() const { return Begin == End; }
+  bool contains(Span Other) const {
+    return Begin <= Other.Begin && Other.End <= End;
+  }
+  llvm::StringRef in(llvm::StringRef Text) const {
+    return Text.slice(Begin, End);
+  }
+  auto operator<=>(const Span &) const = default;
+};
+
+/// Lines and columns count from 1, columns in bytes; 0 means unknown.
+struct Position {
+  std::string File;
+  unsigned Line = 0;
+  unsigned Column = 0;
+
+  explicit operator bool() const { return Line != 0; }
+  /// FILE:LINE:COLUMN, as a report shows it.
+  std::string str() const;
+  auto operator<=>(const Position &) const = default;
+};
+
+/// Line \p Line of \p Text, without its line ending.
+llvm::StringRef lineOf(llvm::StringRef Text, unsigned Line);
+
+/// The offset at which the line that holds \p Offset starts.
+unsigned lineStart(llvm::StringRef Text, unsigned Offset);
+
+/// The leading blanks of the line that holds \p Offset.
+llvm::StringRef indentationAt(llvm::StringRef Text, unsigned Offset);
+
+/// "\r\n" if the first line ends so, else "\n".
+llvm::StringRef lineEndingOf(llvm::StringRef Text);
+
+/// "1 site", "2 sites".
+std::string counted(size_t Count, llvm::StringRef Noun);
+
+} // namespace fpin
+
+#endif

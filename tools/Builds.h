@@ -1,0 +1,40 @@
+// Decides how each source file is compiled: from the build database, or from
+// the command line.
+#ifndef FPIN_TOOLS_BUILDS_H
+#define FPIN_TOOLS_BUILDS_H
+
+#include "matchers/CompilationDatabase.h"
+#include "matchers/CudaMatcher.h"
+#include "tools/Session.h"
+
+namespace fpin {
+
+class BuildPlanner {
+public:
+  static llvm::Expected<BuildPlanner> create(Session &Run);
+
+  bool hasDatabase() const { return Database.has_value(); }
+  /// The database's CUDA sources.
+  std::set<std::string> knownSources() const;
+
+  /// One for each command and architecture. What has no machine code to read,
+  /// or no command, is reported as not covered.
+  llvm::Expected<std::vector<BuildSpec>> buildsOf(const std::string &Source);
+
+private:
+  explicit BuildPlanner(Session &Run) : Run(&Run) {}
+  llvm::Error addBuilds(BuildSpec Base, std::vector<std::string> Arguments,
+                        std::vector<BuildSpec> &Into);
+  llvm::Expected<std::vector<Architecture>> expand(const std::string &Nvcc,
+                                                   llvm::StringRef Set);
+
+  Session *Run;
+  std::optional<std::multimap<std::string, CompileCommand>> Database;
+};
+
+/// Parses the source of \p B as that build would see it.
+llvm::Expected<ParseResult> parseSource(const Build &B, const FileTexts &Texts);
+
+} // namespace fpin
+
+#endif

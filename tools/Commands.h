@@ -1,0 +1,19 @@
+// The commands. Each fills the session's report; an error ends it early.
+#ifndef FPIN_TOOLS_COMMANDS_H
+#define FPIN_TOOLS_COMMANDS_H
+
+#include "tools/Session.h"
+
+namespace fpin {
+
+/// `check`, `fix` and `explain`: match, observe, plan, edit, verify, report.
+llvm::Error runPipeline(Session &Run);
+
+llvm::Error runVerify(Session &Run);
+
+/// Prints its own report.
+ExitStatus runDoctor(const Options &Opts, llvm::raw_ostream &Out);
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,118 @@
+#include "tools/Findings.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+/// Says where a sum that moved comes from, if it is none of the user's sites.
+void locate(const Project &P, const Unit &U, const Unit::Kernel &K, Comparison &C) {
+  if (C.holds() || C.Kind == Verdict::Differs)
+    return;
+  for (const InstructionRef &Sum : C.Moved) {
+    auto It = K.Seen.Sums.find(Sum);
+    if (It == K.Seen.Sums.end())
+      continue;
+    ArrayRef<Position> Chain = It->second.Positions;
+    const auto *Own = find_if(Chain, [&](const Position &Each) { return P.Texts.contains(Each.File); });
+    if (Own == Chain.end())
+      continue;
+    // The probe's tags have shifted the columns.
+    C.Where = {Own->File, Own->Line};
+    if (Own != Chain.begin())
+      C.Reason = "a sum inside " + sys::path::filename(Chain[0].File).str() +
+                 " fuses, and fpin does not edit toolkit headers";
+    else if (It->second.Sites.empty())
+      C.Reason = "a sum fuses here that is inside a library function, or that fpin did not match" +
+                 (U.Parsed.Errors.empty() ? "" : " (Clang says: " + U.Parsed.Errors[0] + ")");
+    return;
+  }
+}
+
+Error addUses(Project &P, const Target &T, SiteReport &Into) {
+  for (const auto &[Id, Uses] : T.Uses) {
+    Unit &U = *P.Units[Id.Unit];
+    FPIN_TRY(Listing, U.Reference->listing());
+    // An unrolled loop repeats itself, so each kind of use is shown once.
+    std::set<std::pair<StringRef, std::optional<unsigned>>> Shown;
+    for (const SumUse &Use : Uses) {
+      const ptx::Module &M = U.Reference->ptx();
+      const ptx::Instruction &I = M.function(Use.Instruction.Function)->Instructions[Use.Instruction.Index];
+      if (!Shown.emplace(I.Mnemonic, Use.FusedSide).second)
+        continue;
+      UseReport &New = Into.Uses.emplace_back(
+          UseReport{U.labelOf(U.Kernels[Id.Kernel]), Use.FusedSide, I.Text.in(M.Text).str(), {}});
+      for (unsigned At : Listing.atLine(I.Line))
+        if (Listing.Instructions[At].arithmetic() != sass::Arithmetic::None && New.Sass.size() < 4)
+          New.Sass.push_back(Listing.Instructions[At].Text.str());
+    }
+  }
+  return Error::success();
+}
+
+SiteReport describeSite(const Target &T, StringRef Text) {
+  const Site &S = T.Where;
+  SiteReport R;
+  R.Where = S.Where;
+  R.SourceLine = lineOf(Text.drop_front(lineStart(Text, S.Offset)), 1);
+  R.Expression = S.Text.in(Text);
+  R.Product = (S.Kind == Site::Sum ? S.Operands[T.How.Side].Bare : S.Text).in(Text);
+  R.Finding = T.How.Finding;
+  return R;
+}
+
+} // namespace
+
+Error reportFindings(Session &Run, Project &P, const SearchResult &Found,
+                     const Trial &Kept, const Trial &Off) {
+  Report &Out = Run.Out;
+  bool Rewrites = Run.Opts.Command != Options::Check;
+  std::map<KernelId, unsigned> Rows;
+  for (auto [UnitIndex, U] : enumerate(P.Units)) {
+    Out.Builds.push_back(Run.describe(U->B));
+    Out.Builds.back().Companion = U->Companion;
+    const Outcome &Same = *Kept.Outcomes[UnitIndex], &Switched = *Off.Outcomes[UnitIndex];
+    if (!Switched.Failure.empty())
+      Run.error(U->B.spec().Source, fail("with fusion off: " + Switched.Failure));
+    for (auto [Index, K] : enumerate(U->Kernels)) {
+      Rows[{static_cast<unsigned>(UnitIndex), static_cast<unsigned>(Index)}] = Out.Kernels.size();
+      KernelReport &Row = Out.Kernels.emplace_back(describe(*U->Reference, *K.Function, UnitIndex));
+      if (Rewrites) {
+        Row.Kept = Same.Verdicts[Index];
+        Row.After = Same.Costs[Index];
+      }
+      if (U->Fuses && !U->Companion && Switched.Failure.empty()) {
+        Comparison C = Switched.Verdicts[Index];
+        locate(P, *U, K, C);
+        Row.FusionOff = std::move(C);
+      }
+    }
+  }
+
+  auto Replacement = Kept.Text.Replacements.begin();
+  for (auto [Index, T] : enumerate(P.Targets)) {
+    bool Edited = Found.Edits.contains(Index);
+    SiteReport Site = describeSite(T, P.Texts.at(T.Where.Where.File));
+    for (KernelId Id : make_first_range(T.Uses)) {
+      Site.Kernels.push_back(Rows[Id]);
+      ++Out.Kernels[Rows[Id]].Sites;
+      Out.Kernels[Rows[Id]].SitesLeft += !Edited;
+    }
+    if (T.Unwanted)
+      continue;
+    if (Edited) {
+      Site.Replacement = *Replacement++;
+    } else if (Rewrites) {
+      auto Refusal = Found.Refusals.find(Index);
+      Site.Reason = T.How.Reason.empty() && Refusal != Found.Refusals.end() ? Refusal->second : T.How.Reason;
+      Site.Advice = T.How.Advice;
+    }
+    if (Run.Opts.Command == Options::Explain)
+      FPIN_CHECK(addUses(P, T, Site));
+    Out.Sites.push_back(std::move(Site));
+  }
+  return Error::success();
+}
+
+} // namespace fpin

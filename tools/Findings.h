@@ -1,0 +1,15 @@
+// Turns what the pipeline learned into the report's sites and kernels.
+#ifndef FPIN_TOOLS_FINDINGS_H
+#define FPIN_TOOLS_FINDINGS_H
+
+#include "tools/Search.h"
+
+namespace fpin {
+
+/// \p Kept and \p Off are the trials of the final edits, with fusion on and off.
+llvm::Error reportFindings(Session &Run, Project &P, const SearchResult &Found,
+                           const Trial &Kept, const Trial &Off);
+
+} // namespace fpin
+
+#endif

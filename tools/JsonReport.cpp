@@ -1,0 +1,141 @@
+// The report as JSON. docs/json.md describes each field.
+#include "support/Files.h"
+#include "tools/Json.h"
+#include "tools/Report.h"
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+using json::Object;
+using json::Value;
+
+Value pathOf(StringRef Path) { return jsonText(Path.empty() ? "" : displayPath(Path)); }
+
+template <typename Range, typename Convert>
+Value arrayOf(const Range &Items, Convert Each) {
+  json::Array Result;
+  for (const auto &Item : Items)
+    Result.push_back(Each(Item));
+  return Result;
+}
+
+Value encode(const GpuResult &G) {
+  Object Fields{{"result", nameOf(G.Kind)},
+                {"detail", jsonText(G.Detail)},
+                {"device", jsonText(G.Device)},
+                {"nan_payloads_differ", G.NanPayloadsDiffer}};
+  if (!G.Buffer.empty())
+    Fields["difference"] = Object{{"buffer", jsonText(G.Buffer)},
+                                  {"index", G.Index},
+                                  {"old_bits", G.OldBits},
+                                  {"new_bits", G.NewBits},
+                                  {"ulps", G.Ulps}};
+  return Fields;
+}
+
+Value encode(const std::optional<Comparison> &C) {
+  if (!C)
+    return nullptr;
+  bool Located = !C->holds() && C->Where;
+  return Object{{"verdict", nameOf(C->Kind)},
+                {"reason", jsonText(C->holds() ? "" : C->Reason)},
+                {"file", pathOf(Located ? C->Where.File : "")},
+                {"line", Located ? Value(C->Where.Line) : nullptr},
+                {"gpu", C->Gpu ? encode(*C->Gpu) : nullptr}};
+}
+
+Value encode(const Cost &C) {
+  return Object{{"registers", C.Registers},
+                {"stack_bytes", C.StackBytes},
+                {"instructions", C.Instructions}};
+}
+
+Value encodeBuild(const BuildReport &B) {
+  return Object{{"file", pathOf(B.File)},
+                {"arch", B.Architecture},
+                {"compiler", jsonText(B.Compiler)},
+                {"compiler_version", B.CompilerVersion},
+                {"flags", arrayOf(B.Flags, jsonText)},
+                {"fuses", B.WhyNoFusion.empty()},
+                {"why_no_fusion", jsonText(B.WhyNoFusion)},
+                {"companion", B.Companion}};
+}
+
+Value encodeUse(const UseReport &U) {
+  return Object{{"build", jsonText(U.Build)},
+                {"fused_operand", jsonText(!U.FusedSide ? "" : *U.FusedSide ? "right" : "left")},
+                {"ptx", jsonText(U.Ptx)},
+                {"sass", arrayOf(U.Sass, jsonText)}};
+}
+
+Value encodeSite(const SiteReport &S) {
+  Object Fields{{"file", pathOf(S.Where.File)},
+                {"line", S.Where.Line},
+                {"column", S.Where.Column},
+                {"rule", "fma"},
+                {"expression", jsonText(S.Expression)},
+                {"product", jsonText(S.Product)},
+                {"finding", nameOf(S.Finding)},
+                {"pinned", !S.Replacement.empty()},
+                {"replacement", jsonText(S.Replacement)},
+                {"reason", jsonText(S.Reason)},
+                {"advice", jsonText(S.Advice)},
+                {"kernels", S.Kernels}};
+  if (!S.Uses.empty())
+    Fields["uses"] = arrayOf(S.Uses, encodeUse);
+  return Fields;
+}
+
+Value encodeKernel(const KernelReport &K) {
+  return Object{{"name", jsonText(K.Name)},
+                {"source_name", jsonText(K.SourceName)},
+                {"symbol", jsonText(K.Symbol)},
+                {"build", K.Build},
+                {"sites", K.Sites},
+                {"sites_left", K.SitesLeft},
+                {"kept", encode(K.Kept)},
+                {"fusion_off", encode(K.FusionOff)},
+                {"pinned", K.isPinned()},
+                {"cost_before", encode(K.Before)},
+                {"cost_after", K.After ? encode(*K.After) : nullptr},
+                {"cost_warning", jsonText(K.costWarning())}};
+}
+
+Value encodeProblem(const FileProblem &P) {
+  return Object{{"file", pathOf(P.File)}, {"message", jsonText(P.Message)}};
+}
+
+} // namespace
+
+void printJson(const Report &R, raw_ostream &Out) {
+  Object Fields{{"exit_status", static_cast<int>(R.exitStatus())},
+                {"target_note", jsonText(R.TargetNote)},
+                {"builds", arrayOf(R.Builds, encodeBuild)},
+                {"kernels", arrayOf(R.Kernels, encodeKernel)},
+                {"errors", arrayOf(R.Errors, encodeProblem)},
+                {"warnings", arrayOf(R.Warnings, encodeProblem)},
+                {"not_covered", arrayOf(R.NotCovered, encodeProblem)}};
+  if (R.Command == Options::Verify) {
+    Fields["verdict"] = jsonText(R.Errors.empty() ? nameOf(R.overallVerdict()) : "");
+  } else {
+    Fields["sites"] = arrayOf(R.Sites, encodeSite);
+    Fields["safe_to_turn_fusion_off"] = R.isSafeToTurnFusionOff();
+    Fields["blocking_kernels"] = arrayOf(R.blockers(), [&](const KernelReport *K) {
+      return K - R.Kernels.data();
+    });
+  }
+  if (R.Command == Options::Fix) {
+    Fields["changed_files"] = arrayOf(R.ChangedFiles, pathOf);
+    Fields["patch"] = jsonText(R.Patch);
+    Fields["written"] = R.Written;
+  }
+  if (R.Command == Options::Fix || R.Command == Options::Verify)
+    Fields["gpu"] = Object{{"device", jsonText(R.GpuName)},
+                           {"why_not_run", jsonText(R.GpuName.empty() ? R.WhyNoGpu : "")},
+                           {"bundle", jsonText(R.BundlePath)}};
+  printDocument(R.Command, std::move(Fields), Out);
+}
+
+} // namespace fpin

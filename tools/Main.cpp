@@ -1,0 +1,53 @@
+// The fpin program.
+#include "tools/Commands.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/PrettyStackTrace.h"
+
+using namespace fpin;
+using namespace llvm;
+
+static ExitStatus runCommand(const Options &Opts) {
+  Session Run(Opts);
+  Error Failure = Run.findGpu();
+  if (!Failure)
+    Failure = Opts.Command == Options::Verify ? runVerify(Run) : runPipeline(Run);
+  if (Failure)
+    Run.error("", std::move(Failure));
+  Report Result = Run.finish();
+  if (Opts.Json) {
+    printJson(Result, outs());
+  } else if (Opts.Diff) {
+    // Standard output holds the patch alone, so that it can be piped.
+    outs() << Result.Patch;
+    outs().flush();
+    printText(Result, errs());
+  } else {
+    printText(Result, outs());
+  }
+  outs().flush();
+  if (!Opts.Json)
+    printErrors(Result, errs());
+  return Result.exitStatus();
+}
+
+int main(int Count, char **Arguments) {
+  InitLLVM Handlers(Count, Arguments);
+  setBugReportMsg("fpin crashed, which is a bug. Files are replaced whole or not at all.\n");
+  Expected<Options> Opts = Options::parse(SmallVector<StringRef>(Arguments + 1, Arguments + Count));
+  if (!Opts) {
+    errs() << "fpin: error: " << toString(Opts.takeError()) << "\n";
+    return ExitError;
+  }
+  switch (Opts->Command) {
+  case Options::Help:
+    outs() << usage();
+    return ExitClean;
+  case Options::Version:
+    outs() << "fpin " FPIN_VERSION "\n";
+    return ExitClean;
+  case Options::Doctor:
+    return runDoctor(*Opts, outs());
+  default:
+    return runCommand(*Opts);
+  }
+}

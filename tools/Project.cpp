@@ -1,0 +1,249 @@
+#include "tools/Project.h"
+#include "support/Parallel.h"
+#include "tools/Tree.h"
+#include "verify/Symbols.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+bool includesAny(const Build &B, const std::set<std::string> &Files) {
+  return any_of(B.dependencies(), [&](const Dependency &D) { return Files.contains(D.Real); });
+}
+
+bool covers(const Position &Asked, const Site &S, StringRef Text) {
+  if (Asked.File != S.Where.File)
+    return false;
+  unsigned First = S.Where.Line - Text.slice(S.Text.Begin, S.Offset).count('\n');
+  unsigned Last = S.Where.Line + Text.slice(S.Offset, S.Text.End).count('\n');
+  return Asked.Column ? Asked == S.Where : First <= Asked.Line && Asked.Line <= Last;
+}
+
+/// All that the builds say of one place.
+struct Merged {
+  Site Where;
+  std::vector<Sighting> Sightings;
+  std::map<KernelId, std::vector<SumUse>> Uses;
+};
+
+void gather(const Unit &U, unsigned UnitIndex,
+            std::map<std::pair<std::string, unsigned>, Merged> &Into) {
+  std::vector<Merged *> ByNumber;
+  for (const Site &S : U.Parsed.Sites) {
+    auto [It, IsNew] = Into.try_emplace({S.Where.File, S.Offset}, Merged{S, {}, {}});
+    if (!IsNew)
+      It->second.Where.merge(S);
+    ByNumber.push_back(&It->second);
+  }
+  unsigned Number = 0;
+  StringRef(U.B.architecture()).drop_front(3).consumeInteger(10, Number);
+  MathMode Math{U.B.flushesToZero(), U.B.approximatesDivision(), U.B.usesFastMath()};
+  for (auto [Index, K] : enumerate(U.Kernels)) {
+    KernelId Id{UnitIndex, static_cast<unsigned>(Index)};
+    std::string Label = U.labelOf(K);
+    for (const SumUse &Use : K.Seen.Uses) {
+      ByNumber[Use.Site]->Sightings.push_back({Use, 10 * Number, Math, Label});
+      ByNumber[Use.Site]->Uses[Id].push_back(Use);
+    }
+    for (const Position &Statement : K.Seen.ProductsBeyondSites)
+      for (auto [S, Entry] : zip(U.Parsed.Sites, ByNumber))
+        if (S.Kind == Site::LoneProduct && !S.InMacro && S.Where.File == Statement.File &&
+            S.StatementLine <= Statement.Line && Statement.Line <= S.Where.Line)
+          Entry->Uses[Id];
+  }
+}
+
+} // namespace
+
+Expected<Project> Project::load(Session &Run) {
+  FPIN_TRY(Planner, BuildPlanner::create(Run));
+  Project P(Run, std::move(Planner));
+  FPIN_CHECK(P.addPaths());
+  P.plan();
+  if (Run.Opts.Command == Options::Check)
+    return P;
+
+  // An edit to a header must hold in every build that includes it.
+  std::set<std::string> Edited;
+  for (const Target &T : P.Targets)
+    if (!T.Unwanted && !T.How.Choices.empty())
+      Edited.insert(T.Where.Where.File);
+  if (!P.Planner.hasDatabase() || any_of(Edited, std::not_fn(isCudaSource))) {
+    size_t Known = P.Units.size();
+    P.addUnits(P.includersOf(Edited), /*Companion=*/true, Edited);
+    if (P.Units.size() > Known)
+      P.plan();
+  }
+  return P;
+}
+
+Error Project::addPaths() {
+  std::set<std::string> Sources, Headers;
+  std::vector<std::string> HeadersInFolders, Paths = Run->Opts.Paths;
+  std::set<std::string> Known = Planner.knownSources();
+  if (Paths.empty() && none_of(Known, [](StringRef File) { return isUnder(File, realPath(".")); }))
+    for (const std::string &File : Known)
+      if (belongsTo(File, projectRootOf(File)))
+        Paths.push_back(File);
+  if (Paths.empty())
+    Paths.emplace_back(".");
+  for (const std::string &Given : Paths) {
+    std::string Path = realPath(Given);
+    if (!sys::fs::exists(Path))
+      return fail(Given + ": no such file or directory");
+    Roots.insert(projectRootOf(Path));
+    if (sys::fs::is_directory(Path)) {
+      for (const std::string &File : listSources(Path)) {
+        Named.insert(File);
+        isHeader(File) ? HeadersInFolders.push_back(File) : (void)Sources.insert(File);
+      }
+      for (const std::string &File : Known)
+        if (!isCudaSource(File) && belongsTo(File, Path))
+          Sources.insert(File);
+    } else if (isCudaSource(Path) || Known.contains(Path) || isHeader(Path)) {
+      (isHeader(Path) ? Headers : Sources).insert(Path);
+      Named.insert(Path);
+    } else {
+      return fail(Given + " is not a CUDA source or header");
+    }
+  }
+  if (Sources.empty() && Headers.empty())
+    return fail("no .cu file in " + join(Paths, ", "));
+
+  addUnits(Sources, /*Companion=*/false);
+  Scope = Headers;
+  for (const auto &Entry : Texts)
+    Scope.insert(Entry.first);
+  if (!Headers.empty())
+    addUnits(includersOf(Headers), /*Companion=*/false, Headers);
+  // A header that nothing includes may still compile by itself.
+  std::erase_if(Headers, [&](const std::string &File) { return Texts.contains(File); });
+  addUnits(Headers, /*Companion=*/false);
+  reportUnreached(HeadersInFolders);
+  return Error::success();
+}
+
+std::set<std::string> Project::includersOf(const std::set<std::string> &Headers) const {
+  if (Planner.hasDatabase() || Headers.empty())
+    return Headers.empty() ? Headers : Planner.knownSources();
+  std::set<std::string> Sources;
+  for (const std::string &Root : Roots)
+    for (const std::string &File : possibleIncluders(Headers, Root))
+      Sources.insert(File);
+  return Sources;
+}
+
+void Project::reportUnreached(ArrayRef<std::string> Headers) {
+  for (const std::string &File : Headers) {
+    std::string Text = Texts.contains(File) ? "" : expectedToOptional(readFile(File)).value_or("");
+    if (StringRef(Text).contains("__global__") || StringRef(Text).contains("__device__"))
+      Run->notCovered(File, "no build that was checked includes it");
+  }
+}
+
+void Project::addUnits(const std::set<std::string> &Sources, bool Companion,
+                       const std::set<std::string> &Needed) {
+  // A file that nobody named may need flags that this run lacks.
+  auto Fail = [&](const std::string &Source, Error Cause) {
+    if (Needed.empty())
+      return Run->error(Source, std::move(Cause));
+    Run->notCovered(Source, "it may include " + displayPath(*Needed.begin()) +
+                                (Needed.size() > 1 ? " or another edited file" : "") +
+                                ", but cannot be built here: " +
+                                StringRef(toString(std::move(Cause))).split('\n').first);
+  };
+  std::vector<BuildSpec> Specs;
+  for (const std::string &Source : Sources) {
+    if (Visited.contains(Source))
+      continue;
+    if (Expected<std::vector<BuildSpec>> Found = Planner.buildsOf(Source))
+      append_range(Specs, *Found);
+    else
+      Fail(Source, Found.takeError());
+    if (Needed.empty())
+      Visited.insert(Source);
+  }
+
+  std::vector<std::unique_ptr<Unit>> New(Specs.size());
+  forEachIndex(Specs.size(), Run->Opts.Threads, [&](size_t Index) {
+    Expected<Build> B = Build::create(Specs[Index], Run->Store);
+    if (!B)
+      Fail(Specs[Index].Source, B.takeError());
+    else if (Needed.empty() || includesAny(*B, Needed))
+      New[Index] = std::make_unique<Unit>(std::move(*B), Companion);
+  });
+  erase(New, nullptr);
+  for (const std::unique_ptr<Unit> &U : New) {
+    Visited.insert(U->B.spec().Source);
+    for (const Dependency &File : U->B.dependencies())
+      if (!Texts.contains(File.Real))
+        if (std::optional<std::string> Text = expectedToOptional(readFile(File.Real)))
+          Texts[File.Real] = std::move(*Text);
+  }
+  forEachIndex(New.size(), Run->Opts.Threads, [&](size_t Index) {
+    std::string Source = New[Index]->B.spec().Source;
+    Run->progress("observing " + displayPath(Source) + " [" + New[Index]->B.architecture() + "]");
+    if (Error Cause = New[Index]->analyse(*Run, Texts)) {
+      Fail(Source, std::move(Cause));
+      New[Index].reset();
+    }
+  });
+  for (std::unique_ptr<Unit> &U : New)
+    if (U)
+      Units.push_back(std::move(U));
+}
+
+bool Project::isEditable(const std::string &File) {
+  auto [It, IsNew] = Editable.try_emplace(File, Named.contains(File));
+  if (IsNew && !It->second)
+    It->second = any_of(Roots, [&](const std::string &Root) { return belongsTo(File, Root); });
+  return It->second;
+}
+
+void Project::plan() {
+  std::map<std::pair<std::string, unsigned>, Merged> Places;
+  for (auto [Index, U] : enumerate(Units))
+    gather(*U, Index, Places);
+  const Options &Opts = Run->Opts;
+  Targets.clear();
+  for (Merged &M : make_second_range(Places)) {
+    const std::string &File = M.Where.Where.File;
+    if (all_of(M.Uses, [&](const auto &Use) { return Units[Use.first.Unit]->Companion; }))
+      continue;
+    const std::string &Text = Texts.at(File);
+    std::optional<Plan> How = M.Where.Kind == Site::Sum
+                                  ? planSum(M.Where, M.Sightings, Text, !Opts.NoHelpers)
+                                  : planLoneProduct(M.Where, Text, !Opts.NoHelpers);
+    if (!How)
+      continue;
+    bool Failed = any_of(Run->Out.Errors, [&](const FileProblem &P) { return P.File == File; });
+    if (!isEditable(File) || Failed) {
+      How->Choices.clear();
+      How->Reason = Failed ? "another build of its file failed"
+                           : "its file is outside the project, or a third party's";
+      How->Advice = Failed ? "mend that build, or leave it out"
+                           : "name the file on the command line if it is yours to change";
+    }
+    bool Wanted = Scope.contains(File) &&
+                  (Opts.At.empty() || any_of(Opts.At, [&](const Position &Asked) {
+                     return covers(Asked, M.Where, Text);
+                   }));
+    Targets.push_back({std::move(M.Where), std::move(*How), std::move(M.Uses), !Wanted});
+  }
+}
+
+std::set<unsigned> Project::targetsAt(KernelId In, ArrayRef<InstructionRef> Moved) const {
+  std::set<InstructionRef> Sums(Moved.begin(), Moved.end());
+  std::set<unsigned> Found;
+  for (auto [Index, T] : enumerate(Targets))
+    if (auto It = T.Uses.find(In); It != T.Uses.end() && any_of(It->second, [&](const SumUse &Use) {
+          return Sums.contains(Use.Instruction);
+        }))
+      Found.insert(Index);
+  return Found;
+}
+
+} // namespace fpin

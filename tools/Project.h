@@ -1,0 +1,65 @@
+// The builds that a command reaches, and what the compiler did at each site.
+#ifndef FPIN_TOOLS_PROJECT_H
+#define FPIN_TOOLS_PROJECT_H
+
+#include "tools/Builds.h"
+#include "tools/Unit.h"
+
+namespace fpin {
+
+struct KernelId {
+  unsigned Unit = 0, Kernel = 0;
+
+  auto operator<=>(const KernelId &) const = default;
+};
+
+/// A site whose rounding is the compiler's choice, over all builds.
+struct Target {
+  Site Where;
+  Plan How;
+  /// The reference's instructions that it became, by kernel.
+  std::map<KernelId, std::vector<SumUse>> Uses;
+  /// --at leaves it out.
+  bool Unwanted = false;
+};
+
+class Project {
+public:
+  /// Finds, compiles, parses and observes. A file that fails is reported to
+  /// \p Run, and the others go on.
+  static llvm::Expected<Project> load(Session &Run);
+
+  /// The sites among the sums \p Moved of a kernel.
+  std::set<unsigned> targetsAt(KernelId In, llvm::ArrayRef<InstructionRef> Moved) const;
+
+  std::vector<std::unique_ptr<Unit>> Units;
+  /// In order of file and position.
+  std::vector<Target> Targets;
+  /// Every file of the user's that a build reads, as it was read.
+  FileTexts Texts;
+
+private:
+  Project(Session &Run, BuildPlanner Planner) : Run(&Run), Planner(std::move(Planner)) {}
+
+  llvm::Error addPaths();
+  /// Those of the builds that include none of \p Needed are dropped.
+  void addUnits(const std::set<std::string> &Sources, bool Companion,
+                const std::set<std::string> &Needed = {});
+  std::set<std::string> includersOf(const std::set<std::string> &Headers) const;
+  void reportUnreached(llvm::ArrayRef<std::string> Headers);
+  void plan();
+  bool isEditable(const std::string &File);
+
+  Session *Run;
+  BuildPlanner Planner;
+  std::set<std::string> Roots, Visited;
+  /// The files that were named, or found in a named folder.
+  std::set<std::string> Named;
+  /// The files whose sites were asked for.
+  std::set<std::string> Scope;
+  std::map<std::string, bool> Editable;
+};
+
+} // namespace fpin
+
+#endif

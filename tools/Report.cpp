@@ -1,0 +1,68 @@
+#include "tools/Report.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+StringRef nameOf(Plan::FindingType Finding) {
+  return std::array{"fused", "unfused", "mixed"}[Finding];
+}
+
+std::string KernelReport::costWarning() const {
+  if (!After)
+    return "";
+  // Registers are handed out in eights, so a smaller rise is often free.
+  constexpr unsigned RegisterUnit = 8, FreeInstructions = 8;
+  std::vector<std::string> Rises;
+  if (alignTo(After->Registers, RegisterUnit) > alignTo(Before.Registers, RegisterUnit))
+    Rises.push_back(formatv("{0} registers, up from {1}", After->Registers, Before.Registers));
+  if (After->StackBytes > Before.StackBytes)
+    Rises.push_back(formatv("{0} bytes of stack and spills, up from {1}", After->StackBytes, Before.StackBytes));
+  if (After->Instructions > Before.Instructions + Before.Instructions / 20 + FreeInstructions)
+    Rises.push_back(formatv("{0} instructions, up from {1}", After->Instructions, Before.Instructions));
+  return join(Rises, "; ");
+}
+
+std::vector<const KernelReport *> Report::blockers() const {
+  std::vector<const KernelReport *> Found;
+  for (const KernelReport &K : Kernels)
+    if (fuses(K) && !Builds[K.Build].Companion && !K.isSafe())
+      Found.push_back(&K);
+  return Found;
+}
+
+std::optional<bool> Report::isSafeToTurnFusionOff() const {
+  if (!blockers().empty())
+    return false;
+  if (!Errors.empty() || none_of(Builds, [](const BuildReport &B) {
+        return B.WhyNoFusion.empty();
+      }))
+    return std::nullopt;
+  return true;
+}
+
+Verdict Report::overallVerdict() const {
+  Verdict Worst = Verdict::Identical;
+  for (const KernelReport &K : Kernels)
+    for (const std::optional<Comparison> *Each : {&K.Kept, &K.FusionOff})
+      if (*Each)
+        Worst = std::max(Worst, (*Each)->Kind);
+  return Worst;
+}
+
+ExitStatus Report::exitStatus() const {
+  if (!Errors.empty())
+    return ExitError;
+  if (Command == Options::Verify) {
+    Verdict Worst = overallVerdict();
+    return Worst == Verdict::Differs    ? ExitFindings
+           : Worst == Verdict::Unproven ? ExitUnproven
+                                        : ExitClean;
+  }
+  bool SitesLeft = any_of(Sites, [](const SiteReport &S) { return S.Replacement.empty(); });
+  return SitesLeft || (!Narrowed && !blockers().empty()) ? ExitFindings : ExitClean;
+}
+
+} // namespace fpin

@@ -1,0 +1,114 @@
+// What a command found, apart from how it is shown: plain data.
+#ifndef FPIN_TOOLS_REPORT_H
+#define FPIN_TOOLS_REPORT_H
+
+#include "rewriters/Plan.h"
+#include "tools/Options.h"
+#include "verify/Cubin.h"
+#include "verify/Verdict.h"
+#include "llvm/Support/raw_ostream.h"
+
+namespace fpin {
+
+struct BuildReport {
+  std::string File, Architecture, Compiler, CompilerVersion;
+  std::vector<std::string> Flags;
+  /// The flag that keeps it from fusing; empty if it fuses.
+  std::string WhyNoFusion;
+  /// It was not asked for, but includes a header that has edits.
+  bool Companion = false;
+};
+
+/// What one use of a site became, for `explain`.
+struct UseReport {
+  std::string Build;
+  std::optional<unsigned> FusedSide;
+  std::string Ptx;
+  std::vector<std::string> Sass;
+};
+
+struct SiteReport {
+  Position Where;
+  std::string SourceLine, Expression;
+  /// The operand that holds the product.
+  std::string Product;
+  Plan::FindingType Finding = Plan::Unfused;
+  /// Its new text; empty if it stays implicit.
+  std::string Replacement;
+  /// Why `fix` left it, and what the user can do.
+  std::string Reason, Advice;
+  /// Indices into the report's kernels.
+  std::vector<unsigned> Kernels;
+  std::vector<UseReport> Uses;
+};
+
+struct KernelReport {
+  std::string Name, SourceName, Symbol;
+  /// An index into the report's builds.
+  unsigned Build = 0;
+  unsigned Sites = 0, SitesLeft = 0;
+  /// The new source under the same flags; unset for `check`.
+  std::optional<Comparison> Kept;
+  /// The new source, or for `check` the original, with fusion off.
+  std::optional<Comparison> FusionOff;
+  Cost Before;
+  std::optional<Cost> After;
+
+  /// Turning fusion off moves none of its bits.
+  bool isSafe() const {
+    return FusionOff && FusionOff->holds() && (!Kept || Kept->holds());
+  }
+  bool isPinned() const { return isSafe() && SitesLeft == 0; }
+  /// What the rewrite costs, in words; empty if little or nothing.
+  std::string costWarning() const;
+};
+
+struct FileProblem {
+  /// Empty if it concerns the whole run.
+  std::string File;
+  std::string Message;
+
+  auto operator<=>(const FileProblem &) const = default;
+};
+
+struct Report {
+  Options::CommandType Command = Options::Check;
+  /// How the architecture was chosen, if the user did not.
+  std::string TargetNote;
+  /// Only some sites were asked for, so the others do not count against it.
+  bool Narrowed = false;
+  std::vector<BuildReport> Builds;
+  std::vector<SiteReport> Sites;
+  std::vector<KernelReport> Kernels;
+  std::vector<FileProblem> Errors, Warnings, NotCovered;
+
+  std::vector<std::string> ChangedFiles;
+  std::string Patch;
+  bool Written = false;
+
+  /// The GPU that ran kernels, or why none did.
+  std::string GpuName, WhyNoGpu;
+  std::string BundlePath;
+
+  bool fuses(const KernelReport &K) const {
+    return Builds[K.Build].WhyNoFusion.empty();
+  }
+  /// The kernels that stand in the way of turning fusion off.
+  std::vector<const KernelReport *> blockers() const;
+  /// Unset if nothing that fuses was checked.
+  std::optional<bool> isSafeToTurnFusionOff() const;
+  /// For `verify`: the worst of all.
+  Verdict overallVerdict() const;
+  ExitStatus exitStatus() const;
+};
+
+llvm::StringRef nameOf(Plan::FindingType Finding);
+
+/// Everything but the errors, which go to another stream.
+void printText(const Report &R, llvm::raw_ostream &Out);
+void printErrors(const Report &R, llvm::raw_ostream &Out);
+void printJson(const Report &R, llvm::raw_ostream &Out);
+
+} // namespace fpin
+
+#endif

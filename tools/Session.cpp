@@ -1,0 +1,128 @@
+#include "tools/Session.h"
+#include "verify/Symbols.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+Error Session::findGpu() {
+  Out.WhyNoGpu = "--gpu off";
+  if (Opts.UseGpu == Options::GpuOff)
+    return Error::success();
+  Expected<Gpu> Found = Gpu::find();
+  if (Found) {
+    Device = std::move(*Found);
+    Out.WhyNoGpu = "no kernel needed it";
+    return Error::success();
+  }
+  Out.WhyNoGpu = "no GPU: " + toString(Found.takeError());
+  return Opts.UseGpu == Options::GpuOn ? fail("--gpu on, but there is " + Out.WhyNoGpu)
+                                       : Error::success();
+}
+
+Expected<std::optional<std::vector<std::vector<GpuResult>>>>
+Session::runOnGpu(const bundle::Bundle &Jobs) {
+  if (!Device || !runsOnGpu())
+    return std::nullopt;
+  FPIN_TRY(Results, Device->run(Jobs));
+  std::scoped_lock Guard(Lock);
+  for (const std::vector<GpuResult> &Job : Results)
+    for (const GpuResult &Each : Job) {
+      if (Each.Kind == GpuResult::NotRun)
+        Out.WhyNoGpu = Each.Detail;
+      else
+        Out.GpuName = Device->Name;
+    }
+  return std::move(Results);
+}
+
+void Session::record(bundle::Bundle Jobs) {
+  std::scoped_lock Guard(Lock);
+  if (!Opts.BundlePath.empty() && !Jobs.Jobs.empty()) {
+    std::string Key = Jobs.Jobs[0].Label + digest({Jobs.Cubins[0]});
+    Recorded[Key] = std::move(Jobs);
+  }
+}
+
+Error Session::writeBundle() {
+  if (Opts.BundlePath.empty())
+    return Error::success();
+  bundle::Bundle All;
+  for (bundle::Bundle &Part : make_second_range(Recorded))
+    mergeBundles(std::move(Part), All);
+  FPIN_CHECK(replaceFile(Opts.BundlePath, bundle::serialise(All)));
+  Out.BundlePath = Opts.BundlePath;
+  return Error::success();
+}
+
+void Session::error(const std::string &File, Error Cause) {
+  constexpr size_t MaxLines = 20;
+  std::string Message = toString(std::move(Cause));
+  SmallVector<StringRef> Lines(split(Message, '\n'));
+  if (Lines.size() > MaxLines) {
+    Lines.resize(MaxLines);
+    Lines.emplace_back("...");
+  }
+  std::scoped_lock Guard(Lock);
+  Out.Errors.push_back({File, join(Lines, "\n")});
+}
+
+void Session::warn(const std::string &File, const Twine &Message) {
+  std::scoped_lock Guard(Lock);
+  Out.Warnings.push_back({File, Message.str()});
+}
+
+void Session::notCovered(const std::string &File, const Twine &Reason) {
+  std::scoped_lock Guard(Lock);
+  Out.NotCovered.push_back({File, Reason.str()});
+}
+
+void Session::progress(const Twine &Message) {
+  std::scoped_lock Guard(Lock);
+  if (errs().is_displayed())
+    errs() << "fpin: " << Message << "\n";
+}
+
+BuildReport Session::describe(const Build &B) const {
+  return {B.spec().Source, B.architecture(), B.spec().Nvcc, B.compilerVersion(),
+          B.spec().Flags, B.whyNoFusion(referenceFusion())};
+}
+
+Report Session::finish() {
+  for (std::vector<FileProblem> *List : {&Out.Errors, &Out.Warnings, &Out.NotCovered}) {
+    sort(*List);
+    List->erase(unique(*List), List->end());
+  }
+  Store.prune();
+  return std::move(Out);
+}
+
+KernelReport describe(const Compiled &C, const ptx::Function &Kernel, unsigned Build) {
+  KernelReport K;
+  K.Name = readableName(Kernel.Name);
+  K.SourceName = sourceName(Kernel.Name);
+  K.Symbol = Kernel.Name;
+  K.Build = Build;
+  K.Before = C.cubin().costOf(Kernel.Name);
+  return K;
+}
+
+std::vector<bundle::Field> fieldsOf(const ptx::Function &Kernel,
+                                    ArrayRef<KernelSignature> Signatures) {
+  // Clang and nvcc mangle some template arguments in different ways.
+  const auto *It = find_if(Signatures, [&](const KernelSignature &S) {
+    return S.Symbol == ptx::stableName(Kernel.Name);
+  });
+  if (It == Signatures.end())
+    It = find_if(Signatures, [&](const KernelSignature &S) {
+      return readableName(S.Symbol) == readableName(Kernel.Name);
+    });
+  std::vector<bundle::Field> Fields;
+  if (It != Signatures.end())
+    for (const KernelSignature::Field &F : It->Fields)
+      Fields.push_back({F.Name, F.Parameter, F.Offset, F.Size, F.IsPointer, F.Type});
+  return Fields;
+}
+
+} // namespace fpin

@@ -1,0 +1,68 @@
+// What one run of a command shares: its options, cache, GPU and report.
+#ifndef FPIN_TOOLS_SESSION_H
+#define FPIN_TOOLS_SESSION_H
+
+#include "matchers/Site.h"
+#include "tools/Report.h"
+#include "verify/Gpu.h"
+#include <mutex>
+
+namespace fpin {
+
+class Session {
+public:
+  explicit Session(Options Given)
+      : Opts(std::move(Given)), Store(Cache::fromEnvironment()) {
+    Out.Command = Opts.Command;
+    Out.Narrowed = !Opts.At.empty();
+  }
+
+  /// Looks for the GPU. Fails only if --gpu on insists on one.
+  llvm::Error findGpu();
+  /// Whether to build GPU jobs at all: to run them, or to write a bundle.
+  bool wantsGpuJobs() const { return runsOnGpu() || !Opts.BundlePath.empty(); }
+  bool runsOnGpu() const {
+    return Device && (Opts.Command == Options::Fix || Opts.Command == Options::Verify);
+  }
+  /// Nothing if there is no GPU to run on.
+  llvm::Expected<std::optional<std::vector<std::vector<GpuResult>>>>
+  runOnGpu(const bundle::Bundle &Jobs);
+  /// Keeps the jobs for --bundle.
+  void record(bundle::Bundle Jobs);
+  llvm::Error writeBundle();
+
+  /// How the reference, and whatever is compared with it, sets the switch.
+  Fusion referenceFusion() const {
+    return Opts.FusedReference ? Fusion::On : Fusion::AsConfigured;
+  }
+
+  // These may be called from any thread.
+  void error(const std::string &File, llvm::Error Cause);
+  void warn(const std::string &File, const llvm::Twine &Message);
+  void notCovered(const std::string &File, const llvm::Twine &Reason);
+  /// Shown on a terminal only.
+  void progress(const llvm::Twine &Message);
+
+  BuildReport describe(const Build &B) const;
+  /// Puts the problems in an order that does not depend on the threads.
+  Report finish();
+
+  const Options Opts;
+  const Cache Store;
+  std::optional<Gpu> Device;
+  Report Out;
+
+private:
+  std::mutex Lock;
+  std::map<std::string, bundle::Bundle> Recorded;
+};
+
+KernelReport describe(const Compiled &C, const ptx::Function &Kernel, unsigned Build);
+
+/// The parameters of \p Kernel as the source declares them; empty if unknown.
+std::vector<bundle::Field> fieldsOf(const ptx::Function &Kernel,
+                                    llvm::ArrayRef<KernelSignature> Signatures);
+
+} // namespace fpin
+
+#endif

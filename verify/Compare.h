@@ -1,0 +1,18 @@
+// Gives the verdict on one kernel in two builds, with no GPU.
+#ifndef FPIN_VERIFY_COMPARE_H
+#define FPIN_VERIFY_COMPARE_H
+
+#include "verify/Compiled.h"
+#include "verify/Verdict.h"
+
+namespace fpin {
+
+/// Compares bytes, then tries a proof. If both fail and \p SeekWitness is set,
+/// looks for inputs that tell the two apart. The result has a position only if
+/// the builds have line information.
+llvm::Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
+                                   Compiled &New, bool SeekWitness);
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,57 @@
+#include "verify/Compiled.h"
+#include "verify/PtxasChoices.h"
+#include "verify/Symbols.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+Expected<Compiled> Compiled::create(const Build &B, StringRef Preprocessed,
+                                    Variant How) {
+  FPIN_TRY(Text, B.compileToPtx(Preprocessed, How));
+  FPIN_TRY(Bytes, B.assemble(Text, How));
+  FPIN_TRY(Code, Cubin::parse(std::move(Bytes)));
+  FPIN_TRY(Ptx, ptx::Module::parse(std::move(Text)));
+  return Compiled(B, How, std::move(Ptx), std::move(Code));
+}
+
+std::vector<const ptx::Function *> Compiled::entryPoints() const {
+  std::vector<const ptx::Function *> Entries;
+  for (const ptx::Function &F : Ptx->Functions)
+    if (F.Defined && (F.IsKernel || (F.Visible && Origin->isRelocatable())))
+      Entries.push_back(&F);
+  return Entries;
+}
+
+Expected<const sass::Listing &> Compiled::listing() {
+  if (!Listing) {
+    Variant WithLines = How;
+    WithLines.LineInfo = true;
+    FPIN_TRY(Bytes, Origin->assemble(Ptx->Text, WithLines));
+    FPIN_TRY(Text, Origin->disassemble(Bytes));
+    FPIN_TRY(Parsed, Cubin::parse(std::move(Bytes)));
+    Listed = std::move(Parsed);
+    Listing.emplace(std::move(Text));
+  }
+  return *Listing;
+}
+
+Expected<Subject> Compiled::subject(const ptx::Function &F) {
+  if (auto It = Choices.find(&F); It != Choices.end())
+    return Subject{*Ptx, F, It->second};
+  Contractions Made;
+  if (Origin->whyNoFusion(How.Switch) != "--fmad=false" &&
+      leavesPtxasAChoice(*Ptx, F)) {
+    FPIN_TRY(Lines, listing());
+    // The listing speaks for the real build only if the code is the same.
+    bool Faithful = Listed && (F.IsKernel ? Listed->codeOf(F.Name) == Code.codeOf(F.Name)
+                                          : Listed->hasSameCodeAs(Code));
+    if (!Faithful)
+      return fail("line information changes the machine code of " +
+                  readableName(F.Name) + ", so its fusions cannot be read");
+    Made = readContractions(*Ptx, F, Lines);
+  }
+  return Subject{*Ptx, F, Choices[&F] = std::move(Made)};
+}
+
+} // namespace fpin

@@ -1,0 +1,49 @@
+// What one compile gave: its PTX, its cubin, and ptxas's choices between them.
+#ifndef FPIN_VERIFY_COMPILED_H
+#define FPIN_VERIFY_COMPILED_H
+
+#include "verify/Build.h"
+#include "verify/Cubin.h"
+#include "verify/Prover.h"
+#include "verify/Sass.h"
+
+namespace fpin {
+
+/// Not for several threads at once: the listing is read on first use.
+class Compiled {
+public:
+  static llvm::Expected<Compiled> create(const Build &B,
+                                         llvm::StringRef Preprocessed,
+                                         Variant How);
+
+  const ptx::Module &ptx() const { return *Ptx; }
+  const Cubin &cubin() const { return Code; }
+  const Build &build() const { return *Origin; }
+  Variant variant() const { return How; }
+
+  /// The kernels, and under -rdc the device functions that other files can call.
+  std::vector<const ptx::Function *> entryPoints() const;
+
+  /// \p F together with what ptxas did to it.
+  llvm::Expected<Subject> subject(const ptx::Function &F);
+
+  llvm::Expected<const sass::Listing &> listing();
+
+private:
+  Compiled(const Build &B, Variant How, std::unique_ptr<ptx::Module> Ptx,
+           Cubin Code)
+      : Origin(&B), How(How), Ptx(std::move(Ptx)), Code(std::move(Code)) {}
+
+  const Build *Origin;
+  Variant How;
+  std::unique_ptr<ptx::Module> Ptx;
+  Cubin Code;
+  std::optional<sass::Listing> Listing;
+  /// The cubin that the listing shows.
+  std::optional<Cubin> Listed;
+  std::map<const ptx::Function *, Contractions> Choices;
+};
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,83 @@
+#include "verify/Control.h"
+#include "verify/ControlFlow.h"
+#include "verify/Opcodes.h"
+#include "verify/Symbols.h"
+#include "verify/bundle/Bundle.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+/// The register that an instruction computes or stores, if it can be nudged.
+static const ptx::RegisterInfo *valueOf(const ptx::Function &F,
+                                        const ptx::Instruction &I) {
+  if (I.Operands.size() < 2)
+    return nullptr;
+  const ptx::Operand *Value = &I.Operands[I.Opcode == "st"];
+  if (Value->Kind == ptx::Operand::List && !Value->Items.empty())
+    Value = Value->Items.data();
+  if (Value->Kind != ptx::Operand::Register)
+    return nullptr;
+  const ptx::RegisterInfo &Register = F.Registers[Value->Value];
+  return is_contained({16U, 32U, 64U}, Register.Width) ? &Register : nullptr;
+}
+
+std::vector<Watch> watchEveryBlock(const ptx::Module &M,
+                                   const ptx::Function &Kernel) {
+  std::vector<Watch> Watches;
+  for (const ptx::Function *F : reachOf(M, Kernel).Functions) {
+    std::optional<ControlFlow> Flow = expectedToOptional(ControlFlow::analyse(*F));
+    if (!Flow)
+      return {};
+    for (unsigned Block : Flow->Order) {
+      std::optional<unsigned> Rounds, Stores;
+      for (unsigned At = Flow->Blocks[Block].Begin; At < Flow->Blocks[Block].End; ++At) {
+        const ptx::Instruction &I = F->Instructions[At];
+        if (!valueOf(*F, I))
+          continue;
+        if (I.Opcode == "st" && !I.has("param") && !I.has("local"))
+          Stores = At;
+        else if (is_contained({"add", "sub", "mul", "fma", "div"}, I.Opcode) && floatTypeOf(I))
+          Rounds = At;
+      }
+      if (std::optional<unsigned> At = Rounds ? Rounds : Stores)
+        Watches.push_back({formatv("{0} on PTX line {1}", F->Instructions[*At].Mnemonic,
+                                   F->Instructions[*At].Line),
+                           {{F->Name.str(), *At}}});
+    }
+  }
+  return Watches;
+}
+
+std::string controlPtx(const ptx::Module &M, ArrayRef<Watch> Watches) {
+  std::multimap<unsigned, std::string> Insertions;
+  if (!M.Functions.empty())
+    Insertions.emplace(M.DeclarationsStart,
+                       formatv(".visible .global .align 4 .u32 {0};\n", bundle::ControlVariable));
+  for (auto [Number, W] : enumerate(Watches))
+    for (const InstructionRef &Ref : W.Instructions) {
+      const ptx::Function &F = *M.function(Ref.Function);
+      const ptx::Instruction &I = F.Instructions[Ref.Index];
+      if (const ptx::RegisterInfo *Value = valueOf(F, I))
+        Insertions.emplace(
+            I.Opcode == "st" ? I.Text.Begin : I.Text.End,
+            "\n{\n" +
+                formatv(".reg .b32 fpin_which;\n.reg .pred fpin_nudge;\n"
+                        "ld.global.nc.u32 fpin_which, [{0}];\n"
+                        "setp.eq.u32 fpin_nudge, fpin_which, {1};\n"
+                        "@fpin_nudge xor.b{2} {3}, {3}, 1;\n",
+                        bundle::ControlVariable, Number + 1, Value->Width, Value->Name)
+                    .str() +
+                "}\n");
+    }
+  std::string Text;
+  unsigned Done = 0;
+  for (const auto &[Offset, Added] : Insertions) {
+    Text += M.Text.substr(Done, Offset - Done) + Added;
+    Done = Offset;
+  }
+  return Text + M.Text.substr(Done);
+}
+
+} // namespace fpin

@@ -1,0 +1,27 @@
+// Builds the control of a GPU run: a copy of a build that can nudge chosen
+// values by one ulp. Inputs that do not notice that are blind there.
+#ifndef FPIN_VERIFY_CONTROL_H
+#define FPIN_VERIFY_CONTROL_H
+
+#include "verify/Observation.h"
+#include "verify/Ptx.h"
+
+namespace fpin {
+
+/// Instructions that are nudged together.
+struct Watch {
+  std::string Description;
+  std::set<InstructionRef> Instructions;
+};
+
+/// For a change of unknown place: the last floating result, or else the last
+/// stored value, of each basic block.
+std::vector<Watch> watchEveryBlock(const ptx::Module &M, const ptx::Function &Kernel);
+
+/// The PTX of \p M, in which `fpin_control == N + 1` flips the lowest bit of
+/// what each instruction of `Watches[N]` computes or stores.
+std::string controlPtx(const ptx::Module &M, llvm::ArrayRef<Watch> Watches);
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,60 @@
+// What the compiler did with each sum of the source: plain data.
+#ifndef FPIN_VERIFY_OBSERVATION_H
+#define FPIN_VERIFY_OBSERVATION_H
+
+#include "support/Source.h"
+#include <array>
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+namespace fpin {
+
+/// An instruction of a build's PTX.
+struct InstructionRef {
+  std::string Function;
+  unsigned Index = 0;
+
+  auto operator<=>(const InstructionRef &) const = default;
+};
+
+/// One of the machine's sums that a site became. Sides are the source's: 0 is
+/// the left operand and 1 the right.
+struct SumUse {
+  unsigned Site = 0;
+  InstructionRef Instruction;
+  /// The width of the format in bits.
+  unsigned Width = 0;
+  std::optional<unsigned> FusedSide;
+  /// The operand is a product.
+  std::array<bool, 2> IsProduct{};
+  /// The operand is, or on some path may be, a product that was free to fuse.
+  std::array<bool, 2> CouldFuse{};
+  /// The sum is one that ptxas may fuse.
+  bool Loose = false;
+  /// Fusing it or not gives the same bits.
+  bool Indifferent = false;
+  /// The calls that it was inlined through, innermost first.
+  std::vector<Position> Callers;
+};
+
+/// Where in the source an instruction of the reference comes from.
+struct Provenance {
+  std::set<unsigned> Sites;
+  /// Its statement, then the calls that it was inlined through.
+  std::vector<Position> Positions;
+};
+
+struct KernelObservation {
+  std::vector<SumUse> Uses;
+  /// For every floating sum, those inside libraries too.
+  std::map<InstructionRef, Provenance> Sums;
+  /// The statements of unfused products that are free to fuse into a sum that
+  /// is no site, such as one in a toolkit header.
+  std::set<Position> ProductsBeyondSites;
+};
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,57 @@
+#include "verify/Overlay.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+std::vector<Dependency> dependenciesOf(StringRef Preprocessed,
+                                       StringRef Directory) {
+  std::vector<Dependency> Found;
+  StringSet<> Seen;
+  for (StringRef Line : split(Preprocessed, '\n')) {
+    // # 1 "path" 1 3, where 1 enters a file and 3 marks a system header.
+    if (!Line.starts_with("# 1 \"") && !Line.starts_with("# 0 \""))
+      continue;
+    auto [Quoted, Marks] = Line.drop_front(5).rsplit('"');
+    if ((!Found.empty() && !Marks.contains('1')) || Quoted.starts_with("<") ||
+        !Seen.insert(Quoted).second)
+      continue;
+    std::string Path;
+    for (size_t I = 0; I < Quoted.size(); ++I)
+      Path += Quoted[I += Quoted[I] == '\\' && I + 1 < Quoted.size()];
+    Path = absolutePath(Path, Directory);
+    Found.push_back({Path, realPath(Path), Marks.contains('3')});
+  }
+  return Found;
+}
+
+Error mirror(const std::string &Root, ArrayRef<Dependency> Dependencies,
+             const FileTexts &Edited) {
+  for (const auto &[Path, Text] : Edited)
+    FPIN_CHECK(writeFile(Root + Path, Text));
+  for (const Dependency &File : Dependencies) {
+    std::string Link = Root + File.Spelled;
+    // Each directory on the way must exist, even one that ".." leaves again.
+    std::string Way = Root;
+    for (StringRef Step : split(sys::path::parent_path(File.Spelled), '/'))
+      std::ignore = sys::fs::create_directory(Way += "/" + Step.str());
+    if (sys::fs::exists(Link))
+      continue;
+    std::string Target = Edited.contains(File.Real) ? Root + File.Real : File.Real;
+    if (std::error_code Code = sys::fs::create_link(Target, Link))
+      return fail("cannot link " + Link + ": " + Code.message());
+  }
+  return Error::success();
+}
+
+std::string withoutRoot(StringRef Text, StringRef Root) {
+  SmallVector<StringRef> Parts;
+  Text.split(Parts, Root);
+  return join(Parts, "");
+}
+
+} // namespace fpin

@@ -1,0 +1,33 @@
+// Lets the preprocessor read edited text without touching the user's files.
+#ifndef FPIN_VERIFY_OVERLAY_H
+#define FPIN_VERIFY_OVERLAY_H
+
+#include "support/Files.h"
+
+namespace fpin {
+
+/// A file that the preprocessor opened.
+struct Dependency {
+  /// Absolute, as it was reached: with its links and its "..".
+  std::string Spelled;
+  std::string Real;
+  bool System = false;
+};
+
+/// Reads the line markers of preprocessed text.
+std::vector<Dependency> dependenciesOf(llvm::StringRef Preprocessed,
+                                       llvm::StringRef Directory);
+
+/// Copies the layout of \p Dependencies under \p Root, so that `Root + Spelled`
+/// holds the text of \p Edited where there is one, and links to the original
+/// elsewhere. Relative includes then resolve inside the copy.
+llvm::Error mirror(const std::string &Root,
+                   llvm::ArrayRef<Dependency> Dependencies,
+                   const FileTexts &Edited);
+
+/// Takes \p Root out of line markers and of what __FILE__ became.
+std::string withoutRoot(llvm::StringRef Text, llvm::StringRef Root);
+
+} // namespace fpin
+
+#endif

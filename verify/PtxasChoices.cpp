@@ -1,0 +1,185 @@
+#include "verify/PtxasChoices.h"
+#include "verify/Opcodes.h"
+#include "verify/Symbols.h"
+#include "verify/Tracer.h"
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+using sass::Arithmetic;
+
+bool isProduct(const ptx::Instruction &I) {
+  return (I.Opcode == "mul" && floatTypeOf(I)) || isLooseProduct(I);
+}
+
+class Reader {
+public:
+  Reader(const ptx::Module &M, const ptx::Function &F, const ControlFlow &Flow,
+         const sass::Listing &Code)
+      : F(F), Flow(Flow), Code(Code),
+        Results(traceFunction(G, M, F, Flow, {}).Results) {
+    for (auto [Index, Result] : enumerate(Results))
+      if (Result && floatTypeOf(F.Instructions[Index]))
+        Twins[Result].push_back(Index);
+  }
+
+  Contractions read() {
+    Contractions All;
+    bool Strays = hasStrayFma();
+    for (auto [Index, I] : enumerate(F.Instructions)) {
+      if (!Results[Index])
+        continue;
+      std::optional<Contraction> Made;
+      if (isLooseSum(I))
+        Made = readSum(Index, Strays);
+      else if (isProduct(I))
+        Made = readProduct(Index);
+      if (Made)
+        All[Index] = *Made;
+    }
+    return All;
+  }
+
+private:
+  SmallVector<unsigned> ownCode(unsigned Index) const {
+    return SmallVector<unsigned>(make_filter_range(
+        Code.atLine(F.Instructions[Index].Line), [&](unsigned At) {
+          return Code.Instructions[At].arithmetic() != Arithmetic::None;
+        }));
+  }
+
+  /// ptxas computes a value once, under the line of only one of its spellings.
+  SmallVector<unsigned> codeOf(unsigned Index) const {
+    SmallVector<unsigned> Found = ownCode(Index);
+    if (Found.empty())
+      for (unsigned Twin : Twins.lookup(Results[Index]))
+        if (F.Instructions[Twin].Opcode == F.Instructions[Index].Opcode)
+          Found.append(ownCode(Twin));
+    return Found;
+  }
+
+  /// An fma under a line that cannot explain it may belong to any sum.
+  bool hasStrayFma() const {
+    return any_of(F.Instructions, [&](const ptx::Instruction &I) {
+      return !isLooseSum(I) &&
+             !is_contained({"fma", "div", "rcp", "sqrt", "rsqrt", "cvt"},
+                           I.Opcode) &&
+             any_of(Code.atLine(I.Line), [&](unsigned At) {
+               return Code.Instructions[At].arithmetic() == Arithmetic::Fma;
+             });
+    });
+  }
+
+  /// The product that an operand is, through copies and negations.
+  std::optional<Contraction> productBehind(unsigned Sum, unsigned Side) const {
+    Contraction Found{Contraction::Fused, Side};
+    std::optional<FloatType> Type = floatTypeOf(F.Instructions[Sum]);
+    auto HasSumsType = [&](const ptx::Instruction &I) {
+      std::optional<FloatType> Own = floatTypeOf(I);
+      return Type && Own && Own->Lanes == Type->Lanes &&
+             Own->Mode.Format == Type->Mode.Format;
+    };
+    for (std::optional<unsigned> At =
+             Flow.writerOf(F.Instructions[Sum].Operands[Side + 1], Sum);
+         At; At = Flow.writerOf(F.Instructions[*At].Operands[1], *At)) {
+      const ptx::Instruction &I = F.Instructions[*At];
+      Found.Product = *At;
+      if (isLooseProduct(I) && HasSumsType(I) &&
+          I.has("ftz") == F.Instructions[Sum].has("ftz"))
+        return Found;
+      bool Negates = I.Opcode == "neg" && HasSumsType(I) &&
+                     (!I.has("ftz") || F.Instructions[Sum].has("ftz"));
+      if ((I.Opcode != "mov" && !Negates) || I.Operands.size() != 2 ||
+          I.Operands[0].Kind != ptx::Operand::Register)
+        break;
+      Found.Negated ^= Negates;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Contraction> readSum(unsigned Index, bool Strays) const {
+    SmallVector<Contraction, 2> Candidates;
+    for (unsigned Side : {0, 1})
+      if (std::optional<Contraction> Found = productBehind(Index, Side))
+        Candidates.push_back(*Found);
+    SmallVector<unsigned> Made = codeOf(Index);
+    size_t Fmas = count_if(Made, [&](unsigned At) {
+      return Code.Instructions[At].arithmetic() == Arithmetic::Fma;
+    });
+    if (Made.empty() ? Candidates.empty() && !Strays : Fmas == 0)
+      return std::nullopt;
+    // ptxas may unroll a loop and treat the copies differently.
+    if (Made.empty() || Fmas != Made.size())
+      return Contraction();
+    if (Candidates.size() == 2 &&
+        Results[Candidates[0].Product] == Results[Candidates[1].Product])
+      return Contraction();
+
+    // The fused product is the one that does not arrive as the addend.
+    std::set<unsigned> Chosen;
+    for (unsigned Fma : Made) {
+      std::set<unsigned> Addend = Code.addendLines(Fma);
+      size_t Count = 0;
+      for (auto [At, Candidate] : enumerate(Candidates))
+        if (none_of(Twins.lookup(Results[Candidate.Product]), [&](unsigned Twin) {
+              return Addend.contains(F.Instructions[Twin].Line);
+            })) {
+          Chosen.insert(At);
+          ++Count;
+        }
+      if (Count != 1)
+        return Contraction();
+    }
+    return Chosen.size() == 1 ? Candidates[*Chosen.begin()] : Contraction();
+  }
+
+  std::optional<Contraction> readProduct(unsigned Index) const {
+    std::set<StringRef> Scales;
+    for (unsigned At : codeOf(Index))
+      Scales.insert(Code.Instructions[At].scale());
+    if (Scales.empty() || Scales.rbegin()->empty())
+      return std::nullopt;
+    Contraction Made;
+    if (Scales.size() == 1) {
+      Made.Kind = Contraction::Scaled;
+      Made.Scale = Scales.begin()->str();
+    }
+    return Made;
+  }
+
+  const ptx::Function &F;
+  const ControlFlow &Flow;
+  const sass::Listing &Code;
+  TermGraph G;
+  std::vector<TermId> Results;
+  DenseMap<TermId, SmallVector<unsigned, 1>> Twins;
+};
+
+} // namespace
+
+bool leavesPtxasAChoice(const ptx::Module &M, const ptx::Function &F) {
+  // ptxas may inline a call, and then fuse across it.
+  auto Has = [](const ptx::Function &In, auto Wanted) {
+    return any_of(In.Instructions, Wanted);
+  };
+  if (Has(F, isLooseProduct))
+    return true;
+  auto HasProduct = [&](const ptx::Function &In) {
+    return Has(In, isLooseProduct);
+  };
+  if (!Has(F, isLooseSum))
+    return false;
+  return F.IsKernel ? any_of(make_pointee_range(reachOf(M, F).Functions), HasProduct)
+                    : any_of(M.Functions, HasProduct);
+}
+
+Contractions readContractions(const ptx::Module &M, const ptx::Function &F,
+                              const sass::Listing &Code) {
+  // A function without a flow graph is never traced either.
+  std::optional<ControlFlow> Flow = expectedToOptional(ControlFlow::analyse(F));
+  return Flow ? Reader(M, F, *Flow, Code).read() : Contractions();
+}
+
+} // namespace fpin
