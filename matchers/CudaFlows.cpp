@@ -329,7 +329,7 @@ Expected<Shadow> FlowFinder::shadowFor(const Locals::Write &W,
 std::string FlowFinder::firstPassTest(const Locals::Write &W,
                                       const Place &Read) const {
   std::vector<std::string> Tests;
-  for (const Stmt *Loop : llvm::reverse(Body.loopsBetween(Sum, W.Extent.Begin))) {
+  for (const Stmt *Loop : Body.loopsBetween(Sum, W.Extent.Begin)) {
     const auto *For = dyn_cast<ForStmt>(Loop);
     const auto *Start = For ? dyn_cast_or_null<DeclStmt>(For->getInit()) : nullptr;
     const auto *Counter = Start ? dyn_cast<VarDecl>(*Start->decl_begin()) : nullptr;
@@ -346,7 +346,7 @@ std::string FlowFinder::firstPassTest(const Locals::Write &W,
     Tests.push_back(Counter->getNameAsString() + " == " +
                     (First->Binding >= Operand::Infix ? "(" + Value + ")" : Value));
   }
-  return llvm::join(Tests, " && ");
+  return llvm::join(llvm::reverse(Tests), " && ");
 }
 
 bool FlowFinder::isOverwritten(const Place &P, const Locals::Write &W) const {

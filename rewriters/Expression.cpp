@@ -47,11 +47,11 @@ bool Expression::negatesExactly(Scalar Type) const {
 }
 
 unsigned Expression::costOfNegating(Scalar Type) const {
+  if (Literal)
+    return 1;
   if (!negatesExactly(Type))
     return 4;
-  if (Negates)
-    return 0;
-  return Literal ? 1 : 2 + (Binding > Operand::Postfix);
+  return Negates ? 0 : 2 + (Binding > Operand::Postfix);
 }
 
 Expression Expression::negated(Scalar Type, StringRef Function) const {
@@ -76,9 +76,13 @@ Expression Expression::withMinus(StringRef Function) const {
 Snippet call(StringRef Function, ArrayRef<Expression> Arguments,
              const std::string &LastSeparator) {
   Snippet Text = Function.str() + "(";
+  // A continuation line stays under the first operand, which has moved right.
+  std::string Last = LastSeparator;
+  if (StringRef(Last).contains('\n'))
+    Last.append(Function.size() + 1, ' ');
   for (auto [Index, Argument] : enumerate(Arguments)) {
     if (Index)
-      Text += Index + 1 == Arguments.size() ? LastSeparator : ", ";
+      Text += Index + 1 == Arguments.size() ? Last : ", ";
     Text += Argument.asArgument();
   }
   return Text + ")";

@@ -46,14 +46,15 @@ Position positionOf(const Compiled &C, const ptx::Function &F, unsigned Index) {
 
 /// A cause that lies in what ptxas did, if there is one.
 std::optional<Obstacle> blamePtxas(const Subject &Old, const Subject &New) {
-  auto First = [](const Subject &Of, Contraction::KindType Kind) {
+  auto First = [](const Subject &Of, ArrayRef<Contraction::KindType> Kinds) {
     std::optional<unsigned> Found;
     for (const auto &[Index, Made] : Of.Ptxas)
-      if (Made.Kind == Kind)
+      if (is_contained(Kinds, Made.Kind))
         Found = std::min(Index, Found.value_or(Index));
     return Found;
   };
-  if (auto A = First(Old, Contraction::Unclear), B = First(New, Contraction::Unclear);
+  constexpr std::array Doubtful{Contraction::Unclear, Contraction::Likely};
+  if (auto A = First(Old, Doubtful), B = First(New, Doubtful);
       A || B)
     return Obstacle{"the machine code does not show how ptxas rounds a sum", A, B};
   if (auto A = First(Old, Contraction::Scaled), B = First(New, Contraction::Scaled);

@@ -322,7 +322,7 @@ TermId Machine::fused(const FloatType &Type, Factors Of, TermId Addend,
 TermId Machine::sum(const FloatType &Type, unsigned Lane, TermId A, TermId B) {
   FloatTerms Floats(G, Type.Mode);
   const Contraction *Made = contraction();
-  if (Made && Made->Kind == Contraction::Fused) {
+  if (Made && (Made->Kind == Contraction::Fused || (Made->Kind == Contraction::Likely && Options.SplitFma))) {
     auto It = LatestFactors.find({Made->Product, Lane});
     if (It != LatestFactors.end()) {
       Factors Of = It->second;

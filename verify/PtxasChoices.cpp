@@ -14,6 +14,18 @@ bool isProduct(const ptx::Instruction &I) {
   return (I.Opcode == "mul" && floatTypeOf(I)) || isLooseProduct(I);
 }
 
+/// Whether \p Made is arithmetic that stands for \p I alone. ptxas may pack two
+/// scalar operations into one, and then files it under any line nearby.
+bool explains(const ptx::Instruction &I, const sass::Instruction &Made) {
+  std::optional<FloatType> Type = floatTypeOf(I);
+  if (Made.arithmetic() == Arithmetic::None)
+    return false;
+  if (!is_contained({"add", "sub", "mul", "fma"}, I.Opcode))
+    return !Made.isPacked() && (Type || I.Opcode == "cvt");
+  return Type && widthOf(Type->Mode.Format) == Made.laneWidth() &&
+         (Type->Lanes == 2 || !Made.isPacked());
+}
+
 class Reader {
 public:
   Reader(const ptx::Module &M, const ptx::Function &F, const ControlFlow &Flow,
@@ -23,17 +35,20 @@ public:
     for (auto [Index, Result] : enumerate(Results))
       if (Result && floatTypeOf(F.Instructions[Index]))
         Twins[Result].push_back(Index);
+    for (const ptx::Instruction &I : F.Instructions)
+      for (unsigned At : Code.atLine(I.Line))
+        if (const sass::Instruction &Made = Code.Instructions[At]; !explains(I, Made))
+          Strays.emplace(Made.laneWidth(), Made.arithmetic());
   }
 
   Contractions read() {
     Contractions All;
-    bool Strays = hasStrayFma();
     for (auto [Index, I] : enumerate(F.Instructions)) {
       if (!Results[Index])
         continue;
       std::optional<Contraction> Made;
       if (isLooseSum(I))
-        Made = readSum(Index, Strays);
+        Made = readSum(Index);
       else if (isProduct(I))
         Made = readProduct(Index);
       if (Made)
@@ -46,7 +61,7 @@ private:
   SmallVector<unsigned> ownCode(unsigned Index) const {
     return SmallVector<unsigned>(make_filter_range(
         Code.atLine(F.Instructions[Index].Line), [&](unsigned At) {
-          return Code.Instructions[At].arithmetic() != Arithmetic::None;
+          return explains(F.Instructions[Index], Code.Instructions[At]);
         }));
   }
 
@@ -58,18 +73,6 @@ private:
         if (F.Instructions[Twin].Opcode == F.Instructions[Index].Opcode)
           Found.append(ownCode(Twin));
     return Found;
-  }
-
-  /// An fma under a line that cannot explain it may belong to any sum.
-  bool hasStrayFma() const {
-    return any_of(F.Instructions, [&](const ptx::Instruction &I) {
-      return !isLooseSum(I) &&
-             !is_contained({"fma", "div", "rcp", "sqrt", "rsqrt", "cvt"},
-                           I.Opcode) &&
-             any_of(Code.atLine(I.Line), [&](unsigned At) {
-               return Code.Instructions[At].arithmetic() == Arithmetic::Fma;
-             });
-    });
   }
 
   /// The product that an operand is, through copies and negations.
@@ -99,23 +102,26 @@ private:
     return std::nullopt;
   }
 
-  std::optional<Contraction> readSum(unsigned Index, bool Strays) const {
+  std::optional<Contraction> readSum(unsigned Index) const {
     SmallVector<Contraction, 2> Candidates;
     for (unsigned Side : {0, 1})
       if (std::optional<Contraction> Found = productBehind(Index, Side))
         Candidates.push_back(*Found);
+    Contraction Doubt = Candidates.empty() ? Contraction() : Candidates[0];
+    Doubt.Kind = Candidates.empty() ? Contraction::Unclear : Contraction::Likely;
     SmallVector<unsigned> Made = codeOf(Index);
+    if (Made.empty())
+      return readSumWithoutCode(Index, Candidates, Doubt);
     size_t Fmas = count_if(Made, [&](unsigned At) {
       return Code.Instructions[At].arithmetic() == Arithmetic::Fma;
     });
-    if (Made.empty() ? Candidates.empty() && !Strays : Fmas == 0)
+    if (Fmas == 0)
       return std::nullopt;
     // ptxas may unroll a loop and treat the copies differently.
-    if (Made.empty() || Fmas != Made.size())
-      return Contraction();
-    if (Candidates.size() == 2 &&
-        Results[Candidates[0].Product] == Results[Candidates[1].Product])
-      return Contraction();
+    if (Fmas != Made.size() ||
+        (Candidates.size() == 2 &&
+         Results[Candidates[0].Product] == Results[Candidates[1].Product]))
+      return Doubt;
 
     // The fused product is the one that does not arrive as the addend.
     std::set<unsigned> Chosen;
@@ -130,9 +136,42 @@ private:
           ++Count;
         }
       if (Count != 1)
-        return Contraction();
+        return Doubt;
     }
-    return Chosen.size() == 1 ? Candidates[*Chosen.begin()] : Contraction();
+    return Chosen.size() == 1 ? Candidates[*Chosen.begin()] : Doubt;
+  }
+
+  /// The sum is dead, folded, or in one of the strays.
+  std::optional<Contraction> readSumWithoutCode(unsigned Index, ArrayRef<Contraction> Candidates,
+                                                const Contraction &Doubt) const {
+    unsigned Width = widthOf(floatTypeOf(F.Instructions[Index]).value_or(FloatType()).Mode.Format);
+    // A product that is never rounded by itself can only have fused.
+    SmallVector<Contraction, 2> Unrounded(make_filter_range(Candidates, [&](const Contraction &C) {
+      return codeOf(C.Product).empty();
+    }));
+    bool Folded = any_of(Candidates, [&](const Contraction &C) { return G.asConstant(Results[C.Product]); });
+    if (!Strays.contains({Width, Arithmetic::Fma}))
+      return Candidates.empty() || (Strays.contains({Width, Arithmetic::Add}) && !Folded &&
+                                    (Unrounded.empty() || Strays.contains({Width, Arithmetic::Multiply})))
+                 ? std::nullopt
+                 : std::optional(Doubt);
+    if (Unrounded.size() == 1 && !Folded && !Strays.contains({Width, Arithmetic::Multiply}))
+      return Unrounded[0];
+    // With every operand plainly no product, there is nothing to fuse.
+    return mayHideProduct(Index) ? std::optional(Doubt) : std::nullopt;
+  }
+
+  bool mayHideProduct(unsigned Sum) const {
+    return any_of(drop_begin(F.Instructions[Sum].Operands), [&](const ptx::Operand &From) {
+      std::optional<unsigned> At = Flow.writerOf(From, Sum);
+      if (!At)
+        return From.Kind == ptx::Operand::Register;
+      const ptx::Instruction &I = F.Instructions[*At];
+      if (I.Opcode == "ld")
+        return G[Results[*At]].Kind != Op::Load && G[Results[*At]].Kind != Op::Extract;
+      return !is_contained({"add", "sub", "fma"}, I.Opcode) &&
+             (I.Opcode != "cvt" || all_equal(typesOf(I)));
+    });
   }
 
   std::optional<Contraction> readProduct(unsigned Index) const {
@@ -155,6 +194,8 @@ private:
   TermGraph G;
   std::vector<TermId> Results;
   DenseMap<TermId, SmallVector<unsigned, 1>> Twins;
+  /// The widths and kinds of arithmetic that no one PTX instruction explains.
+  std::set<std::pair<unsigned, Arithmetic>> Strays;
 };
 
 } // namespace

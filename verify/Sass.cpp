@@ -64,6 +64,21 @@ Arithmetic Instruction::arithmetic() const {
                                             : Arithmetic::Fma;
 }
 
+unsigned Instruction::laneWidth() const {
+  StringRef Name = opcode().ltrim('U');
+  return Name.starts_with("H") ? 16 : Name.starts_with("D") ? 64 : 32;
+}
+
+bool Instruction::isPacked() const {
+  if (laneWidth() != 16)
+    return opcode().ends_with("2");
+  // A scalar half is spread over both lanes of every register that it reads.
+  return any_of(drop_begin(Operands), [](StringRef Operand) {
+    return registerOf(Operand) && !Operand.contains(".H0_H0") &&
+           !Operand.contains(".H1_H1");
+  });
+}
+
 StringRef Instruction::scale() const {
   for (StringRef Modifier : split(Mnemonic, '.'))
     if (arithmetic() == Arithmetic::Multiply &&

@@ -20,6 +20,9 @@ struct Contraction {
     Scaled,
     /// The machine code does not show it beyond doubt.
     Unclear,
+    /// The same, for a sum that most likely takes the product `Product`. This
+    /// may suggest an edit, but never enters a proof.
+    Likely,
   };
   KindType Kind = Unclear;
   /// Which of the sum's two operands the product is.

@@ -1,0 +1,43 @@
+"""What the measuring scripts share: running fpin, and their common options."""
+
+import argparse
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+PROVED = ("identical", "equivalent")
+
+
+def parser_for(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    launcher = Path(__file__).resolve().parents[2] / "fpin"
+    parser.add_argument("--fpin", type=lambda text: Path(text).absolute(), default=launcher)
+    parser.add_argument("--gpu", choices=("auto", "on", "off"), default="auto")
+    parser.add_argument("--arch", default="sm_90")
+    parser.add_argument("-j", dest="jobs", type=int, default=os.cpu_count())
+    return parser
+
+
+def run_fpin(options: argparse.Namespace, command: str, words: list[str], folder: Path) -> Json:
+    """Return the JSON report. A crash is an error; a finding is not."""
+    shared = ["--format=json", f"--gpu={options.gpu}", f"--arch={options.arch}"]
+    done = subprocess.run(
+        [options.fpin, command, *shared, f"-j{options.jobs}", *words],
+        cwd=folder,
+        capture_output=True,
+        check=False,
+    )
+    if done.returncode not in range(4) or not done.stdout:
+        raise SystemExit(f"fpin ended with {done.returncode}: {done.stderr.decode()[-4000:]}")
+    report: Json = json.loads(done.stdout)
+    return report
+
+
+def gpu_result(comparison: Json | None) -> str:
+    return comparison["gpu"]["result"] if comparison and comparison["gpu"] else "no GPU"
