@@ -135,6 +135,9 @@ Expected<ParseResult> parseCuda(const ParseRequest &Request) {
       "-std=" + Request.Standard, "-resource-dir=" + Resources, "-nocudalib",
       "--no-cuda-version-check", "-fgpu-rdc", "-w", "-Wno-everything",
       "-ferror-limit=0", "-fno-spell-checking", "-fno-caret-diagnostics",
+      // Of a toolkit newer than itself Clang assumes the oldest, and then fails at
+      // every <<<launch>>>, and so instantiates no kernel template.
+      "-Xclang", "-target-sdk-version=12.8",
       "-idirafter", VirtualDirectory.str(), "-include",
       (VirtualDirectory + "/prelude.h").str()};
   addPreprocessorArguments(Request.PreprocessorArguments, Arguments);

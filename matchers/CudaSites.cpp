@@ -80,9 +80,8 @@ private:
       addSite(Site::LoneProduct, E, *Op, Body);
     else if (const auto *Call = dyn_cast<CallExpr>(S))
       addCall(*Call, Body);
-    bool PassesOn = IsOperand && isa<ParenExpr, ImplicitCastExpr, UnaryOperator>(S);
     for (const Stmt *Child : S->children())
-      visit(Child, Body, PassesOn || (Op && Op->Symbol != '='));
+      visit(Child, Body, IsOperand || (Op && Op->Symbol != '='));
   }
 
   void addSite(Site::KindType Kind, const Expr *E, const Operation &Op,
@@ -117,6 +116,8 @@ private:
     New.Generic = New.InMacro || hasVaryingType(E, Text.Sources);
     New.Function = describe(Body.Function, Op.Location);
 
+    New.LoopStart = unrollableLoopAround(E, Body, Op.Location);
+
     FlowFinder Finder(Body, Text, E, Op.Location);
     if (Op.Compound)
       New.OwnStatement = Finder.statementOf(E);
@@ -131,6 +132,29 @@ private:
     }
     if (auto [It, IsNew] = Sites.try_emplace({New.Where.File, New.Offset}, New); !IsNew)
       It->second.merge(New);
+  }
+
+  std::optional<unsigned> unrollableLoopAround(const Expr *E, const Locals &Body, SourceLocation Site) const {
+    for (const Stmt *Loop : Body.loopsBetween(E, Body.extentOf(Body.Function.getBody()).Begin)) {
+      const auto *For = dyn_cast<ForStmt>(Loop);
+      const auto *Test = For ? dyn_cast_or_null<BinaryOperator>(For->getCond()) : nullptr;
+      const auto *Start = For ? dyn_cast_or_null<DeclStmt>(For->getInit()) : nullptr;
+      const auto *Counter = Start ? dyn_cast<VarDecl>(*Start->decl_begin()) : nullptr;
+      auto IsConstant = [&](const Expr *Bound) {
+        return Bound && !Bound->isValueDependent() && Bound->isEvaluatable(Text.Context);
+      };
+      if (Test && Counter && IsConstant(Test->getRHS()) && IsConstant(Counter->getInit()))
+        continue;
+      SourceLocation Keyword = Loop->getBeginLoc();
+      if (Keyword.isMacroID() || Text.fileOf(Keyword) != Text.fileOf(Site) ||
+          isa_and_present<AttributedStmt>(Body.parentOf(Loop)))
+        return std::nullopt;
+      StringRef File = Text.fileOf(Site)->second;
+      unsigned Offset = Text.offsetOf(Keyword);
+      bool StartsLine = lineStart(File, Offset) + indentationAt(File, Offset).size() == Offset;
+      return StartsLine ? std::optional(Offset) : std::nullopt;
+    }
+    return std::nullopt;
   }
 
   unsigned lineOf(SourceLocation Loc) const {

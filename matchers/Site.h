@@ -126,7 +126,7 @@ struct EnclosingFunction {
 struct Site {
   enum KindType : uint8_t {
     Sum,
-    /// A product that is no operand of a sum or product of the user's.
+    /// A product that is not inside a sum or a product of the user's.
     LoneProduct,
   };
   KindType Kind = Sum;
@@ -150,6 +150,9 @@ struct Site {
   bool InMacro = false;
   /// Its own statement, if it is one, for an edit that needs another before it.
   std::optional<Assignment> OwnStatement;
+  /// The start of the innermost loop around it whose trip count is not a
+  /// constant, if that loop starts a line and has no pragma.
+  std::optional<unsigned> LoopStart;
   EnclosingFunction Function;
   std::array<std::optional<Flow>, 2> Flows;
   /// Why an operand has no flow.

@@ -48,6 +48,9 @@ struct Choice {
   unsigned Threshold = 0;
   std::set<CallSite> Calls = {};
   MathMode Math = {};
+  /// If not 0, a pragma holds the loop around the site at this unroll factor. A
+  /// rewrite changes a loop's size, and so may change what the compiler picks.
+  unsigned Unroll = 0;
 };
 
 } // namespace fpin

@@ -1,6 +1,7 @@
 #include "rewriters/Plan.h"
 #include "rewriters/Fma.h"
 #include "llvm/ADT/STLExtras.h"
+#include <algorithm>
 
 using namespace llvm;
 
@@ -106,7 +107,7 @@ std::string describe(Rounding R, const Group &Uses) {
 
 /// Drops the choices that cannot be spelled. The first says why it cannot.
 void keepSpellable(const Site &S, StringRef Source, bool AllowHelpers, Plan &P) {
-  std::string FirstObstacle;
+  std::optional<std::string> FirstObstacle;
   erase_if(P.Choices, [&](Choice C) {
     if (C.Exception == Choice::Caller)
       C.Exception = Choice::Width;
@@ -119,12 +120,15 @@ void keepSpellable(const Site &S, StringRef Source, bool AllowHelpers, Plan &P) 
       P.Advice = "run fpin without --no-helpers, or with --inline-helpers";
     }
     P.UsesHelpers |= Obstacle.empty() && !Trial.helpers().empty();
-    if (FirstObstacle.empty())
+    if (!FirstObstacle)
       FirstObstacle = Obstacle;
     return !Obstacle.empty();
   });
+  if (!P.Choices.empty() && S.LoopStart)
+    for (unsigned Factor : {4, 2, 1})
+      P.Choices.emplace_back(Choice(P.Choices[0])).Unroll = Factor;
   if (P.Reason.empty())
-    P.Reason = FirstObstacle;
+    P.Reason = FirstObstacle.value_or("");
   if (P.Advice.empty())
     P.Advice = P.Finding == Plan::Unfused
                    ? "write the product with __fmul_rn or its kin"
@@ -186,6 +190,8 @@ std::optional<Plan> planSum(const Site &S, ArrayRef<Sighting> Sightings,
   if (Groups.size() == 1 && !Plain.empty()) {
     addExceptions(S, {{}, Choice::None, First}, Plain, FirstUses, P.Choices);
     addExceptions(S, {First, Choice::None, {}}, FirstUses, Plain, P.Choices);
+    // Later passes of a loop add to the sum, not to the product.
+    std::ranges::stable_partition(P.Choices, [](const Choice &C) { return C.Exception == Choice::FirstPass; });
   }
   if (Rounding Mirror{Rounding::Fused, 1 - First.Side};
       !Groups.contains(Mirror) && spellsProduct(S, Mirror.Side) &&

@@ -27,6 +27,11 @@ Error applyAll(ArrayRef<const Decision *> Decisions,
   for (const Decision *D : Decisions)
     FPIN_CHECK(Rule.rewrite(*D->Where, ChoiceOf(D)));
   Rule.finish();
+  std::set<unsigned> HeldLoops;
+  for (const Decision *D : Decisions)
+    if (std::optional<unsigned> Loop = D->Where->LoopStart; Loop && D->What.Unroll && HeldLoops.insert(*Loop).second)
+      Edits.insert(*Loop, ("#pragma unroll " + Twine(D->What.Unroll) + lineEndingOf(Edits.source()) +
+                           indentationAt(Edits.source(), *Loop)).str());
   Helpers.insert(Rule.helpers().begin(), Rule.helpers().end());
   return Error::success();
 }

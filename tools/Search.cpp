@@ -29,11 +29,11 @@ std::string firstError(StringRef Diagnostics) {
 
 class Search {
 public:
-  Search(const Project &P, Judge &Verifier, bool AllowUnproven)
-      : P(P), Verifier(Verifier), AllowUnproven(AllowUnproven) {
+  Search(const Project &P, Judge &Verifier, bool AllowUnproven, Selection Start)
+      : P(P), Verifier(Verifier), AllowUnproven(AllowUnproven), Result{std::move(Start), {}} {
     for (auto [Index, T] : enumerate(P.Targets))
       if (!T.Unwanted && !T.How.Choices.empty())
-        Result.Edits[Index] = 0;
+        Result.Edits.try_emplace(Index, 0);
   }
 
   Expected<SearchResult> run() {
@@ -102,9 +102,12 @@ private:
   }
 
   /// Moves a target on to its next choice. Returns false if it has none.
-  bool advance(unsigned Index, const std::string &Reason, Selection &In) {
-    Result.Refusals.try_emplace(Index, Reason);
-    if (++In[Index] < P.Targets[Index].How.Choices.size())
+  bool advance(unsigned Index, const Failure &Cause, Selection &In) {
+    Result.Refusals.try_emplace(Index, Cause.Reason);
+    ArrayRef<Choice> Choices = P.Targets[Index].How.Choices;
+    // A rounding that moved is not mended by a loop's shape.
+    bool Moved = Cause.Guilty.contains(Index);
+    if (++In[Index] < Choices.size() && !(Moved && Choices[In[Index]].Unroll))
       return true;
     In.erase(Index);
     return false;
@@ -120,7 +123,7 @@ private:
       for (const Failure &F : Round < MaxRounds ? ArrayRef(Failures) : ArrayRef<Failure>())
         for (unsigned Index : F.Guilty)
           if (Advanced.insert(Index).second)
-            advance(Index, F.Reason, Result.Edits);
+            advance(Index, F, Result.Edits);
       if (Advanced.empty())
         return std::move(Failures);
     }
@@ -144,7 +147,7 @@ private:
   /// Takes the suspects out, and adds them back by halves. Each compile tries
   /// one group of every cluster.
   Error bisect(ArrayRef<Failure> Known) {
-    constexpr unsigned MaxRounds = 16;
+    constexpr unsigned MaxRounds = 24;
     Selection Waiting;
     std::vector<Cluster> Clusters = clustersOf(Known);
     for (Cluster &C : Clusters) {
@@ -187,7 +190,7 @@ private:
       auto Middle = Group.begin() + static_cast<ptrdiff_t>(Group.size() / 2);
       C.Groups.emplace_back(Middle, Group.end());
       C.Groups.emplace_back(Group.begin(), Middle);
-    } else if (advance(Group[0], Cause->Reason, Waiting)) {
+    } else if (advance(Group[0], *Cause, Waiting)) {
       C.Groups.insert(C.Groups.begin(), Group);
     }
   }
@@ -201,7 +204,11 @@ private:
 } // namespace
 
 Expected<SearchResult> searchEdits(const Project &P, Judge &Verifier, bool AllowUnproven) {
-  return Search(P, Verifier, AllowUnproven).run();
+  // A choice that can be proved is better than an earlier one that cannot.
+  FPIN_TRY(Proved, Search(P, Verifier, /*AllowUnproven=*/false, {}).run());
+  if (!AllowUnproven)
+    return std::move(Proved);
+  return Search(P, Verifier, AllowUnproven, Proved.Edits).run();
 }
 
 } // namespace fpin

@@ -137,6 +137,26 @@ TermId IntegerTerms::resize(TermId A, unsigned Width, bool Signed) {
   return G.apply("sext", Width, {A});
 }
 
+TermId IntegerTerms::asAddress(TermId A) {
+  unsigned Width = G.width(A);
+  LinearForm Form;
+  Form.add(G, A, 1);
+  TermId Sum = G.constant(Width, Form.Constant);
+  for (auto [Atom, Scale] : Form.Coefficients) {
+    const Term &T = G[Atom];
+    if (T.Kind != Op::Apply || T.Name != "sext" || G.width(T.Args[0]) != 32) {
+      Sum = addScaled(Sum, Atom, Scale);
+      continue;
+    }
+    LinearForm Index;
+    Index.add(G, T.Args[0], 1);
+    Sum = offset(Sum, SignExtend64(Index.Constant, 32) * Scale);
+    for (auto [Part, Factor] : Index.Coefficients)
+      Sum = addScaled(Sum, resize(Part, Width, /*Signed=*/true), SignExtend64(Factor, 32) * Scale);
+  }
+  return Sum;
+}
+
 Condition IntegerTerms::equal(TermId A, TermId B) {
   if (std::optional<int64_t> Gap = distance(A, B))
     return *Gap == 0 ? Always : Never;

@@ -1,4 +1,4 @@
-// Builds integer terms in a normal form. Every rule is exact modulo the width.
+// Builds integer terms in a normal form. The rules are exact modulo the width.
 #ifndef FPIN_VERIFY_INTEGERTERMS_H
 #define FPIN_VERIFY_INTEGERTERMS_H
 
@@ -22,6 +22,11 @@ public:
 
   /// Truncates or extends.
   TermId resize(TermId A, unsigned Width, bool Signed);
+
+  /// \p A with each sign-extended index multiplied out, as compilers do at will.
+  /// This is the one rule that rests on an assumption: an index that wrapped
+  /// round would be 4 GiB or more off, and no access is outside its buffer.
+  TermId asAddress(TermId A);
 
   Condition equal(TermId A, TermId B);
   Condition less(TermId A, TermId B, bool Signed);

@@ -115,6 +115,8 @@ void Machine::access() {
   // A shared address has 32 bits, whatever register holds it.
   if (Space == "shared")
     Start = Integers.resize(Start, 32, /*Signed=*/false);
+  else
+    Start = Integers.asAddress(Start);
   for (auto [At, Element] : enumerate(Elements)) {
     TermId Address = Integers.offset(Start, At * Bytes);
     if (IsLoad) {

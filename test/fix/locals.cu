@@ -1,0 +1,96 @@
+// Products that reach their sum through variables.
+// RUN: %enter && grep -v '// *[A-Z-]*:' %s > k.cu
+// RUN: fpin fix %proof k.cu  | FileCheck %s --check-prefix=REPORT
+// RUN: FileCheck %s < k.cu
+// RUN: nvcc -c -arch=sm_90 -Werror all-warnings k.cu  -o k.o
+// RUN: fpin fix %proof --format json k.cu  | %json 'not sites' 'not changed_files'
+// REPORT: Safe to turn fusion off (--fmad=false)? Yes
+
+__global__ void removed(float *y, float a, float b, float c) {
+  float p = a * b;
+  float q = -p;
+  y[0] = q + c;
+}
+// CHECK-LABEL: void removed
+// CHECK-NEXT: y[0] = fmaf(-a, b, c);
+
+__global__ void changed(float *y, float a, float b, float c) {
+  float p = a * b;
+  a = fabsf(a) + 1.0f;
+  y[0] = (p + c) / a;
+}
+// CHECK-LABEL: void changed
+// CHECK-NEXT: const float a_before = a;
+// CHECK-NEXT: a = fabsf(a) + 1.0f;
+// CHECK-NEXT: y[0] = fmaf(a_before, b, c) / a;
+
+__global__ void shadowed(float *y, float a, float b) {
+  float p = a * b;
+  {
+    float a = y[1];
+    y[0] = p + a;
+  }
+}
+// CHECK-LABEL: void shadowed
+// CHECK-NEXT: const float a_before = a;
+// CHECK: y[0] = fmaf(a_before, b, a);
+
+__global__ void overwritten(float *y, float b, float c) {
+  float p = y[0] * b;
+  y[0] = c;
+  y[1] = p + c;
+}
+// CHECK-LABEL: void overwritten
+// CHECK-NEXT: const float p_lhs = y[0];
+// CHECK: y[1] = fmaf(p_lhs, b, c);
+
+__global__ void declarators(float *y, float a, float b, float c) {
+  float first = a - c, p = first * b, last = a / c;
+  y[0] = p + last;
+}
+// CHECK-LABEL: void declarators
+// CHECK-NEXT: float first = a - c, last = a / c;
+// CHECK-NEXT: y[0] = fmaf(first, b, last);
+
+__global__ void scaled(float *y, float a, float b, float c) {
+  float v = a - b;
+  v *= c;
+  y[0] += v;
+}
+// CHECK-LABEL: void scaled
+// CHECK-NEXT: float v = a - b;
+// CHECK-NEXT: y[0] = fmaf(v, c, y[0]);
+
+__global__ void registers(float *y, const float *x, float s) {
+  float r[4];
+  for (int j = 0; j < 4; ++j) {
+    r[j] = x[j] * s;
+  }
+  for (int k = 0; k < 4; ++k)
+    y[k] = r[k] + x[4 + k];
+}
+// CHECK-LABEL: void registers
+// CHECK-NEXT: float r_lhs[4];
+// CHECK: r_lhs[j] = x[j];
+// CHECK: y[k] = fmaf(r_lhs[k], s, x[4 + k]);
+
+__global__ void first_pass(float *y, const float *x) {
+  float s = x[0] * x[8];
+  for (int j = 1; j < 4; ++j)
+    s += x[j] * x[8 + j];
+  y[0] = s;
+}
+// CHECK-LABEL: void first_pass
+// CHECK: s = j == 1 ? fmaf(x[0], x[8], x[j] * x[8 + j]) : fmaf(x[j], x[8 + j], s);
+
+// These products are free to fuse, and must keep their own rounding.
+__global__ void unfused(float *y, float a, float b, float c, int m) {
+  float p = a * b;
+  y[0] = p - c;
+  y[1] = p;
+  for (int j = 0; j < m; ++j)
+    y[2] += b * c;
+}
+// CHECK-LABEL: void unfused
+// CHECK: y[0] = __fsub_rn(p, c);
+// CHECK: y[2] = __fadd_rn(y[2], b * c);

@@ -1,0 +1,83 @@
+// The parts of the runner that need no GPU.
+#include "verify/runner/Supervisor.h"
+#include "verify/runner/Values.h"
+#include "gtest/gtest.h"
+
+using namespace fpin;
+using namespace fpin::runner;
+
+namespace {
+
+bundle::Bundle sample() {
+  bundle::Job J;
+  J.Label = "label";
+  J.Candidates = {{"kept", 0, "k", {}}};
+  J.Watched = {"a.cu:1"};
+  J.ParameterSizes = {8};
+  J.Fields = {{"out", 0, 0, 8, 1, "f32"}};
+  return {{"cubin"}, {J}};
+}
+
+TEST(Bundle, Version1StaysReadable) {
+  auto Number = [](char Value) { return std::string(1, Value) + std::string(7, '\0'); };
+  auto Text = [&](const std::string &Value) { return Number(static_cast<char>(Value.size())) + Value; };
+  std::string Blank = Text("") + Number(0) + Text("") + Number(0);
+  std::string Bytes = "fpin-bundle 1\n" + Number(1) + Text("cubin") + Number(1) + Text("label") + Blank +
+                      Number(1) + Text("kept") + Number(0) + Text("k") + Number(0) + Blank + Number(1) +
+                      Text("a.cu:1") + Number(1) + Number(8) + Number(1) + Text("out") + Number(0) + Number(0) +
+                      Number(8) + Number(1) + Text("f32") + Number(0) + Number(0) + Number(1) + Number(0) + Number(0);
+  std::string Problem;
+  EXPECT_EQ(serialise(bundle::parse(Bytes, Problem).value_or(bundle::Bundle())), serialise(sample())) << Problem;
+}
+
+TEST(Bundle, RefusesDamage) {
+  std::string Bytes = serialise(sample()), Problem;
+  for (size_t Size = 0; Size < Bytes.size(); ++Size)
+    EXPECT_FALSE(bundle::parse(Bytes.substr(0, Size), Problem));
+  bundle::Bundle Outside = sample();
+  Outside.Jobs[0].Fields[0].Offset = 4;
+  EXPECT_FALSE(bundle::parse(serialise(Outside), Problem));
+  EXPECT_FALSE(bundle::parse("fpin-bundle 2\n", Problem));
+  EXPECT_NE(Problem.find("newer"), std::string::npos);
+}
+
+TEST(Values, SignedZerosDifferAndNanPayloadsDoNot) {
+  std::vector<uint8_t> Want{0, 0, 0xc0, 0x7f, 0, 0, 0, 0}, Got{1, 0, 0xc0, 0xff, 0, 0, 0, 0x80};
+  bool Payloads = false;
+  EXPECT_EQ(firstMismatch(Want, Got, {}, false, Payloads).value_or(Mismatch()).Offset, 4U);
+  EXPECT_TRUE(Payloads);
+  EXPECT_EQ(firstMismatch(Want, Got, ElementType::named("i32"), false, Payloads).value_or(Mismatch{9, 0, 0}).Offset, 0U);
+}
+
+TEST(Values, CountsUlpsAcrossZero) {
+  EXPECT_EQ(ElementType().ulpsBetween(0x3f800000, 0x3f7fffff), 1U);
+  EXPECT_EQ(ElementType::named("f16").ulpsBetween(0x8002, 0x0001), 3U);
+}
+
+TEST(Values, NoRangeHoldsNans) {
+  for (const char *Name : {"f16", "bf16", "f32", "f64"})
+    for (Range From : AllRanges) {
+      std::mt19937_64 Random(static_cast<unsigned>(From));
+      for (int Count = 0; Count < 1000; ++Count)
+        ASSERT_FALSE(ElementType::named(Name).isNan(draw(ElementType::named(Name), From, 0, Random)));
+    }
+}
+
+TEST(Tally, EqualBitsCountOnlyWithTheirControl) {
+  bundle::Bundle B = sample();
+  Tally T(B.Jobs[0]);
+  T.add({Event::Failed});
+  EXPECT_EQ(T.outcomeOf(0).Result, "not-run");
+  T.add({Event::Unstable, 0});
+  EXPECT_EQ(T.outcomeOf(0).Result, "nondeterministic");
+
+  Tally Stable(B.Jobs[0]);
+  Stable.add({Event::Equal, 0});
+  EXPECT_EQ(Stable.outcomeOf(0).Result, "blind");
+  Stable.add({Event::Noticed, 0});
+  EXPECT_EQ(Stable.outcomeOf(0).Result, "equal");
+  Stable.add({Event::Differs, 0});
+  EXPECT_EQ(Stable.outcomeOf(0).Result, "differs");
+}
+
+} // namespace
