@@ -16,7 +16,8 @@ std::string formatChanges(StringRef Path, StringRef Text,
     return Text.str();
   // These options change tokens, and fpin was asked to change layout at most.
   Style->QualifierAlignment = format::FormatStyle::QAS_Leave;
-  Style->InsertBraces = Style->RemoveBracesLLVM = Style->RemoveSemicolon = false;
+  Style->InsertBraces = Style->RemoveBracesLLVM = Style->RemoveSemicolon =
+      false;
   Style->InsertNewlineAtEOF = Style->FixNamespaceComments = false;
   Style->RemoveParentheses = format::FormatStyle::RPS_Leave;
   Style->LineEnding = lineEndingOf(Text) == "\n" ? format::FormatStyle::LE_LF
@@ -31,10 +32,13 @@ std::string formatChanges(StringRef Path, StringRef Text,
   // clang-format also touches the neighbours of a line. Only the space between
   // the tokens of a changed line may change here, not its indentation.
   tooling::Replacements Inside;
-  for (const tooling::Replacement &R : format::reformat(*Style, Text, Ranges, Path))
+  for (const tooling::Replacement &R :
+       format::reformat(*Style, Text, Ranges, Path))
     if (llvm::any_of(Changed, [&](Span S) {
-          unsigned First = lineStart(Text, S.Begin) + indentationAt(Text, S.Begin).size();
-          size_t Last = std::min(Text.find_first_of("\r\n", S.End), Text.size());
+          unsigned First =
+              lineStart(Text, S.Begin) + indentationAt(Text, S.Begin).size();
+          size_t Last =
+              std::min(Text.find_first_of("\r\n", S.End), Text.size());
           return !S.empty() && First < R.getOffset() &&
                  R.getOffset() + R.getLength() < Last;
         }))

@@ -16,7 +16,8 @@ struct CompileCommand {
 
 /// \p Path is a compile_commands.json, or a folder that has one or a
 /// build.ninja, such as the one that a PyTorch extension's build leaves.
-llvm::Expected<std::vector<CompileCommand>> readCompileCommands(llvm::StringRef Path);
+llvm::Expected<std::vector<CompileCommand>>
+readCompileCommands(llvm::StringRef Path);
 
 } // namespace fpin
 

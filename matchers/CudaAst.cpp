@@ -98,7 +98,8 @@ std::optional<Operation> Operation::of(const Expr *E) {
                     .Default("");
     }
   }
-  Op.Compound = Spelled.size() == 2 && Spelled != "==" && Spelled.consume_back("=");
+  Op.Compound =
+      Spelled.size() == 2 && Spelled != "==" && Spelled.consume_back("=");
   if (Spelled.size() != 1 || !StringRef("+-*/=").contains(Spelled[0]))
     return std::nullopt;
   Op.Symbol = Spelled[0];
@@ -179,12 +180,14 @@ SourceLocation Spelling::lift(SourceLocation Loc, bool AtEnd,
       Anchor = Sources.getImmediateSpellingLoc(Anchor);
       continue;
     }
-    if (Wanted.isInvalid() && Sources.getFileID(Loc) == Sources.getFileID(Anchor))
+    if (Wanted.isInvalid() &&
+        Sources.getFileID(Loc) == Sources.getFileID(Anchor))
       return Loc;
     SourceLocation Outer;
     if (Loc.isFileID() ||
         !(AtEnd ? Sources.isAtEndOfImmediateMacroExpansion(
-                      Loc.getLocWithOffset(static_cast<int>(tokenLength(Loc))), &Outer)
+                      Loc.getLocWithOffset(static_cast<int>(tokenLength(Loc))),
+                      &Outer)
                 : Sources.isAtStartOfImmediateMacroExpansion(Loc, &Outer)))
       break;
     Loc = Outer;
@@ -220,7 +223,8 @@ static Operand::BindingType bindingOf(const Expr *E) {
   }
   if (isa<AbstractConditionalOperator>(E))
     return Operand::Infix;
-  return isa<UnaryOperator, CStyleCastExpr>(E) ? Operand::Prefix : Operand::Postfix;
+  return isa<UnaryOperator, CStyleCastExpr>(E) ? Operand::Prefix
+                                               : Operand::Postfix;
 }
 
 bool hasSideEffects(const Stmt *S) {
@@ -267,8 +271,9 @@ std::optional<Operand> Spelling::operandOf(const Expr *E,
   Result.Types = {scalarOf(E->getType())};
   Result.HasSideEffects = hasSideEffects(E);
   if (!mayVary(E->getType(), Sources))
-    Result.TypeName = E->getType().getCanonicalType().getUnqualifiedType().getAsString(
-        Context.getPrintingPolicy());
+    Result.TypeName =
+        E->getType().getCanonicalType().getUnqualifiedType().getAsString(
+            Context.getPrintingPolicy());
   const Expr *Inner = negatedIn(E);
   if (Inner && Result.Binding == Operand::Prefix && !isInMacroBody(Anchor))
     Result.Negates = spanOf(Inner->getSourceRange(), Anchor);

@@ -60,12 +60,14 @@ Error FlowFinder::follow(const Expr *E, SourceLocation Beside) {
     Found.Negated = !Found.Negated;
     return follow(Inner, Beside);
   }
-  if (const auto *Plus = dyn_cast<UnaryOperator>(E); Plus && Plus->getOpcode() == UO_Plus)
+  if (const auto *Plus = dyn_cast<UnaryOperator>(E);
+      Plus && Plus->getOpcode() == UO_Plus)
     return follow(Plus->getSubExpr(), Beside);
   if (std::optional<Operation> Op = Operation::of(E)) {
     if (Op->Compound || (Op->Symbol != '*' && Op->Symbol != '/'))
       return fail("the operand is no product in the source");
-    Found.Source.Kind = Op->Symbol == '*' ? Product::Multiply : Product::Quotient;
+    Found.Source.Kind =
+        Op->Symbol == '*' ? Product::Multiply : Product::Quotient;
     Found.Source.Function = Op->Intrinsic;
     return takeFactors(E, Op->Operands, Beside);
   }
@@ -121,7 +123,8 @@ Error FlowFinder::followCall(const CallExpr &Call, SourceLocation Beside) {
   Found.Source.Function = Op->Intrinsic;
   for (const Expr *Factor : Op->Operands) {
     const auto *Mention = dyn_cast<DeclRefExpr>(withoutWrappers(Factor));
-    const auto *Parameter = Mention ? dyn_cast<ParmVarDecl>(Mention->getDecl()) : nullptr;
+    const auto *Parameter =
+        Mention ? dyn_cast<ParmVarDecl>(Mention->getDecl()) : nullptr;
     std::optional<Operand> Spelled = Text.operandOf(Factor, Op->Location);
     size_t At = Found.Source.Factors.size();
     if (Spelled && Spelled->Literal) {
@@ -133,7 +136,8 @@ Error FlowFinder::followCall(const CallExpr &Call, SourceLocation Beside) {
       if (!Spelled || Spelled->Types != Scalars{scalarOf(Op->Type)})
         return Refuse();
       Found.Intact[At] = !Holder || isIntact(Argument, *Holder);
-      Found.ReadsTarget[At] = Holder && mentions(Argument, Holder->Target.Variable);
+      Found.ReadsTarget[At] =
+          Holder && mentions(Argument, Holder->Target.Variable);
     } else {
       return Refuse();
     }
@@ -157,12 +161,14 @@ Error FlowFinder::followVariable(const Place &Read) {
       Last = &W;
   if (!Last)
     return fail(isa<ParmVarDecl>(Read.Variable)
-                    ? "the product is computed by the caller, and passed as " + Name
+                    ? "the product is computed by the caller, and passed as " +
+                          Name
                     : "the product comes through " + Name + " from outside");
 
   const auto *Changed = dyn_cast<Expr>(Last->Statement);
   std::optional<Operation> Op = Changed ? Operation::of(Changed) : std::nullopt;
-  bool Scales = Op && Op->Compound && (Op->Symbol == '*' || Op->Symbol == '/') &&
+  bool Scales = Op && Op->Compound &&
+                (Op->Symbol == '*' || Op->Symbol == '/') &&
                 scalarOf(Op->Type) == scalarOf(Op->Operands[0]->getType());
   if ((!Last->Value && !Scales) || Last->Target.Path != Read.Path)
     return fail("fpin does not see which product " + Name + " holds");
@@ -179,7 +185,8 @@ Error FlowFinder::followVariable(const Place &Read) {
                Text.textOf(B->getSourceRange(), B->getExprLoc()) &&
            isIntact(A, *Last);
   };
-  if (!Dominates || !llvm::equal(Last->Target.Subscripts, Read.Subscripts, SameSubscript)) {
+  if (!Dominates ||
+      !llvm::equal(Last->Target.Subscripts, Read.Subscripts, SameSubscript)) {
     FPIN_TRY(Copies, shadowFor(*Last, Read));
     Found.Copies = Copies;
   }
@@ -188,7 +195,8 @@ Error FlowFinder::followVariable(const Place &Read) {
   Found.Through.push_back(Step);
   Holder = Last;
 
-  SourceLocation Beside = Text.Sources.getFileLoc(Last->Statement->getBeginLoc());
+  SourceLocation Beside =
+      Text.Sources.getFileLoc(Last->Statement->getBeginLoc());
   if (!Op || !Scales)
     return follow(Last->Value, Beside);
   Found.Source.Kind = Op->Symbol == '*' ? Product::Multiply : Product::Quotient;
@@ -201,11 +209,11 @@ std::optional<Assignment> FlowFinder::statementOf(const Stmt *S) const {
   SourceLocation Start = Text.Sources.getFileLoc(Whole->getBeginLoc());
   std::optional<Span> Extent = Text.spanOf(Whole->getSourceRange(), Start);
   if (!Extent || (E ? E->IgnoreImplicit() : Whole) != S ||
-      Text.isInMacroBody(Anchor) ||
-      Text.fileOf(Start) != Text.fileOf(Anchor))
+      Text.isInMacroBody(Anchor) || Text.fileOf(Start) != Text.fileOf(Anchor))
     return std::nullopt;
   if (E) {
-    StringRef Rest = StringRef(Text.fileOf(Start)->second).drop_front(Extent->End);
+    StringRef Rest =
+        StringRef(Text.fileOf(Start)->second).drop_front(Extent->End);
     if (!Rest.ltrim().starts_with(";"))
       return std::nullopt;
     Extent->End += Rest.find(';') + 1;
@@ -231,11 +239,13 @@ Expected<Assignment> FlowFinder::describe(const Locals::Write &W,
   StringRef File = Text.fileOf(Anchor)->second;
   if (llvm::Regex("^[ \t]*#[ \t]*(el|endif)", llvm::Regex::Newline)
           .match(File.slice(Result->Statement.Begin, Text.offsetOf(Anchor))))
-    return fail(V->getName() + " is assigned under another preprocessor condition");
+    return fail(V->getName() +
+                " is assigned under another preprocessor condition");
   if (const auto *Declaration = dyn_cast<DeclStmt>(W.Statement);
       Declaration && !Declaration->isSingleDecl()) {
-    std::optional<Span> Declarator = Text.spanOf(
-        {V->getLocation(), V->getEndLoc()}, Text.Sources.getFileLoc(V->getLocation()));
+    std::optional<Span> Declarator =
+        Text.spanOf({V->getLocation(), V->getEndLoc()},
+                    Text.Sources.getFileLoc(V->getLocation()));
     if (!Declarator)
       return fail(V->getName() + " is declared inside a macro");
     Result->Statement = *Declarator;
@@ -267,7 +277,8 @@ std::vector<Span> FlowFinder::removalsFor(const Locals::Write &W,
   Span Scope = Body.extentOf(Declaration ? Body.parentOf(Declaration)
                                          : Body.Function.getBody());
   Scope.Begin = Text.expandedOffsetOf(V->getLocation());
-  if (countWord(Scope.in(File), V->getName(), Text.Context.getLangOpts()) > Mentions + 1 ||
+  if (countWord(Scope.in(File), V->getName(), Text.Context.getLangOpts()) >
+          Mentions + 1 ||
       llvm::any_of(W.Target.Subscripts, hasSideEffects) ||
       V->getType().isVolatileQualified())
     return {};
@@ -279,7 +290,8 @@ std::vector<Span> FlowFinder::removalsFor(const Locals::Write &W,
     After = After.ltrim();
     if (!After.consume_front(","))
       return {};
-    return {{A.Statement.Begin, static_cast<unsigned>(File.size() - After.ltrim().size())}};
+    return {{A.Statement.Begin,
+             static_cast<unsigned>(File.size() - After.ltrim().size())}};
   }
   std::vector<Span> Removals{A.Statement};
   // With its last assignment and its readers gone, the declaration goes too.
@@ -304,14 +316,20 @@ Expected<Shadow> FlowFinder::shadowFor(const Locals::Write &W,
     if (!Declared || Declared->Place != Assignment::InBlock)
       return Refuse();
     Result.DeclareAt = Declared->Statement.Begin;
-  } else if (const auto *Block = dyn_cast<CompoundStmt>(Body.Function.getBody())) {
+  } else if (const auto *Block =
+                 dyn_cast<CompoundStmt>(Body.Function.getBody())) {
     Result.DeclareAt = Body.extentOf(Block->body_front()).Begin;
   }
   size_t Rank = 0;
-  for (auto Array = V->getTypeSourceInfo()->getTypeLoc().getAsAdjusted<ArrayTypeLoc>();
-       Array; Array = Array.getElementLoc().getAsAdjusted<ArrayTypeLoc>(), ++Rank)
-    Result.Extents += Text.textOf(Array.getBracketsRange(), Array.getLBracketLoc()).value_or("[]");
-  if (Rank != Read.Subscripts.size() || StringRef(Result.Extents).contains("[]") ||
+  for (auto Array =
+           V->getTypeSourceInfo()->getTypeLoc().getAsAdjusted<ArrayTypeLoc>();
+       Array;
+       Array = Array.getElementLoc().getAsAdjusted<ArrayTypeLoc>(), ++Rank)
+    Result.Extents +=
+        Text.textOf(Array.getBracketsRange(), Array.getLBracketLoc())
+            .value_or("[]");
+  if (Rank != Read.Subscripts.size() ||
+      StringRef(Result.Extents).contains("[]") ||
       !Body.isVisible(V, Text.offsetOf(Anchor)))
     return Refuse();
   for (auto [Of, Into] : {std::pair{&W.Target, &Result.WriteSubscripts},
@@ -331,20 +349,26 @@ std::string FlowFinder::firstPassTest(const Locals::Write &W,
   std::vector<std::string> Tests;
   for (const Stmt *Loop : Body.loopsBetween(Sum, W.Extent.Begin)) {
     const auto *For = dyn_cast<ForStmt>(Loop);
-    const auto *Start = For ? dyn_cast_or_null<DeclStmt>(For->getInit()) : nullptr;
-    const auto *Counter = Start ? dyn_cast<VarDecl>(*Start->decl_begin()) : nullptr;
+    const auto *Start =
+        For ? dyn_cast_or_null<DeclStmt>(For->getInit()) : nullptr;
+    const auto *Counter =
+        Start ? dyn_cast<VarDecl>(*Start->decl_begin()) : nullptr;
     if (!Counter || !Counter->getInit())
       return "";
     // A loop over the elements meets each of them for the first time.
-    if (llvm::any_of(Read.Subscripts,
-                     [&](const Expr *Index) { return mentions(Index, Counter); }))
+    if (llvm::any_of(Read.Subscripts, [&](const Expr *Index) {
+          return mentions(Index, Counter);
+        }))
       continue;
-    std::optional<Operand> First = Text.operandOf(Counter->getInit(), For->getForLoc());
+    std::optional<Operand> First =
+        Text.operandOf(Counter->getInit(), For->getForLoc());
     if (!First || First->HasSideEffects)
       return "";
-    std::string Value = First->Bare.in(Text.fileOf(For->getForLoc())->second).str();
-    Tests.push_back(Counter->getNameAsString() + " == " +
-                    (First->Binding >= Operand::Infix ? "(" + Value + ")" : Value));
+    std::string Value =
+        First->Bare.in(Text.fileOf(For->getForLoc())->second).str();
+    Tests.push_back(
+        Counter->getNameAsString() + " == " +
+        (First->Binding >= Operand::Infix ? "(" + Value + ")" : Value));
   }
   return llvm::join(llvm::reverse(Tests), " && ");
 }
@@ -354,7 +378,8 @@ bool FlowFinder::isOverwritten(const Place &P, const Locals::Write &W) const {
   Span Between{W.Extent.End, Body.extentOf(Sum).Begin};
   for (const Stmt *Loop : Body.loopsBetween(Sum, W.Extent.Begin))
     Between.End = Body.extentOf(Loop).End;
-  for (const Stmt *Loop : Body.loopsBetween(W.Statement, Body.extentOf(Sum).Begin))
+  for (const Stmt *Loop :
+       Body.loopsBetween(W.Statement, Body.extentOf(Sum).Begin))
     Between.Begin = Body.extentOf(Loop).Begin;
   return llvm::any_of(Body.Writes, [&](const Locals::Write &Other) {
     return &Other != &W && Between.contains(Other.Extent) &&
@@ -375,13 +400,17 @@ bool FlowFinder::isIntact(const Stmt *S, const Locals::Write &W) const {
       Name && !Body.isVisible(Name->getDecl(), Text.offsetOf(Anchor)))
     return false;
   if (std::optional<Place> P = Place::of(E))
-    return Body.isVisible(P->Variable, Text.offsetOf(Anchor)) && !isOverwritten(*P, W) &&
-           llvm::all_of(P->Subscripts, [&](const Expr *Index) { return isIntact(Index, W); });
+    return Body.isVisible(P->Variable, Text.offsetOf(Anchor)) &&
+           !isOverwritten(*P, W) &&
+           llvm::all_of(P->Subscripts,
+                        [&](const Expr *Index) { return isIntact(Index, W); });
   const auto *Name = dyn_cast<DeclRefExpr>(E);
-  bool ReadsMemory = E->isLValue() && !(Name && E->getType().isConstQualified());
+  bool ReadsMemory =
+      E->isLValue() && !(Name && E->getType().isConstQualified());
   if (isa<CallExpr>(E) || (ReadsMemory && isOverwritten(Place(), W)))
     return false;
-  return llvm::all_of(E->children(), [&](const Stmt *Child) { return isIntact(Child, W); });
+  return llvm::all_of(E->children(),
+                      [&](const Stmt *Child) { return isIntact(Child, W); });
 }
 
 } // namespace fpin

@@ -27,9 +27,12 @@ private:
   llvm::Error followCall(const clang::CallExpr &Call,
                          clang::SourceLocation Beside);
   llvm::Error followVariable(const Place &Read);
-  llvm::Expected<Assignment> describe(const Locals::Write &W, const Place &Read);
-  std::vector<Span> removalsFor(const Locals::Write &W, const Assignment &A) const;
-  llvm::Expected<Shadow> shadowFor(const Locals::Write &W, const Place &Read) const;
+  llvm::Expected<Assignment> describe(const Locals::Write &W,
+                                      const Place &Read);
+  std::vector<Span> removalsFor(const Locals::Write &W,
+                                const Assignment &A) const;
+  llvm::Expected<Shadow> shadowFor(const Locals::Write &W,
+                                   const Place &Read) const;
   std::string firstPassTest(const Locals::Write &W, const Place &Read) const;
   /// Whether \p E, at the sum, still means what it meant at \p W.
   bool isIntact(const clang::Stmt *E, const Locals::Write &W) const;

@@ -46,8 +46,10 @@ bool Place::overlaps(const Place &Other) const {
                                       StringRef(Other.Path).starts_with(Path)))
     return false;
   return llvm::none_of(llvm::zip(Subscripts, Other.Subscripts), [](auto Pair) {
-    const auto *A = dyn_cast<IntegerLiteral>(std::get<0>(Pair)->IgnoreParenImpCasts());
-    const auto *B = dyn_cast<IntegerLiteral>(std::get<1>(Pair)->IgnoreParenImpCasts());
+    const auto *A =
+        dyn_cast<IntegerLiteral>(std::get<0>(Pair)->IgnoreParenImpCasts());
+    const auto *B =
+        dyn_cast<IntegerLiteral>(std::get<1>(Pair)->IgnoreParenImpCasts());
     return A && B && !llvm::APInt::isSameValue(A->getValue(), B->getValue());
   });
 }
@@ -68,7 +70,8 @@ void Locals::index(const Stmt *S) {
   for (const Stmt *Child : S->children())
     index(Child);
   auto Record = [&](const Expr *Target, const Expr *Value) {
-    Writes.push_back({Place::of(Target).value_or(Place()), S, Value, extentOf(S)});
+    Writes.push_back(
+        {Place::of(Target).value_or(Place()), S, Value, extentOf(S)});
   };
   const auto *E = dyn_cast<Expr>(S);
   std::optional<Operation> Op = E ? Operation::of(E) : std::nullopt;
@@ -81,7 +84,9 @@ void Locals::index(const Stmt *S) {
       if (V->getInit() && V->getType()->isReferenceType() &&
           !V->getType().getNonReferenceType().isConstQualified())
         Record(V->getInit(), nullptr);
-      Writes.push_back({{nullptr, V, "", {}}, S, V->getInit(),
+      Writes.push_back({{nullptr, V, "", {}},
+                        S,
+                        V->getInit(),
                         {Text.expandedOffsetOf(V->getLocation()),
                          Text.expandedOffsetOf(V->getEndLoc()) + 1}});
     }
@@ -112,7 +117,8 @@ void Locals::index(const Stmt *S) {
 
 const Stmt *Locals::statementOf(const Stmt *S) const {
   for (const Stmt *Parent = parentOf(S);
-       isa_and_present<Expr, DeclStmt, ReturnStmt>(Parent); Parent = parentOf(S))
+       isa_and_present<Expr, DeclStmt, ReturnStmt>(Parent);
+       Parent = parentOf(S))
     S = Parent;
   return S;
 }
@@ -146,7 +152,8 @@ bool Locals::isVisible(const ValueDecl *D, unsigned Offset) const {
 
 ArrayRef<const DeclRefExpr *> Locals::mentionsOf(const VarDecl *V) const {
   auto It = Mentions.find(V);
-  return It == Mentions.end() ? ArrayRef<const DeclRefExpr *>() : ArrayRef(It->second);
+  return It == Mentions.end() ? ArrayRef<const DeclRefExpr *>()
+                              : ArrayRef(It->second);
 }
 
 } // namespace fpin

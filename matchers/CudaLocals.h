@@ -63,7 +63,8 @@ private:
   const Spelling &Text;
   clang::ParentMap Parents;
   llvm::DenseMap<const clang::VarDecl *, const clang::DeclStmt *> Declarations;
-  llvm::DenseMap<const clang::VarDecl *, std::vector<const clang::DeclRefExpr *>>
+  llvm::DenseMap<const clang::VarDecl *,
+                 std::vector<const clang::DeclRefExpr *>>
       Mentions;
 };
 

@@ -94,7 +94,8 @@ void addPreprocessorArguments(ArrayRef<std::string> From,
                               std::vector<std::string> &To) {
   for (size_t I = 0; I < From.size(); ++I) {
     StringRef Value = From[I], Option;
-    for (StringRef Known : {"-D", "-U", "-I", "-isystem", "-iquote", "-include"})
+    for (StringRef Known :
+         {"-D", "-U", "-I", "-isystem", "-iquote", "-include"})
       if (Option.empty() && Value.consume_front(Known))
         Option = Known;
     if (!Option.empty() && Value.empty() && I + 1 < From.size())
@@ -102,7 +103,8 @@ void addPreprocessorArguments(ArrayRef<std::string> From,
     // Clang defines these in its own way, and its headers rely on that.
     if (Option.empty() || Value == "cuda_runtime.h" || Value == "__CUDACC__" ||
         Value.starts_with("__CUDA_ARCH__") || Value == "__NVCC__" ||
-        Value.starts_with("__NVCC_DIAG") || Value.starts_with("__CUDACC_DEVICE_ATOMIC"))
+        Value.starts_with("__NVCC_DIAG") ||
+        Value.starts_with("__CUDACC_DEVICE_ATOMIC"))
       continue;
     if (Option == "-I" && llvm::sys::fs::exists(Value + "/cuda_runtime.h"))
       Option = "-isystem";
@@ -131,14 +133,15 @@ Expected<ParseResult> parseCuda(const ParseRequest &Request) {
   FPIN_TRY(Resources, findClangResources());
   std::vector<std::string> Arguments{
       "clang++", "-fsyntax-only", "-xcuda", "--cuda-device-only",
-      "--cuda-gpu-arch=" + Request.Architecture, "--cuda-path=" + Request.Toolkit,
-      "-std=" + Request.Standard, "-resource-dir=" + Resources, "-nocudalib",
-      "--no-cuda-version-check", "-fgpu-rdc", "-w", "-Wno-everything",
-      "-ferror-limit=0", "-fno-spell-checking", "-fno-caret-diagnostics",
-      // Of a toolkit newer than itself Clang assumes the oldest, and then fails at
-      // every <<<launch>>>, and so instantiates no kernel template.
-      "-Xclang", "-target-sdk-version=12.8",
-      "-idirafter", VirtualDirectory.str(), "-include",
+      "--cuda-gpu-arch=" + Request.Architecture,
+      "--cuda-path=" + Request.Toolkit, "-std=" + Request.Standard,
+      "-resource-dir=" + Resources, "-nocudalib", "--no-cuda-version-check",
+      "-fgpu-rdc", "-w", "-Wno-everything", "-ferror-limit=0",
+      "-fno-spell-checking", "-fno-caret-diagnostics",
+      // Of a toolkit newer than itself Clang assumes the oldest, and then fails
+      // at every <<<launch>>>, and so instantiates no kernel template.
+      "-Xclang", "-target-sdk-version=12.8", "-idirafter",
+      VirtualDirectory.str(), "-include",
       (VirtualDirectory + "/prelude.h").str()};
   addPreprocessorArguments(Request.PreprocessorArguments, Arguments);
   Arguments.push_back(Request.Source);
@@ -156,9 +159,11 @@ Expected<ParseResult> parseCuda(const ParseRequest &Request) {
   auto Disk = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(
       llvm::vfs::createPhysicalFileSystem());
   Disk->pushOverlay(Memory);
-  if (std::error_code Code = Disk->setCurrentWorkingDirectory(Request.Directory))
+  if (std::error_code Code =
+          Disk->setCurrentWorkingDirectory(Request.Directory))
     return fail("cannot enter " + Request.Directory + ": " + Code.message());
-  auto Files = llvm::makeIntrusiveRefCnt<FileManager>(FileSystemOptions(), Disk);
+  auto Files =
+      llvm::makeIntrusiveRefCnt<FileManager>(FileSystemOptions(), Disk);
 
   std::optional<ParseResult> Result;
   std::vector<std::string> Errors;

@@ -23,15 +23,17 @@ std::string elementOf(QualType Type, const ASTContext &Context) {
     break;
   }
   if (Type->isIntegralOrEnumerationType() && !Type->isIncompleteType())
-    return Type->isBooleanType() ? "bool"
-                                 : "i" + std::to_string(Context.getTypeSize(Type));
+    return Type->isBooleanType()
+               ? "bool"
+               : "i" + std::to_string(Context.getTypeSize(Type));
   const RecordDecl *Record = Type->getAsRecordDecl();
   return Record && !Record->field_empty()
              ? elementOf(Record->field_begin()->getType(), Context)
              : "f32";
 }
 
-void flatten(QualType Type, KernelSignature::Field At, const ASTContext &Context,
+void flatten(QualType Type, KernelSignature::Field At,
+             const ASTContext &Context,
              std::vector<KernelSignature::Field> &Into) {
   if (Type->isIncompleteType() || Type->containsErrors())
     return;
@@ -46,7 +48,8 @@ void flatten(QualType Type, KernelSignature::Field At, const ASTContext &Context
       Element.Offset += I * At.Size / Count;
       flatten(Array->getElementType(), Element, Context, Into);
     }
-  } else if (Record && (scalarOf(Type) == Scalar::Other || scalarOf(Type) == Scalar::Vector)) {
+  } else if (Record && (scalarOf(Type) == Scalar::Other ||
+                        scalarOf(Type) == Scalar::Vector)) {
     for (const FieldDecl *Member : Record->fields()) {
       KernelSignature::Field Part = At;
       Part.Name += "." + Member->getNameAsString();
@@ -68,10 +71,12 @@ KernelSignature signatureOf(const FunctionDecl &Kernel, const Spelling &Text) {
   Result.Where = Text.positionOf(Kernel.getLocation());
   if (Kernel.isInvalidDecl())
     return Result;
-  std::unique_ptr<MangleContext> Mangler(Kernel.getASTContext().createMangleContext());
+  std::unique_ptr<MangleContext> Mangler(
+      Kernel.getASTContext().createMangleContext());
   llvm::raw_string_ostream Symbol(Result.Symbol);
   if (Mangler->shouldMangleDeclName(&Kernel))
-    Mangler->mangleName(GlobalDecl(&Kernel, KernelReferenceKind::Kernel), Symbol);
+    Mangler->mangleName(GlobalDecl(&Kernel, KernelReferenceKind::Kernel),
+                        Symbol);
   else
     Symbol << Kernel.getName();
   for (const ParmVarDecl *Parameter : Kernel.parameters()) {

@@ -17,7 +17,8 @@ bool runsOnDevice(const FunctionDecl &F) {
 bool runsOnHost(const FunctionDecl &F) {
   const auto *Host = F.getAttr<CUDAHostAttr>();
   const auto *Device = F.getAttr<CUDADeviceAttr>();
-  const auto *Parent = dyn_cast_or_null<FunctionDecl>(F.getParentFunctionOrMethod());
+  const auto *Parent =
+      dyn_cast_or_null<FunctionDecl>(F.getParentFunctionOrMethod());
   if (Host && Host->isImplicit() && Device && Device->isImplicit() && Parent)
     return runsOnHost(*Parent);
   return Host || !runsOnDevice(F);
@@ -93,7 +94,8 @@ private:
     Scalar Type = scalarOf(Op.Type);
     // Other types matter only where the same text may also be floating.
     bool MayBeShared = New.InMacro || Body.Function.isTemplateInstantiation();
-    if (!New.Where || E->containsErrors() || (!isFloating(Type) && !MayBeShared) ||
+    if (!New.Where || E->containsErrors() ||
+        (!isFloating(Type) && !MayBeShared) ||
         (isFloating(Type) && E->isCXX11ConstantExpr(Text.Context)))
       return;
     std::optional<Span> Whole = Text.spanOf(E->getSourceRange(), Op.Location);
@@ -121,7 +123,8 @@ private:
     FlowFinder Finder(Body, Text, E, Op.Location);
     if (Op.Compound)
       New.OwnStatement = Finder.statementOf(E);
-    for (unsigned Side = 0; Side < 2 && Kind == Site::Sum && isFloating(Type); ++Side) {
+    for (unsigned Side = 0; Side < 2 && Kind == Site::Sum && isFloating(Type);
+         ++Side) {
       // A product in a narrower type is rounded before it is converted.
       if (New.Operands[Side].Types != New.Types)
         New.Obstacles[Side] = "the operand is converted before the sum";
@@ -130,20 +133,29 @@ private:
       else
         New.Obstacles[Side] = toString(Found.takeError());
     }
-    if (auto [It, IsNew] = Sites.try_emplace({New.Where.File, New.Offset}, New); !IsNew)
+    if (auto [It, IsNew] = Sites.try_emplace({New.Where.File, New.Offset}, New);
+        !IsNew)
       It->second.merge(New);
   }
 
-  std::optional<unsigned> unrollableLoopAround(const Expr *E, const Locals &Body, SourceLocation Site) const {
-    for (const Stmt *Loop : Body.loopsBetween(E, Body.extentOf(Body.Function.getBody()).Begin)) {
+  std::optional<unsigned> unrollableLoopAround(const Expr *E,
+                                               const Locals &Body,
+                                               SourceLocation Site) const {
+    for (const Stmt *Loop :
+         Body.loopsBetween(E, Body.extentOf(Body.Function.getBody()).Begin)) {
       const auto *For = dyn_cast<ForStmt>(Loop);
-      const auto *Test = For ? dyn_cast_or_null<BinaryOperator>(For->getCond()) : nullptr;
-      const auto *Start = For ? dyn_cast_or_null<DeclStmt>(For->getInit()) : nullptr;
-      const auto *Counter = Start ? dyn_cast<VarDecl>(*Start->decl_begin()) : nullptr;
+      const auto *Test =
+          For ? dyn_cast_or_null<BinaryOperator>(For->getCond()) : nullptr;
+      const auto *Start =
+          For ? dyn_cast_or_null<DeclStmt>(For->getInit()) : nullptr;
+      const auto *Counter =
+          Start ? dyn_cast<VarDecl>(*Start->decl_begin()) : nullptr;
       auto IsConstant = [&](const Expr *Bound) {
-        return Bound && !Bound->isValueDependent() && Bound->isEvaluatable(Text.Context);
+        return Bound && !Bound->isValueDependent() &&
+               Bound->isEvaluatable(Text.Context);
       };
-      if (Test && Counter && IsConstant(Test->getRHS()) && IsConstant(Counter->getInit()))
+      if (Test && Counter && IsConstant(Test->getRHS()) &&
+          IsConstant(Counter->getInit()))
         continue;
       SourceLocation Keyword = Loop->getBeginLoc();
       if (Keyword.isMacroID() || Text.fileOf(Keyword) != Text.fileOf(Site) ||
@@ -151,7 +163,9 @@ private:
         return std::nullopt;
       StringRef File = Text.fileOf(Site)->second;
       unsigned Offset = Text.offsetOf(Keyword);
-      bool StartsLine = lineStart(File, Offset) + indentationAt(File, Offset).size() == Offset;
+      bool StartsLine =
+          lineStart(File, Offset) + indentationAt(File, Offset).size() ==
+          Offset;
       return StartsLine ? std::optional(Offset) : std::nullopt;
     }
     return std::nullopt;
@@ -165,37 +179,42 @@ private:
     EnclosingFunction Result;
     Result.RunsOnHost = runsOnHost(F);
     const auto *Method = dyn_cast<CXXMethodDecl>(&F);
-    Result.IsConstexpr = F.isConstexpr() && !(Method && Method->getParent()->isLambda());
+    Result.IsConstexpr =
+        F.isConstexpr() && !(Method && Method->getParent()->isLambda());
     if (Text.isInMacroBody(Site))
       return Result;
 
-    const FunctionDecl *Written = F.isTemplateInstantiation()
-                                      ? F.getTemplateInstantiationPattern()
-                                      : &F;
+    const FunctionDecl *Written =
+        F.isTemplateInstantiation() ? F.getTemplateInstantiationPattern() : &F;
     auto Start = [&](const Decl *D) {
       const TemplateDecl *Template = D->getDescribedTemplate();
       return Text.Sources.getFileLoc((Template ? Template : D)->getBeginLoc());
     };
-    if (!Written || Method || !F.getIdentifier() || F.hasAttr<CUDAGlobalAttr>() ||
-        Written->getPreviousDecl() || Written->getLocation().isMacroID() ||
+    if (!Written || Method || !F.getIdentifier() ||
+        F.hasAttr<CUDAGlobalAttr>() || Written->getPreviousDecl() ||
+        Written->getLocation().isMacroID() ||
         F.getTemplateSpecializationKind() == TSK_ExplicitSpecialization)
       return Result;
     SourceLocation Name = Written->getLocation();
-    Result.Definition = Text.spanOf({Start(Written), Written->getEndLoc()}, Name).value_or(Span());
+    Result.Definition =
+        Text.spanOf({Start(Written), Written->getEndLoc()}, Name)
+            .value_or(Span());
     if (!Result.Definition.empty())
       Result.Name = Text.spanOf(Name, Name).value_or(Span());
     return Result;
   }
 
   void addCall(const CallExpr &Call, const Locals &Body) {
-    const auto *Name = dyn_cast<DeclRefExpr>(Call.getCallee()->IgnoreImpCasts());
+    const auto *Name =
+        dyn_cast<DeclRefExpr>(Call.getCallee()->IgnoreImpCasts());
     const FunctionDecl *Callee = Call.getDirectCallee();
     if (!Name || !Callee || Text.isInMacroBody(Name->getLocation()))
       return;
     if (const FunctionDecl *Written = Callee->getTemplateInstantiationPattern())
       Callee = Written;
     const FileTexts::value_type *Home = Text.fileOf(Callee->getLocation());
-    std::optional<Span> Spelled = Text.spanOf(Name->getLocation(), Name->getLocation());
+    std::optional<Span> Spelled =
+        Text.spanOf(Name->getLocation(), Name->getLocation());
     const Stmt *Statement = Body.statementOf(&Call);
     if (Home && Spelled)
       Calls[{Home->first, Text.offsetOf(Callee->getLocation())}].insert(
@@ -222,8 +241,9 @@ ParseResult matchTranslationUnit(ASTContext &Context, const Spelling &Text) {
 
   SiteCollector Collector(Text);
   MatchFinder Finder;
-  Finder.addMatcher(functionDecl(isDefinition(), unless(isImplicit())).bind("function"),
-                    &Collector);
+  Finder.addMatcher(
+      functionDecl(isDefinition(), unless(isImplicit())).bind("function"),
+      &Collector);
   Finder.matchAST(Context);
   return Collector.finish();
 }

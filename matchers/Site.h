@@ -33,7 +33,12 @@ struct Operand {
   /// With and without the parentheses around it.
   Span Text, Bare;
   /// How tightly `Bare` holds together.
-  enum BindingType : uint8_t { Postfix, Prefix, Infix, Comma } Binding = Postfix;
+  enum BindingType : uint8_t {
+    Postfix,
+    Prefix,
+    Infix,
+    Comma
+  } Binding = Postfix;
   /// Before any implicit conversion.
   Scalars Types;
   /// The type of a variable that could hold it.

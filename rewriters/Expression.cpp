@@ -18,7 +18,9 @@ Expression::Expression(const Operand &Source)
 Expression Expression::number(double Value, Scalar Type) {
   std::array<char, 32> Buffer{};
   char *End = Type == Scalar::Float
-                  ? std::to_chars(Buffer.begin(), Buffer.end(), static_cast<float>(Value)).ptr
+                  ? std::to_chars(Buffer.begin(), Buffer.end(),
+                                  static_cast<float>(Value))
+                        .ptr
                   : std::to_chars(Buffer.begin(), Buffer.end(), Value).ptr;
   std::string Digits(Buffer.begin(), End);
   if (Digits.find_first_of(".e") == std::string::npos)
@@ -56,9 +58,12 @@ unsigned Expression::costOfNegating(Scalar Type) const {
 
 Expression Expression::negated(Scalar Type, StringRef Function) const {
   if (!negatesExactly(Type))
-    return (Literal ? number(*Literal, Type == Scalar::Double ? Type : Scalar::Float)
-                    : Expression(call(("static_cast<" + typeNameOf(Type) + ">").str(), *this),
-                                 {Type}))
+    return (Literal ? number(*Literal,
+                             Type == Scalar::Double ? Type : Scalar::Float)
+                    : Expression(
+                          call(("static_cast<" + typeNameOf(Type) + ">").str(),
+                               *this),
+                          {Type}))
         .withMinus(Function);
   if (Negates)
     return Expression(*Negates, Types, Operand::Prefix);
@@ -69,8 +74,9 @@ Expression Expression::withMinus(StringRef Function) const {
   if (!Function.empty())
     return Expression(call(Function, *this), Types);
   // A prefix expression may itself start with a minus.
-  return Expression("-" + (Binding == Operand::Prefix ? "(" + Text + ")" : asOperand()),
-                    Types, Operand::Prefix);
+  return Expression(
+      "-" + (Binding == Operand::Prefix ? "(" + Text + ")" : asOperand()),
+      Types, Operand::Prefix);
 }
 
 Snippet call(StringRef Function, ArrayRef<Expression> Arguments,

@@ -13,7 +13,9 @@ bool isPacked(Scalar Type) {
 
 /// Such as __fadd_rn for ("add", float).
 std::string roundedIntrinsic(StringRef Operation, Scalar Type) {
-  StringRef Prefix = Type == Scalar::Float ? "__f" : Type == Scalar::Double ? "__d" : "__h";
+  StringRef Prefix = Type == Scalar::Float    ? "__f"
+                     : Type == Scalar::Double ? "__d"
+                                              : "__h";
   return (Prefix + Operation + (isPacked(Type) ? "2_rn" : "_rn")).str();
 }
 
@@ -42,7 +44,8 @@ std::vector<Span> spansOf(ArrayRef<Operand> Operands) {
 void FmaRewriter::announce(const Site &S, const Choice &C) {
   bool Branches = C.Exception != Choice::None;
   for (Rounding R : {C.Usual, Branches ? C.Other : C.Usual})
-    if (const std::optional<Flow> &F = S.Flows[R.Side]; F && R.Form == Rounding::Fused)
+    if (const std::optional<Flow> &F = S.Flows[R.Side];
+        F && R.Form == Rounding::Fused)
       Variables.release(*F, S.Text, Branches || (S.Compound && R.Side == 0));
 }
 
@@ -72,11 +75,14 @@ Expected<std::string> FmaRewriter::separatorFor(Span Whole,
       if (Gap.starts_with("#"))
         return fail("a preprocessor directive stands inside the expression");
       if (Gap.starts_with("/*") || Gap.starts_with("//")) {
-        Length = Gap[1] == '*' ? Gap.find("*/", 2) + 2 : Gap.find_first_of("\r\n");
+        Length =
+            Gap[1] == '*' ? Gap.find("*/", 2) + 2 : Gap.find_first_of("\r\n");
         // Nothing can follow a line comment on its line.
-        Comments += (Comments.find("//") == std::string::npos ? " " : Break.str()) +
-                    Gap.take_front(Length).str();
-      } else if (StringRef Rest = Gap.ltrim('\\').ltrim('\r'); Rest.consume_front("\n")) {
+        Comments +=
+            (Comments.find("//") == std::string::npos ? " " : Break.str()) +
+            Gap.take_front(Length).str();
+      } else if (StringRef Rest = Gap.ltrim('\\').ltrim('\r');
+                 Rest.consume_front("\n")) {
         Length = Gap.size() - Rest.ltrim(" \t").size();
         Break = Gap.take_front(Length);
       }
@@ -106,27 +112,32 @@ Expected<Snippet> FmaRewriter::spellFused(const Work &W, Rounding R) {
   if (!F)
     return fail(S.Obstacles[R.Side]);
   FPIN_TRY(Arguments, Variables.factorsOf(S, *F));
-  std::vector<Span> Kept = F->Through.empty() ? spansOf(F->Source.Factors)
-                                              : std::vector<Span>();
+  std::vector<Span> Kept =
+      F->Through.empty() ? spansOf(F->Source.Factors) : std::vector<Span>();
   Kept.push_back(S.Operands[1 - R.Side].Bare);
   FPIN_TRY(Separator, separatorFor(S.Text, Kept));
   bool NegativeProduct = F->Negated != (S.Subtracts && R.Side == 1);
   bool NegativeAddend = S.Subtracts && R.Side == 0;
   Expression Addend = W.Operands[1 - R.Side];
   // A build that asks for intrinsics may have turned the operators off.
-  StringRef Negation = !S.Intrinsic ? "" : isPacked(W.Type) ? "__hneg2" : "__hneg";
+  StringRef Negation = !S.Intrinsic       ? ""
+                       : isPacked(W.Type) ? "__hneg2"
+                                          : "__hneg";
 
   if (F->Source.Kind != Product::Multiply) {
     FPIN_TRY(Made, spellTail(F->Source, Arguments, W.Type, W.Math, W.Portable,
                              R.OpaqueReciprocal));
     Arguments = Made.Operands;
     if (!Made.Helper.empty()) {
-      if (NegativeAddend && any_of(Addend.types(), std::not_fn(isFloating)) && S.Generic)
-        return fail("its other operand may be an integer, which has no exact negative");
+      if (NegativeAddend && any_of(Addend.types(), std::not_fn(isFloating)) &&
+          S.Generic)
+        return fail(
+            "its other operand may be an integer, which has no exact negative");
       require(S, "TAIL");
       require(S, StringRef(Made.Helper).upper());
       if (NegativeAddend)
-        Addend = Addend.negated(S.Generic ? *Addend.types().begin() : W.Type, "");
+        Addend =
+            Addend.negated(S.Generic ? *Addend.types().begin() : W.Type, "");
       Arguments.insert(Arguments.begin(), Addend);
       return call((NegativeProduct ? "fpin::sub_" : "fpin::add_") + Made.Helper,
                   Arguments, Separator);
@@ -144,7 +155,8 @@ Expected<Snippet> FmaRewriter::spellFused(const Work &W, Rounding R) {
                                    Arguments[0].costOfNegating(W.Type)];
     Tidier = Tidier.negated(W.Type, Negation);
   }
-  Arguments.push_back(NegativeAddend ? Addend.negated(W.Type, Negation) : Addend);
+  Arguments.push_back(NegativeAddend ? Addend.negated(W.Type, Negation)
+                                     : Addend);
   return call(fmaIntrinsic(W.Type, Arguments), Arguments, Separator);
 }
 
@@ -164,8 +176,9 @@ Snippet FmaRewriter::testFor(const Work &W, const Choice &C) {
     require(W.S, "CORE");
     return "FPIN_ARCH >= " + std::to_string(C.Threshold);
   }
-  return call("sizeof", W.Operands[C.Other.Form == Rounding::Fused ? C.Other.Side
-                                                                    : C.Usual.Side]) +
+  return call("sizeof",
+              W.Operands[C.Other.Form == Rounding::Fused ? C.Other.Side
+                                                         : C.Usual.Side]) +
          " == " + std::to_string(C.Threshold / 8);
 }
 
@@ -173,17 +186,23 @@ Error FmaRewriter::rewrite(const Site &S, const Choice &C) {
   Scalar Type = *find_if(S.Types, isFloating);
   bool Elsewhere = S.Function.RunsOnHost || S.Function.IsConstexpr;
   // The half intrinsics are overloaded, so they serve a template as they are.
-  bool Portable = Elsewhere || Type == Scalar::Vector || (S.Generic && !S.Intrinsic);
+  bool Portable =
+      Elsewhere || Type == Scalar::Vector || (S.Generic && !S.Intrinsic);
   if (S.Intrinsic && Elsewhere)
     return fail("it is a half intrinsic in a function that the host runs too");
-  Work W{S, C.Math, {Expression(S.Operands[0]), Expression(S.Operands[1])}, Portable, Type};
+  Work W{S,
+         C.Math,
+         {Expression(S.Operands[0]), Expression(S.Operands[1])},
+         Portable,
+         Type};
 
   if (const std::optional<Flow> &F = S.Flows[C.Usual.Side];
       S.Kind == Site::Sum && C.Usual.Form == Rounding::RoundedProduct) {
     if (!F || F->Source.Kind != Product::Multiply || !F->Through.empty())
       return fail("its product is not spelled in the sum");
     FPIN_TRY(Factors, Variables.factorsOf(S, *F));
-    FPIN_TRY(Separator, separatorFor(F->Source.Text, spansOf(F->Source.Factors)));
+    FPIN_TRY(Separator,
+             separatorFor(F->Source.Text, spansOf(F->Source.Factors)));
     FPIN_TRY(Rounded, spellRounded(W, '*', Factors, Separator));
     Edits.add({F->Source.Text, Rounded});
     return Error::success();
@@ -202,9 +221,10 @@ Error FmaRewriter::rewrite(const Site &S, const Choice &C) {
     Value = testFor(W, C) + " ? " + Other + " : " + Value;
   }
   if (S.Compound)
-    Edits.add({S.Text, (S.Operands[0].HasSideEffects ? W.Operands[0].asOperand()
-                                                     : Snippet(S.Operands[0].Text)) +
-                           " = " + Value});
+    Edits.add(
+        {S.Text, (S.Operands[0].HasSideEffects ? W.Operands[0].asOperand()
+                                               : Snippet(S.Operands[0].Text)) +
+                     " = " + Value});
   else
     Edits.add({S.Text, Branches ? "(" + Value + ")" : Value, S.Parenthesised});
   return Error::success();

@@ -39,7 +39,8 @@ private:
                                        const std::string &Separator);
   Snippet testFor(const Work &W, const Choice &C);
   /// Keeps the comments and the line break that stood outside \p Kept.
-  llvm::Expected<std::string> separatorFor(Span Whole, std::vector<Span> Kept) const;
+  llvm::Expected<std::string> separatorFor(Span Whole,
+                                           std::vector<Span> Kept) const;
   void require(const Site &S, llvm::StringRef Section);
 
   EditSet &Edits;

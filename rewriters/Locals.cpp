@@ -9,7 +9,8 @@ namespace fpin {
 static bool isNameCharacter(char C) { return isAlnum(C) || C == '_'; }
 
 static bool hasWord(StringRef Text, StringRef Word) {
-  for (size_t At = Text.find(Word); At != StringRef::npos; At = Text.find(Word, At + 1))
+  for (size_t At = Text.find(Word); At != StringRef::npos;
+       At = Text.find(Word, At + 1))
     if ((At == 0 || !isNameCharacter(Text[At - 1])) &&
         Text.drop_front(At).take_while(isNameCharacter) == Word)
       return true;
@@ -27,7 +28,8 @@ void LocalRewriter::release(const Flow &F, Span Where, bool StillRead) {
   // Removing a copy takes a reader from the variable that it copied.
   for (bool Changed = true; std::exchange(Changed, false);)
     for (const Flow *Other : Released)
-      for (auto [Copy, Original] : zip(Other->Through, drop_begin(Other->Through)))
+      for (auto [Copy, Original] :
+           zip(Other->Through, drop_begin(Other->Through)))
         Changed |= isRemoved(Copy) && Gone.insert(Original.ReadAt).second;
 }
 
@@ -76,7 +78,8 @@ Expected<Expression> LocalRewriter::save(const Site &S, const Flow &F,
   const Operand &Factor = F.Source.Factors[Index];
   std::string Type = Factor.TypeName;
   if (F.Copies && Type.empty()) {
-    if (Factor.Types != S.Types || F.Source.Text.in(Edits.source()).contains('.'))
+    if (Factor.Types != S.Types ||
+        F.Source.Text.in(Edits.source()).contains('.'))
       return fail("fpin cannot name the type of a factor of " + A.Variable);
     Type = "decltype(" + A.Variable + ")";
   }
@@ -91,12 +94,13 @@ Expected<Expression> LocalRewriter::save(const Site &S, const Flow &F,
                          ? Spelled.str() + "_before"
                          : A.Variable + (Index ? "_rhs" : "_lhs"),
                      A.Statement.Begin);
-    Snippet Value = Snippet::valueOf(Factor.Binding == Operand::Comma ? Factor.Text
-                                                                      : Factor.Bare);
+    Snippet Value = Snippet::valueOf(
+        Factor.Binding == Operand::Comma ? Factor.Text : Factor.Bare);
     std::string Holder = Name + (F.Copies ? F.Copies->WriteSubscripts : "");
     if (F.Copies)
       Edits.insert(F.Copies->DeclareAt,
-                   Type + " " + Name + (Factor.TypeName.empty() ? "" : F.Copies->Extents) +
+                   Type + " " + Name +
+                       (Factor.TypeName.empty() ? "" : F.Copies->Extents) +
                        (F.Copies->Extents.empty() ? "{};" : ";") +
                        statementBreak(F.Copies->DeclareAt));
     if (A.Place == Assignment::Declarator)
@@ -107,8 +111,8 @@ Expected<Expression> LocalRewriter::save(const Site &S, const Flow &F,
       Entry.Preamble.push_back("const " + (Type.empty() ? "auto" : Type) + " " +
                                Holder + " = " + Value + ";");
     if (!A.Compound || Index == 1)
-      Edits.add({Factor.Binding == Operand::Comma ? Factor.Text : Factor.Bare, Holder,
-                 Factor.Text, /*NamesTemporary=*/true});
+      Edits.add({Factor.Binding == Operand::Comma ? Factor.Text : Factor.Bare,
+                 Holder, Factor.Text, /*NamesTemporary=*/true});
   }
   return Expression(Name + (F.Copies ? F.Copies->ReadSubscripts : ""),
                     A.Place == Assignment::Declarator ? S.Types : Factor.Types);
@@ -116,7 +120,8 @@ Expected<Expression> LocalRewriter::save(const Site &S, const Flow &F,
 
 Expected<Expression> LocalRewriter::bindTarget(const Site &S) {
   if (!S.OwnStatement)
-    return fail("its target has side effects, and it is not a statement of its own");
+    return fail(
+        "its target has side effects, and it is not a statement of its own");
   const Operand &Target = S.Operands[0];
   StringRef Base =
       Target.Bare.in(Edits.source()).ltrim("*( ").take_while(isNameCharacter);
@@ -124,7 +129,8 @@ Expected<Expression> LocalRewriter::bindTarget(const Site &S) {
   std::string &Name = Entry.Saved[{2, false}];
   if (Name.empty()) {
     Name = freshName(Base.str() + "_slot", S.Text.Begin);
-    Entry.Preamble.push_back("auto &" + Name + " = " + Snippet(Target.Bare) + ";");
+    Entry.Preamble.push_back("auto &" + Name + " = " + Snippet(Target.Bare) +
+                             ";");
   }
   return Expression(Name, Target.Types);
 }
@@ -177,13 +183,14 @@ void LocalRewriter::finish() {
       continue;
     if (!Removed)
       Entry.Preamble.emplace_back(A.Statement);
-    std::string Break = A.Place == Assignment::InBlock      ? statementBreak(Offset)
+    std::string Break = A.Place == Assignment::InBlock ? statementBreak(Offset)
                         : A.Place == Assignment::Declarator ? ", "
                                                             : " ";
     Snippet Text = Entry.Preamble[0];
     for (const Snippet &Next : drop_begin(Entry.Preamble))
       Text += Break + Next;
-    Edits.add({A.Statement, A.Place == Assignment::Unbraced ? "{ " + Text + " }" : Text});
+    Edits.add({A.Statement,
+               A.Place == Assignment::Unbraced ? "{ " + Text + " }" : Text});
   }
 }
 

@@ -20,7 +20,8 @@ public:
   void release(const Flow &F, Span Where, bool StillRead);
 
   /// The factors, as the sum \p S must spell them.
-  llvm::Expected<std::vector<Expression>> factorsOf(const Site &S, const Flow &F);
+  llvm::Expected<std::vector<Expression>> factorsOf(const Site &S,
+                                                    const Flow &F);
 
   /// A name for the target of `+=`, bound just before the statement, so that it
   /// is evaluated once.
@@ -39,7 +40,8 @@ private:
 
   bool isRemoved(const Assignment &A) const;
   Statement &statementOf(const Assignment &A);
-  llvm::Expected<Expression> save(const Site &S, const Flow &F, unsigned Factor);
+  llvm::Expected<Expression> save(const Site &S, const Flow &F,
+                                  unsigned Factor);
   std::string freshName(const std::string &Wanted, unsigned Near);
   /// What separates two statements that stand where the one at \p Offset does.
   std::string statementBreak(unsigned Offset) const;

@@ -15,7 +15,8 @@ bool spellsProduct(const Site &S, unsigned Side) {
   return F && F->Source.Kind == Product::Multiply;
 }
 
-/// How a use rounds; nothing if it has no product, so that any rewrite suits it.
+/// How a use rounds; nothing if it has no product, so that any rewrite suits
+/// it.
 std::optional<Rounding> roundingOf(const Site &S, const SumUse &Use) {
   if (Use.FusedSide) {
     // The tail of expf under a constant, as in a sigmoid, needs no edit.
@@ -23,7 +24,8 @@ std::optional<Rounding> roundingOf(const Site &S, const SumUse &Use) {
       return std::nullopt;
     return Rounding{Rounding::Fused, *Use.FusedSide};
   }
-  if (Use.IsProduct[0] || Use.IsProduct[1] || Use.CouldFuse[0] || Use.CouldFuse[1])
+  if (Use.IsProduct[0] || Use.IsProduct[1] || Use.CouldFuse[0] ||
+      Use.CouldFuse[1])
     return Rounding{Rounding::RoundedSum};
   return std::nullopt;
 }
@@ -31,7 +33,8 @@ std::optional<Rounding> roundingOf(const Site &S, const SumUse &Use) {
 /// The side on which an unfused use has a product that is free to fuse.
 std::optional<unsigned> looseSide(const Site &S, const SumUse &Use) {
   for (unsigned Side : {0, 1})
-    if (Use.CouldFuse[Side] || (Use.Loose && Use.IsProduct[Side] && spellsProduct(S, Side)))
+    if (Use.CouldFuse[Side] ||
+        (Use.Loose && Use.IsProduct[Side] && spellsProduct(S, Side)))
       return Side;
   return std::nullopt;
 }
@@ -80,18 +83,21 @@ void addExceptions(const Site &S, Choice Base, const Group &Usual,
       Base.Other.Form == Rounding::Fused && F && !F->FirstPass.empty())
     Add(Choice::FirstPass);
 
-  std::optional<std::set<CallSite>> Ours = callsOf(S, Usual), Theirs = callsOf(S, Others);
+  std::optional<std::set<CallSite>> Ours = callsOf(S, Usual),
+                                    Theirs = callsOf(S, Others);
   if (!Ours || !Theirs || Base.Other < Base.Usual)
     return;
   // Line information cannot tell two calls of one statement apart.
   std::set<CallSite> Certain;
   std::vector<CallSite> Doubtful;
   for (const CallSite &Call : *Theirs)
-    Ours->contains(Call) ? Doubtful.push_back(Call) : (void)Certain.insert(Call);
+    Ours->contains(Call) ? Doubtful.push_back(Call)
+                         : (void)Certain.insert(Call);
   constexpr size_t MaxDoubtful = 2;
   if (Doubtful.empty())
     Add(Choice::Caller, 0, Certain);
-  for (const CallSite &Call : Doubtful.size() == MaxDoubtful ? Doubtful : std::vector<CallSite>()) {
+  for (const CallSite &Call :
+       Doubtful.size() == MaxDoubtful ? Doubtful : std::vector<CallSite>()) {
     std::set<CallSite> Guess = Certain;
     Guess.insert(Call);
     Add(Choice::Caller, 0, std::move(Guess));
@@ -106,7 +112,8 @@ std::string describe(Rounding R, const Group &Uses) {
 }
 
 /// Drops the choices that cannot be spelled. The first says why it cannot.
-void keepSpellable(const Site &S, StringRef Source, bool AllowHelpers, Plan &P) {
+void keepSpellable(const Site &S, StringRef Source, bool AllowHelpers,
+                   Plan &P) {
   std::optional<std::string> FirstObstacle;
   erase_if(P.Choices, [&](Choice C) {
     if (C.Exception == Choice::Caller)
@@ -155,7 +162,8 @@ std::optional<Plan> planSum(const Site &S, ArrayRef<Sighting> Sightings,
   Plan P;
   if (!Fuses) {
     P.Side = *LooseSide;
-    P.Choices = {{{Rounding::RoundedSum}}, {{Rounding::RoundedProduct, P.Side}}};
+    P.Choices = {{{Rounding::RoundedSum}},
+                 {{Rounding::RoundedProduct, P.Side}}};
     // Binding a target to a name is the larger edit.
     if (S.Compound && S.Operands[0].HasSideEffects)
       std::swap(P.Choices[0], P.Choices[1]);
@@ -175,23 +183,29 @@ std::optional<Plan> planSum(const Site &S, ArrayRef<Sighting> Sightings,
   if (Groups.size() > 1) {
     auto [Second, SecondUses] = *std::next(Groups.begin());
     P.Finding = Plan::Mixed;
-    P.Reason = "its uses disagree: it " + describe(First, FirstUses) + ", and " +
-               describe(Second, SecondUses);
-    P.Advice = "give each use a sum of its own, or keep fusion on for this file";
-    addExceptions(S, {First, Choice::None, Second}, FirstUses, SecondUses, P.Choices);
-    addExceptions(S, {Second, Choice::None, First}, SecondUses, FirstUses, P.Choices);
+    P.Reason = "its uses disagree: it " + describe(First, FirstUses) +
+               ", and " + describe(Second, SecondUses);
+    P.Advice =
+        "give each use a sum of its own, or keep fusion on for this file";
+    addExceptions(S, {First, Choice::None, Second}, FirstUses, SecondUses,
+                  P.Choices);
+    addExceptions(S, {Second, Choice::None, First}, SecondUses, FirstUses,
+                  P.Choices);
   }
   // The observation is a hint, so each rounding that it saw gets a try.
   for (Rounding R : make_first_range(Groups))
     P.Choices.push_back({R});
   if (const std::optional<Flow> &F = S.Flows[First.Side];
       F && F->Source.Kind == Product::Quotient && FirstUses[0]->Math.Fast)
-    P.Choices.push_back({{Rounding::Fused, First.Side, /*OpaqueReciprocal=*/true}});
+    P.Choices.push_back(
+        {{Rounding::Fused, First.Side, /*OpaqueReciprocal=*/true}});
   if (Groups.size() == 1 && !Plain.empty()) {
     addExceptions(S, {{}, Choice::None, First}, Plain, FirstUses, P.Choices);
     addExceptions(S, {First, Choice::None, {}}, FirstUses, Plain, P.Choices);
     // Later passes of a loop add to the sum, not to the product.
-    std::ranges::stable_partition(P.Choices, [](const Choice &C) { return C.Exception == Choice::FirstPass; });
+    std::ranges::stable_partition(P.Choices, [](const Choice &C) {
+      return C.Exception == Choice::FirstPass;
+    });
   }
   if (Rounding Mirror{Rounding::Fused, 1 - First.Side};
       !Groups.contains(Mirror) && spellsProduct(S, Mirror.Side) &&

@@ -22,9 +22,11 @@ FileTexts makeProbe(ArrayRef<Site> Sites, const FileTexts &Texts,
     // `x += n` needs a cast.
     bool RightIsFloating = any_of(S.Operands[1].Types, isFloating);
     unsigned Side = RightIsFloating || S.Compound;
-    bool Casts = Side && !RightIsFloating && S.Types.size() == 1 &&
-                 (S.Types.contains(Scalar::Float) || S.Types.contains(Scalar::Double));
-    std::string Open = "::__fpin_tag<" + std::to_string(2 * Number + Side) + ">(";
+    bool Casts =
+        Side && !RightIsFloating && S.Types.size() == 1 &&
+        (S.Types.contains(Scalar::Float) || S.Types.contains(Scalar::Double));
+    std::string Open =
+        "::__fpin_tag<" + std::to_string(2 * Number + Side) + ">(";
     if (Casts)
       Open += S.Types.contains(Scalar::Float) ? "(float)(" : "(double)(";
     Span Operand = S.Operands[Side].Text;

@@ -29,9 +29,12 @@ Error applyAll(ArrayRef<const Decision *> Decisions,
   Rule.finish();
   std::set<unsigned> HeldLoops;
   for (const Decision *D : Decisions)
-    if (std::optional<unsigned> Loop = D->Where->LoopStart; Loop && D->What.Unroll && HeldLoops.insert(*Loop).second)
-      Edits.insert(*Loop, ("#pragma unroll " + Twine(D->What.Unroll) + lineEndingOf(Edits.source()) +
-                           indentationAt(Edits.source(), *Loop)).str());
+    if (std::optional<unsigned> Loop = D->Where->LoopStart;
+        Loop && D->What.Unroll && HeldLoops.insert(*Loop).second)
+      Edits.insert(*Loop, ("#pragma unroll " + Twine(D->What.Unroll) +
+                           lineEndingOf(Edits.source()) +
+                           indentationAt(Edits.source(), *Loop))
+                              .str());
   Helpers.insert(Rule.helpers().begin(), Rule.helpers().end());
   return Error::success();
 }
@@ -42,7 +45,8 @@ std::string withLineEndings(StringRef Text, StringRef Ending) {
 
 class Rewriter {
 public:
-  Rewriter(ArrayRef<Decision> Decisions, const FileTexts &Texts) : Texts(Texts) {
+  Rewriter(ArrayRef<Decision> Decisions, const FileTexts &Texts)
+      : Texts(Texts) {
     for (const Decision &D : Decisions)
       file(D.Where->Where.File).Decisions.push_back(&D);
   }
@@ -55,7 +59,8 @@ public:
     }
     Rewritten Result;
     for (const Decision &D : Decisions)
-      Result.Replacements.push_back(file(D.Where->Where.File).Edits.render(D.Where->Text));
+      Result.Replacements.push_back(
+          file(D.Where->Where.File).Edits.render(D.Where->Text));
     HelperSet AllHelpers;
     for (auto &[Path, F] : Files) {
       std::vector<Span> Changed;
@@ -98,10 +103,12 @@ private:
       if (Name.empty()) {
         const Decision &Any = **Excepted.begin();
         const EnclosingFunction &Function = Any.Where->Function;
-        std::string Stem = Function.Name.in(Source).str() +
-                           (Any.What.Other.Form == Rounding::Fused ? "_variant" : "_unfused");
+        std::string Stem =
+            Function.Name.in(Source).str() +
+            (Any.What.Other.Form == Rounding::Fused ? "_variant" : "_unfused");
         Name = Stem;
-        for (unsigned Count = 2; Source.contains(Name) || !Names.insert(Name).second; ++Count)
+        for (unsigned Count = 2;
+             Source.contains(Name) || !Names.insert(Name).second; ++Count)
           Name = Stem + std::to_string(Count);
         EditSet Copy(Source);
         FPIN_CHECK(applyAll(F.Decisions, Excepted, Copy, F.Helpers));
@@ -110,12 +117,16 @@ private:
         size_t LineEnd = Source.find_first_of("\r\n", Function.Definition.End);
         StringRef Rest = Source.slice(Function.Definition.End, LineEnd).ltrim();
         StringRef Ending = lineEndingOf(Source);
-        std::string Start = (Ending + indentationAt(Source, Function.Definition.Begin)).str();
-        F.Edits.insert(Function.Definition.End +
-                           (Rest.starts_with("//") ? Source.slice(Function.Definition.End, LineEnd).size() : 0),
-                       Ending.str() + Start + "// As " + Function.Name.in(Source).str() +
-                           ", for the calls that round in another way." + Start +
-                           Copy.render(Function.Definition));
+        std::string Start =
+            (Ending + indentationAt(Source, Function.Definition.Begin)).str();
+        F.Edits.insert(
+            Function.Definition.End +
+                (Rest.starts_with("//")
+                     ? Source.slice(Function.Definition.End, LineEnd).size()
+                     : 0),
+            Ending.str() + Start + "// As " + Function.Name.in(Source).str() +
+                ", for the calls that round in another way." + Start +
+                Copy.render(Function.Definition));
       }
       file(Call.File).Edits.add({Call.Name, Name});
     }
@@ -123,7 +134,8 @@ private:
   }
 
   static void provideHelpers(StringRef Path, const HelperSet &Wanted,
-                             const HelperPlacement &Placement, std::string &Text) {
+                             const HelperPlacement &Placement,
+                             std::string &Text) {
     std::string Addition;
     unsigned Offset = placeForInclude(Path, Text);
     if (Placement.Path.empty()) {
@@ -135,11 +147,15 @@ private:
         Addition += InlineHelpersEnd.str() + "\n\n";
     } else {
       Addition = "#include \"" +
-                 relativePath(Placement.Path, sys::path::parent_path(Path)) + "\"";
+                 relativePath(Placement.Path, sys::path::parent_path(Path)) +
+                 "\"";
       if (StringRef(Text).contains(Addition))
         return;
-      bool FollowsInclude = lineOf(StringRef(Text).drop_front(lineStart(Text, Offset ? Offset - 1 : 0)), 1)
-                                .ltrim().starts_with("#");
+      bool FollowsInclude = lineOf(StringRef(Text).drop_front(lineStart(
+                                       Text, Offset ? Offset - 1 : 0)),
+                                   1)
+                                .ltrim()
+                                .starts_with("#");
       Addition += FollowsInclude && Offset ? "\n" : "\n\n";
     }
     Text.insert(Offset, withLineEndings(Addition, lineEndingOf(Text)));
@@ -153,7 +169,8 @@ private:
 
 } // namespace
 
-Expected<Rewritten> rewrite(ArrayRef<Decision> Decisions, const FileTexts &Texts,
+Expected<Rewritten> rewrite(ArrayRef<Decision> Decisions,
+                            const FileTexts &Texts,
                             const HelperPlacement &Helpers) {
   return Rewriter(Decisions, Texts).run(Decisions, Helpers);
 }

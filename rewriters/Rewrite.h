@@ -13,7 +13,8 @@ struct Decision {
 };
 
 struct HelperPlacement {
-  /// The real path of the helper file; empty to put helpers in each edited file.
+  /// The real path of the helper file; empty to put helpers in each edited
+  /// file.
   std::string Path;
   /// What that file holds now; empty if it does not exist.
   std::string Existing;

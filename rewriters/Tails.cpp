@@ -17,7 +17,8 @@ static Tail spellQuotient(std::vector<Expression> Arguments, Scalar Type,
   const Expression &Divisor = Arguments[1];
   std::optional<double> Literal = Divisor.literal();
   bool IsExact = Literal && isPowerOfTwo(*Literal);
-  if (Type == Scalar::Float && Math.ApproximatesDivision && !Math.Fast && !IsExact)
+  if (Type == Scalar::Float && Math.ApproximatesDivision && !Math.Fast &&
+      !IsExact)
     return {std::move(Arguments), "full_quotient"};
   if (Portable)
     return {std::move(Arguments), "quotient"};
@@ -38,7 +39,8 @@ Expected<Tail> spellTail(const Product &P, std::vector<Expression> Arguments,
   if (P.Kind == Product::Quotient) {
     if (Type != Scalar::Float && Type != Scalar::Double)
       return fail("a division ends in the multiplication that fuses");
-    return spellQuotient(std::move(Arguments), Type, Math, Portable, OpaqueReciprocal);
+    return spellQuotient(std::move(Arguments), Type, Math, Portable,
+                         OpaqueReciprocal);
   }
   auto Is = [&](std::initializer_list<StringRef> Names, size_t Count = 1) {
     return Type == Scalar::Float && Arguments.size() == Count &&
@@ -59,7 +61,8 @@ Expected<Tail> spellTail(const Product &P, std::vector<Expression> Arguments,
   if (Is({"__fdividef"}, 2) && !Math.FlushesToZero)
     return Tail{std::move(Arguments), "fdividef"};
   if (Is({"__fdividef"}, 2) || (Is({"fdividef"}, 2) && Math.Fast))
-    return spellQuotient(std::move(Arguments), Type, {true, true, true}, Portable,
+    return spellQuotient(std::move(Arguments), Type, {true, true, true},
+                         Portable,
                          /*Opaque=*/true);
   return fail("the last multiplication inside " + P.Function +
               " is what fuses, and fpin has no exact spelling of it");

@@ -18,8 +18,9 @@ struct Tail {
 
 /// \p Portable asks for a spelling that means the original on the host and for
 /// other types.
-llvm::Expected<Tail> spellTail(const Product &P, std::vector<Expression> Arguments,
-                               Scalar Type, MathMode Math, bool Portable,
+llvm::Expected<Tail> spellTail(const Product &P,
+                               std::vector<Expression> Arguments, Scalar Type,
+                               MathMode Math, bool Portable,
                                bool OpaqueReciprocal);
 
 } // namespace fpin

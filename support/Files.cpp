@@ -33,8 +33,8 @@ std::error_code writeAndClose(int Fd, StringRef Text, bool Durable) {
 
 /// Writes \p Text beside \p Path, with its mode, ready to be renamed over it.
 Expected<std::string> stage(const std::string &Path, StringRef Text) {
-  if (std::error_code Code = fs::create_directories(sys::path::parent_path(
-          absolutePath(Path))))
+  if (std::error_code Code =
+          fs::create_directories(sys::path::parent_path(absolutePath(Path))))
     return cannotWrite(Path, Code);
   int Fd = -1;
   SmallString<256> Staged;
@@ -80,10 +80,10 @@ Error checkUntouched(const FileChange &Change) {
 Error rollBack(ArrayRef<FileChange> Written) {
   Error Failures = Error::success();
   for (const FileChange &Change : Written)
-    Failures = joinErrors(std::move(Failures),
-                          Change.Before
-                              ? replaceFile(Change.Path, *Change.Before)
-                              : errorCodeToError(fs::remove(Change.Path)));
+    Failures =
+        joinErrors(std::move(Failures),
+                   Change.Before ? replaceFile(Change.Path, *Change.Before)
+                                 : errorCodeToError(fs::remove(Change.Path)));
   return Failures;
 }
 
@@ -121,7 +121,8 @@ std::string absolutePath(StringRef Path, StringRef Base) {
 std::string realPath(StringRef Path, StringRef Base) {
   std::filesystem::path Absolute = absolutePath(Path, Base);
   std::error_code Code;
-  std::filesystem::path Real = std::filesystem::weakly_canonical(Absolute, Code);
+  std::filesystem::path Real =
+      std::filesystem::weakly_canonical(Absolute, Code);
   return (Code ? Absolute.lexically_normal() : Real).string();
 }
 

@@ -24,8 +24,11 @@ Expected<BuildPlanner> BuildPlanner::create(Session &Run) {
   Planner.Database.emplace();
   for (CompileCommand &Each : Commands) {
     // nvcc hands a .cpp file to the host compiler, unless it is told otherwise.
-    auto Language = find_if(Each.Arguments, [](StringRef Word) { return Word == "-x" || Word == "--x"; });
-    bool IsCuda = isCudaSource(Each.File) || is_contained(Each.Arguments, "-x=cu") ||
+    auto Language = find_if(Each.Arguments, [](StringRef Word) {
+      return Word == "-x" || Word == "--x";
+    });
+    bool IsCuda = isCudaSource(Each.File) ||
+                  is_contained(Each.Arguments, "-x=cu") ||
                   (Each.Arguments.end() - Language > 1 && Language[1] == "cu");
     if (IsCuda)
       Planner.Database->emplace(Each.File, std::move(Each));
@@ -41,7 +44,8 @@ std::set<std::string> BuildPlanner::knownSources() const {
   return Sources;
 }
 
-Expected<std::vector<BuildSpec>> BuildPlanner::buildsOf(const std::string &Source) {
+Expected<std::vector<BuildSpec>>
+BuildPlanner::buildsOf(const std::string &Source) {
   std::vector<BuildSpec> Builds;
   if (!Database) {
     FPIN_TRY(Nvcc, findNvcc());
@@ -50,10 +54,12 @@ Expected<std::vector<BuildSpec>> BuildPlanner::buildsOf(const std::string &Sourc
   }
   if (!Database->contains(Source))
     Run->notCovered(Source, "the build database has no command for it");
-  for (const CompileCommand &Each : make_second_range(make_range(Database->equal_range(Source)))) {
+  for (const CompileCommand &Each :
+       make_second_range(make_range(Database->equal_range(Source)))) {
     auto Compiler = findCompiler(Each.Arguments);
     if (Compiler == Each.Arguments.end())
-      return fail("it is built by " + Each.Arguments[0] + ", and fpin can observe only nvcc");
+      return fail("it is built by " + Each.Arguments[0] +
+                  ", and fpin can observe only nvcc");
     std::string Nvcc = absolutePath(*Compiler, Each.Directory);
     if (!StringRef(*Compiler).contains('/')) {
       FPIN_TRY(Found, findNvcc());
@@ -64,12 +70,14 @@ Expected<std::vector<BuildSpec>> BuildPlanner::buildsOf(const std::string &Sourc
     auto End = std::find_if(Compiler, Each.Arguments.end(), [](StringRef Word) {
       return Word == "&&" || Word == ";";
     });
-    FPIN_CHECK(addBuilds({Source, Each.Directory, Nvcc, {}, {}}, {Compiler + 1, End}, Builds));
+    FPIN_CHECK(addBuilds({Source, Each.Directory, Nvcc, {}, {}},
+                         {Compiler + 1, End}, Builds));
   }
   return Builds;
 }
 
-Error BuildPlanner::addBuilds(BuildSpec Base, std::vector<std::string> Arguments,
+Error BuildPlanner::addBuilds(BuildSpec Base,
+                              std::vector<std::string> Arguments,
                               std::vector<BuildSpec> &Into) {
   const Options &Opts = Run->Opts;
   append_range(Arguments, Opts.CompilerFlags);
@@ -81,8 +89,11 @@ Error BuildPlanner::addBuilds(BuildSpec Base, std::vector<std::string> Arguments
     Targets = Parsed.Architectures;
     append_range(Targets, Expanded);
     for (const std::string &Name : Parsed.WithoutMachineCode)
-      if (none_of(Targets, [&](const Architecture &T) { return T.Virtual == Name; }))
-        Run->notCovered(Base.Source, Name + " makes no machine code to read; --arch names some");
+      if (none_of(Targets,
+                  [&](const Architecture &T) { return T.Virtual == Name; }))
+        Run->notCovered(
+            Base.Source,
+            Name + " makes no machine code to read; --arch names some");
     if (Targets.empty() && !Parsed.WithoutMachineCode.empty())
       return Error::success();
   }
@@ -92,20 +103,23 @@ Error BuildPlanner::addBuilds(BuildSpec Base, std::vector<std::string> Arguments
   }
   // With a database and no architecture, nvcc's own default is the user's.
   for (size_t Index = 0; Index < std::max<size_t>(Targets.size(), 1); ++Index) {
-    Base.Target = Targets.empty() ? std::nullopt : std::optional(Targets[Index]);
+    Base.Target =
+        Targets.empty() ? std::nullopt : std::optional(Targets[Index]);
     if (!is_contained(Into, Base))
       Into.push_back(Base);
   }
   return Error::success();
 }
 
-Expected<std::vector<Architecture>> BuildPlanner::expand(const std::string &Nvcc,
-                                                         StringRef Set) {
+Expected<std::vector<Architecture>>
+BuildPlanner::expand(const std::string &Nvcc, StringRef Set) {
   std::string Names;
   if (Set == "native") {
     Names = Run->Device ? Run->Device->Architecture : "sm_90";
-    Run->Out.TargetNote = Names + (Run->Device ? ", the local GPU's" : ", the default without a GPU") +
-                          "; --arch chooses others";
+    Run->Out.TargetNote =
+        Names +
+        (Run->Device ? ", the local GPU's" : ", the default without a GPU") +
+        "; --arch chooses others";
   } else if (!Set.empty()) {
     FPIN_TRY(Listed, runChecked({{Nvcc, "--list-gpu-code"}}));
     Names = Listed;
@@ -122,8 +136,9 @@ Expected<std::vector<Architecture>> BuildPlanner::expand(const std::string &Nvcc
 }
 
 Expected<ParseResult> parseSource(const Build &B, const FileTexts &Texts) {
-  return parseCuda({B.spec().Source, B.spec().Directory, B.architecture(), B.standard(),
-                    B.toolkitRoot(), B.preprocessorArguments().vec(), &Texts});
+  return parseCuda({B.spec().Source, B.spec().Directory, B.architecture(),
+                    B.standard(), B.toolkitRoot(),
+                    B.preprocessorArguments().vec(), &Texts});
 }
 
 } // namespace fpin

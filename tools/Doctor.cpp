@@ -29,10 +29,13 @@ Expected<std::string> withVersion(Expected<std::string> Tool) {
 Expected<std::string> selfTest() {
   FPIN_TRY(Nvcc, findNvcc());
   FPIN_TRY(Scratch, ScratchDirectory::create());
-  FileTexts Texts{{Scratch / "test.cu", "__global__ void k(float *x) { x[0] = x[1] * x[2] + x[3]; }\n"}};
+  FileTexts Texts{
+      {Scratch / "test.cu",
+       "__global__ void k(float *x) { x[0] = x[1] * x[2] + x[3]; }\n"}};
   FPIN_CHECK(writeFile(Scratch / "test.cu", Texts.begin()->second));
   Cache None("");
-  FPIN_TRY(B, Build::create({Scratch / "test.cu", Scratch.path(), Nvcc, {}, {}}, None));
+  FPIN_TRY(B, Build::create({Scratch / "test.cu", Scratch.path(), Nvcc, {}, {}},
+                            None));
   FPIN_TRY(Text, B.preprocess({}));
   FPIN_TRY(Built, Compiled::create(B, Text, {}));
   FPIN_TRY(Listing, Built.listing());
@@ -44,7 +47,8 @@ Expected<std::string> selfTest() {
   if (Parsed.Sites.empty() || !Parsed.Errors.empty())
     return fail("Clang cannot read this toolkit's headers" +
                 (Parsed.Errors.empty() ? "" : ": " + Parsed.Errors[0]));
-  return "a test kernel compiles with " + B.hostCompiler() + ", disassembles and parses";
+  return "a test kernel compiles with " + B.hostCompiler() +
+         ", disassembles and parses";
 }
 
 } // namespace
@@ -56,17 +60,27 @@ ExitStatus runDoctor(const Options &Opts, raw_ostream &Out) {
     F.Detail = Result ? *Result : toString(Result.takeError());
     Findings.push_back(std::move(F));
   };
-  Add({"nvcc", true, "install the CUDA toolkit, or run ./fpin in a checkout, which fetches NVIDIA's packages"},
+  Add({"nvcc", true,
+       "install the CUDA toolkit, or run ./fpin in a checkout, which fetches "
+       "NVIDIA's packages"},
       withVersion(findNvcc()));
-  Add({"nvdisasm", true, "install NVIDIA's nvidia-cuda-nvdisasm (pip) or cuda-nvdisasm (conda), and set FPIN_NVDISASM"},
+  Add({"nvdisasm", true,
+       "install NVIDIA's nvidia-cuda-nvdisasm (pip) or cuda-nvdisasm (conda), "
+       "and set FPIN_NVDISASM"},
       withVersion(findNvdisasm(expectedToOptional(findNvcc()).value_or(""))));
-  Add({"clang", true, "install Clang 22's resource headers (libclang-common-22-dev on Debian)"},
+  Add({"clang", true,
+       "install Clang 22's resource headers (libclang-common-22-dev on "
+       "Debian)"},
       []() -> Expected<std::string> {
         FPIN_TRY(Resources, findClangResources());
         return clangVersion() + ", built in, with headers in " + Resources;
       }());
-  Add({"self-test", true, "mend what is missing above; nvcc also needs a g++ that it supports"}, selfTest());
-  Add({"gpu", false, "proofs need none; `fix --bundle FILE` and fpin-runner do the run on another machine"},
+  Add({"self-test", true,
+       "mend what is missing above; nvcc also needs a g++ that it supports"},
+      selfTest());
+  Add({"gpu", false,
+       "proofs need none; `fix --bundle FILE` and fpin-runner do the run on "
+       "another machine"},
       []() -> Expected<std::string> {
         FPIN_TRY(Device, Gpu::find());
         return Device.Name + " (" + Device.Architecture + ")";
@@ -76,18 +90,31 @@ ExitStatus runDoctor(const Options &Opts, raw_ostream &Out) {
 
   json::Array Items;
   for (const Finding &F : Findings) {
-    Items.push_back(json::Object{{"name", F.Name}, {"required", F.Required}, {"found", F.Found},
-                                 {"detail", jsonText(F.Detail)}, {"advice", jsonText(F.Found ? "" : F.Advice)}});
+    Items.push_back(
+        json::Object{{"name", F.Name},
+                     {"required", F.Required},
+                     {"found", F.Found},
+                     {"detail", jsonText(F.Detail)},
+                     {"advice", jsonText(F.Found ? "" : F.Advice)}});
     if (Opts.Json)
       continue;
-    Out << left_justify(F.Found ? "ok" : F.Required ? "missing" : "none", 9) << left_justify(F.Name, 11)
-        << F.Detail << "\n";
+    Out << left_justify(F.Found      ? "ok"
+                        : F.Required ? "missing"
+                                     : "none",
+                        9)
+        << left_justify(F.Name, 11) << F.Detail << "\n";
     if (!F.Found)
       Out.indent(20) << F.Advice << "\n";
   }
-  ExitStatus Status = any_of(Findings, [](const Finding &F) { return F.Required && !F.Found; }) ? ExitError : ExitClean;
+  ExitStatus Status =
+      any_of(Findings, [](const Finding &F) { return F.Required && !F.Found; })
+          ? ExitError
+          : ExitClean;
   if (Opts.Json)
-    printDocument(Options::Doctor, json::Object{{"checks", std::move(Items)}, {"exit_status", static_cast<int>(Status)}}, Out);
+    printDocument(Options::Doctor,
+                  json::Object{{"checks", std::move(Items)},
+                               {"exit_status", static_cast<int>(Status)}},
+                  Out);
   return Status;
 }
 

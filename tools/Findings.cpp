@@ -7,7 +7,8 @@ namespace fpin {
 namespace {
 
 /// Says where a sum that moved comes from, if it is none of the user's sites.
-void locate(const Project &P, const Unit &U, const Unit::Kernel &K, Comparison &C) {
+void locate(const Project &P, const Unit &U, const Unit::Kernel &K,
+            Comparison &C) {
   if (C.holds() || C.Kind == Verdict::Differs)
     return;
   for (const InstructionRef &Sum : C.Moved) {
@@ -15,7 +16,9 @@ void locate(const Project &P, const Unit &U, const Unit::Kernel &K, Comparison &
     if (It == K.Seen.Sums.end())
       continue;
     ArrayRef<Position> Chain = It->second.Positions;
-    const auto *Own = find_if(Chain, [&](const Position &Each) { return P.Texts.contains(Each.File); });
+    const auto *Own = find_if(Chain, [&](const Position &Each) {
+      return P.Texts.contains(Each.File);
+    });
     if (Own == Chain.end())
       continue;
     // The probe's tags have shifted the columns.
@@ -24,8 +27,11 @@ void locate(const Project &P, const Unit &U, const Unit::Kernel &K, Comparison &
       C.Reason = "a sum inside " + sys::path::filename(Chain[0].File).str() +
                  " fuses, and fpin does not edit toolkit headers";
     else if (It->second.Sites.empty())
-      C.Reason = "a sum fuses here that is inside a library function, or that fpin did not match" +
-                 (U.Parsed.Errors.empty() ? "" : " (Clang says: " + U.Parsed.Errors[0] + ")");
+      C.Reason = "a sum fuses here that is inside a library function, or that "
+                 "fpin did not match" +
+                 (U.Parsed.Errors.empty()
+                      ? ""
+                      : " (Clang says: " + U.Parsed.Errors[0] + ")");
     return;
   }
 }
@@ -38,13 +44,18 @@ Error addUses(Project &P, const Target &T, SiteReport &Into) {
     std::set<std::pair<StringRef, std::optional<unsigned>>> Shown;
     for (const SumUse &Use : Uses) {
       const ptx::Module &M = U.Reference->ptx();
-      const ptx::Instruction &I = M.function(Use.Instruction.Function)->Instructions[Use.Instruction.Index];
+      const ptx::Instruction &I = M.function(Use.Instruction.Function)
+                                      ->Instructions[Use.Instruction.Index];
       if (!Shown.emplace(I.Mnemonic, Use.FusedSide).second)
         continue;
-      UseReport &New = Into.Uses.emplace_back(
-          UseReport{U.labelOf(U.Kernels[Id.Kernel]), Use.FusedSide, I.Text.in(M.Text).str(), {}});
+      UseReport &New =
+          Into.Uses.emplace_back(UseReport{U.labelOf(U.Kernels[Id.Kernel]),
+                                           Use.FusedSide,
+                                           I.Text.in(M.Text).str(),
+                                           {}});
       for (unsigned At : Listing.atLine(I.Line))
-        if (Listing.Instructions[At].arithmetic() != sass::Arithmetic::None && New.Sass.size() < 4)
+        if (Listing.Instructions[At].arithmetic() != sass::Arithmetic::None &&
+            New.Sass.size() < 4)
           New.Sass.push_back(Listing.Instructions[At].Text.str());
     }
   }
@@ -57,7 +68,8 @@ SiteReport describeSite(const Target &T, StringRef Text) {
   R.Where = S.Where;
   R.SourceLine = lineOf(Text.drop_front(lineStart(Text, S.Offset)), 1);
   R.Expression = S.Text.in(Text);
-  R.Product = (S.Kind == Site::Sum ? S.Operands[T.How.Side].Bare : S.Text).in(Text);
+  R.Product =
+      (S.Kind == Site::Sum ? S.Operands[T.How.Side].Bare : S.Text).in(Text);
   R.Finding = T.How.Finding;
   return R;
 }
@@ -72,12 +84,16 @@ Error reportFindings(Session &Run, Project &P, const SearchResult &Found,
   for (auto [UnitIndex, U] : enumerate(P.Units)) {
     Out.Builds.push_back(Run.describe(U->B));
     Out.Builds.back().Companion = U->Companion;
-    const Outcome &Same = *Kept.Outcomes[UnitIndex], &Switched = *Off.Outcomes[UnitIndex];
+    const Outcome &Same = *Kept.Outcomes[UnitIndex],
+                  &Switched = *Off.Outcomes[UnitIndex];
     if (!Switched.Failure.empty())
-      Run.error(U->B.spec().Source, fail("with fusion off: " + Switched.Failure));
+      Run.error(U->B.spec().Source,
+                fail("with fusion off: " + Switched.Failure));
     for (auto [Index, K] : enumerate(U->Kernels)) {
-      Rows[{static_cast<unsigned>(UnitIndex), static_cast<unsigned>(Index)}] = Out.Kernels.size();
-      KernelReport &Row = Out.Kernels.emplace_back(describe(*U->Reference, *K.Function, UnitIndex));
+      Rows[{static_cast<unsigned>(UnitIndex), static_cast<unsigned>(Index)}] =
+          Out.Kernels.size();
+      KernelReport &Row = Out.Kernels.emplace_back(
+          describe(*U->Reference, *K.Function, UnitIndex));
       if (Rewrites) {
         Row.Kept = Same.Verdicts[Index];
         Row.After = Same.Costs[Index];
@@ -105,7 +121,9 @@ Error reportFindings(Session &Run, Project &P, const SearchResult &Found,
       Site.Replacement = *Replacement++;
     } else if (Rewrites) {
       auto Refusal = Found.Refusals.find(Index);
-      Site.Reason = T.How.Reason.empty() && Refusal != Found.Refusals.end() ? Refusal->second : T.How.Reason;
+      Site.Reason = T.How.Reason.empty() && Refusal != Found.Refusals.end()
+                        ? Refusal->second
+                        : T.How.Reason;
       Site.Advice = T.How.Advice;
     }
     if (Run.Opts.Command == Options::Explain)

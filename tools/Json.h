@@ -18,8 +18,8 @@ inline llvm::json::Value jsonText(llvm::StringRef Text) {
   return llvm::json::isUTF8(Text) ? Text.str() : llvm::json::fixUTF8(Text);
 }
 
-inline void printDocument(Options::CommandType Command, llvm::json::Object Fields,
-                          llvm::raw_ostream &Out) {
+inline void printDocument(Options::CommandType Command,
+                          llvm::json::Object Fields, llvm::raw_ostream &Out) {
   Fields["schema_version"] = JsonSchemaVersion;
   Fields["fpin_version"] = FPIN_VERSION;
   Fields["command"] = nameOf(Command);

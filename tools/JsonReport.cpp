@@ -11,7 +11,9 @@ namespace {
 using json::Object;
 using json::Value;
 
-Value pathOf(StringRef Path) { return jsonText(Path.empty() ? "" : displayPath(Path)); }
+Value pathOf(StringRef Path) {
+  return jsonText(Path.empty() ? "" : displayPath(Path));
+}
 
 template <typename Range, typename Convert>
 Value arrayOf(const Range &Items, Convert Each) {
@@ -65,7 +67,9 @@ Value encodeBuild(const BuildReport &B) {
 
 Value encodeUse(const UseReport &U) {
   return Object{{"build", jsonText(U.Build)},
-                {"fused_operand", jsonText(!U.FusedSide ? "" : *U.FusedSide ? "right" : "left")},
+                {"fused_operand", jsonText(!U.FusedSide   ? ""
+                                           : *U.FusedSide ? "right"
+                                                          : "left")},
                 {"ptx", jsonText(U.Ptx)},
                 {"sass", arrayOf(U.Sass, jsonText)}};
 }
@@ -118,13 +122,14 @@ void printJson(const Report &R, raw_ostream &Out) {
                 {"warnings", arrayOf(R.Warnings, encodeProblem)},
                 {"not_covered", arrayOf(R.NotCovered, encodeProblem)}};
   if (R.Command == Options::Verify) {
-    Fields["verdict"] = jsonText(R.Errors.empty() ? nameOf(R.overallVerdict()) : "");
+    Fields["verdict"] =
+        jsonText(R.Errors.empty() ? nameOf(R.overallVerdict()) : "");
   } else {
     Fields["sites"] = arrayOf(R.Sites, encodeSite);
     Fields["safe_to_turn_fusion_off"] = R.isSafeToTurnFusionOff();
-    Fields["blocking_kernels"] = arrayOf(R.blockers(), [&](const KernelReport *K) {
-      return K - R.Kernels.data();
-    });
+    Fields["blocking_kernels"] =
+        arrayOf(R.blockers(),
+                [&](const KernelReport *K) { return K - R.Kernels.data(); });
   }
   if (R.Command == Options::Fix) {
     Fields["changed_files"] = arrayOf(R.ChangedFiles, pathOf);
@@ -132,9 +137,10 @@ void printJson(const Report &R, raw_ostream &Out) {
     Fields["written"] = R.Written;
   }
   if (R.Command == Options::Fix || R.Command == Options::Verify)
-    Fields["gpu"] = Object{{"device", jsonText(R.GpuName)},
-                           {"why_not_run", jsonText(R.GpuName.empty() ? R.WhyNoGpu : "")},
-                           {"bundle", jsonText(R.BundlePath)}};
+    Fields["gpu"] =
+        Object{{"device", jsonText(R.GpuName)},
+               {"why_not_run", jsonText(R.GpuName.empty() ? R.WhyNoGpu : "")},
+               {"bundle", jsonText(R.BundlePath)}};
   printDocument(R.Command, std::move(Fields), Out);
 }
 

@@ -15,7 +15,8 @@ static bool canRun(const ptx::Function &Kernel, const Compiled &New) {
 Expected<Rewritten> Judge::render(const Selection &Edits) const {
   std::vector<Decision> Decisions;
   for (auto [Index, Chosen] : Edits)
-    Decisions.push_back({&P.Targets[Index].Where, P.Targets[Index].How.Choices[Chosen]});
+    Decisions.push_back(
+        {&P.Targets[Index].Where, P.Targets[Index].How.Choices[Chosen]});
   return rewrite(Decisions, P.Texts, Helpers);
 }
 
@@ -23,7 +24,8 @@ Expected<Trial> Judge::attempt(const Selection &Edits, bool FusionOff) {
   FPIN_TRY(Text, render(Edits));
   Trial Result{std::move(Text), std::vector<const Outcome *>(P.Units.size())};
   forEachIndex(P.Units.size(), Run.Opts.Threads, [&](size_t Index) {
-    Result.Outcomes[Index] = &outcomeOf(Index, Edits, Result.Text.Files, FusionOff);
+    Result.Outcomes[Index] =
+        &outcomeOf(Index, Edits, Result.Text.Files, FusionOff);
   });
   return Result;
 }
@@ -55,22 +57,25 @@ Outcome &Judge::outcomeOf(unsigned UnitIndex, const Selection &Edits,
 Expected<Compiled> Judge::compile(const Unit &U, const FileTexts &Overlay,
                                   bool FusionOff) const {
   FPIN_TRY(Text, U.B.preprocess(Overlay));
-  return Compiled::create(U.B, Text, {FusionOff ? Fusion::Off : Run.referenceFusion()});
+  return Compiled::create(U.B, Text,
+                          {FusionOff ? Fusion::Off : Run.referenceFusion()});
 }
 
 Error Judge::fill(unsigned UnitIndex, const Selection &Edits,
                   const FileTexts &Overlay, bool FusionOff, Outcome &Into) {
   Unit &U = *P.Units[UnitIndex];
-  Run.progress("verifying " + displayPath(U.B.spec().Source) + " [" + U.B.architecture() +
-               (FusionOff ? "] with fusion off" : "]"));
+  Run.progress("verifying " + displayPath(U.B.spec().Source) + " [" +
+               U.B.architecture() + (FusionOff ? "] with fusion off" : "]"));
   FPIN_TRY(New, compile(U, Overlay, FusionOff));
   bundle::Bundle Jobs;
   std::vector<unsigned> Doubtful;
   for (auto [Index, K] : enumerate(U.Kernels)) {
-    FPIN_TRY(Result, compare(*U.Reference, *K.Function, New, /*SeekWitness=*/false));
+    FPIN_TRY(Result,
+             compare(*U.Reference, *K.Function, New, /*SeekWitness=*/false));
     if (!Result.holds() && Result.Moved.empty() && !FusionOff && U.Fuses &&
         Run.runsOnGpu() && canRun(*K.Function, New)) {
-      GpuRequest Request = requestFor({UnitIndex, static_cast<unsigned>(Index)}, Edits);
+      GpuRequest Request =
+          requestFor({UnitIndex, static_cast<unsigned>(Index)}, Edits);
       Request.Candidates = {{"kept", &New}};
       FPIN_CHECK(addJob(Request, Jobs));
       Doubtful.push_back(Index);
@@ -88,8 +93,9 @@ Error Judge::fill(unsigned UnitIndex, const Selection &Edits,
 GpuRequest Judge::requestFor(KernelId Id, const Selection &Edits) const {
   const Unit &U = *P.Units[Id.Unit];
   const ptx::Function &Kernel = *U.Kernels[Id.Kernel].Function;
-  GpuRequest Request{U.Reference.get(), &Kernel, {}, U.Reference.get(), {},
-                     fieldsOf(Kernel, U.Parsed.Kernels)};
+  GpuRequest Request{
+      U.Reference.get(), &Kernel, {},
+      U.Reference.get(), {},      fieldsOf(Kernel, U.Parsed.Kernels)};
   for (unsigned Index : make_first_range(Edits)) {
     const Target &T = P.Targets[Index];
     auto It = T.Uses.find(Id);
@@ -130,8 +136,10 @@ Error Judge::confirmUnit(unsigned UnitIndex, const Selection &Edits,
   bundle::Bundle Jobs;
   std::vector<std::vector<Comparison *>> Waiting;
   for (auto [Index, K] : enumerate(U.Kernels)) {
-    GpuRequest Request = requestFor({UnitIndex, static_cast<unsigned>(Index)}, Edits);
-    if (Request.Watches.empty() || !canRun(*K.Function, On) || Kept.Verdicts[Index].Kind == Verdict::Differs)
+    GpuRequest Request =
+        requestFor({UnitIndex, static_cast<unsigned>(Index)}, Edits);
+    if (Request.Watches.empty() || !canRun(*K.Function, On) ||
+        Kept.Verdicts[Index].Kind == Verdict::Differs)
       continue;
     Request.Candidates = {{"same flags", &On}};
     Waiting.push_back({&Kept.Verdicts[Index]});
@@ -139,7 +147,8 @@ Error Judge::confirmUnit(unsigned UnitIndex, const Selection &Edits,
       // The switch can reach any part of the kernel, so a run that is to stand
       // in for a proof must notice changes everywhere.
       if (!Switched.holds())
-        append_range(Request.Watches, watchEveryBlock(U.Reference->ptx(), *K.Function));
+        append_range(Request.Watches,
+                     watchEveryBlock(U.Reference->ptx(), *K.Function));
       Request.Candidates.emplace_back("fusion off", &Off);
       Waiting.back().push_back(&Switched);
     }

@@ -1,4 +1,5 @@
-// Builds edited source, and gives each kernel its verdict against the reference.
+// Builds edited source, and gives each kernel its verdict against the
+// reference.
 #ifndef FPIN_TOOLS_JUDGE_H
 #define FPIN_TOOLS_JUDGE_H
 
@@ -34,8 +35,8 @@ public:
   /// is neither proved nor seen to move is run.
   llvm::Expected<Trial> attempt(const Selection &Edits, bool FusionOff);
 
-  /// Runs, or bundles, every kernel that \p Edits touch, with fusion on and off.
-  /// The results go into the verdicts that `attempt` returns.
+  /// Runs, or bundles, every kernel that \p Edits touch, with fusion on and
+  /// off. The results go into the verdicts that `attempt` returns.
   llvm::Error confirm(const Selection &Edits);
 
 private:
@@ -48,7 +49,8 @@ private:
                    const FileTexts &Overlay, bool FusionOff, Outcome &Into);
   llvm::Error confirmUnit(unsigned UnitIndex, const Selection &Edits,
                           const FileTexts &Files);
-  /// A request without candidates, which watches each edited site of the kernel.
+  /// A request without candidates, which watches each edited site of the
+  /// kernel.
   GpuRequest requestFor(KernelId Id, const Selection &Edits) const;
 
   Session &Run;

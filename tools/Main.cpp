@@ -10,7 +10,8 @@ static ExitStatus runCommand(const Options &Opts) {
   Session Run(Opts);
   Error Failure = Run.findGpu();
   if (!Failure)
-    Failure = Opts.Command == Options::Verify ? runVerify(Run) : runPipeline(Run);
+    Failure =
+        Opts.Command == Options::Verify ? runVerify(Run) : runPipeline(Run);
   if (Failure)
     Run.error("", std::move(Failure));
   Report Result = Run.finish();
@@ -32,8 +33,10 @@ static ExitStatus runCommand(const Options &Opts) {
 
 int main(int Count, char **Arguments) {
   InitLLVM Handlers(Count, Arguments);
-  setBugReportMsg("fpin crashed, which is a bug. Files are replaced whole or not at all.\n");
-  Expected<Options> Opts = Options::parse(SmallVector<StringRef>(Arguments + 1, Arguments + Count));
+  setBugReportMsg("fpin crashed, which is a bug. Files are replaced whole or "
+                  "not at all.\n");
+  Expected<Options> Opts =
+      Options::parse(SmallVector<StringRef>(Arguments + 1, Arguments + Count));
   if (!Opts) {
     errs() << "fpin: error: " << toString(Opts.takeError()) << "\n";
     return ExitError;

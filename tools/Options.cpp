@@ -8,7 +8,8 @@ using namespace llvm;
 namespace fpin {
 namespace {
 
-constexpr StringLiteral Usage = R"(fpin makes a GPU compiler's silent fusions explicit, and shows that no bit changed.
+constexpr StringLiteral Usage =
+    R"(fpin makes a GPU compiler's silent fusions explicit, and shows that no bit changed.
 
 usage: fpin check   [PATH...]   list what the compiler fuses
        fpin fix     [PATH...]   rewrite those sites in place
@@ -52,7 +53,8 @@ Expected<Position> parsePosition(StringRef Text) {
   Position Result;
   StringRef Rest = Text;
   for (unsigned Count = 0, Number = 0;
-       Count < 2 && !Rest.rsplit(':').second.getAsInteger(10, Number); ++Count) {
+       Count < 2 && !Rest.rsplit(':').second.getAsInteger(10, Number);
+       ++Count) {
     Result.Column = std::exchange(Result.Line, Number);
     Rest = Rest.rsplit(':').first;
   }
@@ -71,11 +73,13 @@ struct Flag {
 };
 
 template <typename T>
-std::function<Error(StringRef)> oneOf(StringRef Name, std::vector<StringRef> Values, T &Into) {
+std::function<Error(StringRef)> oneOf(StringRef Name,
+                                      std::vector<StringRef> Values, T &Into) {
   return [=, &Into](StringRef Value) -> Error {
     auto It = find(Values, Value);
     if (It == Values.end())
-      return fail(Name + " takes " + join(Values, " or ") + ", not '" + Value + "'");
+      return fail(Name + " takes " + join(Values, " or ") + ", not '" + Value +
+                  "'");
     Into = static_cast<T>(It - Values.begin());
     return Error::success();
   };
@@ -91,7 +95,9 @@ std::vector<Flag> flagsOf(Options &O) {
   };
   return {
       {"-p", {Check, Fix, Verify, Explain}, nullptr, Store(O.BuildDirectory)},
-      {"--arch", {Check, Fix, Verify, Explain}, nullptr,
+      {"--arch",
+       {Check, Fix, Verify, Explain},
+       nullptr,
        [&O](StringRef List) -> Error {
          for (StringRef Name : split(List, ',')) {
            FPIN_TRY(Target, Architecture::parse(Name));
@@ -100,11 +106,15 @@ std::vector<Flag> flagsOf(Options &O) {
          }
          return Error::success();
        }},
-      {"--reference", {Check, Fix, Verify, Explain}, nullptr,
+      {"--reference",
+       {Check, Fix, Verify, Explain},
+       nullptr,
        oneOf("--reference", {"configured", "fused"}, O.FusedReference)},
       {"--format", {}, nullptr, oneOf("--format", {"text", "json"}, O.Json)},
       {"--gpu", {}, nullptr, oneOf("--gpu", {"auto", "on", "off"}, O.UseGpu)},
-      {"-j", {}, nullptr,
+      {"-j",
+       {},
+       nullptr,
        [&O](StringRef Count) -> Error {
          if (Count.getAsInteger(10, O.Threads) || !O.Threads)
            return fail("-j takes a positive number, not '" + Count + "'");
@@ -113,7 +123,9 @@ std::vector<Flag> flagsOf(Options &O) {
       {"--bundle", {Fix, Verify}, nullptr, Store(O.BundlePath)},
       {"--diff", {Fix}, &O.Diff},
       {"--allow-unproven", {Fix}, &O.AllowUnproven},
-      {"--at", {Fix}, nullptr,
+      {"--at",
+       {Fix},
+       nullptr,
        [&O](StringRef Text) -> Error {
          FPIN_TRY(Where, parsePosition(Text));
          O.At.push_back(Where);
@@ -131,7 +143,8 @@ Error unknown(StringRef Kind, StringRef Word, ArrayRef<StringRef> Known) {
     return A.edit_distance(Word) < B.edit_distance(Word);
   });
   if (Nearest.size() > 2 && Nearest.edit_distance(Word) <= 2)
-    return fail("unknown " + Kind + " '" + Word + "'; did you mean " + Nearest + "?");
+    return fail("unknown " + Kind + " '" + Word + "'; did you mean " + Nearest +
+                "?");
   return fail("unknown " + Kind + " '" + Word + "'; " +
               (Kind == "option" ? "compiler flags go after --, and " : "") +
               "`fpin --help` lists the " + Kind + "s");
@@ -143,7 +156,8 @@ Error validate(Options &O) {
   if (O.Command == Options::Doctor && !O.Paths.empty())
     return fail("doctor takes no paths");
   if (!O.HelperPath.empty() + O.InlineHelpers + O.NoHelpers > 1)
-    return fail("give only one of --helper-path, --inline-helpers and --no-helpers");
+    return fail(
+        "give only one of --helper-path, --inline-helpers and --no-helpers");
   if (O.Command == Options::Explain) {
     if (O.Paths.size() != 1)
       return fail("explain takes one FILE:LINE");
@@ -171,7 +185,9 @@ Expected<Options> Options::parse(ArrayRef<StringRef> Words) {
     Name = Name.drop_front(2);
   const auto *Command = find(CommandNames, Name == "-h" ? "help" : Name);
   if (Command == CommandNames.end())
-    return unknown("command", Name, SmallVector<StringRef>(CommandNames.begin(), CommandNames.end()));
+    return unknown(
+        "command", Name,
+        SmallVector<StringRef>(CommandNames.begin(), CommandNames.end()));
   O.Command = static_cast<CommandType>(Command - CommandNames.begin());
 
   std::vector<Flag> Flags = flagsOf(O);
@@ -191,7 +207,9 @@ Expected<Options> Options::parse(ArrayRef<StringRef> Words) {
     StringRef Value = Word.drop_front(Key.size());
     auto F = find_if(Flags, [&](const Flag &Each) { return Each.Name == Key; });
     if (F == Flags.end())
-      return unknown("option", Key, SmallVector<StringRef>(map_range(Flags, [](const Flag &Each) { return Each.Name; })));
+      return unknown("option", Key,
+                     SmallVector<StringRef>(map_range(
+                         Flags, [](const Flag &Each) { return Each.Name; })));
     if (!F->Commands.empty() && !is_contained(F->Commands, O.Command))
       return fail(Name + " does not take " + Key);
     if (F->Switch ? !Value.empty() : Value.empty() && Words.empty())
@@ -199,7 +217,8 @@ Expected<Options> Options::parse(ArrayRef<StringRef> Words) {
     if (F->Switch)
       *F->Switch = true;
     else
-      FPIN_CHECK(F->Take(Value.empty() ? Words.consume_front() : Value.ltrim('=')));
+      FPIN_CHECK(
+          F->Take(Value.empty() ? Words.consume_front() : Value.ltrim('=')));
   }
   FPIN_CHECK(validate(O));
   return O;

@@ -17,7 +17,15 @@ enum ExitStatus : uint8_t {
 };
 
 struct Options {
-  enum CommandType : uint8_t { Help, Version, Check, Fix, Verify, Explain, Doctor };
+  enum CommandType : uint8_t {
+    Help,
+    Version,
+    Check,
+    Fix,
+    Verify,
+    Explain,
+    Doctor
+  };
   CommandType Command = Help;
   std::vector<std::string> Paths;
 

@@ -37,7 +37,8 @@ Expected<HelperPlacement> placeHelpers(const Project &P, const Options &Opts) {
   } else {
     // One that an earlier run put further up serves as well.
     std::string Root = projectRootOf(Folder);
-    for (StringRef Up = Folder; Up == Root || isUnder(Up, Root); Up = sys::path::parent_path(Up))
+    for (StringRef Up = Folder; Up == Root || isUnder(Up, Root);
+         Up = sys::path::parent_path(Up))
       if (sys::fs::exists(Up + "/" + DefaultHelperFile)) {
         Path = (Up + "/" + DefaultHelperFile).str();
         break;
@@ -53,13 +54,15 @@ Error deliver(Session &Run, const Project &P, const FileTexts &Files,
               const HelperPlacement &Helpers) {
   std::vector<FileChange> Changes;
   for (const auto &[Path, Text] : Files) {
-    FileChange &Change = Changes.emplace_back(FileChange{Path, std::nullopt, Text});
+    FileChange &Change =
+        Changes.emplace_back(FileChange{Path, std::nullopt, Text});
     if (P.Texts.contains(Path))
       Change.Before = P.Texts.at(Path);
     else if (sys::fs::exists(Path))
       Change.Before = Helpers.Existing;
     Run.Out.ChangedFiles.push_back(Path);
-    Run.Out.Patch += unifiedDiff(Change, StringRef(displayPath(Path)).ltrim('/'));
+    Run.Out.Patch +=
+        unifiedDiff(Change, StringRef(displayPath(Path)).ltrim('/'));
   }
   if (Run.Opts.Diff || Changes.empty())
     return Error::success();
@@ -74,7 +77,8 @@ Error runPipeline(Session &Run) {
   const Options &Opts = Run.Opts;
   FPIN_TRY(P, Project::load(Run));
   if (P.Units.empty())
-    return Run.Out.Errors.empty() ? fail("no build could be checked") : Error::success();
+    return Run.Out.Errors.empty() ? fail("no build could be checked")
+                                  : Error::success();
   for (const Position &Asked : Opts.At)
     if (Run.Out.Errors.empty() && none_of(P.Targets, [&](const Target &T) {
           return !T.Unwanted && T.Where.Where.File == Asked.File;

@@ -11,15 +11,18 @@ namespace fpin {
 namespace {
 
 bool includesAny(const Build &B, const std::set<std::string> &Files) {
-  return any_of(B.dependencies(), [&](const Dependency &D) { return Files.contains(D.Real); });
+  return any_of(B.dependencies(),
+                [&](const Dependency &D) { return Files.contains(D.Real); });
 }
 
 bool covers(const Position &Asked, const Site &S, StringRef Text) {
   if (Asked.File != S.Where.File)
     return false;
-  unsigned First = S.Where.Line - Text.slice(S.Text.Begin, S.Offset).count('\n');
+  unsigned First =
+      S.Where.Line - Text.slice(S.Text.Begin, S.Offset).count('\n');
   unsigned Last = S.Where.Line + Text.slice(S.Offset, S.Text.End).count('\n');
-  return Asked.Column ? Asked == S.Where : First <= Asked.Line && Asked.Line <= Last;
+  return Asked.Column ? Asked == S.Where
+                      : First <= Asked.Line && Asked.Line <= Last;
 }
 
 /// All that the builds say of one place.
@@ -33,14 +36,16 @@ void gather(const Unit &U, unsigned UnitIndex,
             std::map<std::pair<std::string, unsigned>, Merged> &Into) {
   std::vector<Merged *> ByNumber;
   for (const Site &S : U.Parsed.Sites) {
-    auto [It, IsNew] = Into.try_emplace({S.Where.File, S.Offset}, Merged{S, {}, {}});
+    auto [It, IsNew] =
+        Into.try_emplace({S.Where.File, S.Offset}, Merged{S, {}, {}});
     if (!IsNew)
       It->second.Where.merge(S);
     ByNumber.push_back(&It->second);
   }
   unsigned Number = 0;
   StringRef(U.B.architecture()).drop_front(3).consumeInteger(10, Number);
-  MathMode Math{U.B.flushesToZero(), U.B.approximatesDivision(), U.B.usesFastMath()};
+  MathMode Math{U.B.flushesToZero(), U.B.approximatesDivision(),
+                U.B.usesFastMath()};
   for (auto [Index, K] : enumerate(U.Kernels)) {
     KernelId Id{UnitIndex, static_cast<unsigned>(Index)};
     std::string Label = U.labelOf(K);
@@ -50,7 +55,8 @@ void gather(const Unit &U, unsigned UnitIndex,
     }
     for (const Position &Statement : K.Seen.ProductsBeyondSites)
       for (auto [S, Entry] : zip(U.Parsed.Sites, ByNumber))
-        if (S.Kind == Site::LoneProduct && !S.InMacro && S.Where.File == Statement.File &&
+        if (S.Kind == Site::LoneProduct && !S.InMacro &&
+            S.Where.File == Statement.File &&
             S.StatementLine <= Statement.Line && Statement.Line <= S.Where.Line)
           Entry->Uses[Id];
   }
@@ -84,7 +90,9 @@ Error Project::addPaths() {
   std::set<std::string> Sources, Headers;
   std::vector<std::string> HeadersInFolders, Paths = Run->Opts.Paths;
   std::set<std::string> Known = Planner.knownSources();
-  if (Paths.empty() && none_of(Known, [](StringRef File) { return isUnder(File, realPath(".")); }))
+  if (Paths.empty() && none_of(Known, [](StringRef File) {
+        return isUnder(File, realPath("."));
+      }))
     for (const std::string &File : Known)
       if (belongsTo(File, projectRootOf(File)))
         Paths.push_back(File);
@@ -98,7 +106,8 @@ Error Project::addPaths() {
     if (sys::fs::is_directory(Path)) {
       for (const std::string &File : listSources(Path)) {
         Named.insert(File);
-        isHeader(File) ? HeadersInFolders.push_back(File) : (void)Sources.insert(File);
+        isHeader(File) ? HeadersInFolders.push_back(File)
+                       : (void)Sources.insert(File);
       }
       for (const std::string &File : Known)
         if (!isCudaSource(File) && belongsTo(File, Path))
@@ -120,13 +129,15 @@ Error Project::addPaths() {
   if (!Headers.empty())
     addUnits(includersOf(Headers), /*Companion=*/false, Headers);
   // A header that nothing includes may still compile by itself.
-  std::erase_if(Headers, [&](const std::string &File) { return Texts.contains(File); });
+  std::erase_if(Headers,
+                [&](const std::string &File) { return Texts.contains(File); });
   addUnits(Headers, /*Companion=*/false);
   reportUnreached(HeadersInFolders);
   return Error::success();
 }
 
-std::set<std::string> Project::includersOf(const std::set<std::string> &Headers) const {
+std::set<std::string>
+Project::includersOf(const std::set<std::string> &Headers) const {
   if (Planner.hasDatabase() || Headers.empty())
     return Headers.empty() ? Headers : Planner.knownSources();
   std::set<std::string> Sources;
@@ -138,8 +149,11 @@ std::set<std::string> Project::includersOf(const std::set<std::string> &Headers)
 
 void Project::reportUnreached(ArrayRef<std::string> Headers) {
   for (const std::string &File : Headers) {
-    std::string Text = Texts.contains(File) ? "" : expectedToOptional(readFile(File)).value_or("");
-    if (StringRef(Text).contains("__global__") || StringRef(Text).contains("__device__"))
+    std::string Text = Texts.contains(File)
+                           ? ""
+                           : expectedToOptional(readFile(File)).value_or("");
+    if (StringRef(Text).contains("__global__") ||
+        StringRef(Text).contains("__device__"))
       Run->notCovered(File, "no build that was checked includes it");
   }
 }
@@ -150,10 +164,11 @@ void Project::addUnits(const std::set<std::string> &Sources, bool Companion,
   auto Fail = [&](const std::string &Source, Error Cause) {
     if (Needed.empty())
       return Run->error(Source, std::move(Cause));
-    Run->notCovered(Source, "it may include " + displayPath(*Needed.begin()) +
-                                (Needed.size() > 1 ? " or another edited file" : "") +
-                                ", but cannot be built here: " +
-                                StringRef(toString(std::move(Cause))).split('\n').first);
+    Run->notCovered(
+        Source, "it may include " + displayPath(*Needed.begin()) +
+                    (Needed.size() > 1 ? " or another edited file" : "") +
+                    ", but cannot be built here: " +
+                    StringRef(toString(std::move(Cause))).split('\n').first);
   };
   std::vector<BuildSpec> Specs;
   for (const std::string &Source : Sources) {
@@ -180,12 +195,14 @@ void Project::addUnits(const std::set<std::string> &Sources, bool Companion,
     Visited.insert(U->B.spec().Source);
     for (const Dependency &File : U->B.dependencies())
       if (!Texts.contains(File.Real))
-        if (std::optional<std::string> Text = expectedToOptional(readFile(File.Real)))
+        if (std::optional<std::string> Text =
+                expectedToOptional(readFile(File.Real)))
           Texts[File.Real] = std::move(*Text);
   }
   forEachIndex(New.size(), Run->Opts.Threads, [&](size_t Index) {
     std::string Source = New[Index]->B.spec().Source;
-    Run->progress("observing " + displayPath(Source) + " [" + New[Index]->B.architecture() + "]");
+    Run->progress("observing " + displayPath(Source) + " [" +
+                  New[Index]->B.architecture() + "]");
     if (Error Cause = New[Index]->analyse(*Run, Texts)) {
       Fail(Source, std::move(Cause));
       New[Index].reset();
@@ -199,7 +216,8 @@ void Project::addUnits(const std::set<std::string> &Sources, bool Companion,
 bool Project::isEditable(const std::string &File) {
   auto [It, IsNew] = Editable.try_emplace(File, Named.contains(File));
   if (IsNew && !It->second)
-    It->second = any_of(Roots, [&](const std::string &Root) { return belongsTo(File, Root); });
+    It->second = any_of(
+        Roots, [&](const std::string &Root) { return belongsTo(File, Root); });
   return It->second;
 }
 
@@ -211,35 +229,45 @@ void Project::plan() {
   Targets.clear();
   for (Merged &M : make_second_range(Places)) {
     const std::string &File = M.Where.Where.File;
-    if (all_of(M.Uses, [&](const auto &Use) { return Units[Use.first.Unit]->Companion; }))
+    if (all_of(M.Uses, [&](const auto &Use) {
+          return Units[Use.first.Unit]->Companion;
+        }))
       continue;
     const std::string &Text = Texts.at(File);
-    std::optional<Plan> How = M.Where.Kind == Site::Sum
-                                  ? planSum(M.Where, M.Sightings, Text, !Opts.NoHelpers)
-                                  : planLoneProduct(M.Where, Text, !Opts.NoHelpers);
+    std::optional<Plan> How =
+        M.Where.Kind == Site::Sum
+            ? planSum(M.Where, M.Sightings, Text, !Opts.NoHelpers)
+            : planLoneProduct(M.Where, Text, !Opts.NoHelpers);
     if (!How)
       continue;
-    bool Failed = any_of(Run->Out.Errors, [&](const FileProblem &P) { return P.File == File; });
+    bool Failed = any_of(Run->Out.Errors,
+                         [&](const FileProblem &P) { return P.File == File; });
     if (!isEditable(File) || Failed) {
       How->Choices.clear();
-      How->Reason = Failed ? "another build of its file failed"
-                           : "its file is outside the project, or a third party's";
-      How->Advice = Failed ? "mend that build, or leave it out"
-                           : "name the file on the command line if it is yours to change";
+      How->Reason = Failed
+                        ? "another build of its file failed"
+                        : "its file is outside the project, or a third party's";
+      How->Advice =
+          Failed ? "mend that build, or leave it out"
+                 : "name the file on the command line if it is yours to change";
     }
-    bool Wanted = Scope.contains(File) &&
-                  (Opts.At.empty() || any_of(Opts.At, [&](const Position &Asked) {
-                     return covers(Asked, M.Where, Text);
-                   }));
-    Targets.push_back({std::move(M.Where), std::move(*How), std::move(M.Uses), !Wanted});
+    bool Wanted =
+        Scope.contains(File) &&
+        (Opts.At.empty() || any_of(Opts.At, [&](const Position &Asked) {
+           return covers(Asked, M.Where, Text);
+         }));
+    Targets.push_back(
+        {std::move(M.Where), std::move(*How), std::move(M.Uses), !Wanted});
   }
 }
 
-std::set<unsigned> Project::targetsAt(KernelId In, ArrayRef<InstructionRef> Moved) const {
+std::set<unsigned> Project::targetsAt(KernelId In,
+                                      ArrayRef<InstructionRef> Moved) const {
   std::set<InstructionRef> Sums(Moved.begin(), Moved.end());
   std::set<unsigned> Found;
   for (auto [Index, T] : enumerate(Targets))
-    if (auto It = T.Uses.find(In); It != T.Uses.end() && any_of(It->second, [&](const SumUse &Use) {
+    if (auto It = T.Uses.find(In);
+        It != T.Uses.end() && any_of(It->second, [&](const SumUse &Use) {
           return Sums.contains(Use.Instruction);
         }))
       Found.insert(Index);

@@ -30,7 +30,8 @@ public:
   static llvm::Expected<Project> load(Session &Run);
 
   /// The sites among the sums \p Moved of a kernel.
-  std::set<unsigned> targetsAt(KernelId In, llvm::ArrayRef<InstructionRef> Moved) const;
+  std::set<unsigned> targetsAt(KernelId In,
+                               llvm::ArrayRef<InstructionRef> Moved) const;
 
   std::vector<std::unique_ptr<Unit>> Units;
   /// In order of file and position.
@@ -39,7 +40,8 @@ public:
   FileTexts Texts;
 
 private:
-  Project(Session &Run, BuildPlanner Planner) : Run(&Run), Planner(std::move(Planner)) {}
+  Project(Session &Run, BuildPlanner Planner)
+      : Run(&Run), Planner(std::move(Planner)) {}
 
   llvm::Error addPaths();
   /// Those of the builds that include none of \p Needed are dropped.

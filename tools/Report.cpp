@@ -16,12 +16,17 @@ std::string KernelReport::costWarning() const {
   // Registers are handed out in eights, so a smaller rise is often free.
   constexpr unsigned RegisterUnit = 8, FreeInstructions = 8;
   std::vector<std::string> Rises;
-  if (alignTo(After->Registers, RegisterUnit) > alignTo(Before.Registers, RegisterUnit))
-    Rises.push_back(formatv("{0} registers, up from {1}", After->Registers, Before.Registers));
+  if (alignTo(After->Registers, RegisterUnit) >
+      alignTo(Before.Registers, RegisterUnit))
+    Rises.push_back(formatv("{0} registers, up from {1}", After->Registers,
+                            Before.Registers));
   if (After->StackBytes > Before.StackBytes)
-    Rises.push_back(formatv("{0} bytes of stack and spills, up from {1}", After->StackBytes, Before.StackBytes));
-  if (After->Instructions > Before.Instructions + Before.Instructions / 20 + FreeInstructions)
-    Rises.push_back(formatv("{0} instructions, up from {1}", After->Instructions, Before.Instructions));
+    Rises.push_back(formatv("{0} bytes of stack and spills, up from {1}",
+                            After->StackBytes, Before.StackBytes));
+  if (After->Instructions >
+      Before.Instructions + Before.Instructions / 20 + FreeInstructions)
+    Rises.push_back(formatv("{0} instructions, up from {1}",
+                            After->Instructions, Before.Instructions));
   return join(Rises, "; ");
 }
 
@@ -61,8 +66,10 @@ ExitStatus Report::exitStatus() const {
            : Worst == Verdict::Unproven ? ExitUnproven
                                         : ExitClean;
   }
-  bool SitesLeft = any_of(Sites, [](const SiteReport &S) { return S.Replacement.empty(); });
-  return SitesLeft || (!Narrowed && !blockers().empty()) ? ExitFindings : ExitClean;
+  bool SitesLeft =
+      any_of(Sites, [](const SiteReport &S) { return S.Replacement.empty(); });
+  return SitesLeft || (!Narrowed && !blockers().empty()) ? ExitFindings
+                                                         : ExitClean;
 }
 
 } // namespace fpin

@@ -30,7 +30,8 @@ std::string firstError(StringRef Diagnostics) {
 class Search {
 public:
   Search(const Project &P, Judge &Verifier, bool AllowUnproven, Selection Start)
-      : P(P), Verifier(Verifier), AllowUnproven(AllowUnproven), Result{std::move(Start), {}} {
+      : P(P), Verifier(Verifier), AllowUnproven(AllowUnproven),
+        Result{std::move(Start), {}} {
     for (auto [Index, T] : enumerate(P.Targets))
       if (!T.Unwanted && !T.How.Choices.empty())
         Result.Edits.try_emplace(Index, 0);
@@ -66,17 +67,28 @@ private:
     for (auto [UnitIndex, Made] : enumerate(Tried.Outcomes)) {
       const Unit &U = *P.Units[UnitIndex];
       if (!Made->Failure.empty())
-        Failures.push_back({static_cast<unsigned>(UnitIndex), editsReadBy(U, Edits), {},
-                            "the rewrite does not build: " + firstError(Made->Failure)});
+        Failures.push_back(
+            {static_cast<unsigned>(UnitIndex),
+             editsReadBy(U, Edits),
+             {},
+             "the rewrite does not build: " + firstError(Made->Failure)});
       // A build that does not fuse is bound to move, and has no veto.
-      for (auto [Index, C] : enumerate(U.Fuses ? ArrayRef(Made->Verdicts) : ArrayRef<Comparison>())) {
-        if (C.holds() || (AllowUnproven && C.Kind == Verdict::Unproven && C.Moved.empty()))
+      for (auto [Index, C] : enumerate(U.Fuses ? ArrayRef(Made->Verdicts)
+                                               : ArrayRef<Comparison>())) {
+        if (C.holds() ||
+            (AllowUnproven && C.Kind == Verdict::Unproven && C.Moved.empty()))
           continue;
-        KernelId Id{static_cast<unsigned>(UnitIndex), static_cast<unsigned>(Index)};
-        Failure F{Id.Unit, {}, P.targetsAt(Id, C.Moved),
-                  "with the rewrite, " + U.labelOf(U.Kernels[Index]) + " is " +
-                      (C.Kind == Verdict::Differs ? "not kept: " : "unproven: ") + C.Reason};
-        std::erase_if(F.Guilty, [&](unsigned Target) { return !Edits.contains(Target); });
+        KernelId Id{static_cast<unsigned>(UnitIndex),
+                    static_cast<unsigned>(Index)};
+        Failure F{
+            Id.Unit,
+            {},
+            P.targetsAt(Id, C.Moved),
+            "with the rewrite, " + U.labelOf(U.Kernels[Index]) + " is " +
+                (C.Kind == Verdict::Differs ? "not kept: " : "unproven: ") +
+                C.Reason};
+        std::erase_if(F.Guilty,
+                      [&](unsigned Target) { return !Edits.contains(Target); });
         for (unsigned Target : make_first_range(Edits))
           if (P.Targets[Target].Uses.contains(Id))
             F.Suspects.insert(Target);
@@ -120,7 +132,8 @@ private:
     for (unsigned Round = 0;; ++Round) {
       FPIN_TRY(Failures, failuresOf(Result.Edits));
       std::set<unsigned> Advanced;
-      for (const Failure &F : Round < MaxRounds ? ArrayRef(Failures) : ArrayRef<Failure>())
+      for (const Failure &F :
+           Round < MaxRounds ? ArrayRef(Failures) : ArrayRef<Failure>())
         for (unsigned Index : F.Guilty)
           if (Advanced.insert(Index).second)
             advance(Index, F, Result.Edits);
@@ -134,7 +147,9 @@ private:
     for (const Failure &F : Failures) {
       Cluster Joined{F.Suspects, {}};
       erase_if(Clusters, [&](Cluster &Other) {
-        if (none_of(F.Suspects, [&](unsigned Index) { return Other.Members.contains(Index); }))
+        if (none_of(F.Suspects, [&](unsigned Index) {
+              return Other.Members.contains(Index);
+            }))
           return false;
         Joined.Members.merge(Other.Members);
         return true;
@@ -181,7 +196,8 @@ private:
     std::vector<unsigned> Group = std::move(C.Groups.back());
     C.Groups.pop_back();
     const auto *Cause = find_if(Failures, [&](const Failure &F) {
-      return any_of(Group, [&](unsigned Index) { return F.Suspects.contains(Index); });
+      return any_of(Group,
+                    [&](unsigned Index) { return F.Suspects.contains(Index); });
     });
     if (Cause == Failures.end()) {
       for (unsigned Index : Group)
@@ -203,7 +219,8 @@ private:
 
 } // namespace
 
-Expected<SearchResult> searchEdits(const Project &P, Judge &Verifier, bool AllowUnproven) {
+Expected<SearchResult> searchEdits(const Project &P, Judge &Verifier,
+                                   bool AllowUnproven) {
   // A choice that can be proved is better than an earlier one that cannot.
   FPIN_TRY(Proved, Search(P, Verifier, /*AllowUnproven=*/false, {}).run());
   if (!AllowUnproven)

@@ -17,8 +17,9 @@ Error Session::findGpu() {
     return Error::success();
   }
   Out.WhyNoGpu = "no GPU: " + toString(Found.takeError());
-  return Opts.UseGpu == Options::GpuOn ? fail("--gpu on, but there is " + Out.WhyNoGpu)
-                                       : Error::success();
+  return Opts.UseGpu == Options::GpuOn
+             ? fail("--gpu on, but there is " + Out.WhyNoGpu)
+             : Error::success();
 }
 
 Expected<std::optional<std::vector<std::vector<GpuResult>>>>
@@ -85,12 +86,14 @@ void Session::progress(const Twine &Message) {
 }
 
 BuildReport Session::describe(const Build &B) const {
-  return {B.spec().Source, B.architecture(), B.spec().Nvcc, B.compilerVersion(),
-          B.spec().Flags, B.whyNoFusion(referenceFusion())};
+  return {B.spec().Source, B.architecture(),
+          B.spec().Nvcc,   B.compilerVersion(),
+          B.spec().Flags,  B.whyNoFusion(referenceFusion())};
 }
 
 Report Session::finish() {
-  for (std::vector<FileProblem> *List : {&Out.Errors, &Out.Warnings, &Out.NotCovered}) {
+  for (std::vector<FileProblem> *List :
+       {&Out.Errors, &Out.Warnings, &Out.NotCovered}) {
     sort(*List);
     List->erase(unique(*List), List->end());
   }
@@ -98,7 +101,8 @@ Report Session::finish() {
   return std::move(Out);
 }
 
-KernelReport describe(const Compiled &C, const ptx::Function &Kernel, unsigned Build) {
+KernelReport describe(const Compiled &C, const ptx::Function &Kernel,
+                      unsigned Build) {
   KernelReport K;
   K.Name = readableName(Kernel.Name);
   K.SourceName = sourceName(Kernel.Name);
@@ -121,7 +125,8 @@ std::vector<bundle::Field> fieldsOf(const ptx::Function &Kernel,
   std::vector<bundle::Field> Fields;
   if (It != Signatures.end())
     for (const KernelSignature::Field &F : It->Fields)
-      Fields.push_back({F.Name, F.Parameter, F.Offset, F.Size, F.IsPointer, F.Type});
+      Fields.push_back(
+          {F.Name, F.Parameter, F.Offset, F.Size, F.IsPointer, F.Type});
   return Fields;
 }
 

@@ -22,7 +22,8 @@ public:
   /// Whether to build GPU jobs at all: to run them, or to write a bundle.
   bool wantsGpuJobs() const { return runsOnGpu() || !Opts.BundlePath.empty(); }
   bool runsOnGpu() const {
-    return Device && (Opts.Command == Options::Fix || Opts.Command == Options::Verify);
+    return Device &&
+           (Opts.Command == Options::Fix || Opts.Command == Options::Verify);
   }
   /// Nothing if there is no GPU to run on.
   llvm::Expected<std::optional<std::vector<std::vector<GpuResult>>>>
@@ -57,7 +58,8 @@ private:
   std::map<std::string, bundle::Bundle> Recorded;
 };
 
-KernelReport describe(const Compiled &C, const ptx::Function &Kernel, unsigned Build);
+KernelReport describe(const Compiled &C, const ptx::Function &Kernel,
+                      unsigned Build);
 
 /// The parameters of \p Kernel as the source declares them; empty if unknown.
 std::vector<bundle::Field> fieldsOf(const ptx::Function &Kernel,

@@ -10,7 +10,8 @@ using namespace llvm;
 namespace fpin {
 namespace {
 
-using Names = SetVector<std::string, std::vector<std::string>, std::set<std::string>>;
+using Names =
+    SetVector<std::string, std::vector<std::string>, std::set<std::string>>;
 
 /// On one line, and short enough to read.
 std::string brief(StringRef Code, size_t Limit = 100) {
@@ -28,9 +29,11 @@ std::string listed(const Names &All) {
   return Text;
 }
 
-void printList(ArrayRef<FileProblem> Problems, StringRef Kind, raw_ostream &Out) {
+void printList(ArrayRef<FileProblem> Problems, StringRef Kind,
+               raw_ostream &Out) {
   for (const FileProblem &P : Problems)
-    Out << (P.File.empty() ? "fpin" : displayPath(P.File)) << ": " << Kind << ": " << P.Message << "\n";
+    Out << (P.File.empty() ? "fpin" : displayPath(P.File)) << ": " << Kind
+        << ": " << P.Message << "\n";
 }
 
 class Printer {
@@ -53,7 +56,8 @@ public:
     if (R.Command != Options::Check)
       printGpu();
     if (R.Command == Options::Verify)
-      Out << "Verdict: " << nameOf(R.overallVerdict()) << " (" << counted(R.Kernels.size(), "kernel") << ").\n";
+      Out << "Verdict: " << nameOf(R.overallVerdict()) << " ("
+          << counted(R.Kernels.size(), "kernel") << ").\n";
     else
       printConclusion();
   }
@@ -61,12 +65,16 @@ public:
 private:
   void printSite(const SiteReport &S) {
     std::string Product = "`" + brief(S.Product, 60) + "`";
-    std::string Finding = S.Finding == Plan::Fused   ? Product + " fuses into this sum"
-                          : S.Finding == Plan::Mixed ? Product + " fuses into this sum in only some of its uses"
-                                                     : Product + " is free to fuse into a sum, but does not";
+    std::string Finding =
+        S.Finding == Plan::Fused ? Product + " fuses into this sum"
+        : S.Finding == Plan::Mixed
+            ? Product + " fuses into this sum in only some of its uses"
+            : Product + " is free to fuse into a sum, but does not";
     bool Pinned = !S.Replacement.empty();
-    Out << S.Where.str() << (Pinned ? ": note: pinned: " : ": warning: ") << Finding << " [fma]\n";
-    Out << format_decimal(S.Where.Line, 5) << " | " << S.SourceLine << "\n      | ";
+    Out << S.Where.str() << (Pinned ? ": note: pinned: " : ": warning: ")
+        << Finding << " [fma]\n";
+    Out << format_decimal(S.Where.Line, 5) << " | " << S.SourceLine
+        << "\n      | ";
     // Tabs keep their width, and a UTF-8 character counts once.
     for (char C : StringRef(S.SourceLine).take_front(S.Where.Column - 1))
       if ((C & 0xC0) != 0x80)
@@ -74,35 +82,45 @@ private:
     Out << "^" << (Pinned ? " " + brief(S.Replacement) : "") << "\n";
     for (const UseReport &Use : S.Uses) {
       Out << "  in " << Use.Build << ": "
-          << (!Use.FusedSide ? "not fused" : *Use.FusedSide ? "the right operand fuses" : "the left operand fuses")
+          << (!Use.FusedSide   ? "not fused"
+              : *Use.FusedSide ? "the right operand fuses"
+                               : "the left operand fuses")
           << "\n    PTX   " << brief(Use.Ptx) << "\n";
       for (const std::string &Line : Use.Sass)
         Out << "    SASS  " << brief(Line) << "\n";
     }
     if (!S.Reason.empty())
-      Out << "      = left implicit: " << S.Reason << "\n      = to pin it: " << S.Advice << "\n";
+      Out << "      = left implicit: " << S.Reason
+          << "\n      = to pin it: " << S.Advice << "\n";
   }
 
   void printBuild(unsigned Index, const BuildReport &B) {
-    auto Own = make_filter_range(R.Kernels, [&](const KernelReport &K) { return K.Build == Index; });
-    Out << "\n" << displayPath(B.File) << " [" << B.Architecture << ", nvcc " << B.CompilerVersion << "]";
+    auto Own = make_filter_range(
+        R.Kernels, [&](const KernelReport &K) { return K.Build == Index; });
+    Out << "\n"
+        << displayPath(B.File) << " [" << B.Architecture << ", nvcc "
+        << B.CompilerVersion << "]";
     if (B.Companion)
       Out << ", checked because it includes an edited header";
     Out << (Own.empty() ? ": no kernels\n" : ":\n");
     if (!B.WhyNoFusion.empty() && R.Command != Options::Verify)
-      Out << "  warning: this build does not fuse (" << B.WhyNoFusion << "), so it shows no sites"
-          << (B.WhyNoFusion == "-G" ? "; check a build without -G\n"
-                                    : "; --reference fused pins what it gave with fusion on\n");
+      Out << "  warning: this build does not fuse (" << B.WhyNoFusion
+          << "), so it shows no sites"
+          << (B.WhyNoFusion == "-G"
+                  ? "; check a build without -G\n"
+                  : "; --reference fused pins what it gave with fusion on\n");
     unsigned Quiet = 0;
     for (const KernelReport &K : Own) {
-      bool Untouched = !K.Sites && (!K.Kept || K.Kept->holds()) && (!K.FusionOff || K.FusionOff->holds());
+      bool Untouched = !K.Sites && (!K.Kept || K.Kept->holds()) &&
+                       (!K.FusionOff || K.FusionOff->holds());
       if (Untouched && R.Command != Options::Verify)
         ++Quiet;
       else
         printKernel(K);
     }
     if (Quiet)
-      Out << "  " << counted(Quiet, "kernel") << (B.Companion ? " kept\n" : " with nothing to pin\n");
+      Out << "  " << counted(Quiet, "kernel")
+          << (B.Companion ? " kept\n" : " with nothing to pin\n");
   }
 
   StringRef statusOf(const KernelReport &K) const {
@@ -116,7 +134,9 @@ private:
   void printKernel(const KernelReport &K) {
     std::vector<std::string> Facts;
     if (R.Command == Options::Verify) {
-      Out << "  " << left_justify(nameOf(K.Kept ? K.Kept->Kind : Verdict::Unproven), 11);
+      Out << "  "
+          << left_justify(nameOf(K.Kept ? K.Kept->Kind : Verdict::Unproven),
+                          11);
     } else {
       Out << "  " << left_justify(statusOf(K), 10);
       Facts.push_back(counted(K.Sites, "site"));
@@ -127,7 +147,8 @@ private:
     }
     if (K.FusionOff)
       Facts.push_back("fusion off: " + nameOf(K.FusionOff->Kind).str());
-    Out << brief(K.Name) << (Facts.empty() ? "" : " (" + join(Facts, "; ") + ")") << "\n";
+    Out << brief(K.Name)
+        << (Facts.empty() ? "" : " (" + join(Facts, "; ") + ")") << "\n";
     printDetails(K.Kept, "");
     // The sites that are left already say why.
     if (!K.SitesLeft || (K.FusionOff && K.FusionOff->Kind == Verdict::Differs))
@@ -140,14 +161,19 @@ private:
     if (!C)
       return;
     if (!C->holds()) {
-      Out << "    " << (C->Where ? C->Where.str() + ": " : "") << Prefix << C->Reason << "\n";
-      if (std::optional<std::string> Text = C->Where ? expectedToOptional(readFile(C->Where.File)) : std::nullopt;
+      Out << "    " << (C->Where ? C->Where.str() + ": " : "") << Prefix
+          << C->Reason << "\n";
+      if (std::optional<std::string> Text =
+              C->Where ? expectedToOptional(readFile(C->Where.File))
+                       : std::nullopt;
           Text && R.Command == Options::Verify)
-        Out << "    " << format_decimal(C->Where.Line, 5) << " | " << lineOf(*Text, C->Where.Line) << "\n";
+        Out << "    " << format_decimal(C->Where.Line, 5) << " | "
+            << lineOf(*Text, C->Where.Line) << "\n";
     }
     if (C->Gpu && C->Gpu->Kind != GpuResult::Differs)
       Out << "    GPU: " << Prefix << C->Gpu->Detail
-          << (C->Gpu->NanPayloadsDiffer ? "; only NaN payloads differ\n" : "\n");
+          << (C->Gpu->NanPayloadsDiffer ? "; only NaN payloads differ\n"
+                                        : "\n");
   }
 
   void printProblems() {
@@ -160,34 +186,47 @@ private:
       Out << "GPU: ran on " << R.GpuName << ".\n";
     else
       Out << "GPU: nothing was run (" << R.WhyNoGpu << ")"
-          << (R.BundlePath.empty() ? "; --bundle FILE writes a run for another machine.\n" : ".\n");
+          << (R.BundlePath.empty()
+                  ? "; --bundle FILE writes a run for another machine.\n"
+                  : ".\n");
     if (!R.BundlePath.empty())
-      Out << "Wrote " << R.BundlePath << "; `fpin-runner " << R.BundlePath << "` runs it on a GPU.\n";
+      Out << "Wrote " << R.BundlePath << "; `fpin-runner " << R.BundlePath
+          << "` runs it on a GPU.\n";
   }
 
   void printConclusion() {
-    size_t Pinned = count_if(R.Sites, [](const SiteReport &S) { return !S.Replacement.empty(); });
+    size_t Pinned = count_if(
+        R.Sites, [](const SiteReport &S) { return !S.Replacement.empty(); });
     if (R.Command == Options::Check)
-      Out << "Found " << counted(R.Sites.size(), "site") << (R.Sites.empty() ? ".\n" : "; `fpin fix` makes them explicit.\n");
+      Out << "Found " << counted(R.Sites.size(), "site")
+          << (R.Sites.empty() ? ".\n" : "; `fpin fix` makes them explicit.\n");
     else
-      Out << (R.Written || !Pinned ? "Pinned " : "The patch pins ") << Pinned << " of " << counted(R.Sites.size(), "site") << "; "
-          << (R.Written ? "wrote " + counted(R.ChangedFiles.size(), "file") : "nothing was written") << ".\n";
+      Out << (R.Written || !Pinned ? "Pinned " : "The patch pins ") << Pinned
+          << " of " << counted(R.Sites.size(), "site") << "; "
+          << (R.Written ? "wrote " + counted(R.ChangedFiles.size(), "file")
+                        : "nothing was written")
+          << ".\n";
 
     Out << "Safe to turn fusion off (--fmad=false)? ";
     std::optional<bool> Safe = R.isSafeToTurnFusionOff();
     if (!Safe) {
-      Out << "Unknown: " << (R.Errors.empty() ? "no build fuses, so there is nothing to compare with.\n"
-                                              : "not every file could be checked.\n");
+      Out << "Unknown: "
+          << (R.Errors.empty()
+                  ? "no build fuses, so there is nothing to compare with.\n"
+                  : "not every file could be checked.\n");
     } else if (*Safe) {
-      Out << (Pinned && !R.Written ? "Yes, with the patch" : "Yes") << ", for the builds above.\n";
+      Out << (Pinned && !R.Written ? "Yes, with the patch" : "Yes")
+          << ", for the builds above.\n";
     } else {
       Names Kernels, Files;
       for (const KernelReport *K : R.blockers()) {
         Kernels.insert(K->SourceName);
         Files.insert(displayPath(R.Builds[K->Build].File));
       }
-      Out << "No. Blocked by " << listed(Kernels) << ".\nKeep --fmad=true for " << listed(Files)
-          << ", or move those kernels into a file of their own and keep it there.\n";
+      Out << "No. Blocked by " << listed(Kernels) << ".\nKeep --fmad=true for "
+          << listed(Files)
+          << ", or move those kernels into a file of their own and keep it "
+             "there.\n";
     }
   }
 
@@ -199,6 +238,8 @@ private:
 
 void printText(const Report &R, raw_ostream &Out) { Printer(R, Out).print(); }
 
-void printErrors(const Report &R, raw_ostream &Out) { printList(R.Errors, "error", Out); }
+void printErrors(const Report &R, raw_ostream &Out) {
+  printList(R.Errors, "error", Out);
+}
 
 } // namespace fpin

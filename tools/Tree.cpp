@@ -12,24 +12,28 @@ namespace fpin {
 namespace {
 
 bool isForeignFolder(StringRef Name) {
-  return is_contained({"third_party", "third-party", "thirdparty", "3rdparty", "vendor",
-                       "external", "extern", "_deps", "site-packages", "dist-packages",
-                       "node_modules"},
+  return is_contained({"third_party", "third-party", "thirdparty", "3rdparty",
+                       "vendor", "external", "extern", "_deps", "site-packages",
+                       "dist-packages", "node_modules"},
                       StringRef(Name.lower()));
 }
 
-bool isCheckout(const Twine &Directory) { return sys::fs::exists(Directory + "/.git"); }
+bool isCheckout(const Twine &Directory) {
+  return sys::fs::exists(Directory + "/.git");
+}
 
 bool isIgnored(const std::string &Path, const std::string &Directory) {
-  std::optional<ProcessResult> Said =
-      expectedToOptional(run({{"git", "check-ignore", "-q", "--", Path}, Directory}));
+  std::optional<ProcessResult> Said = expectedToOptional(
+      run({{"git", "check-ignore", "-q", "--", Path}, Directory}));
   return Said && Said->Status == 0;
 }
 
 std::vector<std::string> walk(const std::string &Directory) {
   std::vector<std::string> Files;
   std::error_code Code;
-  for (sys::fs::recursive_directory_iterator It(Directory, Code, /*follow_symlinks=*/false), End;
+  for (sys::fs::recursive_directory_iterator
+           It(Directory, Code, /*follow_symlinks=*/false),
+       End;
        It != End; It.increment(Code)) {
     StringRef Name = sys::path::filename(It->path());
     if (Name.starts_with(".") || isForeignFolder(Name))
@@ -45,30 +49,36 @@ std::vector<std::string> walk(const std::string &Directory) {
 bool isCudaSource(StringRef Path) { return Path.ends_with(".cu"); }
 
 bool isHeader(StringRef Path) {
-  return is_contained({".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc", ".ipp"},
-                      sys::path::extension(Path));
+  return is_contained(
+      {".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc", ".ipp"},
+      sys::path::extension(Path));
 }
 
 std::vector<std::string> listSources(const std::string &Directory) {
   std::optional<std::string> Listed;
   // A folder that was asked for by name counts, even if git ignores it.
   if (!isIgnored(Directory, Directory))
-    Listed = expectedToOptional(runChecked(
-        {{"git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"}, Directory}));
+    Listed =
+        expectedToOptional(runChecked({{"git", "ls-files", "-z", "--cached",
+                                        "--others", "--exclude-standard"},
+                                       Directory}));
   std::vector<std::string> Names;
   if (Listed)
     for (StringRef Name : split(*Listed, '\0'))
       Names.push_back(Name.str());
   std::set<std::string> Files;
   for (const std::string &Name : Listed ? Names : walk(Directory))
-    if ((isCudaSource(Name) || isHeader(Name)) && none_of(split(Name, '/'), isForeignFolder))
-      if (std::string Path = realPath(Name, Directory); sys::fs::is_regular_file(Path))
+    if ((isCudaSource(Name) || isHeader(Name)) &&
+        none_of(split(Name, '/'), isForeignFolder))
+      if (std::string Path = realPath(Name, Directory);
+          sys::fs::is_regular_file(Path))
         Files.insert(Path);
   return {Files.begin(), Files.end()};
 }
 
 std::string projectRootOf(const std::string &Path) {
-  std::string Own = sys::fs::is_directory(Path) ? Path : sys::path::parent_path(Path).str();
+  std::string Own =
+      sys::fs::is_directory(Path) ? Path : sys::path::parent_path(Path).str();
   for (StringRef Up = Own; !Up.empty(); Up = sys::path::parent_path(Up))
     if (isCheckout(Up)) {
       if (!isIgnored(Path, Up.str()))
@@ -82,7 +92,8 @@ std::string projectRootOf(const std::string &Path) {
 bool belongsTo(const std::string &File, const std::string &Root) {
   if (!isUnder(File, Root))
     return false;
-  for (StringRef Up = sys::path::parent_path(File); isUnder(Up, Root); Up = sys::path::parent_path(Up))
+  for (StringRef Up = sys::path::parent_path(File); isUnder(Up, Root);
+       Up = sys::path::parent_path(Up))
     if (isCheckout(Up) || isForeignFolder(sys::path::filename(Up)))
       return false;
   return !isCheckout(Root) || !isIgnored(File, Root);
@@ -98,14 +109,17 @@ std::vector<std::string> possibleIncluders(const std::set<std::string> &Headers,
       if (!Line.consume_front("#") || !Line.ltrim().starts_with("include"))
         continue;
       StringRef Name = Line.substr(Line.find_first_of("\"<")).substr(1);
-      Includers[sys::path::filename(Name.take_front(Name.find_first_of("\">")))].push_back(File);
+      Includers[sys::path::filename(Name.take_front(Name.find_first_of("\">")))]
+          .push_back(File);
     }
   }
   std::set<std::string> Reached;
-  for (std::vector<std::string> Work(Headers.begin(), Headers.end()); !Work.empty();) {
+  for (std::vector<std::string> Work(Headers.begin(), Headers.end());
+       !Work.empty();) {
     std::string File = std::move(Work.back());
     Work.pop_back();
-    for (const std::string &Includer : Includers.lookup(sys::path::filename(File)))
+    for (const std::string &Includer :
+         Includers.lookup(sys::path::filename(File)))
       if (Reached.insert(Includer).second)
         Work.push_back(Includer);
   }

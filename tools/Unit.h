@@ -23,7 +23,8 @@ public:
   llvm::Error analyse(Session &Run, const FileTexts &Texts);
 
   /// The part of \p Edited that this build reads. \p HelperPath goes with any.
-  FileTexts overlayOf(const FileTexts &Edited, const std::string &HelperPath) const;
+  FileTexts overlayOf(const FileTexts &Edited,
+                      const std::string &HelperPath) const;
   /// Such as "softmax<float> [sm_90]".
   std::string labelOf(const Kernel &K) const;
 
@@ -38,8 +39,8 @@ public:
   std::vector<Kernel> Kernels;
 
 private:
-  llvm::Expected<std::unique_ptr<ptx::Module>> compileProbe(const FileTexts &Texts,
-                                                            Fusion Switch) const;
+  llvm::Expected<std::unique_ptr<ptx::Module>>
+  compileProbe(const FileTexts &Texts, Fusion Switch) const;
 };
 
 } // namespace fpin

@@ -34,7 +34,8 @@ private:
   std::array<std::unique_ptr<Compiled>, 2> Made;
 };
 
-Expected<Comparison> compareAndLocate(Version &Old, const ptx::Function &Kernel, Version &New) {
+Expected<Comparison> compareAndLocate(Version &Old, const ptx::Function &Kernel,
+                                      Version &New) {
   FPIN_TRY(Before, Old.get());
   FPIN_TRY(After, New.get());
   FPIN_TRY(Result, compare(Before, Kernel, After, /*SeekWitness=*/true));
@@ -49,7 +50,8 @@ Expected<Comparison> compareAndLocate(Version &Old, const ptx::Function &Kernel,
   return std::move(Result);
 }
 
-Error runKernels(Session &Run, Version &Old, ArrayRef<std::pair<std::string, Version *>> New,
+Error runKernels(Session &Run, Version &Old,
+                 ArrayRef<std::pair<std::string, Version *>> New,
                  MutableArrayRef<KernelReport> Rows) {
   FPIN_TRY(Before, Old.get());
   FileTexts Texts;
@@ -66,7 +68,11 @@ Error runKernels(Session &Run, Version &Old, ArrayRef<std::pair<std::string, Ver
     const ptx::Function *Twin = counterpartOf(*Kernel, After.ptx());
     if (!Kernel->IsKernel || !Twin || !haveSameInterface(*Kernel, *Twin))
       continue;
-    GpuRequest Request{&Before, Kernel, {}, &After, watchEveryBlock(After.ptx(), *Twin),
+    GpuRequest Request{&Before,
+                       Kernel,
+                       {},
+                       &After,
+                       watchEveryBlock(After.ptx(), *Twin),
                        fieldsOf(*Kernel, Parsed.Kernels)};
     for (const auto &[Name, Each] : New) {
       FPIN_TRY(Built, Each->get());
@@ -79,7 +85,8 @@ Error runKernels(Session &Run, Version &Old, ArrayRef<std::pair<std::string, Ver
   Run.record(std::move(Jobs));
   if (Runs)
     for (auto [Row, Results] : zip(Waiting, *Runs))
-      for (auto [Into, Result] : zip(std::array{&Row->Kept, &Row->FusionOff}, Results))
+      for (auto [Into, Result] :
+           zip(std::array{&Row->Kept, &Row->FusionOff}, Results))
         if (*Into)
           takeIn(Result, **Into);
   return Error::success();
@@ -90,7 +97,8 @@ struct BuildResult {
   std::vector<KernelReport> Kernels;
 };
 
-Expected<BuildResult> verifyBuild(Session &Run, BuildSpec Spec, const std::string &OldPath,
+Expected<BuildResult> verifyBuild(Session &Run, BuildSpec Spec,
+                                  const std::string &OldPath,
                                   const std::string &NewPath) {
   Spec.Source = OldPath;
   FPIN_TRY(OldBuild, Build::create(Spec, Run.Store));
@@ -99,7 +107,8 @@ Expected<BuildResult> verifyBuild(Session &Run, BuildSpec Spec, const std::strin
   FPIN_TRY(OldText, OldBuild.preprocess({}));
   FPIN_TRY(NewText, NewBuild.preprocess({}));
   Version Old(OldBuild, OldText, Run.referenceFusion());
-  Version New(NewBuild, NewText, Run.referenceFusion()), Off(NewBuild, NewText, Fusion::Off);
+  Version New(NewBuild, NewText, Run.referenceFusion()),
+      Off(NewBuild, NewText, Fusion::Off);
   FPIN_TRY(Before, Old.get());
   FPIN_TRY(After, New.get());
   if (Before.entryPoints().empty())
@@ -110,7 +119,8 @@ Expected<BuildResult> verifyBuild(Session &Run, BuildSpec Spec, const std::strin
     Run.warn(NewPath, "this build does not fuse (" + Result.Build.WhyNoFusion +
                           "), so the verdict says nothing of one that does");
   for (const ptx::Function *Kernel : Before.entryPoints()) {
-    KernelReport &Row = Result.Kernels.emplace_back(describe(Before, *Kernel, 0));
+    KernelReport &Row =
+        Result.Kernels.emplace_back(describe(Before, *Kernel, 0));
     FPIN_TRY(Kept, compareAndLocate(Old, *Kernel, New));
     Row.Kept = std::move(Kept);
     if (counterpartOf(*Kernel, After.ptx()))
@@ -122,14 +132,17 @@ Expected<BuildResult> verifyBuild(Session &Run, BuildSpec Spec, const std::strin
   }
   for (const ptx::Function *Kernel : After.entryPoints())
     if (!counterpartOf(*Kernel, Before.ptx()))
-      Run.warn(NewPath, readableName(Kernel->Name) + " is new, and has nothing to be compared with");
+      Run.warn(NewPath, readableName(Kernel->Name) +
+                            " is new, and has nothing to be compared with");
 
-  std::vector<std::pair<std::string, Version *>> Candidates{{"same flags", &New}};
+  std::vector<std::pair<std::string, Version *>> Candidates{
+      {"same flags", &New}};
   if (Run.Opts.Pinned)
     Candidates.emplace_back("fusion off", &Off);
   if (Run.wantsGpuJobs())
     if (Error Cause = runKernels(Run, Old, Candidates, Result.Kernels))
-      Run.warn(NewPath, "it was not run on the GPU: " + toString(std::move(Cause)));
+      Run.warn(NewPath,
+               "it was not run on the GPU: " + toString(std::move(Cause)));
   return Result;
 }
 
@@ -138,11 +151,14 @@ Expected<BuildResult> verifyBuild(Session &Run, BuildSpec Spec, const std::strin
 Error runVerify(Session &Run) {
   for (const std::string &Path : Run.Opts.Paths)
     if (!sys::fs::is_regular_file(Path))
-      return fail(Path + (sys::fs::exists(Path) ? " is not a file" : ": no such file"));
-  std::string Old = realPath(Run.Opts.Paths[0]), New = realPath(Run.Opts.Paths[1]);
+      return fail(
+          Path + (sys::fs::exists(Path) ? " is not a file" : ": no such file"));
+  std::string Old = realPath(Run.Opts.Paths[0]),
+              New = realPath(Run.Opts.Paths[1]);
   FPIN_TRY(Planner, BuildPlanner::create(Run));
   // A database knows one of the two, and its flags serve both.
-  FPIN_TRY(Specs, Planner.buildsOf(Planner.knownSources().contains(Old) ? Old : New));
+  FPIN_TRY(Specs,
+           Planner.buildsOf(Planner.knownSources().contains(Old) ? Old : New));
   if (Specs.empty())
     return fail("no build could be checked");
 

@@ -14,7 +14,8 @@ namespace {
 /// nvcc hands names to a shell, so it gets this one and never the user's.
 constexpr StringLiteral StandIn = "fpin-input.cu";
 
-/// nvcc's temporary names hold its process id, which must not reach a cache key.
+/// nvcc's temporary names hold its process id, which must not reach a cache
+/// key.
 std::string withoutProcessId(const std::string &Argument) {
   StringRef Name = sys::path::filename(Argument);
   return Name.starts_with("tmpxft_") ? "unit." + Name.split('.').second.str()
@@ -185,7 +186,8 @@ Expected<std::string> Build::compileToPtx(StringRef Preprocessed,
   return ptx::oneStatementPerLine(Ptx);
 }
 
-Expected<std::string> Build::assemble(StringRef Ptx, Variant How, StringRef OnlyKernel) const {
+Expected<std::string> Build::assemble(StringRef Ptx, Variant How,
+                                      StringRef OnlyKernel) const {
   std::vector<std::string> Arguments;
   for (size_t I = 0; I < Ptxas.size(); ++I) {
     StringRef Option = StringRef(Ptxas[I]).ltrim('-');

@@ -54,10 +54,11 @@ std::optional<Obstacle> blamePtxas(const Subject &Old, const Subject &New) {
     return Found;
   };
   constexpr std::array Doubtful{Contraction::Unclear, Contraction::Likely};
-  if (auto A = First(Old, Doubtful), B = First(New, Doubtful);
-      A || B)
-    return Obstacle{"the machine code does not show how ptxas rounds a sum", A, B};
-  if (auto A = First(Old, Contraction::Scaled), B = First(New, Contraction::Scaled);
+  if (auto A = First(Old, Doubtful), B = First(New, Doubtful); A || B)
+    return Obstacle{"the machine code does not show how ptxas rounds a sum", A,
+                    B};
+  if (auto A = First(Old, Contraction::Scaled),
+      B = First(New, Contraction::Scaled);
       A.has_value() != B.has_value())
     return Obstacle{"in only one build ptxas folds a power of two into a "
                     "product, which moves results near overflow and underflow",
@@ -99,8 +100,9 @@ Expected<Comparison> proveKernel(Compiled &Old, const ptx::Function &Kernel,
                                                  readableName(V->Name) +
                                                  " is not the same"};
   if (Reached.CallsIndirectly && allData(Old.ptx()) != allData(New.ptx()))
-    return Comparison{Verdict::Unproven,
-                      "it calls through a pointer, and initialised data changed"};
+    return Comparison{
+        Verdict::Unproven,
+        "it calls through a pointer, and initialised data changed"};
   for (const ptx::Function *F : Reached.Functions) {
     FPIN_TRY(Part, proveFunction(Old, *F, New));
     if (!Part.holds())
@@ -115,8 +117,9 @@ Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
                              Compiled &New, bool SeekWitness) {
   const ptx::Function *Twin = counterpartOf(Kernel, New.ptx());
   if (!Twin || !Twin->Defined)
-    return Comparison{Verdict::Unproven,
-                      "the new version has no kernel of this name and signature"};
+    return Comparison{
+        Verdict::Unproven,
+        "the new version has no kernel of this name and signature"};
   if (isIdentical(Old, Kernel, New, *Twin))
     return Comparison{Verdict::Identical};
   FPIN_TRY(Result, proveKernel(Old, Kernel, New, *Twin));
@@ -128,7 +131,8 @@ Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
   if (!Result.Moved.empty()) {
     const InstructionRef &First = Result.Moved[0];
     Result.Reason = "the rounding of a sum moved";
-    Result.Where = positionOf(Old, *Old.ptx().function(First.Function), First.Index);
+    Result.Where =
+        positionOf(Old, *Old.ptx().function(First.Function), First.Index);
   }
   if (!SeekWitness)
     return std::move(Result);
@@ -136,8 +140,8 @@ Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
   FPIN_TRY(After, New.subject(*Twin));
   if (std::optional<Witness> Found = findWitness(Before, After)) {
     Result.Kind = Verdict::Differs;
-    Result.Reason = (Result.Moved.empty() ? "" : Result.Reason + ": ") +
-                    Found->Description;
+    Result.Reason =
+        (Result.Moved.empty() ? "" : Result.Reason + ": ") + Found->Description;
     if (Result.Moved.empty() || !Result.Where)
       Result.Where = positionOf(New, *Twin, Found->Instruction);
   }

@@ -44,8 +44,9 @@ Expected<Subject> Compiled::subject(const ptx::Function &F) {
       leavesPtxasAChoice(*Ptx, F)) {
     FPIN_TRY(Lines, listing());
     // The listing speaks for the real build only if the code is the same.
-    bool Faithful = Listed && (F.IsKernel ? Listed->codeOf(F.Name) == Code.codeOf(F.Name)
-                                          : Listed->hasSameCodeAs(Code));
+    bool Faithful =
+        Listed && (F.IsKernel ? Listed->codeOf(F.Name) == Code.codeOf(F.Name)
+                              : Listed->hasSameCodeAs(Code));
     if (!Faithful)
       return fail("line information changes the machine code of " +
                   readableName(F.Name) + ", so its fusions cannot be read");

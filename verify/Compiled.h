@@ -12,16 +12,16 @@ namespace fpin {
 /// Not for several threads at once: the listing is read on first use.
 class Compiled {
 public:
-  static llvm::Expected<Compiled> create(const Build &B,
-                                         llvm::StringRef Preprocessed,
-                                         Variant How);
+  static llvm::Expected<Compiled>
+  create(const Build &B, llvm::StringRef Preprocessed, Variant How);
 
   const ptx::Module &ptx() const { return *Ptx; }
   const Cubin &cubin() const { return Code; }
   const Build &build() const { return *Origin; }
   Variant variant() const { return How; }
 
-  /// The kernels, and under -rdc the device functions that other files can call.
+  /// The kernels, and under -rdc the device functions that other files can
+  /// call.
   std::vector<const ptx::Function *> entryPoints() const;
 
   /// \p F together with what ptxas did to it.

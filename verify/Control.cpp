@@ -27,24 +27,28 @@ std::vector<Watch> watchEveryBlock(const ptx::Module &M,
                                    const ptx::Function &Kernel) {
   std::vector<Watch> Watches;
   for (const ptx::Function *F : reachOf(M, Kernel).Functions) {
-    std::optional<ControlFlow> Flow = expectedToOptional(ControlFlow::analyse(*F));
+    std::optional<ControlFlow> Flow =
+        expectedToOptional(ControlFlow::analyse(*F));
     if (!Flow)
       return {};
     for (unsigned Block : Flow->Order) {
       std::optional<unsigned> Rounds, Stores;
-      for (unsigned At = Flow->Blocks[Block].Begin; At < Flow->Blocks[Block].End; ++At) {
+      for (unsigned At = Flow->Blocks[Block].Begin;
+           At < Flow->Blocks[Block].End; ++At) {
         const ptx::Instruction &I = F->Instructions[At];
         if (!valueOf(*F, I))
           continue;
         if (I.Opcode == "st" && !I.has("param") && !I.has("local"))
           Stores = At;
-        else if (is_contained({"add", "sub", "mul", "fma", "div"}, I.Opcode) && floatTypeOf(I))
+        else if (is_contained({"add", "sub", "mul", "fma", "div"}, I.Opcode) &&
+                 floatTypeOf(I))
           Rounds = At;
       }
       if (std::optional<unsigned> At = Rounds ? Rounds : Stores)
-        Watches.push_back({formatv("{0} on PTX line {1}", F->Instructions[*At].Mnemonic,
-                                   F->Instructions[*At].Line),
-                           {{F->Name.str(), *At}}});
+        Watches.push_back(
+            {formatv("{0} on PTX line {1}", F->Instructions[*At].Mnemonic,
+                     F->Instructions[*At].Line),
+             {{F->Name.str(), *At}}});
     }
   }
   return Watches;
@@ -54,7 +58,8 @@ std::string controlPtx(const ptx::Module &M, ArrayRef<Watch> Watches) {
   std::multimap<unsigned, std::string> Insertions;
   if (!M.Functions.empty())
     Insertions.emplace(M.DeclarationsStart,
-                       formatv(".visible .global .align 4 .u32 {0};\n", bundle::ControlVariable));
+                       formatv(".visible .global .align 4 .u32 {0};\n",
+                               bundle::ControlVariable));
   for (auto [Number, W] : enumerate(Watches))
     for (const InstructionRef &Ref : W.Instructions) {
       const ptx::Function &F = *M.function(Ref.Function);
@@ -67,7 +72,8 @@ std::string controlPtx(const ptx::Module &M, ArrayRef<Watch> Watches) {
                         "ld.global.nc.u32 fpin_which, [{0}];\n"
                         "setp.eq.u32 fpin_nudge, fpin_which, {1};\n"
                         "@fpin_nudge xor.b{2} {3}, {3}, 1;\n",
-                        bundle::ControlVariable, Number + 1, Value->Width, Value->Name)
+                        bundle::ControlVariable, Number + 1, Value->Width,
+                        Value->Name)
                     .str() +
                 "}\n");
     }

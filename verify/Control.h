@@ -16,7 +16,8 @@ struct Watch {
 
 /// For a change of unknown place: the last floating result, or else the last
 /// stored value, of each basic block.
-std::vector<Watch> watchEveryBlock(const ptx::Module &M, const ptx::Function &Kernel);
+std::vector<Watch> watchEveryBlock(const ptx::Module &M,
+                                   const ptx::Function &Kernel);
 
 /// The PTX of \p M, in which `fpin_control == N + 1` flips the lowest bit of
 /// what each instruction of `Watches[N]` computes or stores.

@@ -87,7 +87,8 @@ void readCosts(ArrayRef<uint8_t> Info, ArrayRef<Symbol> Symbols,
 unsigned countInstructions(ArrayRef<uint8_t> Text) {
   // Code is padded to its alignment with NOPs, whose opcode is 0x918.
   unsigned Count = 0;
-  for (size_t At = 0; At + InstructionBytes <= Text.size(); At += InstructionBytes)
+  for (size_t At = 0; At + InstructionBytes <= Text.size();
+       At += InstructionBytes)
     Count += (support::endian::read16le(&Text[At]) & 0xfff) != 0x918;
   return Count;
 }
@@ -113,15 +114,16 @@ Expected<Cubin> Cubin::parse(std::string Bytes) {
     std::string Name = ptx::stableName(FullName), Description;
     StringRef Kind = Name;
     bool Relocates = Kind.consume_front(".rela") || Kind.consume_front(".rel");
-    bool IsOwned = Kind.starts_with(".text.") || Kind.starts_with(".nv.constant") ||
-                   Kind.starts_with(".nv.shared.") || Kind.starts_with(".nv.local.");
+    bool IsOwned =
+        Kind.starts_with(".text.") || Kind.starts_with(".nv.constant") ||
+        Kind.starts_with(".nv.shared.") || Kind.starts_with(".nv.local.");
     if (!IsOwned && !Kind.starts_with(".nv.global") && Kind != ".nv.info")
       continue;
     // Older toolkits give shared and global memory types of their own.
     bool HasBytes = Section.sh_type != ELF::SHT_NOBITS &&
                     !Kind.starts_with(".nv.shared.") && Kind != ".nv.global";
-    FPIN_TRY(Contents, HasBytes ? File.getSectionContents(Section)
-                                : ArrayRef<uint8_t>());
+    FPIN_TRY(Contents,
+             HasBytes ? File.getSectionContents(Section) : ArrayRef<uint8_t>());
     if (Kind == ".nv.info") {
       readCosts(Contents, Symbols, Result.Costs);
       continue;
@@ -130,10 +132,12 @@ Expected<Cubin> Cubin::parse(std::string Bytes) {
       FPIN_TRY(Relocations, describeRelocations(File, Section, Symbols));
       Description = Relocations;
     } else {
-      Description = std::to_string(Section.sh_size) + toStringRef(Contents).str();
+      Description =
+          std::to_string(Section.sh_size) + toStringRef(Contents).str();
     }
     Kind.consume_front(".nv");
-    std::string Owner = IsOwned ? Kind.drop_front().split('.').second.str() : "";
+    std::string Owner =
+        IsOwned ? Kind.drop_front().split('.').second.str() : "";
     if (Kind.starts_with(".text.") && !Relocates)
       Result.Costs[Owner].Instructions = countInstructions(Contents);
     if (Relocates && Description.empty())

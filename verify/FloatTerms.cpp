@@ -74,7 +74,8 @@ std::optional<TermId> FloatTerms::folded(const APFloat &Value) {
   if (Value.isNaN() || (Mode.FlushToZero &&
                         (Value.isDenormal() || Value.isSmallestNormalized())))
     return std::nullopt;
-  return G.constant(widthOf(Mode.Format), Value.bitcastToAPInt().getZExtValue());
+  return G.constant(widthOf(Mode.Format),
+                    Value.bitcastToAPInt().getZExtValue());
 }
 
 TermId FloatTerms::negate(TermId A) {
@@ -93,7 +94,8 @@ TermId FloatTerms::flush(TermId A) {
   TermId Size = magnitude(A, Negative);
   const Term &T = G[Size];
   FloatMode Made = FloatMode::decode(T.Value);
-  bool Rounded = T.Kind == Op::Add || T.Kind == Op::Multiply || T.Kind == Op::Fma;
+  bool Rounded =
+      T.Kind == Op::Add || T.Kind == Op::Multiply || T.Kind == Op::Fma;
   if (T.Kind != Op::Constant &&
       !(Rounded && Made.FlushToZero && Made.Format == Mode.Format))
     Size = node(Op::Flush, {Size});
@@ -132,7 +134,8 @@ TermId FloatTerms::add(TermId A, TermId B) {
   if (A == B)
     return multiply(A, literal(2));
   // Adding +0 would turn -0 into +0, so only -0 is neutral.
-  if (TermId Neutral = literal(-0.0); isNearest() && (A == Neutral || B == Neutral))
+  if (TermId Neutral = literal(-0.0);
+      isNearest() && (A == Neutral || B == Neutral))
     return flush(A == Neutral ? B : A);
   return node(Op::Add, {A, B});
 }
@@ -164,7 +167,8 @@ bool FloatTerms::fusionIsExact(TermId A, TermId B, TermId C) const {
   constexpr int MaxExponent = 99;
   IntegerTerms Integers(G);
   auto HasNoFraction = [&](TermId Id) {
-    if (G[Id].Kind == Op::Negate && FloatMode::decode(G[Id].Value).Format == Mode.Format)
+    if (G[Id].Kind == Op::Negate &&
+        FloatMode::decode(G[Id].Value).Format == Mode.Format)
       Id = G[Id].Args[0];
     return Integers.trailingZeros(Id) >= FractionBits;
   };

@@ -65,7 +65,8 @@ private:
   TermId magnitude(TermId A, bool &Negative);
   TermId operand(TermId A);
   std::optional<TermId> folded(const llvm::APFloat &Value);
-  TermId node(Op Kind, llvm::ArrayRef<TermId> Args, bool NegatesProduct = false);
+  TermId node(Op Kind, llvm::ArrayRef<TermId> Args,
+              bool NegatesProduct = false);
   std::string named(llvm::StringRef Operation) const;
   bool isNearest() const {
     return Mode.Rounding == llvm::RoundingMode::NearestTiesToEven;

@@ -24,10 +24,14 @@ std::vector<bundle::Field> guessFields(const ptx::Function &Kernel) {
   std::vector<bundle::Field> Fields;
   for (auto [Index, Parameter] : enumerate(Kernel.Parameters)) {
     bool IsFloat = Parameter->Type.starts_with("f");
-    bool IsPointer = Parameter->Size == 8 && !IsFloat && Parameter->Type != "b8";
+    bool IsPointer =
+        Parameter->Size == 8 && !IsFloat && Parameter->Type != "b8";
     if (Parameter->Size <= 8)
-      Fields.push_back({"parameter" + std::to_string(Index), Index, 0, Parameter->Size, IsPointer,
-                        IsPointer ? "f32" : (IsFloat ? "f" : "i") + std::to_string(8 * Parameter->Size)});
+      Fields.push_back({"parameter" + std::to_string(Index), Index, 0,
+                        Parameter->Size, IsPointer,
+                        IsPointer ? "f32"
+                                  : (IsFloat ? "f" : "i") +
+                                        std::to_string(8 * Parameter->Size)});
   }
   return Fields;
 }
@@ -36,14 +40,18 @@ void readNeeds(const Reach &Reached, bundle::Job &Job) {
   for (const ptx::Function *F : Reached.Functions)
     for (const ptx::Instruction &I : F->Instructions) {
       Job.UsesDoubles |= I.has("f64");
-      Job.HasFloatAtomics |= (I.Opcode == "atom" || I.Opcode == "red") && floatTypeOf(I);
-      if (any_of(I.Operands, [](const ptx::Operand &Op) { return Op.Name == "%tid.y"; }))
+      Job.HasFloatAtomics |=
+          (I.Opcode == "atom" || I.Opcode == "red") && floatTypeOf(I);
+      if (any_of(I.Operands,
+                 [](const ptx::Operand &Op) { return Op.Name == "%tid.y"; }))
         Job.BlockDimensions = 2;
     }
 }
 
 GpuResult resultOf(const json::Object &Line) {
-  auto Text = [&](StringRef Key) { return Line.getString(Key).value_or("").str(); };
+  auto Text = [&](StringRef Key) {
+    return Line.getString(Key).value_or("").str();
+  };
   GpuResult Result;
   for (auto Kind : {GpuResult::Equal, GpuResult::Blind, GpuResult::Differs,
                     GpuResult::Nondeterministic})
@@ -51,7 +59,8 @@ GpuResult resultOf(const json::Object &Line) {
       Result.Kind = Kind;
   Result.Detail = Text("detail");
   Result.Device = Text("device");
-  Result.NanPayloadsDiffer = Line.getBoolean("nan_payloads_differ").value_or(false);
+  Result.NanPayloadsDiffer =
+      Line.getBoolean("nan_payloads_differ").value_or(false);
   Result.Buffer = Text("buffer");
   Result.OldBits = Text("old_bits");
   Result.NewBits = Text("new_bits");
@@ -64,7 +73,9 @@ GpuResult resultOf(const json::Object &Line) {
 
 Expected<Gpu> Gpu::find() {
   std::string Runner =
-      (sys::path::parent_path(sys::fs::getMainExecutable(nullptr, nullptr)) + "/fpin-runner").str();
+      (sys::path::parent_path(sys::fs::getMainExecutable(nullptr, nullptr)) +
+       "/fpin-runner")
+          .str();
   FPIN_TRY(Said, fpin::run({{Runner, "--device"}}));
   if (Said.Status != 0)
     return fail(StringRef(Said.Err).split("no GPU: ").second.trim());
@@ -72,7 +83,8 @@ Expected<Gpu> Gpu::find() {
   return Gpu{Name.str(), Architecture.str(), Runner};
 }
 
-Expected<std::vector<std::vector<GpuResult>>> Gpu::run(const bundle::Bundle &B) const {
+Expected<std::vector<std::vector<GpuResult>>>
+Gpu::run(const bundle::Bundle &B) const {
   std::vector<std::vector<GpuResult>> Results(B.Jobs.size());
   if (B.Jobs.empty())
     return Results;
@@ -80,10 +92,11 @@ Expected<std::vector<std::vector<GpuResult>>> Gpu::run(const bundle::Bundle &B) 
   FPIN_CHECK(writeFile(Scratch / "run.bundle", bundle::serialise(B)));
   FPIN_TRY(Said, fpin::run({{Runner, "--json", Scratch / "run.bundle"}}));
   for (StringRef Line : split(StringRef(Said.Out).trim(), '\n')) {
-    std::optional<json::Value> Parsed =
-        expectedToOptional(json::parse(json::isUTF8(Line) ? Line.str() : json::fixUTF8(Line)));
+    std::optional<json::Value> Parsed = expectedToOptional(
+        json::parse(json::isUTF8(Line) ? Line.str() : json::fixUTF8(Line)));
     const json::Object *Fields = Parsed ? Parsed->getAsObject() : nullptr;
-    if (size_t Job = Fields ? Fields->getInteger("job").value_or(-1) : -1; Job < Results.size())
+    if (size_t Job = Fields ? Fields->getInteger("job").value_or(-1) : -1;
+        Job < Results.size())
       Results[Job].push_back(resultOf(*Fields));
   }
   for (auto [Job, Own] : zip(B.Jobs, Results))
@@ -96,8 +109,8 @@ Error addJob(const GpuRequest &Request, bundle::Bundle &Into) {
   const ptx::Function &Kernel = *Request.Kernel;
   const Build &Origin = Request.Reference->build();
   bundle::Job Job;
-  Job.Label = displayPath(Origin.spec().Source) + ": " + readableName(Kernel.Name) +
-              " [" + Origin.architecture() + "]";
+  Job.Label = displayPath(Origin.spec().Source) + ": " +
+              readableName(Kernel.Name) + " [" + Origin.architecture() + "]";
   Reach Reached = reachOf(Request.Reference->ptx(), Kernel);
   readNeeds(Reached, Job);
   for (const ptx::Variable *Parameter : Kernel.Parameters)
@@ -106,31 +119,37 @@ Error addJob(const GpuRequest &Request, bundle::Bundle &Into) {
     return F.Parameter < Job.ParameterSizes.size() &&
            F.Offset + F.Size <= Job.ParameterSizes[F.Parameter];
   });
-  Job.Fields = !Request.Fields.empty() && FieldsFit ? Request.Fields : guessFields(Kernel);
+  Job.Fields = !Request.Fields.empty() && FieldsFit ? Request.Fields
+                                                    : guessFields(Kernel);
   erase_if(Job.Fields, [](const bundle::Field &F) { return F.Size > 8; });
   Job.RequiredBlock = Kernel.Attributes.lookup("reqntid");
 
-  // Initialised data is an input that each build brings, and may hold addresses.
+  // Initialised data is an input that each build brings, and may hold
+  // addresses.
   std::vector<std::string> Variables;
   for (const ptx::Variable *V : Reached.Data)
     if (V->Initialiser.empty()) {
       Variables.push_back(ptx::stableName(V->Name));
-      Job.Variables.push_back({readableName(V->Name), V->Type == "b8" || V->Type == "f32"});
+      Job.Variables.push_back(
+          {readableName(V->Name), V->Type == "b8" || V->Type == "f32"});
     }
-  auto ProgramOf = [&](const std::string &Name, const Compiled &C, const std::string &Cubin) {
-    bundle::Program P{Name, numberOf(Cubin, Into), counterpartOf(Kernel, C.ptx())->Name.str(), Variables};
+  auto ProgramOf = [&](const std::string &Name, const Compiled &C,
+                       const std::string &Cubin) {
+    bundle::Program P{Name, numberOf(Cubin, Into),
+                      counterpartOf(Kernel, C.ptx())->Name.str(), Variables};
     for (StringRef Own : C.ptx().Globals.keys())
       replace(P.Variables, ptx::stableName(Own), Own.str());
     return P;
   };
-  Job.Reference = ProgramOf("reference", *Request.Reference, Request.Reference->cubin().bytes());
+  Job.Reference = ProgramOf("reference", *Request.Reference,
+                            Request.Reference->cubin().bytes());
   for (const auto &[Name, C] : Request.Candidates)
     Job.Candidates.push_back(ProgramOf(Name, *C, C->cubin().bytes()));
   if (!Request.Watches.empty()) {
     const Compiled &Base = *Request.Watched;
-    FPIN_TRY(Cubin, Base.build().assemble(controlPtx(Base.ptx(), Request.Watches),
-                                          Base.variant(),
-                                          counterpartOf(Kernel, Base.ptx())->Name));
+    FPIN_TRY(Cubin, Base.build().assemble(
+                        controlPtx(Base.ptx(), Request.Watches), Base.variant(),
+                        counterpartOf(Kernel, Base.ptx())->Name));
     Job.Control = ProgramOf("control", Base, Cubin);
     for (const Watch &W : Request.Watches)
       Job.Watched.push_back(W.Description);
@@ -152,11 +171,12 @@ void mergeBundles(bundle::Bundle From, bundle::Bundle &Into) {
 
 void takeIn(GpuResult Run, Comparison &Into) {
   if (Run.Kind == GpuResult::Differs) {
-    Into.Reason = (Into.Kind < Verdict::Tested
-                       ? "the GPU contradicts the proof, so either the kernel races "
-                         "under this made-up launch or fpin has a bug: "
-                       : "on the GPU, ") +
-                  Run.Detail;
+    Into.Reason =
+        (Into.Kind < Verdict::Tested
+             ? "the GPU contradicts the proof, so either the kernel races "
+               "under this made-up launch or fpin has a bug: "
+             : "on the GPU, ") +
+        Run.Detail;
     Into.Kind = Verdict::Differs;
   } else if (Run.Kind == GpuResult::Equal && Into.Kind == Verdict::Unproven &&
              Into.Moved.empty()) {

@@ -91,8 +91,8 @@ TermId IntegerTerms::multiply(TermId A, TermId B) {
   for (auto [X, XScale] : Left.Coefficients) {
     Sum = addScaled(Sum, X, XScale * Right.Constant);
     for (auto [Y, YScale] : Right.Coefficients)
-      Sum = addScaled(Sum, G.applySymmetric("mul", Width, X, Y),
-                      XScale * YScale);
+      Sum =
+          addScaled(Sum, G.applySymmetric("mul", Width, X, Y), XScale * YScale);
   }
   return Sum;
 }
@@ -109,7 +109,8 @@ TermId IntegerTerms::binary(StringRef Opcode, bool Signed, TermId A, TermId B) {
         return G.constant(Width, Folded->getZExtValue());
     if (Opcode == "shl")
       return multiply(A, G.constant(Width, *Right < 64 ? 1ULL << *Right : 0));
-    if (Opcode == "or" && static_cast<unsigned>(bit_width(*Right)) <= trailingZeros(A))
+    if (Opcode == "or" &&
+        static_cast<unsigned>(bit_width(*Right)) <= trailingZeros(A))
       return add(A, B);
     if (Opcode == "xor" && *Right == maskTrailingOnes<uint64_t>(Width))
       return subtract(B, A);
@@ -152,7 +153,8 @@ TermId IntegerTerms::asAddress(TermId A) {
     Index.add(G, T.Args[0], 1);
     Sum = offset(Sum, SignExtend64(Index.Constant, 32) * Scale);
     for (auto [Part, Factor] : Index.Coefficients)
-      Sum = addScaled(Sum, resize(Part, Width, /*Signed=*/true), SignExtend64(Factor, 32) * Scale);
+      Sum = addScaled(Sum, resize(Part, Width, /*Signed=*/true),
+                      SignExtend64(Factor, 32) * Scale);
   }
   return Sum;
 }

@@ -23,9 +23,10 @@ public:
   /// Truncates or extends.
   TermId resize(TermId A, unsigned Width, bool Signed);
 
-  /// \p A with each sign-extended index multiplied out, as compilers do at will.
-  /// This is the one rule that rests on an assumption: an index that wrapped
-  /// round would be 4 GiB or more off, and no access is outside its buffer.
+  /// \p A with each sign-extended index multiplied out, as compilers do at
+  /// will. This is the one rule that rests on an assumption: an index that
+  /// wrapped round would be 4 GiB or more off, and no access is outside its
+  /// buffer.
   TermId asAddress(TermId A);
 
   Condition equal(TermId A, TermId B);

@@ -121,8 +121,10 @@ TermId Machine::readSymbol(const Operand &From, unsigned Width) {
   if (From.Var && Width > 1 && Width <= 64) {
     TermId &Address = Addresses[From.Var];
     if (Address) {
-    } else if (auto It = find(F.Parameters, From.Var); It != F.Parameters.end()) {
-      Address = G.apply("parameter", 64, {G.constant(32, It - F.Parameters.begin())});
+    } else if (auto It = find(F.Parameters, From.Var);
+               It != F.Parameters.end()) {
+      Address =
+          G.apply("parameter", 64, {G.constant(32, It - F.Parameters.begin())});
     } else if (is_contained(F.Results, From.Var)) {
       Address = G.apply("returned", 64);
     } else if (From.Var->Space != "param") {
@@ -204,7 +206,8 @@ void Machine::write(const Operand &To, TermId Value, bool Signed) {
     return;
   }
   if (To.Kind != Operand::Register)
-    return refuse("the prover does not understand the result of " + I->Mnemonic);
+    return refuse("the prover does not understand the result of " +
+                  I->Mnemonic);
   unsigned Width = F.Registers[To.Value].Width;
   if (Have > Width || (Have == 1) != (Width == 1)) {
     refuse("the prover does not understand the result of " + I->Mnemonic);

@@ -85,8 +85,8 @@ private:
   void call();
   TermId joined(llvm::ArrayRef<Slot> Slots);
   /// Puts the instruction into the history of each slot that it writes.
-  TermId effect(llvm::StringRef Name,
-                llvm::SmallVector<TermId> Operands, bool Collective);
+  TermId effect(llvm::StringRef Name, llvm::SmallVector<TermId> Operands,
+                bool Collective);
   void performEffect(Behaviour Kind);
 
   TermGraph &G;

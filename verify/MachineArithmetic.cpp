@@ -30,9 +30,8 @@ void Machine::compute() {
        (Float && computeFloat(*Float))))
     return;
 
-  bool TouchesFloats = any_of(Types, [&](StringRef Type) {
-    return floatTypeOf(*I, Type).has_value();
-  });
+  bool TouchesFloats = any_of(
+      Types, [&](StringRef Type) { return floatTypeOf(*I, Type).has_value(); });
   // ptxas has a say in how these round, and nothing here reads its choice.
   if (TouchesFloats && is_contained({"add", "sub", "mul", "mad"}, I->Opcode))
     refuse("the prover does not know how " + I->Mnemonic + " rounds");
@@ -61,8 +60,9 @@ bool Machine::move(StringRef Type) {
              I->Modifiers.size() == 2U + I->has("to")) {
     // Each state space is a window of the generic one; the global one is at 0.
     StringRef Space = I->Modifiers[I->has("to")];
-    TermId Window = Space == "global" ? G.constant(Width, 0)
-                                      : G.apply(("window." + Space).str(), Width);
+    TermId Window = Space == "global"
+                        ? G.constant(Width, 0)
+                        : G.apply(("window." + Space).str(), Width);
     result(I->has("to") ? Integers.subtract(source(1, Width), Window)
                         : Integers.add(source(1, Width), Window));
   } else {
@@ -130,9 +130,9 @@ bool Machine::convert(StringRef To, StringRef From) {
   unsigned Width = ptx::widthOfType(From);
   if (isIntegerType(To) && isIntegerType(From) && hasOperands(2) &&
       usesOnly({})) {
-    result(Integers.resize(source(1, Width), ptx::widthOfType(To),
-                           From[0] == 's'),
-           To[0] == 's');
+    result(
+        Integers.resize(source(1, Width), ptx::widthOfType(To), From[0] == 's'),
+        To[0] == 's');
     return true;
   }
   if (!Target || !hasOperands(1 + Target->Lanes) ||
@@ -165,7 +165,8 @@ bool Machine::computeInteger(StringRef Type) {
   StringRef Opcode = I->Opcode;
   unsigned Width = ptx::widthOfType(Type);
   bool Signed = Type[0] == 's';
-  if ((Opcode == "mul" && hasOperands(3)) || (Opcode == "mad" && hasOperands(4))) {
+  if ((Opcode == "mul" && hasOperands(3)) ||
+      (Opcode == "mad" && hasOperands(4))) {
     bool Widens = I->has("wide") || I->has("hi");
     if (!usesOnly({"lo", "hi", "wide"}) || (Widens && Width > 32))
       return false;
@@ -192,7 +193,8 @@ bool Machine::computeInteger(StringRef Type) {
     result(Integers.subtract(source(1, Width), source(2, Width)));
   else if (Opcode == "shl" || Opcode == "shr")
     result(Integers.binary(Opcode, Signed, source(1, Width), source(2, 32)));
-  else if (is_contained({"and", "or", "xor", "min", "max", "div", "rem"}, Opcode))
+  else if (is_contained({"and", "or", "xor", "min", "max", "div", "rem"},
+                        Opcode))
     result(Integers.binary(Opcode, Signed, source(1, Width), source(2, Width)));
   else
     return false;
@@ -236,7 +238,8 @@ TermId Machine::computeLane(const FloatType &Type, unsigned Lane,
   FloatTerms Floats(G, Type.Mode);
   StringRef Opcode = I->Opcode;
   if (Opcode == "add" || Opcode == "sub")
-    return sum(Type, Lane, In[0], Opcode == "add" ? In[1] : Floats.negate(In[1]));
+    return sum(Type, Lane, In[0],
+               Opcode == "add" ? In[1] : Floats.negate(In[1]));
   if (Opcode == "mul")
     return product(Type, Lane, {In[0], In[1]});
   if (Opcode == "fma")
@@ -290,8 +293,9 @@ TermId Machine::product(const FloatType &Type, unsigned Lane, Factors Of) {
   if (const Contraction *Made = contraction(); Made && !Options.SplitFma) {
     if (Made->Kind == Contraction::Unclear)
       return G.unknown(G.width(Value), {Value});
-    return G.apply(("mul." + Made->Scale + "." + Twine(Type.Mode.encode())).str(),
-                   G.width(Value), Of);
+    return G.apply(
+        ("mul." + Made->Scale + "." + Twine(Type.Mode.encode())).str(),
+        G.width(Value), Of);
   }
   LatestFactors[{Index, Lane}] = Of;
   TermId Size = G[Value].Kind == Op::Negate ? G[Value].Args[0] : Value;
@@ -322,7 +326,8 @@ TermId Machine::fused(const FloatType &Type, Factors Of, TermId Addend,
 TermId Machine::sum(const FloatType &Type, unsigned Lane, TermId A, TermId B) {
   FloatTerms Floats(G, Type.Mode);
   const Contraction *Made = contraction();
-  if (Made && (Made->Kind == Contraction::Fused || (Made->Kind == Contraction::Likely && Options.SplitFma))) {
+  if (Made && (Made->Kind == Contraction::Fused ||
+               (Made->Kind == Contraction::Likely && Options.SplitFma))) {
     auto It = LatestFactors.find({Made->Product, Lane});
     if (It != LatestFactors.end()) {
       Factors Of = It->second;

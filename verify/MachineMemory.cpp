@@ -110,7 +110,8 @@ void Machine::access() {
   unsigned AddressWidth =
       Base.Kind == Operand::Register ? F.Registers[Base.Value].Width : 64;
   if (AddressWidth != 32 && AddressWidth != 64)
-    return refuse("the prover does not understand an address of " + I->Mnemonic);
+    return refuse("the prover does not understand an address of " +
+                  I->Mnemonic);
   TermId Start = Integers.offset(read(Base, AddressWidth), Place->Value);
   // A shared address has 32 bits, whatever register holds it.
   if (Space == "shared")
@@ -124,7 +125,8 @@ void Machine::access() {
       continue;
     }
     if (Element.Kind == Operand::Integer && Element.Value && floatTypeOf(*I))
-      return refuse("the prover does not understand an operand of " + I->Mnemonic);
+      return refuse("the prover does not understand an operand of " +
+                    I->Mnemonic);
     TermId Value = read(Element, Width);
     TermId After =
         storeTerm(G, Space, Hints, joined(slotsOf(Space)), Address, Value);
@@ -144,7 +146,8 @@ TermId Machine::loadElement(StringRef Space, StringRef Hints, TermId Address,
   if (!Options.Inputs || Width > 64 || G[Value].Kind != Op::Load ||
       G[Value].Args[0] != initialMemory(G))
     return Value;
-  if (std::optional<uint64_t> At = G.asConstant(Address); At && Space == "global")
+  if (std::optional<uint64_t> At = G.asConstant(Address);
+      At && Space == "global")
     if (std::optional<uint64_t> Bits = Options.Inputs->memory(*At, Type))
       return G.constant(Width, *Bits);
   for (unsigned At = 0; Space == "param" && At < F.Parameters.size(); ++At)
@@ -178,7 +181,8 @@ void Machine::call() {
     return Rest.consume_front().Items;
   };
   ArrayRef<Operand> Results = TakeList();
-  if (Rest.empty() || Results.size() > 1 || (!Results.empty() && !Results[0].Var))
+  if (Rest.empty() || Results.size() > 1 ||
+      (!Results.empty() && !Results[0].Var))
     return refuse("the prover does not understand a call");
   const Operand &Callee = Rest.consume_front();
   SmallVector<TermId> Operands{read(Callee, 64)};
@@ -207,7 +211,8 @@ TermId Machine::effect(StringRef Name, SmallVector<TermId> Operands,
   if (Collective)
     Operands.push_back(G.make({Op::Threads, 0, 0, {G.predicate(When)}}));
   Operands.insert(Operands.begin(), joined(Slots));
-  TermId After = G.make({Op::Effect, 0, 0, {Operands.begin(), Operands.end()}, Name});
+  TermId After =
+      G.make({Op::Effect, 0, 0, {Operands.begin(), Operands.end()}, Name});
   for (Slot S : Slots)
     assign(S, After);
   return After;
@@ -228,8 +233,7 @@ void Machine::performEffect(Behaviour Kind) {
   // A thread that runs alone waits for nobody.
   if (Options.Inputs && isBarrier(*I) && !I->has("red") && Sources.size() == 1)
     return;
-  writeOpaqueResults(
-      effect(I->Mnemonic, Sources, Kind != Behaviour::Effect));
+  writeOpaqueResults(effect(I->Mnemonic, Sources, Kind != Behaviour::Effect));
 }
 
 } // namespace fpin

@@ -53,8 +53,8 @@ TermId storeTerm(TermGraph &G, StringRef Space, StringRef Hints, TermId Memory,
     Later.push_back(Memory);
     Memory = G[Memory].Args[0];
   }
-  Memory =
-      G.make({Op::Store, 0, 0, {Memory, Address, Value}, (Space + Hints).str()});
+  Memory = G.make(
+      {Op::Store, 0, 0, {Memory, Address, Value}, (Space + Hints).str()});
   for (TermId Id : reverse(Later)) {
     Term Again = G[Id];
     Again.Args[0] = Memory;

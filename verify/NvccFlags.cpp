@@ -78,9 +78,9 @@ Expected<NvccFlags> NvccFlags::parse(ArrayRef<std::string> Arguments,
     bool IsCode = isOneOf(Name, "-code --gpu-code");
     bool IsFile = isOneOf(Name, "-optf --options-file");
     std::string Value = Joined ? Argument.substr(Name.size() + 1) : "";
-    if (!Joined && (IsGencode || IsArch || IsCode || IsFile ||
-                    isOneOf(Name, DroppedWithValue) ||
-                    isOneOf(Name, KeptWithValue))) {
+    if (!Joined &&
+        (IsGencode || IsArch || IsCode || IsFile ||
+         isOneOf(Name, DroppedWithValue) || isOneOf(Name, KeptWithValue))) {
       if (Left.empty())
         return fail("the compiler flag " + Name + " needs a value");
       Value = std::move(Left.front());
@@ -109,7 +109,8 @@ Expected<NvccFlags> NvccFlags::parse(ArrayRef<std::string> Arguments,
       LinkTimeOptimised = true;
     } else if (isOneOf(Name, KeptWithValue)) {
       Result.Flags.insert(Result.Flags.end(), {Name.str(), Value});
-    } else if (!isOneOf(Name, DroppedSwitches) && !isOneOf(Name, DroppedWithValue) &&
+    } else if (!isOneOf(Name, DroppedSwitches) &&
+               !isOneOf(Name, DroppedWithValue) &&
                !isOneOf(Name, "-dw --device-w") &&
                (Name.starts_with("-") ||
                 !isOneOf(sys::path::extension(Argument),

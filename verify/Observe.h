@@ -13,7 +13,8 @@ namespace fpin {
 /// calls of overloaded operators, which take the sums inside those operators.
 llvm::Expected<KernelObservation>
 observe(Compiled &Reference, const ptx::Function &Kernel,
-        const ptx::Module &Probe, llvm::function_ref<bool(unsigned Site)> IsCall);
+        const ptx::Module &Probe,
+        llvm::function_ref<bool(unsigned Site)> IsCall);
 
 /// The sums of \p Kernel that \p New fuses in another way.
 llvm::Expected<std::vector<InstructionRef>>

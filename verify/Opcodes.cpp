@@ -76,10 +76,11 @@ std::optional<FloatType> floatTypeOf(const ptx::Instruction &I,
     return std::nullopt;
   Result.Mode.Format = *Format;
   Result.Mode.FlushToZero = I.has("ftz");
-  for (auto [Name, Rounding] : {std::pair{"rn", RoundingMode::NearestTiesToEven},
-                                {"rz", RoundingMode::TowardZero},
-                                {"rm", RoundingMode::TowardNegative},
-                                {"rp", RoundingMode::TowardPositive}})
+  for (auto [Name, Rounding] :
+       {std::pair{"rn", RoundingMode::NearestTiesToEven},
+        {"rz", RoundingMode::TowardZero},
+        {"rm", RoundingMode::TowardNegative},
+        {"rp", RoundingMode::TowardPositive}})
     if (I.has(Name)) {
       Result.Mode.Rounding = Rounding;
       Result.HasRounding = true;
@@ -102,7 +103,8 @@ bool isLooseSum(const ptx::Instruction &I) {
 }
 
 bool isLooseProduct(const ptx::Instruction &I) {
-  return (I.Opcode == "mul" || I.Opcode == "div") && !I.has("sat") && isLoose(I);
+  return (I.Opcode == "mul" || I.Opcode == "div") && !I.has("sat") &&
+         isLoose(I);
 }
 
 std::optional<unsigned> probeTagOf(const ptx::Instruction &I) {

@@ -41,7 +41,8 @@ Error mirror(const std::string &Root, ArrayRef<Dependency> Dependencies,
       std::ignore = sys::fs::create_directory(Way += "/" + Step.str());
     if (sys::fs::exists(Link))
       continue;
-    std::string Target = Edited.contains(File.Real) ? Root + File.Real : File.Real;
+    std::string Target =
+        Edited.contains(File.Real) ? Root + File.Real : File.Real;
     if (std::error_code Code = sys::fs::create_link(Target, Link))
       return fail("cannot link " + Link + ": " + Code.message());
   }

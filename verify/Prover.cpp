@@ -81,7 +81,8 @@ private:
       for (const Trace::Carried &V : Pair[Side]->Variables) {
         std::vector<Group> &Groups = GroupsOfSymbol[V.Symbol];
         auto It = find_if(Groups, [&](const Group &Other) {
-          return V.Initial == Other.First->Initial && V.Next == Other.First->Next;
+          return V.Initial == Other.First->Initial &&
+                 V.Next == Other.First->Next;
         });
         if (It == Groups.end())
           It = find_if(Groups, [&](const Group &Other) {

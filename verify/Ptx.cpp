@@ -158,10 +158,12 @@ private:
   void parseFile() {
     Lex.take();
     std::string &Name = M.Files[takeSmallNumber()];
-    StringRef Quoted = Lex.peek().size() < 2 ? "" : Lex.peek().drop_front().drop_back();
+    StringRef Quoted =
+        Lex.peek().size() < 2 ? "" : Lex.peek().drop_front().drop_back();
     for (size_t I = 0; I < Quoted.size(); ++I) {
       unsigned Octal = 0;
-      if (Quoted[I] == '\\' && !Quoted.substr(I + 1, 3).getAsInteger(8, Octal)) {
+      if (Quoted[I] == '\\' &&
+          !Quoted.substr(I + 1, 3).getAsInteger(8, Octal)) {
         Name += static_cast<char>(Octal);
         I += 3;
       } else {
@@ -297,7 +299,8 @@ private:
     FPIN_CHECK(expect("{"));
     Scopes.assign(1, Scope());
     CurrentFrame.reset();
-    for (const Variable *V : concat<const Variable *>(F->Parameters, F->Results))
+    for (const Variable *V :
+         concat<const Variable *>(F->Parameters, F->Results))
       Scopes[0].Variables[V->Name] = V;
     std::vector<unsigned> ScopeOfInstruction;
     for (std::optional<unsigned> In = 0; In;) {
@@ -424,8 +427,8 @@ private:
     if (size_t Bracket = StringRef("{([").find(Token);
         Token.size() == 1 && Bracket != StringRef::npos) {
       Lex.take();
-      FPIN_CHECK(parseOperands(In, StringRef("})]").substr(Bracket, 1),
-                               Result.Items));
+      FPIN_CHECK(
+          parseOperands(In, StringRef("})]").substr(Bracket, 1), Result.Items));
       Lex.take();
       Result.Kind = Token == "[" ? Operand::Address : Operand::List;
       if (Token == "[" && Result.Items.size() == 1)
@@ -511,9 +514,9 @@ private:
       for (StringRef Name : Scopes[*In].BranchTables.lookup(Last.Name))
         if (Name != ",")
           FPIN_CHECK(Resolve(Name, Last.Items.emplace_back()));
-    return Last.Items.empty() ? fail("PTX line " + Twine(I.Line) +
-                                     ": unknown branch table")
-                              : Error::success();
+    return Last.Items.empty()
+               ? fail("PTX line " + Twine(I.Line) + ": unknown branch table")
+               : Error::success();
   }
 
   Module &M;

@@ -37,7 +37,8 @@ public:
         Twins[Result].push_back(Index);
     for (const ptx::Instruction &I : F.Instructions)
       for (unsigned At : Code.atLine(I.Line))
-        if (const sass::Instruction &Made = Code.Instructions[At]; !explains(I, Made))
+        if (const sass::Instruction &Made = Code.Instructions[At];
+            !explains(I, Made))
           Strays.emplace(Made.laneWidth(), Made.arithmetic());
   }
 
@@ -108,7 +109,8 @@ private:
       if (std::optional<Contraction> Found = productBehind(Index, Side))
         Candidates.push_back(*Found);
     Contraction Doubt = Candidates.empty() ? Contraction() : Candidates[0];
-    Doubt.Kind = Candidates.empty() ? Contraction::Unclear : Contraction::Likely;
+    Doubt.Kind =
+        Candidates.empty() ? Contraction::Unclear : Contraction::Likely;
     SmallVector<unsigned> Made = codeOf(Index);
     if (Made.empty())
       return readSumWithoutCode(Index, Candidates, Doubt);
@@ -129,9 +131,10 @@ private:
       std::set<unsigned> Addend = Code.addendLines(Fma);
       size_t Count = 0;
       for (auto [At, Candidate] : enumerate(Candidates))
-        if (none_of(Twins.lookup(Results[Candidate.Product]), [&](unsigned Twin) {
-              return Addend.contains(F.Instructions[Twin].Line);
-            })) {
+        if (none_of(Twins.lookup(Results[Candidate.Product]),
+                    [&](unsigned Twin) {
+                      return Addend.contains(F.Instructions[Twin].Line);
+                    })) {
           Chosen.insert(At);
           ++Count;
         }
@@ -142,36 +145,46 @@ private:
   }
 
   /// The sum is dead, folded, or in one of the strays.
-  std::optional<Contraction> readSumWithoutCode(unsigned Index, ArrayRef<Contraction> Candidates,
-                                                const Contraction &Doubt) const {
-    unsigned Width = widthOf(floatTypeOf(F.Instructions[Index]).value_or(FloatType()).Mode.Format);
+  std::optional<Contraction>
+  readSumWithoutCode(unsigned Index, ArrayRef<Contraction> Candidates,
+                     const Contraction &Doubt) const {
+    unsigned Width = widthOf(
+        floatTypeOf(F.Instructions[Index]).value_or(FloatType()).Mode.Format);
     // A product that is never rounded by itself can only have fused.
-    SmallVector<Contraction, 2> Unrounded(make_filter_range(Candidates, [&](const Contraction &C) {
-      return codeOf(C.Product).empty();
-    }));
-    bool Folded = any_of(Candidates, [&](const Contraction &C) { return G.asConstant(Results[C.Product]); });
+    SmallVector<Contraction, 2> Unrounded(
+        make_filter_range(Candidates, [&](const Contraction &C) {
+          return codeOf(C.Product).empty();
+        }));
+    bool Folded = any_of(Candidates, [&](const Contraction &C) {
+      return G.asConstant(Results[C.Product]);
+    });
     if (!Strays.contains({Width, Arithmetic::Fma}))
-      return Candidates.empty() || (Strays.contains({Width, Arithmetic::Add}) && !Folded &&
-                                    (Unrounded.empty() || Strays.contains({Width, Arithmetic::Multiply})))
+      return Candidates.empty() ||
+                     (Strays.contains({Width, Arithmetic::Add}) && !Folded &&
+                      (Unrounded.empty() ||
+                       Strays.contains({Width, Arithmetic::Multiply})))
                  ? std::nullopt
                  : std::optional(Doubt);
-    if (Unrounded.size() == 1 && !Folded && !Strays.contains({Width, Arithmetic::Multiply}))
+    if (Unrounded.size() == 1 && !Folded &&
+        !Strays.contains({Width, Arithmetic::Multiply}))
       return Unrounded[0];
     // With every operand plainly no product, there is nothing to fuse.
     return mayHideProduct(Index) ? std::optional(Doubt) : std::nullopt;
   }
 
   bool mayHideProduct(unsigned Sum) const {
-    return any_of(drop_begin(F.Instructions[Sum].Operands), [&](const ptx::Operand &From) {
-      std::optional<unsigned> At = Flow.writerOf(From, Sum);
-      if (!At)
-        return From.Kind == ptx::Operand::Register;
-      const ptx::Instruction &I = F.Instructions[*At];
-      if (I.Opcode == "ld")
-        return G[Results[*At]].Kind != Op::Load && G[Results[*At]].Kind != Op::Extract;
-      return !is_contained({"add", "sub", "fma"}, I.Opcode) &&
-             (I.Opcode != "cvt" || all_equal(typesOf(I)));
-    });
+    return any_of(drop_begin(F.Instructions[Sum].Operands),
+                  [&](const ptx::Operand &From) {
+                    std::optional<unsigned> At = Flow.writerOf(From, Sum);
+                    if (!At)
+                      return From.Kind == ptx::Operand::Register;
+                    const ptx::Instruction &I = F.Instructions[*At];
+                    if (I.Opcode == "ld")
+                      return G[Results[*At]].Kind != Op::Load &&
+                             G[Results[*At]].Kind != Op::Extract;
+                    return !is_contained({"add", "sub", "fma"}, I.Opcode) &&
+                           (I.Opcode != "cvt" || all_equal(typesOf(I)));
+                  });
   }
 
   std::optional<Contraction> readProduct(unsigned Index) const {
@@ -212,8 +225,9 @@ bool leavesPtxasAChoice(const ptx::Module &M, const ptx::Function &F) {
   };
   if (!Has(F, isLooseSum))
     return false;
-  return F.IsKernel ? any_of(make_pointee_range(reachOf(M, F).Functions), HasProduct)
-                    : any_of(M.Functions, HasProduct);
+  return F.IsKernel
+             ? any_of(make_pointee_range(reachOf(M, F).Functions), HasProduct)
+             : any_of(M.Functions, HasProduct);
 }
 
 Contractions readContractions(const ptx::Module &M, const ptx::Function &F,

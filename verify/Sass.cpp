@@ -18,9 +18,8 @@ std::optional<unsigned> registerOf(StringRef Operand) {
 }
 
 bool writes(const Instruction &I, unsigned Register) {
-  const auto *Result = find_if_not(I.Operands, [](StringRef Operand) {
-    return Operand.starts_with("P");
-  });
+  const auto *Result = find_if_not(
+      I.Operands, [](StringRef Operand) { return Operand.starts_with("P"); });
   // A comparison has only predicates as results.
   if (Result == I.Operands.end() || I.opcode().ends_with("SETP") ||
       I.opcode() == "FCHK")
@@ -50,7 +49,8 @@ Arithmetic Instruction::arithmetic() const {
   if (Name.ends_with("MUL"))
     return Arithmetic::Multiply;
   if (Name.ends_with("ADD"))
-    return Mnemonic.starts_with("HADD2.F32") ? Arithmetic::None : Arithmetic::Add;
+    return Mnemonic.starts_with("HADD2.F32") ? Arithmetic::None
+                                             : Arithmetic::Add;
   if (!Name.ends_with("FMA") || Operands.size() < 4)
     return Arithmetic::None;
   if (Name[0] != 'H')

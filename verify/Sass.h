@@ -28,7 +28,8 @@ struct Instruction {
 
   llvm::StringRef opcode() const { return Mnemonic.split('.').first; }
   Arithmetic arithmetic() const;
-  /// For arithmetic: the width in bits of one lane, and whether it works on two.
+  /// For arithmetic: the width in bits of one lane, and whether it works on
+  /// two.
   unsigned laneWidth() const;
   bool isPacked() const;
   /// The "D2" of FMUL.D2, which scales the product by a power of two.

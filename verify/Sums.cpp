@@ -30,15 +30,18 @@ uint64_t hashOf(const TermGraph &G, TermId Id, const CarriedVariables &Carried,
   if (const Trace::Carried *V = Carried.lookup(Id))
     return hash_combine(Hash, Shallow[V->Initial]);
   if (T.Kind == Op::Select)
-    return hash_combine(Hash, unordered(Shallow[T.Args[1]], Shallow[T.Args[2]]));
+    return hash_combine(Hash,
+                        unordered(Shallow[T.Args[1]], Shallow[T.Args[2]]));
   if (TermGraph::isSymmetric(T))
-    return hash_combine(Hash, unordered(Shallow[T.Args[0]], Shallow[T.Args[1]]));
+    return hash_combine(Hash,
+                        unordered(Shallow[T.Args[0]], Shallow[T.Args[1]]));
   if (T.Kind == Op::Linear) {
     for (size_t I = 0; I < T.Args.size(); I += 2)
       Hash += hash_combine(Shallow[T.Args[I]], Deep[T.Args[I + 1]]);
     return hash_combine(Hash, T.Value);
   }
-  for (TermId Arg : drop_begin(T.Args, T.Kind == Op::Load || T.Kind == Op::Effect))
+  for (TermId Arg :
+       drop_begin(T.Args, T.Kind == Op::Load || T.Kind == Op::Effect))
     Hash = hash_combine(Hash, Shallow[Arg]);
   return T.Kind == Op::Extract ? uint64_t(hash_combine(Hash, T.Value)) : Hash;
 }
@@ -74,8 +77,8 @@ tagOf(const ptx::Function &F, const ControlFlow &Flow, unsigned Sum,
   std::optional<std::pair<unsigned, unsigned>> Found;
   for (unsigned Source = 1; Source < I.Operands.size(); ++Source) {
     bool IsTagged = false;
-    for (std::optional<unsigned> At = Flow.writerOf(I.Operands[Source], Sum); At;
-         At = Flow.writerOf(F.Instructions[*At].Operands[1], *At)) {
+    for (std::optional<unsigned> At = Flow.writerOf(I.Operands[Source], Sum);
+         At; At = Flow.writerOf(F.Instructions[*At].Operands[1], *At)) {
       const ptx::Instruction &Step = F.Instructions[*At];
       if (std::optional<unsigned> Tag = probeTagOf(Step)) {
         // Only a call's tag can lie behind that of the operator that it calls.
@@ -114,12 +117,21 @@ void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
 
   size_t First = Into.size();
   for (const Trace::Sum &S : T.Sums) {
-    MachineSum &New = Into.emplace_back(MachineSum{
-        &F, S.Instruction, S.Format, {}, S.FusedOperand, S.Indifferent, {}, {}, {}});
+    MachineSum &New = Into.emplace_back(MachineSum{&F,
+                                                   S.Instruction,
+                                                   S.Format,
+                                                   {},
+                                                   S.FusedOperand,
+                                                   S.Indifferent,
+                                                   {},
+                                                   {},
+                                                   {}});
     for (unsigned Side : {0, 1}) {
-      New.IsProduct[Side] = G[withoutSign(G, S.Operands[Side])].Kind == Op::Multiply;
+      New.IsProduct[Side] =
+          G[withoutSign(G, S.Operands[Side])].Kind == Op::Multiply;
       if (isLooseSum(F.Instructions[S.Instruction]))
-        New.LooseProduct[Side] = looseProductIn(G, T, Carried, S.Operands[Side]);
+        New.LooseProduct[Side] =
+            looseProductIn(G, T, Carried, S.Operands[Side]);
     }
     if (Outranks)
       New.Tag = tagOf(F, *Flow, S.Instruction, Outranks);
@@ -153,16 +165,18 @@ std::vector<std::vector<SumMatch>> pairSums(ArrayRef<MachineSum> From,
         if (!Matches[At].empty())
           continue;
         // Equally many pair up in order.
-        ArrayRef<size_t> Partners = Ours.size() == Theirs.size()
-                                        ? ArrayRef(Theirs).slice(Rank, 1)
-                                        : ArrayRef(Theirs).take_front(MaxMatches);
+        ArrayRef<size_t> Partners =
+            Ours.size() == Theirs.size()
+                ? ArrayRef(Theirs).slice(Rank, 1)
+                : ArrayRef(Theirs).take_front(MaxMatches);
         const auto &[Left, Right] = From[At].Operands;
         for (size_t Partner : Partners)
           Matches[At].push_back(
               {&To[Partner],
                Left[Level] == Right[Level]
                    ? std::nullopt
-                   : std::optional(Left[Level] != To[Partner].Operands[0][Level])});
+                   : std::optional(Left[Level] !=
+                                   To[Partner].Operands[0][Level])});
       }
   }
   return Matches;

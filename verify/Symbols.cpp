@@ -114,8 +114,9 @@ bool haveSameInterface(const ptx::Function &A, const ptx::Function &B) {
   };
   auto SameAttribute = [&](StringRef Name) {
     bool IsHint = Name == "minnctapersm" || Name == "maxnreg";
-    return IsHint || (A.Attributes.contains(Name) == B.Attributes.contains(Name) &&
-                      A.Attributes.lookup(Name) == B.Attributes.lookup(Name));
+    return IsHint ||
+           (A.Attributes.contains(Name) == B.Attributes.contains(Name) &&
+            A.Attributes.lookup(Name) == B.Attributes.lookup(Name));
   };
   return A.IsKernel == B.IsKernel && A.Defined == B.Defined &&
          llvm::equal(A.Parameters, B.Parameters, SameLayout) &&

@@ -132,7 +132,8 @@ private:
     for (unsigned At : carriedSlots(Header)) {
       CarriedKey Key{Header, Run, At};
       uint64_t Class = Options.ClassOf ? Options.ClassOf(Key) : At;
-      Start[At] = G.make({Op::Carried, G.width(Start[At]), Number << 32 | Class});
+      Start[At] =
+          G.make({Op::Carried, G.width(Start[At]), Number << 32 | Class});
       Variables.push_back({Key, Start[At], In.Slots[At], Start[At]});
     }
     PassResult Pass = runPass(Header, Start, Entered);
@@ -149,8 +150,9 @@ private:
     // The last pass does not repeat, so exactly one exit is taken in it.
     Condition Care = Logic.negate(Repeats), Left = Always;
     for (Edge &Exit : Pass.Exits) {
-      Condition Taken =
-          &Exit == &Pass.Exits.back() ? Always : Logic.simplify(Exit.When, Care);
+      Condition Taken = &Exit == &Pass.Exits.back()
+                            ? Always
+                            : Logic.simplify(Exit.When, Care);
       Care = Logic.both(Care, Logic.negate(Exit.When));
       Exit.When = Logic.both(Left, Taken);
       Left = Logic.both(Left, Logic.negate(Taken));
@@ -180,10 +182,12 @@ private:
     const ControlFlow::Block &Loop = Flow.Blocks[Header];
     BitVector Written(FirstRegisterSlot);
     for (unsigned Block : Loop.LoopBlocks.set_bits())
-      for (unsigned At = Flow.Blocks[Block].Begin; At < Flow.Blocks[Block].End; ++At)
+      for (unsigned At = Flow.Blocks[Block].Begin; At < Flow.Blocks[Block].End;
+           ++At)
         for (Slot S : slotsWrittenBy(F.Instructions[At]))
           Written[S] = true;
-    std::vector<unsigned> Slots(Written.set_bits_begin(), Written.set_bits_end());
+    std::vector<unsigned> Slots(Written.set_bits_begin(),
+                                Written.set_bits_end());
     for (auto [At, Register] : enumerate(Cpu.slotRegisters()))
       if (Loop.LoopWrites[Register] && Loop.LiveIn[Register])
         Slots.push_back(FirstRegisterSlot + At);

@@ -7,7 +7,13 @@
 namespace fpin {
 
 /// From the best to the worst.
-enum class Verdict : uint8_t { Identical, Equivalent, Tested, Unproven, Differs };
+enum class Verdict : uint8_t {
+  Identical,
+  Equivalent,
+  Tested,
+  Unproven,
+  Differs
+};
 
 inline llvm::StringRef nameOf(Verdict V) {
   return std::array{"identical", "equivalent", "tested", "unproven",

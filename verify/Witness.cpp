@@ -53,8 +53,9 @@ public:
     unsigned Width = ptx::widthOfType(Type);
     if (placeOf(Address).empty() || Width < 16)
       return std::nullopt;
-    return recall(Address, Width,
-                  [&] { return randomFloat(Address, Width, placeOf(Address)); });
+    return recall(Address, Width, [&] {
+      return randomFloat(Address, Width, placeOf(Address));
+    });
   }
 
   /// Empty if the address is in no buffer.
@@ -74,8 +75,8 @@ public:
 private:
   uint64_t random(uint64_t Key) const {
     std::array Words{Seed, Key};
-    return xxh3_64bits(
-        ArrayRef(reinterpret_cast<const uint8_t *>(Words.data()), sizeof(Words)));
+    return xxh3_64bits(ArrayRef(reinterpret_cast<const uint8_t *>(Words.data()),
+                                sizeof(Words)));
   }
 
   /// Near 1, or for later seeds a signed zero now and then. Sixteen such bits
@@ -86,7 +87,8 @@ private:
     unsigned Varied = Width == 16 ? 8 : Width == 32 ? 24 : 53;
     uint64_t Bits = Sign;
     if (Seed < FirstSeedWithZeros || (Noise >> 60 & 1))
-      Bits |= (1ULL << (Width - 2)) - (1ULL << Varied) + Noise % (2ULL << Varied);
+      Bits |=
+          (1ULL << (Width - 2)) - (1ULL << Varied) + Noise % (2ULL << Varied);
     Readings.push_back(formatv("{0} = {1:x}", Name, Bits));
     return Bits;
   }
@@ -101,8 +103,9 @@ private:
       return std::nullopt;
     uint64_t Fresh = Known ? 0 : Make(), Value = 0;
     for (unsigned I = 0; I < Count && I < 8; ++I)
-      Value |= uint64_t(Bytes.try_emplace(Start + I, Fresh >> 8 * I).first->second)
-               << 8 * I;
+      Value |=
+          uint64_t(Bytes.try_emplace(Start + I, Fresh >> 8 * I).first->second)
+          << 8 * I;
     return Value;
   }
 
@@ -164,11 +167,13 @@ std::optional<Witness> findWitness(const Subject &Old, const Subject &New) {
       if (!Address || !Want->contains(*Address) || (*Got)[*Address] != What[1])
         continue;
       TermId Expected = (*Want)[*Address];
-      std::optional<uint64_t> A = G.asConstant(Expected), B = G.asConstant(What[1]);
+      std::optional<uint64_t> A = G.asConstant(Expected),
+                              B = G.asConstant(What[1]);
       if (!A || !B || A == B || G.width(Expected) != G.width(What[1]) ||
           Inputs.placeOf(*Address).empty())
         continue;
-      std::string Given = join(ArrayRef(Inputs.Readings).take_front(MaxReadings), ", ");
+      std::string Given =
+          join(ArrayRef(Inputs.Readings).take_front(MaxReadings), ", ");
       if (Inputs.Readings.size() > MaxReadings)
         Given += formatv(" and {0} more", Inputs.Readings.size() - MaxReadings);
       return Witness{formatv("one thread stores {0:x} to {1}, where the old "

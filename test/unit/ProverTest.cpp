@@ -1,4 +1,5 @@
-// Tiny before-and-after pairs of PTX. Most are near misses that must not be proved.
+// Tiny before-and-after pairs of PTX. Most are near misses that must not be
+// proved.
 #include "verify/Prover.h"
 #include "verify/Witness.h"
 #include "gtest/gtest.h"
@@ -38,55 +39,110 @@ TEST_P(Prover, Decides) {
     EXPECT_FALSE(findWitness(A, B));
 }
 
-constexpr const char *Loop = "L: fma.rn.f32 r, r, b, c; add.s32 i, i, 1; setp.lt.s32 q, i, n; @q bra L;";
+constexpr const char *Loop =
+    "L: fma.rn.f32 r, r, b, c; add.s32 i, i, 1; setp.lt.s32 q, i, n; @q bra L;";
 
 const std::vector<Pair> Pairs{
-    {"SwappedFactors", "fma.rn.f32 r, a, b, c;", "fma.rn.f32 r, b, a, c;", true},
-    {"SwappedAddend", "fma.rn.f32 r, a, b, c;", "fma.rn.f32 r, a, c, b;", false},
-    {"Unfused", "fma.rn.f32 r, a, b, c;", "mul.rn.f32 t, a, b; add.rn.f32 r, t, c;", false},
-    {"MovedNegation", "neg.f32 t, a; fma.rn.f32 r, t, b, c;", "neg.f32 t, b; fma.rn.f32 r, a, t, c;", true},
-    {"NegatedDifferenceHasOtherZero", "sub.f32 r, a, b;", "sub.f32 t, b, a; neg.f32 r, t;", false},
-    {"NegationUnderDirectedRounding", "neg.f32 t, a; mul.rm.f32 r, t, b;", "mul.rm.f32 t, a, b; neg.f32 r, t;", false},
+    {"SwappedFactors", "fma.rn.f32 r, a, b, c;", "fma.rn.f32 r, b, a, c;",
+     true},
+    {"SwappedAddend", "fma.rn.f32 r, a, b, c;", "fma.rn.f32 r, a, c, b;",
+     false},
+    {"Unfused", "fma.rn.f32 r, a, b, c;",
+     "mul.rn.f32 t, a, b; add.rn.f32 r, t, c;", false},
+    {"MovedNegation", "neg.f32 t, a; fma.rn.f32 r, t, b, c;",
+     "neg.f32 t, b; fma.rn.f32 r, a, t, c;", true},
+    {"NegatedDifferenceHasOtherZero", "sub.f32 r, a, b;",
+     "sub.f32 t, b, a; neg.f32 r, t;", false},
+    {"NegationUnderDirectedRounding", "neg.f32 t, a; mul.rm.f32 r, t, b;",
+     "mul.rm.f32 t, a, b; neg.f32 r, t;", false},
     {"PlusZero", "", "add.f32 r, a, 0f00000000;", false},
     {"PlusNegativeZero", "", "add.f32 r, a, 0f80000000;", true},
     {"TimesOneFlushes", "", "mul.ftz.f32 r, a, 0f3F800000;", false},
     {"Flushing", "add.f32 r, a, b;", "add.ftz.f32 r, a, b;", false},
-    {"Reassociated", "add.f32 t, a, b; add.f32 r, t, c;", "add.f32 t, b, c; add.f32 r, t, a;", false},
-    {"PowerOfTwoUnderConstant", "shl.b32 j, n, 23; mov.b32 u, j; fma.rn.f32 r, a, u, 0f3F800000;",
-     "shl.b32 j, n, 23; mov.b32 u, j; mul.rn.f32 t, a, u; add.rn.f32 r, t, 0f3F800000;", true},
-    {"PowerOfTwoUnderVariable", "fma.rn.f32 r, a, 0f3F000000, c;", "mul.rn.f32 t, a, 0f3F000000; add.rn.f32 r, t, c;", false},
+    {"Reassociated", "add.f32 t, a, b; add.f32 r, t, c;",
+     "add.f32 t, b, c; add.f32 r, t, a;", false},
+    {"PowerOfTwoUnderConstant",
+     "shl.b32 j, n, 23; mov.b32 u, j; fma.rn.f32 r, a, u, 0f3F800000;",
+     "shl.b32 j, n, 23; mov.b32 u, j; mul.rn.f32 t, a, u; add.rn.f32 r, t, "
+     "0f3F800000;",
+     true},
+    {"PowerOfTwoUnderVariable", "fma.rn.f32 r, a, 0f3F000000, c;",
+     "mul.rn.f32 t, a, 0f3F000000; add.rn.f32 r, t, c;", false},
     {"PowerOfTwoUnderTinyConstant", "fma.rn.f32 r, a, 0f3F000000, 0f00800000;",
      "mul.rn.f32 t, a, 0f3F000000; add.rn.f32 r, t, 0f00800000;", false},
-    {"SelectForBranch", "@!p bra L; add.f32 r, a, b; L:", "add.f32 t, a, b; selp.f32 r, t, a, p;", true},
-    {"SunkOperation", "add.f32 t, a, c; add.f32 u, b, c; selp.f32 r, t, u, p;", "selp.f32 t, a, b, p; add.f32 r, t, c;", true},
-    {"InvertedTestMissesNan", "selp.f32 r, a, b, p;", "setp.le.f32 q, a, b; selp.f32 r, b, a, q;", false},
-    {"InvertedUnorderedTest", "selp.f32 r, a, b, p;", "setp.leu.f32 q, a, b; selp.f32 r, b, a, q;", true},
-    {"SignedForUnsigned", "setp.lt.s32 q, n, 4; selp.f32 r, a, b, q;", "setp.lt.u32 q, n, 4; selp.f32 r, a, b, q;", false},
-    {"GuardedStore", "@p st.global.f32 [out+4], b;", "st.global.f32 [out+4], b;", false},
-    {"DisjointStores", "st.global.f32 [out+4], b; st.global.f32 [out+8], c;", "st.global.f32 [out+8], c; st.global.f32 [out+4], b;", true},
-    {"StoresThatMayAlias", "st.global.f32 [in], b; st.global.f32 [out+8], c;", "st.global.f32 [out+8], c; st.global.f32 [in], b;", false},
-    {"OverlappingStores", "st.global.u64 [out+8], w; st.global.f32 [out+12], c;", "st.global.f32 [out+12], c; st.global.u64 [out+8], w;", false},
-    {"LoadPastStore", "ld.global.f32 r, [in+12]; st.global.f32 [out+4], b;", "st.global.f32 [out+4], b; ld.global.f32 r, [in+12];", false},
-    {"LoadPastBarrier", "bar.sync 0; ld.shared.f32 r, [tile];", "ld.shared.f32 r, [tile]; bar.sync 0;", false},
+    {"SelectForBranch", "@!p bra L; add.f32 r, a, b; L:",
+     "add.f32 t, a, b; selp.f32 r, t, a, p;", true},
+    {"SunkOperation", "add.f32 t, a, c; add.f32 u, b, c; selp.f32 r, t, u, p;",
+     "selp.f32 t, a, b, p; add.f32 r, t, c;", true},
+    {"InvertedTestMissesNan", "selp.f32 r, a, b, p;",
+     "setp.le.f32 q, a, b; selp.f32 r, b, a, q;", false},
+    {"InvertedUnorderedTest", "selp.f32 r, a, b, p;",
+     "setp.leu.f32 q, a, b; selp.f32 r, b, a, q;", true},
+    {"SignedForUnsigned", "setp.lt.s32 q, n, 4; selp.f32 r, a, b, q;",
+     "setp.lt.u32 q, n, 4; selp.f32 r, a, b, q;", false},
+    {"GuardedStore", "@p st.global.f32 [out+4], b;",
+     "st.global.f32 [out+4], b;", false},
+    {"DisjointStores", "st.global.f32 [out+4], b; st.global.f32 [out+8], c;",
+     "st.global.f32 [out+8], c; st.global.f32 [out+4], b;", true},
+    {"StoresThatMayAlias", "st.global.f32 [in], b; st.global.f32 [out+8], c;",
+     "st.global.f32 [out+8], c; st.global.f32 [in], b;", false},
+    {"OverlappingStores",
+     "st.global.u64 [out+8], w; st.global.f32 [out+12], c;",
+     "st.global.f32 [out+12], c; st.global.u64 [out+8], w;", false},
+    {"LoadPastStore", "ld.global.f32 r, [in+12]; st.global.f32 [out+4], b;",
+     "st.global.f32 [out+4], b; ld.global.f32 r, [in+12];", false},
+    {"LoadPastBarrier", "bar.sync 0; ld.shared.f32 r, [tile];",
+     "ld.shared.f32 r, [tile]; bar.sync 0;", false},
     {"MissingBarrier", "bar.sync 0;", "", false},
-    {"SharedStore", "st.shared.f32 [tile], a;", "st.shared.f32 [tile], b;", false},
+    {"SharedStore", "st.shared.f32 [tile], a;", "st.shared.f32 [tile], b;",
+     false},
     {"UnusedAtomic", "atom.global.add.f32 t, [in], a;", "", false},
-    {"VolatileLoads", "ld.volatile.global.f32 t, [in]; ld.volatile.global.f32 r, [in];", "ld.volatile.global.f32 r, [in];", false},
-    {"MergedMasks", "@p bra L; activemask.b32 j; bra E; L: activemask.b32 j; E: mov.b32 r, j;", "activemask.b32 j; mov.b32 r, j;", false},
+    {"VolatileLoads",
+     "ld.volatile.global.f32 t, [in]; ld.volatile.global.f32 r, [in];",
+     "ld.volatile.global.f32 r, [in];", false},
+    {"MergedMasks",
+     "@p bra L; activemask.b32 j; bra E; L: activemask.b32 j; E: mov.b32 r, j;",
+     "activemask.b32 j; mov.b32 r, j;", false},
     {"Trap", "@p trap;", "@p ret;", false},
-    {"UnknownInstruction", "frobnicate.f32 r, a;", "frobnicate.f32 r, a;", false},
-    {"Clock", "mov.u32 j, %clock; mov.b32 r, j;", "mov.u32 j, %clock; mov.b32 r, j;", false},
-    {"SameLoop", Loop, "L: add.s32 i, i, 1; fma.rn.f32 r, b, r, c; setp.ge.s32 q, i, n; @!q bra L;", true},
-    {"LoopBound", Loop, "L: fma.rn.f32 r, r, b, c; add.s32 i, i, 1; setp.le.s32 q, i, n; @q bra L;", false},
-    {"LoopStep", Loop, "L: fma.rn.f32 r, r, b, c; add.s32 i, i, 2; setp.lt.s32 q, i, n; @q bra L;", false},
-    // These agree for three passes, which a fixed number of rounds would accept.
-    {"LateDivergence", "mov.f32 t, a; mov.f32 u, a; L: mov.f32 r, t; mov.f32 t, u; mov.f32 u, a; mov.f32 a, b; add.s32 i, i, 1; setp.lt.s32 q, i, n; @q bra L;",
-     "mov.f32 t, a; mov.f32 u, a; L: mov.f32 r, t; mov.f32 t, u; mov.f32 u, a; mov.f32 a, c; add.s32 i, i, 1; setp.lt.s32 q, i, n; @q bra L;", false},
-    {"EndlessLoop", "L: st.volatile.global.f32 [out], a; bra L;", "L: st.volatile.global.f32 [out], b; bra L;", false},
-    {"UnrolledLoop", "L: add.f32 r, r, b; add.s32 i, i, 1; setp.lt.s32 q, i, 2; @q bra L;", "add.f32 t, a, b; add.f32 r, t, b;", true},
-    {"UnrolledTooFar", "L: add.f32 r, r, b; add.s32 i, i, 1; setp.lt.s32 q, i, 2; @q bra L;", "add.f32 t, a, b; add.f32 u, t, b; add.f32 r, u, b;", false},
-    {"WidenedValue", "add.s32 j, n, 1; cvt.s64.s32 w, j; st.global.u64 [out+8], w;", "cvt.s64.s32 w, n; add.s64 w, w, 1; st.global.u64 [out+8], w;", false},
-    {"WidenedIndex", "add.s32 j, n, 1; mul.wide.s32 w, j, 4; add.s64 w, w, in; ld.global.f32 r, [w];", "mul.wide.s32 w, n, 4; add.s64 w, w, in; ld.global.f32 r, [w+4];", true},
+    {"UnknownInstruction", "frobnicate.f32 r, a;", "frobnicate.f32 r, a;",
+     false},
+    {"Clock", "mov.u32 j, %clock; mov.b32 r, j;",
+     "mov.u32 j, %clock; mov.b32 r, j;", false},
+    {"SameLoop", Loop,
+     "L: add.s32 i, i, 1; fma.rn.f32 r, b, r, c; setp.ge.s32 q, i, n; @!q bra "
+     "L;",
+     true},
+    {"LoopBound", Loop,
+     "L: fma.rn.f32 r, r, b, c; add.s32 i, i, 1; setp.le.s32 q, i, n; @q bra "
+     "L;",
+     false},
+    {"LoopStep", Loop,
+     "L: fma.rn.f32 r, r, b, c; add.s32 i, i, 2; setp.lt.s32 q, i, n; @q bra "
+     "L;",
+     false},
+    // These agree for three passes, which a fixed number of rounds would
+    // accept.
+    {"LateDivergence",
+     "mov.f32 t, a; mov.f32 u, a; L: mov.f32 r, t; mov.f32 t, u; mov.f32 u, a; "
+     "mov.f32 a, b; add.s32 i, i, 1; setp.lt.s32 q, i, n; @q bra L;",
+     "mov.f32 t, a; mov.f32 u, a; L: mov.f32 r, t; mov.f32 t, u; mov.f32 u, a; "
+     "mov.f32 a, c; add.s32 i, i, 1; setp.lt.s32 q, i, n; @q bra L;",
+     false},
+    {"EndlessLoop", "L: st.volatile.global.f32 [out], a; bra L;",
+     "L: st.volatile.global.f32 [out], b; bra L;", false},
+    {"UnrolledLoop",
+     "L: add.f32 r, r, b; add.s32 i, i, 1; setp.lt.s32 q, i, 2; @q bra L;",
+     "add.f32 t, a, b; add.f32 r, t, b;", true},
+    {"UnrolledTooFar",
+     "L: add.f32 r, r, b; add.s32 i, i, 1; setp.lt.s32 q, i, 2; @q bra L;",
+     "add.f32 t, a, b; add.f32 u, t, b; add.f32 r, u, b;", false},
+    {"WidenedValue",
+     "add.s32 j, n, 1; cvt.s64.s32 w, j; st.global.u64 [out+8], w;",
+     "cvt.s64.s32 w, n; add.s64 w, w, 1; st.global.u64 [out+8], w;", false},
+    {"WidenedIndex",
+     "add.s32 j, n, 1; mul.wide.s32 w, j, 4; add.s64 w, w, in; ld.global.f32 "
+     "r, [w];",
+     "mul.wide.s32 w, n, 4; add.s64 w, w, in; ld.global.f32 r, [w+4];", true},
 };
 
 INSTANTIATE_TEST_SUITE_P(Pairs, Prover, testing::ValuesIn(Pairs),
@@ -97,7 +153,8 @@ TEST(Prover, TakesWhatPtxasFused) {
   auto Explicit = kernelWith("neg.f32 t, a; fma.rn.f32 r, t, b, c;");
   unsigned Sum = Loose->Functions[0].Instructions.size() - 3;
   Contractions None, Made;
-  Subject Old{*Loose, Loose->Functions[0], Made}, New{*Explicit, Explicit->Functions[0], None};
+  Subject Old{*Loose, Loose->Functions[0], Made},
+      New{*Explicit, Explicit->Functions[0], None};
   EXPECT_TRUE(prove(Old, New));
   EXPECT_TRUE(findWitness(Old, New));
   Made[Sum] = {Contraction::Fused, 1, Sum - 1};

@@ -11,7 +11,8 @@ namespace {
 
 TEST(Ptx, InnerScopesHideRegistersAndLabels) {
   auto M = llvm::cantFail(ptx::Module::parse(
-      ".version 8.0\n.entry k() { .reg .b32 t; mov.b32 t, 1; { .reg .b32 t; L: mov.b32 t, 2; bra L; } L: mov.b32 t, 3; }"));
+      ".version 8.0\n.entry k() { .reg .b32 t; mov.b32 t, 1; { .reg .b32 t; L: "
+      "mov.b32 t, 2; bra L; } L: mov.b32 t, 3; }"));
   const std::vector<ptx::Instruction> &Code = M->Functions[0].Instructions;
   EXPECT_NE(Code[0].Operands[0].Value, Code[1].Operands[0].Value);
   EXPECT_EQ(Code[0].Operands[0].Value, Code[3].Operands[0].Value);
@@ -19,19 +20,24 @@ TEST(Ptx, InnerScopesHideRegistersAndLabels) {
 }
 
 TEST(Ptx, AnOddFunctionCostsOnlyItself) {
-  auto M = llvm::cantFail(ptx::Module::parse(".version 8.0\n.entry odd() { mov.b32 ?, 1; }\n.entry fine() { ret; }"));
+  auto M = llvm::cantFail(ptx::Module::parse(
+      ".version 8.0\n.entry odd() { mov.b32 ?, 1; }\n.entry fine() { ret; }"));
   EXPECT_NE(M->function("odd")->Unreadable, "");
   EXPECT_EQ(M->function("fine")->Instructions.size(), 1U);
 }
 
 TEST(Ptx, InternalNamesLoseTheirHashes) {
-  EXPECT_EQ(ptx::stableName("_ZN33_GLOBAL__N__9abd307d_4_n_cu__Z1fv1kEPf"), "_ZN12_GLOBAL__N_11kEPf");
-  EXPECT_EQ(ptx::stableName("__nv_static_22__9abd307d_4_n_cu__Z1fv__Z1sPf"), "_Z1sPf");
+  EXPECT_EQ(ptx::stableName("_ZN33_GLOBAL__N__9abd307d_4_n_cu__Z1fv1kEPf"),
+            "_ZN12_GLOBAL__N_11kEPf");
+  EXPECT_EQ(ptx::stableName("__nv_static_22__9abd307d_4_n_cu__Z1fv__Z1sPf"),
+            "_Z1sPf");
 }
 
 TEST(Sass, TellsWhatAHalfFmaStandsFor) {
-  sass::Listing Code("k:\n/*0*/ HFMA2.MMA R3, -RZ, RZ, 0, 0 ;\n/*1*/ HFMA2.MMA R1, R2, 1, 1, -R1 ;\n"
-                     "/*2*/ HFMA2.MMA R1, R2, R3, -RZ ;\n/*3*/ HFMA2 R0, R0.H0_H0, R1.H0_H0, R2.H0_H0 ;\n"
+  sass::Listing Code("k:\n/*0*/ HFMA2.MMA R3, -RZ, RZ, 0, 0 ;\n/*1*/ HFMA2.MMA "
+                     "R1, R2, 1, 1, -R1 ;\n"
+                     "/*2*/ HFMA2.MMA R1, R2, R3, -RZ ;\n/*3*/ HFMA2 R0, "
+                     "R0.H0_H0, R1.H0_H0, R2.H0_H0 ;\n"
                      "/*4*/ @!P0 FMUL.FTZ.D2 R9, R0, R9 ;\n");
   using enum sass::Arithmetic;
   std::vector<sass::Arithmetic> Kinds;
@@ -45,8 +51,10 @@ TEST(Sass, TellsWhatAHalfFmaStandsFor) {
 }
 
 TEST(Sass, FollowsAnAddendThroughMoves) {
-  sass::Listing Code("k:\n//## File \"p\", line 7\n/*0*/ FMUL R1, R2, R3 ;\n//## File \"p\", line 8\n"
-                     "/*1*/ MOV R4, R1 ;\n/*2*/ FMUL R1, R5, R6 ;\n/*3*/ FFMA R0, R1, R2, -R4 ;\n");
+  sass::Listing Code("k:\n//## File \"p\", line 7\n/*0*/ FMUL R1, R2, R3 "
+                     ";\n//## File \"p\", line 8\n"
+                     "/*1*/ MOV R4, R1 ;\n/*2*/ FMUL R1, R5, R6 ;\n/*3*/ FFMA "
+                     "R0, R1, R2, -R4 ;\n");
   EXPECT_EQ(Code.addendLines(3), std::set<unsigned>{7});
 }
 
@@ -56,9 +64,12 @@ TEST(Cubin, RefusesOtherBytes) {
 
 TEST(NvccFlags, KeepsOnlyWhatShapesDeviceCode) {
   NvccFlags Parsed = llvm::cantFail(NvccFlags::parse(
-      Strings{"-O3", "-c", "a.cu", "-o", "a.o", "-Xcompiler", "-o", "-dc", "-gencode=arch=compute_80,code=[sm_86,compute_80]"}, "/"));
+      Strings{"-O3", "-c", "a.cu", "-o", "a.o", "-Xcompiler", "-o", "-dc",
+              "-gencode=arch=compute_80,code=[sm_86,compute_80]"},
+      "/"));
   EXPECT_EQ(Parsed.Flags, (Strings{"-O3", "-Xcompiler", "-o", "-rdc=true"}));
-  EXPECT_EQ(Parsed.Architectures, (std::vector<Architecture>{{"compute_80", "sm_86"}}));
+  EXPECT_EQ(Parsed.Architectures,
+            (std::vector<Architecture>{{"compute_80", "sm_86"}}));
   EXPECT_EQ(Parsed.WithoutMachineCode, Strings{"compute_80"});
 }
 

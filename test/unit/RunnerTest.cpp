@@ -19,15 +19,23 @@ bundle::Bundle sample() {
 }
 
 TEST(Bundle, Version1StaysReadable) {
-  auto Number = [](char Value) { return std::string(1, Value) + std::string(7, '\0'); };
-  auto Text = [&](const std::string &Value) { return Number(static_cast<char>(Value.size())) + Value; };
+  auto Number = [](char Value) {
+    return std::string(1, Value) + std::string(7, '\0');
+  };
+  auto Text = [&](const std::string &Value) {
+    return Number(static_cast<char>(Value.size())) + Value;
+  };
   std::string Blank = Text("") + Number(0) + Text("") + Number(0);
-  std::string Bytes = "fpin-bundle 1\n" + Number(1) + Text("cubin") + Number(1) + Text("label") + Blank +
-                      Number(1) + Text("kept") + Number(0) + Text("k") + Number(0) + Blank + Number(1) +
-                      Text("a.cu:1") + Number(1) + Number(8) + Number(1) + Text("out") + Number(0) + Number(0) +
-                      Number(8) + Number(1) + Text("f32") + Number(0) + Number(0) + Number(1) + Number(0) + Number(0);
+  std::string Bytes =
+      "fpin-bundle 1\n" + Number(1) + Text("cubin") + Number(1) +
+      Text("label") + Blank + Number(1) + Text("kept") + Number(0) + Text("k") +
+      Number(0) + Blank + Number(1) + Text("a.cu:1") + Number(1) + Number(8) +
+      Number(1) + Text("out") + Number(0) + Number(0) + Number(8) + Number(1) +
+      Text("f32") + Number(0) + Number(0) + Number(1) + Number(0) + Number(0);
   std::string Problem;
-  EXPECT_EQ(serialise(bundle::parse(Bytes, Problem).value_or(bundle::Bundle())), serialise(sample())) << Problem;
+  EXPECT_EQ(serialise(bundle::parse(Bytes, Problem).value_or(bundle::Bundle())),
+            serialise(sample()))
+      << Problem;
 }
 
 TEST(Bundle, RefusesDamage) {
@@ -42,11 +50,17 @@ TEST(Bundle, RefusesDamage) {
 }
 
 TEST(Values, SignedZerosDifferAndNanPayloadsDoNot) {
-  std::vector<uint8_t> Want{0, 0, 0xc0, 0x7f, 0, 0, 0, 0}, Got{1, 0, 0xc0, 0xff, 0, 0, 0, 0x80};
+  std::vector<uint8_t> Want{0, 0, 0xc0, 0x7f, 0, 0, 0, 0},
+      Got{1, 0, 0xc0, 0xff, 0, 0, 0, 0x80};
   bool Payloads = false;
-  EXPECT_EQ(firstMismatch(Want, Got, {}, false, Payloads).value_or(Mismatch()).Offset, 4U);
+  EXPECT_EQ(
+      firstMismatch(Want, Got, {}, false, Payloads).value_or(Mismatch()).Offset,
+      4U);
   EXPECT_TRUE(Payloads);
-  EXPECT_EQ(firstMismatch(Want, Got, ElementType::named("i32"), false, Payloads).value_or(Mismatch{9, 0, 0}).Offset, 0U);
+  EXPECT_EQ(firstMismatch(Want, Got, ElementType::named("i32"), false, Payloads)
+                .value_or(Mismatch{9, 0, 0})
+                .Offset,
+            0U);
 }
 
 TEST(Values, CountsUlpsAcrossZero) {
@@ -59,7 +73,8 @@ TEST(Values, NoRangeHoldsNans) {
     for (Range From : AllRanges) {
       std::mt19937_64 Random(static_cast<unsigned>(From));
       for (int Count = 0; Count < 1000; ++Count)
-        ASSERT_FALSE(ElementType::named(Name).isNan(draw(ElementType::named(Name), From, 0, Random)));
+        ASSERT_FALSE(ElementType::named(Name).isNan(
+            draw(ElementType::named(Name), From, 0, Random)));
     }
 }
 

@@ -14,10 +14,13 @@ TEST(Files, AChangeIsWrittenWholeOrNotAtAll) {
   ScratchDirectory Scratch = cantFail(ScratchDirectory::create());
   cantFail(writeFile(Scratch / "a", "old"));
   cantFail(writeFile(Scratch / "b", "edited meanwhile"));
-  std::string Problem = toString(commitChanges({{Scratch / "a", "old", "new"}, {Scratch / "b", "old", "new"}}));
+  std::string Problem = toString(commitChanges(
+      {{Scratch / "a", "old", "new"}, {Scratch / "b", "old", "new"}}));
   EXPECT_NE(Problem.find("changed while fpin ran"), std::string::npos);
   EXPECT_EQ(cantFail(readFile(Scratch / "a")), "old");
-  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(Scratch.path()), {}), 2);
+  EXPECT_EQ(
+      std::distance(std::filesystem::directory_iterator(Scratch.path()), {}),
+      2);
 }
 
 TEST(Cache, ADamagedEntryIsComputedAgain) {
@@ -25,11 +28,16 @@ TEST(Cache, ADamagedEntryIsComputedAgain) {
   Cache Store(Scratch.path());
   int Calls = 0;
   auto Get = [&] {
-    return cantFail(Store.getOrCompute("key", [&]() -> llvm::Expected<std::string> { return std::to_string(++Calls); }));
+    return cantFail(
+        Store.getOrCompute("key", [&]() -> llvm::Expected<std::string> {
+          return std::to_string(++Calls);
+        }));
   };
   EXPECT_EQ(Get(), "1");
   EXPECT_EQ(Get(), "1");
-  cantFail(writeFile(std::filesystem::directory_iterator(Scratch.path())->path().string(), "x\n1"));
+  cantFail(writeFile(
+      std::filesystem::directory_iterator(Scratch.path())->path().string(),
+      "x\n1"));
   EXPECT_EQ(Get(), "2");
 }
 
@@ -46,8 +54,11 @@ TEST(Diff, GitAppliesItToRandomEdits) {
     if (Seed % 3 == 0)
       After.pop_back();
     cantFail(writeFile(Scratch / "a b", Before));
-    cantFail(writeFile(Scratch / "patch", unifiedDiff({"", Before, After}, "a b")));
-    ASSERT_EQ(cantFail(run({{"git", "apply", "patch"}, Scratch.path()})).Status, 0) << Seed;
+    cantFail(
+        writeFile(Scratch / "patch", unifiedDiff({"", Before, After}, "a b")));
+    ASSERT_EQ(cantFail(run({{"git", "apply", "patch"}, Scratch.path()})).Status,
+              0)
+        << Seed;
     EXPECT_EQ(cantFail(readFile(Scratch / "a b")), After);
   }
 }

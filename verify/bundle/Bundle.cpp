@@ -11,7 +11,8 @@ constexpr std::string_view Magic = "fpin-bundle ";
 template <typename Stream, typename T> void transfer(Stream &S, T &V) {
   using Plain = std::remove_const_t<T>;
   auto All = [&](auto &...Members) { (transfer(S, Members), ...); };
-  if constexpr (std::is_same_v<Plain, uint64_t> || std::is_same_v<Plain, std::string>) {
+  if constexpr (std::is_same_v<Plain, uint64_t> ||
+                std::is_same_v<Plain, std::string>) {
     S.item(V);
   } else if constexpr (std::is_same_v<Plain, Program>) {
     All(V.Name, V.Cubin, V.Kernel, V.Variables);
@@ -43,7 +44,9 @@ struct Writer {
     item(Text.size());
     Bytes += Text;
   }
-  template <typename T> void count(const std::vector<T> &List) { item(List.size()); }
+  template <typename T> void count(const std::vector<T> &List) {
+    item(List.size());
+  }
 };
 
 struct Reader {
@@ -76,7 +79,8 @@ struct Reader {
 bool isConsistent(const Bundle &B, const Job &J) {
   constexpr uint64_t MaxParameterBytes = 1 << 15, MaxBlock = 1024;
   auto Fits = [&](const Program &P) {
-    return P.Cubin < B.Cubins.size() && P.Variables.size() == J.Variables.size();
+    return P.Cubin < B.Cubins.size() &&
+           P.Variables.size() == J.Variables.size();
   };
   auto LiesInside = [&](const Field &F) {
     return F.Parameter < J.ParameterSizes.size() && F.Size <= 8 &&
@@ -86,8 +90,9 @@ bool isConsistent(const Bundle &B, const Job &J) {
   return Fits(J.Reference) && std::ranges::all_of(J.Candidates, Fits) &&
          (J.Watched.empty() || Fits(J.Control)) &&
          std::ranges::all_of(J.Fields, LiesInside) &&
-         std::ranges::all_of(J.ParameterSizes,
-                             [](uint64_t Size) { return Size <= MaxParameterBytes; }) &&
+         std::ranges::all_of(
+             J.ParameterSizes,
+             [](uint64_t Size) { return Size <= MaxParameterBytes; }) &&
          J.RequiredBlock.size() <= 3 &&
          std::ranges::all_of(J.RequiredBlock,
                              [](uint64_t Size) { return Size <= MaxBlock; });
@@ -107,17 +112,19 @@ std::string serialise(const Bundle &B) {
 
 std::optional<Bundle> parse(std::string_view Bytes, std::string &Problem) {
   if (!Bytes.starts_with(header())) {
-    Problem = Bytes.starts_with(Magic)
-                  ? "its format is newer than this runner's, which reads version " +
-                        std::to_string(FormatVersion)
-                  : "it is not an fpin bundle";
+    Problem =
+        Bytes.starts_with(Magic)
+            ? "its format is newer than this runner's, which reads version " +
+                  std::to_string(FormatVersion)
+            : "it is not an fpin bundle";
     return std::nullopt;
   }
   Bundle B;
   Reader In{Bytes.substr(header().size())};
   transfer(In, B);
   if (!In.Failed && In.Rest.empty() &&
-      std::ranges::all_of(B.Jobs, [&](const Job &J) { return isConsistent(B, J); }))
+      std::ranges::all_of(B.Jobs,
+                          [&](const Job &J) { return isConsistent(B, J); }))
     return B;
   Problem = "it is cut short or damaged";
   return std::nullopt;

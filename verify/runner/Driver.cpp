@@ -55,7 +55,8 @@ void Driver::check(const char *Name, int Status) {
     return;
   const char *Text = nullptr;
   attempt("cuGetErrorString", Status, &Text);
-  throw DriverError(std::string(Text ? Text : "unknown error") + " (" + Name + ")");
+  throw DriverError(std::string(Text ? Text : "unknown error") + " (" + Name +
+                    ")");
 }
 
 Driver::Driver() : Library(dlopen("libcuda.so.1", RTLD_NOW)) {
@@ -76,7 +77,8 @@ unsigned Driver::deviceAttribute(int Attribute) {
 
 std::string Driver::deviceName() {
   std::array<char, 256> Name{};
-  invoke("cuDeviceGetName", Name.data(), static_cast<int>(Name.size() - 1), Device);
+  invoke("cuDeviceGetName", Name.data(), static_cast<int>(Name.size() - 1),
+         Device);
   return Name.data();
 }
 
@@ -101,8 +103,8 @@ Handle Driver::function(Handle Module, const std::string &Name) {
 
 DeviceRange Driver::variable(Handle Module, const std::string &Name) {
   DeviceRange Range;
-  int Status = attempt("cuModuleGetGlobal_v2", &Range.Address, &Range.Size, Module,
-                       Name.c_str());
+  int Status = attempt("cuModuleGetGlobal_v2", &Range.Address, &Range.Size,
+                       Module, Name.c_str());
   if (Status == NotFound)
     return {};
   check("cuModuleGetGlobal", Status);
@@ -127,7 +129,9 @@ DeviceAddress Driver::allocate(size_t Bytes) {
   return Address;
 }
 
-void Driver::release(DeviceAddress Address) { attempt("cuMemFree_v2", Address); }
+void Driver::release(DeviceAddress Address) {
+  attempt("cuMemFree_v2", Address);
+}
 
 void Driver::upload(DeviceAddress To, const void *From, size_t Bytes) {
   if (Bytes)
@@ -145,15 +149,16 @@ void Driver::copy(DeviceAddress To, DeviceAddress From, size_t Bytes) {
 
 void Driver::start(Handle Function, const Launch &Shape, void **Parameters) {
   invoke("cuLaunchKernel", Function, Shape.Blocks, 1U, 1U, Shape.Block[0],
-         Shape.Block[1], Shape.Block[2], Shape.SharedBytes, Handle(), Parameters,
-         static_cast<void **>(nullptr));
+         Shape.Block[1], Shape.Block[2], Shape.SharedBytes, Handle(),
+         Parameters, static_cast<void **>(nullptr));
 }
 
 void Driver::launch(Handle Function, const Launch &Shape,
                     std::vector<void *> Parameters) {
   if (!Scrubber) {
     Scrubber = function(loadModule(ScrubberPtx), "scrub");
-    ScrubShape = {2 * deviceAttribute(MultiprocessorCount), {1024, 1, 1},
+    ScrubShape = {2 * deviceAttribute(MultiprocessorCount),
+                  {1024, 1, 1},
                   deviceAttribute(MaxSharedWithOptIn)};
     invoke("cuFuncSetAttribute", Scrubber, FunctionMaxDynamicShared,
            static_cast<int>(ScrubShape.SharedBytes));

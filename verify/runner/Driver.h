@@ -56,11 +56,14 @@ public:
 
   /// Waits for the kernel. Shared memory is zero when it starts, so that what
   /// an earlier kernel left there cannot pass for a difference.
-  void launch(Handle Function, const Launch &Shape, std::vector<void *> Parameters);
+  void launch(Handle Function, const Launch &Shape,
+              std::vector<void *> Parameters);
 
 private:
-  template <typename... Arguments> int attempt(const char *Name, Arguments... Values);
-  template <typename... Arguments> void invoke(const char *Name, Arguments... Values);
+  template <typename... Arguments>
+  int attempt(const char *Name, Arguments... Values);
+  template <typename... Arguments>
+  void invoke(const char *Name, Arguments... Values);
   void check(const char *Name, int Status);
   unsigned deviceAttribute(int Attribute);
   void start(Handle Function, const Launch &Shape, void **Parameters);

@@ -34,7 +34,8 @@ using Bytes = std::vector<uint8_t>;
 /// The buffers, then each variable.
 using Snapshot = std::vector<Bytes>;
 
-template <size_t Size> void setText(std::array<char, Size> &To, const std::string &Text) {
+template <size_t Size>
+void setText(std::array<char, Size> &To, const std::string &Text) {
   Text.copy(To.data(), Size - 1);
 }
 
@@ -45,7 +46,8 @@ public:
         Kernel(Gpu.function(Module, P.Kernel)) {
     for (const std::string &Name : P.Variables) {
       DeviceRange Range = Variables.emplace_back(Gpu.variable(Module, Name));
-      Gpu.download(Initial.emplace_back(Range.Size).data(), Range.Address, Range.Size);
+      Gpu.download(Initial.emplace_back(Range.Size).data(), Range.Address,
+                   Range.Size);
     }
   }
   LoadedProgram(const LoadedProgram &) = delete;
@@ -65,8 +67,8 @@ class Experiment {
 public:
   Experiment(Driver &Gpu, const bundle::Bundle &B, const bundle::Job &J,
              unsigned Shape, const std::function<void(const Event &)> &Report)
-      : Gpu(Gpu), B(B), J(J), Shape(Shape), Sizes(Guesses[Shape]), Report(Report),
-        Reference(Gpu, B, J.Reference) {
+      : Gpu(Gpu), B(B), J(J), Shape(Shape), Sizes(Guesses[Shape]),
+        Report(Report), Reference(Gpu, B, J.Reference) {
     for (const bundle::Program &P : J.Candidates)
       Candidates.emplace_back(Gpu, B, P);
     for (const bundle::Field &F : J.Fields)
@@ -96,13 +98,15 @@ public:
 
 private:
   void chooseLaunch() {
-    unsigned Threads = std::min(Sizes.Threads, Gpu.maxThreads(Reference.Kernel));
+    unsigned Threads =
+        std::min(Sizes.Threads, Gpu.maxThreads(Reference.Kernel));
     unsigned Static = Gpu.staticSharedBytes(Reference.Kernel);
     for (const LoadedProgram &P : Candidates) {
       Threads = std::min(Threads, Gpu.maxThreads(P.Kernel));
       Static = std::max(Static, Gpu.staticSharedBytes(P.Kernel));
     }
-    How = {Sizes.Blocks, {std::bit_floor(Threads), 1, 1},
+    How = {Sizes.Blocks,
+           {std::bit_floor(Threads), 1, 1},
            SharedLimit - std::min(Static, SharedLimit)};
     while (J.BlockDimensions > 1 && How.Block[0] >= 4 * How.Block[1]) {
       How.Block[0] /= 2;
@@ -115,8 +119,10 @@ private:
 
   void prepare(Range From) {
     Values = From;
-    uint64_t Seed = (Shape * AllRanges.size() + static_cast<size_t>(From)) << 16;
-    uint64_t IndexBound = std::min({Sizes.First, Sizes.Middle, Sizes.Last, uint64_t(32)});
+    uint64_t Seed = (Shape * AllRanges.size() + static_cast<size_t>(From))
+                    << 16;
+    uint64_t IndexBound =
+        std::min({Sizes.First, Sizes.Middle, Sizes.Last, uint64_t(32)});
     Bytes Memory(ArenaBytes);
     for (size_t Index = 0; Index < Buffers.size(); ++Index) {
       std::span Buffer(&Memory[Index * BufferBytes], BufferBytes);
@@ -124,7 +130,8 @@ private:
       fill(Buffer.first(PatternBytes), ElementType::named(Type), From,
            Type == "bool" ? 2 : IndexBound, ++Seed);
       for (size_t At = PatternBytes; At < BufferBytes; At += PatternBytes)
-        std::memcpy(&Buffer[At], Buffer.data(), std::min(PatternBytes, BufferBytes - At));
+        std::memcpy(&Buffer[At], Buffer.data(),
+                    std::min(PatternBytes, BufferBytes - At));
     }
     Gpu.upload(Arena + ArenaBytes, Memory.data(), ArenaBytes);
 
@@ -135,16 +142,20 @@ private:
       return !F.IsPointer && F.Type.starts_with("i");
     };
     std::mt19937_64 Random(++Seed);
-    size_t SizesLeft = std::ranges::count_if(J.Fields, IsSize), SizeCount = SizesLeft;
+    size_t SizesLeft = std::ranges::count_if(J.Fields, IsSize),
+           SizeCount = SizesLeft;
     DeviceAddress NextBuffer = Arena + LeadBytes;
     for (const bundle::Field &F : J.Fields) {
       // One extreme scalar would spoil every thread's result.
-      uint64_t Bits = draw(ElementType::named(F.Type),
-                           From == Range::Ordinary ? From : Range::Positive, 2, Random);
+      uint64_t Bits =
+          draw(ElementType::named(F.Type),
+               From == Range::Ordinary ? From : Range::Positive, 2, Random);
       if (F.IsPointer)
         Bits = std::exchange(NextBuffer, NextBuffer + BufferBytes);
       else if (IsSize(F))
-        Bits = SizesLeft-- == SizeCount ? Sizes.First : SizesLeft ? Sizes.Middle : Sizes.Last;
+        Bits = SizesLeft-- == SizeCount ? Sizes.First
+               : SizesLeft              ? Sizes.Middle
+                                        : Sizes.Last;
       std::memcpy(Parameters[F.Parameter].data() + F.Offset, &Bits, F.Size);
     }
   }
@@ -168,7 +179,8 @@ private:
     Snapshot Result;
     Gpu.download(Result.emplace_back(ArenaBytes).data(), Arena, ArenaBytes);
     for (DeviceRange Range : P.Variables)
-      Gpu.download(Result.emplace_back(Range.Size).data(), Range.Address, Range.Size);
+      Gpu.download(Result.emplace_back(Range.Size).data(), Range.Address,
+                   Range.Size);
     return Result;
   }
 
@@ -183,8 +195,9 @@ private:
       if (!Found)
         return;
       Result.Kind = Event::Differs;
-      Result.Index = (static_cast<int64_t>(Found->Offset) - static_cast<int64_t>(Lead)) /
-                     static_cast<int64_t>(Type.Bytes);
+      Result.Index =
+          (static_cast<int64_t>(Found->Offset) - static_cast<int64_t>(Lead)) /
+          static_cast<int64_t>(Type.Bytes);
       Result.Want = Found->Want;
       Result.Got = Found->Got;
       Result.Bytes = Type.Bytes;
@@ -194,9 +207,12 @@ private:
     };
     for (size_t Index = 0; Index < Buffers.size(); ++Index) {
       size_t Start = Index * BufferBytes;
-      size_t Size = Index + 1 == Buffers.size() ? ArenaBytes - Start : BufferBytes;
-      Check(std::span(Want[0]).subspan(Start, Size), std::span(Got[0]).subspan(Start, Size),
-            ElementType::named(Buffers[Index]->Type), Buffers[Index]->Name, LeadBytes);
+      size_t Size =
+          Index + 1 == Buffers.size() ? ArenaBytes - Start : BufferBytes;
+      Check(std::span(Want[0]).subspan(Start, Size),
+            std::span(Got[0]).subspan(Start, Size),
+            ElementType::named(Buffers[Index]->Type), Buffers[Index]->Name,
+            LeadBytes);
     }
     for (size_t Index = 0; Index < J.Variables.size(); ++Index)
       if (Want[Index + 1].size() == Got[Index + 1].size())
@@ -213,16 +229,19 @@ private:
     Event Result = compare(Want, Got);
     // A made-up launch may race. A real difference repeats exactly.
     constexpr unsigned Repeats = 4;
-    for (unsigned Run = 0; Run < Repeats && Result.Kind == Event::Differs; ++Run)
+    for (unsigned Run = 0; Run < Repeats && Result.Kind == Event::Differs;
+         ++Run)
       if (J.HasFloatAtomics || differ(Want, execute(Reference)) ||
           differ(Got, execute(Candidates[Index], Index)))
         Result = {Event::Unstable};
     Result.Subject = Index;
-    setText(Result.Text, std::string(nameOf(Values)) + " values, " +
-                             std::to_string(How.Blocks) + " blocks of " +
-                             std::to_string(How.Block[0] * How.Block[1] * How.Block[2]) +
-                             " threads, integers " + std::to_string(Sizes.First) + "/" +
-                             std::to_string(Sizes.Middle) + "/" + std::to_string(Sizes.Last));
+    setText(Result.Text,
+            std::string(nameOf(Values)) + " values, " +
+                std::to_string(How.Blocks) + " blocks of " +
+                std::to_string(How.Block[0] * How.Block[1] * How.Block[2]) +
+                " threads, integers " + std::to_string(Sizes.First) + "/" +
+                std::to_string(Sizes.Middle) + "/" +
+                std::to_string(Sizes.Last));
     return Result;
   }
 
@@ -230,9 +249,11 @@ private:
     if (std::ranges::find(Noticed, false) == Noticed.end())
       return;
     LoadedProgram Control(Gpu, B, J.Control);
-    if (Gpu.maxThreads(Control.Kernel) < How.Block[0] * How.Block[1] * How.Block[2])
+    if (Gpu.maxThreads(Control.Kernel) <
+        How.Block[0] * How.Block[1] * How.Block[2])
       return;
-    DeviceRange Selector = Gpu.variable(Control.Module, bundle::ControlVariable);
+    DeviceRange Selector =
+        Gpu.variable(Control.Module, bundle::ControlVariable);
     Snapshot Plain = execute(Control);
     if (differ(Plain, execute(Control)))
       return;

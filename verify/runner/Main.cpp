@@ -17,7 +17,12 @@ Runs the bundles that `fpin fix --bundle` and `fpin verify --bundle` write.
 Exit status: 0 equal, 1 differs, 2 error or no GPU, 3 a run decided nothing.
 )";
 
-enum ExitStatus : uint8_t { Equal = 0, Differs = 1, Failure = 2, Undecided = 3 };
+enum ExitStatus : uint8_t {
+  Equal = 0,
+  Differs = 1,
+  Failure = 2,
+  Undecided = 3
+};
 
 std::string quoted(const std::string &Text) {
   std::ostringstream Out;
@@ -37,11 +42,13 @@ void printJson(const std::string &Device, size_t Job, const std::string &Label,
             << R"(, "job": )" << Job << R"(, "label": )" << ::quoted(Label)
             << R"(, "candidate": )" << ::quoted(Candidate) << R"(, "result": )"
             << ::quoted(O.Result) << R"(, "detail": )" << ::quoted(O.Detail)
-            << R"(, "nan_payloads_differ": )" << std::boolalpha << O.NanPayloadsDiffer;
+            << R"(, "nan_payloads_differ": )" << std::boolalpha
+            << O.NanPayloadsDiffer;
   if (const std::optional<Event> &D = O.Difference) {
-    std::cout << R"(, "buffer": )" << ::quoted(D->Buffer.data()) << R"(, "index": )"
-              << D->Index << std::hex << R"(, "old_bits": "0x)" << D->Want
-              << R"(", "new_bits": "0x)" << D->Got << '"' << std::dec;
+    std::cout << R"(, "buffer": )" << ::quoted(D->Buffer.data())
+              << R"(, "index": )" << D->Index << std::hex
+              << R"(, "old_bits": "0x)" << D->Want << R"(", "new_bits": "0x)"
+              << D->Got << '"' << std::dec;
     if (D->Ulps >= 0)
       std::cout << R"(, "ulps": )" << D->Ulps;
   }
@@ -53,9 +60,11 @@ std::optional<bundle::Bundle> load(const std::string &Path) {
   std::ostringstream Bytes;
   Bytes << File.rdbuf();
   std::string Problem = "it cannot be opened";
-  std::optional<bundle::Bundle> B = File ? bundle::parse(Bytes.str(), Problem) : std::nullopt;
+  std::optional<bundle::Bundle> B =
+      File ? bundle::parse(Bytes.str(), Problem) : std::nullopt;
   if (!B)
-    std::cerr << "fpin-runner: error: cannot read " << Path << ": " << Problem << "\n";
+    std::cerr << "fpin-runner: error: cannot read " << Path << ": " << Problem
+              << "\n";
   return B;
 }
 
@@ -64,7 +73,8 @@ std::optional<bundle::Bundle> load(const std::string &Path) {
 int main(int Count, char **Arguments) {
   std::vector<bundle::Bundle> Bundles;
   bool Json = false, DeviceOnly = false;
-  for (const std::string &Word : std::vector<std::string>(Arguments + 1, Arguments + Count)) {
+  for (const std::string &Word :
+       std::vector<std::string>(Arguments + 1, Arguments + Count)) {
     if (Word == "--json" || Word == "--device") {
       (Word == "--json" ? Json : DeviceOnly) = true;
     } else if (Word.starts_with("-")) {
@@ -100,7 +110,8 @@ int main(int Count, char **Arguments) {
         if (Json)
           printJson(Device.Name, Job, B.Jobs[Job].Label, Name, O);
         else
-          std::cout << B.Jobs[Job].Label << ", " << Name << ": " << O.Result << ": " << O.Detail
+          std::cout << B.Jobs[Job].Label << ", " << Name << ": " << O.Result
+                    << ": " << O.Detail
                     << (O.NanPayloadsDiffer ? "; NaN payloads differ\n" : "\n");
       }
   }

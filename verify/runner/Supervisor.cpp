@@ -18,7 +18,8 @@ Event failure(const std::string &Why) {
 }
 
 /// Returns whether \p Work ran to its end. If not, \p Receive gets a failure.
-bool runInChild(const std::function<void(const Sink &)> &Work, const Sink &Receive) {
+bool runInChild(const std::function<void(const Sink &)> &Work,
+                const Sink &Receive) {
   // Only a stuck driver stays silent this long: each launch has its own limit.
   constexpr int SilenceLimitMs = 120'000;
   std::array<int, 2> Pipe{};
@@ -60,7 +61,8 @@ bool runInChild(const std::function<void(const Sink &)> &Work, const Sink &Recei
 
 std::string hex(uint64_t Bits, unsigned Bytes) {
   std::array<char, 24> Text{};
-  std::snprintf(Text.data(), Text.size(), "0x%0*llx", static_cast<int>(2 * Bytes),
+  std::snprintf(Text.data(), Text.size(), "0x%0*llx",
+                static_cast<int>(2 * Bytes),
                 static_cast<unsigned long long>(Bits));
   return Text.data();
 }
@@ -89,14 +91,18 @@ Tally::Outcome Tally::outcomeOf(size_t Candidate) const {
   const Record &R = Candidates[Candidate];
   if (const std::optional<Event> &D = R.Difference) {
     std::string Distance =
-        D->Ulps < 0 ? "" : ", " + std::to_string(D->Ulps) + (D->Ulps == 1 ? " ulp apart" : " ulps apart");
+        D->Ulps < 0 ? ""
+                    : ", " + std::to_string(D->Ulps) +
+                          (D->Ulps == 1 ? " ulp apart" : " ulps apart");
     return {"differs",
-            D->Buffer.data() + ("[" + std::to_string(D->Index) + "] is ") + hex(D->Got, D->Bytes) +
-                " and was " + hex(D->Want, D->Bytes) + Distance + " (" + D->Text.data() + ")",
+            D->Buffer.data() + ("[" + std::to_string(D->Index) + "] is ") +
+                hex(D->Got, D->Bytes) + " and was " + hex(D->Want, D->Bytes) +
+                Distance + " (" + D->Text.data() + ")",
             R.NanPayloadsDiffer, D};
   }
   if (!R.Fault.empty())
-    return {"differs", "the new version fails where the old one runs: " + R.Fault};
+    return {"differs",
+            "the new version fails where the old one runs: " + R.Fault};
   if (R.Unstable && (!R.EqualRuns || J.HasFloatAtomics))
     return {"nondeterministic", "two runs of one version give different bits"};
   if (!R.EqualRuns)
@@ -106,7 +112,9 @@ Tally::Outcome Tally::outcomeOf(size_t Candidate) const {
   if (Noticed.empty())
     return {"blind", Runs + ", with no control", R.NanPayloadsDiffer};
   if (Missed != Noticed.end())
-    return {"blind", Runs + ", but none notices a change at " + J.Watched[Missed - Noticed.begin()],
+    return {"blind",
+            Runs + ", but none notices a change at " +
+                J.Watched[Missed - Noticed.begin()],
             R.NanPayloadsDiffer};
   if (R.Unstable)
     return {"blind", Runs + ", but others do not repeat", R.NanPayloadsDiffer};
@@ -136,7 +144,8 @@ std::vector<Tally> runBundle(const bundle::Bundle &B) {
           for (; Task < Tasks; ++Task) {
             Send({Event::NextTask, static_cast<int>(Task)});
             size_t Job = Task / ShapeCount;
-            runExperiment(Gpu, B, B.Jobs[Job], Task % ShapeCount, Tallies[Job].Noticed, Send);
+            runExperiment(Gpu, B, B.Jobs[Job], Task % ShapeCount,
+                          Tallies[Job].Noticed, Send);
           }
         },
         [&](const Event &E) {

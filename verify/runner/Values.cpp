@@ -13,7 +13,8 @@ uint64_t infinityOf(ElementType Type) {
   return signOf(Type) - (1ULL << Type.FractionBits);
 }
 
-uint64_t readAt(std::span<const uint8_t> Bytes, size_t Offset, ElementType Type) {
+uint64_t readAt(std::span<const uint8_t> Bytes, size_t Offset,
+                ElementType Type) {
   uint64_t Bits = 0;
   if (Offset + Type.Bytes <= Bytes.size())
     std::memcpy(&Bits, &Bytes[Offset], Type.Bytes);
@@ -68,12 +69,21 @@ uint64_t draw(ElementType Type, Range From, uint64_t IntegerBound,
   case Range::Positive:
     return One - 4 * Unit + Pick % 4 * Unit + Fraction;
   case Range::Wide:
-    return Sign | (One - Reach * Unit + Pick % (2 * Reach + 1) * Unit + Fraction);
+    return Sign |
+           (One - Reach * Unit + Pick % (2 * Reach + 1) * Unit + Fraction);
   case Range::Edges:
     break;
   }
-  std::array<uint64_t, 10> Edges{0,   0,   1, Fraction, Unit + Fraction, Infinity - 1 - Fraction,
-                                 Infinity, One, One + Fraction, One - 3 * Unit + Fraction};
+  std::array<uint64_t, 10> Edges{0,
+                                 0,
+                                 1,
+                                 Fraction,
+                                 Unit + Fraction,
+                                 Infinity - 1 - Fraction,
+                                 Infinity,
+                                 One,
+                                 One + Fraction,
+                                 One - 3 * Unit + Fraction};
   return Sign | Edges[Pick % Edges.size()];
 }
 
@@ -94,7 +104,8 @@ std::optional<Mismatch> firstMismatch(std::span<const uint8_t> Want,
     return std::nullopt;
   if (Want.size() % Type.Bytes)
     Type = ElementType::named("i8");
-  for (size_t At = 0; At < std::max(Want.size(), Got.size()); At += Type.Bytes) {
+  for (size_t At = 0; At < std::max(Want.size(), Got.size());
+       At += Type.Bytes) {
     uint64_t A = readAt(Want, At, Type), B = readAt(Got, At, Type);
     if (A == B)
       continue;

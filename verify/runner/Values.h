@@ -19,7 +19,8 @@ struct ElementType {
   /// Takes a bundle's name for a type; an unknown one is a float.
   static ElementType named(std::string_view Name);
   bool isNan(uint64_t Bits) const;
-  /// How many values lie from one to the other. Nothing for an integer or a NaN.
+  /// How many values lie from one to the other. Nothing for an integer or a
+  /// NaN.
   std::optional<uint64_t> ulpsBetween(uint64_t A, uint64_t B) const;
 };
 
