@@ -49,11 +49,22 @@ std::string formatChanges(StringRef Path, StringRef Text,
 
 unsigned placeForInclude(StringRef Path, StringRef Text) {
   unsigned Mark = Text.starts_with("\xEF\xBB\xBF") ? 3 : 0;
-  // A name that sorts last lands at the end of the block.
+
   std::optional<tooling::Replacement> Insertion =
       tooling::HeaderIncludes(Path, Text.drop_front(Mark), {})
           .insert("~", /*IsAngled=*/false, tooling::IncludeDirective::Include);
-  return Mark + (Insertion ? Insertion->getOffset() : 0);
+  unsigned Offset = Mark + (Insertion ? Insertion->getOffset() : 0);
+  // That is a place within the block. Some headers insist on coming first.
+  for (StringRef Rest = Text.substr(Offset).ltrim();
+       Rest.starts_with("#include") && Rest.contains('\n');
+       Rest = Rest.ltrim()) {
+    StringRef Line = Rest.split('\n').first;
+    if (Line.count("/*") != Line.count("*/"))
+      break;
+    Rest = Rest.split('\n').second;
+    Offset = Text.size() - Rest.size();
+  }
+  return Offset;
 }
 
 } // namespace fpin

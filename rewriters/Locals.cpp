@@ -97,12 +97,14 @@ Expected<Expression> LocalRewriter::save(const Site &S, const Flow &F,
     Snippet Value = Snippet::valueOf(
         Factor.Binding == Operand::Comma ? Factor.Text : Factor.Bare);
     std::string Holder = Name + (F.Copies ? F.Copies->WriteSubscripts : "");
-    if (F.Copies)
+    if (F.Copies) {
+      ShadowPlaces.insert(F.Copies->DeclareAt);
       Edits.insert(F.Copies->DeclareAt,
                    Type + " " + Name +
                        (Factor.TypeName.empty() ? "" : F.Copies->Extents) +
                        (F.Copies->Extents.empty() ? "{};" : ";") +
                        statementBreak(F.Copies->DeclareAt));
+    }
     if (A.Place == Assignment::Declarator)
       Entry.Preamble.push_back(Holder + " = " + Value);
     else if (F.Copies)
@@ -162,7 +164,10 @@ void LocalRewriter::remove(Span Text) {
   StringRef After = Source.drop_front(Text.End), Rest = After.ltrim(" \t");
   bool EndsLine = Rest.consume_front("\r\n") || Rest.consume_front("\n");
   bool StartsLine = statementBreak(Text.Begin) != " ";
-  if (StartsLine && EndsLine)
+  // A shadow's declaration takes the place, and brings its own line break.
+  if (ShadowPlaces.contains(Text.Begin))
+    Text.End = Source.size() - After.ltrim().size();
+  else if (StartsLine && EndsLine)
     Text = {lineStart(Source, Text.Begin),
             static_cast<unsigned>(Source.size() - Rest.size())};
   else if (EndsLine)

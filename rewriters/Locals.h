@@ -53,6 +53,7 @@ private:
   std::set<unsigned> Gone;
   std::vector<Span> Sums;
   std::map<unsigned, Statement> Statements;
+  std::set<unsigned> ShadowPlaces;
   std::multimap<std::string, unsigned> Names;
 };
 

@@ -67,6 +67,16 @@ Error Judge::fill(unsigned UnitIndex, const Selection &Edits,
   Run.progress("verifying " + displayPath(U.B.spec().Source) + " [" +
                U.B.architecture() + (FusionOff ? "] with fusion off" : "]"));
   FPIN_TRY(New, compile(U, Overlay, FusionOff));
+  // Only a helper reads differently on the host. A file that never built there
+  // is no fault of the edit's.
+  if (!FusionOff && any_of(make_second_range(Overlay), [](StringRef Text) {
+        return Text.contains("fpin::");
+      }))
+    if (Error Broken = U.B.checkHostPass(Overlay)) {
+      if (!errorToBool(U.B.checkHostPass({})))
+        return Broken;
+      consumeError(std::move(Broken));
+    }
   bundle::Bundle Jobs;
   std::vector<unsigned> Doubtful;
   for (auto [Index, K] : enumerate(U.Kernels)) {

@@ -77,13 +77,36 @@ Expected<Project> Project::load(Session &Run) {
   for (const Target &T : P.Targets)
     if (!T.Unwanted && !T.How.Choices.empty())
       Edited.insert(T.Where.Where.File);
-  if (!P.Planner.hasDatabase() || any_of(Edited, std::not_fn(isCudaSource))) {
-    size_t Known = P.Units.size();
-    P.addUnits(P.includersOf(Edited), /*Companion=*/true, Edited);
-    if (P.Units.size() > Known)
-      P.plan();
-  }
+  if (!P.Planner.hasDatabase() || any_of(Edited, std::not_fn(isCudaSource)))
+    P.addCompanions(std::move(Edited));
   return P;
+}
+
+void Project::addCompanions(std::set<std::string> Edited) {
+  auto Unvisited = [&](const std::set<std::string> &Files) {
+    std::set<std::string> Sources = includersOf(Files);
+    std::erase_if(Sources, [&](const std::string &File) {
+      return Visited.contains(File);
+    });
+    return Sources;
+  };
+  // Someone who names one file does not expect the whole project to be built.
+  constexpr size_t MaxCompanions = 32;
+  std::set<std::string> Sources = Unvisited(Edited);
+  if (!Planner.hasDatabase() && Sources.size() > MaxCompanions) {
+    for (const std::string &File : Edited)
+      if (size_t Count = isHeader(File) ? Unvisited({File}).size() : 0;
+          Count > MaxCompanions)
+        WidelyIncluded[File] = Count;
+    std::erase_if(Edited, [&](const std::string &File) {
+      return WidelyIncluded.contains(File);
+    });
+    Sources = Unvisited(Edited);
+  }
+  size_t Known = Units.size();
+  addUnits(Sources, /*Companion=*/true, Edited);
+  if (Units.size() > Known || !WidelyIncluded.empty())
+    plan();
 }
 
 Error Project::addPaths() {
@@ -221,6 +244,23 @@ bool Project::isEditable(const std::string &File) {
   return It->second;
 }
 
+std::pair<std::string, std::string>
+Project::whyUntouchable(const std::string &File) {
+  if (any_of(Run->Out.Errors,
+             [&](const FileProblem &P) { return P.File == File; }))
+    return {"another build of its file failed",
+            "mend that build, or leave it out"};
+  if (!isEditable(File))
+    return {"its file is outside the project, or a third party's",
+            "name the file on the command line if it is yours to change"};
+  if (auto It = WidelyIncluded.find(File); It != WidelyIncluded.end())
+    return {counted(It->second, "file") +
+                " outside this run may include its header",
+            "run fpin on the header or on the whole folder, or give it the "
+            "build with -p"};
+  return {};
+}
+
 void Project::plan() {
   std::map<std::pair<std::string, unsigned>, Merged> Places;
   for (auto [Index, U] : enumerate(Units))
@@ -240,17 +280,8 @@ void Project::plan() {
             : planLoneProduct(M.Where, Text, !Opts.NoHelpers);
     if (!How)
       continue;
-    bool Failed = any_of(Run->Out.Errors,
-                         [&](const FileProblem &P) { return P.File == File; });
-    if (!isEditable(File) || Failed) {
-      How->Choices.clear();
-      How->Reason = Failed
-                        ? "another build of its file failed"
-                        : "its file is outside the project, or a third party's";
-      How->Advice =
-          Failed ? "mend that build, or leave it out"
-                 : "name the file on the command line if it is yours to change";
-    }
+    if (auto [Reason, Advice] = whyUntouchable(File); !Reason.empty())
+      How = Plan{How->Finding, How->Side, {}, false, Reason, Advice};
     bool Wanted =
         Scope.contains(File) &&
         (Opts.At.empty() || any_of(Opts.At, [&](const Position &Asked) {

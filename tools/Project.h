@@ -48,9 +48,13 @@ private:
   void addUnits(const std::set<std::string> &Sources, bool Companion,
                 const std::set<std::string> &Needed = {});
   std::set<std::string> includersOf(const std::set<std::string> &Headers) const;
+  /// Adds the builds that were not asked for, but include an edited file.
+  void addCompanions(std::set<std::string> Edited);
   void reportUnreached(llvm::ArrayRef<std::string> Headers);
   void plan();
   bool isEditable(const std::string &File);
+  /// A reason and advice; empty if the file may be edited.
+  std::pair<std::string, std::string> whyUntouchable(const std::string &File);
 
   Session *Run;
   BuildPlanner Planner;
@@ -60,6 +64,8 @@ private:
   /// The files whose sites were asked for.
   std::set<std::string> Scope;
   std::map<std::string, bool> Editable;
+  /// Headers with too many includers to build unasked, and how many.
+  std::map<std::string, size_t> WidelyIncluded;
 };
 
 } // namespace fpin

@@ -36,19 +36,8 @@ std::string stampOf(const std::string &Program) {
 Expected<Build> Build::create(BuildSpec Spec, const Cache &Store) {
   Build Result(std::move(Spec), Store);
   const BuildSpec &S = Result.Spec;
-  Command DryRun{{S.Nvcc, "--dryrun", "-cubin"}, S.Directory};
-  append_range(DryRun.Arguments, S.Flags);
-  if (S.Target)
-    append_values(DryRun.Arguments, "-gencode",
-                  "arch=" + S.Target->Virtual + ",code=" + S.Target->Real);
-  append_values(DryRun.Arguments, StandIn.str(), "-o", "unit.cubin");
-  FPIN_TRY(Said, run(DryRun));
-  if (Said.Status != 0) {
-    SmallVector<StringRef> Lines(split(StringRef(Said.Err).trim(), '\n'));
-    erase_if(Lines, [](StringRef Line) { return Line.starts_with("#$"); });
-    return fail(join(Lines, "\n"));
-  }
-  FPIN_CHECK(Result.readSteps(Said.Err));
+  FPIN_TRY(Steps, Result.dryRun("-cubin"));
+  FPIN_CHECK(Result.readSteps(Steps, /*Host=*/false));
   FPIN_TRY(Version, versionOf(S.Nvcc));
   Result.Version = Version;
 
@@ -65,7 +54,25 @@ Expected<Build> Build::create(BuildSpec Spec, const Cache &Store) {
   return Result;
 }
 
-Error Build::readSteps(StringRef DryRun) {
+Expected<std::string> Build::dryRun(StringRef Phase) const {
+  Command DryRun{{Spec.Nvcc, "--dryrun", Phase.str()}, Spec.Directory};
+  append_range(DryRun.Arguments, Spec.Flags);
+  if (Spec.Target)
+    append_values(DryRun.Arguments, "-gencode",
+                  "arch=" + Spec.Target->Virtual +
+                      ",code=" + Spec.Target->Real);
+  append_values(DryRun.Arguments, StandIn.str(), "-o", "unit.cubin");
+  FPIN_TRY(Said, run(DryRun));
+  if (Said.Status != 0) {
+    SmallVector<StringRef> Lines(split(StringRef(Said.Err).trim(), '\n'));
+    erase_if(Lines, [](StringRef Line) { return Line.starts_with("#$"); });
+    return fail(join(Lines, "\n"));
+  }
+  return std::move(Said.Err);
+}
+
+Error Build::readSteps(StringRef DryRun, bool Host) {
+  Environment.clear();
   StringMap<std::string> Variables;
   for (StringRef Line : split(DryRun, '\n')) {
     if (!Line.consume_front("#$ "))
@@ -78,11 +85,15 @@ Error Build::readSteps(StringRef DryRun) {
     }
     std::vector<std::string> Words = splitShellWords(Line);
     StringRef Program = Words.empty() ? "" : sys::path::filename(Words[0]);
-    if (Program == "cicc")
+    bool IsDevicePass = any_of(Words, [](StringRef Word) {
+      return Word.starts_with("-D__CUDA_ARCH__");
+    });
+    if (Program == (Host ? "cudafe++" : "cicc"))
       Cicc = std::move(Words);
     else if (Program == "ptxas")
       Ptxas = std::move(Words);
-    else if (is_contained(Words, "-E") && is_contained(Words, StandIn))
+    else if (is_contained(Words, "-E") && is_contained(Words, StandIn) &&
+             IsDevicePass != Host)
       Preprocessor = std::move(Words);
   }
   if (Preprocessor.empty() || Cicc.empty() || Ptxas.empty())
@@ -204,6 +215,14 @@ Expected<std::string> Build::assemble(StringRef Ptx, Variant How,
   if (!OnlyKernel.empty())
     append_values(Arguments, "--entry", OnlyKernel.str());
   return runStep(Arguments, "unit.ptx", Ptx, "unit.cubin");
+}
+
+Error Build::checkHostPass(const FileTexts &Edited) const {
+  Build HostSide = *this;
+  FPIN_TRY(Steps, dryRun("-c"));
+  FPIN_CHECK(HostSide.readSteps(Steps, /*Host=*/true));
+  FPIN_TRY(Text, HostSide.preprocess(Edited));
+  return runStep(HostSide.Cicc, "unit.cpp4.ii", Text, "").takeError();
 }
 
 Expected<std::string> Build::disassemble(StringRef Cubin) const {

@@ -47,6 +47,9 @@ public:
   /// With \p OnlyKernel, the other kernels are left out.
   llvm::Expected<std::string> assemble(llvm::StringRef Ptx, Variant How,
                                        llvm::StringRef OnlyKernel = "") const;
+  /// Runs nvcc's host-side front end, which sees the code without
+  /// __CUDA_ARCH__.
+  llvm::Error checkHostPass(const FileTexts &Edited) const;
   /// nvdisasm's listing of a cubin that has line information.
   llvm::Expected<std::string> disassemble(llvm::StringRef Cubin) const;
 
@@ -77,7 +80,10 @@ public:
 private:
   Build(BuildSpec Spec, const Cache &Store)
       : Spec(std::move(Spec)), Store(&Store) {}
-  llvm::Error readSteps(llvm::StringRef DryRun);
+  /// The commands that nvcc would run for \p Phase, such as -cubin.
+  llvm::Expected<std::string> dryRun(llvm::StringRef Phase) const;
+  /// With \p Host, the host pass and its front end take the place of cicc's.
+  llvm::Error readSteps(llvm::StringRef DryRun, bool Host);
   /// Runs a step on \p Input in a scratch directory, unless it is cached.
   llvm::Expected<std::string> runStep(std::vector<std::string> Arguments,
                                       llvm::StringRef InputName,

@@ -15,6 +15,11 @@ bool isIdentical(const Compiled &Old, const ptx::Function &Kernel,
       Old.build().architecture() != New.build().architecture() ||
       !haveSameInterface(Kernel, Twin))
     return false;
+  // A kernel that it launches has code of its own.
+  for (const ptx::Function *F : reachOf(Old.ptx(), Kernel).Functions)
+    if (F->IsKernel &&
+        Old.cubin().codeOf(F->Name) != New.cubin().codeOf(F->Name))
+      return false;
   auto StandsAlone = [](const Compiled &C, const ptx::Function &F) {
     Reach Reached = reachOf(C.ptx(), F);
     return Reached.Data.empty() && Reached.Functions.size() == 1 &&

@@ -13,7 +13,11 @@ using ptx::Operand;
 Machine::Machine(TermGraph &G, const ptx::Module &M, const ptx::Function &F,
                  const ControlFlow &Flow, const TraceOptions &Options,
                  Trace &Out)
-    : G(G), Integers(G), M(M), F(F), Options(Options), Out(Out),
+    : G(G), Integers(G), M(M), F(F), Flow(Flow), Options(Options), Out(Out),
+      WaitsForGrid(any_of(F.Instructions,
+                          [](const ptx::Instruction &Each) {
+                            return Each.Opcode == "griddepcontrol";
+                          })),
       SlotOfRegister(F.Registers.size()), AssignedOnce(F.Registers.size()) {
   for (unsigned Register = 0; Register < F.Registers.size(); ++Register)
     if (!Flow.isSingleAssignment(Register)) {
@@ -128,7 +132,12 @@ TermId Machine::readSymbol(const Operand &From, unsigned Width) {
     } else if (is_contained(F.Results, From.Var)) {
       Address = G.apply("returned", 64);
     } else if (From.Var->Space != "param") {
-      Address = G.apply(identityOf(M, *From.Var), 64);
+      TermId Named = G.apply(identityOf(M, *From.Var), 64);
+      // Two blocks may each declare the name. Equal strings may share a place.
+      if (From.Var->Initialiser.empty() &&
+          is_contained(make_second_range(Addresses), Named))
+        refuse("two of its variables are both called " + From.Name);
+      Address = Named;
     }
     if (!Address || From.Var->Space == "reg")
       return NoTerm;

@@ -61,6 +61,7 @@ private:
 
   // MachineArithmetic.cpp. Each returns false if it has no exact rule.
   void compute();
+  bool approximateConstant();
   bool move(llvm::StringRef Type);
   bool computePredicate();
   bool compareOperands(llvm::StringRef Type);
@@ -93,9 +94,13 @@ private:
   IntegerTerms Integers;
   const ptx::Module &M;
   const ptx::Function &F;
+  const ControlFlow &Flow;
   const TraceOptions &Options;
   Trace &Out;
   std::string Problem;
+
+  /// It waits for another grid, which may still write what it only reads.
+  bool WaitsForGrid;
 
   std::vector<unsigned> SlotRegisters;
   std::vector<std::optional<unsigned>> SlotOfRegister;

@@ -1,5 +1,6 @@
 // The machine's pure instructions. One with no exact rule here is an
-// uninterpreted function of its operands, which is always sound.
+// uninterpreted function of its operands, which is sound if it is a function at
+// all.
 #include "verify/Machine.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -20,6 +21,8 @@ void Machine::compute() {
     return result(source(1, F.Registers[I->Operands[0].Value].Width));
   if (I->Operands.size() < 2)
     return refuse("the prover does not understand " + I->Mnemonic);
+  if (approximateConstant())
+    return;
   if (I->Opcode == "cvt" && Types.size() == 2 && convert(Types[0], Types[1]))
     return;
   std::optional<FloatType> Float = floatTypeOf(*I);
@@ -42,6 +45,30 @@ void Machine::compute() {
   writeOpaqueResults(Cause);
   if (I->has("cc"))
     assign(CarryFlag, G.apply("carry", 1, {Cause}));
+}
+
+/// ptxas folds an approximation of a constant that it can see, and its result
+/// need not be the hardware's. So the same operand can give two values.
+bool Machine::approximateConstant() {
+  if ((!I->has("approx") && !I->has("full")) || Options.SplitFma)
+    return false;
+  const Operand *From = &I->Operands.back();
+  if (From->Kind == Operand::Register &&
+      !G.asConstant(read(*From, F.Registers[From->Value].Width)))
+    return false;
+  for (std::optional<unsigned> At = Flow.writerOf(*From, Index);
+       At && F.Instructions[*At].Opcode == "mov";
+       At = Flow.writerOf(*From, *At))
+    From = &F.Instructions[*At].Operands.back();
+  bool IsLiteral =
+      From->Kind == Operand::Float32 || From->Kind == Operand::Float64;
+  // What a reciprocal folds to is known.
+  if (IsLiteral && (I->Opcode == "div" || I->Opcode == "rcp") && I->has("f32"))
+    return false;
+  writeOpaqueResults(
+      IsLiteral ? G.apply((I->Mnemonic + ".folded").str(), 0, allSources())
+                : G.unknown(0));
+  return true;
 }
 
 bool Machine::move(StringRef Type) {

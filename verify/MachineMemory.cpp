@@ -140,7 +140,8 @@ void Machine::access() {
 TermId Machine::loadElement(StringRef Space, StringRef Hints, TermId Address,
                             StringRef Type) {
   unsigned Width = ptx::widthOfType(Type);
-  bool ReadOnly = Space == "const" || Space == "param" || Hints.contains(".nc");
+  bool ReadOnly = Space == "const" || Space == "param" ||
+                  (Hints.contains(".nc") && !WaitsForGrid);
   TermId Memory = ReadOnly ? initialMemory(G) : joined(slotsOf(Space));
   TermId Value = loadTerm(G, Space, Hints, Memory, Address, Width);
   if (!Options.Inputs || Width > 64 || G[Value].Kind != Op::Load ||

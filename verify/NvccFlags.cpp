@@ -89,7 +89,8 @@ Expected<NvccFlags> NvccFlags::parse(ArrayRef<std::string> Arguments,
 
     if (IsFile) {
       constexpr unsigned MaxOptionFiles = 64;
-      for (const std::string &Path : reverse(targetsIn(Value))) {
+      std::vector<std::string> Paths = targetsIn(Value);
+      for (const std::string &Path : reverse(Paths)) {
         if (++OptionFiles > MaxOptionFiles)
           return fail("the options file " + Path + " includes itself");
         FPIN_TRY(Text, readFile(absolutePath(Path, Directory)));

@@ -41,7 +41,8 @@ public:
         Buffers.push_back(Name);
         return uint64_t(Buffers.size()) << BufferShift;
       }
-      uint64_t Count = 1 + random(Start) % 9;
+      // A byte may be a bool.
+      uint64_t Count = Width == 8 ? random(Start) % 2 : 1 + random(Start) % 9;
       Readings.push_back(formatv("{0} = {1}", Name, Count));
       return Count;
     });
@@ -114,6 +115,15 @@ private:
   std::vector<std::string> Buffers;
 };
 
+bool mayBeNan(uint64_t Bits, unsigned Width) {
+  return any_of(
+      std::array{FloatFormat::Half, FloatFormat::Single, FloatFormat::Double},
+      [&](FloatFormat Format) {
+        return widthOf(Format) == Width &&
+               APFloat(semanticsOf(Format), APInt(Width, Bits)).isNaN();
+      });
+}
+
 /// The last store to each address, if the whole history is such stores.
 std::optional<std::map<uint64_t, TermId>> finalStores(TermGraph &G,
                                                       const TraceResult &T) {
@@ -142,7 +152,10 @@ std::optional<Witness> findWitness(const Subject &Old, const Subject &New) {
   auto OldFlow = expectedToOptional(ControlFlow::analyse(Old.Function));
   auto NewFlow = expectedToOptional(ControlFlow::analyse(New.Function));
   if (!OldFlow || !NewFlow || !Old.Function.IsKernel ||
-      Old.Function.Attributes.contains("reqntid") ||
+      any_of(Old.Function.Attributes.keys(),
+             [](StringRef Name) {
+               return Name == "reqntid" || Name.contains("cluster");
+             }) ||
       !haveSameInterface(Old.Function, New.Function))
     return std::nullopt;
 
@@ -170,7 +183,8 @@ std::optional<Witness> findWitness(const Subject &Old, const Subject &New) {
       std::optional<uint64_t> A = G.asConstant(Expected),
                               B = G.asConstant(What[1]);
       if (!A || !B || A == B || G.width(Expected) != G.width(What[1]) ||
-          Inputs.placeOf(*Address).empty())
+          Inputs.placeOf(*Address).empty() ||
+          (mayBeNan(*A, G.width(Expected)) && mayBeNan(*B, G.width(Expected))))
         continue;
       std::string Given =
           join(ArrayRef(Inputs.Readings).take_front(MaxReadings), ", ");

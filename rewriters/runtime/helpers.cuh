@@ -14,6 +14,12 @@
 #else
 #define FPIN_INLINE inline
 #endif
+// The operators that a helper calls may be for the device alone.
+#ifdef __NVCC__
+#define FPIN_TEMPLATE _Pragma("nv_exec_check_disable") template
+#else
+#define FPIN_TEMPLATE template
+#endif
 #ifdef __CUDA_ARCH__
 #define FPIN_EXACT (!__builtin_is_constant_evaluated())
 #define FPIN_ARCH __CUDA_ARCH__
@@ -108,7 +114,7 @@ template <> struct exact<double3> : exact_lanes<double3, double> {};
 // fma is a * b + c, fms is a * b - c, fnma is c - a * b and fnms is
 // -(a * b) - c, each rounded once.
 #define FPIN_FUSED(NAME, P, S, PLAIN)                                          \
-  template <class A, class B, class C>                                         \
+  FPIN_TEMPLATE <class A, class B, class C>                                    \
   FPIN_INLINE constexpr auto NAME(A a, B b, C c)->decltype(PLAIN) {            \
     return FPIN_EXACT ? exact<decltype(a * b), decltype(PLAIN)>::template fma< \
                             P, S>(PLAIN, a, b, c)                              \
@@ -126,7 +132,7 @@ FPIN_FUSED(fnms, -1, -1, -(a * b) - c)
 #define FPIN_RN_V1
 // a + b, a - b and a * b, never fused with anything.
 #define FPIN_ROUNDED(NAME, OPERATION, PLAIN)                                   \
-  template <class A, class B>                                                  \
+  FPIN_TEMPLATE <class A, class B>                                             \
   FPIN_INLINE constexpr auto NAME(A a, B b)->decltype(PLAIN) {                 \
     return FPIN_EXACT ? exact<decltype(PLAIN)>::OPERATION(PLAIN, a, b) : PLAIN; \
   }

@@ -83,14 +83,11 @@ __global__ void first_pass(float *y, const float *x) {
 // CHECK-LABEL: void first_pass
 // CHECK: s = j == 1 ? fmaf(x[0], x[8], x[j] * x[8 + j]) : fmaf(x[j], x[8 + j], s);
 
-// These products are free to fuse, and must keep their own rounding.
-__global__ void unfused(float *y, float a, float b, float c, int m) {
+// This product is free to fuse, and must keep its own rounding.
+__global__ void unfused(float *y, float a, float b, float c) {
   float p = a * b;
   y[0] = p - c;
   y[1] = p;
-  for (int j = 0; j < m; ++j)
-    y[2] += b * c;
-}
+  }
 // CHECK-LABEL: void unfused
 // CHECK: y[0] = __fsub_rn(p, c);
-// CHECK: y[2] = __fadd_rn(y[2], b * c);

@@ -103,6 +103,29 @@ const std::vector<Pair> Pairs{
     {"MergedMasks",
      "@p bra L; activemask.b32 j; bra E; L: activemask.b32 j; E: mov.b32 r, j;",
      "activemask.b32 j; mov.b32 r, j;", false},
+    // ptxas folds the second of each pair, and the hardware approximates the
+    // first.
+    {"ReciprocalOfHiddenConstant",
+     "st.shared.f32 [tile], 0f40400000; ld.shared.f32 t, [tile]; "
+     "div.approx.ftz.f32 r, a, t;",
+     "st.shared.f32 [tile], 0f40400000; div.approx.ftz.f32 r, a, 0f40400000;",
+     false},
+    {"RootOfHiddenConstant",
+     "st.shared.f32 [tile], 0f40400000; ld.shared.f32 t, [tile]; "
+     "rsqrt.approx.f32 r, t;",
+     "st.shared.f32 [tile], 0f40400000; rsqrt.approx.f32 r, 0f40400000;",
+     false},
+    {"ReciprocalOfLiteral",
+     "mov.f32 t, 0f40400000; div.approx.ftz.f32 r, a, t;",
+     "mul.ftz.f32 r, a, 0f3EAAAAAB;", true},
+    {"LoadPastGridWait", "griddepcontrol.wait; ld.global.nc.f32 r, [in];",
+     "ld.global.nc.f32 r, [in]; griddepcontrol.wait;", false},
+    {"SameNameTwice",
+     "{ .shared .b32 s; mov.u32 i, s; } { .shared .b32 s; mov.u32 j, s; } "
+     "ld.shared.f32 r, [i];",
+     "{ .shared .b32 s; mov.u32 i, s; } { .shared .b32 s; mov.u32 j, s; } "
+     "ld.shared.f32 r, [j];",
+     false},
     {"Trap", "@p trap;", "@p ret;", false},
     {"UnknownInstruction", "frobnicate.f32 r, a;", "frobnicate.f32 r, a;",
      false},
@@ -147,6 +170,14 @@ const std::vector<Pair> Pairs{
 
 INSTANTIATE_TEST_SUITE_P(Pairs, Prover, testing::ValuesIn(Pairs),
                          [](const auto &Info) { return Info.param.Name; });
+
+TEST(Prover, ANanPayloadIsNoWitness) {
+  auto Old = kernelWith("mov.f32 r, 0f7FC00000;"),
+       New = kernelWith("mov.f32 r, 0f7FFFFFFF;");
+  Contractions None;
+  EXPECT_FALSE(findWitness({*Old, Old->Functions[0], None},
+                           {*New, New->Functions[0], None}));
+}
 
 TEST(Prover, TakesWhatPtxasFused) {
   auto Loose = kernelWith("mul.f32 t, a, b; sub.f32 r, c, t;");
