@@ -73,8 +73,8 @@ struct Flag {
 };
 
 template <typename T>
-std::function<Error(StringRef)> oneOf(StringRef Name,
-                                      std::vector<StringRef> Values, T &Into) {
+std::function<Error(StringRef)>
+oneOf(StringRef Name, const std::vector<StringRef> &Values, T &Into) {
   return [=, &Into](StringRef Value) -> Error {
     auto It = find(Values, Value);
     if (It == Values.end())
@@ -214,7 +214,7 @@ Expected<Options> Options::parse(ArrayRef<StringRef> Words) {
       return fail(Name + " does not take " + Key);
     if (F->Switch ? !Value.empty() : Value.empty() && Words.empty())
       return fail(Key + (F->Switch ? " takes no value" : " needs a value"));
-    if (F->Switch)
+    if (!F->Take)
       *F->Switch = true;
     else
       FPIN_CHECK(

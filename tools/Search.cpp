@@ -119,7 +119,8 @@ private:
     ArrayRef<Choice> Choices = P.Targets[Index].How.Choices;
     // A rounding that moved is not mended by a loop's shape.
     bool Moved = Cause.Guilty.contains(Index);
-    if (++In[Index] < Choices.size() && !(Moved && Choices[In[Index]].Unroll))
+    unsigned Next = ++In[Index];
+    if (Next < Choices.size() && !(Moved && Choices[Next].Unroll))
       return true;
     In.erase(Index);
     return false;

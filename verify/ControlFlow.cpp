@@ -97,8 +97,10 @@ Error ControlFlow::findLoops() {
     Ready[Index] = false;
     Order.push_back(Index);
     for (unsigned To : Blocks[Index].Successors)
-      if (Waiting[To] && --Waiting[To] == 0)
-        Ready[To] = true;
+      if (Waiting[To]) {
+        --Waiting[To];
+        Ready[To] = Waiting[To] == 0;
+      }
   }
 
   for (auto [Latch, Header] : BackEdges) {

@@ -162,8 +162,13 @@ TermId IntegerTerms::asAddress(TermId A) {
 Condition IntegerTerms::equal(TermId A, TermId B) {
   if (std::optional<int64_t> Gap = distance(A, B))
     return *Gap == 0 ? Always : Never;
-  if (G[B].Kind == Op::Select)
+  if (G.asConstant(A) || G[B].Kind == Op::Select)
     std::swap(A, B);
+  // A single bit that is not set is clear.
+  if (const Term &T = G[A]; T.Kind == Op::Apply && T.Name == "and.u" &&
+                            is_contained(T.Args, B) &&
+                            isPowerOf2_64(G.asConstant(B).value_or(0)))
+    return G.Conditions.negate(equal(A, G.constant(T.Width, 0)));
   // A flag that was kept in an integer is the predicate that set it.
   if (const Term &T = G[A]; T.Kind == Op::Select && G.asConstant(B) &&
                             G.asConstant(T.Args[1]) && G.asConstant(T.Args[2]))

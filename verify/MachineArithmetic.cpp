@@ -209,11 +209,12 @@ bool Machine::computeInteger(StringRef Type) {
   }
   if (!usesOnly({}))
     return false;
-  if (hasOperands(2) && (Opcode == "neg" || Opcode == "not"))
+  bool IsUnary = Opcode == "neg" || Opcode == "not";
+  if (!hasOperands(IsUnary ? 2 : 3))
+    return false;
+  if (IsUnary)
     result(Integers.subtract(G.constant(Width, Opcode == "neg" ? 0 : -1ULL),
                              source(1, Width)));
-  else if (!hasOperands(3))
-    return false;
   else if (Opcode == "add")
     result(Integers.add(source(1, Width), source(2, Width)));
   else if (Opcode == "sub")

@@ -483,7 +483,8 @@ private:
         Result.Value = It->second;
         return;
       }
-      if ((Result.Var = S.Variables.lookup(Name)))
+      Result.Var = S.Variables.lookup(Name);
+      if (Result.Var)
         break;
     }
     Result.Kind = Operand::Symbol;

@@ -88,6 +88,6 @@ __global__ void unfused(float *y, float a, float b, float c) {
   float p = a * b;
   y[0] = p - c;
   y[1] = p;
-  }
+}
 // CHECK-LABEL: void unfused
 // CHECK: y[0] = __fsub_rn(p, c);

@@ -126,6 +126,10 @@ const std::vector<Pair> Pairs{
      "{ .shared .b32 s; mov.u32 i, s; } { .shared .b32 s; mov.u32 j, s; } "
      "ld.shared.f32 r, [j];",
      false},
+    {"OneBit", "and.b32 j, n, 1; setp.eq.s32 q, j, 1; selp.f32 r, a, b, q;",
+     "and.b32 j, n, 1; setp.ne.s32 q, j, 0; selp.f32 r, a, b, q;", true},
+    {"TwoBits", "and.b32 j, n, 3; setp.eq.s32 q, j, 3; selp.f32 r, a, b, q;",
+     "and.b32 j, n, 3; setp.ne.s32 q, j, 0; selp.f32 r, a, b, q;", false},
     {"Trap", "@p trap;", "@p ret;", false},
     {"UnknownInstruction", "frobnicate.f32 r, a;", "frobnicate.f32 r, a;",
      false},
