@@ -38,7 +38,8 @@ Expected<Tail> spellTail(const Product &P, std::vector<Expression> Arguments,
                          bool OpaqueReciprocal) {
   if (P.Kind == Product::Quotient) {
     if (Type != Scalar::Float && Type != Scalar::Double)
-      return fail("a division ends in the multiplication that fuses");
+      return fail("the last multiplication of this division is what fuses, and "
+                  "fpin spells that only for float and double");
     return spellQuotient(std::move(Arguments), Type, Math, Portable,
                          OpaqueReciprocal);
   }

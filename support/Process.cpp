@@ -122,6 +122,13 @@ Expected<std::string> runChecked(const Command &Cmd) {
   return fail(Said.trim());
 }
 
+std::string firstError(StringRef Diagnostics) {
+  for (StringRef Line : split(Diagnostics, '\n'))
+    if (size_t At = Line.find("error"); At != StringRef::npos)
+      return Line.substr(At).str();
+  return Diagnostics.split('\n').first.str();
+}
+
 std::vector<std::string> splitShellWords(StringRef Line) {
   std::vector<std::string> Words;
   bool InWord = false;

@@ -30,6 +30,10 @@ llvm::Expected<ProcessResult> run(const Command &Cmd);
 /// Returns the program's output, or its own diagnostics as the error.
 llvm::Expected<std::string> runChecked(const Command &Cmd);
 
+/// The gist of a compiler's diagnostics: from the first "error" to its line's
+/// end.
+std::string firstError(llvm::StringRef Diagnostics);
+
 /// Splits a command line as a POSIX shell would, expanding nothing.
 std::vector<std::string> splitShellWords(llvm::StringRef Line);
 

@@ -14,7 +14,8 @@ config.filecheck = r"@FPIN_FILECHECK@"
 lit_config.load_config(config, r"@CMAKE_CURRENT_SOURCE_DIR@/lit.cfg.py")
 ]] @ONLY)
 file(CONFIGURE OUTPUT unit/lit.site.cfg.py CONTENT [[
-import lit.formats
+import os, lit.formats
+config.environment.update({k: v for k, v in os.environ.items() if k.startswith(("FPIN_", "CUDA"))})
 config.name = "fpin-unit"
 config.test_source_root = config.test_exec_root = r"@CMAKE_CURRENT_BINARY_DIR@/unit"
 config.test_format = lit.formats.GoogleTest(".", "-tests")

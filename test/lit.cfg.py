@@ -47,6 +47,5 @@ config.substitutions += [
 
 device = subprocess.run([programs / "fpin-runner", "--device"], capture_output=True, check=False)
 config.available_features.add("gpu" if device.returncode == 0 else "no-gpu")
-for tool in ("cmake", "ninja"):
-    if shutil.which(tool):
-        config.available_features.add(tool)
+if shutil.which("ninja"):
+    config.available_features.add("ninja")

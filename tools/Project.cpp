@@ -187,11 +187,11 @@ void Project::addUnits(const std::set<std::string> &Sources, bool Companion,
   auto Fail = [&](const std::string &Source, Error Cause) {
     if (Needed.empty())
       return Run->error(Source, std::move(Cause));
-    Run->notCovered(
-        Source, "it may include " + displayPath(*Needed.begin()) +
-                    (Needed.size() > 1 ? " or another edited file" : "") +
-                    ", but cannot be built here: " +
-                    StringRef(toString(std::move(Cause))).split('\n').first);
+    Run->notCovered(Source,
+                    "it may include " + displayPath(*Needed.begin()) +
+                        (Needed.size() > 1 ? " or another edited file" : "") +
+                        ", but cannot be built here: " +
+                        firstError(toString(std::move(Cause))));
   };
   std::vector<BuildSpec> Specs;
   for (const std::string &Source : Sources) {

@@ -1,5 +1,4 @@
 #include "tools/Search.h"
-#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
@@ -19,13 +18,6 @@ struct Cluster {
   std::set<unsigned> Members;
   std::vector<std::vector<unsigned>> Groups;
 };
-
-std::string firstError(StringRef Diagnostics) {
-  for (StringRef Line : split(Diagnostics, '\n'))
-    if (size_t At = Line.find("error"); At != StringRef::npos)
-      return Line.substr(At).str();
-  return Diagnostics.split('\n').first.str();
-}
 
 class Search {
 public:

@@ -118,7 +118,7 @@ private:
       else
         printKernel(K);
     }
-    if (Quiet)
+    if (Quiet && B.WhyNoFusion.empty())
       Out << "  " << counted(Quiet, "kernel")
           << (B.Companion ? " kept\n" : " with nothing to pin\n");
   }

@@ -1,4 +1,4 @@
-"""Pin the corpus's PyTorch extension from its build folder, and compare it through PyTorch.
+"""Pin a PyTorch extension from its build folder, and compare it through PyTorch.
 
 It needs PyTorch and a GPU. It fails unless the pinned source with fusion off gives the
 original's bits, and the original with fusion off does not.
@@ -14,7 +14,7 @@ from pathlib import Path
 
 from common import parser_for, run_fpin
 
-ORIGINAL = Path(__file__).resolve().parents[2] / "kernels_corpus/torch_extension/ops.cu"
+ORIGINAL = Path(__file__).resolve().with_suffix(".cu")
 
 
 def outputs(source: Path, build: Path, flags: list[str]) -> list[bytes]:
@@ -40,7 +40,7 @@ def main() -> int:
         source = Path(shutil.copy(ORIGINAL, folder))
         control = pool.submit(outputs, ORIGINAL, folder / "control", ["--fmad=false"])
         want = pool.submit(outputs, source, folder / "original", []).result()
-        report = run_fpin(options, "fix", ["-p", "original", "ops.cu"], folder)
+        report = run_fpin(options, "fix", ["-p", "original", source.name], folder)
         got = pool.submit(outputs, source, folder / "pinned", ["--fmad=false"]).result()
         moved = sum(a != b for a, b in zip(want, control.result(), strict=True))
     pinned = sum(kernel["pinned"] for kernel in report["kernels"])
