@@ -36,6 +36,18 @@ size_t countWord(StringRef Text, StringRef Word, const LangOptions &Language) {
   return Count;
 }
 
+/// One declarator of several, and the comma that would be left over.
+std::vector<Span> withItsComma(Span Declarator, StringRef File) {
+  StringRef Before = File.take_front(Declarator.Begin).rtrim();
+  StringRef After = File.drop_front(Declarator.End).ltrim();
+  if (Before.ends_with(","))
+    return {{static_cast<unsigned>(Before.size() - 1), Declarator.End}};
+  if (!After.consume_front(","))
+    return {};
+  return {{Declarator.Begin,
+           static_cast<unsigned>(File.size() - After.ltrim().size())}};
+}
+
 /// What a function returns, if its body is one return statement.
 const Expr *onlyReturnOf(const FunctionDecl *Function) {
   const auto *Block = dyn_cast_or_null<CompoundStmt>(Function->getBody());
@@ -230,6 +242,11 @@ std::optional<Assignment> FlowFinder::statementOf(const Stmt *S) const {
   return Result;
 }
 
+std::optional<Span> FlowFinder::declaratorOf(const VarDecl *V) const {
+  return Text.spanOf({V->getLocation(), V->getEndLoc()},
+                     Text.Sources.getFileLoc(V->getLocation()));
+}
+
 Expected<Assignment> FlowFinder::describe(const Locals::Write &W,
                                           const Place &Read) {
   const VarDecl *V = Read.Variable;
@@ -243,9 +260,7 @@ Expected<Assignment> FlowFinder::describe(const Locals::Write &W,
                 " is assigned under another preprocessor condition");
   if (const auto *Declaration = dyn_cast<DeclStmt>(W.Statement);
       Declaration && !Declaration->isSingleDecl()) {
-    std::optional<Span> Declarator =
-        Text.spanOf({V->getLocation(), V->getEndLoc()},
-                    Text.Sources.getFileLoc(V->getLocation()));
+    std::optional<Span> Declarator = declaratorOf(V);
     if (!Declarator)
       return fail(V->getName() + " is declared inside a macro");
     Result->Statement = *Declarator;
@@ -282,25 +297,19 @@ std::vector<Span> FlowFinder::removalsFor(const Locals::Write &W,
       llvm::any_of(W.Target.Subscripts, hasSideEffects) ||
       V->getType().isVolatileQualified())
     return {};
-  if (A.Place == Assignment::Declarator) {
-    StringRef Before = File.take_front(A.Statement.Begin).rtrim();
-    StringRef After = File.drop_front(A.Statement.End);
-    if (Before.ends_with(","))
-      return {{static_cast<unsigned>(Before.size() - 1), A.Statement.End}};
-    After = After.ltrim();
-    if (!After.consume_front(","))
-      return {};
-    return {{A.Statement.Begin,
-             static_cast<unsigned>(File.size() - After.ltrim().size())}};
-  }
+  if (A.Place == Assignment::Declarator)
+    return withItsComma(A.Statement, File);
   std::vector<Span> Removals{A.Statement};
   // With its last assignment and its readers gone, the declaration goes too.
   if (Declares || !Declaration || !W.Value || Mentions != A.Readers.size() + 1)
     return Removals;
   std::optional<Assignment> Declared = statementOf(Declaration);
-  if (!Declared || !Declaration->isSingleDecl() || hasSideEffects(V->getInit()))
+  std::optional<Span> Declarator = declaratorOf(V);
+  if (!Declared || !Declarator || hasSideEffects(V->getInit()))
     return {};
-  Removals.push_back(Declared->Statement);
+  llvm::append_range(Removals, Declaration->isSingleDecl()
+                                   ? std::vector{Declared->Statement}
+                                   : withItsComma(*Declarator, File));
   return Removals;
 }
 

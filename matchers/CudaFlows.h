@@ -29,6 +29,7 @@ private:
   llvm::Error followVariable(const Place &Read);
   llvm::Expected<Assignment> describe(const Locals::Write &W,
                                       const Place &Read);
+  std::optional<Span> declaratorOf(const clang::VarDecl *V) const;
   std::vector<Span> removalsFor(const Locals::Write &W,
                                 const Assignment &A) const;
   llvm::Expected<Shadow> shadowFor(const Locals::Write &W,

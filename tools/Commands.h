@@ -1,4 +1,4 @@
-// The commands. Each fills the session's report; an error ends it early.
+// The commands. Each fills in the report; an error ends it early.
 #ifndef FPIN_TOOLS_COMMANDS_H
 #define FPIN_TOOLS_COMMANDS_H
 

@@ -52,6 +52,17 @@ __global__ void declarators(float *y, float a, float b, float c) {
 // CHECK-NEXT: float first = a - c, last = a / c;
 // CHECK-NEXT: y[0] = fmaf(first, b, last);
 
+__global__ void assigned(float *y, float a, float b, float c) {
+  float p, q;
+  p = a * b;
+  q = b / c;
+  y[0] = p - q;
+}
+// CHECK-LABEL: void assigned
+// CHECK-NEXT: float q;
+// CHECK-NEXT: q = b / c;
+// CHECK-NEXT: y[0] = fmaf(a, b, -q);
+
 __global__ void scaled(float *y, float a, float b, float c) {
   float v = a - b;
   v *= c;
