@@ -212,9 +212,10 @@ Expected<Options> Options::parse(ArrayRef<StringRef> Words) {
                          Flags, [](const Flag &Each) { return Each.Name; })));
     if (!F->Commands.empty() && !is_contained(F->Commands, O.Command))
       return fail(Name + " does not take " + Key);
-    if (F->Switch ? !Value.empty() : Value.empty() && Words.empty())
-      return fail(Key + (F->Switch ? " takes no value" : " needs a value"));
-    if (!F->Take)
+    bool IsSwitch = !F->Take;
+    if (IsSwitch ? !Value.empty() : Value.empty() && Words.empty())
+      return fail(Key + (IsSwitch ? " takes no value" : " needs a value"));
+    if (IsSwitch)
       *F->Switch = true;
     else
       FPIN_CHECK(
