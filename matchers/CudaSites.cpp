@@ -36,6 +36,38 @@ bool hasVaryingType(const Expr *E, const SourceManager &Sources) {
   return isFloating(scalarOf(E->getType())) && mayVary(E->getType(), Sources);
 }
 
+std::string testFor(StringRef Parameter, const TemplateArgument &Value) {
+  const llvm::APSInt &Number = Value.getAsIntegral();
+  QualType Type = Value.getIntegralType();
+  if (Type->isBooleanType())
+    return ((Number.isZero() ? "!" : "") + Parameter).str();
+  if (const EnumDecl *Enum = Type->getAsEnumDecl())
+    for (const EnumConstantDecl *Each : Enum->enumerators())
+      if (llvm::APSInt::isSameValue(Each->getInitVal(), Number))
+        return (Parameter + " == " + Each->getQualifiedNameAsString()).str();
+  return (Parameter + " == " + Twine(Number.getExtValue())).str();
+}
+
+void addInstance(const FunctionDecl &F, EnclosingFunction &Into) {
+  const FunctionDecl *Written = F.getTemplateInstantiationPattern();
+  const FunctionTemplateDecl *Template =
+      Written ? Written->getDescribedFunctionTemplate() : nullptr;
+  const TemplateArgumentList *Arguments = F.getTemplateSpecializationArgs();
+  if (!Template || !Arguments)
+    return;
+  std::vector<TemplateValue> Values;
+  for (auto [Parameter, Value] :
+       llvm::zip(*Template->getTemplateParameters(), Arguments->asArray()))
+    if (Value.getKind() == TemplateArgument::Integral &&
+        Parameter->getIdentifier() &&
+        Value.getAsIntegral().isRepresentableByInt64()) {
+      Into.Parameters.push_back(Parameter->getNameAsString());
+      Values.push_back({Value.getAsIntegral().getExtValue(),
+                        testFor(Parameter->getName(), Value)});
+    }
+  Into.Instances[instanceKey(Values)] = Values;
+}
+
 class SiteCollector : public MatchFinder::MatchCallback {
 public:
   explicit SiteCollector(const Spelling &Text) : Text(Text) {}
@@ -150,12 +182,16 @@ private:
           For ? dyn_cast_or_null<DeclStmt>(For->getInit()) : nullptr;
       const auto *Counter =
           Start ? dyn_cast<VarDecl>(*Start->decl_begin()) : nullptr;
-      auto IsConstant = [&](const Expr *Bound) {
+      // Compilers unroll a short loop whole, whatever its size.
+      auto IsSmall = [&](const Expr *Bound) {
+        constexpr int64_t MaxUnrolled = 128;
+        Expr::EvalResult Value;
         return Bound && !Bound->isValueDependent() &&
-               Bound->isEvaluatable(Text.Context);
+               Bound->EvaluateAsInt(Value, Text.Context) &&
+               Value.Val.getInt().abs().ule(MaxUnrolled);
       };
-      if (Test && Counter && IsConstant(Test->getRHS()) &&
-          IsConstant(Counter->getInit()))
+      if (Test && Counter && IsSmall(Test->getRHS()) &&
+          IsSmall(Counter->getInit()))
         continue;
       SourceLocation Keyword = Loop->getBeginLoc();
       if (Keyword.isMacroID() || Text.fileOf(Keyword) != Text.fileOf(Site) ||
@@ -183,6 +219,7 @@ private:
         F.isConstexpr() && !(Method && Method->getParent()->isLambda());
     if (Text.isInMacroBody(Site))
       return Result;
+    addInstance(F, Result);
 
     const FunctionDecl *Written =
         F.isTemplateInstantiation() ? F.getTemplateInstantiationPattern() : &F;

@@ -13,6 +13,13 @@ static void mergeOperands(llvm::MutableArrayRef<Operand> Into,
   }
 }
 
+unsigned instanceKey(const std::vector<TemplateValue> &Values) {
+  unsigned Key = 0;
+  for (const TemplateValue &Each : llvm::reverse(Values))
+    Key = (static_cast<unsigned>(Each.Number) + 8191 * Key) & 0xfffffff;
+  return Key;
+}
+
 void Site::merge(const Site &Other) {
   Types.insert(Other.Types.begin(), Other.Types.end());
   Generic |= Other.Generic || Types.size() > 1;
@@ -21,6 +28,8 @@ void Site::merge(const Site &Other) {
   Function.IsConstexpr |= Other.Function.IsConstexpr;
   Function.Calls.insert(Other.Function.Calls.begin(),
                         Other.Function.Calls.end());
+  Function.Instances.insert(Other.Function.Instances.begin(),
+                            Other.Function.Instances.end());
   for (auto [Own, Theirs] : llvm::zip(Flows, Other.Flows)) {
     if (!Own)
       Own = Theirs;

@@ -5,6 +5,7 @@
 
 #include "support/Source.h"
 #include <array>
+#include <map>
 #include <optional>
 #include <set>
 #include <vector>
@@ -120,13 +121,27 @@ struct CallSite {
   auto operator<=>(const CallSite &) const = default;
 };
 
+/// The value of an integer, bool or enum parameter of a function template.
+struct TemplateValue {
+  int64_t Number = 0;
+  /// A test that the parameter has it, such as "Mode == Linear".
+  std::string Test;
+};
+
 struct EnclosingFunction {
   /// The whole definition, and its name there; empty unless it can be copied.
   Span Definition, Name;
   std::set<CallSite> Calls;
   bool RunsOnHost = false;
   bool IsConstexpr = false;
+  /// The names of its template's value parameters.
+  std::vector<std::string> Parameters;
+  /// Their values in each instantiation, by `instanceKey`.
+  std::map<unsigned, std::vector<TemplateValue>> Instances;
 };
+
+/// Equal to __fpin_key of the same values, which a probe leaves in its tags.
+unsigned instanceKey(const std::vector<TemplateValue> &Values);
 
 struct Site {
   enum KindType : uint8_t {
@@ -155,7 +170,7 @@ struct Site {
   bool InMacro = false;
   /// Its own statement, if it is one, for an edit that needs another before it.
   std::optional<Assignment> OwnStatement;
-  /// The start of the innermost loop around it whose trip count is not a
+  /// The start of the innermost loop around it whose trip count is not a small
   /// constant, if that loop starts a line and has no pragma.
   std::optional<unsigned> LoopStart;
   EnclosingFunction Function;

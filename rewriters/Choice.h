@@ -41,12 +41,19 @@ struct Choice {
     Architecture,
     /// Types that are `Threshold` bits wide.
     Width,
+    /// Instantiations in which `Test` holds.
+    Parameter,
+    /// All uses, in the `Lanes` alone.
+    Lane,
     /// The `Calls`, which get a copy of the function.
     Caller,
   } Exception = None;
   Rounding Other = {};
   unsigned Threshold = 0;
   std::set<CallSite> Calls = {};
+  std::string Test = {};
+  /// If not 0, the exception is for these lanes of a vector; bit 0 is x.
+  unsigned Lanes = 0;
   MathMode Math = {};
   /// If not 0, a pragma holds the loop around the site at this unroll factor. A
   /// rewrite changes a loop's size, and so may change what the compiler picks.

@@ -1,6 +1,7 @@
 #include "rewriters/Fma.h"
 #include "rewriters/Tails.h"
 #include "llvm/ADT/STLExtras.h"
+#include <bitset>
 
 using namespace llvm;
 
@@ -37,6 +38,13 @@ std::vector<Span> spansOf(ArrayRef<Operand> Operands) {
     if (Each.Borrowed.empty())
       Spans.push_back(Each.Bare);
   return Spans;
+}
+
+/// Whether the site is all that a statement assigns or returns.
+bool standsAlone(const Site &S, StringRef Source) {
+  StringRef Before = Source.take_front(S.Parenthesised.Begin).rtrim();
+  return (Before.ends_with(" =") || Before.ends_with("return")) &&
+         Source.drop_front(S.Parenthesised.End).ltrim().starts_with(";");
 }
 
 } // namespace
@@ -172,6 +180,8 @@ Snippet FmaRewriter::testFor(const Work &W, const Choice &C) {
   if (const std::optional<Flow> &F = W.S.Flows[C.Other.Side];
       F && C.Exception == Choice::FirstPass)
     return F->FirstPass;
+  if (C.Exception == Choice::Parameter)
+    return C.Test;
   if (C.Exception == Choice::Architecture) {
     require(W.S, "CORE");
     return "FPIN_ARCH >= " + std::to_string(C.Threshold);
@@ -218,7 +228,13 @@ Error FmaRewriter::rewrite(const Site &S, const Choice &C) {
   bool Branches = C.Exception != Choice::None;
   if (Branches) {
     FPIN_TRY(Other, spell(W, C.Other));
-    Value = testFor(W, C) + " ? " + Other + " : " + Value;
+    if (C.Lanes) {
+      require(S, "LANES");
+      Other = "fpin::lanes<0b" + std::bitset<4>(C.Lanes).to_string() + ">(" +
+              Other + ", " + Value + ")";
+    }
+    Branches = C.Exception != Choice::Lane;
+    Value = Branches ? testFor(W, C) + " ? " + Other + " : " + Value : Other;
   }
   if (S.Compound)
     Edits.add(
@@ -226,7 +242,7 @@ Error FmaRewriter::rewrite(const Site &S, const Choice &C) {
                                                : Snippet(S.Operands[0].Text)) +
                      " = " + Value});
   else
-    Edits.add({S.Text, Branches ? "(" + Value + ")" : Value, S.Parenthesised});
+    Edits.add({S.Text, Branches && !standsAlone(S, Edits.source()) ? "(" + Value + ")" : Value, S.Parenthesised});
   return Error::success();
 }
 

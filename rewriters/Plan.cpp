@@ -59,6 +59,32 @@ std::optional<std::set<CallSite>> callsOf(const Site &S, const Group &Uses) {
   return Calls;
 }
 
+/// A test on one template parameter that holds in \p Others and not in \p
+/// Usual.
+std::optional<std::string> testOnParameter(const EnclosingFunction &F,
+                                           const Group &Usual,
+                                           const Group &Others) {
+  for (auto [Index, Name] : enumerate(F.Parameters)) {
+    std::array<std::map<int64_t, std::string>, 2> Seen;
+    for (unsigned Side : {0, 1})
+      for (const Sighting *Each : Side ? Others : Usual) {
+        auto It = F.Instances.find(Each->Use.Instance);
+        if (It == F.Instances.end() || It->second.size() <= Index)
+          return std::nullopt;
+        Seen[Side][It->second[Index].Number] = It->second[Index].Test;
+      }
+    auto [Lowest, Test] = *Seen[1].begin();
+    if (Seen[1].size() == 1 && !Seen[0].contains(Lowest))
+      return Test;
+    if (auto [Only, Holds] = *Seen[0].begin();
+        Seen[0].size() == 1 && !Seen[1].contains(Only))
+      return Name + " != " + StringRef(Holds).split("== ").second.str();
+    if (Seen[0].rbegin()->first < Lowest)
+      return Name + " >= " + std::to_string(Lowest);
+  }
+  return std::nullopt;
+}
+
 /// Adds each test in the source that would tell \p Others from \p Usual.
 void addExceptions(const Site &S, Choice Base, const Group &Usual,
                    const Group &Others, std::vector<Choice> &Into) {
@@ -78,6 +104,12 @@ void addExceptions(const Site &S, Choice Base, const Group &Usual,
   };
   if (all_of(Others, HasWidth) && none_of(Usual, HasWidth))
     Add(Choice::Width, Others[0]->Use.Width);
+
+  if (std::optional<std::string> Test =
+          testOnParameter(S.Function, Usual, Others)) {
+    Add(Choice::Parameter);
+    Into.back().Test = *Test;
+  }
 
   if (const std::optional<Flow> &F = S.Flows[Base.Other.Side];
       Base.Other.Form == Rounding::Fused && F && !F->FirstPass.empty())
@@ -102,6 +134,29 @@ void addExceptions(const Site &S, Choice Base, const Group &Usual,
     Guess.insert(Call);
     Add(Choice::Caller, 0, std::move(Guess));
   }
+}
+
+/// ptxas may fuse some lanes of a vector's sum and not the others.
+void addLaneExceptions(const Site &S, Choice Base, const Group &Everywhere,
+                       const Group &Others, std::vector<Choice> &Into) {
+  Group Usual = Everywhere;
+  for (const Sighting *Each : Others)
+    Base.Lanes |= 1 << Each->Use.Lane;
+  size_t Known = Into.size();
+  erase_if(Usual, [&](const Sighting *Each) {
+    return !(Base.Lanes >> Each->Use.Lane & 1);
+  });
+  if (Usual.size() == Everywhere.size())
+    return;
+  if (Usual.empty())
+    Into.push_back({Base.Usual, Choice::Lane, Base.Other});
+  else
+    addExceptions(S, Base, Usual, Others, Into);
+  for (Choice &C : drop_begin(Into, Known))
+    C.Lanes = Base.Lanes;
+  erase_if(Into, [](const Choice &C) {
+    return C.Lanes && C.Exception == Choice::Caller;
+  });
 }
 
 std::string describe(Rounding R, const Group &Uses) {
@@ -187,10 +242,10 @@ std::optional<Plan> planSum(const Site &S, ArrayRef<Sighting> Sightings,
                ", and " + describe(Second, SecondUses);
     P.Advice =
         "give each use a sum of its own, or keep fusion on for this file";
-    addExceptions(S, {First, Choice::None, Second}, FirstUses, SecondUses,
-                  P.Choices);
-    addExceptions(S, {Second, Choice::None, First}, SecondUses, FirstUses,
-                  P.Choices);
+    for (auto Add : {addExceptions, addLaneExceptions}) {
+      Add(S, {First, Choice::None, Second}, FirstUses, SecondUses, P.Choices);
+      Add(S, {Second, Choice::None, First}, SecondUses, FirstUses, P.Choices);
+    }
   }
   // The observation is a hint, so each rounding that it saw gets a try.
   for (Rounding R : make_first_range(Groups))
@@ -215,6 +270,10 @@ std::optional<Plan> planSum(const Site &S, ArrayRef<Sighting> Sightings,
     C.Math = FirstUses[0]->Math;
   keepSpellable(S, Source, AllowHelpers, P);
   return P;
+}
+
+bool meetsProduct(const Site &S, const SumUse &Use) {
+  return S.Kind == Site::LoneProduct || roundingOf(S, Use);
 }
 
 Plan planLoneProduct(const Site &S, StringRef Source, bool AllowHelpers) {

@@ -41,6 +41,9 @@ struct Plan {
 std::optional<Plan> planSum(const Site &S, llvm::ArrayRef<Sighting> Sightings,
                             llvm::StringRef Source, bool AllowHelpers);
 
+/// Whether this use leaves the compiler anything to choose.
+bool meetsProduct(const Site &S, const SumUse &Use);
+
 /// For a product that is free to fuse into a sum which is not the user's.
 Plan planLoneProduct(const Site &S, llvm::StringRef Source, bool AllowHelpers);
 

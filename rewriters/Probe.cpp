@@ -1,6 +1,7 @@
 #include "rewriters/Probe.h"
 #include "rewriters/Edits.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
@@ -25,8 +26,11 @@ FileTexts makeProbe(ArrayRef<Site> Sites, const FileTexts &Texts,
     bool Casts =
         Side && !RightIsFloating && S.Types.size() == 1 &&
         (S.Types.contains(Scalar::Float) || S.Types.contains(Scalar::Double));
-    std::string Open =
-        "::__fpin_tag<" + std::to_string(2 * Number + Side) + ">(";
+    std::string Open = "::__fpin_tag<" + std::to_string(2 * Number + Side);
+    if (!S.Function.Parameters.empty())
+      Open +=
+          " + (::__fpin_key(" + join(S.Function.Parameters, ", ") + ") << 32)";
+    Open += ">(";
     if (Casts)
       Open += S.Types.contains(Scalar::Float) ? "(float)(" : "(double)(";
     Span Operand = S.Operands[Side].Text;

@@ -37,6 +37,16 @@ Expected<Tail> spellTail(const Product &P, std::vector<Expression> Arguments,
                          Scalar Type, MathMode Math, bool Portable,
                          bool OpaqueReciprocal) {
   if (P.Kind == Product::Quotient) {
+    // Halving is exact, so the host sees no change.
+    if (std::optional<double> Literal = Arguments[1].literal();
+        Type == Scalar::Vector && Literal && isPowerOfTwo(*Literal))
+      return Tail{
+          {Arguments[0],
+           Expression::number(1 / *Literal,
+                              Arguments[1].types().contains(Scalar::Double)
+                                  ? Scalar::Double
+                                  : Scalar::Float)},
+          ""};
     if (Type != Scalar::Float && Type != Scalar::Double)
       return fail("the last multiplication of this division is what fuses, and "
                   "fpin spells that only for float and double");
@@ -54,6 +64,13 @@ Expected<Tail> spellTail(const Product &P, std::vector<Expression> Arguments,
   };
   if (Is({"expf", "exp"}) && !Math.Fast)
     return Tail{std::move(Arguments), "expf"};
+  if (Is({"exp10f", "exp10"}) && !Math.Fast)
+    return Tail{std::move(Arguments), "exp10f"};
+  if (Is({"atanhf", "atanh"}))
+    return Tail{std::move(Arguments), "atanhf"};
+  if (Is({"__tanf"}) || (Is({"tanf", "tan"}) && Math.Fast))
+    return Tail{std::move(Arguments),
+                Math.FlushesToZero ? "tanf" : "scaled_tanf"};
   if (Is({"__logf"}) || (Is({"logf", "log"}) && Math.Fast))
     return Portable ? Tail{std::move(Arguments), "logf"}
                     : ScaledLogarithm(std::numbers::ln2);

@@ -16,7 +16,7 @@ static auto findCompiler(const std::vector<std::string> &Arguments) {
   });
 }
 
-Expected<BuildPlanner> BuildPlanner::create(Session &Run) {
+Expected<BuildPlanner> BuildPlanner::create(Invocation &Run) {
   BuildPlanner Planner(Run);
   if (Run.Opts.BuildDirectory.empty())
     return Planner;

@@ -5,13 +5,13 @@
 
 #include "matchers/CompilationDatabase.h"
 #include "matchers/CudaMatcher.h"
-#include "tools/Session.h"
+#include "tools/Invocation.h"
 
 namespace fpin {
 
 class BuildPlanner {
 public:
-  static llvm::Expected<BuildPlanner> create(Session &Run);
+  static llvm::Expected<BuildPlanner> create(Invocation &Run);
 
   bool hasDatabase() const { return Database.has_value(); }
   /// The database's CUDA sources.
@@ -22,13 +22,13 @@ public:
   llvm::Expected<std::vector<BuildSpec>> buildsOf(const std::string &Source);
 
 private:
-  explicit BuildPlanner(Session &Run) : Run(&Run) {}
+  explicit BuildPlanner(Invocation &Run) : Run(&Run) {}
   llvm::Error addBuilds(BuildSpec Base, std::vector<std::string> Arguments,
                         std::vector<BuildSpec> &Into);
   llvm::Expected<std::vector<Architecture>> expand(const std::string &Nvcc,
                                                    llvm::StringRef Set);
 
-  Session *Run;
+  Invocation *Run;
   std::optional<std::multimap<std::string, CompileCommand>> Database;
 };
 

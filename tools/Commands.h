@@ -2,14 +2,14 @@
 #ifndef FPIN_TOOLS_COMMANDS_H
 #define FPIN_TOOLS_COMMANDS_H
 
-#include "tools/Session.h"
+#include "tools/Invocation.h"
 
 namespace fpin {
 
 /// `check`, `fix` and `explain`: match, observe, plan, edit, verify, report.
-llvm::Error runPipeline(Session &Run);
+llvm::Error runPipeline(Invocation &Run);
 
-llvm::Error runVerify(Session &Run);
+llvm::Error runVerify(Invocation &Run);
 
 /// Prints its own report.
 ExitStatus runDoctor(const Options &Opts, llvm::raw_ostream &Out);

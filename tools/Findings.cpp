@@ -76,7 +76,7 @@ SiteReport describeSite(const Target &T, StringRef Text) {
 
 } // namespace
 
-Error reportFindings(Session &Run, Project &P, const SearchResult &Found,
+Error reportFindings(Invocation &Run, Project &P, const SearchResult &Found,
                      const Trial &Kept, const Trial &Off) {
   Report &Out = Run.Out;
   bool Rewrites = Run.Opts.Command != Options::Check;
@@ -110,7 +110,12 @@ Error reportFindings(Session &Run, Project &P, const SearchResult &Found,
   for (auto [Index, T] : enumerate(P.Targets)) {
     bool Edited = Found.Edits.contains(Index);
     SiteReport Site = describeSite(T, P.Texts.at(T.Where.Where.File));
-    for (KernelId Id : make_first_range(T.Uses)) {
+    for (const auto &[Id, Uses] : T.Uses) {
+      // A shared function's sum may get a product from one kernel alone.
+      if (!Edited && none_of(Uses, [&Where = T.Where](const SumUse &Use) {
+            return meetsProduct(Where, Use);
+          }))
+        continue;
       Site.Kernels.push_back(Rows[Id]);
       ++Out.Kernels[Rows[Id]].Sites;
       Out.Kernels[Rows[Id]].SitesLeft += !Edited;

@@ -8,8 +8,9 @@ namespace fpin {
 
 /// \p Kept and \p Off are the trials of the final edits, with fusion on and
 /// off.
-llvm::Error reportFindings(Session &Run, Project &P, const SearchResult &Found,
-                           const Trial &Kept, const Trial &Off);
+llvm::Error reportFindings(Invocation &Run, Project &P,
+                           const SearchResult &Found, const Trial &Kept,
+                           const Trial &Off);
 
 } // namespace fpin
 

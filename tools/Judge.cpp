@@ -109,7 +109,7 @@ GpuRequest Judge::requestFor(KernelId Id, const Selection &Edits) const {
   for (unsigned Index : make_first_range(Edits)) {
     const Target &T = P.Targets[Index];
     auto It = T.Uses.find(Id);
-    if (It == T.Uses.end() || It->second.empty())
+    if (It == T.Uses.end())
       continue;
     Watch &W = Request.Watches.emplace_back(Watch{T.Where.Where.str(), {}});
     for (const SumUse &Use : It->second)

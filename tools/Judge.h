@@ -28,7 +28,7 @@ struct Trial {
 
 class Judge {
 public:
-  Judge(Session &Run, Project &P, HelperPlacement Helpers)
+  Judge(Invocation &Run, Project &P, HelperPlacement Helpers)
       : Run(Run), P(P), Helpers(std::move(Helpers)), Known(P.Units.size()) {}
 
   /// Under the reference's flags, or with fusion off. With a GPU, a kernel that
@@ -53,7 +53,7 @@ private:
   /// kernel.
   GpuRequest requestFor(KernelId Id, const Selection &Edits) const;
 
-  Session &Run;
+  Invocation &Run;
   Project &P;
   HelperPlacement Helpers;
   /// By unit, then by a digest of what was built.

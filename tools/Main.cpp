@@ -7,7 +7,7 @@ using namespace fpin;
 using namespace llvm;
 
 static ExitStatus runCommand(const Options &Opts) {
-  Session Run(Opts);
+  Invocation Run(Opts);
   Error Failure = Run.findGpu();
   if (!Failure)
     Failure =

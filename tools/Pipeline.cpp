@@ -50,7 +50,7 @@ Expected<HelperPlacement> placeHelpers(const Project &P, const Options &Opts) {
   return HelperPlacement{Path, Existing};
 }
 
-Error deliver(Session &Run, const Project &P, const FileTexts &Files,
+Error deliver(Invocation &Run, const Project &P, const FileTexts &Files,
               const HelperPlacement &Helpers) {
   std::vector<FileChange> Changes;
   for (const auto &[Path, Text] : Files) {
@@ -73,7 +73,7 @@ Error deliver(Session &Run, const Project &P, const FileTexts &Files,
 
 } // namespace
 
-Error runPipeline(Session &Run) {
+Error runPipeline(Invocation &Run) {
   const Options &Opts = Run.Opts;
   FPIN_TRY(P, Project::load(Run));
   if (P.Units.empty())

@@ -53,18 +53,19 @@ void gather(const Unit &U, unsigned UnitIndex,
       ByNumber[Use.Site]->Sightings.push_back({Use, 10 * Number, Math, Label});
       ByNumber[Use.Site]->Uses[Id].push_back(Use);
     }
-    for (const Position &Statement : K.Seen.ProductsBeyondSites)
+    for (const auto &[Statement, Sums] : K.Seen.ProductsBeyondSites)
       for (auto [S, Entry] : zip(U.Parsed.Sites, ByNumber))
         if (S.Kind == Site::LoneProduct && !S.InMacro &&
             S.Where.File == Statement.File &&
             S.StatementLine <= Statement.Line && Statement.Line <= S.Where.Line)
-          Entry->Uses[Id];
+          for (const InstructionRef &Sum : Sums)
+            Entry->Uses[Id].emplace_back().Instruction = Sum;
   }
 }
 
 } // namespace
 
-Expected<Project> Project::load(Session &Run) {
+Expected<Project> Project::load(Invocation &Run) {
   FPIN_TRY(Planner, BuildPlanner::create(Run));
   Project P(Run, std::move(Planner));
   FPIN_CHECK(P.addPaths());

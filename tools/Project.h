@@ -27,7 +27,7 @@ class Project {
 public:
   /// Finds, compiles, parses and observes. A file that fails is reported to
   /// \p Run, and the others go on.
-  static llvm::Expected<Project> load(Session &Run);
+  static llvm::Expected<Project> load(Invocation &Run);
 
   /// The sites among the sums \p Moved of a kernel.
   std::set<unsigned> targetsAt(KernelId In,
@@ -40,7 +40,7 @@ public:
   FileTexts Texts;
 
 private:
-  Project(Session &Run, BuildPlanner Planner)
+  Project(Invocation &Run, BuildPlanner Planner)
       : Run(&Run), Planner(std::move(Planner)) {}
 
   llvm::Error addPaths();
@@ -56,7 +56,7 @@ private:
   /// A reason and advice; empty if the file may be edited.
   std::pair<std::string, std::string> whyUntouchable(const std::string &File);
 
-  Session *Run;
+  Invocation *Run;
   BuildPlanner Planner;
   std::set<std::string> Roots, Visited;
   /// The files that were named, or found in a named folder.

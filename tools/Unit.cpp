@@ -20,7 +20,7 @@ static bool hasArithmetic(const ptx::Function &F) {
          });
 }
 
-Error Unit::analyse(Session &Run, const FileTexts &Texts) {
+Error Unit::analyse(Invocation &Run, const FileTexts &Texts) {
   Fusion Switch = Run.referenceFusion();
   FPIN_TRY(Text, B.preprocess({}));
   FPIN_TRY(Built, Compiled::create(B, Text, {Switch}));

@@ -3,7 +3,7 @@
 #define FPIN_TOOLS_UNIT_H
 
 #include "matchers/CudaMatcher.h"
-#include "tools/Session.h"
+#include "tools/Invocation.h"
 
 namespace fpin {
 
@@ -20,7 +20,7 @@ public:
   Unit(const Unit &) = delete;
 
   /// Compiles the untouched source, matches it, and observes its sites.
-  llvm::Error analyse(Session &Run, const FileTexts &Texts);
+  llvm::Error analyse(Invocation &Run, const FileTexts &Texts);
 
   /// The part of \p Edited that this build reads. \p HelperPath goes with any.
   FileTexts overlayOf(const FileTexts &Edited,

@@ -50,7 +50,7 @@ Expected<Comparison> compareAndLocate(Version &Old, const ptx::Function &Kernel,
   return std::move(Result);
 }
 
-Error runKernels(Session &Run, Version &Old,
+Error runKernels(Invocation &Run, Version &Old,
                  ArrayRef<std::pair<std::string, Version *>> New,
                  MutableArrayRef<KernelReport> Rows) {
   FPIN_TRY(Before, Old.get());
@@ -97,7 +97,7 @@ struct BuildResult {
   std::vector<KernelReport> Kernels;
 };
 
-Expected<BuildResult> verifyBuild(Session &Run, BuildSpec Spec,
+Expected<BuildResult> verifyBuild(Invocation &Run, BuildSpec Spec,
                                   const std::string &OldPath,
                                   const std::string &NewPath) {
   Spec.Source = OldPath;
@@ -148,7 +148,7 @@ Expected<BuildResult> verifyBuild(Session &Run, BuildSpec Spec,
 
 } // namespace
 
-Error runVerify(Session &Run) {
+Error runVerify(Invocation &Run) {
   for (const std::string &Path : Run.Opts.Paths)
     if (!sys::fs::is_regular_file(Path))
       return fail(

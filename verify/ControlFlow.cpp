@@ -139,7 +139,7 @@ void ControlFlow::findLifetimes() {
         forEach(*I.Guard, ptx::Operand::Register, Read);
       // A guarded write may leave the old value, so it reads it.
       for (const ptx::Operand &Operand :
-           drop_begin(I.Operands, HasResult && !I.Guard))
+           drop_begin(I.Operands, !readsFirstOperand(I) && !I.Guard))
         forEach(Operand, ptx::Operand::Register, Read);
       if (HasResult)
         forEach(I.Operands[0], ptx::Operand::Register, [&](unsigned Register) {

@@ -187,7 +187,7 @@ SmallVector<TermId> Machine::allSources() {
     }
   };
   SmallVector<TermId> Sources;
-  for (const Operand &From : drop_begin(I->Operands, writesFirstOperand(*I))) {
+  for (const Operand &From : drop_begin(I->Operands, !readsFirstOperand(*I))) {
     // A constant means the same in a register and as an immediate.
     TermId Value = Read(From);
     std::optional<uint64_t> Bits = G.asConstant(Value);

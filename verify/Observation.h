@@ -24,6 +24,10 @@ struct InstructionRef {
 struct SumUse {
   unsigned Site = 0;
   InstructionRef Instruction;
+  /// Tells the instantiations of a template with value parameters apart.
+  unsigned Instance = 0;
+  /// Of a vector such as float3.
+  unsigned Lane = 0;
   /// The width of the format in bits.
   unsigned Width = 0;
   std::optional<unsigned> FusedSide;
@@ -51,8 +55,8 @@ struct KernelObservation {
   /// For every floating sum, those inside libraries too.
   std::map<InstructionRef, Provenance> Sums;
   /// The statements of unfused products that are free to fuse into a sum that
-  /// is no site, such as one in a toolkit header.
-  std::set<Position> ProductsBeyondSites;
+  /// is no site, such as one in a toolkit header; and those sums.
+  std::map<Position, std::set<InstructionRef>> ProductsBeyondSites;
 };
 
 } // namespace fpin

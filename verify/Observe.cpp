@@ -25,17 +25,21 @@ const ptx::Instruction &instructionOf(const MachineSum &Sum) {
   return Sum.Function->Instructions[Sum.Instruction];
 }
 
-SumUse useOf(unsigned Tag, unsigned TaggedOperand, const SumMatch &Match) {
+SumUse useOf(const Tagged &Tag, const SumMatch &Match) {
   const MachineSum &Real = *Match.Other;
   SumUse Use;
-  Use.Site = Tag / 2;
+  Use.Site = Tag.Number / 2;
+  constexpr unsigned KeyBits = 28;
+  Use.Instance = Tag.Instance & maskTrailingOnes<unsigned>(KeyBits);
+  Use.Lane = Tag.Instance >> KeyBits;
   Use.Instruction = Real.ref();
   Use.Width = widthOf(Real.Format);
   Use.Loose = isLooseSum(instructionOf(Real));
   Use.Indifferent = Real.Indifferent;
   // Where the two operands look alike, guess the left one, as compilers do.
-  unsigned Flip = Match.Swapped ? (Tag % 2) ^ TaggedOperand ^ *Match.Swapped
-                                : Real.FusedOperand.value_or(0);
+  unsigned Flip = Match.Swapped
+                      ? (Tag.Number % 2) ^ Tag.Operand ^ *Match.Swapped
+                      : Real.FusedOperand.value_or(0);
   if (Real.FusedOperand)
     Use.FusedSide = *Real.FusedOperand ^ Flip;
   for (unsigned Operand : {0, 1}) {
@@ -52,11 +56,11 @@ Expected<KernelObservation> observe(Compiled &Reference,
                                     const ptx::Module &Probe,
                                     function_ref<bool(unsigned)> IsCall) {
   FPIN_TRY(Real, sumsOf(Reference, &Kernel));
-  std::vector<MachineSum> Tagged;
+  std::vector<MachineSum> Probed;
   const Contractions None;
   if (const ptx::Function *Twin = counterpartOf(Kernel, Probe))
     for (const ptx::Function *F : reachOf(Probe, *Twin).Functions)
-      appendSums({Probe, *F, None}, Tagged,
+      appendSums({Probe, *F, None}, Probed,
                  [&](unsigned Tag) { return IsCall(Tag / 2); });
 
   StringMap<std::string> RealPaths;
@@ -72,10 +76,10 @@ Expected<KernelObservation> observe(Compiled &Reference,
   };
 
   KernelObservation Result;
-  for (auto [Sum, Matches] : zip(Tagged, pairSums(Tagged, Real)))
+  for (auto [Sum, Matches] : zip(Probed, pairSums(Probed, Real)))
     for (const SumMatch &Match : Matches) {
       if (Sum.Tag) {
-        SumUse Use = useOf(Sum.Tag->first, Sum.Tag->second, Match);
+        SumUse Use = useOf(*Sum.Tag, Match);
         Use.Callers = PositionsOf(instructionOf(Sum));
         Result.Sums[Use.Instruction].Sites.insert(Use.Site);
         Result.Uses.push_back(std::move(Use));
@@ -86,17 +90,17 @@ Expected<KernelObservation> observe(Compiled &Reference,
               Product ? PositionsOf(Sum.Function->Instructions[*Product]) : Own;
           // The insides of a library call all have the position of the call.
           if (!Made.empty() && Made != Own)
-            Result.ProductsBeyondSites.insert(Made[0]);
+            Result.ProductsBeyondSites[Made[0]].insert(Match.Other->ref());
         }
       }
     }
-  for (auto [Sum, Matches] : zip(Real, pairSums(Real, Tagged)))
+  for (auto [Sum, Matches] : zip(Real, pairSums(Real, Probed)))
     for (const SumMatch &Match : Matches) {
       Provenance &From = Result.Sums[Sum.ref()];
       if (From.Positions.empty())
         From.Positions = PositionsOf(instructionOf(*Match.Other));
       if (Match.Other->Tag)
-        From.Sites.insert(Match.Other->Tag->first / 2);
+        From.Sites.insert(Match.Other->Tag->Number / 2);
     }
   return Result;
 }

@@ -15,7 +15,8 @@ Behaviour behaviourOf(const ptx::Instruction &I) {
     };
     Enter(Behaviour::Pure,
           "abs add addc and bfe bfi bfind bmsk brev clz cnot copysign cos "
-          "createpolicy cvt cvta div dp2a dp4a ex2 fma fns fpin isspacep lg2 "
+          "createpolicy cvt cvta div dp2a dp4a ex2 fma fns fpin getctarank "
+          "isspacep lg2 "
           "lop3 mad mad24 madc mapa max min mov mul mul24 neg not or popc prmt "
           "rcp rem rsqrt sad selp set setp shf shl shr sin slct sqrt sub subc "
           "szext tanh testp xor vabsdiff vabsdiff2 vabsdiff4 vadd vadd2 vadd4 "
@@ -28,8 +29,10 @@ Behaviour behaviourOf(const ptx::Instruction &I) {
           "activemask elect match mma movmatrix redux shfl vote");
     Enter(Behaviour::Effect,
           "atom brkpt cp discard fence griddepcontrol mbarrier membar "
-          "nanosleep prefetch prefetchu red suld sured sust");
-    Enter(Behaviour::Collective, "bar barrier ldmatrix stmatrix wmma");
+          "nanosleep prefetch prefetchu red setmaxnreg suld sured sust "
+          "tensormap");
+    Enter(Behaviour::Collective,
+          "bar barrier ldmatrix stmatrix tcgen05 wgmma wmma");
     Enter(Behaviour::Call, "call");
     Enter(Behaviour::Jump, "bra brx exit ret trap");
     return Result;
@@ -52,9 +55,15 @@ bool writesFirstOperand(const ptx::Instruction &I) {
     return false;
   if (I.Opcode == "bar" || I.Opcode == "barrier")
     return I.has("red");
+  if (I.Opcode == "tcgen05" || I.Opcode == "wgmma")
+    return I.has("ld") || I.has("mma_async");
   Behaviour Kind = behaviourOf(I);
   return Kind != Behaviour::Jump && Kind != Behaviour::Call &&
-         !is_contained({"cp", "nanosleep"}, I.Opcode);
+         !is_contained({"cp", "nanosleep", "setmaxnreg"}, I.Opcode);
+}
+
+bool readsFirstOperand(const ptx::Instruction &I) {
+  return !writesFirstOperand(I) || I.Opcode == "wgmma";
 }
 
 SmallVector<StringRef, 2> typesOf(const ptx::Instruction &I) {
@@ -107,8 +116,8 @@ bool isLooseProduct(const ptx::Instruction &I) {
          isLoose(I);
 }
 
-std::optional<unsigned> probeTagOf(const ptx::Instruction &I) {
-  unsigned Site = 0;
+std::optional<uint64_t> probeTagOf(const ptx::Instruction &I) {
+  uint64_t Site = 0;
   if (I.Opcode != "fpin" || I.Modifiers.size() != 2 || I.Operands.size() != 2 ||
       I.Modifiers[1].getAsInteger(10, Site))
     return std::nullopt;

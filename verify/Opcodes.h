@@ -32,6 +32,8 @@ Behaviour behaviourOf(const ptx::Instruction &I);
 
 /// Whether the first operand is a result.
 bool writesFirstOperand(const ptx::Instruction &I);
+/// An accumulator is a source and a result.
+bool readsFirstOperand(const ptx::Instruction &I);
 
 /// The instruction's types, such as "f32", in order.
 llvm::SmallVector<llvm::StringRef, 2> typesOf(const ptx::Instruction &I);
@@ -58,8 +60,9 @@ bool isLooseSum(const ptx::Instruction &I);
 bool isLooseProduct(const ptx::Instruction &I);
 
 /// The pseudo-instruction `fpin.tag.N d, a` copies a to d. A probe marks the
-/// operand of site N with it; ptxas never sees one.
-std::optional<unsigned> probeTagOf(const ptx::Instruction &I);
+/// operand of site N with it; ptxas never sees one. The bits of N from 32 up
+/// tell the instantiation and the lane.
+std::optional<uint64_t> probeTagOf(const ptx::Instruction &I);
 
 } // namespace fpin
 

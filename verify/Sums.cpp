@@ -70,20 +70,20 @@ std::optional<unsigned> looseProductIn(const TermGraph &G, const Trace &T,
   return std::nullopt;
 }
 
-std::optional<std::pair<unsigned, unsigned>>
-tagOf(const ptx::Function &F, const ControlFlow &Flow, unsigned Sum,
-      function_ref<bool(unsigned)> Outranks) {
+std::optional<Tagged> tagOf(const ptx::Function &F, const ControlFlow &Flow,
+                            unsigned Sum,
+                            function_ref<bool(unsigned)> Outranks) {
   const ptx::Instruction &I = F.Instructions[Sum];
-  std::optional<std::pair<unsigned, unsigned>> Found;
+  std::optional<Tagged> Found;
   for (unsigned Source = 1; Source < I.Operands.size(); ++Source) {
     bool IsTagged = false;
     for (std::optional<unsigned> At = Flow.writerOf(I.Operands[Source], Sum);
          At; At = Flow.writerOf(F.Instructions[*At].Operands[1], *At)) {
       const ptx::Instruction &Step = F.Instructions[*At];
-      if (std::optional<unsigned> Tag = probeTagOf(Step)) {
+      if (std::optional<uint64_t> Tag = probeTagOf(Step)) {
         // Only a call's tag can lie behind that of the operator that it calls.
-        if (Outranks(*Tag) || (!Found && !IsTagged))
-          Found = {*Tag, Source + 1 == I.Operands.size()};
+        if (Outranks(Lo_32(*Tag)) || (!Found && !IsTagged))
+          Found = {Lo_32(*Tag), Hi_32(*Tag), Source + 1 == I.Operands.size()};
         IsTagged = true;
       } else if (!is_contained({"mov", "neg", "cvt"}, Step.Opcode) ||
                  Step.Operands.size() != 2) {

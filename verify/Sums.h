@@ -12,6 +12,12 @@ namespace fpin {
 /// ignore fusion, signs, branch conditions and the order of operands.
 using Fingerprint = std::array<uint64_t, 16>;
 
+struct Tagged {
+  unsigned Number, Instance;
+  /// The operand that carries it.
+  unsigned Operand;
+};
+
 struct MachineSum {
   const ptx::Function *Function;
   unsigned Instruction;
@@ -22,8 +28,8 @@ struct MachineSum {
   std::array<bool, 2> IsProduct;
   /// The instruction of a product that is free to fuse into the sum.
   std::array<std::optional<unsigned>, 2> LooseProduct;
-  /// A probe's tag on this sum, and the operand that carries it.
-  std::optional<std::pair<unsigned, unsigned>> Tag;
+  /// A probe's tag on this sum.
+  std::optional<Tagged> Tag;
 
   InstructionRef ref() const { return {Function->Name.str(), Instruction}; }
 };

@@ -256,3 +256,79 @@ __device__ __forceinline__ factors<T> full_quotient_factors(float x, float y) {
 FPIN_TAIL(full_quotient, x / y, x, y)
 } // namespace fpin
 #endif
+
+#ifndef FPIN_EXP10F_V1
+#define FPIN_EXP10F_V1
+namespace fpin {
+#ifdef __CUDA_ARCH__
+// exp10f without --use_fast_math: 2^fraction times 2^whole.
+template <class T> __device__ __forceinline__ factors<T> exp10f_factors(float x) {
+  float unit = __saturatef(::fmaf(x, 0.0131822545f, 0.5f));
+  float biased = __fmaf_rd(unit, 252.0f, 12582913.0f);
+  float fraction = ::fmaf(x, 3.32192802f, -(biased - 12583039.0f));
+  fraction = ::fmaf(x, 7.05953696e-08f, fraction);
+  asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(fraction));
+  return {fraction, __int_as_float(__float_as_int(biased) << 23)};
+}
+#endif
+FPIN_TAIL(exp10f, ::exp10f(x), x)
+} // namespace fpin
+#endif
+
+#ifndef FPIN_ATANHF_V1
+#define FPIN_ATANHF_V1
+namespace fpin {
+#ifdef __CUDA_ARCH__
+// atanhf: half of log(1 + 2|x| / (1 - |x|)), with the sign of x.
+template <class T> __device__ __forceinline__ factors<T> atanhf_factors(float x) {
+  float size = ::fabsf(x), inverse = approximate_reciprocal(1.0f - size);
+  float ratio = size > 8.50705917e37f ? -2.0f : size * (inverse + inverse);
+  return {::copysignf(0.5f, x), ::log1pf(ratio)};
+}
+#endif
+FPIN_TAIL(atanhf, ::atanhf(x), x)
+} // namespace fpin
+#endif
+
+#ifndef FPIN_TANF_V1
+#define FPIN_TANF_V1
+namespace fpin {
+#ifdef __CUDA_ARCH__
+// __tanf under --ftz=true, and tanf under --use_fast_math.
+template <class T> __device__ __forceinline__ factors<T> tanf_factors(float x) {
+  return {__sinf(x), approximate_reciprocal(__cosf(x))};
+}
+#endif
+FPIN_TAIL(tanf, ::tanf(x), x)
+} // namespace fpin
+#endif
+
+#ifndef FPIN_SCALED_TANF_V1
+#define FPIN_SCALED_TANF_V1
+namespace fpin {
+#ifdef __CUDA_ARCH__
+// __tanf without --ftz=true: a subnormal cosine is scaled up first.
+template <class T>
+__device__ __forceinline__ factors<T> scaled_tanf_factors(float x) {
+  float sine = __sinf(x), cosine = __cosf(x);
+  bool tiny = ::fabsf(cosine) < 1.17549435e-38f;
+  return {tiny ? sine * 16777216.0f : sine,
+          approximate_reciprocal(tiny ? cosine * 16777216.0f : cosine)};
+}
+#endif
+FPIN_TAIL(scaled_tanf, ::tanf(x), x)
+} // namespace fpin
+#endif
+
+#ifndef FPIN_LANES_V1
+#define FPIN_LANES_V1
+namespace fpin {
+// The lanes of `chosen` that Mask names (bit 0 is x), and the others of `rest`.
+template <unsigned Mask, class V> FPIN_INLINE V lanes(V chosen, V rest) {
+  for (unsigned i = 0; i < sizeof(V) / sizeof(rest.x); ++i)
+    if (Mask >> i & 1)
+      (&rest.x)[i] = (&chosen.x)[i];
+  return rest;
+}
+} // namespace fpin
+#endif

@@ -5,6 +5,13 @@ struct __half2;
 struct __nv_bfloat16;
 struct __nv_bfloat162;
 
+// Stands for the values of a template's parameters, in the high bits of a tag.
+__host__ __device__ constexpr long long __fpin_key() { return 0; }
+template <class T, class... Rest>
+__host__ __device__ constexpr long long __fpin_key(T first, Rest... rest) {
+  return (unsigned(first) + 8191 * __fpin_key(rest...)) & 0xfffffff;
+}
+
 template <class T> struct __fpin_traits {
   typedef void other;
 };
@@ -13,14 +20,21 @@ template <class T> struct __fpin_traits<const T> : __fpin_traits<T> {};
 template <class T> struct __fpin_traits<volatile T> : __fpin_traits<T> {};
 template <class T> struct __fpin_traits<const volatile T> : __fpin_traits<T> {};
 
+// Bits 60 and 61 of a tag give the lane.
+#define __FPIN_TAG_LANE(I, LANE, CONSTRAINT)                                   \
+  if (I < sizeof(V) / sizeof(LANE))                                            \
+    asm("fpin.tag.%2 %0, %1;"                                                  \
+        : "=" CONSTRAINT(reinterpret_cast<LANE *>(&v)[I])                      \
+        : CONSTRAINT(reinterpret_cast<LANE *>(&v)[I]), "n"(N + (I##LL << 60)));
 #define __FPIN_TAGGABLE(T, LANE, CONSTRAINT)                                   \
   template <> struct __fpin_traits<T> {                                        \
     typedef T floating;                                                        \
-    template <int N, class V> static __device__ __forceinline__ V tag(V v) {   \
-      _Pragma("unroll") for (unsigned i = 0; i < sizeof(V) / sizeof(LANE); ++i) \
-        asm("fpin.tag.%2 %0, %1;"                                              \
-            : "=" CONSTRAINT(reinterpret_cast<LANE *>(&v)[i])                  \
-            : CONSTRAINT(reinterpret_cast<LANE *>(&v)[i]), "n"(N));            \
+    template <long long N, class V>                                            \
+    static __device__ __forceinline__ V tag(V v) {                             \
+      __FPIN_TAG_LANE(0, LANE, CONSTRAINT)                                     \
+      __FPIN_TAG_LANE(1, LANE, CONSTRAINT)                                     \
+      __FPIN_TAG_LANE(2, LANE, CONSTRAINT)                                     \
+      __FPIN_TAG_LANE(3, LANE, CONSTRAINT)                                     \
       return v;                                                                \
     }                                                                          \
   };
@@ -37,14 +51,14 @@ __FPIN_TAGGABLE(__nv_bfloat16, unsigned short, "h")
 __FPIN_TAGGABLE(__half2, unsigned, "r")
 __FPIN_TAGGABLE(__nv_bfloat162, unsigned, "r")
 
-template <int N, class T, class = typename __fpin_traits<T>::floating>
+template <long long N, class T, class = typename __fpin_traits<T>::floating>
 __host__ __device__ __forceinline__ constexpr T __fpin_tag(T v) {
   return __builtin_is_constant_evaluated()
              ? v
              : __fpin_traits<T>::template tag<N>(v);
 }
 
-template <int N, class T, typename __fpin_traits<T>::other * = nullptr>
+template <long long N, class T, typename __fpin_traits<T>::other * = nullptr>
 __host__ __device__ __forceinline__ constexpr T __fpin_tag(const T &v) {
   return v;
 }

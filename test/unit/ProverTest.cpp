@@ -42,6 +42,20 @@ TEST_P(Prover, Decides) {
 constexpr const char *Loop =
     "L: fma.rn.f32 r, r, b, c; add.s32 i, i, 1; setp.lt.s32 q, i, n; @q bra L;";
 
+#define MMA(A)                                                                 \
+  "mov.b32 j, a; mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {r, t, u, "  \
+  "c}, {" A "}, {n}, {a, a, b, b};"
+#define COPY "cp.async.ca.shared.global [tile], [in], 4;"
+#define WGMMA                                                                  \
+  "mov.f32 t, b; mov.f32 u, b; wgmma.fence.sync.aligned; "                     \
+  "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {r, t, u, c}, in, out, "  \
+  "p, 1, 1, 0, 0; wgmma.commit_group.sync.aligned; "                           \
+  "wgmma.wait_group.sync.aligned 0;"
+#define TMEM(VALUE)                                                            \
+  "tcgen05.st.sync.aligned.32x32b.x1.b32 [n], {" VALUE                         \
+  "}; tcgen05.wait::st.sync.aligned; tcgen05.ld.sync.aligned.32x32b.x1.b32 "   \
+  "{j}, [n]; tcgen05.wait::ld.sync.aligned; mov.b32 r, j;"
+
 const std::vector<Pair> Pairs{
     {"SwappedFactors", "fma.rn.f32 r, a, b, c;", "fma.rn.f32 r, b, a, c;",
      true},
@@ -163,6 +177,34 @@ const std::vector<Pair> Pairs{
     {"UnrolledTooFar",
      "L: add.f32 r, r, b; add.s32 i, i, 1; setp.lt.s32 q, i, 2; @q bra L;",
      "add.f32 t, a, b; add.f32 u, t, b; add.f32 r, u, b;", false},
+    {"MatrixProduct", MMA("i, j") "add.f32 r, r, t;",
+     MMA("i, j") "add.f32 r, t, r;", true},
+    {"MatrixOperands", MMA("i, j"), MMA("j, i"), false},
+    {"MatrixLoadBeforeBarrier",
+     "bar.sync 0; ldmatrix.sync.aligned.m8n8.x1.shared.b16 {j}, [tile]; "
+     "mov.b32 r, j;",
+     "ldmatrix.sync.aligned.m8n8.x1.shared.b16 {j}, [tile]; bar.sync 0; "
+     "mov.b32 r, j;",
+     false},
+    {"AsyncCopy", COPY "cp.async.wait_all; ld.shared.f32 r, [tile];",
+     COPY "cp.async.wait_all; ld.shared.f32 t, [tile]; mov.f32 r, t;", true},
+    {"AsyncCopyReadEarly", COPY "cp.async.wait_all; ld.shared.f32 r, [tile];",
+     COPY "ld.shared.f32 r, [tile]; cp.async.wait_all;", false},
+    {"GroupProduct", "add.f32 r, a, b;" WGMMA, "add.f32 r, b, a;" WGMMA, true},
+    {"GroupAccumulator", "add.f32 r, a, b;" WGMMA, "add.f32 r, a, c;" WGMMA,
+     false},
+    {"GroupAccumulatorInLoop",
+     "L: " WGMMA "add.s32 i, i, 1; setp.lt.s32 q, i, n; @q bra L;",
+     "mov.f32 r, b; L: " WGMMA
+     "add.s32 i, i, 1; setp.lt.s32 q, i, n; @q bra L;",
+     false},
+    {"GroupProductReadsSharedMemory", "st.shared.f32 [tile], a;" WGMMA,
+     WGMMA "st.shared.f32 [tile], a;", false},
+    {"TensorMemory", TMEM("n"), "mov.b32 i, n;" TMEM("i"), true},
+    {"TensorMemoryValue", TMEM("n"), TMEM("i"), false},
+    {"TensorMemoryRelease",
+     "tcgen05.dealloc.cta_group::1.sync.aligned.b32 n, 32;",
+     "tcgen05.dealloc.cta_group::1.sync.aligned.b32 i, 32;", false},
     {"WidenedValue",
      "add.s32 j, n, 1; cvt.s64.s32 w, j; st.global.u64 [out+8], w;",
      "cvt.s64.s32 w, n; add.s64 w, w, 1; st.global.u64 [out+8], w;", false},

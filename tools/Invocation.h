@@ -1,6 +1,6 @@
 // What one run of a command shares: its options, cache, GPU and report.
-#ifndef FPIN_TOOLS_SESSION_H
-#define FPIN_TOOLS_SESSION_H
+#ifndef FPIN_TOOLS_INVOCATION_H
+#define FPIN_TOOLS_INVOCATION_H
 
 #include "matchers/Site.h"
 #include "tools/Report.h"
@@ -9,9 +9,9 @@
 
 namespace fpin {
 
-class Session {
+class Invocation {
 public:
-  explicit Session(Options Given)
+  explicit Invocation(Options Given)
       : Opts(std::move(Given)), Store(Cache::fromEnvironment()) {
     Out.Command = Opts.Command;
     Out.Narrowed = !Opts.At.empty();

@@ -1,4 +1,4 @@
-#include "tools/Session.h"
+#include "tools/Invocation.h"
 #include "verify/Symbols.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -6,7 +6,7 @@ using namespace llvm;
 
 namespace fpin {
 
-Error Session::findGpu() {
+Error Invocation::findGpu() {
   Out.WhyNoGpu = "--gpu off";
   if (Opts.UseGpu == Options::GpuOff)
     return Error::success();
@@ -23,7 +23,7 @@ Error Session::findGpu() {
 }
 
 Expected<std::optional<std::vector<std::vector<GpuResult>>>>
-Session::runOnGpu(const bundle::Bundle &Jobs) {
+Invocation::runOnGpu(const bundle::Bundle &Jobs) {
   if (!Device || !runsOnGpu())
     return std::nullopt;
   FPIN_TRY(Results, Device->run(Jobs));
@@ -38,7 +38,7 @@ Session::runOnGpu(const bundle::Bundle &Jobs) {
   return std::move(Results);
 }
 
-void Session::record(bundle::Bundle Jobs) {
+void Invocation::record(bundle::Bundle Jobs) {
   std::scoped_lock Guard(Lock);
   if (!Opts.BundlePath.empty() && !Jobs.Jobs.empty()) {
     std::string Key = Jobs.Jobs[0].Label + digest({Jobs.Cubins[0]});
@@ -46,7 +46,7 @@ void Session::record(bundle::Bundle Jobs) {
   }
 }
 
-Error Session::writeBundle() {
+Error Invocation::writeBundle() {
   if (Opts.BundlePath.empty())
     return Error::success();
   bundle::Bundle All;
@@ -57,7 +57,7 @@ Error Session::writeBundle() {
   return Error::success();
 }
 
-void Session::error(const std::string &File, Error Cause) {
+void Invocation::error(const std::string &File, Error Cause) {
   constexpr size_t MaxLines = 20;
   std::string Message = toString(std::move(Cause));
   SmallVector<StringRef> Lines(split(Message, '\n'));
@@ -69,29 +69,29 @@ void Session::error(const std::string &File, Error Cause) {
   Out.Errors.push_back({File, join(Lines, "\n")});
 }
 
-void Session::warn(const std::string &File, const Twine &Message) {
+void Invocation::warn(const std::string &File, const Twine &Message) {
   std::scoped_lock Guard(Lock);
   Out.Warnings.push_back({File, Message.str()});
 }
 
-void Session::notCovered(const std::string &File, const Twine &Reason) {
+void Invocation::notCovered(const std::string &File, const Twine &Reason) {
   std::scoped_lock Guard(Lock);
   Out.NotCovered.push_back({File, Reason.str()});
 }
 
-void Session::progress(const Twine &Message) {
+void Invocation::progress(const Twine &Message) {
   std::scoped_lock Guard(Lock);
   if (errs().is_displayed())
     errs() << "fpin: " << Message << "\n";
 }
 
-BuildReport Session::describe(const Build &B) const {
+BuildReport Invocation::describe(const Build &B) const {
   return {B.spec().Source, B.architecture(),
           B.spec().Nvcc,   B.compilerVersion(),
           B.spec().Flags,  B.whyNoFusion(referenceFusion())};
 }
 
-Report Session::finish() {
+Report Invocation::finish() {
   for (std::vector<FileProblem> *List :
        {&Out.Errors, &Out.Warnings, &Out.NotCovered}) {
     sort(*List);
