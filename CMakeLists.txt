@@ -59,14 +59,27 @@ set_property(SOURCE matchers/CudaMatcher.cpp PROPERTY COMPILE_DEFINITIONS
   FPIN_CLANG_RESOURCE_DIR="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
 target_compile_definitions(fpinTools PUBLIC FPIN_VERSION="${PROJECT_VERSION}")
 
-# The text that fpin adds to users' code is kept as ordinary headers.
-foreach(name helpers probe)
-  set(header ${PROJECT_SOURCE_DIR}/rewriters/runtime/${name}.cuh)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
-  file(READ ${header} text)
-  file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT "R\"fpin(@text@)fpin\"\n" @ONLY)
+# What fpin adds to users' code, and what it runs in their Python, is kept as
+# ordinary files and built into the program.
+function(fpin_quote path result)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} text)
+  set(${result} "R\"fpin(${text})fpin\"" PARENT_SCOPE)
+endfunction()
+
+foreach(name helpers.cuh helpers.py probe.cuh)
+  fpin_quote(${PROJECT_SOURCE_DIR}/rewriters/runtime/${name} text)
+  file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT "@text@\n" @ONLY)
 endforeach()
+file(GLOB modules CONFIGURE_DEPENDS matchers/python/*.py verify/python/*.py)
+foreach(path ${modules})
+  fpin_quote(${path} text)
+  cmake_path(GET path FILENAME name)
+  string(APPEND python "{\"${name}\", ${text}},\n")
+endforeach()
+file(CONFIGURE OUTPUT embedded/python.inc CONTENT "@python@" @ONLY)
 target_include_directories(fpinRewriters PRIVATE ${PROJECT_BINARY_DIR})
+target_include_directories(fpinVerify PRIVATE ${PROJECT_BINARY_DIR})
 
 add_executable(fpin tools/Main.cpp)
 target_link_libraries(fpin PRIVATE fpinTools)

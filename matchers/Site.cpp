@@ -8,9 +8,16 @@ static void mergeOperands(llvm::MutableArrayRef<Operand> Into,
   for (auto [Own, Other] : llvm::zip(Into, Others)) {
     Own.Types.insert(Other.Types.begin(), Other.Types.end());
     Own.HasSideEffects |= Other.HasSideEffects;
+    Own.IsBlock |= Other.IsBlock;
     if (Own.TypeName != Other.TypeName)
       Own.TypeName.clear();
   }
+}
+
+static void mergeOrigins(Origin &Own, const Origin &Other) {
+  mergeOperands(Own.Parts, Other.Parts);
+  for (auto [Inner, Theirs] : llvm::zip(Own.Inner, Other.Inner))
+    mergeOrigins(Inner, Theirs);
 }
 
 unsigned instanceKey(const std::vector<TemplateValue> &Values) {
@@ -30,6 +37,10 @@ void Site::merge(const Site &Other) {
                         Other.Function.Calls.end());
   Function.Instances.insert(Other.Function.Instances.begin(),
                             Other.Function.Instances.end());
+  if (Triton && Other.Triton)
+    for (auto [Own, Theirs] : llvm::zip(Triton->Origins, Other.Triton->Origins))
+      if (Own && Theirs)
+        mergeOrigins(*Own, *Theirs);
   for (auto [Own, Theirs] : llvm::zip(Flows, Other.Flows)) {
     if (!Own)
       Own = Theirs;

@@ -13,6 +13,7 @@
 namespace fpin {
 
 enum class Scalar : uint8_t {
+  /// In Triton, a Python constant.
   Other,
   Integer,
   Float,
@@ -51,6 +52,9 @@ struct Operand {
   bool HasSideEffects = false;
   /// Its text, if that is in another function and so has no span here.
   std::string Borrowed;
+  /// For Triton: it can be spelled twice at no cost; its text means the same
+  /// where it is to be used; it is a block and no scalar.
+  bool IsSimple = false, IsIntact = true, IsBlock = false;
 };
 
 struct Product {
@@ -121,11 +125,14 @@ struct CallSite {
   auto operator<=>(const CallSite &) const = default;
 };
 
-/// The value of an integer, bool or enum parameter of a function template.
+/// The value of a template's integer, bool or enum parameter; or of a Triton
+/// kernel's constexpr, or of the type that one of its pointers points to.
 struct TemplateValue {
   int64_t Number = 0;
   /// A test that the parameter has it, such as "Mode == Linear".
   std::string Test;
+  /// If not, `Number` only tells values apart.
+  bool IsOrdered = true;
 };
 
 struct EnclosingFunction {
@@ -142,6 +149,57 @@ struct EnclosingFunction {
 
 /// Equal to __fpin_key of the same values, which a probe leaves in its tags.
 unsigned instanceKey(const std::vector<TemplateValue> &Values);
+
+/// One step on the way from a Triton operand back to a product.
+struct Origin {
+  enum KindType : uint8_t {
+    /// These end the way, and have their operands as `Parts`.
+    Product,
+    Quotient,
+    Sigmoid,
+    /// `Inner[0].to(Parts[0])`.
+    Cast,
+    /// `Inner[0][Name]`, which adds the `Axes`.
+    Index,
+    Negate,
+    /// `Inner` are the definitions of `Name` that the mention at `ReadAt` sees.
+    Variable,
+    /// `Inner` is what `Statement` assigns, if that may be a product.
+    Definition,
+  };
+  KindType Kind = Product;
+  std::vector<Operand> Parts;
+  std::vector<Origin> Inner;
+  std::string Name, Axes;
+  unsigned ReadAt = 0;
+  Span Statement;
+  /// Every mention that may see a definition's value.
+  std::vector<unsigned> Readers;
+  bool IsRemovable = false;
+};
+
+/// What a site in a Triton function has in place of flows.
+struct TritonSite {
+  /// All but an operator have only a right operand.
+  enum FormType : uint8_t {
+    Operator,
+    Negation,
+    /// Calls, whose sums are inside Triton's library or libdevice.
+    Reduction,
+    Scan,
+    Softmax,
+    Sigmoid,
+    Library,
+  } Form = Operator;
+  std::array<std::optional<Origin>, 2> Origins;
+  /// A call's function and its further arguments.
+  std::string Callee;
+  std::vector<std::string> Arguments;
+  /// The function that holds it, and that file's name for triton.language.
+  std::string Function, Language;
+  /// Where that file takes another import.
+  unsigned ImportAt = 0;
+};
 
 struct Site {
   enum KindType : uint8_t {
@@ -177,6 +235,8 @@ struct Site {
   std::array<std::optional<Flow>, 2> Flows;
   /// Why an operand has no flow.
   std::array<std::string, 2> Obstacles;
+
+  std::optional<TritonSite> Triton;
 
   /// Takes in what another instantiation or build says of the same place.
   void merge(const Site &Other);

@@ -58,6 +58,8 @@ struct Choice {
   /// If not 0, a pragma holds the loop around the site at this unroll factor. A
   /// rewrite changes a loop's size, and so may change what the compiler picks.
   unsigned Unroll = 0;
+  /// For Triton: call a helper although tl.fma seems to serve.
+  bool ByHelper = false;
 };
 
 } // namespace fpin

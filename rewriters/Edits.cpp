@@ -17,6 +17,13 @@ void EditSet::add(Edit E) {
   Edits.insert(Place, std::move(E));
 }
 
+void EditSet::addOutside(Edit E) {
+  auto Place = partition_point(Edits, [&](const Edit &Other) {
+    return rankOf(Other.Target) < rankOf(E.Target);
+  });
+  Edits.insert(Place, std::move(E));
+}
+
 std::string EditSet::apply(std::vector<Span> *Changed) const {
   std::string Out;
   Active Open;

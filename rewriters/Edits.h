@@ -55,6 +55,8 @@ public:
   explicit EditSet(llvm::StringRef Source) : Source(Source) {}
 
   void add(Edit E);
+  /// Puts it around those that have the same target.
+  void addOutside(Edit E);
   void insert(unsigned Offset, Snippet Text) {
     add({{Offset, Offset}, std::move(Text)});
   }

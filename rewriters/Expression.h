@@ -1,4 +1,4 @@
-// Builds C++ expressions. Parentheses and signs are decided here alone.
+// Builds expressions. Parentheses and signs are decided here alone.
 #ifndef FPIN_REWRITERS_EXPRESSION_H
 #define FPIN_REWRITERS_EXPRESSION_H
 
@@ -22,6 +22,10 @@ public:
   Snippet asArgument() const;
   /// Fit to stand beside any operator.
   Snippet asOperand() const;
+  /// Fit to stand before a subscript or a dot.
+  Snippet asPrimary() const {
+    return Binding == Operand::Postfix ? Text : "(" + Text + ")";
+  }
 
   /// Exactly the negative of its value in \p Type. \p Function, if not empty,
   /// is the intrinsic to use in place of the operator.

@@ -242,7 +242,10 @@ Error FmaRewriter::rewrite(const Site &S, const Choice &C) {
                                                : Snippet(S.Operands[0].Text)) +
                      " = " + Value});
   else
-    Edits.add({S.Text, Branches && !standsAlone(S, Edits.source()) ? "(" + Value + ")" : Value, S.Parenthesised});
+    Edits.add({S.Text,
+               Branches && !standsAlone(S, Edits.source()) ? "(" + Value + ")"
+                                                           : Value,
+               S.Parenthesised});
   return Error::success();
 }
 

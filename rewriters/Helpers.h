@@ -13,11 +13,18 @@ using HelperSet = std::set<std::string>;
 
 constexpr llvm::StringLiteral DefaultHelperFile = "fpin_helpers.h";
 
+constexpr llvm::StringLiteral DefaultHelperModule = "fpin_helpers.py";
+
 /// The sections of \p Wanted, and those they need, that \p Existing lacks.
 std::string missingHelpers(const HelperSet &Wanted, llvm::StringRef Existing);
 
 /// \p Existing with the missing sections appended; a whole file if it is empty.
 std::string helperFileWith(const HelperSet &Wanted, llvm::StringRef Existing);
+
+/// The same for runtime/helpers.py. \p Prefix goes before each helper's name.
+std::string missingTritonHelpers(HelperSet Wanted, llvm::StringRef Existing,
+                                 llvm::StringRef Prefix = "");
+std::string helperModuleWith(const HelperSet &Wanted, llvm::StringRef Existing);
 
 } // namespace fpin
 

@@ -6,17 +6,6 @@ using namespace llvm;
 
 namespace fpin {
 
-static bool isNameCharacter(char C) { return isAlnum(C) || C == '_'; }
-
-static bool hasWord(StringRef Text, StringRef Word) {
-  for (size_t At = Text.find(Word); At != StringRef::npos;
-       At = Text.find(Word, At + 1))
-    if ((At == 0 || !isNameCharacter(Text[At - 1])) &&
-        Text.drop_front(At).take_while(isNameCharacter) == Word)
-      return true;
-  return false;
-}
-
 void LocalRewriter::release(const Flow &F, Span Where, bool StillRead) {
   if (F.Through.empty())
     return;

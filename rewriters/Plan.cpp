@@ -1,5 +1,6 @@
 #include "rewriters/Plan.h"
 #include "rewriters/Fma.h"
+#include "rewriters/TritonFma.h"
 #include "llvm/ADT/STLExtras.h"
 #include <algorithm>
 
@@ -10,7 +11,13 @@ namespace {
 
 using Group = std::vector<const Sighting *>;
 
+bool endsInProduct(const Origin &O) {
+  return O.Kind == Origin::Product || any_of(O.Inner, endsInProduct);
+}
+
 bool spellsProduct(const Site &S, unsigned Side) {
+  if (S.Triton)
+    return S.Triton->Origins[Side] && endsInProduct(*S.Triton->Origins[Side]);
   const std::optional<Flow> &F = S.Flows[Side];
   return F && F->Source.Kind == Product::Multiply;
 }
@@ -66,12 +73,14 @@ std::optional<std::string> testOnParameter(const EnclosingFunction &F,
                                            const Group &Others) {
   for (auto [Index, Name] : enumerate(F.Parameters)) {
     std::array<std::map<int64_t, std::string>, 2> Seen;
+    bool IsOrdered = true;
     for (unsigned Side : {0, 1})
       for (const Sighting *Each : Side ? Others : Usual) {
         auto It = F.Instances.find(Each->Use.Instance);
         if (It == F.Instances.end() || It->second.size() <= Index)
           return std::nullopt;
         Seen[Side][It->second[Index].Number] = It->second[Index].Test;
+        IsOrdered &= It->second[Index].IsOrdered;
       }
     auto [Lowest, Test] = *Seen[1].begin();
     if (Seen[1].size() == 1 && !Seen[0].contains(Lowest))
@@ -79,7 +88,7 @@ std::optional<std::string> testOnParameter(const EnclosingFunction &F,
     if (auto [Only, Holds] = *Seen[0].begin();
         Seen[0].size() == 1 && !Seen[1].contains(Only))
       return Name + " != " + StringRef(Holds).split("== ").second.str();
-    if (Seen[0].rbegin()->first < Lowest)
+    if (IsOrdered && Seen[0].rbegin()->first < Lowest)
       return Name + " >= " + std::to_string(Lowest);
   }
   return std::nullopt;
@@ -166,6 +175,17 @@ std::string describe(Rounding R, const Group &Uses) {
          (" in " + Uses[0]->Build);
 }
 
+template <typename Rule>
+Error trySpelling(const Site &S, const Choice &C, StringRef Source,
+                  bool &UsesHelpers) {
+  EditSet Scratch(Source);
+  Rule Trial(Scratch);
+  Trial.announce(S, C);
+  FPIN_CHECK(Trial.rewrite(S, C));
+  UsesHelpers = !Trial.helpers().empty();
+  return Error::success();
+}
+
 /// Drops the choices that cannot be spelled. The first says why it cannot.
 void keepSpellable(const Site &S, StringRef Source, bool AllowHelpers,
                    Plan &P) {
@@ -173,15 +193,15 @@ void keepSpellable(const Site &S, StringRef Source, bool AllowHelpers,
   erase_if(P.Choices, [&](Choice C) {
     if (C.Exception == Choice::Caller)
       C.Exception = Choice::Width;
-    EditSet Scratch(Source);
-    FmaRewriter Trial(Scratch);
-    Trial.announce(S, C);
-    std::string Obstacle = toString(Trial.rewrite(S, C));
-    if (Obstacle.empty() && !AllowHelpers && !Trial.helpers().empty()) {
+    bool UsesHelpers = false;
+    std::string Obstacle = toString(
+        S.Triton ? trySpelling<TritonFmaRewriter>(S, C, Source, UsesHelpers)
+                 : trySpelling<FmaRewriter>(S, C, Source, UsesHelpers));
+    if (!AllowHelpers && UsesHelpers) {
       Obstacle = "no intrinsic can say it, and --no-helpers forbids a helper";
       P.Advice = "run fpin without --no-helpers, or with --inline-helpers";
     }
-    P.UsesHelpers |= Obstacle.empty() && !Trial.helpers().empty();
+    P.UsesHelpers |= Obstacle.empty() && UsesHelpers;
     if (!FirstObstacle)
       FirstObstacle = Obstacle;
     return !Obstacle.empty();
@@ -195,7 +215,8 @@ void keepSpellable(const Site &S, StringRef Source, bool AllowHelpers,
     P.Advice = P.Finding == Plan::Unfused
                    ? "write the product with __fmul_rn or its kin"
                    : "write the fma by hand and confirm it with `fpin verify "
-                     "--pinned`, or keep fusion on for this file";
+                     "--pinned`, or keep fusion on for " +
+                         std::string(S.Triton ? "its kernels" : "this file");
 }
 
 } // namespace
@@ -211,7 +232,8 @@ std::optional<Plan> planSum(const Site &S, ArrayRef<Sighting> Sightings,
       LooseSide = looseSide(S, Each.Use);
   }
   bool Fuses = !Groups.empty() && Groups.begin()->first.Form == Rounding::Fused;
-  if (!Fuses && !LooseSide)
+  // In Triton a sum that did not fuse is pinned as it stands.
+  if (!Fuses && (!LooseSide || S.Triton))
     return std::nullopt;
 
   Plan P;
@@ -248,8 +270,12 @@ std::optional<Plan> planSum(const Site &S, ArrayRef<Sighting> Sightings,
     }
   }
   // The observation is a hint, so each rounding that it saw gets a try.
-  for (Rounding R : make_first_range(Groups))
+  for (Rounding R : make_first_range(Groups)) {
     P.Choices.push_back({R});
+    // Each operand may have all of a site's types, but not at the same time.
+    if (S.Triton && S.Types.size() > 1 && suitsPlainFma(S, R.Side))
+      P.Choices.emplace_back(Choice{R}).ByHelper = true;
+  }
   if (const std::optional<Flow> &F = S.Flows[First.Side];
       F && F->Source.Kind == Product::Quotient && FirstUses[0]->Math.Fast)
     P.Choices.push_back(
@@ -273,6 +299,8 @@ std::optional<Plan> planSum(const Site &S, ArrayRef<Sighting> Sightings,
 }
 
 bool meetsProduct(const Site &S, const SumUse &Use) {
+  if (S.Triton)
+    return Use.FusedSide && roundingOf(S, Use);
   return S.Kind == Site::LoneProduct || roundingOf(S, Use);
 }
 

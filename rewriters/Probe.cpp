@@ -9,7 +9,7 @@ namespace fpin {
 
 StringRef probePrelude() {
   return
-#include "embedded/probe.inc"
+#include "embedded/probe.cuh.inc"
       ;
 }
 

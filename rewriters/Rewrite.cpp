@@ -39,10 +39,6 @@ Error applyAll(ArrayRef<const Decision *> Decisions,
   return Error::success();
 }
 
-std::string withLineEndings(StringRef Text, StringRef Ending) {
-  return join(SmallVector<StringRef>(split(Text, '\n')), Ending);
-}
-
 class Rewriter {
 public:
   Rewriter(ArrayRef<Decision> Decisions, const FileTexts &Texts)
@@ -53,7 +49,16 @@ public:
 
   Expected<Rewritten> run(ArrayRef<Decision> Decisions,
                           const HelperPlacement &Placement) {
+    auto ModuleOf = [&](const std::string &Path) {
+      auto It = Placement.Modules.find(Path);
+      return It == Placement.Modules.end() ? nullptr : &It->second;
+    };
     for (auto &[Path, F] : Files) {
+      if (F.isPython()) {
+        FPIN_CHECK(
+            rewriteTriton(F.Decisions, ModuleOf(Path), F.Edits, F.Helpers));
+        continue;
+      }
       FPIN_CHECK(applyAll(F.Decisions, {}, F.Edits, F.Helpers));
       FPIN_CHECK(copyFunctions(F));
     }
@@ -62,15 +67,30 @@ public:
       Result.Replacements.push_back(
           file(D.Where->Where.File).Edits.render(D.Where->Text));
     HelperSet AllHelpers;
+    std::map<std::string, std::pair<StringRef, HelperSet>> Modules;
     for (auto &[Path, F] : Files) {
       std::vector<Span> Changed;
       std::string Text = F.Edits.apply(&Changed);
+      if (F.isPython()) {
+        Result.Files[Path] = std::move(Text);
+        if (const HelperModule *Module = ModuleOf(Path);
+            Module && !F.Helpers.empty()) {
+          auto &[Existing, Wanted] = Modules[Module->Path];
+          Existing = Module->Existing;
+          Wanted.merge(F.Helpers);
+        }
+        continue;
+      }
       Text = formatChanges(Path, Text, Changed);
       if (!F.Helpers.empty())
         provideHelpers(Path, F.Helpers, Placement, Text);
       AllHelpers.insert(F.Helpers.begin(), F.Helpers.end());
       Result.Files[Path] = std::move(Text);
     }
+    for (const auto &[Path, Module] : Modules)
+      if (std::string Text = helperModuleWith(Module.second, Module.first);
+          Text != Module.first)
+        Result.Files[Path] = std::move(Text);
     if (!AllHelpers.empty() && !Placement.Path.empty())
       if (std::string Text = helperFileWith(AllHelpers, Placement.Existing);
           Text != Placement.Existing)
@@ -83,6 +103,10 @@ private:
     EditSet Edits;
     std::vector<const Decision *> Decisions = {};
     HelperSet Helpers = {};
+
+    bool isPython() const {
+      return !Decisions.empty() && Decisions[0]->Where->Triton;
+    }
   };
 
   File &file(const std::string &Path) {

@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -38,14 +39,17 @@ std::vector<std::string> environmentOf(const Command &Cmd) {
   return Entries;
 }
 
-/// Reads both pipes to their end. Returns false if time ran out first.
-bool drain(int OutFd, int ErrFd, unsigned Seconds, ProcessResult &Result) {
+/// Reads both pipes to their end, or to the end of a line of output.
+/// Returns false if time ran out first.
+bool drain(int OutFd, int ErrFd, unsigned Seconds, ProcessResult &Result,
+           bool OneLine = false) {
   using namespace std::chrono;
   auto Deadline = steady_clock::now() + seconds(Seconds);
   std::array<pollfd, 2> Fds{{{OutFd, POLLIN, 0}, {ErrFd, POLLIN, 0}}};
   std::array<std::string *, 2> Sinks{&Result.Out, &Result.Err};
   std::vector<char> Buffer(1 << 16);
-  while (Fds[0].fd >= 0 || Fds[1].fd >= 0) {
+  while ((Fds[0].fd >= 0 || Fds[1].fd >= 0) &&
+         !(OneLine && Result.Out.ends_with('\n'))) {
     auto Left = duration_cast<milliseconds>(Deadline - steady_clock::now());
     if (Left.count() <= 0)
       return false;
@@ -64,7 +68,79 @@ bool drain(int OutFd, int ErrFd, unsigned Seconds, ProcessResult &Result) {
   return true;
 }
 
+/// Closes \p Out and \p Err, which are the program's. With no \p In it reads
+/// nothing.
+Expected<pid_t> spawn(const Command &Cmd, int In, int Out, int Err) {
+  posix_spawn_file_actions_t Actions;
+  posix_spawn_file_actions_init(&Actions);
+  if (In < 0)
+    posix_spawn_file_actions_addopen(&Actions, 0, "/dev/null", O_RDONLY, 0);
+  else
+    posix_spawn_file_actions_adddup2(&Actions, In, 0);
+  posix_spawn_file_actions_adddup2(&Actions, Out, 1);
+  posix_spawn_file_actions_adddup2(&Actions, Err, 2);
+  if (!Cmd.Directory.empty())
+    posix_spawn_file_actions_addchdir_np(&Actions, Cmd.Directory.c_str());
+  std::vector<std::string> Arguments = Cmd.Arguments;
+  std::vector<std::string> Environment = environmentOf(Cmd);
+  pid_t Child = 0;
+  int SpawnError = posix_spawnp(&Child, Arguments[0].c_str(), &Actions, nullptr,
+                                pointersTo(Arguments).data(),
+                                pointersTo(Environment).data());
+  posix_spawn_file_actions_destroy(&Actions);
+  close(Out);
+  close(Err);
+  if (SpawnError)
+    return fail("cannot run " + Arguments[0] + ": " +
+                sys::StrError(SpawnError));
+  return Child;
+}
+
 } // namespace
+
+Expected<std::unique_ptr<Coprocess>> Coprocess::start(const Command &Cmd) {
+  std::unique_ptr<Coprocess> Result(new Coprocess(Cmd));
+  // Unlike a pipe, a socket can be written to a dead program without a signal.
+  std::array<int, 2> Ends{-1, -1}, Err{-1, -1};
+  bool Failed =
+      socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, Ends.data()) ||
+      pipe2(Err.data(), O_CLOEXEC);
+  Result->Socket = Ends[0];
+  Result->Errors = Err[0];
+  if (Failed) {
+    close(Ends[1]);
+    return fail("cannot make a pipe: " + sys::StrError());
+  }
+  FPIN_TRY(Started, spawn(Cmd, Ends[1], Ends[1], Err[1]));
+  Result->Child = Started;
+  return Result;
+}
+
+Coprocess::~Coprocess() {
+  close(Socket);
+  close(Errors);
+  if (Child) {
+    kill(Child, SIGKILL);
+    sys::RetryAfterSignal(-1, waitpid, Child, nullptr, 0);
+  }
+}
+
+Expected<std::string> Coprocess::exchange(StringRef Line) {
+  std::string Text = Line.str() + "\n";
+  for (StringRef Rest = Text; !Rest.empty();) {
+    ssize_t Count = sys::RetryAfterSignal(-1, send, Socket, Rest.data(),
+                                          Rest.size(), MSG_NOSIGNAL);
+    Rest = Count < 0 ? "" : Rest.drop_front(Count);
+  }
+  ProcessResult Said;
+  if (!drain(Socket, Errors, Cmd.TimeLimitSeconds, Said, /*OneLine=*/true))
+    return fail(Cmd.Arguments[0] + " did not answer within " +
+                Twine(Cmd.TimeLimitSeconds) + " s");
+  if (!Said.Out.ends_with('\n'))
+    return fail(Cmd.Arguments[0] + " ended without an answer: " +
+                StringRef(Said.Err).trim().take_back(400));
+  return std::move(Said.Out);
+}
 
 Expected<ProcessResult> run(const Command &Cmd) {
   std::array<int, 2> Out{-1, -1}, Err{-1, -1};
@@ -77,26 +153,7 @@ Expected<ProcessResult> run(const Command &Cmd) {
     return fail("cannot make a pipe: " + sys::StrError());
   }
 
-  posix_spawn_file_actions_t Actions;
-  posix_spawn_file_actions_init(&Actions);
-  posix_spawn_file_actions_addopen(&Actions, 0, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&Actions, Out[1], 1);
-  posix_spawn_file_actions_adddup2(&Actions, Err[1], 2);
-  if (!Cmd.Directory.empty())
-    posix_spawn_file_actions_addchdir_np(&Actions, Cmd.Directory.c_str());
-  std::vector<std::string> Arguments = Cmd.Arguments;
-  std::vector<std::string> Environment = environmentOf(Cmd);
-  pid_t Child = 0;
-  int SpawnError = posix_spawnp(&Child, Arguments[0].c_str(), &Actions, nullptr,
-                                pointersTo(Arguments).data(),
-                                pointersTo(Environment).data());
-  posix_spawn_file_actions_destroy(&Actions);
-  close(Out[1]);
-  close(Err[1]);
-  if (SpawnError)
-    return fail("cannot run " + Arguments[0] + ": " +
-                sys::StrError(SpawnError));
-
+  FPIN_TRY(Child, spawn(Cmd, -1, Out[1], Err[1]));
   ProcessResult Result;
   bool Finished = drain(Out[0], Err[0], Cmd.TimeLimitSeconds, Result);
   if (!Finished)
@@ -104,7 +161,7 @@ Expected<ProcessResult> run(const Command &Cmd) {
   int Status = 0;
   sys::RetryAfterSignal(-1, waitpid, Child, &Status, 0);
   if (!Finished)
-    return fail(Arguments[0] + " did not finish within " +
+    return fail(Cmd.Arguments[0] + " did not finish within " +
                 Twine(Cmd.TimeLimitSeconds) + " s");
   Result.Status =
       WIFEXITED(Status) ? WEXITSTATUS(Status) : 128 + WTERMSIG(Status);

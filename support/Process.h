@@ -3,6 +3,7 @@
 #define FPIN_SUPPORT_PROCESS_H
 
 #include "support/Error.h"
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,23 @@ llvm::Expected<ProcessResult> run(const Command &Cmd);
 
 /// Returns the program's output, or its own diagnostics as the error.
 llvm::Expected<std::string> runChecked(const Command &Cmd);
+
+/// A program that answers each line with a line, and ends with its input.
+class Coprocess {
+public:
+  static llvm::Expected<std::unique_ptr<Coprocess>> start(const Command &Cmd);
+  Coprocess(const Coprocess &) = delete;
+  ~Coprocess();
+
+  /// After an error the program is of no further use.
+  llvm::Expected<std::string> exchange(llvm::StringRef Line);
+
+private:
+  explicit Coprocess(Command Cmd) : Cmd(std::move(Cmd)) {}
+
+  Command Cmd;
+  int Child = 0, Socket = -1, Errors = -1;
+};
 
 /// The gist of a compiler's diagnostics: from the first "error" to its line's
 /// end.

@@ -1,6 +1,8 @@
 #include "support/Source.h"
 #include "support/Files.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace llvm;
 
 namespace fpin {
@@ -33,6 +35,21 @@ StringRef indentationAt(StringRef Text, unsigned Offset) {
 
 StringRef lineEndingOf(StringRef Text) {
   return Text.split('\n').first.ends_with("\r") ? "\r\n" : "\n";
+}
+
+bool isNameCharacter(char C) { return isAlnum(C) || C == '_'; }
+
+bool hasWord(StringRef Text, StringRef Word) {
+  for (size_t At = Text.find(Word); At != StringRef::npos;
+       At = Text.find(Word, At + 1))
+    if ((At == 0 || !isNameCharacter(Text[At - 1])) &&
+        Text.drop_front(At).take_while(isNameCharacter) == Word)
+      return true;
+  return false;
+}
+
+std::string withLineEndings(StringRef Text, StringRef Ending) {
+  return join(SmallVector<StringRef>(split(Text, '\n')), Ending);
 }
 
 std::string counted(size_t Count, StringRef Noun) {

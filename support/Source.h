@@ -47,6 +47,13 @@ llvm::StringRef indentationAt(llvm::StringRef Text, unsigned Offset);
 /// "\r\n" if the first line ends so, else "\n".
 llvm::StringRef lineEndingOf(llvm::StringRef Text);
 
+/// \p Text, whose lines end in "\n", with \p Ending in its place.
+std::string withLineEndings(llvm::StringRef Text, llvm::StringRef Ending);
+
+bool isNameCharacter(char C);
+/// Whether \p Word stands in \p Text as a whole name.
+bool hasWord(llvm::StringRef Text, llvm::StringRef Word);
+
 /// "1 site", "2 sites".
 std::string counted(size_t Count, llvm::StringRef Noun);
 

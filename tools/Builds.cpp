@@ -115,11 +115,7 @@ Expected<std::vector<Architecture>>
 BuildPlanner::expand(const std::string &Nvcc, StringRef Set) {
   std::string Names;
   if (Set == "native") {
-    Names = Run->Device ? Run->Device->Architecture : "sm_90";
-    Run->Out.TargetNote =
-        Names +
-        (Run->Device ? ", the local GPU's" : ", the default without a GPU") +
-        "; --arch chooses others";
+    Names = Run->defaultArchitecture();
   } else if (!Set.empty()) {
     FPIN_TRY(Listed, runChecked({{Nvcc, "--list-gpu-code"}}));
     Names = Listed;
@@ -135,7 +131,7 @@ BuildPlanner::expand(const std::string &Nvcc, StringRef Set) {
   return Targets;
 }
 
-Expected<ParseResult> parseSource(const Build &B, const FileTexts &Texts) {
+Expected<ParseResult> parseSource(const NvccBuild &B, const FileTexts &Texts) {
   return parseCuda({B.spec().Source, B.spec().Directory, B.architecture(),
                     B.standard(), B.toolkitRoot(),
                     B.preprocessorArguments().vec(), &Texts});

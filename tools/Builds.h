@@ -6,6 +6,7 @@
 #include "matchers/CompilationDatabase.h"
 #include "matchers/CudaMatcher.h"
 #include "tools/Invocation.h"
+#include "verify/NvccBuild.h"
 
 namespace fpin {
 
@@ -33,7 +34,8 @@ private:
 };
 
 /// Parses the source of \p B as that build would see it.
-llvm::Expected<ParseResult> parseSource(const Build &B, const FileTexts &Texts);
+llvm::Expected<ParseResult> parseSource(const NvccBuild &B,
+                                        const FileTexts &Texts);
 
 } // namespace fpin
 

@@ -3,6 +3,7 @@
 #include "tools/Builds.h"
 #include "tools/Commands.h"
 #include "tools/Json.h"
+#include "tools/Specialisations.h"
 #include "verify/Toolchain.h"
 #include "llvm/Support/Format.h"
 
@@ -34,10 +35,9 @@ Expected<std::string> selfTest() {
        "__global__ void k(float *x) { x[0] = x[1] * x[2] + x[3]; }\n"}};
   FPIN_CHECK(writeFile(Scratch / "test.cu", Texts.begin()->second));
   Cache None("");
-  FPIN_TRY(B, Build::create({Scratch / "test.cu", Scratch.path(), Nvcc, {}, {}},
-                            None));
-  FPIN_TRY(Text, B.preprocess({}));
-  FPIN_TRY(Built, Compiled::create(B, Text, {}));
+  FPIN_TRY(B, NvccBuild::create(
+                  {Scratch / "test.cu", Scratch.path(), Nvcc, {}, {}}, None));
+  FPIN_TRY(Built, Compiled::create(B, {}, {}));
   FPIN_TRY(Listing, Built.listing());
   if (none_of(Listing.Instructions, [](const sass::Instruction &I) {
         return I.arithmetic() == sass::Arithmetic::Fma && I.PtxLine;
@@ -78,6 +78,13 @@ ExitStatus runDoctor(const Options &Opts, raw_ostream &Out) {
   Add({"self-test", true,
        "mend what is missing above; nvcc also needs a g++ that it supports"},
       selfTest());
+  Add({"triton", false,
+       "only .py files need it; --python names the Python that has it"},
+      [&]() -> Expected<std::string> {
+        FPIN_TRY(Started, startTriton(findPython(Opts), "sm_90"));
+        return textAt(Started->about(), "triton") + ", in " +
+               textAt(Started->about(), "python");
+      }());
   Add({"gpu", false,
        "proofs need none; `fix --bundle FILE` and fpin-runner do the run on "
        "another machine"},

@@ -27,11 +27,11 @@ void locate(const Project &P, const Unit &U, const Unit::Kernel &K,
       C.Reason = "a sum inside " + sys::path::filename(Chain[0].File).str() +
                  " fuses, and fpin does not edit toolkit headers";
     else if (It->second.Sites.empty())
-      C.Reason = "a sum fuses here that is inside a library function, or that "
-                 "fpin did not match" +
-                 (U.Parsed.Errors.empty()
-                      ? ""
-                      : " (Clang says: " + U.Parsed.Errors[0] + ")");
+      C.Reason =
+          "a sum fuses here that is inside a library function, or that "
+          "fpin did not match" +
+          (U.ParseErrors.empty() ? ""
+                                 : " (Clang says: " + U.ParseErrors[0] + ")");
     return;
   }
 }
@@ -82,12 +82,12 @@ Error reportFindings(Invocation &Run, Project &P, const SearchResult &Found,
   bool Rewrites = Run.Opts.Command != Options::Check;
   std::map<KernelId, unsigned> Rows;
   for (auto [UnitIndex, U] : enumerate(P.Units)) {
-    Out.Builds.push_back(Run.describe(U->B));
+    Out.Builds.push_back(U->describe(Run.referenceFusion()));
     Out.Builds.back().Companion = U->Companion;
     const Outcome &Same = *Kept.Outcomes[UnitIndex],
                   &Switched = *Off.Outcomes[UnitIndex];
     if (!Switched.Failure.empty())
-      Run.error(U->B.spec().Source,
+      Run.error(U->build().source(),
                 fail("with fusion off: " + Switched.Failure));
     for (auto [Index, K] : enumerate(U->Kernels)) {
       Rows[{static_cast<unsigned>(UnitIndex), static_cast<unsigned>(Index)}] =

@@ -85,10 +85,20 @@ void Invocation::progress(const Twine &Message) {
     errs() << "fpin: " << Message << "\n";
 }
 
-BuildReport Invocation::describe(const Build &B) const {
-  return {B.spec().Source, B.architecture(),
-          B.spec().Nvcc,   B.compilerVersion(),
-          B.spec().Flags,  B.whyNoFusion(referenceFusion())};
+std::string Invocation::defaultArchitecture() {
+  std::string Name = Device ? Device->Architecture : "sm_90";
+  std::scoped_lock Guard(Lock);
+  Out.TargetNote =
+      Name + (Device ? ", the local GPU's" : ", the default without a GPU") +
+      "; --arch chooses others";
+  return Name;
+}
+
+std::vector<std::string> Invocation::tritonArchitectures() {
+  std::vector<std::string> Names;
+  for (const Architecture &Each : Opts.Architectures)
+    Names.push_back(Each.Real);
+  return Names.empty() ? std::vector{defaultArchitecture()} : Names;
 }
 
 Report Invocation::finish() {
@@ -110,24 +120,6 @@ KernelReport describe(const Compiled &C, const ptx::Function &Kernel,
   K.Build = Build;
   K.Before = C.cubin().costOf(Kernel.Name);
   return K;
-}
-
-std::vector<bundle::Field> fieldsOf(const ptx::Function &Kernel,
-                                    ArrayRef<KernelSignature> Signatures) {
-  // Clang and nvcc mangle some template arguments in different ways.
-  const auto *It = find_if(Signatures, [&](const KernelSignature &S) {
-    return S.Symbol == ptx::stableName(Kernel.Name);
-  });
-  if (It == Signatures.end())
-    It = find_if(Signatures, [&](const KernelSignature &S) {
-      return readableName(S.Symbol) == readableName(Kernel.Name);
-    });
-  std::vector<bundle::Field> Fields;
-  if (It != Signatures.end())
-    for (const KernelSignature::Field &F : It->Fields)
-      Fields.push_back(
-          {F.Name, F.Parameter, F.Offset, F.Size, F.IsPointer, F.Type});
-  return Fields;
 }
 
 } // namespace fpin

@@ -2,7 +2,6 @@
 #ifndef FPIN_TOOLS_INVOCATION_H
 #define FPIN_TOOLS_INVOCATION_H
 
-#include "matchers/Site.h"
 #include "tools/Report.h"
 #include "verify/Gpu.h"
 #include <mutex>
@@ -44,7 +43,10 @@ public:
   /// Shown on a terminal only.
   void progress(const llvm::Twine &Message);
 
-  BuildReport describe(const Build &B) const;
+  /// The target when nothing names one. The report says which it was.
+  std::string defaultArchitecture();
+  std::vector<std::string> tritonArchitectures();
+
   /// Puts the problems in an order that does not depend on the threads.
   Report finish();
 
@@ -60,10 +62,6 @@ private:
 
 KernelReport describe(const Compiled &C, const ptx::Function &Kernel,
                       unsigned Build);
-
-/// The parameters of \p Kernel as the source declares them; empty if unknown.
-std::vector<bundle::Field> fieldsOf(const ptx::Function &Kernel,
-                                    llvm::ArrayRef<KernelSignature> Signatures);
 
 } // namespace fpin
 

@@ -62,7 +62,11 @@ Value encodeBuild(const BuildReport &B) {
                 {"flags", arrayOf(B.Flags, jsonText)},
                 {"fuses", B.WhyNoFusion.empty()},
                 {"why_no_fusion", jsonText(B.WhyNoFusion)},
-                {"companion", B.Companion}};
+                {"companion", B.Companion},
+                {"language", B.isTriton() ? "triton" : "cuda"},
+                {"kernel", jsonText(B.Kernel)},
+                {"signature", jsonText(B.Signature)},
+                {"signature_origin", jsonText(B.SignatureOrigin)}};
 }
 
 Value encodeUse(const UseReport &U) {
@@ -116,6 +120,7 @@ Value encodeProblem(const FileProblem &P) {
 void printJson(const Report &R, raw_ostream &Out) {
   Object Fields{{"exit_status", static_cast<int>(R.exitStatus())},
                 {"target_note", jsonText(R.TargetNote)},
+                {"recording", pathOf(R.RecordingPath)},
                 {"builds", arrayOf(R.Builds, encodeBuild)},
                 {"kernels", arrayOf(R.Kernels, encodeKernel)},
                 {"errors", arrayOf(R.Errors, encodeProblem)},

@@ -33,7 +33,7 @@ Expected<Trial> Judge::attempt(const Selection &Edits, bool FusionOff) {
 Outcome &Judge::outcomeOf(unsigned UnitIndex, const Selection &Edits,
                           const FileTexts &Files, bool FusionOff) {
   const Unit &U = *P.Units[UnitIndex];
-  FileTexts Overlay = U.overlayOf(Files, Helpers.Path);
+  FileTexts Overlay = U.overlayOf(Files, Helpers);
   // Nobody asked whether a companion is pinned.
   FusionOff &= U.Fuses && U.HasArithmetic && !U.Companion;
   SmallVector<StringRef> Parts{FusionOff ? "off" : "on"};
@@ -56,27 +56,19 @@ Outcome &Judge::outcomeOf(unsigned UnitIndex, const Selection &Edits,
 
 Expected<Compiled> Judge::compile(const Unit &U, const FileTexts &Overlay,
                                   bool FusionOff) const {
-  FPIN_TRY(Text, U.B.preprocess(Overlay));
-  return Compiled::create(U.B, Text,
+  return Compiled::create(U.build(), Overlay,
                           {FusionOff ? Fusion::Off : Run.referenceFusion()});
 }
 
 Error Judge::fill(unsigned UnitIndex, const Selection &Edits,
                   const FileTexts &Overlay, bool FusionOff, Outcome &Into) {
   Unit &U = *P.Units[UnitIndex];
-  Run.progress("verifying " + displayPath(U.B.spec().Source) + " [" +
-               U.B.architecture() + (FusionOff ? "] with fusion off" : "]"));
+  Run.progress("verifying " + displayPath(U.build().source()) + " [" +
+               U.build().architecture() +
+               (FusionOff ? "] with fusion off" : "]"));
   FPIN_TRY(New, compile(U, Overlay, FusionOff));
-  // Only a helper reads differently on the host. A file that never built there
-  // is no fault of the edit's.
-  if (!FusionOff && any_of(make_second_range(Overlay), [](StringRef Text) {
-        return Text.contains("fpin::");
-      }))
-    if (Error Broken = U.B.checkHostPass(Overlay)) {
-      if (!errorToBool(U.B.checkHostPass({})))
-        return Broken;
-      consumeError(std::move(Broken));
-    }
+  if (!FusionOff)
+    FPIN_CHECK(U.checkHostSide(Overlay));
   bundle::Bundle Jobs;
   std::vector<unsigned> Doubtful;
   for (auto [Index, K] : enumerate(U.Kernels)) {
@@ -84,11 +76,12 @@ Error Judge::fill(unsigned UnitIndex, const Selection &Edits,
              compare(*U.Reference, *K.Function, New, /*SeekWitness=*/false));
     if (!Result.holds() && Result.Moved.empty() && !FusionOff && U.Fuses &&
         Run.runsOnGpu() && canRun(*K.Function, New)) {
-      GpuRequest Request =
-          requestFor({UnitIndex, static_cast<unsigned>(Index)}, Edits);
+      FPIN_TRY(Request,
+               requestFor({UnitIndex, static_cast<unsigned>(Index)}, Edits));
       Request.Candidates = {{"kept", &New}};
-      FPIN_CHECK(addJob(Request, Jobs));
-      Doubtful.push_back(Index);
+      // A kernel that cannot be launched just stays unproven.
+      if (!errorToBool(addJob(Request, Jobs)))
+        Doubtful.push_back(Index);
     }
     Into.Verdicts.push_back(std::move(Result));
     Into.Costs.push_back(New.cubin().costOf(K.Function->Name));
@@ -100,12 +93,12 @@ Error Judge::fill(unsigned UnitIndex, const Selection &Edits,
   return Error::success();
 }
 
-GpuRequest Judge::requestFor(KernelId Id, const Selection &Edits) const {
-  const Unit &U = *P.Units[Id.Unit];
+Expected<GpuRequest> Judge::requestFor(KernelId Id,
+                                       const Selection &Edits) const {
+  Unit &U = *P.Units[Id.Unit];
   const ptx::Function &Kernel = *U.Kernels[Id.Kernel].Function;
-  GpuRequest Request{
-      U.Reference.get(), &Kernel, {},
-      U.Reference.get(), {},      fieldsOf(Kernel, U.Parsed.Kernels)};
+  GpuRequest Request{U.Reference.get(), &Kernel, {}, U.Reference.get(), {}, {}};
+  FPIN_CHECK(U.describeLaunch(Request));
   for (unsigned Index : make_first_range(Edits)) {
     const Target &T = P.Targets[Index];
     auto It = T.Uses.find(Id);
@@ -124,7 +117,7 @@ Error Judge::confirm(const Selection &Edits) {
   FPIN_TRY(Text, render(Edits));
   forEachIndex(P.Units.size(), Run.Opts.Threads, [&](size_t Index) {
     if (Error Cause = confirmUnit(Index, Edits, Text.Files))
-      Run.warn(P.Units[Index]->B.spec().Source,
+      Run.warn(P.Units[Index]->build().source(),
                "it was not run on the GPU: " + toString(std::move(Cause)));
   });
   return Error::success();
@@ -133,7 +126,7 @@ Error Judge::confirm(const Selection &Edits) {
 Error Judge::confirmUnit(unsigned UnitIndex, const Selection &Edits,
                          const FileTexts &Files) {
   const Unit &U = *P.Units[UnitIndex];
-  FileTexts Overlay = U.overlayOf(Files, Helpers.Path);
+  FileTexts Overlay = U.overlayOf(Files, Helpers);
   if (Overlay.empty() || !U.Fuses || !U.HasArithmetic || U.Companion)
     return Error::success();
   Outcome &Kept = outcomeOf(UnitIndex, Edits, Files, /*FusionOff=*/false);
@@ -146,8 +139,8 @@ Error Judge::confirmUnit(unsigned UnitIndex, const Selection &Edits,
   bundle::Bundle Jobs;
   std::vector<std::vector<Comparison *>> Waiting;
   for (auto [Index, K] : enumerate(U.Kernels)) {
-    GpuRequest Request =
-        requestFor({UnitIndex, static_cast<unsigned>(Index)}, Edits);
+    FPIN_TRY(Request,
+             requestFor({UnitIndex, static_cast<unsigned>(Index)}, Edits));
     if (Request.Watches.empty() || !canRun(*K.Function, On) ||
         Kept.Verdicts[Index].Kind == Verdict::Differs)
       continue;

@@ -51,7 +51,8 @@ private:
                           const FileTexts &Files);
   /// A request without candidates, which watches each edited site of the
   /// kernel.
-  GpuRequest requestFor(KernelId Id, const Selection &Edits) const;
+  llvm::Expected<GpuRequest> requestFor(KernelId Id,
+                                        const Selection &Edits) const;
 
   Invocation &Run;
   Project &P;

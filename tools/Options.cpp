@@ -1,5 +1,6 @@
 #include "tools/Options.h"
 #include "support/Files.h"
+#include "support/Process.h"
 #include "llvm/ADT/StringExtras.h"
 #include <functional>
 
@@ -23,16 +24,27 @@ builds:
   --reference fused     the reference is the same build with fusion on
   -- FLAGS...           more nvcc flags
 
+Triton:
+  --run 'COMMAND'       record the specialisations that it launches; on a GPU,
+                        fix and verify also replay its launches
+  --recording FILE      where they are kept; default: fpin-recording.json
+  --signature 'KERNEL=*fp32:16,i32,512'
+                        give one by hand; may be repeated
+  --python PATH         the Python that has your Triton; default: python3
+
 fix:
   --diff                print the patch, and write nothing
   --at FILE:LINE[:COL]  rewrite only the sites there; may be repeated
   --allow-unproven      also write edits that are neither proved nor refuted
+  --infer               also write on Triton signatures that fpin inferred
   --helper-path FILE    where the helper file goes
   --inline-helpers      put helpers in the edited file
   --no-helpers          leave alone the sites that need one
 
 verify:
   --pinned              also build NEW with fusion off
+  --new-python PATH     build NEW with this Python's Triton; then one path
+                        may stand for both OLD and NEW
 
 fix and verify:
   --gpu auto|on|off     also run on the GPU; default: auto
@@ -134,6 +146,24 @@ std::vector<Flag> flagsOf(Options &O) {
       {"--helper-path", {Fix}, nullptr, Store(O.HelperPath)},
       {"--inline-helpers", {Fix}, &O.InlineHelpers},
       {"--no-helpers", {Fix}, &O.NoHelpers},
+      {"--python", {}, nullptr, Store(O.Python)},
+      {"--new-python", {Verify}, nullptr, Store(O.NewPython)},
+      {"--run", {Check, Fix, Verify, Explain}, nullptr, Store(O.RunCommand)},
+      {"--recording",
+       {Check, Fix, Verify, Explain},
+       nullptr,
+       Store(O.RecordingPath)},
+      {"--signature",
+       {Check, Fix, Verify, Explain},
+       nullptr,
+       [&O](StringRef Text) -> Error {
+         auto [Kernel, List] = Text.split('=');
+         if (Kernel.trim().empty() || List.trim().empty())
+           return fail("--signature takes KERNEL=TYPE,..., not '" + Text + "'");
+         O.Signatures.emplace_back(Kernel.trim(), List);
+         return Error::success();
+       }},
+      {"--infer", {Fix}, &O.Infer},
       {"--pinned", {Verify}, &O.Pinned},
   };
 }
@@ -151,6 +181,10 @@ Error unknown(StringRef Kind, StringRef Word, ArrayRef<StringRef> Known) {
 }
 
 Error validate(Options &O) {
+  if (!O.NewPython.empty() && O.Paths.size() < 2)
+    O.Paths.assign(2, O.Paths.empty() ? "." : std::string(O.Paths[0]));
+  if (!O.RunCommand.empty() && splitShellWords(O.RunCommand).empty())
+    return fail("--run needs a command");
   if (O.Command == Options::Verify && O.Paths.size() != 2)
     return fail("verify takes two files: OLD and NEW");
   if (O.Command == Options::Doctor && !O.Paths.empty())

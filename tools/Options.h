@@ -35,6 +35,11 @@ struct Options {
   /// The reference is the user's build with fusion on, whatever its flags say.
   bool FusedReference = false;
 
+  /// For Triton. A signature is a kernel's name and its list.
+  std::string Python, RunCommand, RecordingPath;
+  std::vector<std::pair<std::string, std::string>> Signatures;
+  bool Infer = false;
+
   bool Json = false;
   unsigned Threads = 0;
   enum GpuUse : uint8_t { GpuAuto, GpuOn, GpuOff } UseGpu = GpuAuto;
@@ -50,6 +55,8 @@ struct Options {
 
   /// For `verify`: also build the new version with fusion off.
   bool Pinned = false;
+  /// For `verify`: the Python whose Triton builds the new version.
+  std::string NewPython;
 
   static llvm::Expected<Options> parse(llvm::ArrayRef<llvm::StringRef> Words);
 };

@@ -1,54 +1,14 @@
-#include "rewriters/Helpers.h"
+
 #include "support/Diff.h"
 #include "tools/Commands.h"
 #include "tools/Findings.h"
-#include "tools/Tree.h"
+#include "tools/Placement.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
 namespace fpin {
 namespace {
-
-/// The deepest folder that holds every file with a site to rewrite.
-std::string commonFolder(const Project &P) {
-  std::optional<StringRef> Folder;
-  for (const Target &T : P.Targets) {
-    StringRef File = T.Where.Where.File;
-    if (T.Unwanted || T.How.Choices.empty() || !T.How.UsesHelpers)
-      continue;
-    Folder = Folder.value_or(sys::path::parent_path(File));
-    while (!isUnder(File, *Folder))
-      Folder = sys::path::parent_path(*Folder);
-  }
-  return Folder.value_or("").str();
-}
-
-Expected<HelperPlacement> placeHelpers(const Project &P, const Options &Opts) {
-  std::string Folder = commonFolder(P);
-  if (Opts.InlineHelpers || Folder.empty())
-    return HelperPlacement();
-  std::string Path = Folder + "/" + DefaultHelperFile.str();
-  if (!Opts.HelperPath.empty()) {
-    Path = realPath(Opts.HelperPath);
-    if (sys::fs::is_directory(Path))
-      Path += "/" + DefaultHelperFile.str();
-  } else {
-    // One that an earlier run put further up serves as well.
-    std::string Root = projectRootOf(Folder);
-    for (StringRef Up = Folder; Up == Root || isUnder(Up, Root);
-         Up = sys::path::parent_path(Up))
-      if (sys::fs::exists(Up + "/" + DefaultHelperFile)) {
-        Path = (Up + "/" + DefaultHelperFile).str();
-        break;
-      }
-  }
-  if (!sys::fs::exists(Path))
-    return HelperPlacement{Path, ""};
-  FPIN_TRY(Existing, readFile(Path));
-  return HelperPlacement{Path, Existing};
-}
 
 Error deliver(Invocation &Run, const Project &P, const FileTexts &Files,
               const HelperPlacement &Helpers) {
@@ -59,7 +19,7 @@ Error deliver(Invocation &Run, const Project &P, const FileTexts &Files,
     if (P.Texts.contains(Path))
       Change.Before = P.Texts.at(Path);
     else if (sys::fs::exists(Path))
-      Change.Before = Helpers.Existing;
+      Change.Before = Helpers.existingAt(Path);
     Run.Out.ChangedFiles.push_back(Path);
     Run.Out.Patch +=
         unifiedDiff(Change, StringRef(displayPath(Path)).ltrim('/'));

@@ -1,9 +1,11 @@
 #include "tools/Project.h"
 #include "support/Parallel.h"
+#include "tools/CudaUnit.h"
 #include "tools/Tree.h"
 #include "verify/Symbols.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -32,20 +34,22 @@ struct Merged {
   std::map<KernelId, std::vector<SumUse>> Uses;
 };
 
-void gather(const Unit &U, unsigned UnitIndex,
-            std::map<std::pair<std::string, unsigned>, Merged> &Into) {
+/// In `tl.sum(x).sum()`, two sites start at one offset.
+using Places = std::map<std::pair<std::string, Span>, Merged>;
+
+void gather(const Unit &U, unsigned UnitIndex, Places &Into) {
   std::vector<Merged *> ByNumber;
-  for (const Site &S : U.Parsed.Sites) {
+  for (const Site &S : U.Sites) {
     auto [It, IsNew] =
-        Into.try_emplace({S.Where.File, S.Offset}, Merged{S, {}, {}});
+        Into.try_emplace({S.Where.File, {S.Offset, S.Triton ? S.Text.End : 0}},
+                         Merged{S, {}, {}});
     if (!IsNew)
       It->second.Where.merge(S);
     ByNumber.push_back(&It->second);
   }
   unsigned Number = 0;
-  StringRef(U.B.architecture()).drop_front(3).consumeInteger(10, Number);
-  MathMode Math{U.B.flushesToZero(), U.B.approximatesDivision(),
-                U.B.usesFastMath()};
+  StringRef(U.build().architecture()).drop_front(3).consumeInteger(10, Number);
+  MathMode Math = U.math();
   for (auto [Index, K] : enumerate(U.Kernels)) {
     KernelId Id{UnitIndex, static_cast<unsigned>(Index)};
     std::string Label = U.labelOf(K);
@@ -54,7 +58,7 @@ void gather(const Unit &U, unsigned UnitIndex,
       ByNumber[Use.Site]->Uses[Id].push_back(Use);
     }
     for (const auto &[Statement, Sums] : K.Seen.ProductsBeyondSites)
-      for (auto [S, Entry] : zip(U.Parsed.Sites, ByNumber))
+      for (auto [S, Entry] : zip(U.Sites, ByNumber))
         if (S.Kind == Site::LoneProduct && !S.InMacro &&
             S.Where.File == Statement.File &&
             S.StatementLine <= Statement.Line && Statement.Line <= S.Where.Line)
@@ -76,10 +80,11 @@ Expected<Project> Project::load(Invocation &Run) {
   // An edit to a header must hold in every build that includes it.
   std::set<std::string> Edited;
   for (const Target &T : P.Targets)
-    if (!T.Unwanted && !T.How.Choices.empty())
+    if (!T.Unwanted && !T.How.Choices.empty() && !T.Where.Triton)
       Edited.insert(T.Where.Where.File);
   if (!P.Planner.hasDatabase() || any_of(Edited, std::not_fn(isCudaSource)))
     P.addCompanions(std::move(Edited));
+  P.addCallers();
   return P;
 }
 
@@ -111,7 +116,7 @@ void Project::addCompanions(std::set<std::string> Edited) {
 }
 
 Error Project::addPaths() {
-  std::set<std::string> Sources, Headers;
+  std::set<std::string> Sources, Headers, Modules, NamedModules;
   std::vector<std::string> HeadersInFolders, Paths = Run->Opts.Paths;
   std::set<std::string> Known = Planner.knownSources();
   if (Paths.empty() && none_of(Known, [](StringRef File) {
@@ -130,8 +135,11 @@ Error Project::addPaths() {
     if (sys::fs::is_directory(Path)) {
       for (const std::string &File : listSources(Path)) {
         Named.insert(File);
-        isHeader(File) ? HeadersInFolders.push_back(File)
-                       : (void)Sources.insert(File);
+        if (mayHoldTriton(File))
+          Modules.insert(File);
+        if (!isPython(File))
+          isHeader(File) ? HeadersInFolders.push_back(File)
+                         : (void)Sources.insert(File);
       }
       for (const std::string &File : Known)
         if (!isCudaSource(File) && belongsTo(File, Path))
@@ -139,17 +147,33 @@ Error Project::addPaths() {
     } else if (isCudaSource(Path) || Known.contains(Path) || isHeader(Path)) {
       (isHeader(Path) ? Headers : Sources).insert(Path);
       Named.insert(Path);
+    } else if (isPython(Path)) {
+      Modules.insert(Path);
+      NamedModules.insert(Path);
+      Named.insert(Path);
     } else {
-      return fail(Given + " is not a CUDA source or header");
+      return fail(Given + " is not a CUDA source, a header or a Python file");
     }
   }
-  if (Sources.empty() && Headers.empty())
-    return fail("no .cu file in " + join(Paths, ", "));
+  if (Sources.empty() && Headers.empty() && Modules.empty())
+    return fail("no .cu file and no Triton kernel in " + join(Paths, ", "));
+  if (Modules.empty() && !Run->Opts.RunCommand.empty())
+    return fail("--run records Triton kernels, and these files have none");
+
+  addTritonUnits(Modules, /*Companion=*/false);
+  if (Triton)
+    FPIN_CHECK(Triton->checkSignatures());
 
   addUnits(Sources, /*Companion=*/false);
   Scope = Headers;
+  Scope.merge(Modules);
   for (const auto &Entry : Texts)
     Scope.insert(Entry.first);
+  // A module of helpers is checked through the kernels that may call them.
+  for (const std::string &File : NamedModules)
+    if (Triton && !Texts.contains(File))
+      addTritonUnits(callersOf(sys::path::stem(File)), /*Companion=*/false,
+                     {File});
   if (!Headers.empty())
     addUnits(includersOf(Headers), /*Companion=*/false, Headers);
   // A header that nothing includes may still compile by itself.
@@ -208,25 +232,80 @@ void Project::addUnits(const std::set<std::string> &Sources, bool Companion,
 
   std::vector<std::unique_ptr<Unit>> New(Specs.size());
   forEachIndex(Specs.size(), Run->Opts.Threads, [&](size_t Index) {
-    Expected<Build> B = Build::create(Specs[Index], Run->Store);
+    Expected<NvccBuild> B = NvccBuild::create(Specs[Index], Run->Store);
     if (!B)
       Fail(Specs[Index].Source, B.takeError());
     else if (Needed.empty() || includesAny(*B, Needed))
-      New[Index] = std::make_unique<Unit>(std::move(*B), Companion);
+      New[Index] = std::make_unique<CudaUnit>(std::move(*B));
   });
   erase(New, nullptr);
+  adopt(std::move(New), Companion, Fail);
+}
+
+void Project::addTritonUnits(const std::set<std::string> &Files, bool Companion,
+                             const std::set<std::string> &Needed) {
+  if (Files.empty())
+    return;
+  if (!Triton) {
+    Expected<TritonPlanner> Started = TritonPlanner::create(*Run);
+    if (!Started)
+      return Run->error("", Started.takeError());
+    Triton = std::move(*Started);
+  }
+  Visited.insert(Files.begin(), Files.end());
+  std::vector<std::unique_ptr<Unit>> New;
+  for (std::unique_ptr<TritonUnit> &U : Triton->unitsOf(Files, Needed.empty()))
+    if (Needed.empty() || includesAny(U->build(), Needed))
+      New.push_back(std::move(U));
+  adopt(std::move(New), Companion, [&](const std::string &Source, Error Cause) {
+    Run->error(Source, std::move(Cause));
+  });
+}
+
+std::set<std::string> Project::callersOf(StringRef Name) const {
+  std::set<std::string> Files;
+  for (const std::string &Root : Roots)
+    for (const std::string &File : listSources(Root))
+      if (!Visited.contains(File) && mayHoldTriton(File, Name))
+        Files.insert(File);
+  return Files;
+}
+
+void Project::addCallers() {
+  std::set<std::string> Edited, Functions, Files;
+  for (const Target &T : Targets) {
+    const Site &S = T.Where;
+    // Only a kernel's own sites can ask about its parameters.
+    if (!S.Triton || T.Unwanted || T.How.Choices.empty() ||
+        !S.Function.Parameters.empty())
+      continue;
+    Edited.insert(S.Where.File);
+    if (Functions.insert(S.Where.File + S.Triton->Function).second)
+      for (StringRef Name :
+           {sys::path::stem(S.Where.File), StringRef(S.Triton->Function)})
+        Files.merge(callersOf(Name));
+  }
+  size_t Known = Units.size();
+  addTritonUnits(Files, /*Companion=*/true, Edited);
+  if (Units.size() > Known)
+    plan();
+}
+
+void Project::adopt(std::vector<std::unique_ptr<Unit>> New, bool Companion,
+                    function_ref<void(const std::string &, Error)> Fail) {
   for (const std::unique_ptr<Unit> &U : New) {
-    Visited.insert(U->B.spec().Source);
-    for (const Dependency &File : U->B.dependencies())
+    U->Companion = Companion;
+    Visited.insert(U->build().source());
+    for (const Dependency &File : U->build().dependencies())
       if (!Texts.contains(File.Real))
         if (std::optional<std::string> Text =
                 expectedToOptional(readFile(File.Real)))
           Texts[File.Real] = std::move(*Text);
   }
   forEachIndex(New.size(), Run->Opts.Threads, [&](size_t Index) {
-    std::string Source = New[Index]->B.spec().Source;
+    std::string Source = New[Index]->build().source();
     Run->progress("observing " + displayPath(Source) + " [" +
-                  New[Index]->B.architecture() + "]");
+                  New[Index]->build().architecture() + "]");
     if (Error Cause = New[Index]->analyse(*Run, Texts)) {
       Fail(Source, std::move(Cause));
       New[Index].reset();
@@ -263,12 +342,12 @@ Project::whyUntouchable(const std::string &File) {
 }
 
 void Project::plan() {
-  std::map<std::pair<std::string, unsigned>, Merged> Places;
+  Places All;
   for (auto [Index, U] : enumerate(Units))
-    gather(*U, Index, Places);
+    gather(*U, Index, All);
   const Options &Opts = Run->Opts;
   Targets.clear();
-  for (Merged &M : make_second_range(Places)) {
+  for (Merged &M : make_second_range(All)) {
     const std::string &File = M.Where.Where.File;
     if (all_of(M.Uses, [&](const auto &Use) {
           return Units[Use.first.Unit]->Companion;
@@ -283,6 +362,17 @@ void Project::plan() {
       continue;
     if (auto [Reason, Advice] = whyUntouchable(File); !Reason.empty())
       How = Plan{How->Finding, How->Side, {}, false, Reason, Advice};
+    else if (Opts.Command == Options::Fix && !Opts.Infer &&
+             !How->Choices.empty() && all_of(M.Uses, [&](const auto &Use) {
+               return Units[Use.first.Unit]->IsInferred;
+             }))
+      How = Plan{How->Finding,
+                 How->Side,
+                 {},
+                 false,
+                 "it was seen only in signatures that fpin inferred",
+                 "record the real ones with --run, give them with --signature, "
+                 "or accept these with --infer"};
     bool Wanted =
         Scope.contains(File) &&
         (Opts.At.empty() || any_of(Opts.At, [&](const Position &Asked) {

@@ -3,7 +3,7 @@
 #define FPIN_TOOLS_PROJECT_H
 
 #include "tools/Builds.h"
-#include "tools/Unit.h"
+#include "tools/Specialisations.h"
 
 namespace fpin {
 
@@ -33,6 +33,8 @@ public:
   std::set<unsigned> targetsAt(KernelId In,
                                llvm::ArrayRef<InstructionRef> Moved) const;
 
+  /// It outlives the units, which compile through it.
+  std::optional<TritonPlanner> Triton;
   std::vector<std::unique_ptr<Unit>> Units;
   /// In order of file and position.
   std::vector<Target> Targets;
@@ -47,6 +49,16 @@ private:
   /// Those of the builds that include none of \p Needed are dropped.
   void addUnits(const std::set<std::string> &Sources, bool Companion,
                 const std::set<std::string> &Needed = {});
+  void addTritonUnits(const std::set<std::string> &Files, bool Companion,
+                      const std::set<std::string> &Needed = {});
+  /// Reads their files, and keeps those that can be analysed.
+  void
+  adopt(std::vector<std::unique_ptr<Unit>> New, bool Companion,
+        llvm::function_ref<void(const std::string &Source, llvm::Error)> Fail);
+  /// Adds the kernels of other files that may call a function with edits.
+  void addCallers();
+  /// The Python files not yet visited that have Triton code and this word.
+  std::set<std::string> callersOf(llvm::StringRef Name) const;
   std::set<std::string> includersOf(const std::set<std::string> &Headers) const;
   /// Adds the builds that were not asked for, but include an edited file.
   void addCompanions(std::set<std::string> Edited);

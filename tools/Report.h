@@ -17,6 +17,10 @@ struct BuildReport {
   std::string WhyNoFusion;
   /// It was not asked for, but includes a header that has edits.
   bool Companion = false;
+  /// For Triton: the kernel, its specialisation, and how fpin came by that.
+  std::string Kernel = {}, Signature = {}, SignatureOrigin = {};
+
+  bool isTriton() const { return !Kernel.empty(); }
 };
 
 /// What one use of a site became, for `explain`.
@@ -88,7 +92,7 @@ struct Report {
 
   /// The GPU that ran kernels, or why none did.
   std::string GpuName, WhyNoGpu;
-  std::string BundlePath;
+  std::string BundlePath, RecordingPath;
 
   bool fuses(const KernelReport &K) const {
     return Builds[K.Build].WhyNoFusion.empty();

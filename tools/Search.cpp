@@ -96,7 +96,7 @@ private:
     std::set<unsigned> Found, All;
     for (unsigned Index : make_first_range(Edits)) {
       All.insert(Index);
-      if (any_of(U.B.dependencies(), [&](const Dependency &File) {
+      if (any_of(U.build().dependencies(), [&](const Dependency &File) {
             return File.Real == P.Targets[Index].Where.Where.File;
           }))
         Found.insert(Index);

@@ -47,12 +47,21 @@ public:
       return printProblems();
     for (auto [Index, B] : enumerate(R.Builds))
       printBuild(Index, B);
+    printQuiet();
     printProblems();
     if (R.Builds.empty())
       return;
     Out << "\n";
     if (!R.TargetNote.empty())
       Out << "Target: " << R.TargetNote << ".\n";
+    if (!R.RecordingPath.empty())
+      Out << "Recorded the specialisations in " << displayPath(R.RecordingPath)
+          << "; later runs read them there.\n";
+    if (size_t Count = count_if(R.Builds, [](const BuildReport &B) {
+          return B.SignatureOrigin == "inferred";
+        }))
+      Out << "Inferred " << counted(Count, "signature")
+          << ", which your program may not use; --run records the real ones.\n";
     if (R.Command != Options::Check)
       printGpu();
     if (R.Command == Options::Verify)
@@ -97,30 +106,44 @@ private:
   void printBuild(unsigned Index, const BuildReport &B) {
     auto Own = make_filter_range(
         R.Kernels, [&](const KernelReport &K) { return K.Build == Index; });
-    Out << "\n"
-        << displayPath(B.File) << " [" << B.Architecture << ", nvcc "
-        << B.CompilerVersion << "]";
+    // The specialisations of a file's Triton kernels share a heading.
+    std::string Heading = displayPath(B.File) + " [" + B.Architecture +
+                          (B.isTriton() ? ", Triton " : ", nvcc ") +
+                          B.CompilerVersion + "]";
     if (B.Companion)
-      Out << ", checked because it includes an edited header";
-    Out << (Own.empty() ? ": no kernels\n" : ":\n");
-    if (!B.WhyNoFusion.empty() && R.Command != Options::Verify)
+      Heading += B.isTriton()
+                     ? ", checked because it calls an edited function"
+                     : ", checked because it includes an edited header";
+    bool IsNew = !B.isTriton() || LastHeading != Heading + B.WhyNoFusion;
+    LastHeading = Heading + B.WhyNoFusion;
+    if (IsNew) {
+      printQuiet();
+      Out << "\n" << Heading << (Own.empty() ? ": no kernels\n" : ":\n");
+    }
+    if (IsNew && !B.WhyNoFusion.empty() && R.Command != Options::Verify)
       Out << "  warning: this build does not fuse (" << B.WhyNoFusion
           << "), so it shows no sites"
           << (B.WhyNoFusion == "-G"
                   ? "; check a build without -G\n"
                   : "; --reference fused pins what it gave with fusion on\n");
-    unsigned Quiet = 0;
+
     for (const KernelReport &K : Own) {
       bool Untouched = !K.Sites && (!K.Kept || K.Kept->holds()) &&
                        (!K.FusionOff || K.FusionOff->holds());
       if (Untouched && R.Command != Options::Verify)
-        ++Quiet;
+        Quiet.push_back(&B);
       else
         printKernel(K);
     }
-    if (Quiet && B.WhyNoFusion.empty())
-      Out << "  " << counted(Quiet, "kernel")
-          << (B.Companion ? " kept\n" : " with nothing to pin\n");
+  }
+
+  void printQuiet() {
+    if (!Quiet.empty() && Quiet[0]->WhyNoFusion.empty())
+      Out << "  "
+          << counted(Quiet.size(),
+                     Quiet[0]->isTriton() ? "specialisation" : "kernel")
+          << (Quiet[0]->Companion ? " kept\n" : " with nothing to pin\n");
+    Quiet.clear();
   }
 
   StringRef statusOf(const KernelReport &K) const {
@@ -147,7 +170,10 @@ private:
     }
     if (K.FusionOff)
       Facts.push_back("fusion off: " + nameOf(K.FusionOff->Kind).str());
+    const BuildReport &B = R.Builds[K.Build];
     Out << brief(K.Name)
+        << (B.isTriton() ? " <" + B.SignatureOrigin + ": " + B.Signature + ">"
+                         : "")
         << (Facts.empty() ? "" : " (" + join(Facts, "; ") + ")") << "\n";
     printDetails(K.Kept, "");
     // The sites that are left already say why.
@@ -207,7 +233,10 @@ private:
                         : "nothing was written")
           << ".\n";
 
-    Out << "Safe to turn fusion off (--fmad=false)? ";
+    Names Switches;
+    for (const BuildReport &B : R.Builds)
+      Switches.insert(B.isTriton() ? "enable_fp_fusion=False" : "--fmad=false");
+    Out << "Safe to turn fusion off (" << listed(Switches) << ")? ";
     std::optional<bool> Safe = R.isSafeToTurnFusionOff();
     if (!Safe) {
       Out << "Unknown: "
@@ -219,19 +248,29 @@ private:
           << ", for the builds above.\n";
     } else {
       Names Kernels, Files;
+      bool HasTriton = false;
       for (const KernelReport *K : R.blockers()) {
         Kernels.insert(K->SourceName);
-        Files.insert(displayPath(R.Builds[K->Build].File));
+        if (R.Builds[K->Build].isTriton())
+          HasTriton = true;
+        else
+          Files.insert(displayPath(R.Builds[K->Build].File));
       }
-      Out << "No. Blocked by " << listed(Kernels) << ".\nKeep --fmad=true for "
-          << listed(Files)
-          << ", or move those kernels into a file of their own and keep it "
-             "there.\n";
+      Out << "No. Blocked by " << listed(Kernels) << ".\n";
+      if (HasTriton)
+        Out << "Launch those Triton kernels with enable_fp_fusion=True.\n";
+      if (!Files.empty())
+        Out << "Keep --fmad=true for " << listed(Files)
+            << ", or move those kernels into a file of their own and keep it "
+               "there.\n";
     }
   }
 
   const Report &R;
   raw_ostream &Out;
+  std::string LastHeading;
+  /// The build of each kernel under this heading that got no line.
+  std::vector<const BuildReport *> Quiet;
 };
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "tools/Tree.h"
 #include "support/Files.h"
 #include "support/Process.h"
+#include "support/Source.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
@@ -48,6 +49,15 @@ std::vector<std::string> walk(const std::string &Directory) {
 
 bool isCudaSource(StringRef Path) { return Path.ends_with(".cu"); }
 
+bool isPython(StringRef Path) { return Path.ends_with(".py"); }
+
+bool mayHoldTriton(const std::string &Path, StringRef Word) {
+  std::string Text =
+      isPython(Path) ? expectedToOptional(readFile(Path)).value_or("") : "";
+  return StringRef(Text).contains("triton") && hasWord(Text, "jit") &&
+         hasWord(Text, Word);
+}
+
 bool isHeader(StringRef Path) {
   return is_contained(
       {".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc", ".ipp"},
@@ -68,7 +78,7 @@ std::vector<std::string> listSources(const std::string &Directory) {
       Names.push_back(Name.str());
   std::set<std::string> Files;
   for (const std::string &Name : Listed ? Names : walk(Directory))
-    if ((isCudaSource(Name) || isHeader(Name)) &&
+    if ((isCudaSource(Name) || isHeader(Name) || isPython(Name)) &&
         none_of(split(Name, '/'), isForeignFolder))
       if (std::string Path = realPath(Name, Directory);
           sys::fs::is_regular_file(Path))
@@ -103,6 +113,8 @@ std::vector<std::string> possibleIncluders(const std::set<std::string> &Headers,
                                            const std::string &Root) {
   StringMap<std::vector<std::string>> Includers;
   for (const std::string &File : listSources(Root)) {
+    if (isPython(File))
+      continue;
     std::string Text = expectedToOptional(readFile(File)).value_or("");
     for (StringRef Line : split(Text, '\n')) {
       Line = Line.ltrim(" \t\xEF\xBB\xBF");

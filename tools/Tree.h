@@ -12,9 +12,12 @@ namespace fpin {
 
 bool isCudaSource(llvm::StringRef Path);
 bool isHeader(llvm::StringRef Path);
+bool isPython(llvm::StringRef Path);
+/// Whether a Python file's text names Triton and a `jit`, and also \p Word.
+bool mayHoldTriton(const std::string &Path, llvm::StringRef Word = "jit");
 
-/// The real paths of the sources and headers below \p Directory, in order,
-/// without those that git ignores or that are a third party's.
+/// The real paths of the sources, headers and Python files below \p Directory,
+/// in order, without those that git ignores or that are a third party's.
 std::vector<std::string> listSources(const std::string &Directory);
 
 /// The checkout that holds \p Path. Without one: the current directory if that

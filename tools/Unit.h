@@ -2,7 +2,7 @@
 #ifndef FPIN_TOOLS_UNIT_H
 #define FPIN_TOOLS_UNIT_H
 
-#include "matchers/CudaMatcher.h"
+#include "rewriters/Rewrite.h"
 #include "tools/Invocation.h"
 
 namespace fpin {
@@ -11,36 +11,54 @@ class Unit {
 public:
   struct Kernel {
     const ptx::Function *Function;
-    /// Sites are numbered as in `Parsed`.
+    /// Sites are numbered as in `Sites`.
     KernelObservation Seen;
   };
 
-  Unit(Build B, bool Companion) : B(std::move(B)), Companion(Companion) {}
+  Unit() = default;
   /// The reference points to the build.
   Unit(const Unit &) = delete;
+  virtual ~Unit() = default;
 
   /// Compiles the untouched source, matches it, and observes its sites.
   llvm::Error analyse(Invocation &Run, const FileTexts &Texts);
 
-  /// The part of \p Edited that this build reads. \p HelperPath goes with any.
+  /// The part of \p Edited that this build reads.
   FileTexts overlayOf(const FileTexts &Edited,
-                      const std::string &HelperPath) const;
-  /// Such as "softmax<float> [sm_90]".
-  std::string labelOf(const Kernel &K) const;
+                      const HelperPlacement &Helpers) const;
 
-  Build B;
-  /// It was not asked for, but includes a header that has edits.
-  bool Companion;
+  virtual const Build &build() const = 0;
+  virtual BuildReport describe(Fusion Switch) const = 0;
+  /// Such as "softmax<float> [sm_90]".
+  virtual std::string labelOf(const Kernel &K) const;
+  virtual MathMode math() const { return {}; }
+  /// Fails if the edits break what the device compile does not see.
+  virtual llvm::Error checkHostSide(const FileTexts &) const {
+    return llvm::Error::success();
+  }
+  /// Adds what the source says of the parameters of the request's kernel.
+  virtual llvm::Error describeLaunch(GpuRequest &Into) = 0;
+
+  /// It was not asked for, but reads a file that has edits.
+  bool Companion = false;
+  /// fpin made up its signature.
+  bool IsInferred = false;
   bool Fuses = true;
   /// It has floating arithmetic that the fusion switch could reach.
   bool HasArithmetic = false;
   std::unique_ptr<Compiled> Reference;
-  ParseResult Parsed;
+  std::vector<Site> Sites;
+  /// The matcher reads on past what only the compiler accepts, but may miss
+  /// sites there.
+  std::vector<std::string> ParseErrors;
   std::vector<Kernel> Kernels;
 
 private:
-  llvm::Expected<std::unique_ptr<ptx::Module>>
-  compileProbe(const FileTexts &Texts, Fusion Switch) const;
+  /// Finds `Sites`, and returns the PTX of a build in which they carry tags.
+  virtual llvm::Expected<std::string> probe(const FileTexts &Texts,
+                                            Fusion Switch) = 0;
+  /// Puts an observation into the terms of the language.
+  virtual void interpret(KernelObservation &) const {}
 };
 
 } // namespace fpin

@@ -2,6 +2,9 @@
 #include "support/Parallel.h"
 #include "tools/Builds.h"
 #include "tools/Commands.h"
+#include "tools/CudaUnit.h"
+#include "tools/Specialisations.h"
+#include "tools/Tree.h"
 #include "verify/Compare.h"
 #include "verify/Symbols.h"
 #include "llvm/Support/FileSystem.h"
@@ -14,14 +17,13 @@ namespace {
 /// One version under one setting of the switch.
 class Version {
 public:
-  Version(const Build &B, StringRef Preprocessed, Fusion Switch)
-      : B(B), Preprocessed(Preprocessed), Switch(Switch) {}
+  Version(const Build &B, Fusion Switch) : B(B), Switch(Switch) {}
 
   /// Verdicts come from the build without lines, which is the user's.
   Expected<Compiled &> get(bool LineInfo = false) {
     std::unique_ptr<Compiled> &Slot = Made[LineInfo];
     if (!Slot) {
-      FPIN_TRY(Built, Compiled::create(B, Preprocessed, {Switch, LineInfo}));
+      FPIN_TRY(Built, Compiled::create(B, {}, {Switch, LineInfo}));
       Slot = std::make_unique<Compiled>(std::move(Built));
     }
     return *Slot;
@@ -29,7 +31,7 @@ public:
 
 private:
   const Build &B;
-  StringRef Preprocessed;
+
   Fusion Switch;
   std::array<std::unique_ptr<Compiled>, 2> Made;
 };
@@ -50,16 +52,10 @@ Expected<Comparison> compareAndLocate(Version &Old, const ptx::Function &Kernel,
   return std::move(Result);
 }
 
-Error runKernels(Invocation &Run, Version &Old,
+Error runKernels(Invocation &Run, Unit &Source, Version &Old,
                  ArrayRef<std::pair<std::string, Version *>> New,
                  MutableArrayRef<KernelReport> Rows) {
   FPIN_TRY(Before, Old.get());
-  FileTexts Texts;
-  for (const Dependency &File : Before.build().dependencies()) {
-    FPIN_TRY(Text, readFile(File.Real));
-    Texts[File.Real] = Text;
-  }
-  FPIN_TRY(Parsed, parseSource(Before.build(), Texts));
   FPIN_TRY(After, New[0].second->get());
 
   bundle::Bundle Jobs;
@@ -68,12 +64,9 @@ Error runKernels(Invocation &Run, Version &Old,
     const ptx::Function *Twin = counterpartOf(*Kernel, After.ptx());
     if (!Kernel->IsKernel || !Twin || !haveSameInterface(*Kernel, *Twin))
       continue;
-    GpuRequest Request{&Before,
-                       Kernel,
-                       {},
-                       &After,
-                       watchEveryBlock(After.ptx(), *Twin),
-                       fieldsOf(*Kernel, Parsed.Kernels)};
+    GpuRequest Request{
+        &Before, Kernel, {}, &After, watchEveryBlock(After.ptx(), *Twin), {}};
+    FPIN_CHECK(Source.describeLaunch(Request));
     for (const auto &[Name, Each] : New) {
       FPIN_TRY(Built, Each->get());
       Request.Candidates.emplace_back(Name, &Built);
@@ -97,24 +90,19 @@ struct BuildResult {
   std::vector<KernelReport> Kernels;
 };
 
-Expected<BuildResult> verifyBuild(Invocation &Run, BuildSpec Spec,
-                                  const std::string &OldPath,
-                                  const std::string &NewPath) {
-  Spec.Source = OldPath;
-  FPIN_TRY(OldBuild, Build::create(Spec, Run.Store));
-  Spec.Source = NewPath;
-  FPIN_TRY(NewBuild, Build::create(Spec, Run.Store));
-  FPIN_TRY(OldText, OldBuild.preprocess({}));
-  FPIN_TRY(NewText, NewBuild.preprocess({}));
-  Version Old(OldBuild, OldText, Run.referenceFusion());
-  Version New(NewBuild, NewText, Run.referenceFusion()),
-      Off(NewBuild, NewText, Fusion::Off);
+Expected<BuildResult> verifyBuild(Invocation &Run, Unit &OldUnit,
+                                  Unit &NewUnit) {
+  const std::string &OldPath = OldUnit.build().source(),
+                    &NewPath = NewUnit.build().source();
+  Version Old(OldUnit.build(), Run.referenceFusion());
+  Version New(NewUnit.build(), Run.referenceFusion()),
+      Off(NewUnit.build(), Fusion::Off);
   FPIN_TRY(Before, Old.get());
   FPIN_TRY(After, New.get());
   if (Before.entryPoints().empty())
     return fail(displayPath(OldPath) + " has no kernel to compare");
 
-  BuildResult Result{Run.describe(NewBuild), {}};
+  BuildResult Result{NewUnit.describe(Run.referenceFusion()), {}};
   if (!Result.Build.WhyNoFusion.empty())
     Run.warn(NewPath, "this build does not fuse (" + Result.Build.WhyNoFusion +
                           "), so the verdict says nothing of one that does");
@@ -140,31 +128,78 @@ Expected<BuildResult> verifyBuild(Invocation &Run, BuildSpec Spec,
   if (Run.Opts.Pinned)
     Candidates.emplace_back("fusion off", &Off);
   if (Run.wantsGpuJobs())
-    if (Error Cause = runKernels(Run, Old, Candidates, Result.Kernels))
+    if (Error Cause = runKernels(Run, OldUnit, Old, Candidates, Result.Kernels))
       Run.warn(NewPath,
                "it was not run on the GPU: " + toString(std::move(Cause)));
   return Result;
 }
 
-} // namespace
+/// Two versions of one build.
+using Pair = std::array<std::unique_ptr<Unit>, 2>;
 
-Error runVerify(Invocation &Run) {
-  for (const std::string &Path : Run.Opts.Paths)
-    if (!sys::fs::is_regular_file(Path))
-      return fail(
-          Path + (sys::fs::exists(Path) ? " is not a file" : ": no such file"));
-  std::string Old = realPath(Run.Opts.Paths[0]),
-              New = realPath(Run.Opts.Paths[1]);
+Expected<std::vector<Pair>> pairCuda(Invocation &Run, const std::string &Old,
+                                     const std::string &New) {
   FPIN_TRY(Planner, BuildPlanner::create(Run));
   // A database knows one of the two, and its flags serve both.
   FPIN_TRY(Specs,
            Planner.buildsOf(Planner.knownSources().contains(Old) ? Old : New));
-  if (Specs.empty())
-    return fail("no build could be checked");
-
-  std::vector<std::optional<BuildResult>> Results(Specs.size());
+  std::vector<Pair> Pairs(Specs.size());
   forEachIndex(Specs.size(), Run.Opts.Threads, [&](size_t Index) {
-    if (Expected<BuildResult> Result = verifyBuild(Run, Specs[Index], Old, New))
+    for (auto [Into, Source] : zip(Pairs[Index], std::array{Old, New})) {
+      Specs[Index].Source = Source;
+      Expected<NvccBuild> Built = NvccBuild::create(Specs[Index], Run.Store);
+      if (!Built)
+        return Run.error("", Built.takeError());
+      Into = std::make_unique<CudaUnit>(std::move(*Built));
+    }
+  });
+  return Pairs;
+}
+
+/// The old version says which specialisations there are.
+std::vector<Pair> pairTriton(Invocation &Run, TritonPlanner &Planner,
+                             Python &NewTriton, const std::string &Old,
+                             const std::string &New) {
+  std::set<std::string> Files{Old};
+  if (sys::fs::is_directory(Old)) {
+    Files.clear();
+    for (const std::string &File : listSources(Old))
+      if (mayHoldTriton(File))
+        Files.insert(File);
+  }
+  auto TwinOf = [&](const std::string &File) {
+    return New + File.substr(Old.size());
+  };
+  for (const std::string &File : Files)
+    Planner.shareRecording(TwinOf(File), File);
+  std::vector<std::unique_ptr<TritonUnit>> Units =
+      Planner.unitsOf(Files, /*AskedFor=*/true);
+  std::vector<Pair> Pairs(Units.size());
+  forEachIndex(Units.size(), Run.Opts.Threads, [&](size_t Index) {
+    const TritonBuild &Before = Units[Index]->build();
+    const Specialisation &Spec = Before.spec();
+    std::string File = TwinOf(Spec.File);
+    auto Built =
+        TritonBuild::create({File, Spec.Kernel, Spec.Settings, Spec.Origin},
+                            Before.architecture(), NewTriton, Run.Store);
+    if (!Built)
+      return Run.error(
+          File, fail("the new version of " + Spec.Kernel +
+                     " does not compile: " + toString(Built.takeError())));
+    Pairs[Index] = {std::move(Units[Index]),
+                    std::make_unique<TritonUnit>(std::move(*Built))};
+  });
+  return Pairs;
+}
+
+Error verifyPairs(Invocation &Run, std::vector<Pair> Pairs) {
+  erase_if(Pairs, [](const Pair &Both) { return !Both[1]; });
+  if (Pairs.empty() && Run.Out.Errors.empty())
+    return fail("no build could be checked");
+  std::vector<std::optional<BuildResult>> Results(Pairs.size());
+  forEachIndex(Pairs.size(), Run.Opts.Threads, [&](size_t Index) {
+    if (Expected<BuildResult> Result =
+            verifyBuild(Run, *Pairs[Index][0], *Pairs[Index][1]))
       Results[Index] = std::move(*Result);
     else
       Run.error("", Result.takeError());
@@ -179,6 +214,40 @@ Error runVerify(Invocation &Run) {
     Run.Out.Builds.push_back(std::move(Result->Build));
   }
   return Run.writeBundle();
+}
+
+} // namespace
+
+Error runVerify(Invocation &Run) {
+  const Options &Opts = Run.Opts;
+  for (const std::string &Path : Opts.Paths)
+    if (!sys::fs::exists(Path))
+      return fail(Path + ": no such file");
+  std::string Old = realPath(Opts.Paths[0]), New = realPath(Opts.Paths[1]);
+  bool AreFolders = sys::fs::is_directory(Old) && sys::fs::is_directory(New);
+  for (const std::string &Path : Opts.Paths)
+    if (!AreFolders && !sys::fs::is_regular_file(Path))
+      return fail(Path + " is not a file");
+  if (isPython(Old) != isPython(New))
+    return fail("one version is a Python file, and the other is not");
+  if (!isPython(Old) && !AreFolders) {
+    if (!Opts.RunCommand.empty() || !Opts.NewPython.empty())
+      return fail("--run and --new-python are for Triton kernels");
+    FPIN_TRY(Pairs, pairCuda(Run, Old, New));
+    return verifyPairs(Run, std::move(Pairs));
+  }
+  if (AreFolders && any_of(listSources(Old), isCudaSource))
+    Run.notCovered(Old, "of two folders, only the Triton kernels are compared; "
+                        "name each CUDA file");
+
+  FPIN_TRY(Planner, TritonPlanner::create(Run));
+  // The two versions may be modules of one name, so each has its own Python.
+  FPIN_TRY(NewTriton, startTriton(Opts.NewPython.empty() ? findPython(Opts)
+                                                         : Opts.NewPython,
+                                  Run.tritonArchitectures()[0]));
+  std::vector<Pair> Pairs = pairTriton(Run, Planner, *NewTriton, Old, New);
+  FPIN_CHECK(Planner.checkSignatures());
+  return verifyPairs(Run, std::move(Pairs));
 }
 
 } // namespace fpin

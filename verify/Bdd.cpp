@@ -65,6 +65,21 @@ Condition Bdd::simplify(Condition A, Condition Care) {
   return Simplified[{A, Care}] = Result;
 }
 
+Condition Bdd::substitute(Condition A,
+                          llvm::function_ref<Condition(uint32_t)> ValueOf) {
+  llvm::SmallDenseMap<Condition, Condition> Done{{Never, Never},
+                                                 {Always, Always}};
+  auto Visit = [&](auto &Self, Condition C) -> Condition {
+    if (auto It = Done.find(C); It != Done.end())
+      return It->second;
+    Node Root = Nodes[C];
+    Condition Result =
+        choose(ValueOf(Root.Atom), Self(Self, Root.High), Self(Self, Root.Low));
+    return Done[C] = Result;
+  };
+  return Visit(Visit, A);
+}
+
 bool Bdd::holdsByDefault(Condition A) const {
   while (A > Always)
     A = Nodes[A].Low;

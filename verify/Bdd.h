@@ -3,6 +3,7 @@
 #define FPIN_VERIFY_BDD_H
 
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/SetVector.h"
 #include <vector>
 
@@ -28,6 +29,10 @@ public:
 
   /// A small condition that agrees with \p A wherever \p Care holds.
   Condition simplify(Condition A, Condition Care);
+
+  /// \p A with each atom replaced.
+  Condition substitute(Condition A,
+                       llvm::function_ref<Condition(uint32_t Atom)> ValueOf);
 
   /// The value of \p A when every atom is false.
   bool holdsByDefault(Condition A) const;

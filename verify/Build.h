@@ -1,26 +1,13 @@
 // One source file under one compiler, one set of flags and one architecture.
+// Every compiler ends in ptxas, which fpin runs itself, so that the step can be
+// varied and cached.
 #ifndef FPIN_VERIFY_BUILD_H
 #define FPIN_VERIFY_BUILD_H
 
 #include "support/Cache.h"
-#include "support/Process.h"
-#include "verify/NvccFlags.h"
 #include "verify/Overlay.h"
 
 namespace fpin {
-
-struct BuildSpec {
-  /// A real path.
-  std::string Source;
-  /// What relative paths in the flags start from.
-  std::string Directory;
-  std::string Nvcc;
-  std::vector<std::string> Flags;
-  /// Unset for nvcc's own default.
-  std::optional<Architecture> Target;
-
-  bool operator==(const BuildSpec &) const = default;
-};
 
 enum class Fusion : uint8_t { AsConfigured, On, Off };
 
@@ -31,70 +18,59 @@ struct Variant {
   bool Quiet = false;
 };
 
-/// Replays the three steps that `nvcc -cubin` would run: the preprocessor, cicc
-/// and ptxas. The result is nvcc's, byte for byte, and each step can be fed,
-/// varied and cached by itself.
+struct Assembly {
+  std::string Ptx;
+  /// The dynamic shared memory that a launch must give, if the compiler says.
+  unsigned SharedBytes = 0;
+};
+
 class Build {
 public:
-  /// Also preprocesses the original, to learn what it includes.
-  static llvm::Expected<Build> create(BuildSpec Spec, const Cache &Store);
+  virtual ~Build() = default;
 
-  /// \p Edited stands in for files on disk. \p Prelude precedes the source.
-  llvm::Expected<std::string> preprocess(const FileTexts &Edited,
-                                         llvm::StringRef Prelude = "") const;
-  llvm::Expected<std::string> compileToPtx(llvm::StringRef Preprocessed,
-                                           Variant How) const;
+  /// \p Edited stands in for files on disk.
+  virtual llvm::Expected<Assembly> compile(const FileTexts &Edited,
+                                           Variant How) const = 0;
   /// With \p OnlyKernel, the other kernels are left out.
   llvm::Expected<std::string> assemble(llvm::StringRef Ptx, Variant How,
                                        llvm::StringRef OnlyKernel = "") const;
-  /// Runs nvcc's host-side front end, which sees the code without
-  /// __CUDA_ARCH__.
-  llvm::Error checkHostPass(const FileTexts &Edited) const;
   /// nvdisasm's listing of a cubin that has line information.
   llvm::Expected<std::string> disassemble(llvm::StringRef Cubin) const;
 
-  const BuildSpec &spec() const { return Spec; }
+  /// A real path.
+  const std::string &source() const { return Source; }
+  /// What relative paths in line information start from.
+  const std::string &directory() const { return Directory; }
   const std::string &architecture() const { return Arch; }
   const std::string &compilerVersion() const { return Version; }
-  /// Those outside the toolkit and the system; the source comes first.
+  /// Those outside the toolkit and the system.
   const std::vector<Dependency> &dependencies() const { return Own; }
-  /// The preprocessor's arguments, without the program, input and output.
-  llvm::ArrayRef<std::string> preprocessorArguments() const {
-    return llvm::ArrayRef(Preprocessor).drop_front();
-  }
-  /// The host compiler that nvcc uses.
-  const std::string &hostCompiler() const { return Preprocessor[0]; }
-  const std::string &toolkitRoot() const { return Toolkit; }
-  /// Such as "c++17".
-  std::string standard() const;
 
-  /// The flag that keeps this build from fusing; empty if it fuses.
-  std::string whyNoFusion(Fusion Switch) const;
-  bool flushesToZero() const { return llvm::is_contained(Cicc, "-ftz=1"); }
-  bool approximatesDivision() const {
-    return llvm::is_contained(Cicc, "-prec_div=0");
-  }
-  bool usesFastMath() const { return llvm::is_contained(Cicc, "-fast-math"); }
-  bool isRelocatable() const { return llvm::is_contained(Cicc, "--device-c"); }
+  /// The setting that keeps this build from fusing; empty if it fuses.
+  virtual std::string whyNoFusion(Fusion Switch) const = 0;
+  virtual bool isRelocatable() const { return false; }
+  /// The language lets a block's threads part only where they exchange nothing.
+  virtual bool runsInLockstep() const { return false; }
 
-private:
-  Build(BuildSpec Spec, const Cache &Store)
-      : Spec(std::move(Spec)), Store(&Store) {}
-  /// The commands that nvcc would run for \p Phase, such as -cubin.
-  llvm::Expected<std::string> dryRun(llvm::StringRef Phase) const;
-  /// With \p Host, the host pass and its front end take the place of cicc's.
-  llvm::Error readSteps(llvm::StringRef DryRun, bool Host);
+protected:
+  Build(std::string Source, std::string Directory, const Cache &Store)
+      : Source(std::move(Source)), Directory(std::move(Directory)),
+        Store(&Store) {}
+
+  virtual llvm::Expected<std::string> nvdisasm() const = 0;
   /// Runs a step on \p Input in a scratch directory, unless it is cached.
   llvm::Expected<std::string> runStep(std::vector<std::string> Arguments,
                                       llvm::StringRef InputName,
                                       llvm::StringRef Input,
                                       llvm::StringRef OutputName) const;
 
-  BuildSpec Spec;
-  const Cache *Store;
-  std::string Arch, Version, Toolkit;
-  std::vector<std::string> Environment, Preprocessor, Cicc, Ptxas;
+  std::string Source, Directory, Arch, Version;
+  /// `Ptxas` reads unit.ptx and writes unit.cubin.
+  std::vector<std::string> Environment, Ptxas;
   std::vector<Dependency> Own;
+
+private:
+  const Cache *Store;
 };
 
 } // namespace fpin

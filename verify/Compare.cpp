@@ -41,7 +41,7 @@ std::set<std::string> allData(const ptx::Module &M) {
 /// The innermost position that lies in the user's own files.
 Position positionOf(const Compiled &C, const ptx::Function &F, unsigned Index) {
   for (Position &P : C.ptx().positionsOf(F.Instructions[Index])) {
-    P.File = realPath(P.File, C.build().spec().Directory);
+    P.File = realPath(P.File, C.build().directory());
     if (any_of(C.build().dependencies(),
                [&](const Dependency &File) { return File.Real == P.File; }))
       return P;

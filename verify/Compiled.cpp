@@ -6,13 +6,13 @@ using namespace llvm;
 
 namespace fpin {
 
-Expected<Compiled> Compiled::create(const Build &B, StringRef Preprocessed,
+Expected<Compiled> Compiled::create(const Build &B, const FileTexts &Edited,
                                     Variant How) {
-  FPIN_TRY(Text, B.compileToPtx(Preprocessed, How));
-  FPIN_TRY(Bytes, B.assemble(Text, How));
+  FPIN_TRY(Made, B.compile(Edited, How));
+  FPIN_TRY(Bytes, B.assemble(Made.Ptx, How));
   FPIN_TRY(Code, Cubin::parse(std::move(Bytes)));
-  FPIN_TRY(Ptx, ptx::Module::parse(std::move(Text)));
-  return Compiled(B, How, std::move(Ptx), std::move(Code));
+  FPIN_TRY(Ptx, ptx::Module::parse(std::move(Made.Ptx)));
+  return Compiled(B, How, std::move(Ptx), std::move(Code), Made.SharedBytes);
 }
 
 std::vector<const ptx::Function *> Compiled::entryPoints() const {
@@ -38,10 +38,10 @@ Expected<const sass::Listing &> Compiled::listing() {
 
 Expected<Subject> Compiled::subject(const ptx::Function &F) {
   if (auto It = Choices.find(&F); It != Choices.end())
-    return Subject{*Ptx, F, It->second};
+    return Subject{*Ptx, F, It->second, Origin->runsInLockstep()};
   Contractions Made;
-  if (Origin->whyNoFusion(How.Switch) != "--fmad=false" &&
-      leavesPtxasAChoice(*Ptx, F)) {
+  if (std::string Why = Origin->whyNoFusion(How.Switch);
+      (Why.empty() || Why == "-G") && leavesPtxasAChoice(*Ptx, F)) {
     FPIN_TRY(Lines, listing());
     // The listing speaks for the real build only if the code is the same.
     bool Faithful =
@@ -52,7 +52,8 @@ Expected<Subject> Compiled::subject(const ptx::Function &F) {
                   readableName(F.Name) + ", so its fusions cannot be read");
     Made = readContractions(*Ptx, F, Lines);
   }
-  return Subject{*Ptx, F, Choices[&F] = std::move(Made)};
+  return Subject{*Ptx, F, Choices[&F] = std::move(Made),
+                 Origin->runsInLockstep()};
 }
 
 } // namespace fpin

@@ -12,13 +12,14 @@ namespace fpin {
 /// Not for several threads at once: the listing is read on first use.
 class Compiled {
 public:
-  static llvm::Expected<Compiled>
-  create(const Build &B, llvm::StringRef Preprocessed, Variant How);
+  static llvm::Expected<Compiled> create(const Build &B,
+                                         const FileTexts &Edited, Variant How);
 
   const ptx::Module &ptx() const { return *Ptx; }
   const Cubin &cubin() const { return Code; }
   const Build &build() const { return *Origin; }
   Variant variant() const { return How; }
+  unsigned sharedBytes() const { return SharedBytes; }
 
   /// The kernels, and under -rdc the device functions that other files can
   /// call.
@@ -31,13 +32,15 @@ public:
 
 private:
   Compiled(const Build &B, Variant How, std::unique_ptr<ptx::Module> Ptx,
-           Cubin Code)
-      : Origin(&B), How(How), Ptx(std::move(Ptx)), Code(std::move(Code)) {}
+           Cubin Code, unsigned SharedBytes)
+      : Origin(&B), How(How), Ptx(std::move(Ptx)), Code(std::move(Code)),
+        SharedBytes(SharedBytes) {}
 
   const Build *Origin;
   Variant How;
   std::unique_ptr<ptx::Module> Ptx;
   Cubin Code;
+  unsigned SharedBytes;
   std::optional<sass::Listing> Listing;
   /// The cubin that the listing shows.
   std::optional<Cubin> Listed;

@@ -1,5 +1,5 @@
 #include "verify/Equality.h"
-#include "verify/FloatTerms.h"
+#include "verify/Rebuild.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -42,22 +42,7 @@ TermId Equality::resolve(TermId Id, Condition Given) {
   for (TermId &Arg : In)
     if (G[Arg].Kind == Op::Select)
       Arg = resolve(Arg, Given);
-  FloatMode Mode = FloatMode::decode(T.Value);
-  Mode.FlushToZero |= T.Kind == Op::Flush;
-  bool Negates = std::exchange(Mode.NegatesProduct, false);
-  FloatTerms Floats(G, Mode);
-  switch (T.Kind) {
-  case Op::Negate:
-    return Floats.negate(In[0]);
-  case Op::Flush:
-    return Floats.flush(In[0]);
-  case Op::Add:
-    return Floats.add(In[0], In[1]);
-  case Op::Multiply:
-    return Floats.multiply(In[0], In[1]);
-  default:
-    return Floats.fma(Negates ? Floats.negate(In[0]) : In[0], In[1], In[2]);
-  }
+  return rebuild(G, T, In);
 }
 
 bool Equality::search(TermId A, TermId B, Condition Given) {
@@ -108,7 +93,7 @@ bool Equality::equalArguments(const Term &A, const Term &B, Condition Given) {
   if (A.Kind == Op::Linear)
     return equalSums(A, B, Given);
   // This concerns the other threads, of which `Given` says nothing.
-  if (A.Kind == Op::Threads)
+  if (A.Kind >= Op::Threads)
     Given = Always;
   auto Matches = [&](bool Swapped) {
     // The last argument is the least likely to be a long history.

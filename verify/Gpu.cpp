@@ -1,4 +1,5 @@
 #include "verify/Gpu.h"
+#include "support/Process.h"
 #include "verify/Opcodes.h"
 #include "verify/Symbols.h"
 #include "llvm/ADT/StringExtras.h"
@@ -109,8 +110,8 @@ Error addJob(const GpuRequest &Request, bundle::Bundle &Into) {
   const ptx::Function &Kernel = *Request.Kernel;
   const Build &Origin = Request.Reference->build();
   bundle::Job Job;
-  Job.Label = displayPath(Origin.spec().Source) + ": " +
-              readableName(Kernel.Name) + " [" + Origin.architecture() + "]";
+  Job.Label = displayPath(Origin.source()) + ": " + readableName(Kernel.Name) +
+              " [" + Origin.architecture() + "]";
   Reach Reached = reachOf(Request.Reference->ptx(), Kernel);
   readNeeds(Reached, Job);
   for (const ptx::Variable *Parameter : Kernel.Parameters)
@@ -119,9 +120,14 @@ Error addJob(const GpuRequest &Request, bundle::Bundle &Into) {
     return F.Parameter < Job.ParameterSizes.size() &&
            F.Offset + F.Size <= Job.ParameterSizes[F.Parameter];
   });
+  if (Request.Tile && (Request.Fields.empty() || !FieldsFit))
+    return fail(
+        "fpin cannot launch a kernel with tensor descriptors or clusters");
   Job.Fields = !Request.Fields.empty() && FieldsFit ? Request.Fields
                                                     : guessFields(Kernel);
   erase_if(Job.Fields, [](const bundle::Field &F) { return F.Size > 8; });
+  Job.Tile = Request.Tile;
+  Job.Launches = Request.Launches;
   Job.RequiredBlock = Kernel.Attributes.lookup("reqntid");
 
   // Initialised data is an input that each build brings, and may hold
@@ -136,7 +142,8 @@ Error addJob(const GpuRequest &Request, bundle::Bundle &Into) {
   auto ProgramOf = [&](const std::string &Name, const Compiled &C,
                        const std::string &Cubin) {
     bundle::Program P{Name, numberOf(Cubin, Into),
-                      counterpartOf(Kernel, C.ptx())->Name.str(), Variables};
+                      counterpartOf(Kernel, C.ptx())->Name.str(), Variables,
+                      C.sharedBytes()};
     for (StringRef Own : C.ptx().Globals.keys())
       replace(P.Variables, ptx::stableName(Own), Own.str());
     return P;

@@ -32,6 +32,9 @@ struct GpuRequest {
   std::vector<Watch> Watches;
   /// If empty, they are guessed from the PTX.
   std::vector<bundle::Field> Fields;
+  /// As in bundle::Job.
+  uint64_t Tile = 0;
+  llvm::ArrayRef<bundle::RecordedLaunch> Launches = {};
 };
 
 /// Every candidate must have the kernel, with the same parameters.

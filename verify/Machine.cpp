@@ -10,6 +10,18 @@ namespace fpin {
 
 using ptx::Operand;
 
+unsigned lockstepThreads(const ptx::Function &F) {
+  std::vector<uint64_t> Shape = F.Attributes.lookup("reqntid");
+  Shape.resize(3, 1);
+  bool IsRow =
+      Shape[0] % 32 == 0 && Shape[0] <= 1024 && Shape[1] == 1 && Shape[2] == 1;
+  // The blocks of a cluster can read each other's shared memory.
+  std::vector<uint64_t> Cluster = F.Attributes.lookup("reqnctapercluster");
+  return IsRow && all_of(Cluster, [](uint64_t Count) { return Count == 1; })
+             ? Shape[0]
+             : 0;
+}
+
 Machine::Machine(TermGraph &G, const ptx::Module &M, const ptx::Function &F,
                  const ControlFlow &Flow, const TraceOptions &Options,
                  Trace &Out)
@@ -25,6 +37,8 @@ Machine::Machine(TermGraph &G, const ptx::Module &M, const ptx::Function &F,
       SlotRegisters.push_back(Register);
     }
   Out.Results.resize(F.Instructions.size());
+  if (Options.InLockstep && lockstepThreads(F))
+    Block = std::make_unique<Lockstep>(G, lockstepThreads(F));
 }
 
 State Machine::initialState() {
@@ -51,6 +65,9 @@ void Machine::run(const ControlFlow::Block &B, State &S, Condition When) {
   Reached = When;
   CallArguments.clear();
   CallResults.clear();
+  IsGlobalMemoryOrdered = false;
+  if (Block)
+    Block->forget();
   for (Index = B.Begin; Index < B.End; ++Index) {
     I = &F.Instructions[Index];
     Guard = guardOf(*I);
@@ -71,6 +88,8 @@ void Machine::step() {
   case Behaviour::Store:
     return access();
   case Behaviour::Call:
+    if (Block && exchange())
+      return;
     return call();
   default:
     return performEffect(Kind);
@@ -201,7 +220,9 @@ SmallVector<TermId> Machine::allSources() {
 }
 
 void Machine::assign(unsigned SlotIndex, TermId Value) {
-  (*Now)[SlotIndex] = G.select(Guard, Value, (*Now)[SlotIndex]);
+  Value = G.select(Guard, Value, (*Now)[SlotIndex]);
+  (*Now)[SlotIndex] =
+      Block && G.width(Value) ? Block->normalised(Value) : Value;
 }
 
 void Machine::write(const Operand &To, TermId Value, bool Signed) {
@@ -222,7 +243,8 @@ void Machine::write(const Operand &To, TermId Value, bool Signed) {
     refuse("the prover does not understand the result of " + I->Mnemonic);
     Value = G.unknown(Width);
   }
-  Out.Results[Index] = Value = Integers.resize(Value, Width, Signed);
+  Value = Integers.resize(Value, Width, Signed);
+  Out.Results[Index] = Value = Block ? Block->normalised(Value) : Value;
   if (std::optional<unsigned> At = SlotOfRegister[To.Value])
     assign(*At, Value);
   else

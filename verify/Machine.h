@@ -4,6 +4,7 @@
 
 #include "verify/ControlFlow.h"
 #include "verify/IntegerTerms.h"
+#include "verify/Lockstep.h"
 #include "verify/Opcodes.h"
 #include "verify/Trace.h"
 #include <map>
@@ -15,6 +16,10 @@ using State = std::vector<TermId>;
 
 /// The slots other than registers that running \p I may change.
 llvm::ArrayRef<Slot> slotsWrittenBy(const ptx::Instruction &I);
+
+/// The size of the one block that a kernel allows, if that is a row of whole
+/// warps; else 0.
+unsigned lockstepThreads(const ptx::Function &F);
 
 class Machine {
 public:
@@ -67,6 +72,7 @@ private:
   bool compareOperands(llvm::StringRef Type);
   bool convert(llvm::StringRef To, llvm::StringRef From);
   bool computeInteger(llvm::StringRef Type);
+  bool selectBits(unsigned Width, bool Signed);
   bool computeFloat(const FloatType &Type);
   TermId computeLane(const FloatType &Type, unsigned Lane,
                      llvm::ArrayRef<TermId> In);
@@ -90,6 +96,16 @@ private:
                 bool Collective);
   void performEffect(Behaviour Kind);
 
+  // MachineExchanges.cpp. Those that return false have left the rest to do.
+  bool exchange();
+  bool shuffle();
+  bool moveMatrices();
+  std::optional<Lockstep::Places> placesOf(TermId Address);
+  void send(const std::optional<Lockstep::Places> &At, TermId Value);
+  bool receive(const ptx::Operand &To, TermId Address, unsigned Width,
+               bool Signed);
+  void extendHistory(Slot Of);
+
   TermGraph &G;
   IntegerTerms Integers;
   const ptx::Module &M;
@@ -101,6 +117,9 @@ private:
 
   /// It waits for another grid, which may still write what it only reads.
   bool WaitsForGrid;
+  std::unique_ptr<Lockstep> Block;
+  /// A barrier has come since the last access to global memory.
+  bool IsGlobalMemoryOrdered = false;
 
   std::vector<unsigned> SlotRegisters;
   std::vector<std::optional<unsigned>> SlotOfRegister;

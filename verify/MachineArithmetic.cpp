@@ -209,6 +209,8 @@ bool Machine::computeInteger(StringRef Type) {
   }
   if (!usesOnly({}))
     return false;
+  if (hasOperands(4))
+    return selectBits(Width, Signed);
   bool IsUnary = Opcode == "neg" || Opcode == "not";
   if (!hasOperands(IsUnary ? 2 : 3))
     return false;
@@ -226,6 +228,38 @@ bool Machine::computeInteger(StringRef Type) {
     result(Integers.binary(Opcode, Signed, source(1, Width), source(2, Width)));
   else
     return false;
+  return true;
+}
+
+/// `bfe` and `prmt`, where constants say which bits they take.
+bool Machine::selectBits(unsigned Width, bool Signed) {
+  if (I->Opcode != "bfe" && I->Opcode != "prmt")
+    return false;
+  std::optional<uint64_t> Last = G.asConstant(source(3, 32));
+  if (I->Opcode == "prmt") {
+    // The top bit of a selector would spread a sign.
+    if (!Last || *Last & 0x8888 || Width != 32)
+      return false;
+    SmallVector<TermId, 4> Bytes;
+    for (unsigned At = 0; At < 4; ++At) {
+      unsigned From = *Last >> 4 * At & 7;
+      Bytes.push_back(G.extract(source(1 + From / 4, 32), 8 * (From % 4), 8));
+    }
+    result(G.concat(Bytes));
+    return true;
+  }
+  std::optional<uint64_t> First = G.asConstant(source(2, 32));
+  if (!First || !Last || !*Last || *First + *Last > Width)
+    return false;
+  auto Shift = [&](StringRef Way, TermId Value, uint64_t By) {
+    return By ? Integers.binary(Way, Signed, Value, G.constant(32, By)) : Value;
+  };
+  TermId Value = source(1, Width);
+  result(Signed ? Shift("shr", Shift("shl", Value, Width - *First - *Last),
+                        Width - *Last)
+                : Integers.binary(
+                      "and", false, Shift("shr", Value, *First),
+                      G.constant(Width, maskTrailingOnes<uint64_t>(*Last))));
   return true;
 }
 

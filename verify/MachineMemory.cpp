@@ -118,10 +118,16 @@ void Machine::access() {
     Start = Integers.resize(Start, 32, /*Signed=*/false);
   else
     Start = Integers.asAddress(Start);
+  IsGlobalMemoryOrdered &= Space != "global" && Space != "generic";
+  if (Block && !IsLoad && Space == "generic")
+    Block->forget();
+  bool IsExchange = Block && Space == "shared";
   for (auto [At, Element] : enumerate(Elements)) {
     TermId Address = Integers.offset(Start, At * Bytes);
     if (IsLoad) {
-      write(Element, loadElement(Space, Hints, Address, Type), Type[0] == 's');
+      if (!IsExchange || !receive(Element, Address, Width, Type[0] == 's'))
+        write(Element, loadElement(Space, Hints, Address, Type),
+              Type[0] == 's');
       continue;
     }
     if (Element.Kind == Operand::Integer && Element.Value && floatTypeOf(*I))
@@ -132,8 +138,11 @@ void Machine::access() {
         storeTerm(G, Space, Hints, joined(slotsOf(Space)), Address, Value);
     for (Slot S : slotsOf(Space))
       assign(S, After);
-    Out.Actions.push_back({Index, G.apply(Space, 0, {Address, Value}),
-                           G.Conditions.both(Reached, Guard)});
+    if (IsExchange)
+      send(placesOf(Address), Value);
+    else
+      Out.Actions.push_back({Index, G.apply(Space, 0, {Address, Value}),
+                             G.Conditions.both(Reached, Guard)});
   }
 }
 
@@ -205,7 +214,10 @@ void Machine::call() {
 
 TermId Machine::effect(StringRef Name, SmallVector<TermId> Operands,
                        bool Collective) {
-  ArrayRef<Slot> Slots = slotsWrittenBy(*I);
+  // In lockstep, an atomic must not tie global memory to the history of shared
+  // memory, which need not be equal. Barriers still order the two.
+  ArrayRef<Slot> Slots =
+      Block && isGlobalAtomic(*I) ? slotsOf("global") : slotsWrittenBy(*I);
   Condition When = G.Conditions.both(Reached, Guard);
   Out.Actions.push_back({Index, G.apply(Name, 0, Operands), When});
   // One shuffle in each arm of a branch is not one shuffle after it.
@@ -226,6 +238,8 @@ void Machine::performEffect(Behaviour Kind) {
       effect(I->Opcode, {}, /*Collective=*/false);
     return;
   }
+  if (Block && exchange())
+    return;
   SmallVector<TermId> Sources = allSources();
   if (Kind == Behaviour::Texture) {
     Sources.push_back((*Now)[GlobalMemory]);

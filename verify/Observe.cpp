@@ -9,13 +9,14 @@ using namespace llvm;
 namespace fpin {
 namespace {
 
-Expected<std::vector<MachineSum>> sumsOf(Compiled &C,
-                                         const ptx::Function *Kernel) {
+Expected<std::vector<MachineSum>>
+sumsOf(Compiled &C, const ptx::Function *Kernel, bool InLockstep) {
   std::vector<MachineSum> Sums;
   if (!Kernel)
     return Sums;
   for (const ptx::Function *F : reachOf(C.ptx(), *Kernel).Functions) {
     FPIN_TRY(Of, C.subject(*F));
+    Of.InLockstep &= InLockstep;
     appendSums(Of, Sums);
   }
   return Sums;
@@ -55,7 +56,7 @@ Expected<KernelObservation> observe(Compiled &Reference,
                                     const ptx::Function &Kernel,
                                     const ptx::Module &Probe,
                                     function_ref<bool(unsigned)> IsCall) {
-  FPIN_TRY(Real, sumsOf(Reference, &Kernel));
+  FPIN_TRY(Real, sumsOf(Reference, &Kernel, /*InLockstep=*/false));
   std::vector<MachineSum> Probed;
   const Contractions None;
   if (const ptx::Function *Twin = counterpartOf(Kernel, Probe))
@@ -69,7 +70,7 @@ Expected<KernelObservation> observe(Compiled &Reference,
     for (Position &P : Positions) {
       std::string &Path = RealPaths[P.File];
       if (Path.empty())
-        Path = realPath(P.File, Reference.build().spec().Directory);
+        Path = realPath(P.File, Reference.build().directory());
       P.File = Path;
     }
     return Positions;
@@ -107,8 +108,9 @@ Expected<KernelObservation> observe(Compiled &Reference,
 
 Expected<std::vector<InstructionRef>>
 movedSums(Compiled &Old, const ptx::Function &Kernel, Compiled &New) {
-  FPIN_TRY(Before, sumsOf(Old, &Kernel));
-  FPIN_TRY(After, sumsOf(New, counterpartOf(Kernel, New.ptx())));
+  FPIN_TRY(Before, sumsOf(Old, &Kernel, /*InLockstep=*/true));
+  FPIN_TRY(After,
+           sumsOf(New, counterpartOf(Kernel, New.ptx()), /*InLockstep=*/true));
   std::vector<InstructionRef> Moved;
   for (auto [Sum, Matches] : zip(Before, pairSums(Before, After))) {
     auto Differs = [&Sum = Sum](const SumMatch &Match) {

@@ -66,6 +66,10 @@ bool readsFirstOperand(const ptx::Instruction &I) {
   return !writesFirstOperand(I) || I.Opcode == "wgmma";
 }
 
+bool isGlobalAtomic(const ptx::Instruction &I) {
+  return I.has("global") && is_contained({"atom", "red", "ld", "st"}, I.Opcode);
+}
+
 SmallVector<StringRef, 2> typesOf(const ptx::Instruction &I) {
   return SmallVector<StringRef, 2>(
       make_filter_range(I.Modifiers, ptx::widthOfType));

@@ -35,6 +35,9 @@ bool writesFirstOperand(const ptx::Instruction &I);
 /// An accumulator is a source and a result.
 bool readsFirstOperand(const ptx::Instruction &I);
 
+/// An atomic or an ordered access that names global memory.
+bool isGlobalAtomic(const ptx::Instruction &I);
+
 /// The instruction's types, such as "f32", in order.
 llvm::SmallVector<llvm::StringRef, 2> typesOf(const ptx::Instruction &I);
 

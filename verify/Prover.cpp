@@ -6,6 +6,7 @@
 // last round has to be trusted.
 #include "verify/Prover.h"
 #include "verify/Equality.h"
+#include "verify/Machine.h"
 #include "verify/Symbols.h"
 #include "verify/Tracer.h"
 #include <map>
@@ -30,8 +31,9 @@ std::string describe(const ptx::Instruction &I) {
 class Attempt {
 public:
   Attempt(const Subject &Old, const ControlFlow &OldFlow, const Subject &New,
-          const ControlFlow &NewFlow, bool Unroll)
-      : Subjects{&Old, &New}, Flows{&OldFlow, &NewFlow}, Unroll(Unroll) {}
+          const ControlFlow &NewFlow, bool Unroll, bool InLockstep)
+      : Subjects{&Old, &New}, Flows{&OldFlow, &NewFlow}, Unroll(Unroll),
+        InLockstep(InLockstep) {}
 
   std::optional<Obstacle> run() {
     constexpr unsigned MaxRounds = 200;
@@ -60,6 +62,7 @@ private:
     TraceOptions Options;
     Options.Ptxas = &Subjects[Side]->Ptxas;
     Options.UnrollConstantLoops = Unroll;
+    Options.InLockstep = InLockstep;
     Options.ClassOf = [&](CarriedKey Key) { return Assumed[Side][Key]; };
     return traceFunction(G, Subjects[Side]->Module, Subjects[Side]->Function,
                          *Flows[Side], Options);
@@ -120,16 +123,21 @@ private:
     }
     // A device function's caller may see local memory, through a pointer.
     for (Slot S : {GlobalMemory, SharedMemory, WarpExchanges, LocalMemory})
-      if (S != LocalMemory || !Subjects[0]->Function.IsKernel)
+      if (S == LocalMemory ? !Subjects[0]->Function.IsKernel : isVisible(S))
         Same = Same && Terms.equal(Old.Final[S], New.Final[S], Always);
     return Same ? std::nullopt : std::optional(firstDifference(Old, New));
   }
 
-  static std::vector<std::pair<unsigned, TermId>>
-  visibleHistories(const Trace::Loop &Loop) {
+  /// In lockstep, shared memory matters only through what is read from it.
+  bool isVisible(unsigned At) const {
+    return At < LocalMemory && !(InLockstep && At == SharedMemory);
+  }
+
+  std::vector<std::pair<unsigned, TermId>>
+  visibleHistories(const Trace::Loop &Loop) const {
     std::vector<std::pair<unsigned, TermId>> Histories;
     for (const Trace::Carried &V : Loop.Variables)
-      if (unsigned At = std::get<2>(V.Key); At < LocalMemory)
+      if (unsigned At = std::get<2>(V.Key); isVisible(At))
         Histories.emplace_back(At, V.Symbol);
     return Histories;
   }
@@ -166,7 +174,7 @@ private:
 
   std::array<const Subject *, 2> Subjects;
   std::array<const ControlFlow *, 2> Flows;
-  bool Unroll;
+  bool Unroll, InLockstep;
   std::array<Classes, 2> Assumed;
   unsigned LastClass = 0;
 };
@@ -186,13 +194,22 @@ std::optional<Obstacle> prove(const Subject &Old, const Subject &New) {
     return Obstacle{toString(NewFlow.takeError())};
 
   std::optional<Obstacle> Result =
-      Attempt(Old, *OldFlow, New, *NewFlow, /*Unroll=*/false).run();
+      Attempt(Old, *OldFlow, New, *NewFlow, /*Unroll=*/false,
+              /*InLockstep=*/false)
+          .run();
+  if (Result && Old.InLockstep && New.InLockstep &&
+      lockstepThreads(Old.Function))
+    Result = Attempt(Old, *OldFlow, New, *NewFlow, /*Unroll=*/false,
+                     /*InLockstep=*/true)
+                 .run();
   // An fma is one instruction for two, so the compiler may unroll it further.
   auto HasLoop = [](const ControlFlow &Flow) {
     return any_of(Flow.Blocks, [](const auto &B) { return B.isLoopHeader(); });
   };
   if (Result && (HasLoop(*OldFlow) || HasLoop(*NewFlow)) &&
-      !Attempt(Old, *OldFlow, New, *NewFlow, /*Unroll=*/true).run())
+      !Attempt(Old, *OldFlow, New, *NewFlow, /*Unroll=*/true,
+               /*InLockstep=*/false)
+           .run())
     return std::nullopt;
   return Result;
 }

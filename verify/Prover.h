@@ -11,6 +11,8 @@ struct Subject {
   const ptx::Module &Module;
   const ptx::Function &Function;
   const Contractions &Ptxas;
+  /// See Build::runsInLockstep.
+  bool InLockstep = false;
 };
 
 /// Why a proof failed.

@@ -70,6 +70,11 @@ std::optional<unsigned> looseProductIn(const TermGraph &G, const Trace &T,
   return std::nullopt;
 }
 
+/// The halves of a packed operand come from one site.
+const ptx::Operand &firstItemOf(const ptx::Operand &Operand) {
+  return Operand.Items.empty() ? Operand : Operand.Items[0];
+}
+
 std::optional<Tagged> tagOf(const ptx::Function &F, const ControlFlow &Flow,
                             unsigned Sum,
                             function_ref<bool(unsigned)> Outranks) {
@@ -78,7 +83,8 @@ std::optional<Tagged> tagOf(const ptx::Function &F, const ControlFlow &Flow,
   for (unsigned Source = 1; Source < I.Operands.size(); ++Source) {
     bool IsTagged = false;
     for (std::optional<unsigned> At = Flow.writerOf(I.Operands[Source], Sum);
-         At; At = Flow.writerOf(F.Instructions[*At].Operands[1], *At)) {
+         At; At = Flow.writerOf(firstItemOf(F.Instructions[*At].Operands[1]),
+                                *At)) {
       const ptx::Instruction &Step = F.Instructions[*At];
       if (std::optional<uint64_t> Tag = probeTagOf(Step)) {
         // Only a call's tag can lie behind that of the operator that it calls.
@@ -106,6 +112,7 @@ void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
   TraceOptions Options;
   Options.Ptxas = &Of.Ptxas;
   Options.SplitFma = true;
+  Options.InLockstep = Of.InLockstep;
   TraceResult T = traceFunction(G, Of.Module, F, *Flow, Options);
   erase_if(T.Sums, [&](const Trace::Sum &S) {
     return G.asConstant(S.Operands[0]) && G.asConstant(S.Operands[1]);

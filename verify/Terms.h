@@ -47,6 +47,10 @@ enum class Op : uint8_t {
   Effect,
   /// (predicate): the set of threads for which it holds.
   Threads,
+  /// What the argument is in thread `Value` of the block.
+  InThread,
+  /// In thread N of the block, argument N.
+  ByThread,
 };
 
 struct Term {

@@ -70,6 +70,8 @@ struct TraceOptions {
   /// Carried variables of one class are assumed equal. Unset, none are.
   std::function<unsigned(CarriedKey)> ClassOf = nullptr;
   ConcreteInputs *Inputs = nullptr;
+  /// Follows shuffles and shared memory from thread to thread; see Lockstep.h.
+  bool InLockstep = false;
 };
 
 struct Trace {

@@ -1,4 +1,5 @@
 #include "verify/Compiled.h"
+#include "verify/NvccBuild.h"
 #include "verify/Toolchain.h"
 #include "gtest/gtest.h"
 
@@ -15,13 +16,14 @@ TEST(Build, ReplayGivesWhatNvccGives) {
                      "c[threadIdx.x] - expf(y[2]) * y[3]; }"));
   std::string Nvcc = cantFail(findNvcc());
   Cache None("");
-  Build B = cantFail(Build::create({Scratch / "k.cu",
-                                    Scratch.path(),
-                                    Nvcc,
-                                    {"--use_fast_math"},
-                                    cantFail(Architecture::parse("sm_90"))},
-                                   None));
-  std::string Text = cantFail(B.preprocess({}));
+  NvccBuild B =
+      cantFail(NvccBuild::create({Scratch / "k.cu",
+                                  Scratch.path(),
+                                  Nvcc,
+                                  {"--use_fast_math"},
+                                  cantFail(Architecture::parse("sm_90"))},
+                                 None));
+
   for (auto [Switch, Flag] : {std::pair{Fusion::AsConfigured, "--fmad=true"},
                               {Fusion::Off, "--fmad=false"}}) {
     cantFail(runChecked(
@@ -29,7 +31,7 @@ TEST(Build, ReplayGivesWhatNvccGives) {
          Scratch.path()}));
     Cubin Want =
         cantFail(Cubin::parse(cantFail(readFile(Scratch / "k.cubin"))));
-    Compiled Got = cantFail(Compiled::create(B, Text, {Switch}));
+    Compiled Got = cantFail(Compiled::create(B, {}, {Switch}));
     EXPECT_NE(Want.codeOf("_Z1kPf"), "");
     EXPECT_TRUE(Got.cubin().hasSameCodeAs(Want)) << Flag;
     EXPECT_EQ(Got.cubin().sharedData(), Want.sharedData());

@@ -45,7 +45,7 @@ TEST(Bundle, RefusesDamage) {
   bundle::Bundle Outside = sample();
   Outside.Jobs[0].Fields[0].Offset = 4;
   EXPECT_FALSE(bundle::parse(serialise(Outside), Problem));
-  EXPECT_FALSE(bundle::parse("fpin-bundle 2\n", Problem));
+  EXPECT_FALSE(bundle::parse("fpin-bundle 3\n", Problem));
   EXPECT_NE(Problem.find("newer"), std::string::npos);
 }
 

@@ -16,6 +16,12 @@ template <typename Stream, typename T> void transfer(Stream &S, T &V) {
     S.item(V);
   } else if constexpr (std::is_same_v<Plain, Program>) {
     All(V.Name, V.Cubin, V.Kernel, V.Variables);
+    if (S.Version >= 2)
+      All(V.SharedBytes);
+  } else if constexpr (std::is_same_v<Plain, Buffer>) {
+    All(V.Name, V.Type, V.Bytes);
+  } else if constexpr (std::is_same_v<Plain, RecordedLaunch>) {
+    All(V.Grid, V.Buffers, V.Values, V.Targets);
   } else if constexpr (std::is_same_v<Plain, Field>) {
     All(V.Name, V.Parameter, V.Offset, V.Size, V.IsPointer, V.Type);
   } else if constexpr (std::is_same_v<Plain, Variable>) {
@@ -24,6 +30,8 @@ template <typename Stream, typename T> void transfer(Stream &S, T &V) {
     All(V.Label, V.Reference, V.Candidates, V.Control, V.Watched,
         V.ParameterSizes, V.Fields, V.Variables, V.RequiredBlock,
         V.BlockDimensions, V.UsesDoubles, V.HasFloatAtomics);
+    if (S.Version >= 2)
+      All(V.Tile, V.Launches);
   } else if constexpr (std::is_same_v<Plain, Bundle>) {
     All(V.Cubins, V.Jobs);
   } else {
@@ -35,6 +43,7 @@ template <typename Stream, typename T> void transfer(Stream &S, T &V) {
 
 struct Writer {
   std::string Bytes;
+  unsigned Version = FormatVersion;
 
   void item(uint64_t Number) {
     for (unsigned Shift = 0; Shift < 64; Shift += 8)
@@ -51,6 +60,7 @@ struct Writer {
 
 struct Reader {
   std::string_view Rest;
+  unsigned Version;
   bool Failed = false;
 
   std::string_view take(uint64_t Count) {
@@ -87,7 +97,15 @@ bool isConsistent(const Bundle &B, const Job &J) {
            F.Offset <= MaxParameterBytes &&
            F.Offset + F.Size <= J.ParameterSizes[F.Parameter];
   };
-  return Fits(J.Reference) && std::ranges::all_of(J.Candidates, Fits) &&
+  auto IsWhole = [&](const RecordedLaunch &L) {
+    return L.Grid.size() == 3 && L.Values.size() == J.Fields.size() &&
+           L.Targets.size() == J.Fields.size() &&
+           std::ranges::all_of(L.Targets, [&](uint64_t Target) {
+             return Target <= L.Buffers.size();
+           });
+  };
+  return Fits(J.Reference) && std::ranges::all_of(J.Launches, IsWhole) &&
+         std::ranges::all_of(J.Candidates, Fits) &&
          (J.Watched.empty() || Fits(J.Control)) &&
          std::ranges::all_of(J.Fields, LiesInside) &&
          std::ranges::all_of(
@@ -98,20 +116,23 @@ bool isConsistent(const Bundle &B, const Job &J) {
                              [](uint64_t Size) { return Size <= MaxBlock; });
 }
 
-std::string header() {
-  return std::string(Magic) + std::to_string(FormatVersion) + "\n";
+std::string header(unsigned Version) {
+  return std::string(Magic) + std::to_string(Version) + "\n";
 }
 
 } // namespace
 
 std::string serialise(const Bundle &B) {
-  Writer Out{header()};
+  Writer Out{header(FormatVersion)};
   transfer(Out, B);
   return std::move(Out.Bytes);
 }
 
 std::optional<Bundle> parse(std::string_view Bytes, std::string &Problem) {
-  if (!Bytes.starts_with(header())) {
+  unsigned Version = FormatVersion;
+  while (Version && !Bytes.starts_with(header(Version)))
+    --Version;
+  if (!Version) {
     Problem =
         Bytes.starts_with(Magic)
             ? "its format is newer than this runner's, which reads version " +
@@ -120,7 +141,7 @@ std::optional<Bundle> parse(std::string_view Bytes, std::string &Problem) {
     return std::nullopt;
   }
   Bundle B;
-  Reader In{Bytes.substr(header().size())};
+  Reader In{Bytes.substr(header(Version).size()), Version};
   transfer(In, B);
   if (!In.Failed && In.Rest.empty() &&
       std::ranges::all_of(B.Jobs,

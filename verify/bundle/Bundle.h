@@ -11,7 +11,7 @@
 
 namespace fpin::bundle {
 
-constexpr unsigned FormatVersion = 1;
+constexpr unsigned FormatVersion = 2;
 
 /// In a control, setting this variable to N nudges watched place N by one ulp.
 constexpr const char *ControlVariable = "fpin_control";
@@ -23,6 +23,8 @@ struct Program {
   std::string Kernel;
   /// This cubin's names for the job's variables.
   std::vector<std::string> Variables;
+  /// Since version 2: the least dynamic shared memory that it needs.
+  uint64_t SharedBytes = 0;
 };
 
 /// A number or a pointer among the kernel's parameters.
@@ -39,6 +41,22 @@ struct Variable {
   std::string Name;
   /// The host would have set it, so the runner fills it with floats.
   uint64_t NeedsValues = 0;
+};
+
+/// One allocation, as it was just before a launch.
+struct Buffer {
+  std::string Name, Type, Bytes;
+};
+
+/// A launch that the user's program made.
+struct RecordedLaunch {
+  /// Three numbers.
+  std::vector<uint64_t> Grid;
+  std::vector<Buffer> Buffers;
+  /// For each field: its bits, or its offset if it points into a buffer.
+  std::vector<uint64_t> Values;
+  /// For each field: that buffer, counted from 1; else 0.
+  std::vector<uint64_t> Targets;
 };
 
 struct Job {
@@ -59,6 +77,11 @@ struct Job {
   uint64_t UsesDoubles = 0;
   /// The order of such sums is the hardware's to choose.
   uint64_t HasFloatAtomics = 0;
+  /// Since version 2. If not 0, each block works on about this many elements,
+  /// and made-up sizes are multiples of it.
+  uint64_t Tile = 0;
+  /// Since version 2. If there are any, no launch is made up.
+  std::vector<RecordedLaunch> Launches;
 };
 
 struct Bundle {

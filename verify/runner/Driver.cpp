@@ -148,20 +148,21 @@ void Driver::copy(DeviceAddress To, DeviceAddress From, size_t Bytes) {
 }
 
 void Driver::start(Handle Function, const Launch &Shape, void **Parameters) {
-  invoke("cuLaunchKernel", Function, Shape.Blocks, 1U, 1U, Shape.Block[0],
-         Shape.Block[1], Shape.Block[2], Shape.SharedBytes, Handle(),
-         Parameters, static_cast<void **>(nullptr));
+  invoke("cuFuncSetAttribute", Function, FunctionMaxDynamicShared,
+         static_cast<int>(Shape.SharedBytes));
+  invoke("cuLaunchKernel", Function, Shape.Grid[0], Shape.Grid[1],
+         Shape.Grid[2], Shape.Block[0], Shape.Block[1], Shape.Block[2],
+         Shape.SharedBytes, Handle(), Parameters,
+         static_cast<void **>(nullptr));
 }
 
 void Driver::launch(Handle Function, const Launch &Shape,
                     std::vector<void *> Parameters) {
   if (!Scrubber) {
     Scrubber = function(loadModule(ScrubberPtx), "scrub");
-    ScrubShape = {2 * deviceAttribute(MultiprocessorCount),
+    ScrubShape = {{2 * deviceAttribute(MultiprocessorCount), 1, 1},
                   {1024, 1, 1},
                   deviceAttribute(MaxSharedWithOptIn)};
-    invoke("cuFuncSetAttribute", Scrubber, FunctionMaxDynamicShared,
-           static_cast<int>(ScrubShape.SharedBytes));
   }
   start(Scrubber, ScrubShape, nullptr);
   start(Function, Shape, Parameters.data());

@@ -21,7 +21,7 @@ using DeviceAddress = uint64_t;
 using Handle = void *;
 
 struct Launch {
-  unsigned Blocks = 1;
+  std::array<unsigned, 3> Grid{1, 1, 1};
   std::array<unsigned, 3> Block{1, 1, 1};
   unsigned SharedBytes = 0;
 };

@@ -15,13 +15,34 @@ struct Guess {
   unsigned Threads, Blocks;
 };
 
-constexpr std::array<Guess, ShapeCount> Guesses{{{256, 256, 256, 256, 4},
-                                                 {4096, 7, 7, 256, 16},
-                                                 {32, 32, 32, 32, 8},
-                                                 {7, 7, 7, 32, 1},
-                                                 {2, 4, 1024, 128, 8},
-                                                 {64, 64, 64, 1024, 1},
-                                                 {2051, 3, 1, 64, 2}}};
+constexpr std::array<Guess, 7> Guesses{{{256, 256, 256, 256, 4},
+                                        {4096, 7, 7, 256, 16},
+                                        {32, 32, 32, 32, 8},
+                                        {7, 7, 7, 32, 1},
+                                        {2, 4, 1024, 128, 8},
+                                        {64, 64, 64, 1024, 1},
+                                        {2051, 3, 1, 64, 2}}};
+
+/// Tiles that overlap would race, so one block runs, and each size is a whole
+/// number of tiles.
+constexpr std::array<uint64_t, 2> TileCounts{1, 2};
+
+Guess guessFor(const bundle::Job &J, unsigned Shape) {
+  if (!J.Tile)
+    return Guesses[Shape % Guesses.size()];
+  // Triton may have been promised a multiple of 16.
+  uint64_t Size =
+      (J.Tile + 15) / 16 * 16 * TileCounts[Shape % TileCounts.size()];
+  return {Size, Size, Size, 32, 1};
+}
+
+/// A part of the arena that one name and type describe.
+struct Region {
+  std::string Name, Type;
+  size_t Start, Size;
+  /// Where its element 0 is.
+  size_t Lead;
+};
 
 constexpr size_t BufferBytes = 1 << 21;
 /// A buffer reaches this far below its pointer, for stencils.
@@ -67,22 +88,20 @@ class Experiment {
 public:
   Experiment(Driver &Gpu, const bundle::Bundle &B, const bundle::Job &J,
              unsigned Shape, const std::function<void(const Event &)> &Report)
-      : Gpu(Gpu), B(B), J(J), Shape(Shape), Sizes(Guesses[Shape]),
+      : Gpu(Gpu), B(B), J(J), Shape(Shape), Sizes(guessFor(J, Shape)),
+        Recorded(J.Launches.empty() ? nullptr : &J.Launches[Shape]),
         Report(Report), Reference(Gpu, B, J.Reference) {
     for (const bundle::Program &P : J.Candidates)
       Candidates.emplace_back(Gpu, B, P);
-    for (const bundle::Field &F : J.Fields)
-      if (F.IsPointer)
-        Buffers.push_back(&F);
-    // One buffer more takes what runs over the end of the last.
-    ArenaBytes = (Buffers.size() + 1) * BufferBytes;
+    layOut();
     Arena = Gpu.allocate(2 * ArenaBytes);
     chooseLaunch();
   }
 
   void run(std::vector<bool> &Noticed) {
-    for (Range From : AllRanges) {
-      prepare(From);
+    for (Range From :
+         std::span(AllRanges).first(Recorded ? 1 : AllRanges.size())) {
+      Recorded ? restore() : prepare(From);
       Snapshot Want = execute(Reference);
       if (differ(Want, execute(Reference))) {
         for (size_t Index = 0; Index < Candidates.size(); ++Index)
@@ -97,6 +116,56 @@ public:
   }
 
 private:
+  void layOut() {
+    auto Add = [&](Region New) {
+      constexpr size_t Alignment = 256;
+      New.Start = ArenaBytes;
+      ArenaBytes += (New.Size + Alignment - 1) / Alignment * Alignment;
+      Buffers.push_back(std::move(New));
+    };
+    if (Recorded) {
+      for (const bundle::Buffer &Each : Recorded->Buffers)
+        Add({Each.Name, Each.Type, 0, Each.Bytes.size(), 0});
+    } else {
+      for (const bundle::Field &F : J.Fields)
+        if (F.IsPointer)
+          Add({F.Name, F.Type, 0, BufferBytes, LeadBytes});
+    }
+    // One buffer more takes what runs over the end of the last.
+    ArenaBytes += BufferBytes;
+    if (!Buffers.empty())
+      Buffers.back().Size = ArenaBytes - Buffers.back().Start;
+  }
+
+  void restore() {
+    Bytes Memory(ArenaBytes);
+    for (size_t Index = 0; Index < Buffers.size(); ++Index)
+      std::ranges::copy(Recorded->Buffers[Index].Bytes,
+                        &Memory[Buffers[Index].Start]);
+    Gpu.upload(Arena + ArenaBytes, Memory.data(), ArenaBytes);
+    for (uint64_t Size : J.ParameterSizes)
+      Parameters.emplace_back(Size);
+    for (size_t Index = 0; Index < J.Fields.size(); ++Index) {
+      const bundle::Field &F = J.Fields[Index];
+      uint64_t Bits = Recorded->Values[Index];
+      if (uint64_t Target = Recorded->Targets[Index])
+        Bits += Arena + Buffers[Target - 1].Start;
+      std::memcpy(Parameters[F.Parameter].data() + F.Offset, &Bits, F.Size);
+    }
+  }
+
+  std::string describeLaunch() const {
+    std::string Blocks =
+        std::to_string(How.Grid[0] * How.Grid[1] * How.Grid[2]) +
+        " blocks of " +
+        std::to_string(How.Block[0] * How.Block[1] * How.Block[2]) + " threads";
+    if (Recorded)
+      return "a recorded launch, " + Blocks;
+    return nameOf(Values) + (" values, " + Blocks) + ", integers " +
+           std::to_string(Sizes.First) + "/" + std::to_string(Sizes.Middle) +
+           "/" + std::to_string(Sizes.Last);
+  }
+
   void chooseLaunch() {
     unsigned Threads =
         std::min(Sizes.Threads, Gpu.maxThreads(Reference.Kernel));
@@ -105,7 +174,7 @@ private:
       Threads = std::min(Threads, Gpu.maxThreads(P.Kernel));
       Static = std::max(Static, Gpu.staticSharedBytes(P.Kernel));
     }
-    How = {Sizes.Blocks,
+    How = {{Sizes.Blocks, 1, 1},
            {std::bit_floor(Threads), 1, 1},
            SharedLimit - std::min(Static, SharedLimit)};
     while (J.BlockDimensions > 1 && How.Block[0] >= 4 * How.Block[1]) {
@@ -115,6 +184,11 @@ private:
     if (!J.RequiredBlock.empty())
       How.Block = {1, 1, 1};
     std::ranges::copy(J.RequiredBlock, How.Block.begin());
+    if (Recorded)
+      std::ranges::copy(Recorded->Grid, How.Grid.begin());
+    for (const bundle::Program &P : J.Candidates)
+      How.SharedBytes = std::max<uint64_t>(
+          {How.SharedBytes, P.SharedBytes, J.Reference.SharedBytes});
   }
 
   void prepare(Range From) {
@@ -126,7 +200,7 @@ private:
     Bytes Memory(ArenaBytes);
     for (size_t Index = 0; Index < Buffers.size(); ++Index) {
       std::span Buffer(&Memory[Index * BufferBytes], BufferBytes);
-      const std::string &Type = Buffers[Index]->Type;
+      const std::string &Type = Buffers[Index].Type;
       fill(Buffer.first(PatternBytes), ElementType::named(Type), From,
            Type == "bool" ? 2 : IndexBound, ++Seed);
       for (size_t At = PatternBytes; At < BufferBytes; At += PatternBytes)
@@ -205,15 +279,10 @@ private:
           Type.ulpsBetween(Found->Want, Found->Got).value_or(-1ULL));
       setText(Result.Buffer, Name);
     };
-    for (size_t Index = 0; Index < Buffers.size(); ++Index) {
-      size_t Start = Index * BufferBytes;
-      size_t Size =
-          Index + 1 == Buffers.size() ? ArenaBytes - Start : BufferBytes;
-      Check(std::span(Want[0]).subspan(Start, Size),
-            std::span(Got[0]).subspan(Start, Size),
-            ElementType::named(Buffers[Index]->Type), Buffers[Index]->Name,
-            LeadBytes);
-    }
+    for (const Region &Each : Buffers)
+      Check(std::span(Want[0]).subspan(Each.Start, Each.Size),
+            std::span(Got[0]).subspan(Each.Start, Each.Size),
+            ElementType::named(Each.Type), Each.Name, Each.Lead);
     for (size_t Index = 0; Index < J.Variables.size(); ++Index)
       if (Want[Index + 1].size() == Got[Index + 1].size())
         Check(Want[Index + 1], Got[Index + 1], {}, J.Variables[Index].Name, 0);
@@ -235,13 +304,7 @@ private:
           differ(Got, execute(Candidates[Index], Index)))
         Result = {Event::Unstable};
     Result.Subject = Index;
-    setText(Result.Text,
-            std::string(nameOf(Values)) + " values, " +
-                std::to_string(How.Blocks) + " blocks of " +
-                std::to_string(How.Block[0] * How.Block[1] * How.Block[2]) +
-                " threads, integers " + std::to_string(Sizes.First) + "/" +
-                std::to_string(Sizes.Middle) + "/" +
-                std::to_string(Sizes.Last));
+    setText(Result.Text, describeLaunch());
     return Result;
   }
 
@@ -272,10 +335,11 @@ private:
   const bundle::Job &J;
   unsigned Shape;
   Guess Sizes;
+  const bundle::RecordedLaunch *Recorded;
   const std::function<void(const Event &)> &Report;
   LoadedProgram Reference;
   std::deque<LoadedProgram> Candidates;
-  std::vector<const bundle::Field *> Buffers;
+  std::vector<Region> Buffers;
   /// The buffers; after them lies a copy that no kernel is given.
   DeviceAddress Arena = 0;
   size_t ArenaBytes = 0;
@@ -285,6 +349,12 @@ private:
 };
 
 } // namespace
+
+unsigned shapeCount(const bundle::Job &J) {
+  if (!J.Launches.empty())
+    return J.Launches.size();
+  return J.Tile ? TileCounts.size() : Guesses.size();
+}
 
 void runExperiment(Driver &Gpu, const bundle::Bundle &B, const bundle::Job &J,
                    unsigned Shape, std::vector<bool> &Noticed,

@@ -1,4 +1,4 @@
-// Runs one job of a bundle under one made-up launch.
+// Runs one job of a bundle under one launch, made up or recorded.
 #ifndef FPIN_VERIFY_RUNNER_EXPERIMENT_H
 #define FPIN_VERIFY_RUNNER_EXPERIMENT_H
 
@@ -8,8 +8,8 @@
 
 namespace fpin::runner {
 
-/// Launches are numbered from 0 up to this.
-constexpr unsigned ShapeCount = 7;
+/// A job's launches are numbered from 0 up to this.
+unsigned shapeCount(const bundle::Job &J);
 
 /// What an experiment reports. It crosses a pipe, so it holds no pointers.
 struct Event {

@@ -106,8 +106,12 @@ Tally::Outcome Tally::outcomeOf(size_t Candidate) const {
   if (R.Unstable && (!R.EqualRuns || J.HasFloatAtomics))
     return {"nondeterministic", "two runs of one version give different bits"};
   if (!R.EqualRuns)
-    return {"not-run", "no made-up launch ran to its end: " + LastFailure};
-  std::string Runs = "equal in " + std::to_string(R.EqualRuns) + " launches";
+    return {"not-run",
+            (J.Launches.empty() ? "no made-up launch ran to its end: "
+                                : "no recorded launch ran to its end: ") +
+                LastFailure};
+  std::string Runs = "equal in " + std::to_string(R.EqualRuns) +
+                     (J.Launches.empty() ? " launches" : " recorded launches");
   auto Missed = std::ranges::find(Noticed, false);
   if (Noticed.empty())
     return {"blind", Runs + ", with no control", R.NanPayloadsDiffer};
@@ -136,22 +140,26 @@ DeviceInfo describeDevice() {
 
 std::vector<Tally> runBundle(const bundle::Bundle &B) {
   std::vector<Tally> Tallies(B.Jobs.begin(), B.Jobs.end());
-  size_t Tasks = B.Jobs.size() * ShapeCount;
+  std::vector<std::pair<size_t, unsigned>> Shapes;
+  for (size_t Job = 0; Job < B.Jobs.size(); ++Job)
+    for (unsigned Shape = 0; Shape < shapeCount(B.Jobs[Job]); ++Shape)
+      Shapes.emplace_back(Job, Shape);
+  size_t Tasks = Shapes.size();
   for (size_t Task = 0; Task < Tasks; ++Task)
     runInChild(
         [&](const Sink &Send) {
           Driver Gpu;
           for (; Task < Tasks; ++Task) {
             Send({Event::NextTask, static_cast<int>(Task)});
-            size_t Job = Task / ShapeCount;
-            runExperiment(Gpu, B, B.Jobs[Job], Task % ShapeCount,
-                          Tallies[Job].Noticed, Send);
+            auto [Job, Shape] = Shapes[Task];
+            runExperiment(Gpu, B, B.Jobs[Job], Shape, Tallies[Job].Noticed,
+                          Send);
           }
         },
         [&](const Event &E) {
           if (E.Kind == Event::NextTask)
             Task = E.Subject;
-          Tallies[Task / ShapeCount].add(E);
+          Tallies[Shapes[Task].first].add(E);
         });
   return Tallies;
 }

@@ -1,0 +1,69 @@
+"""Finds a file's kernels, and what its launches say of their arguments."""
+
+import ast
+from collections import defaultdict
+
+from fpin_locals import parameters_of
+from fpin_source import Source
+
+
+def launches_of(source: Source, kernel: ast.FunctionDef) -> list[ast.Call]:
+    return [
+        node
+        for node in ast.walk(source.tree)
+        if isinstance(node, ast.Call)
+        and isinstance(node.func, ast.Subscript)
+        and kernel.name in {getattr(n, "id", getattr(n, "attr", "")) for n in ast.walk(node.func)}
+    ]
+
+
+def kernels_of(source: Source) -> list[ast.FunctionDef]:
+    """The functions that return nothing, and that are launched or that no other one names."""
+    named = {
+        node.id
+        for function in source.functions
+        for node in ast.walk(function)
+        if isinstance(node, ast.Name)
+    }
+    return [
+        function
+        for function in source.functions
+        if not any(isinstance(node, ast.Return) and node.value for node in ast.walk(function))
+        and (function.name not in named or launches_of(source, function))
+    ]
+
+
+def arguments_of(source: Source, kernel: ast.FunctionDef) -> dict[str, list[ast.expr]]:
+    """For each parameter and option, every expression that a launch may give it."""
+    names = [parameter.arg for parameter in parameters_of(kernel)]
+    given: dict[str, list[ast.expr]] = defaultdict(list)
+    for call in launches_of(source, kernel):
+        scope = next((n for n in source.ancestors(call) if isinstance(n, ast.FunctionDef)), None)
+        for name, value in zip(names, call.args, strict=False):
+            if isinstance(value, ast.Starred):
+                break
+            given[name] += _values_of(value, scope)
+        for keyword in call.keywords:
+            given[keyword.arg or ""] += _values_of(keyword.value, scope)
+    return given
+
+
+def _values_of(node: ast.expr, scope: ast.FunctionDef | None, depth: int = 3) -> list[ast.expr]:
+    if isinstance(node, ast.IfExp):
+        return _values_of(node.body, scope, depth) + _values_of(node.orelse, scope, depth)
+    if not isinstance(node, ast.Name) or not scope or not depth:
+        return [node]
+    assigned = [
+        statement.value
+        for statement in ast.walk(scope)
+        if isinstance(statement, ast.Assign) and ast.unparse(statement.targets[0]) == node.id
+    ]
+    defaults = zip(reversed(scope.args.args), reversed(scope.args.defaults), strict=False)
+    assigned += [default for parameter, default in defaults if parameter.arg == node.id]
+    # An annotation such as `float` says as much as a value of that type.
+    assigned += [
+        ast.Call(parameter.annotation, [], [])
+        for parameter in parameters_of(scope)
+        if parameter.arg == node.id and parameter.annotation
+    ]
+    return [value for each in assigned for value in _values_of(each, scope, depth - 1)] or [node]

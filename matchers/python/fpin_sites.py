@@ -1,0 +1,78 @@
+"""Matches the sums of Triton functions, those inside Triton's own library calls too."""
+
+import ast
+from dataclasses import dataclass
+
+from fpin_flows import FlowFinder, Json, Obstacle, Types, library_call
+from fpin_locals import Locals
+from fpin_source import Source
+
+_CALLS = ("sum", "cumsum", "softmax", "sigmoid")
+
+
+@dataclass(eq=False)
+class Site:
+    source: Source
+    function: ast.FunctionDef
+    node: ast.expr | ast.AugAssign
+    # "operator", "negation", "library", or one of _CALLS.
+    form: str
+    # By side. A call or a negation has only a right one.
+    operands: dict[int, ast.expr]
+
+
+def sites_of(source: Source, function: ast.FunctionDef) -> list[Site]:
+    sites = []
+    for node in (node for statement in function.body for node in ast.walk(statement)):
+        name, arguments = library_call(source, node)
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
+            sites.append(Site(source, function, node, "operator", {0: node.left, 1: node.right}))
+        elif isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Add | ast.Sub):
+            sites.append(Site(source, function, node, "operator", {0: node.target, 1: node.value}))
+        elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
+            # Before Triton 3.9 this is a subtraction from zero.
+            sites.append(Site(source, function, node, "negation", {1: node.operand}))
+        elif isinstance(node, ast.Call) and arguments:
+            if name in _CALLS:
+                sites.append(Site(source, function, node, name, {1: arguments[0]}))
+            elif "libdevice" in source.resolve(node.func) and len(arguments) == 1:
+                sites.append(Site(source, function, node, "library", {1: arguments[0]}))
+    return sites
+
+
+def describe(site: Site, body: Locals, types: Types) -> Json:
+    source, node = site.source, site.node
+    finder = FlowFinder(source, body, types)
+    text = source.span(node)
+    offset = text[0]
+    if site.form == "operator":
+        offset = source.after_filler(source.with_parentheses(site.operands[0])[1])
+    statement = node if isinstance(node, ast.stmt) else body.statement_of[node]
+    operands = []
+    for side, operand in site.operands.items():
+        described = finder.operand(operand) | {"side": side}
+        try:
+            described["origin"] = finder.follow(operand, statement)
+        except Obstacle as obstacle:
+            described["obstacle"] = str(obstacle)
+        operands.append(described)
+    rest: list[ast.expr | ast.keyword] = []
+    if isinstance(node, ast.Call):
+        rest = [*library_call(source, node)[1][1:], *node.keywords]
+    return {
+        "file": source.path,
+        "position": source.position(offset),
+        "offset": offset,
+        "form": site.form,
+        "text": text,
+        "parenthesised": text if isinstance(node, ast.stmt) else source.with_parentheses(node),
+        "subtracts": isinstance(getattr(node, "op", None), ast.Sub | ast.USub),
+        "compound": isinstance(node, ast.AugAssign),
+        "types": sorted(types.get(text, ())),
+        "operands": operands,
+        "callee": ast.unparse(node.func) if isinstance(node, ast.Call) else "",
+        "arguments": [ast.unparse(each) for each in rest],
+        "function": site.function.name,
+        "language": source.language_alias(site.function),
+        "import_at": source.place_for_import(),
+    }

@@ -1,0 +1,161 @@
+"""A Python file as the matcher sees it: its bytes, its imports and its Triton functions.
+
+Nothing here imports the file. Offsets count bytes of the file, whatever its encoding.
+"""
+
+import ast
+import io
+import re
+import tokenize
+from collections.abc import Iterator
+
+Span = tuple[int, int]
+
+LANGUAGES = ("triton.language", "triton.experimental.gluon.language")
+_FILLER = re.compile(rb"(?:\s|\\\r?\n|#[^\r\n]*)*")
+
+
+class Source:
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path = path
+        self.data = data
+        self.tree = ast.parse(data, path)
+        self.encoding = tokenize.detect_encoding(io.BytesIO(data).readline)[0]
+        self._starts = [3 if self.encoding == "utf-8-sig" else 0]
+        self._starts += [match.end() for match in re.finditer(rb"\r\n|\r|\n", data)]
+        self.aliases = dict(_imports(self.tree))
+        self.parents = {
+            child: parent
+            for parent in ast.walk(self.tree)
+            for child in ast.iter_child_nodes(parent)
+        }
+        self.functions = sorted(
+            (
+                node
+                for node in ast.walk(self.tree)
+                if isinstance(node, ast.FunctionDef) and any(map(self._is_jit, node.decorator_list))
+            ),
+            key=lambda function: function.lineno,
+        )
+
+    def _is_jit(self, decorator: ast.expr) -> bool:
+        name = self.resolve(decorator.func if isinstance(decorator, ast.Call) else decorator)
+        # Projects re-export Triton from modules of their own.
+        return name.endswith(".jit") and not {"triton", "gluon"}.isdisjoint(name.split("."))
+
+    def resolve(self, node: ast.AST) -> str:
+        """The dotted name that an expression was imported as; empty if it is none."""
+        if isinstance(node, ast.Attribute):
+            base = self.resolve(node.value)
+            return base and f"{base}.{node.attr}"
+        return self.aliases.get(node.id, "") if isinstance(node, ast.Name) else ""
+
+    def language_alias(self, function: ast.FunctionDef) -> str:
+        """How `function` spells the module that has `fma`; empty if it has no name for it."""
+        is_gluon = any(
+            "gluon" in self.resolve(n) for d in function.decorator_list for n in ast.walk(d)
+        )
+        wanted = LANGUAGES[is_gluon]
+        return next((name for name, module in self.aliases.items() if module == wanted), "")
+
+    def qualified_name(self, function: ast.FunctionDef) -> str:
+        name = function.name
+        for outer in self.ancestors(function):
+            if isinstance(outer, ast.ClassDef):
+                name = f"{outer.name}.{name}"
+            elif isinstance(outer, ast.FunctionDef | ast.AsyncFunctionDef):
+                name = f"{outer.name}.<locals>.{name}"
+        return name
+
+    def function_at(self, line: int) -> ast.FunctionDef | None:
+        """The function whose first decorator is on `line`, which is what its code object says."""
+        return next((f for f in self.functions if first_line(f) == line), None)
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        while node in self.parents:
+            node = self.parents[node]
+            yield node
+
+    def _offset(self, line: int, column: int) -> int:
+        start = self._starts[line - 1]
+        if self.encoding.startswith("utf-8"):
+            return start + column
+        # Columns count the bytes that the line would have in UTF-8.
+        text = self.data[start : start + column].decode(self.encoding, "ignore")
+        return start + len(text.encode()[:column].decode().encode(self.encoding))
+
+    def span(self, node: ast.expr | ast.stmt) -> Span:
+        return (
+            self._offset(node.lineno, node.col_offset),
+            self._offset(node.end_lineno or 0, node.end_col_offset or 0),
+        )
+
+    def after_filler(self, offset: int) -> int:
+        """The first offset from here that is no space, comment or line continuation."""
+        match = _FILLER.match(self.data, offset)
+        return match.end() if match else offset
+
+    def with_parentheses(self, node: ast.expr) -> Span:
+        begin, end = self.span(node)
+        parent = self.parents.get(node)
+        if not isinstance(parent, ast.expr | ast.stmt):
+            return begin, end
+        first, last = self.span(parent)
+        if isinstance(parent, ast.Tuple) or (isinstance(parent, ast.Call) and parent.func != node):
+            return begin, end
+        while self.data[(close := self.after_filler(end)) : close + 1] == b")" and close < last:
+            opening = self.data.rfind(b"(", first, begin)
+            if opening < 0 or self.after_filler(opening + 1) != begin:
+                break
+            begin, end = opening, close + 1
+        return begin, end
+
+    def position(self, offset: int) -> tuple[int, int]:
+        line = sum(start <= offset for start in self._starts)
+        return line, offset - self._starts[line - 1] + 1
+
+    def has_own_lines(self, statement: ast.stmt) -> bool:
+        begin, end = self.span(statement)
+        rest = self.data[end:].split(b"\n", 1)[0].strip()
+        before = self.data[self._starts[statement.lineno - 1] : begin]
+        return not before.strip() and (not rest or rest.startswith(b"#"))
+
+    def place_for_import(self) -> int:
+        """The start of the line after the imports that precede the first Triton function."""
+        limit = first_line(self.functions[0]) if self.functions else len(self._starts)
+        lines = [
+            statement.end_lineno or 0
+            for statement in self.tree.body
+            if isinstance(statement, ast.Import | ast.ImportFrom) and statement.lineno < limit
+        ]
+        if not lines and self.functions:
+            outermost = [self.functions[0], *self.ancestors(self.functions[0])][-2]
+            lines = [first_line(outermost) - 1] if isinstance(outermost, ast.stmt) else []
+        return self._starts[min(max(lines, default=0), len(self._starts) - 1)]
+
+
+def first_line(statement: ast.stmt) -> int:
+    return min(node.lineno for node in [statement, *getattr(statement, "decorator_list", [])])
+
+
+def _imports(tree: ast.Module) -> Iterator[tuple[str, str]]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                top = alias.name.partition(".")[0]
+                yield (alias.asname, alias.name) if alias.asname else (top, top)
+        elif isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                module = f"{node.module}.{alias.name}"
+                # A re-exported `tl` is taken at its word.
+                yield alias.asname or alias.name, LANGUAGES[0] if alias.name == "tl" else module
+
+
+_parsed: dict[str, Source] = {}
+
+
+def source_of(path: str) -> Source:
+    if path not in _parsed:
+        with open(path, "rb") as file:
+            _parsed[path] = Source(path, file.read())
+    return _parsed[path]

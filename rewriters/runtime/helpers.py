@@ -1,0 +1,183 @@
+"""Arithmetic with explicit rounding, for Triton code that tl.fma alone cannot serve.
+
+Each helper rounds as its docstring says, with or without enable_fp_fusion. For integers, and
+wherever a product is converted before it is added, it is the plain expression.
+
+Written by fpin, which only ever appends to it. It is yours to change, under the licence of your
+own code.
+"""
+
+# fpin: CORE_V1
+import triton
+import triton.language as tl
+
+
+@triton.jit
+def factors(a, b):
+    """a and b in the type and shape of a * b."""
+    one = tl.cast(1, (a * b).dtype)
+    return tl.broadcast(a * one, b * one)
+
+
+# fpin: FMA_V1
+@triton.jit
+def _fused(a, b, c, plain, PRODUCT_SIGN: tl.constexpr, ADDEND_SIGN: tl.constexpr):
+    # Before Triton 3.9, -x is 0 - x, which loses the sign of a zero. A product keeps it.
+    if plain.dtype.is_floating() and plain.dtype == (a * b).dtype:
+        one = tl.cast(1, plain.dtype)
+        plain = tl.fma(a * one * PRODUCT_SIGN, b * one, c * one * ADDEND_SIGN)
+    return plain
+
+
+@triton.jit
+def fma(a, b, c):
+    """a * b + c, rounded once."""
+    return _fused(a, b, c, a * b + c, 1, 1)
+
+
+@triton.jit
+def fms(a, b, c):
+    """a * b - c, rounded once."""
+    return _fused(a, b, c, a * b - c, 1, -1)
+
+
+@triton.jit
+def fnma(a, b, c):
+    """c - a * b, rounded once."""
+    return _fused(a, b, c, c - a * b, -1, 1)
+
+
+@triton.jit
+def fnms(a, b, c):
+    """-(a * b) - c, rounded once."""
+    return _fused(a, b, c, -(a * b) - c, -1, -1)
+
+
+# fpin: CAST_V1
+@triton.jit
+def cast_factors(a, b, dtype: tl.constexpr):
+    """The factors of (a * b).to(dtype): a and b, unless the cast rounds."""
+    if (a * b).dtype == dtype:
+        x, y = factors(a, b)
+    else:
+        x, y = factors((a * b).to(dtype), 1)
+    return x, y
+
+
+# fpin: NEGATE_V1
+@triton.jit
+def negated_factors(a, b):
+    """The factors of -(a * b)."""
+    return a * -1, b
+
+
+# fpin: EXPAND_V1
+@triton.jit
+def expanded_factors(a, b, axes: tl.constexpr):
+    """The factors of a * b with new axes of length one."""
+    return tl.expand_dims(a, axes), tl.expand_dims(b, axes)
+
+
+# fpin: QUOTIENT_V1
+@triton.jit
+def quotient_factors(a, b):
+    """The factors of a / b. NVIDIA's float32 division multiplies by an approximate reciprocal,
+    having scaled both operands so that b and its reciprocal are normal."""
+    plain = a / b
+    one = tl.cast(1, plain.dtype)
+    if plain.dtype != tl.float32 or not tl.target_info.is_cuda():
+        x, y = factors(plain, 1)
+    elif not isinstance(b, tl.tensor):
+        x, y = factors(a * one, tl.div_rn(one, b * one))
+    else:
+        x, y = tl.inline_asm_elementwise(
+            """{
+            .reg .pred scale; .reg .f32 x, y, size;
+            mov.f32 x, $2; mov.f32 y, $3;
+            abs.f32 size, y; setp.gt.f32 scale, size, 0f7E800000;
+            @scale mul.rn.f32 x, x, 0f3E800000; @scale mul.rn.f32 y, y, 0f3E800000;
+            abs.f32 size, y; setp.lt.f32 scale, size, 0f00800000;
+            @scale mul.rn.f32 x, x, 0f4B800000; @scale mul.rn.f32 y, y, 0f4B800000;
+            mov.f32 $0, x; rcp.approx.ftz.f32 $1, y;
+            }""",
+            "=r,=r,r,r",
+            [a * one, b * one],
+            (tl.float32, tl.float32),
+            is_pure=True,
+            pack=1,
+        )
+    return x, y
+
+
+# fpin: SIGMOID_FACTORS_V1
+@triton.jit
+def sigmoid_factors(x):
+    """The factors of tl.sigmoid(x)."""
+    return quotient_factors(1, 1 + tl.exp(-x))
+
+
+# fpin: SUM_V1
+@triton.jit
+def _add_products(x1, y1, is_product1, x2, y2, is_product2):
+    # A partial sum s travels as the product s * 1.
+    total = tl.where(is_product1, tl.fma(x1, y1, x2 * y2), tl.fma(x2, y2, x1))
+    return total, tl.cast(1, total.dtype), tl.cast(0, tl.int1)
+
+
+@triton.jit
+def sum_of_products(
+    a, b, axis: tl.constexpr = None, keep_dims: tl.constexpr = False, dtype: tl.constexpr = None
+):
+    """tl.sum(a * b) in its own order, with the products fused into the additions that take
+    them. Of two that meet, the second is rounded."""
+    total = tl.sum(a * b, axis, keep_dims, dtype)
+    if total.dtype.is_floating() and total.dtype == (a * b).dtype and total.numel < (a * b).numel:
+        x, y = factors(a, b)
+        if axis is None and len(x.shape) > 1:
+            # Left to itself, tl.reduce may flatten each of them in another order.
+            x, y = tl.ravel(x), tl.ravel(y)
+        flags, _ = tl.broadcast(tl.cast(1, tl.int1), x)
+        fused, _, _ = tl.reduce((x, y, flags), axis, _add_products, keep_dims=keep_dims)
+        total, _ = tl.broadcast(fused, total)
+    return total
+
+
+# fpin: CUMSUM_V1
+@triton.jit
+def _accumulate_product(x1, y1, x2, y2):
+    total = tl.fma(x2, y2, x1 * y1)
+    return total, tl.cast(1, total.dtype)
+
+
+@triton.jit
+def cumsum_of_products(
+    a, b, axis: tl.constexpr = 0, reverse: tl.constexpr = False, dtype: tl.constexpr = None
+):
+    """tl.cumsum(a * b) in its own order, with each product fused into the sum before it."""
+    totals = tl.cumsum(a * b, axis, reverse, dtype)
+    if totals.dtype.is_floating() and totals.dtype == (a * b).dtype:
+        x, y = tl.associative_scan(factors(a, b), axis, _accumulate_product, reverse)
+        totals = x * y
+    return totals
+
+
+# fpin: SOFTMAX_V1
+@triton.jit
+def softmax_of_products(
+    a,
+    b,
+    dim: tl.constexpr = None,
+    keep_dims: tl.constexpr = False,
+    ieee_rounding: tl.constexpr = False,
+):
+    """tl.softmax(a * b), with the products fused into the subtraction of their maximum."""
+    axis: tl.constexpr = 0 if dim is None else dim
+    powers = tl.exp(fms(a, b, tl.max(a * b, axis, keep_dims=True)))
+    return tl.fdiv(powers, tl.sum(powers, axis, keep_dims=True), ieee_rounding)
+
+
+# fpin: SIGMOID_V1
+@triton.jit
+def sigmoid_of_product(a, b):
+    """tl.sigmoid(a * b), with the product fused into its subtraction from zero."""
+    return 1 / (1 + tl.exp(fnma(a, b, 0)))

@@ -1,0 +1,80 @@
+#include "support/Python.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+static Expected<json::Object> converse(Coprocess &With, json::Object Request) {
+  FPIN_TRY(Line, With.exchange(
+                     formatv("{0}", json::Value(std::move(Request))).str()));
+  FPIN_TRY(Parsed, json::parse(Line));
+  return fieldsIn(Parsed);
+}
+
+static Expected<json::Object> withoutError(json::Object Answer) {
+  if (std::optional<StringRef> Message = Answer.getString("error"))
+    return fail(*Message);
+  return Answer;
+}
+
+Expected<std::unique_ptr<Python>> Python::start(std::string Program,
+                                                const FileTexts &Modules,
+                                                json::Object Greeting) {
+  FPIN_TRY(Home, ScratchDirectory::create());
+  for (const auto &[Name, Text] : Modules)
+    FPIN_CHECK(writeFile(Home / Name, Text));
+  std::unique_ptr<Python> Result(
+      new Python(std::move(Program), std::move(Home), std::move(Greeting)));
+  FPIN_TRY(First, Result->acquire());
+  Result->Idle.push_back(std::move(First));
+  return Result;
+}
+
+Expected<std::unique_ptr<Coprocess>> Python::acquire() {
+  if (std::scoped_lock Guard(Lock); !Idle.empty()) {
+    std::unique_ptr<Coprocess> Found = std::move(Idle.back());
+    Idle.pop_back();
+    return Found;
+  }
+  // -B keeps __pycache__ out of the user's tree.
+  FPIN_TRY(New, Coprocess::start({{Program, "-B", Home / "fpin_worker.py"}}));
+  FPIN_TRY(Answer, converse(*New, Greeting));
+  FPIN_TRY(Told, withoutError(std::move(Answer)));
+  if (std::scoped_lock Guard(Lock); About.empty())
+    About = std::move(Told);
+  return std::move(New);
+}
+
+Expected<json::Object> Python::ask(json::Object Request) {
+  FPIN_TRY(Worker, acquire());
+  FPIN_TRY(Answer, converse(*Worker, std::move(Request)));
+  std::scoped_lock Guard(Lock);
+  Idle.push_back(std::move(Worker));
+  return withoutError(std::move(Answer));
+}
+
+std::string textAt(const json::Object &Fields, StringRef Key) {
+  return Fields.getString(Key).value_or("").str();
+}
+
+ArrayRef<json::Value> itemsAt(const json::Object &Fields, StringRef Key) {
+  const json::Array *Items = Fields.getArray(Key);
+  return Items ? ArrayRef(Items->data(), Items->size())
+               : ArrayRef<json::Value>();
+}
+
+std::vector<std::string> textsAt(const json::Object &Fields, StringRef Key) {
+  std::vector<std::string> Texts;
+  for (const json::Value &Item : itemsAt(Fields, Key))
+    Texts.push_back(Item.getAsString().value_or("").str());
+  return Texts;
+}
+
+const json::Object &fieldsIn(const json::Value &Item) {
+  static const json::Object None;
+  const json::Object *Fields = Item.getAsObject();
+  return Fields ? *Fields : None;
+}
+
+} // namespace fpin

@@ -1,0 +1,55 @@
+// Keeps interpreters that run fpin's Python side, and asks them questions.
+#ifndef FPIN_SUPPORT_PYTHON_H
+#define FPIN_SUPPORT_PYTHON_H
+
+#include "support/Files.h"
+#include "support/Process.h"
+#include "llvm/Support/JSON.h"
+#include <mutex>
+
+namespace fpin {
+
+/// Importing a user's modules takes seconds, so an interpreter serves many
+/// requests. There is one for each thread that asks at the same time.
+class Python {
+public:
+  /// Each interpreter is first sent \p Greeting. \p Modules are by file name.
+  static llvm::Expected<std::unique_ptr<Python>>
+  start(std::string Program, const FileTexts &Modules,
+        llvm::json::Object Greeting);
+
+  /// An answer with an "error" is an error.
+  llvm::Expected<llvm::json::Object> ask(llvm::json::Object Request);
+
+  /// The answer to the greeting.
+  const llvm::json::Object &about() const { return About; }
+  /// Where the modules lie.
+  const std::string &folder() const { return Home.path(); }
+
+private:
+  Python(std::string Program, ScratchDirectory Home,
+         llvm::json::Object Greeting)
+      : Program(std::move(Program)), Home(std::move(Home)),
+        Greeting(std::move(Greeting)) {}
+  llvm::Expected<std::unique_ptr<Coprocess>> acquire();
+
+  std::string Program;
+  ScratchDirectory Home;
+  llvm::json::Object Greeting, About;
+  std::mutex Lock;
+  std::vector<std::unique_ptr<Coprocess>> Idle;
+};
+
+/// The string at \p Key; empty if there is none.
+std::string textAt(const llvm::json::Object &Fields, llvm::StringRef Key);
+/// The items at \p Key; none if there is no array.
+llvm::ArrayRef<llvm::json::Value> itemsAt(const llvm::json::Object &Fields,
+                                          llvm::StringRef Key);
+std::vector<std::string> textsAt(const llvm::json::Object &Fields,
+                                 llvm::StringRef Key);
+/// An empty object if \p Item is none.
+const llvm::json::Object &fieldsIn(const llvm::json::Value &Item);
+
+} // namespace fpin
+
+#endif

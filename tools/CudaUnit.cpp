@@ -1,0 +1,82 @@
+#include "tools/CudaUnit.h"
+#include "rewriters/Probe.h"
+#include "tools/Builds.h"
+#include "verify/Symbols.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+BuildReport CudaUnit::describe(Fusion Switch) const {
+  return {Nvcc.source(),     Nvcc.architecture(),
+          Nvcc.spec().Nvcc,  Nvcc.compilerVersion(),
+          Nvcc.spec().Flags, Nvcc.whyNoFusion(Switch)};
+}
+
+Error CudaUnit::parse(const FileTexts &Texts) {
+  FPIN_TRY(Found, parseSource(Nvcc, Texts));
+  Sites = std::move(Found.Sites);
+  Signatures = std::move(Found.Kernels);
+  ParseErrors = std::move(Found.Errors);
+  return Error::success();
+}
+
+Expected<std::string> CudaUnit::probe(const FileTexts &Texts, Fusion Switch) {
+  FPIN_CHECK(parse(Texts));
+  auto Attempt =
+      [&](function_ref<bool(const Site &)> Skip) -> Expected<std::string> {
+    FPIN_TRY(Text,
+             Nvcc.preprocess(makeProbe(Sites, Texts, Skip), probePrelude()));
+    return Nvcc.compileToPtx(Text, {Switch, /*LineInfo=*/true, /*Quiet=*/true});
+  };
+  Expected<std::string> Ptx = Attempt([](const Site &) { return false; });
+  if (Ptx)
+    return Ptx;
+  // A tag can disturb overloading, or a macro's use that Clang did not see.
+  consumeError(Ptx.takeError());
+  return Attempt([](const Site &S) {
+    return S.InMacro || S.Types.contains(Scalar::Other) ||
+           S.Types.contains(Scalar::Vector);
+  });
+}
+
+Error CudaUnit::checkHostSide(const FileTexts &Overlay) const {
+  // Only a helper reads differently on the host.
+  if (none_of(make_second_range(Overlay),
+              [](StringRef Text) { return Text.contains("fpin::"); }))
+    return Error::success();
+  Error Broken = Nvcc.checkHostPass(Overlay);
+  // A file that never built there is no fault of the edit's.
+  if (Broken && errorToBool(Nvcc.checkHostPass({}))) {
+    consumeError(std::move(Broken));
+    return Error::success();
+  }
+  return Broken;
+}
+
+Error CudaUnit::describeLaunch(GpuRequest &Into) {
+  if (!Signatures) {
+    FileTexts Texts;
+    for (const Dependency &File : Nvcc.dependencies()) {
+      FPIN_TRY(Text, readFile(File.Real));
+      Texts[File.Real] = Text;
+    }
+    FPIN_CHECK(parse(Texts));
+  }
+  // Clang and nvcc mangle some template arguments in different ways.
+  StringRef Name = Into.Kernel->Name;
+  auto It = find_if(*Signatures, [&](const KernelSignature &S) {
+    return S.Symbol == ptx::stableName(Name);
+  });
+  if (It == Signatures->end())
+    It = find_if(*Signatures, [&](const KernelSignature &S) {
+      return readableName(S.Symbol) == readableName(Name);
+    });
+  if (It != Signatures->end())
+    for (const KernelSignature::Field &F : It->Fields)
+      Into.Fields.push_back(
+          {F.Name, F.Parameter, F.Offset, F.Size, F.IsPointer, F.Type});
+  return Error::success();
+}
+
+} // namespace fpin

@@ -1,0 +1,34 @@
+// A translation unit under one nvcc command line and one architecture.
+#ifndef FPIN_TOOLS_CUDAUNIT_H
+#define FPIN_TOOLS_CUDAUNIT_H
+
+#include "tools/Unit.h"
+#include "verify/NvccBuild.h"
+
+namespace fpin {
+
+class CudaUnit : public Unit {
+public:
+  explicit CudaUnit(NvccBuild Made) : Nvcc(std::move(Made)) {}
+
+  const Build &build() const override { return Nvcc; }
+  BuildReport describe(Fusion Switch) const override;
+  MathMode math() const override {
+    return {Nvcc.flushesToZero(), Nvcc.approximatesDivision(),
+            Nvcc.usesFastMath()};
+  }
+  llvm::Error checkHostSide(const FileTexts &Overlay) const override;
+  llvm::Error describeLaunch(GpuRequest &Into) override;
+
+private:
+  llvm::Expected<std::string> probe(const FileTexts &Texts,
+                                    Fusion Switch) override;
+  llvm::Error parse(const FileTexts &Texts);
+
+  NvccBuild Nvcc;
+  std::optional<std::vector<KernelSignature>> Signatures;
+};
+
+} // namespace fpin
+
+#endif

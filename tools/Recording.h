@@ -1,0 +1,29 @@
+// The specialisations that a user's command launches: taking them down, and the
+// file that keeps them. docs/triton.md gives the format.
+#ifndef FPIN_TOOLS_RECORDING_H
+#define FPIN_TOOLS_RECORDING_H
+
+#include "tools/Invocation.h"
+#include "verify/TritonBuild.h"
+
+namespace fpin {
+
+constexpr llvm::StringLiteral DefaultRecordingFile = "fpin-recording.json";
+
+/// Nothing if there is no such file.
+llvm::Expected<std::vector<Specialisation>>
+readRecording(const std::string &Path);
+llvm::Error writeRecording(const std::string &Path,
+                           llvm::ArrayRef<Specialisation> All);
+
+/// Runs the command of --run. \p Modules is the folder of fpin's Python side.
+llvm::Expected<std::vector<Specialisation>>
+recordCommand(Invocation &Run, const std::string &Modules);
+
+/// Adds those of \p New that \p Into lacks, and the launches of the others.
+void mergeRecordings(std::vector<Specialisation> New,
+                     std::vector<Specialisation> &Into);
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,32 @@
+// One specialisation of a Triton kernel, for one architecture.
+#ifndef FPIN_TOOLS_TRITONUNIT_H
+#define FPIN_TOOLS_TRITONUNIT_H
+
+#include "tools/Unit.h"
+#include "verify/TritonBuild.h"
+
+namespace fpin {
+
+class TritonUnit : public Unit {
+public:
+  explicit TritonUnit(std::unique_ptr<TritonBuild> Made)
+      : Triton(std::move(Made)) {
+    IsInferred = Triton->spec().Origin == Specialisation::Inferred;
+  }
+
+  const TritonBuild &build() const override { return *Triton; }
+  BuildReport describe(Fusion Switch) const override;
+  std::string labelOf(const Kernel &K) const override;
+  llvm::Error describeLaunch(GpuRequest &Into) override;
+
+private:
+  llvm::Expected<std::string> probe(const FileTexts &Texts,
+                                    Fusion Switch) override;
+  void interpret(KernelObservation &Seen) const override;
+
+  std::unique_ptr<TritonBuild> Triton;
+};
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,210 @@
+#include "verify/NvccBuild.h"
+#include "verify/Ptx.h"
+#include "verify/Toolchain.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+/// nvcc hands names to a shell, so it gets this one and never the user's.
+constexpr StringLiteral StandIn = "fpin-input.cu";
+
+/// nvcc's temporary names hold its process id, which must not reach a cache
+/// key.
+std::string withoutProcessId(const std::string &Argument) {
+  StringRef Name = sys::path::filename(Argument);
+  return Name.starts_with("tmpxft_") ? "unit." + Name.split('.').second.str()
+                                     : Argument;
+}
+
+} // namespace
+
+Expected<NvccBuild> NvccBuild::create(BuildSpec Spec, const Cache &Store) {
+  NvccBuild Result(std::move(Spec), Store);
+  const BuildSpec &S = Result.Spec;
+  FPIN_TRY(Steps, Result.dryRun("-cubin"));
+  FPIN_CHECK(Result.readSteps(Steps, /*Host=*/false));
+  FPIN_TRY(Version, versionOf(S.Nvcc));
+  Result.Version = Version;
+
+  FPIN_TRY(Text, Result.preprocess({}));
+  // A toolkit in /usr or in a conda environment shares its root with others.
+  std::vector<Dependency> All = dependenciesOf(Text, S.Directory);
+  std::string Headers = Result.Toolkit;
+  for (const Dependency &File : All)
+    if (sys::path::filename(File.Real) == "cuda_runtime.h" && &File != &All[0])
+      Headers = sys::path::parent_path(File.Real);
+  for (Dependency &File : All)
+    if (File.Real == S.Source || (!File.System && !isUnder(File.Real, Headers)))
+      Result.Own.push_back(std::move(File));
+  return Result;
+}
+
+Expected<std::string> NvccBuild::dryRun(StringRef Phase) const {
+  Command DryRun{{Spec.Nvcc, "--dryrun", Phase.str()}, Spec.Directory};
+  append_range(DryRun.Arguments, Spec.Flags);
+  if (Spec.Target)
+    append_values(DryRun.Arguments, "-gencode",
+                  "arch=" + Spec.Target->Virtual +
+                      ",code=" + Spec.Target->Real);
+  append_values(DryRun.Arguments, StandIn.str(), "-o", "unit.cubin");
+  FPIN_TRY(Said, run(DryRun));
+  if (Said.Status != 0) {
+    SmallVector<StringRef> Lines(split(StringRef(Said.Err).trim(), '\n'));
+    erase_if(Lines, [](StringRef Line) { return Line.starts_with("#$"); });
+    return fail(join(Lines, "\n"));
+  }
+  return std::move(Said.Err);
+}
+
+Error NvccBuild::readSteps(StringRef DryRun, bool Host) {
+  Environment.clear();
+  StringMap<std::string> Variables;
+  for (StringRef Line : split(DryRun, '\n')) {
+    if (!Line.consume_front("#$ "))
+      continue;
+    auto [Name, Value] = Line.split('=');
+    if (all_of(Name, [](char C) { return isUpper(C) || C == '_'; })) {
+      Variables[Name] = Value.trim();
+      Environment.push_back(Line.trim().str());
+      continue;
+    }
+    std::vector<std::string> Words = splitShellWords(Line);
+    StringRef Program = Words.empty() ? "" : sys::path::filename(Words[0]);
+    bool IsDevicePass = any_of(Words, [](StringRef Word) {
+      return Word.starts_with("-D__CUDA_ARCH__");
+    });
+    if (Program == (Host ? "cudafe++" : "cicc"))
+      Cicc = std::move(Words);
+    else if (Program == "ptxas")
+      Ptxas = std::move(Words);
+    else if (is_contained(Words, "-E") && is_contained(Words, StandIn) &&
+             IsDevicePass != Host)
+      Preprocessor = std::move(Words);
+  }
+  if (Preprocessor.empty() || Cicc.empty() || Ptxas.empty())
+    return fail("with these flags " + Spec.Nvcc +
+                " does not run the preprocessor, cicc and ptxas");
+
+  Preprocessor.erase(find(Preprocessor, StandIn), Preprocessor.end());
+  if (StringRef Program = Cicc[0]; Program.consume_front("$CICC_PATH"))
+    Cicc[0] = Variables["CICC_PATH"] + Program.str();
+  SmallVector<StringRef> Path(split(Variables["PATH"], ':'));
+  for (std::vector<std::string> *Step : {&Preprocessor, &Cicc, &Ptxas}) {
+    ErrorOr<std::string> Found = sys::findProgramByName(Step->front(), Path);
+    if (!Found)
+      return fail("nvcc needs " + Step->front() + ", which is not on PATH");
+    Step->front() = absolutePath(*Found, Spec.Directory);
+  }
+  for (std::string &Argument : concat<std::string>(Cicc, Ptxas)) {
+    Argument = Argument == StandIn ? Spec.Source : withoutProcessId(Argument);
+    if (StringRef(Argument).starts_with("-arch=sm_"))
+      Arch = StringRef(Argument).split('=').second;
+  }
+  Toolkit = realPath(Variables["TOP"].empty() ? Variables["_HERE_"] + "/.."
+                                              : Variables["TOP"]);
+  return Error::success();
+}
+
+Expected<std::string> NvccBuild::preprocess(const FileTexts &Edited,
+                                            StringRef Prelude) const {
+  FPIN_TRY(Scratch, ScratchDirectory::create());
+  // The toolkit's headers need no copy, so a build without edits has none.
+  std::string Root = Scratch / "tree";
+  Command Cmd{{Preprocessor[0]}, Spec.Directory, Environment};
+  if (!Edited.empty()) {
+    FPIN_CHECK(mirror(Root, Own, Edited));
+    for (size_t I = 1; I < Preprocessor.size(); ++I) {
+      StringRef Path = Preprocessor[I];
+      StringRef Option = Path.starts_with("-I") ? "-I" : Path;
+      bool NamesPath = is_contained({"-I", "-iquote", "-include"}, Option);
+      Path.consume_front(Option);
+      if (!NamesPath) {
+        Cmd.Arguments.push_back(Preprocessor[I]);
+        continue;
+      }
+      if (Path.empty() && I + 1 < Preprocessor.size())
+        Path = Preprocessor[++I];
+      std::string Copy = Root + absolutePath(Path, Spec.Directory);
+      bool Mirrored = sys::fs::exists(Copy);
+      if (Mirrored)
+        append_values(Cmd.Arguments, Option.str(), Copy);
+      if (!Mirrored || Option != "-include")
+        append_values(Cmd.Arguments, Option.str(), Path.str());
+    }
+  } else {
+    Cmd.Arguments = Preprocessor;
+  }
+  if (!Prelude.empty()) {
+    FPIN_CHECK(writeFile(Root + "/fpin-prelude.h", Prelude));
+    append_values(Cmd.Arguments, "-include", Root + "/fpin-prelude.h");
+  }
+  Cmd.Arguments.push_back(Edited.empty() ? Spec.Source : Root + Spec.Source);
+  Expected<std::string> Text = runChecked(Cmd);
+  if (!Text)
+    return fail(withoutRoot(toString(Text.takeError()), Root));
+  // An absolute #include escapes the copy; that build would prove nothing.
+  if (!Edited.empty())
+    for (const Dependency &File : dependenciesOf(*Text, Spec.Directory))
+      if (Edited.contains(File.Real))
+        return fail(displayPath(File.Real) + " is included by a path that " +
+                    "fpin cannot redirect to its edited copy");
+  return withoutRoot(*Text, Root);
+}
+
+Expected<std::string> NvccBuild::compileToPtx(StringRef Preprocessed,
+                                              Variant How) const {
+  std::vector<std::string> Arguments = Cicc;
+  for (std::string &Argument : Arguments)
+    if (How.Switch != Fusion::AsConfigured &&
+        StringRef(Argument).starts_with("-fmad="))
+      Argument = How.Switch == Fusion::On ? "-fmad=1" : "-fmad=0";
+  if (How.LineInfo && !is_contained(Cicc, "-generate-line-info") &&
+      !is_contained(Cicc, "-g"))
+    Arguments.insert(find(Arguments, "-arch"), "-generate-line-info");
+  if (How.Quiet)
+    Arguments.insert(Arguments.begin() + 1, "-w");
+  FPIN_TRY(Ptx, runStep(Arguments, "unit.cpp1.ii", Preprocessed, "unit.ptx"));
+  return ptx::oneStatementPerLine(Ptx);
+}
+
+Expected<Assembly> NvccBuild::compile(const FileTexts &Edited,
+                                      Variant How) const {
+  FPIN_TRY(Text, preprocess(Edited));
+  FPIN_TRY(Ptx, compileToPtx(Text, How));
+  return Assembly{std::move(Ptx)};
+}
+
+Expected<std::string> NvccBuild::nvdisasm() const {
+  return findNvdisasm(Spec.Nvcc);
+}
+
+Error NvccBuild::checkHostPass(const FileTexts &Edited) const {
+  NvccBuild HostSide = *this;
+  FPIN_TRY(Steps, dryRun("-c"));
+  FPIN_CHECK(HostSide.readSteps(Steps, /*Host=*/true));
+  FPIN_TRY(Text, HostSide.preprocess(Edited));
+  return runStep(HostSide.Cicc, "unit.cpp4.ii", Text, "").takeError();
+}
+
+std::string NvccBuild::standard() const {
+  for (StringRef Argument : Cicc)
+    if (Argument.starts_with("--c++"))
+      return Argument.drop_front(2).str();
+  return "c++17";
+}
+
+std::string NvccBuild::whyNoFusion(Fusion Switch) const {
+  if (is_contained(Cicc, "-O0") && is_contained(Cicc, "-g"))
+    return "-G";
+  bool Off = Switch == Fusion::AsConfigured ? is_contained(Cicc, "-fmad=0")
+                                            : Switch == Fusion::Off;
+  return Off ? "--fmad=false" : "";
+}
+
+} // namespace fpin

@@ -1,0 +1,97 @@
+#include "verify/TritonBuild.h"
+#include "verify/Ptx.h"
+#include "llvm/Support/Base64.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+/// Triton adds the "a" of sm_90a by itself.
+static int64_t capabilityOf(StringRef Architecture) {
+  int64_t Number = 0;
+  Architecture.drop_front(3).consumeInteger(10, Number);
+  return Number;
+}
+
+Expected<std::unique_ptr<Python>> startTriton(const std::string &Program,
+                                              StringRef Architecture) {
+  return Python::start(
+      Program,
+      {
+#include "embedded/python.inc"
+      },
+      json::Object{{"do", "hello"},
+                   {"architecture", capabilityOf(Architecture)}});
+}
+
+Expected<std::unique_ptr<TritonBuild>>
+TritonBuild::create(Specialisation Spec, std::string Architecture,
+                    Python &Triton, const Cache &Store) {
+  std::unique_ptr<TritonBuild> B(
+      new TritonBuild(std::move(Spec), Triton, Store));
+  B->Arch = std::move(Architecture);
+  B->Version = textAt(Triton.about(), "triton");
+  FPIN_TRY(Answer, Triton.ask(B->requestFor(Fusion::AsConfigured)));
+  B->Ptxas = textsAt(Answer, "ptxas");
+  append_values(B->Ptxas, "unit.ptx", "-o", "unit.cubin");
+  for (const std::string &File : textsAt(Answer, "files"))
+    B->Own.push_back({File, File});
+  B->Original = std::move(Answer);
+  return B;
+}
+
+json::Object TritonBuild::requestFor(Fusion Switch) const {
+  json::Object Request{{"do", "compile"},
+                       {"file", Spec.File},
+                       {"kernel", Spec.Kernel},
+                       {"spec", json::Object(Spec.Settings)},
+                       {"architecture", capabilityOf(Arch)}};
+  if (Switch != Fusion::AsConfigured)
+    Request["fusion"] = Switch == Fusion::On;
+  return Request;
+}
+
+Expected<Assembly> TritonBuild::compile(const FileTexts &Edited,
+                                        Variant How) const {
+  auto AssemblyOf = [](const json::Object &Answer) {
+    return Assembly{
+        ptx::oneStatementPerLine(textAt(Answer, "ptx")),
+        static_cast<unsigned>(Answer.getInteger("shared_bytes").value_or(0))};
+  };
+  if (Edited.empty() && How.Switch == Fusion::AsConfigured)
+    return AssemblyOf(Original);
+  json::Object Request = requestFor(How.Switch), Overlay;
+  for (const auto &[Path, Text] : Edited)
+    Overlay[Path] = encodeBase64(Text);
+  Request["overlay"] = std::move(Overlay);
+  FPIN_TRY(Answer, Triton->ask(std::move(Request)));
+  return AssemblyOf(Answer);
+}
+
+Expected<json::Object> TritonBuild::probe(Fusion Switch) const {
+  json::Object Request = requestFor(Switch);
+  Request["probe"] = true;
+  return Triton->ask(std::move(Request));
+}
+
+std::string TritonBuild::whyNoFusion(Fusion Switch) const {
+  bool Fuses = Switch == Fusion::AsConfigured
+                   ? Original.getBoolean("fuses") == true
+                   : Switch == Fusion::On;
+  return Fuses ? "" : "enable_fp_fusion=False";
+}
+
+std::vector<bundle::Field> TritonBuild::fields() const {
+  std::vector<bundle::Field> Fields;
+  for (const json::Value &Item : itemsAt(Original, "parameters")) {
+    const json::Object &Parameter = fieldsIn(Item);
+    bool IsPointer = Parameter.getBoolean("pointer") == true;
+    Fields.push_back(
+        {textAt(Parameter, "name"), Fields.size(), 0,
+         static_cast<uint64_t>(Parameter.getInteger("size").value_or(0)),
+         IsPointer, textAt(Parameter, "type")});
+  }
+  return Fields;
+}
+
+} // namespace fpin

@@ -1,0 +1,78 @@
+// One specialisation of a Triton kernel, under the user's own Triton.
+#ifndef FPIN_VERIFY_TRITONBUILD_H
+#define FPIN_VERIFY_TRITONBUILD_H
+
+#include "support/Python.h"
+#include "verify/Build.h"
+#include "verify/bundle/Bundle.h"
+
+namespace fpin {
+
+struct Specialisation {
+  enum OriginType : uint8_t { Recorded, Given, Inferred };
+
+  /// A real path, and the kernel's name in that file.
+  std::string File, Kernel;
+  /// Its "arguments" and "options", which only the Python side reads.
+  llvm::json::Object Settings;
+  OriginType Origin = Inferred;
+  /// It may never run, and so need not compile: an autotuner's candidate.
+  bool Optional = false;
+  /// What the user's program launched it on, if there was a GPU.
+  std::vector<bundle::RecordedLaunch> Launches = {};
+};
+
+inline llvm::StringRef nameOf(Specialisation::OriginType Origin) {
+  return std::array{"recorded", "given", "inferred"}[Origin];
+}
+
+/// Starts \p Program with fpin's modules. Code that asks for its target while
+/// it is imported is told \p Architecture.
+llvm::Expected<std::unique_ptr<Python>>
+startTriton(const std::string &Program, llvm::StringRef Architecture);
+
+class TritonBuild : public Build {
+public:
+  /// Also compiles the original, to learn what it calls and how ptxas is run.
+  static llvm::Expected<std::unique_ptr<TritonBuild>>
+  create(Specialisation Spec, std::string Architecture, Python &Triton,
+         const Cache &Store);
+
+  llvm::Expected<Assembly> compile(const FileTexts &Edited,
+                                   Variant How) const override;
+  /// The tagged "ptx", and the "sites" that its tags number.
+  llvm::Expected<llvm::json::Object> probe(Fusion Switch) const;
+
+  std::string whyNoFusion(Fusion Switch) const override;
+  bool runsInLockstep() const override { return true; }
+
+  const Specialisation &spec() const { return Spec; }
+  std::string interpreter() const { return textAt(Triton->about(), "python"); }
+  /// As --signature takes it.
+  std::string signature() const { return textAt(Original, "signature"); }
+  /// The parameters that remain at run time. Empty if fpin cannot launch it.
+  std::vector<bundle::Field> fields() const;
+  /// The largest of its constants that could be the size of a block.
+  uint64_t blockSize() const {
+    return Original.getInteger("block_size").value_or(1);
+  }
+
+protected:
+  llvm::Expected<std::string> nvdisasm() const override {
+    return textAt(Triton->about(), "nvdisasm");
+  }
+
+private:
+  TritonBuild(Specialisation Given, Python &Triton, const Cache &Store)
+      : Build(Given.File, realPath("."), Store), Spec(std::move(Given)),
+        Triton(&Triton) {}
+  llvm::json::Object requestFor(Fusion Switch) const;
+
+  Specialisation Spec;
+  Python *Triton;
+  llvm::json::Object Original;
+};
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,172 @@
+"""Imports the user's files, and lays edited text over them without touching the disk."""
+
+import ast
+import importlib
+import importlib.util
+import linecache
+import os
+import sys
+import traceback
+import types
+from collections.abc import Iterator
+from typing import Any
+
+from fpin_source import Source, first_line, source_of
+from fpin_values import file_of
+from triton.runtime.jit import JITCallable
+
+# Every Triton function that has been defined so far.
+functions: list[Any] = []
+_failures: dict[str, str] = {}
+
+
+def watch_definitions() -> None:
+    define = JITCallable.__init__
+
+    def watched(self: Any, *arguments: Any, **keywords: Any) -> None:
+        define(self, *arguments, **keywords)
+        functions.append(self)
+
+    JITCallable.__init__ = watched
+
+
+def module_name_of(path: str) -> tuple[str, str]:
+    """The folder from which a file is imported, and its dotted name from there."""
+    folder, name = os.path.split(path)
+    parts = [] if name == "__init__.py" else [os.path.splitext(name)[0]]
+    while _is_package(folder):
+        folder, package = os.path.split(folder)
+        parts.insert(0, package)
+    return folder, ".".join(parts)
+
+
+def _is_package(folder: str) -> bool:
+    # A folder inside a package needs no __init__.py of its own.
+    return os.path.basename(folder).isidentifier() and any(
+        os.path.exists(os.path.join(each, "__init__.py"))
+        for each in (folder, os.path.dirname(folder))
+    )
+
+
+def _loaded(path: str) -> types.ModuleType | None:
+    for module in list(sys.modules.values()):
+        file = vars(module).get("__file__") if isinstance(module, types.ModuleType) else None
+        if isinstance(file, str) and os.path.basename(file) == os.path.basename(path):
+            if os.path.realpath(file) == path:
+                return module
+    return None
+
+
+def load(path: str) -> types.ModuleType:
+    if path in _failures:
+        raise ImportError(_failures[path])
+    try:
+        return _loaded(path) or _import(path)
+    except (Exception, SystemExit) as error:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == path]
+        line = f" at line {frames[-1].lineno}" if frames else ""
+        _failures[path] = f"importing it fails{line}: {type(error).__name__}: {error}"
+        raise ImportError(_failures[path]) from None
+
+
+def _import(path: str) -> types.ModuleType:
+    folder, name = module_name_of(path)
+    for each in (os.getcwd(), folder):
+        if each in sys.path:
+            sys.path.remove(each)
+        sys.path.insert(0, each)
+    package = name.rpartition(".")[0]
+    if package:
+        importlib.import_module(package)
+    if module := _loaded(path):
+        return module
+    # Two folders may each have a file of this name.
+    while name in sys.modules:
+        name += "_"
+    spec = importlib.util.spec_from_file_location(name, path)
+    if not spec or not spec.loader:
+        raise ImportError("it is not a Python module")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except BaseException:
+        del sys.modules[name]
+        raise
+    return module
+
+
+def kernel_named(path: str, name: str) -> Any:
+    load(path)
+    for function in reversed(functions):
+        if function.fn.__qualname__ == name and file_of(function) == path:
+            return function
+    raise LookupError("importing its file does not define it")
+
+
+class _OverlayFinder:
+    """Finds a file that exists only in the overlay, where Python would find it on disk."""
+
+    def __init__(self, sources: dict[str, Source]) -> None:
+        self.sources = sources
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
+        for folder in path or sys.path:
+            file = os.path.realpath(os.path.join(folder, name.rpartition(".")[2] + ".py"))
+            if file in self.sources:
+                loader: Any = self
+                return importlib.util.spec_from_file_location(name, file, loader=loader)
+        return None
+
+    def create_module(self, spec: Any) -> None:
+        return None
+
+    def exec_module(self, module: types.ModuleType) -> None:
+        source = self.sources[module.__file__ or ""]
+        exec(compile(source.tree, source.path, "exec"), vars(module))
+
+
+def apply_overlay(texts: dict[str, bytes]) -> None:
+    """An edit changes Triton functions, and adds imports and helpers. Running the rest of a
+    module a second time could repeat its side effects, so only those are taken."""
+    sources = {path: Source(path, data) for path, data in texts.items()}
+    modules = {path: _loaded(path) for path in sources}
+    for path, source in sources.items():
+        lines = importlib.util.decode_source(source.data).splitlines(keepends=True)
+        for name in {path, getattr(modules[path], "__file__", path)}:
+            linecache.cache[name] = (len(source.data), None, lines, name)
+    finder: Any = _OverlayFinder(sources)
+    sys.meta_path.insert(0, finder)
+    for path, module in modules.items():
+        if module:
+            sys.path.insert(0, module_name_of(path)[0])
+            _update(module, source_of(path), sources[path])
+    for function in functions:
+        function.hash = None
+
+
+def _update(module: types.ModuleType, old: Source, new: Source) -> None:
+    file = module.__file__ or new.path
+    known = {function.name for function in old.functions}
+    dumps = {ast.dump(statement) for statement in old.tree.body}
+    added: list[ast.stmt] = [
+        statement
+        for statement in new.tree.body
+        if ast.dump(statement) not in dumps
+        and not any(isinstance(n, ast.FunctionDef) and n.name in known for n in ast.walk(statement))
+    ]
+    codes = {code.co_firstlineno: code for code in _codes(compile(new.tree, file, "exec"))}
+    twins = [function for function in new.functions if function.name in known]
+    lines = {first_line(a): first_line(b) for a, b in zip(old.functions, twins, strict=True)}
+    for function in list(functions):
+        line = function.fn.__code__.co_firstlineno
+        if line in lines and file_of(function) == old.path:
+            function.fn.__code__ = codes[lines[line]]
+            JITCallable.__init__(function, function.fn)
+    exec(compile(ast.Module(added, []), file, "exec"), vars(module))
+
+
+def _codes(code: types.CodeType) -> Iterator[types.CodeType]:
+    for inner in code.co_consts:
+        if isinstance(inner, types.CodeType) and not inner.co_name.startswith("<"):
+            yield inner
+            yield from _codes(inner)

@@ -1,0 +1,113 @@
+"""Tags the operands of each site while Triton generates code, and notes their types.
+
+A tag is the pseudo-instruction fpin.tag.N, as in a CUDA probe: side S of site K has N = 2K + S.
+"""
+
+import ast
+import os
+from collections import defaultdict
+from typing import Any
+
+import triton
+import triton.language as tl
+from fpin_flows import Types
+from fpin_locals import Locals, is_constexpr, parameters_of
+from fpin_sites import Site, describe, sites_of
+from fpin_source import Source, source_of
+from fpin_values import Json, file_of, spell
+from triton.compiler.code_generator import CodeGenerator
+from triton.runtime.jit import JITFunction
+
+_CONSTRAINTS = {"fp16": "=h,h", "bf16": "=h,h", "fp32": "=r,r", "fp64": "=l,l"}
+
+
+class Probe:
+    """Changes this process for good, so it is for a fork to make."""
+
+    def __init__(self) -> None:
+        self._sites: list[Site] = []
+        self._functions: set[ast.FunctionDef] = set()
+        self._tags: dict[ast.AST, int] = {}
+        self._origins: list[tuple[Source, ast.expr | ast.stmt]] = []
+        self._types: dict[str, Types] = defaultdict(lambda: defaultdict(set))
+        parse, visit = JITFunction.parse, CodeGenerator.visit
+        JITFunction.parse = lambda function: self._annotate(function, parse(function))
+        CodeGenerator.visit = lambda generator, node: self._see(generator, node, visit)
+        triton.knobs.compilation.always_compile = True
+
+    def _annotate(self, function: Any, tree: ast.Module) -> ast.Module:
+        path = file_of(function)
+        if path.startswith(os.path.realpath(os.path.dirname(triton.__file__)) + os.sep):
+            return tree
+        source = source_of(path)
+        written = source.function_at(function.fn.__code__.co_firstlineno)
+        parsed = tree.body[0]
+        if not written or not isinstance(parsed, ast.FunctionDef):
+            return tree
+        ours, theirs = ([n for s in f.body for n in ast.walk(s)] for f in (written, parsed))
+        # A decorator may have rewritten the function.
+        if list(map(type, ours)) != list(map(type, theirs)):
+            return tree
+        if written not in self._functions:
+            self._functions.add(written)
+            for site in sites_of(source, written):
+                for side, operand in site.operands.items():
+                    self._tags[operand] = 2 * len(self._sites) + side
+                self._sites.append(site)
+        for own, other in zip(ours, theirs, strict=True):
+            if isinstance(own, ast.expr | ast.AugAssign):
+                # A number, because Triton copies nodes deeply.
+                vars(other)["fpin_origin"] = len(self._origins)
+                self._origins.append((source, own))
+        return tree
+
+    def _see(self, generator: Any, node: Any, visit: Any) -> Any:
+        value = visit(generator, node)
+        if not hasattr(node, "fpin_origin"):
+            return value
+        source, own = self._origins[node.fpin_origin]
+        seen = self._types[source.path][source.span(own)]
+        if not isinstance(value, tl.tensor):
+            seen.add("constant")
+            return value
+        kind = str(value.dtype)
+        seen.update([kind, "block"] if value.type.is_block() else [kind])
+        if own not in self._tags or kind not in _CONSTRAINTS:
+            return value
+        builder = generator.builder
+        text = f"fpin.tag.{self._tags[own]} $0, $1;"
+        results = [value.type.to_ir(builder)]
+        tag = builder.create_inline_asm(text, _CONSTRAINTS[kind], [value.handle], results, True, 1)
+        return type(value)(tag.get_result(0), value.type)
+
+    def sites(self, kernel: Any, spec: Json) -> list[Json | None]:
+        """In the order of their tags; None for those that this specialisation does not have."""
+        bodies = {function: Locals(function) for function in self._functions}
+        home = source_of(file_of(kernel)).function_at(kernel.fn.__code__.co_firstlineno)
+        described: list[Json | None] = []
+        for site in self._sites:
+            types = self._types[site.source.path]
+            seen = types.get(site.source.span(site.node), set())
+            if all(kind in ("constant", "block") or "pointer" in kind for kind in seen):
+                described.append(None)
+                continue
+            tests = _tests_on(site, spec["arguments"]) if site.function is home else []
+            described.append(describe(site, bodies[site.function], types) | {"tests": tests})
+        return described
+
+
+def _tests_on(site: Site, arguments: Json) -> list[Json]:
+    """What the kernel can ask, while it compiles, about the specialisation that it is in."""
+    language = site.source.language_alias(site.function)
+    tests = []
+    for parameter in parameters_of(site.function):
+        name, argument = parameter.arg, arguments[parameter.arg]
+        if is_constexpr(parameter):
+            value = argument.get("value")
+            spelled = spell(argument).replace("tl.", f"{language}.")
+            tests.append({"name": name, "value": spelled, "number": value})
+        elif isinstance(argument, str) and argument.startswith("*"):
+            element = tl.str_to_ty(argument.removesuffix(":16"), None).element_ty
+            spelled = f"{language}.{element.codegen_name()}"
+            tests.append({"name": f"{name}.dtype.element_ty", "value": spelled})
+    return tests

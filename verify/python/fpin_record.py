@@ -1,0 +1,83 @@
+"""Runs inside the user's program, and takes down what it launches. It changes no result."""
+
+import json
+import os
+import re
+import threading
+from collections import Counter
+from typing import Any
+
+import fpin_driver
+from fpin_capture import capture
+from fpin_values import Json, argument_of, encode, file_of
+from triton.runtime import driver
+from triton.runtime.autotuner import Autotuner
+from triton.runtime.jit import JITFunction
+
+LAUNCHES_KEPT = 2
+# Triton's own additions to the options of each launch.
+_NO_OPTIONS = ("instrumentation_mode", "extern_libs")
+
+
+class Recorder(threading.local):
+    def __init__(self, folder: str, mode: str) -> None:
+        self.folder = folder
+        self.mode = mode
+        self.counts: Counter[str] = Counter()
+        self.is_listing = False
+        self.is_tuning = False
+
+    def write(self, entry: Json) -> None:
+        # One call to write, so that the lines of several processes stay whole.
+        log = os.open(f"{self.folder}/log", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        os.write(log, f"{json.dumps(entry)}\n".encode())
+        os.close(log)
+
+    def note(self, kernel: Any, arguments: Any, keywords: Json, grid: Any) -> None:
+        entry: Json = {"file": file_of(kernel), "kernel": kernel.fn.__qualname__}
+        try:
+            binder = kernel.device_caches[driver.active.get_current_device()][-1]
+            bound, pairs, options = binder(*arguments, **keywords)
+            entry["arguments"] = {n: argument_of(*p) for n, p in zip(bound, pairs, strict=True)}
+            entry["options"] = {k: encode(v) for k, v in options.items() if k not in _NO_OPTIONS}
+            if kernel.debug:
+                entry["options"].setdefault("debug", True)
+        except TypeError as error:
+            entry = {"file": entry["file"], "kernel": entry["kernel"], "problem": str(error)}
+        entry["optional"] = self.is_tuning
+        captures = self.mode == "launches" and grid is not None and "problem" not in entry
+        key = repr((entry, captures))
+        self.counts[key] += 1
+        if self.counts[key] > (LAUNCHES_KEPT if captures else 1):
+            return
+        if captures:
+            size = grid(bound) if callable(grid) else grid
+            entry |= capture(self.folder, entry["arguments"], bound, size)
+        self.write(entry)
+
+
+def install() -> None:
+    recorder = Recorder(os.environ["FPIN_RECORD"], os.environ["FPIN_RECORD_MODE"])
+    if recorder.mode == "mock":
+        fpin_driver.install(int(re.sub(r"\D", "", os.environ["FPIN_RECORD_ARCH"])))
+    launch, tune = JITFunction.run, Autotuner.run
+
+    def recorded_launch(kernel: Any, *arguments: Any, grid: Any, warmup: bool, **rest: Any) -> Any:
+        recorder.note(kernel, arguments, rest, None if warmup else grid)
+        if recorder.mode == "mock" or recorder.is_listing:
+            return None
+        return launch(kernel, *arguments, grid=grid, warmup=warmup, **rest)
+
+    def recorded_tune(tuner: Any, *arguments: Any, **keywords: Any) -> Any:
+        recorder.is_tuning = len(tuner.configs) > 1
+        try:
+            # The tuner skips the configs that it prunes, and all but one once it has chosen.
+            recorder.is_listing = True
+            for config in tuner.configs:
+                tuner.fn.run(*arguments, **keywords | config.all_kwargs() | {"warmup": True})
+            recorder.is_listing = False
+            return tune(tuner, *arguments, **keywords)
+        finally:
+            recorder.is_tuning = recorder.is_listing = False
+
+    JITFunction.run, Autotuner.run = recorded_launch, recorded_tune

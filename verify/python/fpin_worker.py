@@ -1,0 +1,153 @@
+"""Answers fpin's requests inside the user's Python: one JSON object in, one out, on each line."""
+
+import base64
+import json
+import os
+import re
+import signal
+import sys
+import warnings
+from collections.abc import Callable
+from typing import Any, TextIO
+
+Json = dict[str, Any]
+
+OLDEST_TRITON = (3, 6)
+COMPILE_SECONDS = 600
+
+
+def hello(request: Json) -> Json:
+    try:
+        import triton
+    except ImportError as error:
+        raise ImportError(
+            f"{sys.executable} cannot import Triton ({error}); --python names another Python"
+        ) from None
+    if tuple(map(int, re.findall(r"\d+", triton.__version__)[:2])) < OLDEST_TRITON:
+        raise ImportError(f"{sys.executable} has Triton {triton.__version__}, and fpin needs 3.6")
+    import fpin_driver
+    import fpin_modules
+
+    # These hash all of Triton and run ptxas, once here in place of once in each fork.
+    triton.runtime.cache.triton_key()
+    triton.compiler.make_backend(fpin_driver.install(request["architecture"]).target).hash()
+    fpin_modules.watch_definitions()
+    nvdisasm = triton.knobs.nvidia.nvdisasm.path
+    return {"python": sys.executable, "triton": triton.__version__, "nvdisasm": nvdisasm}
+
+
+def scan(request: Json) -> Json:
+    """Lists a file's kernels, and imports it only if it has some."""
+    import fpin_modules
+    from fpin_launches import kernels_of
+    from fpin_source import source_of
+
+    source = source_of(request["file"])
+    kernels = [source.qualified_name(kernel) for kernel in kernels_of(source)]
+    if kernels:
+        fpin_modules.load(source.path)
+    functions = [source.qualified_name(function) for function in source.functions]
+    return {"kernels": list(dict.fromkeys(kernels)), "functions": functions}
+
+
+def specialise(request: Json) -> Json:
+    import fpin_modules
+    from fpin_infer import infer
+    from fpin_values import parse_argument
+
+    kernel = fpin_modules.kernel_named(request["file"], request["kernel"])
+    if "signature" not in request:
+        return {"specs": infer(kernel)}
+    items = [item.strip() for item in request["signature"].split(",")]
+    options = {
+        key: json.loads(value.lower())
+        for key, _, value in (i.partition("=") for i in items)
+        if value
+    }
+    arguments = [parse_argument(item) for item in items if "=" not in item]
+    if len(arguments) != len(kernel.arg_names):
+        raise LookupError(
+            f"--signature gives {len(arguments)} of its {len(kernel.arg_names)} parameters: "
+            + ", ".join(kernel.arg_names)
+        )
+    named = dict(zip(kernel.arg_names, arguments, strict=True))
+    return {"specs": [{"arguments": named, "options": options}]}
+
+
+def compile_spec(request: Json) -> Json:
+    import fpin_driver
+    import fpin_modules
+    from fpin_compile import compile_kernel
+    from fpin_probe import Probe
+
+    kernel = fpin_modules.kernel_named(request["file"], request["kernel"])
+
+    def work() -> Json:
+        spec, overlay = request["spec"], request.get("overlay", {})
+        fpin_modules.apply_overlay({path: base64.b64decode(overlay[path]) for path in overlay})
+        probe = Probe() if request.get("probe") else None
+        if probe:
+            # Triton's cache does not know a probe from the real thing.
+            os.environ["TRITON_CACHE_DIR"] += "-probes"
+        target = fpin_driver.install(request["architecture"]).target
+        result = compile_kernel(kernel, spec, target, request.get("fusion"))
+        return result | {"sites": probe.sites(kernel, spec)} if probe else result
+
+    return in_a_fork(work)
+
+
+def in_a_fork(work: Callable[[], Json]) -> Json:
+    """An overlay leaves no trace that way, and a compiler that crashes costs only one answer."""
+    reading, writing = os.pipe()
+    if (child := os.fork()) == 0:
+        signal.alarm(COMPILE_SECONDS)
+        with os.fdopen(writing, "w") as pipe:
+            json.dump(answer(work), pipe)
+        os._exit(0)
+    os.close(writing)
+    with os.fdopen(reading) as pipe:
+        text = pipe.read()
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    if status == -signal.SIGALRM:
+        return {"error": f"Triton did not finish within {COMPILE_SECONDS} s"}
+    result: Json = json.loads(text) if status == 0 else {"error": f"Triton crashed ({status})"}
+    return result
+
+
+def answer(work: Callable[[], Json]) -> Json:
+    try:
+        return work()
+    except SyntaxError as error:
+        return {"error": f"syntax error at line {error.lineno}: {error.msg}"}
+    except (ImportError, LookupError) as error:
+        return {"error": repr(error) if isinstance(error, KeyError) else str(error)}
+    except Exception as error:
+        # Triton wraps a cause once for each call on the way to it, and quotes the source above it.
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
+        message = getattr(cause, "error_message", None) or f"{type(cause).__name__}: {cause}"
+        quoted = str(error).partition("\n^")[0].splitlines()
+        line = next((a for a, b in zip(quoted, quoted[1:], strict=False) if b.strip() == "^"), "")
+        return {"error": " ".join(message.split()) + (f" (in `{line.strip()}`)" if line else "")}
+
+
+def serve(requests: TextIO, answers: TextIO) -> None:
+    handlers = {"hello": hello, "scan": scan, "specialise": specialise, "compile": compile_spec}
+    for line in requests:
+        request = json.loads(line)
+        handler = handlers[request["do"]]
+        print(json.dumps(answer(lambda: handler(request))), file=answers, flush=True)  # noqa: B023
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    # The cubins in this cache are not real, so it must not be the user's.
+    os.environ["TRITON_CACHE_DIR"] = os.path.join(os.path.dirname(__file__), "cache")
+    os.environ |= {"TRITON_INTERPRET": "0", "TRITON_DISABLE_LINE_INFO": "0"}
+    os.environ.pop("TRITON_CACHE_MANAGER", None)
+    # What the user's modules print, or read, must stay out of the conversation.
+    streams = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    serve(*streams)
