@@ -188,7 +188,6 @@ struct TritonSite {
     Reduction,
     Scan,
     Softmax,
-    Sigmoid,
     Library,
   } Form = Operator;
   std::array<std::optional<Origin>, 2> Origins;

@@ -109,10 +109,9 @@ Site readTritonSite(const json::Object &Described) {
   S.Types = typesIn(Described);
   readTests(Described, S.Function);
   TritonSite &Own = S.Triton.emplace();
-  Own.Form =
-      wordAt<TritonSite::FormType>(Described, "form",
-                                   {"operator", "negation", "sum", "cumsum",
-                                    "softmax", "sigmoid", "library"});
+  Own.Form = wordAt<TritonSite::FormType>(
+      Described, "form",
+      {"operator", "negation", "sum", "cumsum", "softmax", "library"});
   Own.Callee = textAt(Described, "callee");
   Own.Arguments = textsAt(Described, "arguments");
   Own.Function = textAt(Described, "function");

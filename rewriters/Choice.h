@@ -27,6 +27,10 @@ struct Rounding {
   /// Spells a reciprocal so that the compiler cannot merge it with a root.
   bool OpaqueReciprocal = false;
 
+  /// In a Triton reduction: every other 16-bit product is rounded; of two
+  /// products that meet, the first is rounded.
+  bool InPairs = false, RoundsFirst = false;
+
   auto operator<=>(const Rounding &) const = default;
 };
 

@@ -56,8 +56,12 @@ static std::string withPrefix(StringRef Text, StringRef Prefix) {
 std::string missingTritonHelpers(HelperSet Wanted, StringRef Existing,
                                  StringRef Prefix) {
   Wanted.insert("CORE");
-  if (Wanted.contains("SOFTMAX") || Wanted.contains("SIGMOID"))
-    Wanted.insert("FMA");
+  for (auto [Section, Needs] : {std::pair{"SOFTMAX", "FMA"},
+                                {"SUM", "COMBINE"},
+                                {"CUMSUM", "COMBINE"},
+                                {"SIGMOID_FACTORS", "QUOTIENT"}})
+    if (Wanted.contains(Section))
+      Wanted.insert(Needs);
   SmallVector<StringRef> Sections;
   AllTritonHelpers.split(Sections, TritonSectionStart);
   std::string Text;

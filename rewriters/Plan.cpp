@@ -280,6 +280,13 @@ std::optional<Plan> planSum(const Site &S, ArrayRef<Sighting> Sightings,
       F && F->Source.Kind == Product::Quotient && FirstUses[0]->Math.Fast)
     P.Choices.push_back(
         {{Rounding::Fused, First.Side, /*OpaqueReciprocal=*/true}});
+  if (S.Triton && S.Triton->Form == TritonSite::Reduction) {
+    // A tag does not tell which element of a block fused.
+    if (any_of(FirstUses,
+               [](const Sighting *Each) { return Each->Use.Width == 16; }))
+      P.Choices.emplace_back(Choice{First}).Usual.InPairs = true;
+    P.Choices.emplace_back(Choice{First}).Usual.RoundsFirst = true;
+  }
   if (Groups.size() == 1 && !Plain.empty()) {
     addExceptions(S, {{}, Choice::None, First}, Plain, FirstUses, P.Choices);
     addExceptions(S, {First, Choice::None, {}}, FirstUses, Plain, P.Choices);

@@ -52,7 +52,7 @@ Expected<Factors> FactorRewriter::follow(const Origin &O, const Origin *In) {
     return Factors{Starred("QUOTIENT", "quotient_factors",
                            {part(O, 0, In), part(O, 1, In)})};
   case Origin::Sigmoid:
-    Helpers.insert("QUOTIENT");
+
     return Factors{
         Starred("SIGMOID_FACTORS", "sigmoid_factors", part(O, 0, In))};
   case Origin::Variable:

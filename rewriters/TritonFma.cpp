@@ -76,19 +76,19 @@ void TritonFmaRewriter::announce(const Site &S, const Choice &C) {
     Variables.release(*O);
 }
 
-Snippet TritonFmaRewriter::spellCall(const Site &S, Factors Of) {
+Snippet TritonFmaRewriter::spellCall(const Site &S, Rounding R, Factors Of) {
   std::vector<Expression> Arguments = Variables.signedArguments(std::move(Of));
   for (const std::string &Argument : S.Triton->Arguments)
     Arguments.emplace_back(Argument, Scalars());
+  if (R.RoundsFirst)
+    Arguments.emplace_back("round_first=True", Scalars());
   switch (S.Triton->Form) {
   case TritonSite::Reduction:
     return Variables.callHelper("SUM", "sum_of_products", Arguments);
   case TritonSite::Scan:
     return Variables.callHelper("CUMSUM", "cumsum_of_products", Arguments);
-  case TritonSite::Softmax:
-    return Variables.callHelper("SOFTMAX", "softmax_of_products", Arguments);
   default:
-    return Variables.callHelper("SIGMOID", "sigmoid_of_product", Arguments);
+    return Variables.callHelper("SOFTMAX", "softmax_of_products", Arguments);
   }
 }
 
@@ -107,8 +107,12 @@ Expected<Snippet> TritonFmaRewriter::spell(const Site &S, const Choice &C,
   if (!O)
     return fail(S.Obstacles[R.Side]);
   FPIN_TRY(Product, Variables.factorsOf(*O));
+  if (R.InPairs)
+    Product.Arguments = {{"*" + Variables.callHelper("PAIRS", "paired_factors",
+                                                     Product.Arguments),
+                          {}}};
   if (Own.Form > TritonSite::Negation)
-    return spellCall(S, Product);
+    return spellCall(S, R, Product);
 
   std::vector<Span> Kept{S.Operands[1 - R.Side].Bare};
   collectSpans(*O, Kept);

@@ -26,7 +26,7 @@ public:
 
 private:
   llvm::Expected<Snippet> spell(const Site &S, const Choice &C, Rounding R);
-  Snippet spellCall(const Site &S, Factors Of);
+  Snippet spellCall(const Site &S, Rounding R, Factors Of);
 
   EditSet &Edits;
   FactorRewriter Variables;

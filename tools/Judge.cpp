@@ -36,14 +36,13 @@ Outcome &Judge::outcomeOf(unsigned UnitIndex, const Selection &Edits,
   FileTexts Overlay = U.overlayOf(Files, Helpers);
   // Nobody asked whether a companion is pinned.
   FusionOff &= U.Fuses && U.HasArithmetic && !U.Companion;
-  SmallVector<StringRef> Parts{FusionOff ? "off" : "on"};
-  for (const auto &[Path, Text] : Overlay)
-    Parts.append({Path, Text});
-  auto [It, IsNew] = Known[UnitIndex].try_emplace(digest(Parts));
+  std::string Identity = U.identityOf(Overlay);
+  auto [It, IsNew] =
+      Known[UnitIndex].try_emplace(Identity + (FusionOff ? " off" : " on"));
   Outcome &Result = It->second;
   if (!IsNew)
     return Result;
-  if (Overlay.empty() && !FusionOff) {
+  if (Identity == U.identityOf({}) && !FusionOff) {
     for (const Unit::Kernel &K : U.Kernels) {
       Result.Verdicts.emplace_back();
       Result.Costs.push_back(U.Reference->cubin().costOf(K.Function->Name));

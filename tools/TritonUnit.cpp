@@ -32,22 +32,33 @@ Expected<std::string> TritonUnit::probe(const FileTexts &, Fusion Switch) {
 }
 
 void TritonUnit::interpret(KernelObservation &Seen) const {
+  erase_if(Seen.Uses,
+           [&](const SumUse &Use) { return !Sites[Use.Site].Triton; });
   std::set<unsigned> Fused;
-  for (const SumUse &Use : Seen.Uses)
-    if (Use.FusedSide)
-      Fused.insert(Use.Site);
-  erase_if(Seen.Uses, [&](SumUse &Use) {
+  for (SumUse &Use : Seen.Uses) {
     const Site &S = Sites[Use.Site];
-    if (!S.Triton)
-      return true;
     Use.Instance = S.Function.Instances.begin()->first;
-    if (S.Triton->Form == TritonSite::Operator)
-      return false;
-    // A call has one operand, whichever way round it meets the sums inside.
-    if (Use.FusedSide)
-      Use.FusedSide = 1;
+    TritonSite::FormType Form = S.Triton->Form;
+    if (Form == TritonSite::Operator || !Use.FusedSide)
+      continue;
+    // The elements of a block meet each other. In another call, a product on
+    // the other side is the library's own.
+    bool IsOwn = Use.FusedSide == 1 ||
+                 (Use.IsProduct[1] &&
+                  (Form == TritonSite::Reduction || Form == TritonSite::Scan));
+    Use.FusedSide = IsOwn ? std::optional(1U) : std::nullopt;
+    if (IsOwn)
+      Fused.insert(Use.Site);
+  }
+  erase_if(Seen.Uses, [&](const SumUse &Use) {
     return !Use.FusedSide && Fused.contains(Use.Site);
   });
+}
+
+std::string TritonUnit::identityOf(const FileTexts &Overlay) const {
+  // What fails here fails again, with its reason, when it is compiled.
+  return expectedToOptional(Triton->digestOf(Overlay))
+      .value_or(Unit::identityOf(Overlay));
 }
 
 Error TritonUnit::describeLaunch(GpuRequest &Into) {

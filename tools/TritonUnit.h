@@ -17,6 +17,7 @@ public:
   const TritonBuild &build() const override { return *Triton; }
   BuildReport describe(Fusion Switch) const override;
   std::string labelOf(const Kernel &K) const override;
+  std::string identityOf(const FileTexts &Overlay) const override;
   llvm::Error describeLaunch(GpuRequest &Into) override;
 
 private:

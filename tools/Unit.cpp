@@ -69,6 +69,13 @@ FileTexts Unit::overlayOf(const FileTexts &Edited,
   return Own;
 }
 
+std::string Unit::identityOf(const FileTexts &Overlay) const {
+  SmallVector<StringRef> Parts;
+  for (const auto &[Path, Text] : Overlay)
+    Parts.append({Path, Text});
+  return digest(Parts);
+}
+
 std::string Unit::labelOf(const Kernel &K) const {
   return readableName(K.Function->Name) + " [" + build().architecture() + "]";
 }

@@ -31,6 +31,8 @@ public:
   virtual BuildReport describe(Fusion Switch) const = 0;
   /// Such as "softmax<float> [sm_90]".
   virtual std::string labelOf(const Kernel &K) const;
+  /// Equal for two overlays that cannot differ to this build.
+  virtual std::string identityOf(const FileTexts &Overlay) const;
   virtual MathMode math() const { return {}; }
   /// Fails if the edits break what the device compile does not see.
   virtual llvm::Error checkHostSide(const FileTexts &) const {

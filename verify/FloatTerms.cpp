@@ -158,6 +158,51 @@ TermId FloatTerms::multiply(TermId A, TermId B) {
   return Negative ? negate(Size) : Size;
 }
 
+std::optional<std::vector<APFloat>> FloatTerms::sizesOf(TermId A) const {
+  if (std::optional<APFloat> Value = asConstant(A))
+    return std::vector{abs(*Value)};
+  const Term &T = G[A];
+  FloatMode Own = FloatMode::decode(T.Value);
+  if (T.Kind == Op::Negate && Own.Format == Mode.Format)
+    return sizesOf(T.Args[0]);
+  if (T.Kind != Op::Select &&
+      (T.Kind != Op::Multiply || T.Value != Mode.encode()))
+    return std::nullopt;
+  constexpr size_t MaxSizes = 16;
+  auto Left = sizesOf(T.Args[T.Args.size() - 2]);
+  auto Right = Left ? sizesOf(T.Args.back()) : std::nullopt;
+  if (!Left || !Right || Left->size() * Right->size() > MaxSizes)
+    return std::nullopt;
+  std::vector<APFloat> Sizes;
+  for (const APFloat &X : *Left)
+    for (const APFloat &Y : *Right)
+      T.Kind == Op::Select ? append_values(Sizes, X, Y)
+                           : Sizes.push_back(X * Y);
+  return Sizes;
+}
+
+TermId FloatTerms::withAnyZero(TermId A) {
+  const Term &T = G[A];
+  FloatMode Own = FloatMode::decode(T.Value);
+  bool Negates = std::exchange(Own.NegatesProduct, false);
+  if (T.Kind < Op::Negate || T.Kind > Op::Fma ||
+      Own.encode() != FloatMode{Mode.Format}.encode())
+    return A;
+  FloatTerms Plain(G, Own);
+  TermId Zero = literal(0);
+  if (T.Kind == Op::Negate)
+    return negate(withAnyZero(T.Args[0]));
+  if (T.Kind == Op::Fma && T.Args[2] == Zero)
+    return Plain.multiply(Negates ? negate(T.Args[0]) : T.Args[0], T.Args[1]);
+  for (unsigned Side = 0; Side < 2 && T.Args.size() == 2; ++Side) {
+    if (T.Kind == Op::Add && T.Args[Side] == Zero)
+      return T.Args[1 - Side];
+    if (T.Kind == Op::Multiply && G.asConstant(T.Args[Side]))
+      return Plain.multiply(T.Args[Side], withAnyZero(T.Args[1 - Side]));
+  }
+  return A;
+}
+
 bool FloatTerms::fusionIsExact(TermId A, TermId B, TermId C) const {
   // A float with an empty fraction is a power of two, a zero or an infinity,
   // so the product is exact unless it leaves the normal range. Below it, an
@@ -170,11 +215,28 @@ bool FloatTerms::fusionIsExact(TermId A, TermId B, TermId C) const {
     if (G[Id].Kind == Op::Negate &&
         FloatMode::decode(G[Id].Value).Format == Mode.Format)
       Id = G[Id].Args[0];
-    return Integers.trailingZeros(Id) >= FractionBits;
+    auto Sizes = sizesOf(Id);
+    return Integers.trailingZeros(Id) >= FractionBits ||
+           (Sizes && all_of(*Sizes, [](const APFloat &Size) {
+              return Size.isNormal() && Size.getExactLog2() != INT_MIN;
+            }));
+  };
+  // Added to zero, only a product that underflows to zero can change, in its
+  // sign. An approximate reciprocal is never subnormal.
+  auto NeverVanishes = [&](TermId Numerator, TermId Reciprocal) {
+    constexpr int MinExponent = -20;
+    auto Sizes = sizesOf(Numerator);
+    return G[Reciprocal].Name == "rcp.approx" && Sizes &&
+           all_of(*Sizes, [](const APFloat &Size) {
+             return Size.isNormal() && ilogb(Size) >= MinExponent;
+           });
   };
   std::optional<APFloat> Addend = asConstant(C);
-  return Mode.Format == FloatFormat::Single && isNearest() && Addend &&
-         Addend->isNormal() && std::abs(ilogb(*Addend)) <= MaxExponent &&
+  if (Mode.Format != FloatFormat::Single || !isNearest() || !Addend)
+    return false;
+  if (Addend->isZero())
+    return !Mode.FlushToZero && (NeverVanishes(A, B) || NeverVanishes(B, A));
+  return Addend->isNormal() && std::abs(ilogb(*Addend)) <= MaxExponent &&
          (HasNoFraction(A) || HasNoFraction(B));
 }
 

@@ -57,6 +57,9 @@ public:
   std::optional<Condition> compare(llvm::StringRef Relation, TermId A,
                                    TermId B);
 
+  /// \p A as the operand of a function that ignores the sign of a zero.
+  TermId withAnyZero(TermId A);
+
   /// Whether fusing A * B + C cannot change its result.
   bool fusionIsExact(TermId A, TermId B, TermId C) const;
 
@@ -64,6 +67,8 @@ private:
   /// Removes the signs and flushes that an operation can apply by itself.
   TermId magnitude(TermId A, bool &Negative);
   TermId operand(TermId A);
+  /// The sizes that \p A can have, if it is made of constants alone.
+  std::optional<std::vector<llvm::APFloat>> sizesOf(TermId A) const;
   std::optional<TermId> folded(const llvm::APFloat &Value);
   TermId node(Op Kind, llvm::ArrayRef<TermId> Args,
               bool NegatesProduct = false);

@@ -35,7 +35,12 @@ Lockstep::Traits Lockstep::traitsOf(TermId Id) {
       Result = {Result.Varies || Own.Varies, Result.HasTable || Own.HasTable,
                 Result.HasPrivatePart || Own.HasPrivatePart};
     }
-  } else if (T.Kind != Op::Constant && T.Kind != Op::InThread) {
+  } else if (T.Kind == Op::Load && T.Name == "param") {
+    Result = traitsOf(T.Args[1]);
+    Result.HasPrivatePart |= Result.Varies;
+  } else if (T.Kind != Op::Constant && T.Kind != Op::InThread &&
+             !T.Name.starts_with("%ctaid.") &&
+             !T.Name.starts_with("%nctaid.")) {
     Result.HasPrivatePart = T.Name != "%tid.x";
     Result.Varies = T.Name.starts_with("%tid") || T.Name.starts_with("%lane") ||
                     T.Kind == Op::Effect ||

@@ -39,6 +39,9 @@ void Machine::compute() {
   if (TouchesFloats && is_contained({"add", "sub", "mul", "mad"}, I->Opcode))
     refuse("the prover does not know how " + I->Mnemonic + " rounds");
   SmallVector<TermId> Sources = allSources();
+  // Two to the power of either zero is one.
+  if (I->Opcode == "ex2" && I->has("f32") && G.width(Sources[0]) == 32)
+    Sources[0] = FloatTerms(G, {}).withAnyZero(Sources[0]);
   if (is_contained({"addc", "subc", "madc"}, I->Opcode))
     Sources.push_back((*Now)[CarryFlag]);
   TermId Cause = G.apply(I->Mnemonic, 0, Sources);

@@ -76,11 +76,13 @@ const ptx::Operand &firstItemOf(const ptx::Operand &Operand) {
 }
 
 std::optional<Tagged> tagOf(const ptx::Function &F, const ControlFlow &Flow,
-                            unsigned Sum,
+                            unsigned Sum, bool IsFused,
                             function_ref<bool(unsigned)> Outranks) {
   const ptx::Instruction &I = F.Instructions[Sum];
   std::optional<Tagged> Found;
-  for (unsigned Source = 1; Source < I.Operands.size(); ++Source) {
+  // A tag keeps a product from fusing, so one on a factor is another site's.
+  for (unsigned Source = IsFused ? 3 : 1; Source < I.Operands.size();
+       ++Source) {
     bool IsTagged = false;
     for (std::optional<unsigned> At = Flow.writerOf(I.Operands[Source], Sum);
          At; At = Flow.writerOf(firstItemOf(F.Instructions[*At].Operands[1]),
@@ -141,7 +143,8 @@ void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
             looseProductIn(G, T, Carried, S.Operands[Side]);
     }
     if (Outranks)
-      New.Tag = tagOf(F, *Flow, S.Instruction, Outranks);
+      New.Tag =
+          tagOf(F, *Flow, S.Instruction, S.FusedOperand.has_value(), Outranks);
   }
   std::vector<uint64_t> Shallow;
   for (unsigned Level = 0; Level < Levels && !T.Sums.empty(); ++Level) {

@@ -40,9 +40,14 @@ TritonBuild::create(Specialisation Spec, std::string Architecture,
   return B;
 }
 
-json::Object TritonBuild::requestFor(Fusion Switch) const {
+json::Object TritonBuild::requestFor(Fusion Switch,
+                                     const FileTexts &Edited) const {
+  json::Object Overlay;
+  for (const auto &[Path, Text] : Edited)
+    Overlay[Path] = encodeBase64(Text);
   json::Object Request{{"do", "compile"},
                        {"file", Spec.File},
+                       {"overlay", std::move(Overlay)},
                        {"kernel", Spec.Kernel},
                        {"spec", json::Object(Spec.Settings)},
                        {"architecture", capabilityOf(Arch)}};
@@ -60,12 +65,21 @@ Expected<Assembly> TritonBuild::compile(const FileTexts &Edited,
   };
   if (Edited.empty() && How.Switch == Fusion::AsConfigured)
     return AssemblyOf(Original);
-  json::Object Request = requestFor(How.Switch), Overlay;
-  for (const auto &[Path, Text] : Edited)
-    Overlay[Path] = encodeBase64(Text);
-  Request["overlay"] = std::move(Overlay);
-  FPIN_TRY(Answer, Triton->ask(std::move(Request)));
+  FPIN_TRY(Answer, Triton->ask(requestFor(How.Switch, Edited)));
   return AssemblyOf(Answer);
+}
+
+Expected<std::string> TritonBuild::digestOf(const FileTexts &Edited) const {
+  std::string Key;
+  for (const auto &[Path, Text] : Edited)
+    Key += digest({Path, Text});
+  if (!Digests.contains(Key)) {
+    json::Object Request = requestFor(Fusion::AsConfigured, Edited);
+    Request["do"] = "digest";
+    FPIN_TRY(Answer, Triton->ask(std::move(Request)));
+    Digests[Key] = textAt(Answer, "digest");
+  }
+  return Digests[Key];
 }
 
 Expected<json::Object> TritonBuild::probe(Fusion Switch) const {

@@ -43,6 +43,9 @@ public:
   /// The tagged "ptx", and the "sites" that its tags number.
   llvm::Expected<llvm::json::Object> probe(Fusion Switch) const;
 
+  /// Of the text of the kernel and of all that it calls, without line numbers.
+  llvm::Expected<std::string> digestOf(const FileTexts &Edited) const;
+
   std::string whyNoFusion(Fusion Switch) const override;
   bool runsInLockstep() const override { return true; }
 
@@ -66,11 +69,14 @@ private:
   TritonBuild(Specialisation Given, Python &Triton, const Cache &Store)
       : Build(Given.File, realPath("."), Store), Spec(std::move(Given)),
         Triton(&Triton) {}
-  llvm::json::Object requestFor(Fusion Switch) const;
+  llvm::json::Object requestFor(Fusion Switch,
+                                const FileTexts &Edited = {}) const;
 
   Specialisation Spec;
   Python *Triton;
   llvm::json::Object Original;
+  /// By a digest of the overlay.
+  mutable std::map<std::string, std::string> Digests;
 };
 
 } // namespace fpin

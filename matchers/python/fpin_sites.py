@@ -7,7 +7,7 @@ from fpin_flows import FlowFinder, Json, Obstacle, Types, library_call
 from fpin_locals import Locals
 from fpin_source import Source
 
-_CALLS = ("sum", "cumsum", "softmax", "sigmoid")
+_CALLS = ("sum", "cumsum", "softmax")
 
 
 @dataclass(eq=False)
@@ -30,8 +30,10 @@ def sites_of(source: Source, function: ast.FunctionDef) -> list[Site]:
         elif isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Add | ast.Sub):
             sites.append(Site(source, function, node, "operator", {0: node.target, 1: node.value}))
         elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
-            # Before Triton 3.9 this is a subtraction from zero.
-            sites.append(Site(source, function, node, "negation", {1: node.operand}))
+            # Before Triton 3.9 this is a subtraction from zero. Fusing that moves only the sign
+            # of a zero, which an exponential ignores.
+            if library_call(source, source.parents[node])[0] not in ("exp", "exp2"):
+                sites.append(Site(source, function, node, "negation", {1: node.operand}))
         elif isinstance(node, ast.Call) and arguments:
             if name in _CALLS:
                 sites.append(Site(source, function, node, name, {1: arguments[0]}))

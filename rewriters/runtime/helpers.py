@@ -80,6 +80,26 @@ def expanded_factors(a, b, axes: tl.constexpr):
 
 # fpin: QUOTIENT_V1
 @triton.jit
+def _scaled_for(x, divisor):
+    return tl.inline_asm_elementwise(
+        """{
+        .reg .pred scale; .reg .f32 x, y, size;
+        mov.f32 x, $1; mov.f32 y, $2;
+        abs.f32 size, y; setp.gt.f32 scale, size, 0f7E800000;
+        @scale mul.rn.f32 x, x, 0f3E800000; @scale mul.rn.f32 y, y, 0f3E800000;
+        abs.f32 size, y; setp.lt.f32 scale, size, 0f00800000;
+        @scale mul.rn.f32 x, x, 0f4B800000;
+        mov.f32 $0, x;
+        }""",
+        "=r,r,r",
+        [x, divisor],
+        tl.float32,
+        is_pure=True,
+        pack=1,
+    )
+
+
+@triton.jit
 def quotient_factors(a, b):
     """The factors of a / b. NVIDIA's float32 division multiplies by an approximate reciprocal,
     having scaled both operands so that b and its reciprocal are normal."""
@@ -90,22 +110,8 @@ def quotient_factors(a, b):
     elif not isinstance(b, tl.tensor):
         x, y = factors(a * one, tl.div_rn(one, b * one))
     else:
-        x, y = tl.inline_asm_elementwise(
-            """{
-            .reg .pred scale; .reg .f32 x, y, size;
-            mov.f32 x, $2; mov.f32 y, $3;
-            abs.f32 size, y; setp.gt.f32 scale, size, 0f7E800000;
-            @scale mul.rn.f32 x, x, 0f3E800000; @scale mul.rn.f32 y, y, 0f3E800000;
-            abs.f32 size, y; setp.lt.f32 scale, size, 0f00800000;
-            @scale mul.rn.f32 x, x, 0f4B800000; @scale mul.rn.f32 y, y, 0f4B800000;
-            mov.f32 $0, x; rcp.approx.ftz.f32 $1, y;
-            }""",
-            "=r,=r,r,r",
-            [a * one, b * one],
-            (tl.float32, tl.float32),
-            is_pure=True,
-            pack=1,
-        )
+        x, y = _scaled_for(a * one, b * one), _scaled_for(b * one, b * one)
+        y = tl.inline_asm_elementwise("rcp.approx.ftz.f32 $0, $1;", "=r,r", [y], y.dtype, True, 1)
     return x, y
 
 
@@ -116,39 +122,60 @@ def sigmoid_factors(x):
     return quotient_factors(1, 1 + tl.exp(-x))
 
 
+# fpin: COMBINE_V1
+@triton.jit
+def _fuse_second(x1, y1, x2, y2):
+    # A partial sum s travels as the product s * 1.
+    total = tl.fma(x2, y2, x1 * y1)
+    return total, tl.cast(1, total.dtype)
+
+
 # fpin: SUM_V1
 @triton.jit
-def _add_products(x1, y1, is_product1, x2, y2, is_product2):
-    # A partial sum s travels as the product s * 1.
+def _fuse_first(x1, y1, is_product1, x2, y2, is_product2):
     total = tl.where(is_product1, tl.fma(x1, y1, x2 * y2), tl.fma(x2, y2, x1))
     return total, tl.cast(1, total.dtype), tl.cast(0, tl.int1)
 
 
 @triton.jit
 def sum_of_products(
-    a, b, axis: tl.constexpr = None, keep_dims: tl.constexpr = False, dtype: tl.constexpr = None
+    a,
+    b,
+    axis: tl.constexpr = None,
+    keep_dims: tl.constexpr = False,
+    dtype: tl.constexpr = None,
+    round_first: tl.constexpr = False,
 ):
     """tl.sum(a * b) in its own order, with the products fused into the additions that take
-    them. Of two that meet, the second is rounded."""
+    them. Of two that meet, the second is rounded, unless round_first is set."""
     total = tl.sum(a * b, axis, keep_dims, dtype)
     if total.dtype.is_floating() and total.dtype == (a * b).dtype and total.numel < (a * b).numel:
         x, y = factors(a, b)
         if axis is None and len(x.shape) > 1:
             # Left to itself, tl.reduce may flatten each of them in another order.
             x, y = tl.ravel(x), tl.ravel(y)
-        flags, _ = tl.broadcast(tl.cast(1, tl.int1), x)
-        fused, _, _ = tl.reduce((x, y, flags), axis, _add_products, keep_dims=keep_dims)
+        if round_first:
+            fused, _ = tl.reduce((x, y), axis, _fuse_second, keep_dims=keep_dims)
+        else:
+            flags, _ = tl.broadcast(tl.cast(1, tl.int1), x)
+            fused, _, _ = tl.reduce((x, y, flags), axis, _fuse_first, keep_dims=keep_dims)
         total, _ = tl.broadcast(fused, total)
     return total
 
 
-# fpin: CUMSUM_V1
+# fpin: PAIRS_V1
 @triton.jit
-def _accumulate_product(x1, y1, x2, y2):
-    total = tl.fma(x2, y2, x1 * y1)
-    return total, tl.cast(1, total.dtype)
+def paired_factors(a, b):
+    """The factors of a * b, where 16-bit products at odd places in a row are rounded first. The
+    compiler does that when it multiplies them two at a time."""
+    x, y = factors(a, b)
+    if x.dtype.primitive_bitwidth == 16:
+        is_odd = tl.arange(0, x.shape[-1]) % 2 == 1
+        x, y = tl.where(is_odd, x * y, x), tl.where(is_odd, 1, y)
+    return x, y
 
 
+# fpin: CUMSUM_V1
 @triton.jit
 def cumsum_of_products(
     a, b, axis: tl.constexpr = 0, reverse: tl.constexpr = False, dtype: tl.constexpr = None
@@ -156,7 +183,7 @@ def cumsum_of_products(
     """tl.cumsum(a * b) in its own order, with each product fused into the sum before it."""
     totals = tl.cumsum(a * b, axis, reverse, dtype)
     if totals.dtype.is_floating() and totals.dtype == (a * b).dtype:
-        x, y = tl.associative_scan(factors(a, b), axis, _accumulate_product, reverse)
+        x, y = tl.associative_scan(factors(a, b), axis, _fuse_second, reverse)
         totals = x * y
     return totals
 
@@ -174,10 +201,3 @@ def softmax_of_products(
     axis: tl.constexpr = 0 if dim is None else dim
     powers = tl.exp(fms(a, b, tl.max(a * b, axis, keep_dims=True)))
     return tl.fdiv(powers, tl.sum(powers, axis, keep_dims=True), ieee_rounding)
-
-
-# fpin: SIGMOID_V1
-@triton.jit
-def sigmoid_of_product(a, b):
-    """tl.sigmoid(a * b), with the product fused into its subtraction from zero."""
-    return 1 / (1 + tl.exp(fnma(a, b, 0)))

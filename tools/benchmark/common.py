@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -41,3 +42,13 @@ def run_fpin(options: argparse.Namespace, command: str, words: list[str], folder
 
 def gpu_result(comparison: Json | None) -> str:
     return comparison["gpu"]["result"] if comparison and comparison["gpu"] else "no GPU"
+
+
+def reason_for(report: Json, index: int | None) -> str:
+    """Why a kernel is not pinned, without the names that would keep like from like."""
+    if index is None:
+        return "fpin did not report the kernel"
+    left = [site["reason"] for site in report["sites"] if index in site["kernels"]]
+    off = report["kernels"][index]["fusion_off"]
+    reason = next(filter(None, left), None) or (off and off["reason"]) or "not built"
+    return re.sub(r"(?<=rewrite, ).* \[sm_\w+\]|: it (fuses|does).*| \(.*", "", str(reason))

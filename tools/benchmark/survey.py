@@ -17,7 +17,7 @@ from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from common import Json, gpu_result, parser_for, run_fpin
+from common import Json, gpu_result, parser_for, reason_for, run_fpin
 
 # HFMA2 with two zero factors only moves a constant.
 FLOAT_INSTRUCTION = re.compile(r"\b([FDH](?:FMA|MUL|ADD)[\w.]*) (?!R\d+, -RZ, RZ)")
@@ -49,16 +49,6 @@ def without_hashes(symbol: str) -> str:
 def sensitive_kernels(options: argparse.Namespace, root: Path, source: str) -> list[str] | None:
     on, off = (census(options, root, source, fmad) for fmad in ("true", "false"))
     return None if on is None or off is None else [k for k in on if on[k] != off.get(k)]
-
-
-def reason_for(report: Json, index: int | None) -> str:
-    """Why a kernel is not pinned, without the names that would keep like from like."""
-    if index is None:
-        return "fpin did not report the kernel"
-    left = [site["reason"] for site in report["sites"] if index in site["kernels"]]
-    off = report["kernels"][index]["fusion_off"]
-    reason = next(filter(None, left), None) or (off and off["reason"]) or "not built"
-    return re.sub(r"(?<=rewrite, ).* \[sm_\w+\]|: it (fuses|does).*| \(.*", "", str(reason))
 
 
 def main() -> int:

@@ -1,6 +1,7 @@
 """Imports the user's files, and lays edited text over them without touching the disk."""
 
 import ast
+import base64
 import importlib
 import importlib.util
 import linecache
@@ -125,10 +126,11 @@ class _OverlayFinder:
         exec(compile(source.tree, source.path, "exec"), vars(module))
 
 
-def apply_overlay(texts: dict[str, bytes]) -> None:
-    """An edit changes Triton functions, and adds imports and helpers. Running the rest of a
+def apply_overlay(texts: dict[str, str]) -> None:
+    """`texts` are in base 64. An edit changes Triton functions,
+    and adds imports and helpers. Running the rest of a
     module a second time could repeat its side effects, so only those are taken."""
-    sources = {path: Source(path, data) for path, data in texts.items()}
+    sources = {path: Source(path, base64.b64decode(data)) for path, data in texts.items()}
     modules = {path: _loaded(path) for path in sources}
     for path, source in sources.items():
         lines = importlib.util.decode_source(source.data).splitlines(keepends=True)

@@ -1,6 +1,6 @@
 """Answers fpin's requests inside the user's Python: one JSON object in, one out, on each line."""
 
-import base64
+import hashlib
 import json
 import os
 import re
@@ -83,8 +83,8 @@ def compile_spec(request: Json) -> Json:
     kernel = fpin_modules.kernel_named(request["file"], request["kernel"])
 
     def work() -> Json:
-        spec, overlay = request["spec"], request.get("overlay", {})
-        fpin_modules.apply_overlay({path: base64.b64decode(overlay[path]) for path in overlay})
+        spec = request["spec"]
+        fpin_modules.apply_overlay(request.get("overlay", {}))
         probe = Probe() if request.get("probe") else None
         if probe:
             # Triton's cache does not know a probe from the real thing.
@@ -94,6 +94,31 @@ def compile_spec(request: Json) -> Json:
         return result | {"sites": probe.sites(kernel, spec)} if probe else result
 
     return in_a_fork(work)
+
+
+_digests: dict[str, Json] = {}
+
+
+def digest(request: Json) -> Json:
+    """Triton's own hash of a kernel and of all that it reaches, but for the line numbers."""
+    import fpin_modules
+
+    kernel = fpin_modules.kernel_named(request["file"], request["kernel"])
+    # A function that is passed as an argument is beyond that hash.
+    key = hashlib.sha256(repr(sorted(request["overlay"].items())).encode()).hexdigest()
+    if "function" in json.dumps(request["spec"]):
+        return {"digest": key}
+
+    def work() -> Json:
+        fpin_modules.apply_overlay(request["overlay"])
+        for function in fpin_modules.functions:
+            function.starting_line_number = 0
+        return {"digest": kernel.cache_key}
+
+    key += f"{request['file']}:{request['kernel']}"
+    if key not in _digests:
+        _digests[key] = in_a_fork(work)
+    return _digests[key]
 
 
 def in_a_fork(work: Callable[[], Json]) -> Json:
@@ -134,6 +159,7 @@ def answer(work: Callable[[], Json]) -> Json:
 
 def serve(requests: TextIO, answers: TextIO) -> None:
     handlers = {"hello": hello, "scan": scan, "specialise": specialise, "compile": compile_spec}
+    handlers["digest"] = digest
     for line in requests:
         request = json.loads(line)
         handler = handlers[request["do"]]
