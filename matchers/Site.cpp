@@ -27,6 +27,12 @@ unsigned instanceKey(const std::vector<TemplateValue> &Values) {
   return Key;
 }
 
+std::string Site::firstPass(unsigned Side) const {
+  if (Triton)
+    return Triton->Origins[Side].value_or(Origin()).FirstPass;
+  return Flows[Side].value_or(Flow()).FirstPass;
+}
+
 void Site::merge(const Site &Other) {
   Types.insert(Other.Types.begin(), Other.Types.end());
   Generic |= Other.Generic || Types.size() > 1;

@@ -171,6 +171,8 @@ struct Origin {
   std::vector<Operand> Parts;
   std::vector<Origin> Inner;
   std::string Name, Axes;
+  /// As in Flow.
+  std::string FirstPass;
   unsigned ReadAt = 0;
   Span Statement;
   /// Every mention that may see a definition's value.
@@ -237,6 +239,9 @@ struct Site {
 
   std::optional<TritonSite> Triton;
 
+  /// The test for the one pass of a loop that sees a product on \p Side, if
+  /// any.
+  std::string firstPass(unsigned Side) const;
   /// Takes in what another instantiation or build says of the same place.
   void merge(const Site &Other);
 };

@@ -71,6 +71,7 @@ Origin readOrigin(const json::Object &Fields) {
     Result.Inner.push_back(readOrigin(fieldsIn(Inner)));
   Result.Name = textAt(Fields, "name");
   Result.Axes = textAt(Fields, "axes");
+  Result.FirstPass = textAt(Fields, "first_pass");
   Result.ReadAt = numberAt(Fields, "read_at");
   Result.Statement = spanAt(Fields, "statement");
   for (const json::Value &Reader : itemsAt(Fields, "readers"))

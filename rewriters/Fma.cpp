@@ -177,9 +177,8 @@ Expected<Snippet> FmaRewriter::spell(const Work &W, Rounding R) {
 }
 
 Snippet FmaRewriter::testFor(const Work &W, const Choice &C) {
-  if (const std::optional<Flow> &F = W.S.Flows[C.Other.Side];
-      F && C.Exception == Choice::FirstPass)
-    return F->FirstPass;
+  if (C.Exception == Choice::FirstPass)
+    return W.S.firstPass(C.Other.Side);
   if (C.Exception == Choice::Parameter)
     return C.Test;
   if (C.Exception == Choice::Architecture) {

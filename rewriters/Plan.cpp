@@ -1,5 +1,6 @@
 #include "rewriters/Plan.h"
 #include "rewriters/Fma.h"
+#include "rewriters/Instances.h"
 #include "rewriters/TritonFma.h"
 #include "llvm/ADT/STLExtras.h"
 #include <algorithm>
@@ -66,32 +67,11 @@ std::optional<std::set<CallSite>> callsOf(const Site &S, const Group &Uses) {
   return Calls;
 }
 
-/// A test on one template parameter that holds in \p Others and not in \p
-/// Usual.
-std::optional<std::string> testOnParameter(const EnclosingFunction &F,
-                                           const Group &Usual,
-                                           const Group &Others) {
-  for (auto [Index, Name] : enumerate(F.Parameters)) {
-    std::array<std::map<int64_t, std::string>, 2> Seen;
-    bool IsOrdered = true;
-    for (unsigned Side : {0, 1})
-      for (const Sighting *Each : Side ? Others : Usual) {
-        auto It = F.Instances.find(Each->Use.Instance);
-        if (It == F.Instances.end() || It->second.size() <= Index)
-          return std::nullopt;
-        Seen[Side][It->second[Index].Number] = It->second[Index].Test;
-        IsOrdered &= It->second[Index].IsOrdered;
-      }
-    auto [Lowest, Test] = *Seen[1].begin();
-    if (Seen[1].size() == 1 && !Seen[0].contains(Lowest))
-      return Test;
-    if (auto [Only, Holds] = *Seen[0].begin();
-        Seen[0].size() == 1 && !Seen[1].contains(Only))
-      return Name + " != " + StringRef(Holds).split("== ").second.str();
-    if (IsOrdered && Seen[0].rbegin()->first < Lowest)
-      return Name + " >= " + std::to_string(Lowest);
-  }
-  return std::nullopt;
+std::set<unsigned> instancesOf(const Group &Uses) {
+  std::set<unsigned> Keys;
+  for (const Sighting *Each : Uses)
+    Keys.insert(Each->Use.Instance);
+  return Keys;
 }
 
 /// Adds each test in the source that would tell \p Others from \p Usual.
@@ -115,13 +95,13 @@ void addExceptions(const Site &S, Choice Base, const Group &Usual,
     Add(Choice::Width, Others[0]->Use.Width);
 
   if (std::optional<std::string> Test =
-          testOnParameter(S.Function, Usual, Others)) {
+          testOnParameters(S, instancesOf(Usual), instancesOf(Others))) {
     Add(Choice::Parameter);
     Into.back().Test = *Test;
   }
 
-  if (const std::optional<Flow> &F = S.Flows[Base.Other.Side];
-      Base.Other.Form == Rounding::Fused && F && !F->FirstPass.empty())
+  if (Base.Other.Form == Rounding::Fused &&
+      !S.firstPass(Base.Other.Side).empty())
     Add(Choice::FirstPass);
 
   std::optional<std::set<CallSite>> Ours = callsOf(S, Usual),

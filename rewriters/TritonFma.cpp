@@ -43,6 +43,8 @@ void collectSpans(const Origin &O, std::vector<Span> &Into) {
 }
 
 Snippet testFor(const Site &S, const Choice &C) {
+  if (C.Exception == Choice::FirstPass)
+    return S.firstPass(C.Other.Side);
   if (C.Exception == Choice::Parameter)
     return C.Test;
   if (C.Exception == Choice::Architecture)
@@ -100,7 +102,7 @@ Expected<Snippet> TritonFmaRewriter::spell(const Site &S, const Choice &C,
     return S.Compound
                ? Snippet(S.Operands[0].Text) + (S.Subtracts ? " - " : " + ") +
                      Expression(S.Operands[1]).asOperand()
-               : Snippet(S.Text);
+               : Snippet::valueOf(S.Text);
   if (Own.Form == TritonSite::Library)
     return fail("the product fuses with a sum inside " + Own.Callee);
   const std::optional<Origin> &O = Own.Origins[R.Side];

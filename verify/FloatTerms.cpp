@@ -108,6 +108,12 @@ TermId FloatTerms::magnitude(TermId A, bool &Negative) {
     return G.constant(G.width(A), abs(*Value).bitcastToAPInt().getZExtValue());
   }
   const Term &T = G[A];
+  // Sixteen bits do not say which format a flipped sign belongs to.
+  if (TermId Sign = literal(-0.0);
+      T.Kind == Op::Apply && T.Name == "xor.u" && is_contained(T.Args, Sign)) {
+    Negative = !Negative;
+    return magnitude(T.Args[T.Args[0] == Sign], Negative);
+  }
   bool Removable =
       T.Kind == Op::Negate || (T.Kind == Op::Flush && Mode.FlushToZero);
   if (!Removable || FloatMode::decode(T.Value).Format != Mode.Format)

@@ -92,6 +92,16 @@ const Lockstep::Table &Lockstep::tableOf(TermId Value) {
   return Tables[Value] = std::move(Result);
 }
 
+Condition Lockstep::settled(Condition C) {
+  return G.Conditions.substitute(C, [&](uint32_t Atom) {
+    if (Traits Own = traitsOf(Atom); Own.Varies && !Own.HasPrivatePart)
+      if (const Table &Values = tableOf(Atom);
+          all_equal(Values) && G.condition(Values[0]) <= Always)
+        return G.condition(Values[0]);
+    return G.Conditions.variable(Atom);
+  });
+}
+
 TermId Lockstep::termOf(const Table &Values) {
   if (all_equal(Values))
     return Values[0];
@@ -158,19 +168,21 @@ bool Lockstep::store(const Places &At, const Table &Values) {
       if (!all_of(Old.Loads,
                   [&](Access Load) { return isOrdered(Load, Thread); }))
         return false;
-      // Threads may store one value together. If they store several, the last
-      // of them must not pass for the winner.
+      // The threads that hold copies of an element all store it. Their terms
+      // may differ, and then none of them may pass for the winner.
       bool Agrees = Old.Value == Values[Thread] && Old.Index == Index;
       bool Races = !IsNew && !Agrees &&
                    (!isOrdered(Old.Store, Thread) ||
                     (Old.IsShared && Old.Store.BlockEpoch == BlockEpoch));
       bool IsShared = !IsNew && Old.Store.BlockEpoch == BlockEpoch &&
                       (Old.IsShared || !isOrdered(Old.Store, Thread));
-      Old = {Races ? NoTerm : Values[Thread],
-             Index,
-             IsShared,
-             {Thread, BlockEpoch, WarpEpoch},
-             {}};
+      TermId Value = Values[Thread];
+      if (Races)
+        Value = Old.Value && Old.Index == Index &&
+                        G.width(Old.Value) == G.width(Value)
+                    ? G.apply("either", G.width(Value), {Old.Value, Value})
+                    : NoTerm;
+      Old = {Value, Index, IsShared, {Thread, BlockEpoch, WarpEpoch}, {}};
     }
   }
   return true;

@@ -22,6 +22,10 @@ public:
   /// Whether nothing in \p C is seen to depend on the thread.
   bool isUniform(Condition C) { return !traitsOf(G.predicate(C)).Varies; }
 
+  /// Never or Always, if the threads' numbers alone make \p C so in all of
+  /// them.
+  Condition settled(Condition C);
+
   /// What \p Value is in each thread.
   const Table &tableOf(TermId Value);
   /// The term that is `Values[N]` in thread N.
@@ -38,7 +42,7 @@ public:
   /// Returns false if it may overtake another thread's load.
   bool store(const Places &At, const Table &Values);
   /// Threads that take no part get no term. Nothing unless a barrier lies
-  /// between each byte's one store and this load.
+  /// between each byte's store and this load.
   std::optional<Table> load(const Places &At, unsigned Width);
   void barrier(bool WholeBlock);
   /// Something else has written to shared memory.
@@ -56,7 +60,7 @@ private:
     unsigned Thread = 0, BlockEpoch = 0, WarpEpoch = 0;
   };
   struct Byte {
-    /// No term if threads raced to store different values.
+    /// No term if threads raced to store values that overlap in part.
     TermId Value = NoTerm;
     unsigned Index = 0;
     /// Several threads stored it, with no barrier between them.

@@ -97,7 +97,9 @@ void Machine::step() {
 }
 
 Condition Machine::guardOf(const ptx::Instruction &Of) {
-  return Of.Guard ? G.condition(read(*Of.Guard, 1)) : Always;
+  Condition Test = Of.Guard ? G.condition(read(*Of.Guard, 1)) : Always;
+  // ptxas knows the size of the block too, and drops what no thread can run.
+  return Block ? Block->settled(Test) : Test;
 }
 
 TermId Machine::read(const Operand &From, unsigned Width) {

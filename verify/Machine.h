@@ -72,6 +72,7 @@ private:
   bool compareOperands(llvm::StringRef Type);
   bool convert(llvm::StringRef To, llvm::StringRef From);
   bool computeInteger(llvm::StringRef Type);
+  bool flipSigns(unsigned Width);
   bool selectBits(unsigned Width, bool Signed);
   bool computeFloat(const FloatType &Type);
   TermId computeLane(const FloatType &Type, unsigned Lane,

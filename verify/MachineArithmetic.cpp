@@ -220,6 +220,8 @@ bool Machine::computeInteger(StringRef Type) {
   if (IsUnary)
     result(Integers.subtract(G.constant(Width, Opcode == "neg" ? 0 : -1ULL),
                              source(1, Width)));
+  else if (Opcode == "xor" && flipSigns(Width))
+    return true;
   else if (Opcode == "add")
     result(Integers.add(source(1, Width), source(2, Width)));
   else if (Opcode == "sub")
@@ -231,6 +233,26 @@ bool Machine::computeInteger(StringRef Type) {
     result(Integers.binary(Opcode, Signed, source(1, Width), source(2, Width)));
   else
     return false;
+  return true;
+}
+
+/// LLVM negates a floating value with an integer instruction.
+bool Machine::flipSigns(unsigned Width) {
+  std::optional<uint64_t> Mask = G.asConstant(source(2, Width));
+  TermId Value = source(1, Width);
+  if (Width >= 32 && Mask == 1ULL << (Width - 1)) {
+    result(
+        FloatTerms(G, {Width == 32 ? FloatFormat::Single : FloatFormat::Double})
+            .negate(Value));
+    return true;
+  }
+  if (Width != 32 || Mask != 0x80008000)
+    return false;
+  auto Half = [&](unsigned Low) {
+    return Integers.binary("xor", false, G.extract(Value, Low, 16),
+                           G.constant(16, 0x8000));
+  };
+  result(G.concat({Half(0), Half(16)}));
   return true;
 }
 
@@ -391,14 +413,18 @@ TermId Machine::fused(const FloatType &Type, Factors Of, TermId Addend,
 TermId Machine::sum(const FloatType &Type, unsigned Lane, TermId A, TermId B) {
   FloatTerms Floats(G, Type.Mode);
   const Contraction *Made = contraction();
-  if (Made && (Made->Kind == Contraction::Fused ||
-               (Made->Kind == Contraction::Likely && Options.SplitFma))) {
+  if (Made && Made->Kind != Contraction::Unclear) {
     auto It = LatestFactors.find({Made->Product, Lane});
     if (It != LatestFactors.end()) {
       Factors Of = It->second;
       if (Made->Negated != (I->Opcode == "sub" && Made->Operand == 1))
         Of[0] = Floats.negate(Of[0]);
-      return fused(Type, Of, Made->Operand ? A : B, Made->Operand);
+      TermId Addend = Made->Operand ? A : B;
+      // A doubt is of no account where both roundings give the same bits.
+      if (Made->Kind == Contraction::Fused || Options.SplitFma ||
+          (G.asConstant(Addend) &&
+           Floats.fma(Of[0], Of[1], Addend) == Floats.add(A, B)))
+        return fused(Type, Of, Addend, Made->Operand);
     }
   }
   TermId Value = Floats.add(A, B);

@@ -444,6 +444,13 @@ private:
       Lex.take();
       return Result;
     }
+    if (double Decimal = 0; Token.contains('.') && isDigit(Token[0]) &&
+                            !Token.getAsDouble(Decimal)) {
+      Result.Kind = Operand::Float64;
+      Result.Value = bit_cast<uint64_t>(Decimal);
+      Lex.take();
+      return Result;
+    }
     if (Token == "-" || (!Token.empty() && isDigit(Token[0]))) {
       FPIN_TRY(Number, parseNumber());
       Result.Kind = Operand::Integer;

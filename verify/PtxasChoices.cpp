@@ -172,7 +172,24 @@ private:
     return mayHideProduct(Index) ? std::optional(Doubt) : std::nullopt;
   }
 
+  /// Whether the term is a loaded, converted or added value, or made of such.
+  bool isPlainlyNoProduct(TermId Id) const {
+    const Term &T = G[Id];
+    if (is_contained({Op::Negate, Op::Extract, Op::Concat, Op::Select}, T.Kind))
+      return all_of(drop_begin(T.Args, T.Kind == Op::Select),
+                    [&](TermId Part) { return isPlainlyNoProduct(Part); });
+
+    if (T.Kind == Op::Apply)
+      return T.Name.starts_with("cvt.") ||
+             (T.Name == "result" && G[T.Args[0]].Name.starts_with("shfl."));
+    return is_contained({Op::Constant, Op::Load, Op::Add, Op::Fma}, T.Kind);
+  }
+
   bool mayHideProduct(unsigned Sum) const {
+    if (G[Results[Sum]].Kind == Op::Add &&
+        all_of(G[Results[Sum]].Args,
+               [&](TermId Part) { return isPlainlyNoProduct(Part); }))
+      return false;
     return any_of(drop_begin(F.Instructions[Sum].Operands),
                   [&](const ptx::Operand &From) {
                     std::optional<unsigned> At = Flow.writerOf(From, Sum);

@@ -149,7 +149,18 @@ class FlowFinder:
         if len(obstacles) == len(definitions):
             raise obstacles[0]
         read_at = self.source.span(name)[0]
-        return {"kind": "variable", "name": name.id, "read_at": read_at, "inner": inner}
+        found = {"kind": "variable", "name": name.id, "read_at": read_at, "inner": inner}
+        return found | {"first_pass": self._first_pass(name, definitions)}
+
+    def _first_pass(self, name: ast.Name, definitions: list[ast.stmt]) -> str:
+        """A test for the one pass of an unrolled loop that sees a definition from before it."""
+        loop = next((n for n in self.source.ancestors(name) if isinstance(n, ast.For)), None)
+        callee, bounds = library_call(self.source, loop.iter) if loop else ("", [])
+        if not loop or callee != "static_range" or not bounds:
+            return ""
+        if not definitions[0].lineno < loop.lineno < definitions[-1].lineno:
+            return ""
+        return f"{ast.unparse(loop.target)} == {ast.unparse(bounds[0]) if bounds[1:] else 0}"
 
     def _value_of(self, statement: ast.stmt, at: ast.stmt) -> Json:
         if statement in self._open:
