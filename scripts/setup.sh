@@ -186,6 +186,22 @@ ensure_test_tools() {
   unlock
 }
 
+# The tests run the two ends of the range of releases that fpin supports.
+ensure_tritons() {
+  local end home
+  lock
+  for end in oldest=3.6.0 newest=3.9.0; do
+    home=$state/triton-${end%=*}
+    [[ $(cat "$home/release" 2>/dev/null) != "${end#*=}" ]] || continue
+    say "installing Triton ${end#*=} into $home"
+    logged python3 -m venv "$home" &&
+      logged "$home/bin/pip" install --no-cache-dir --disable-pip-version-check "triton==${end#*=}" ||
+      die "cannot install it"
+    echo "${end#*=}" >"$home/release"
+  done
+  unlock
+}
+
 ensure_lint_tools() {
   [[ -x $llvm/bin/clang-tidy && -x $llvm/bin/clang-format ]] && return
   if [[ $llvm == "$conda_env" ]]; then

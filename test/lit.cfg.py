@@ -32,6 +32,9 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
+oldest, newest = (str(root / ".fpin" / f"triton-{end}/bin/python") for end in ("oldest", "newest"))
+config.environment["FPIN_PYTHON"] = oldest
+
 python = shlex.quote(sys.executable)
 config.substitutions += [
     ("%enter", "rm -rf %t && mkdir -p %t && cd %t"),
@@ -42,6 +45,8 @@ config.substitutions += [
     ("%parts", f"{python} {root}/test/parts.py %s"),
     ("%python", python),
     ("%{programs}", str(programs)),
+    ("%{oldest}", oldest),
+    ("%{newest}", newest),
     ("%proof", "--gpu off --arch sm_90"),
 ]
 
@@ -49,3 +54,6 @@ device = subprocess.run([programs / "fpin-runner", "--device"], capture_output=T
 config.available_features.add("gpu" if device.returncode == 0 else "no-gpu")
 if shutil.which("ninja"):
     config.available_features.add("ninja")
+if "gpu" in config.available_features:
+    torch = subprocess.run(["python3", "-c", "import torch, triton"], capture_output=True)
+    config.available_features.update(["torch"] if torch.returncode == 0 else [])

@@ -17,7 +17,8 @@ _INTEGER_OPERATORS = (ast.FloorDiv, ast.Mod, ast.BitAnd, ast.BitOr, ast.LShift, 
 
 class Roles:
     """`of[name]` holds words: pointer, indices (a pointer to integers), integer, extent (of a
-    block), unrolled (a loop's count), flag and dtype. `compared[name]` holds what the name is tested against."""
+    block), unrolled (a loop's count), flag and dtype.
+    `compared[name]` holds what the name is tested against."""
 
     def __init__(self, source: Source, function: ast.FunctionDef, callees: Callees) -> None:
         self.source = source

@@ -5,9 +5,9 @@
 // RUN: test ! -e fpin_helpers.h
 
 __global__ void blocked(float *y, const float *x) {
-  y[0] = atanhf(x[0]) + x[1];
-  // CHECK: y[0] = atanhf(x[0]) + x[1];
-  // REPORT: left implicit: the last multiplication inside atanhf is what fuses
+  y[0] = normcdff(x[0]) + x[1];
+  // CHECK: y[0] = normcdff(x[0]) + x[1];
+  // REPORT: left implicit: the last multiplication inside normcdff is what fuses
   // REPORT-NEXT: to pin it: write the fma by hand
   y[1] = expf(x[2]) + x[3];
   // CHECK: y[1] = expf(x[2]) + x[3];

@@ -205,6 +205,51 @@ const std::vector<Pair> Pairs{
     {"TensorMemoryRelease",
      "tcgen05.dealloc.cta_group::1.sync.aligned.b32 n, 32;",
      "tcgen05.dealloc.cta_group::1.sync.aligned.b32 i, 32;", false},
+    {"ScaledReciprocalPlusOne",
+     "selp.f32 t, 0f3E800000, 0f3F800000, p; rcp.approx.ftz.f32 u, c; "
+     "fma.rn.f32 r, t, u, 0f3F800000;",
+     "selp.f32 t, 0f3E800000, 0f3F800000, p; rcp.approx.ftz.f32 u, c; "
+     "mul.rn.f32 t, t, u; add.rn.f32 r, t, 0f3F800000;",
+     true},
+    {"OddMultipleOfReciprocal",
+     "selp.f32 t, 0f40400000, 0f3F800000, p; rcp.approx.ftz.f32 u, c; "
+     "fma.rn.f32 r, t, u, 0f3F800000;",
+     "selp.f32 t, 0f40400000, 0f3F800000, p; rcp.approx.ftz.f32 u, c; "
+     "mul.rn.f32 t, t, u; add.rn.f32 r, t, 0f3F800000;",
+     false},
+    {"ReciprocalPlusZero",
+     "selp.f32 t, 0f40400000, 0f3F800000, p; rcp.approx.ftz.f32 u, c; "
+     "fma.rn.f32 r, t, u, 0f00000000;",
+     "selp.f32 t, 0f40400000, 0f3F800000, p; rcp.approx.ftz.f32 u, c; "
+     "mul.rn.f32 t, t, u; add.rn.f32 r, t, 0f00000000;",
+     true},
+    {"VanishingProductPlusZero",
+     "selp.f32 t, 0f0D800000, 0f3F800000, p; rcp.approx.ftz.f32 u, c; "
+     "fma.rn.f32 r, t, u, 0f00000000;",
+     "selp.f32 t, 0f0D800000, 0f3F800000, p; rcp.approx.ftz.f32 u, c; "
+     "mul.rn.f32 t, t, u; add.rn.f32 r, t, 0f00000000;",
+     false},
+    {"FlushedProductPlusZero",
+     "selp.f32 t, 0f3E800000, 0f3F800000, p; rcp.approx.ftz.f32 u, c; "
+     "fma.rn.ftz.f32 r, t, u, 0f00000000;",
+     "selp.f32 t, 0f3E800000, 0f3F800000, p; rcp.approx.ftz.f32 u, c; "
+     "mul.rn.ftz.f32 t, t, u; add.rn.ftz.f32 r, t, 0f00000000;",
+     false},
+
+    {"PowerOfEitherZero",
+     "fma.rn.f32 t, a, b, 0f00000000; ex2.approx.f32 r, t;",
+     "mul.rn.f32 t, a, b; ex2.approx.f32 r, t;", true},
+    {"SineOfEitherZero", "fma.rn.f32 t, a, b, 0f00000000; sin.approx.f32 r, t;",
+     "mul.rn.f32 t, a, b; sin.approx.f32 r, t;", false},
+    {"FlippedSign", "xor.b32 t, a, 0x80000000; mul.rn.f32 r, t, b;",
+     "neg.f32 t, b; mul.rn.f32 r, a, t;", true},
+    {"FlippedOtherBit", "xor.b32 r, a, 0x40000000;", "neg.f32 r, a;", false},
+    {"BitField", "bfe.u32 r, n, 4, 3;", "shr.u32 j, n, 4; and.b32 r, j, 7;",
+     true},
+    {"SignedBitField", "bfe.s32 r, n, 4, 3;", "bfe.u32 r, n, 4, 3;", false},
+    {"Permutation", "prmt.b32 r, a, b, 0x7654;", "mov.f32 r, b;", true},
+    {"PermutationSpreadsSign", "prmt.b32 r, a, b, 0xf654;", "mov.f32 r, b;",
+     false},
     {"WidenedValue",
      "add.s32 j, n, 1; cvt.s64.s32 w, j; st.global.u64 [out+8], w;",
      "cvt.s64.s32 w, n; add.s64 w, w, 1; st.global.u64 [out+8], w;", false},

@@ -38,6 +38,17 @@ TEST(Bundle, Version1StaysReadable) {
       << Problem;
 }
 
+TEST(Bundle, KeepsRecordedLaunches) {
+  bundle::Bundle B = sample();
+  B.Jobs[0].Launches = {{{3, 1, 1}, {{"out", "f32", "bytes"}}, {4}, {1}}};
+  std::string Problem;
+  bundle::Bundle Read = bundle::parse(serialise(B), Problem).value_or(sample());
+  EXPECT_EQ(serialise(Read), serialise(B)) << Problem;
+  EXPECT_EQ(shapeCount(Read.Jobs[0]), 1U);
+  B.Jobs[0].Launches[0].Targets = {2};
+  EXPECT_FALSE(bundle::parse(serialise(B), Problem));
+}
+
 TEST(Bundle, RefusesDamage) {
   std::string Bytes = serialise(sample()), Problem;
   for (size_t Size = 0; Size < Bytes.size(); ++Size)

@@ -52,9 +52,9 @@ def _is_package(folder: str) -> bool:
 def _loaded(path: str) -> types.ModuleType | None:
     for module in list(sys.modules.values()):
         file = vars(module).get("__file__") if isinstance(module, types.ModuleType) else None
-        if isinstance(file, str) and os.path.basename(file) == os.path.basename(path):
-            if os.path.realpath(file) == path:
-                return module
+        may_be = isinstance(file, str) and os.path.basename(file) == os.path.basename(path)
+        if may_be and os.path.realpath(str(file)) == path:
+            return module
     return None
 
 

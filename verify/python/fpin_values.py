@@ -89,4 +89,4 @@ def element_type(kind: str) -> str:
 
 
 def file_of(function: Any) -> str:
-    return os.path.realpath(function.fn.__code__.co_filename)
+    return os.path.realpath(str(function.fn.__code__.co_filename))
