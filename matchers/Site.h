@@ -159,6 +159,8 @@ struct Origin {
     Sigmoid,
     /// `Inner[0].to(Parts[0])`.
     Cast,
+    /// `tl.where(Parts[0], Inner[0], Parts[1])`, or with a `Name` the reverse.
+    Where,
     /// `Inner[0][Name]`, which adds the `Axes`.
     Index,
     Negate,

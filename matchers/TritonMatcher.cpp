@@ -61,10 +61,10 @@ Operand readOperand(const json::Object &Fields) {
 
 Origin readOrigin(const json::Object &Fields) {
   Origin Result;
-  Result.Kind =
-      wordAt<Origin::KindType>(Fields, "kind",
-                               {"product", "quotient", "sigmoid", "cast",
-                                "index", "negate", "variable", "definition"});
+  Result.Kind = wordAt<Origin::KindType>(Fields, "kind",
+                                         {"product", "quotient", "sigmoid",
+                                          "cast", "where", "index", "negate",
+                                          "variable", "definition"});
   for (const json::Value &Part : itemsAt(Fields, "parts"))
     Result.Parts.push_back(readOperand(fieldsIn(Part)));
   for (const json::Value &Inner : itemsAt(Fields, "inner"))

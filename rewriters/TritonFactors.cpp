@@ -70,6 +70,13 @@ Expected<Factors> FactorRewriter::follow(const Origin &O, const Origin *In) {
     // Whether a cast rounds depends on the type, so it never just goes.
     Inner.Arguments.push_back(part(O, 0, In));
     Inner.Arguments = Starred("CAST", "cast_factors", Inner.Arguments);
+  } else if (O.Kind == Origin::Where) {
+    Expression Test = part(O, 0, In);
+    Inner.Arguments = signedArguments(Inner);
+    append_values(Inner.Arguments,
+                  O.Name.empty() ? Test : text("~" + Test.asOperand()),
+                  part(O, 1, In));
+    return Factors{Starred("WHERE", "where_factors", Inner.Arguments)};
   } else if (Inner.Arguments.size() == 2) {
     for (auto [Each, IsBlock] : zip(Inner.Arguments, Inner.IsBlock))
       if (IsBlock)
@@ -87,8 +94,8 @@ Expected<Factors> FactorRewriter::joinDefinitions(const Origin &Variable) {
   for (const Origin &Definition : Variable.Inner)
     Key.push_back(Definition.Statement.Begin);
   if (!Pairs.contains(Key)) {
-    std::array Both{freshName(Variable.Name + "_lhs", Key[0]),
-                    freshName(Variable.Name + "_rhs", Key[0])};
+    std::array Both{freshName(Variable.Name + "_factor1", Key[0]),
+                    freshName(Variable.Name + "_factor2", Key[0])};
     for (const Origin &Definition : Variable.Inner) {
       std::vector<Expression> Arguments{text(Variable.Name), text("1")};
       if (!Definition.Inner.empty()) {

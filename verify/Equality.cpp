@@ -45,10 +45,30 @@ TermId Equality::resolve(TermId Id, Condition Given) {
   return rebuild(G, T, In);
 }
 
+/// The constant that arithmetic on selects comes to under \p Given, if it does.
+static TermId evaluate(TermGraph &G, TermId Id, function_ref<TermId(TermId)> Resolve, unsigned &Budget) {
+  Id = Resolve(Id);
+  const Term &T = G[Id];
+  if (T.Kind < Op::Negate || T.Kind > Op::Fma || !Budget)
+    return Id;
+  --Budget;
+  SmallVector<TermId, 3> In;
+  for (TermId Arg : T.Args)
+    if (!G.asConstant(In.emplace_back(evaluate(G, Arg, Resolve, Budget))))
+      return Id;
+  return rebuild(G, T, In);
+}
+
 bool Equality::search(TermId A, TermId B, Condition Given) {
   if (TermId X = resolve(A, Given), Y = resolve(B, Given); X != A || Y != B)
     return equal(X, Y, Given);
   const Term &X = G[A], &Y = G[B];
+  // A masked sum is a chain of zeros.
+  if (unsigned Budget = 256; X.Kind == Op::Constant || Y.Kind == Op::Constant) {
+    auto Resolve = [&](TermId Id) { return resolve(Id, Given); };
+    if (evaluate(G, A, Resolve, Budget) == evaluate(G, B, Resolve, Budget))
+      return true;
+  }
   if (X.Kind == Op::Predicate && Y.Kind == Op::Predicate)
     return agree(X.Value, Y.Value, Given);
   if (X.Kind == Y.Kind && X.Value == Y.Value && X.Name == Y.Name &&

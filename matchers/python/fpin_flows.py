@@ -98,6 +98,12 @@ class FlowFinder:
                 return step("quotient", arguments)
             if name == "sigmoid" and len(arguments) == 1:
                 return step("sigmoid", arguments)
+            if name == "where" and len(arguments) == 3:
+                test, chosen, other = arguments
+                try:
+                    return step("where", [test, other], chosen)
+                except Obstacle:
+                    return step("where", [test, chosen], other) | {"name": "else"}
             if name == "softmax":
                 raise Obstacle("the product is the division at the end of softmax")
             if returned := self._inlined(node):
@@ -105,8 +111,6 @@ class FlowFinder:
                 statement = self.body.statement_of[node]
                 if all(self.body.is_intact(each, statement, at) for each in node.args):
                     return found
-        if name == "where":
-            raise Obstacle("the product comes through tl.where")
         if isinstance(node, ast.Call):
             raise Obstacle(f"the product is computed inside {ast.unparse(node.func)}")
         raise Obstacle("the operand is no product in the source")

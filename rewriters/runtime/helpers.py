@@ -64,6 +64,24 @@ def cast_factors(a, b, dtype: tl.constexpr):
     return x, y
 
 
+# fpin: WHERE_V1
+@triton.jit
+def where_factors(a, b, condition, other):
+    """The factors of tl.where(condition, a * b, other)."""
+    plain = tl.where(condition, a * b, other)
+    if plain.dtype == (a * b).dtype:
+        _, ones = tl.broadcast(plain, tl.cast(1, plain.dtype))
+        _, condition = tl.broadcast(plain, condition)
+        # As one choice between pairs, so that both factors go by one copy of the condition.
+        pairs = tl.where(
+            tl.expand_dims(condition, -1), tl.join(a * ones, b * ones), tl.join(other * ones, ones)
+        )
+        x, y = tl.split(pairs)
+    else:
+        x, y = factors(plain, 1)
+    return x, y
+
+
 # fpin: NEGATE_V1
 @triton.jit
 def negated_factors(a, b):

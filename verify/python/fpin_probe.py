@@ -10,7 +10,7 @@ from typing import Any
 
 import triton
 import triton.language as tl
-from fpin_flows import Types
+from fpin_flows import Types, library_call
 from fpin_locals import Locals, is_constexpr, parameters_of
 from fpin_sites import Site, describe, sites_of
 from fpin_source import Source, source_of
@@ -52,7 +52,10 @@ class Probe:
             self._functions.add(written)
             for site in sites_of(source, written):
                 for side, operand in site.operands.items():
-                    self._tags[operand] = 2 * len(self._sites) + side
+                    # LLVM may move a sum into the arms of a choice, which a tag would stop.
+                    name, arguments = library_call(source, operand)
+                    for each in arguments[1:] if name == "where" else [operand]:
+                        self._tags[each] = 2 * len(self._sites) + side
                 self._sites.append(site)
         for own, other in zip(ours, theirs, strict=True):
             if isinstance(own, ast.expr | ast.AugAssign):
