@@ -23,6 +23,10 @@ uint64_t hashOf(const TermGraph &G, TermId Id, const CarriedVariables &Carried,
     return Deep[T.Args[0]];
   if (T.Kind == Op::Multiply)
     return unordered(Deep[T.Args[0]], Deep[T.Args[1]]);
+  // One build may carry or choose two halves at once, and the other each alone.
+  if (Op Whole = T.Kind == Op::Extract ? G[T.Args[0]].Kind : T.Kind;
+      T.Width == 16 && (Whole == Op::Carried || Whole == Op::Select))
+    return hash_value(Whole);
   uint64_t Hash = hash_combine(T.Kind, T.Width, T.Name,
                                T.Kind == Op::Constant ? T.Value : 0);
   if (Shallow.empty() || T.Kind == Op::Store || T.Kind == Op::Threads)
