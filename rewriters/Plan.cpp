@@ -285,6 +285,11 @@ std::optional<Plan> planSum(const Site &S, ArrayRef<Sighting> Sightings,
   return P;
 }
 
+bool mayFuse(const Site &S, unsigned Side) {
+  return S.Triton ? S.Triton->Origins[Side].has_value()
+                  : spellsProduct(S, Side);
+}
+
 bool meetsProduct(const Site &S, const SumUse &Use) {
   if (S.Triton)
     return Use.FusedSide && roundingOf(S, Use);

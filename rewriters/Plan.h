@@ -25,6 +25,8 @@ struct Plan {
     Unfused,
     /// Its uses do not all round alike.
     Mixed,
+    /// The source has a product there, and no compiler was asked.
+    Candidate,
   };
   FindingType Finding = Unfused;
   /// The operand that holds the product.
@@ -40,6 +42,9 @@ struct Plan {
 /// the text of its file.
 std::optional<Plan> planSum(const Site &S, llvm::ArrayRef<Sighting> Sightings,
                             llvm::StringRef Source, bool AllowHelpers);
+
+/// Whether the source alone shows a product on \p Side.
+bool mayFuse(const Site &S, unsigned Side);
 
 /// Whether this use leaves the compiler anything to choose.
 bool meetsProduct(const Site &S, const SumUse &Use);

@@ -91,7 +91,7 @@ Expected<Factors> FactorRewriter::follow(const Origin &O, const Origin *In) {
 /// Each definition also sets two variables, so the sum need not know which ran.
 Expected<Factors> FactorRewriter::joinDefinitions(const Origin &Variable) {
   std::vector<unsigned> Key;
-Key.reserve(Variable.Inner.size());
+  Key.reserve(Variable.Inner.size());
   for (const Origin &Definition : Variable.Inner)
     Key.push_back(Definition.Statement.Begin);
   if (!Pairs.contains(Key)) {

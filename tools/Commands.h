@@ -9,6 +9,8 @@ namespace fpin {
 /// `check`, `fix` and `explain`: match, observe, plan, edit, verify, report.
 llvm::Error runPipeline(Invocation &Run);
 
+llvm::Error runQuickCheck(Invocation &Run);
+
 llvm::Error runVerify(Invocation &Run);
 
 /// Prints its own report.

@@ -62,19 +62,18 @@ Error addUses(Project &P, const Target &T, SiteReport &Into) {
   return Error::success();
 }
 
-SiteReport describeSite(const Target &T, StringRef Text) {
-  const Site &S = T.Where;
+} // namespace
+
+SiteReport describeSite(const Site &S, Plan::FindingType Finding, unsigned Side,
+                        StringRef Text) {
   SiteReport R;
   R.Where = S.Where;
   R.SourceLine = lineOf(Text.drop_front(lineStart(Text, S.Offset)), 1);
   R.Expression = S.Text.in(Text);
-  R.Product =
-      (S.Kind == Site::Sum ? S.Operands[T.How.Side].Bare : S.Text).in(Text);
-  R.Finding = T.How.Finding;
+  R.Product = (S.Kind == Site::Sum ? S.Operands[Side].Bare : S.Text).in(Text);
+  R.Finding = Finding;
   return R;
 }
-
-} // namespace
 
 Error reportFindings(Invocation &Run, Project &P, const SearchResult &Found,
                      const Trial &Kept, const Trial &Off) {
@@ -109,7 +108,8 @@ Error reportFindings(Invocation &Run, Project &P, const SearchResult &Found,
   auto Replacement = Kept.Text.Replacements.begin();
   for (auto [Index, T] : enumerate(P.Targets)) {
     bool Edited = Found.Edits.contains(Index);
-    SiteReport Site = describeSite(T, P.Texts.at(T.Where.Where.File));
+    SiteReport Site = describeSite(T.Where, T.How.Finding, T.How.Side,
+                                   P.Texts.at(T.Where.Where.File));
     for (const auto &[Id, Uses] : T.Uses) {
       // A shared function's sum may get a product from one kernel alone.
       if (!Edited && none_of(Uses, [&Where = T.Where](const SumUse &Use) {

@@ -6,6 +6,10 @@
 
 namespace fpin {
 
+/// \p Side holds the product, and \p Text is that of the site's file.
+SiteReport describeSite(const Site &S, Plan::FindingType Finding, unsigned Side,
+                        llvm::StringRef Text);
+
 /// \p Kept and \p Off are the trials of the final edits, with fusion on and
 /// off.
 llvm::Error reportFindings(Invocation &Run, Project &P,

@@ -10,8 +10,9 @@ static ExitStatus runCommand(const Options &Opts) {
   Invocation Run(Opts);
   Error Failure = Run.findGpu();
   if (!Failure)
-    Failure =
-        Opts.Command == Options::Verify ? runVerify(Run) : runPipeline(Run);
+    Failure = Opts.Command == Options::Verify ? runVerify(Run)
+              : Opts.Quick                    ? runQuickCheck(Run)
+                                              : runPipeline(Run);
   if (Failure)
     Run.error("", std::move(Failure));
   Report Result = Run.finish();

@@ -32,6 +32,9 @@ Triton:
                         give one by hand; may be repeated
   --python PATH         the Python that has your Triton; default: python3
 
+check:
+  --quick               list candidates from the source alone; imports nothing
+
 fix:
   --diff                print the patch, and write nothing
   --at FILE:LINE[:COL]  rewrite only the sites there; may be repeated
@@ -163,6 +166,7 @@ std::vector<Flag> flagsOf(Options &O) {
          O.Signatures.emplace_back(Kernel.trim(), List);
          return Error::success();
        }},
+      {"--quick", {Check}, &O.Quick},
       {"--infer", {Fix}, &O.Infer},
       {"--pinned", {Verify}, &O.Pinned},
   };
@@ -183,6 +187,8 @@ Error unknown(StringRef Kind, StringRef Word, ArrayRef<StringRef> Known) {
 Error validate(Options &O) {
   if (!O.NewPython.empty() && O.Paths.size() < 2)
     O.Paths.assign(2, O.Paths.empty() ? "." : std::string(O.Paths[0]));
+  if (O.Quick && !O.RunCommand.empty())
+    return fail("--quick runs none of your code, so it does not take --run");
   if (!O.RunCommand.empty() && splitShellWords(O.RunCommand).empty())
     return fail("--run needs a command");
   if (O.Command == Options::Verify && O.Paths.size() != 2)

@@ -45,6 +45,9 @@ struct Options {
   enum GpuUse : uint8_t { GpuAuto, GpuOn, GpuOff } UseGpu = GpuAuto;
   std::string BundlePath;
 
+  /// For `check`: list candidates from the source alone.
+  bool Quick = false;
+
   bool Diff = false;
   bool AllowUnproven = false;
   /// If not empty, only sites here are rewritten. A column of 0 means any.

@@ -7,7 +7,7 @@ using namespace llvm;
 namespace fpin {
 
 StringRef nameOf(Plan::FindingType Finding) {
-  return std::array{"fused", "unfused", "mixed"}[Finding];
+  return std::array{"fused", "unfused", "mixed", "candidate"}[Finding];
 }
 
 std::string KernelReport::costWarning() const {

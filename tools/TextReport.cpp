@@ -49,6 +49,9 @@ public:
       printBuild(Index, B);
     printQuiet();
     printProblems();
+    if (R.Builds.empty() && !R.Sites.empty())
+      Out << "Found " << counted(R.Sites.size(), "candidate")
+          << "; without --quick, the compiler says which fuse.\n";
     if (R.Builds.empty())
       return;
     Out << "\n";
@@ -75,7 +78,8 @@ private:
   void printSite(const SiteReport &S) {
     std::string Product = "`" + brief(S.Product, 60) + "`";
     std::string Finding =
-        S.Finding == Plan::Fused ? Product + " fuses into this sum"
+        S.Finding == Plan::Fused       ? Product + " fuses into this sum"
+        : S.Finding == Plan::Candidate ? Product + " may fuse into this sum"
         : S.Finding == Plan::Mixed
             ? Product + " fuses into this sum in only some of its uses"
             : Product + " is free to fuse into a sum, but does not";

@@ -46,7 +46,8 @@ TermId Equality::resolve(TermId Id, Condition Given) {
 }
 
 /// The constant that arithmetic on selects comes to under \p Given, if it does.
-static TermId evaluate(TermGraph &G, TermId Id, function_ref<TermId(TermId)> Resolve, unsigned &Budget) {
+static TermId evaluate(TermGraph &G, TermId Id,
+                       function_ref<TermId(TermId)> Resolve, unsigned &Budget) {
   Id = Resolve(Id);
   const Term &T = G[Id];
   if (T.Kind < Op::Negate || T.Kind > Op::Fma || !Budget)

@@ -13,13 +13,20 @@ static int64_t capabilityOf(StringRef Architecture) {
   return Number;
 }
 
+static FileTexts modules() {
+  return {
+#include "embedded/python.inc"
+  };
+}
+
+Expected<std::unique_ptr<Python>> startPython(const std::string &Program) {
+  return Python::start(Program, modules(), json::Object{{"do", "ping"}});
+}
+
 Expected<std::unique_ptr<Python>> startTriton(const std::string &Program,
                                               StringRef Architecture) {
   return Python::start(
-      Program,
-      {
-#include "embedded/python.inc"
-      },
+      Program, modules(),
       json::Object{{"do", "hello"},
                    {"architecture", capabilityOf(Architecture)}});
 }

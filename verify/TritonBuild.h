@@ -26,7 +26,9 @@ inline llvm::StringRef nameOf(Specialisation::OriginType Origin) {
   return std::array{"recorded", "given", "inferred"}[Origin];
 }
 
-/// Starts \p Program with fpin's modules. Code that asks for its target while
+/// Starts \p Program with fpin's modules, to read source alone.
+llvm::Expected<std::unique_ptr<Python>> startPython(const std::string &Program);
+/// The same with Triton. Code that asks for its target while
 /// it is imported is told \p Architecture.
 llvm::Expected<std::unique_ptr<Python>>
 startTriton(const std::string &Program, llvm::StringRef Architecture);

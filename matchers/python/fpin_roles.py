@@ -37,6 +37,16 @@ class Roles:
             if isinstance(node, ast.Call) and (callee := callees(node.func)):
                 self._read_call(node, callee[1], Roles(*callee, lambda _: None))
 
+    def is_index(self, node: ast.expr) -> bool:
+        """Whether it is made of pointers, counts and offsets alone."""
+        if isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Div):
+            sides = [side for side in (node.left, node.right) if not isinstance(side, ast.Constant)]
+            return all(map(self.is_index, sides))
+        if isinstance(node, ast.Subscript):
+            return self.is_index(node.value)
+        words = self.of[node.id] if isinstance(node, ast.Name) else set()
+        return bool(words & {"pointer", "indices", "extent"}) or self._is_integer(node)
+
     def _read(self, node: ast.AST) -> None:
         name, arguments = library_call(self.source, node)
         if isinstance(node, ast.Call):

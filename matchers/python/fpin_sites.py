@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from fpin_flows import FlowFinder, Json, Obstacle, Types, library_call
 from fpin_locals import Locals
+from fpin_roles import Roles
 from fpin_source import Source
 
 _CALLS = ("sum", "cumsum", "softmax")
@@ -40,6 +41,19 @@ def sites_of(source: Source, function: ast.FunctionDef) -> list[Site]:
             elif "libdevice" in source.resolve(node.func) and len(arguments) == 1:
                 sites.append(Site(source, function, node, "library", {1: arguments[0]}))
     return sites
+
+
+def candidates_in(source: Source) -> list[Json]:
+    """The sums of a file, but for those that look like arithmetic on indices."""
+    found = []
+    for function in source.functions:
+        body, roles = Locals(function), Roles(source, function, lambda _: None)
+        found += [
+            describe(site, body, {})
+            for site in sites_of(source, function)
+            if site.form != "library" and not any(map(roles.is_index, site.operands.values()))
+        ]
+    return found
 
 
 def describe(site: Site, body: Locals, types: Types) -> Json:

@@ -36,6 +36,14 @@ def hello(request: Json) -> Json:
     return {"python": sys.executable, "triton": triton.__version__, "nvdisasm": nvdisasm}
 
 
+def candidates(request: Json) -> Json:
+    """Needs no Triton, and does not import the file."""
+    from fpin_sites import candidates_in
+    from fpin_source import source_of
+
+    return {"sites": candidates_in(source_of(request["file"]))}
+
+
 def scan(request: Json) -> Json:
     """Lists a file's kernels, and imports it only if it has some."""
     import fpin_modules
@@ -158,8 +166,15 @@ def answer(work: Callable[[], Json]) -> Json:
 
 
 def serve(requests: TextIO, answers: TextIO) -> None:
-    handlers = {"hello": hello, "scan": scan, "specialise": specialise, "compile": compile_spec}
-    handlers["digest"] = digest
+    handlers: dict[str, Callable[[Json], Json]] = {
+        "ping": lambda _: {},
+        "hello": hello,
+        "candidates": candidates,
+        "scan": scan,
+        "specialise": specialise,
+        "compile": compile_spec,
+        "digest": digest,
+    }
     for line in requests:
         request = json.loads(line)
         handler = handlers[request["do"]]
