@@ -160,9 +160,23 @@ Error Project::addPaths() {
   if (Modules.empty() && !Run->Opts.RunCommand.empty())
     return fail("--run records Triton kernels, and these files have none");
 
-  addTritonUnits(Modules, /*Companion=*/false);
-  if (Triton)
-    FPIN_CHECK(Triton->checkSignatures());
+  if (!Modules.empty()) {
+    const Options &Opts = Run->Opts;
+    // Someone who checks a folder of CUDA may have no use for its Triton files.
+    bool AskedFor = Sources.empty() || !NamedModules.empty() ||
+                    !Opts.Python.empty() || !Opts.RunCommand.empty() ||
+                    !Opts.Signatures.empty() || !Opts.RecordingPath.empty();
+    if (Expected<TritonPlanner> Started = TritonPlanner::create(*Run)) {
+      Triton = std::move(*Started);
+      addTritonUnits(Modules, /*Companion=*/false);
+      FPIN_CHECK(Triton->checkSignatures());
+    } else if (AskedFor) {
+      Run->error("", Started.takeError());
+    } else {
+      Run->notCovered("", counted(Modules.size(), "Triton file") + ": " +
+                              toString(Started.takeError()));
+    }
+  }
 
   addUnits(Sources, /*Companion=*/false);
   Scope = Headers;
@@ -244,14 +258,8 @@ void Project::addUnits(const std::set<std::string> &Sources, bool Companion,
 
 void Project::addTritonUnits(const std::set<std::string> &Files, bool Companion,
                              const std::set<std::string> &Needed) {
-  if (Files.empty())
+  if (!Triton)
     return;
-  if (!Triton) {
-    Expected<TritonPlanner> Started = TritonPlanner::create(*Run);
-    if (!Started)
-      return Run->error("", Started.takeError());
-    Triton = std::move(*Started);
-  }
   Visited.insert(Files.begin(), Files.end());
   std::vector<std::unique_ptr<Unit>> New;
   for (std::unique_ptr<TritonUnit> &U : Triton->unitsOf(Files, Needed.empty()))

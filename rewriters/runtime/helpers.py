@@ -15,7 +15,8 @@ import triton.language as tl
 @triton.jit
 def factors(a, b):
     """a and b in the type and shape of a * b."""
-    one = tl.cast(1, (a * b).dtype)
+    product = a * b
+    one = tl.cast(1, product.dtype)
     return tl.broadcast(a * one, b * one)
 
 
@@ -23,7 +24,7 @@ def factors(a, b):
 @triton.jit
 def _fused(a, b, c, plain, PRODUCT_SIGN: tl.constexpr, ADDEND_SIGN: tl.constexpr):
     # Before Triton 3.9, -x is 0 - x, which loses the sign of a zero. A product keeps it.
-    if plain.dtype.is_floating() and plain.dtype == (a * b).dtype:
+    if isinstance(a * b, tl.tensor) and plain.dtype.is_floating() and plain.dtype == (a * b).dtype:
         one = tl.cast(1, plain.dtype)
         plain = tl.fma(a * one * PRODUCT_SIGN, b * one, c * one * ADDEND_SIGN)
     return plain
@@ -69,7 +70,7 @@ def cast_factors(a, b, dtype: tl.constexpr):
 def where_factors(a, b, condition, other):
     """The factors of tl.where(condition, a * b, other)."""
     plain = tl.where(condition, a * b, other)
-    if plain.dtype == (a * b).dtype:
+    if isinstance(a * b, tl.tensor) and plain.dtype == (a * b).dtype:
         _, ones = tl.broadcast(plain, tl.cast(1, plain.dtype))
         _, condition = tl.broadcast(plain, condition)
         # As one choice between pairs, so that both factors go by one copy of the condition.

@@ -55,7 +55,7 @@ def _source_of(kernel: Any, arguments: Json) -> Any:
         return "constexpr"
 
     if set(arguments) != set(kernel.arg_names):
-        raise LookupError("its parameters have changed since it was recorded")
+        raise LookupError("its parameters have changed; delete its lines from the recording")
     signature = {name: type_of(arguments[name], (at,)) for at, name in enumerate(kernel.arg_names)}
     if kernel.is_gluon():
         from triton.experimental.gluon._runtime import GluonASTSource
