@@ -96,6 +96,7 @@ std::string Invocation::defaultArchitecture() {
 
 std::vector<std::string> Invocation::tritonArchitectures() {
   std::vector<std::string> Names;
+  Names.reserve(Opts.Architectures.size());
   for (const Architecture &Each : Opts.Architectures)
     Names.push_back(Each.Real);
   return Names.empty() ? std::vector{defaultArchitecture()} : Names;

@@ -74,9 +74,12 @@ std::optional<unsigned> looseProductIn(const TermGraph &G, const Trace &T,
   return std::nullopt;
 }
 
-/// The halves of a packed operand come from one site.
-const ptx::Operand &firstItemOf(const ptx::Operand &Operand) {
-  return Operand.Items.empty() ? Operand : Operand.Items[0];
+/// The instruction whose result \p Step passes on. The halves of a packed
+/// operand come from one site.
+std::optional<unsigned> feederOf(const ptx::Function &F,
+                                 const ControlFlow &Flow, unsigned Step) {
+  const ptx::Operand &Source = F.Instructions[Step].Operands[1];
+  return Flow.writerOf(Source.Items.empty() ? Source : Source.Items[0], Step);
 }
 
 std::optional<Tagged> tagOf(const ptx::Function &F, const ControlFlow &Flow,
@@ -89,8 +92,7 @@ std::optional<Tagged> tagOf(const ptx::Function &F, const ControlFlow &Flow,
        ++Source) {
     bool IsTagged = false;
     for (std::optional<unsigned> At = Flow.writerOf(I.Operands[Source], Sum);
-         At; At = Flow.writerOf(firstItemOf(F.Instructions[*At].Operands[1]),
-                                *At)) {
+         At; At = feederOf(F, Flow, *At)) {
       const ptx::Instruction &Step = F.Instructions[*At];
       if (std::optional<uint64_t> Tag = probeTagOf(Step)) {
         // Only a call's tag can lie behind that of the operator that it calls.
