@@ -79,10 +79,10 @@ Expected<Expression> LocalRewriter::save(const Site &S, const Flow &F,
   std::string &Name = Entry.Saved[{Index, F.Copies.has_value()}];
   if (Name.empty()) {
     StringRef Spelled = Factor.Bare.in(Edits.source());
-    Name = freshName(all_of(Spelled, isNameCharacter)
-                         ? Spelled.str() + "_before"
-                         : A.Variable + (Index ? "_rhs" : "_lhs"),
-                     A.Statement.Begin);
+    Name = Names.take(all_of(Spelled, isNameCharacter)
+                          ? Spelled.str() + "_before"
+                          : A.Variable + (Index ? "_rhs" : "_lhs"),
+                      A.Statement.Begin);
     Snippet Value = Snippet::valueOf(
         Factor.Binding == Operand::Comma ? Factor.Text : Factor.Bare);
     std::string Holder = Name + (F.Copies ? F.Copies->WriteSubscripts : "");
@@ -119,26 +119,11 @@ Expected<Expression> LocalRewriter::bindTarget(const Site &S) {
   Statement &Entry = statementOf(*S.OwnStatement);
   std::string &Name = Entry.Saved[{2, false}];
   if (Name.empty()) {
-    Name = freshName(Base.str() + "_slot", S.Text.Begin);
+    Name = Names.take(Base.str() + "_slot", S.Text.Begin);
     Entry.Preamble.push_back("auto &" + Name + " = " + Snippet(Target.Bare) +
                              ";");
   }
   return Expression(Name, Target.Types);
-}
-
-std::string LocalRewriter::freshName(const std::string &Wanted, unsigned Near) {
-  // A closing brace in the first column ends a function, and frees its names.
-  auto IsNear = [&](const auto &Entry) {
-    auto [From, To] = std::minmax(Entry.second, Near);
-    return !Edits.source().slice(From, To).contains("\n}");
-  };
-  std::string Name = Wanted;
-  for (unsigned Count = 2; hasWord(Edits.source(), Name) ||
-                           any_of(make_range(Names.equal_range(Name)), IsNear);
-       ++Count)
-    Name = Wanted + std::to_string(Count);
-  Names.emplace(Name, Near);
-  return Name;
 }
 
 std::string LocalRewriter::statementBreak(unsigned Offset) const {

@@ -4,6 +4,7 @@
 #define FPIN_REWRITERS_LOCALS_H
 
 #include "rewriters/Expression.h"
+#include "rewriters/Names.h"
 #include "support/Error.h"
 #include <map>
 
@@ -42,7 +43,6 @@ private:
   Statement &statementOf(const Assignment &A);
   llvm::Expected<Expression> save(const Site &S, const Flow &F,
                                   unsigned Factor);
-  std::string freshName(const std::string &Wanted, unsigned Near);
   /// What separates two statements that stand where the one at \p Offset does.
   std::string statementBreak(unsigned Offset) const;
   void remove(Span Text);
@@ -54,7 +54,8 @@ private:
   std::vector<Span> Sums;
   std::map<unsigned, Statement> Statements;
   std::set<unsigned> ShadowPlaces;
-  std::multimap<std::string, unsigned> Names;
+  /// A closing brace in the first column ends a function.
+  FreshNames Names{Edits.source(), "\n}"};
 };
 
 } // namespace fpin

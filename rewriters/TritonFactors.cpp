@@ -95,8 +95,8 @@ Expected<Factors> FactorRewriter::joinDefinitions(const Origin &Variable) {
   for (const Origin &Definition : Variable.Inner)
     Key.push_back(Definition.Statement.Begin);
   if (!Pairs.contains(Key)) {
-    std::array Both{freshName(Variable.Name + "_factor1", Key[0]),
-                    freshName(Variable.Name + "_factor2", Key[0])};
+    std::array Both{Names.take(Variable.Name + "_factor1", Key[0]),
+                    Names.take(Variable.Name + "_factor2", Key[0])};
     for (const Origin &Definition : Variable.Inner) {
       std::vector<Expression> Arguments{text(Variable.Name), text("1")};
       if (!Definition.Inner.empty()) {
@@ -126,9 +126,9 @@ Expression FactorRewriter::part(const Origin &O, unsigned Index,
   if (Name.empty()) {
     StringRef Spelled = Part.Bare.in(Edits.source());
     bool IsName = all_of(Spelled, isNameCharacter);
-    Name = freshName(IsName ? Spelled.str() + "_before"
-                            : In->Name + (Index ? "_rhs" : "_lhs"),
-                     Part.Bare.Begin);
+    Name = Names.take(IsName ? Spelled.str() + "_before"
+                             : In->Name + (Index ? "_rhs" : "_lhs"),
+                      Part.Bare.Begin);
     Snippet Value = Snippet::valueOf(Part.Bare);
     Entry.Before.push_back(
         Name + " = " + (Spelled.contains('\n') ? "(" + Value + ")" : Value));
@@ -143,22 +143,6 @@ FactorRewriter::statementOf(const Origin &Definition) {
   Statement &Entry = Statements[Definition.Statement.Begin];
   Entry.Definition = &Definition;
   return Entry;
-}
-
-std::string FactorRewriter::freshName(const std::string &Wanted,
-                                      unsigned Near) {
-  // A `def` in the first column starts another function, and frees its names.
-  auto IsNear = [&](const auto &Entry) {
-    auto [From, To] = std::minmax(Entry.second, Near);
-    return !Edits.source().slice(From, To).contains("\ndef ");
-  };
-  std::string Name = Wanted;
-  for (unsigned Count = 2; hasWord(Edits.source(), Name) ||
-                           any_of(make_range(Names.equal_range(Name)), IsNear);
-       ++Count)
-    Name = Wanted + std::to_string(Count);
-  Names.emplace(Name, Near);
-  return Name;
 }
 
 std::set<unsigned> FactorRewriter::unusedDefinitions() {

@@ -5,6 +5,7 @@
 
 #include "rewriters/Expression.h"
 #include "rewriters/Helpers.h"
+#include "rewriters/Names.h"
 #include "support/Error.h"
 
 namespace fpin {
@@ -55,7 +56,6 @@ private:
   llvm::Expected<Factors> joinDefinitions(const Origin &Variable);
   Expression part(const Origin &O, unsigned Index, const Origin *In);
   Statement &statementOf(const Origin &Definition);
-  std::string freshName(const std::string &Wanted, unsigned Near);
   /// The statements that no longer have a reader.
   std::set<unsigned> unusedDefinitions();
 
@@ -66,7 +66,8 @@ private:
   std::map<unsigned, Statement> Statements;
   /// By a variable's definitions: the two variables that go with it.
   std::map<std::vector<unsigned>, std::array<std::string, 2>> Pairs;
-  std::multimap<std::string, unsigned> Names;
+  /// A `def` in the first column starts another function.
+  FreshNames Names{Edits.source(), "\ndef "};
 };
 
 } // namespace fpin
