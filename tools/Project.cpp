@@ -186,7 +186,7 @@ Error Project::addPaths() {
   // A module of helpers is checked through the kernels that may call them.
   for (const std::string &File : NamedModules)
     if (Triton && !Texts.contains(File))
-      addTritonUnits(callersOf(sys::path::stem(File)), /*Companion=*/false,
+      addTritonUnits(callersOf({sys::path::stem(File)}), /*Companion=*/false,
                      {File});
   if (!Headers.empty())
     addUnits(includersOf(Headers), /*Companion=*/false, Headers);
@@ -270,17 +270,21 @@ void Project::addTritonUnits(const std::set<std::string> &Files, bool Companion,
   });
 }
 
-std::set<std::string> Project::callersOf(StringRef Name) const {
+std::set<std::string>
+Project::callersOf(const std::set<StringRef> &Names) const {
   std::set<std::string> Files;
+  if (Names.empty())
+    return Files;
   for (const std::string &Root : Roots)
     for (const std::string &File : listSources(Root))
-      if (!Visited.contains(File) && mayHoldTriton(File, Name))
+      if (!Visited.contains(File) && mayHoldTriton(File, Names))
         Files.insert(File);
   return Files;
 }
 
 void Project::addCallers() {
-  std::set<std::string> Edited, Functions, Files;
+  std::set<std::string> Edited;
+  std::set<StringRef> Names;
   for (const Target &T : Targets) {
     const Site &S = T.Where;
     // Only a kernel's own sites can ask about its parameters.
@@ -288,13 +292,10 @@ void Project::addCallers() {
         !S.Function.Parameters.empty())
       continue;
     Edited.insert(S.Where.File);
-    if (Functions.insert(S.Where.File + S.Triton->Function).second)
-      for (StringRef Name :
-           {sys::path::stem(S.Where.File), StringRef(S.Triton->Function)})
-        Files.merge(callersOf(Name));
+    Names.insert({sys::path::stem(S.Where.File), S.Triton->Function});
   }
   size_t Known = Units.size();
-  addTritonUnits(Files, /*Companion=*/true, Edited);
+  addTritonUnits(callersOf(Names), /*Companion=*/true, Edited);
   if (Units.size() > Known)
     plan();
 }

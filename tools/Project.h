@@ -57,8 +57,9 @@ private:
         llvm::function_ref<void(const std::string &Source, llvm::Error)> Fail);
   /// Adds the kernels of other files that may call a function with edits.
   void addCallers();
-  /// The Python files not yet visited that have Triton code and this word.
-  std::set<std::string> callersOf(llvm::StringRef Name) const;
+  /// The Python files not yet visited that have Triton code and one of these
+  /// words.
+  std::set<std::string> callersOf(const std::set<llvm::StringRef> &Names) const;
   std::set<std::string> includersOf(const std::set<std::string> &Headers) const;
   /// Adds the builds that were not asked for, but include an edited file.
   void addCompanions(std::set<std::string> Edited);

@@ -51,11 +51,11 @@ bool isCudaSource(StringRef Path) { return Path.ends_with(".cu"); }
 
 bool isPython(StringRef Path) { return Path.ends_with(".py"); }
 
-bool mayHoldTriton(const std::string &Path, StringRef Word) {
+bool mayHoldTriton(const std::string &Path, const std::set<StringRef> &Words) {
   std::string Text =
       isPython(Path) ? expectedToOptional(readFile(Path)).value_or("") : "";
   return StringRef(Text).contains("triton") && hasWord(Text, "jit") &&
-         hasWord(Text, Word);
+         any_of(Words, [&](StringRef Word) { return hasWord(Text, Word); });
 }
 
 bool isHeader(StringRef Path) {

@@ -13,8 +13,9 @@ namespace fpin {
 bool isCudaSource(llvm::StringRef Path);
 bool isHeader(llvm::StringRef Path);
 bool isPython(llvm::StringRef Path);
-/// Whether a Python file's text names Triton and a `jit`, and also \p Word.
-bool mayHoldTriton(const std::string &Path, llvm::StringRef Word = "jit");
+/// Whether a Python file's text names Triton and a `jit`, and one of \p Words.
+bool mayHoldTriton(const std::string &Path,
+                   const std::set<llvm::StringRef> &Words = {"jit"});
 
 /// The real paths of the sources, headers and Python files below \p Directory,
 /// in order, without those that git ignores or that are a third party's.

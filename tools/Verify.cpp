@@ -31,7 +31,6 @@ public:
 
 private:
   const Build &B;
-
   Fusion Switch;
   std::array<std::unique_ptr<Compiled>, 2> Made;
 };
