@@ -10,6 +10,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
@@ -54,6 +55,7 @@ fpin_library(fpinVerify verify fpinSupport fpinBundle)
 fpin_library(fpinRewriters rewriters fpinMatchers)
 fpin_library(fpinTools tools fpinRewriters fpinVerify)
 fpin_library(fpinRunner verify/runner fpinBundle ${CMAKE_DL_LIBS})
+fpin_library(fpinCapture verify/capture fpinRunner)
 
 set_property(SOURCE matchers/CudaMatcher.cpp PROPERTY COMPILE_DEFINITIONS
   FPIN_CLANG_RESOURCE_DIR="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
@@ -88,6 +90,14 @@ target_link_libraries(fpin PRIVATE fpinTools)
 add_executable(fpin-runner verify/runner/Main.cpp)
 target_link_libraries(fpin-runner PRIVATE fpinRunner)
 target_link_options(fpin-runner PRIVATE -static-libstdc++ -static-libgcc)
+
+# The driver loads this into the program of --run, where it must clash with nothing.
+add_library(fpin-capture MODULE verify/capture/Main.cpp)
+target_link_libraries(fpin-capture PRIVATE fpinCapture)
+target_link_options(fpin-capture PRIVATE -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL)
+set_target_properties(fpin-capture fpinCapture fpinRunner fpinBundle PROPERTIES
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+add_dependencies(fpin fpin-capture)
 
 if(FPIN_TESTS)
   add_subdirectory(test)

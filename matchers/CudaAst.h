@@ -4,7 +4,7 @@
 
 #include "matchers/CudaMatcher.h"
 #include "clang/AST/ASTContext.h"
-#include "clang/AST/Expr.h"
+#include "clang/AST/ExprCXX.h"
 
 namespace fpin {
 
@@ -77,6 +77,9 @@ bool mayVary(clang::QualType Type, const clang::SourceManager &Sources);
 
 ParseResult matchTranslationUnit(clang::ASTContext &Context,
                                  const Spelling &Text);
+
+LaunchSite launchSiteOf(const clang::CUDAKernelCallExpr &Call,
+                        const Spelling &Text);
 
 KernelSignature signatureOf(const clang::FunctionDecl &Kernel,
                             const Spelling &Text);

@@ -156,6 +156,9 @@ Expected<ParseResult> parseCuda(const ParseRequest &Request) {
   // Clang's CUDA wrapper includes. Neither has device code of the user's.
   AddFile("omp.h", "");
   AddFile("curand_mtgp32_kernel.h", "");
+  for (const std::string &Path : Request.Revised)
+    Memory->addFile(Path, 0,
+                    llvm::MemoryBuffer::getMemBuffer(Request.Texts->at(Path)));
   auto Disk = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(
       llvm::vfs::createPhysicalFileSystem());
   Disk->pushOverlay(Memory);

@@ -13,6 +13,8 @@ struct ParseRequest {
   std::vector<std::string> PreprocessorArguments;
   /// The texts that offsets refer to. Only these files yield sites.
   const FileTexts *Texts = nullptr;
+  /// Those of them that are not as on disk.
+  std::vector<std::string> Revised = {};
 };
 
 struct ParseResult {

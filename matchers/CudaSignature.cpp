@@ -60,6 +60,14 @@ void flatten(QualType Type, KernelSignature::Field At,
   } else {
     At.IsPointer = Type->isPointerType() || Type->isReferenceType();
     At.Type = elementOf(At.IsPointer ? Type->getPointeeType() : Type, Context);
+    for (const auto *Alias = Type->getAs<TypedefType>(); Alias;
+         Alias = Alias->desugar()->getAs<TypedefType>()) {
+      StringRef Name = Alias->getDecl()->getName();
+      if (Name == "cudaTextureObject_t" || Name == "CUtexObject")
+        At.Type = "tex";
+      else if (Name == "cudaSurfaceObject_t" || Name == "CUsurfObject")
+        At.Type = "surf";
+    }
     Into.push_back(At);
   }
 }

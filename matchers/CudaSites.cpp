@@ -73,12 +73,20 @@ public:
   explicit SiteCollector(const Spelling &Text) : Text(Text) {}
 
   void run(const MatchFinder::MatchResult &Match) override {
+    if (const auto *Call =
+            Match.Nodes.getNodeAs<CUDAKernelCallExpr>("launch")) {
+      if (const FunctionDecl *Kernel = Call->getDirectCallee();
+          Kernel && !Call->isInstantiationDependent())
+        Launches[Kernel->getCanonicalDecl()].push_back(
+            launchSiteOf(*Call, Text));
+      return;
+    }
     const auto *F = Match.Nodes.getNodeAs<FunctionDecl>("function");
     if (F->isDependentContext() || !F->getBody() ||
         !Text.fileOf(F->getBody()->getBeginLoc()) || !runsOnDevice(*F))
       return;
     if (F->hasAttr<CUDAGlobalAttr>())
-      Result.Kernels.push_back(signatureOf(*F, Text));
+      Kernels.push_back(F);
     Locals Body(*F, Text);
     visit(F->getBody(), Body);
     if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(F))
@@ -88,6 +96,9 @@ public:
   }
 
   ParseResult finish() {
+    for (const FunctionDecl *F : Kernels)
+      Result.Kernels.emplace_back(signatureOf(*F, Text)).Launches =
+          Launches[F->getCanonicalDecl()];
     for (auto &[Key, S] : Sites) {
       if (llvm::none_of(S.Types, isFloating))
         continue;
@@ -263,6 +274,8 @@ private:
   std::map<Key, Site> Sites;
   /// By the place of the callee's name in its definition.
   std::map<Key, std::set<CallSite>> Calls;
+  std::vector<const FunctionDecl *> Kernels;
+  std::map<const FunctionDecl *, std::vector<LaunchSite>> Launches;
   ParseResult Result;
 };
 
@@ -281,6 +294,7 @@ ParseResult matchTranslationUnit(ASTContext &Context, const Spelling &Text) {
   Finder.addMatcher(
       functionDecl(isDefinition(), unless(isImplicit())).bind("function"),
       &Collector);
+  Finder.addMatcher(cudaKernelCallExpr().bind("launch"), &Collector);
   Finder.matchAST(Context);
   return Collector.finish();
 }

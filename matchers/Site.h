@@ -248,6 +248,16 @@ struct Site {
   void merge(const Site &Other);
 };
 
+/// A <<<...>>> launch, as formulas of the host's sizes; see support/Formula.h.
+/// What is unknown is empty.
+struct LaunchSite {
+  Position Where;
+  std::array<std::string, 3> Grid = {}, Block = {};
+  std::string SharedBytes = {};
+  /// By parameter. A floating one has a number or nothing.
+  std::vector<std::string> Arguments = {};
+};
+
 /// A kernel's parameters, for making up a launch.
 struct KernelSignature {
   struct Field {
@@ -260,6 +270,7 @@ struct KernelSignature {
   std::string Symbol;
   Position Where;
   std::vector<Field> Fields;
+  std::vector<LaunchSite> Launches;
 };
 
 } // namespace fpin

@@ -159,7 +159,7 @@ install_nvidia() {
 ensure_toolkit() {
   if ! find_tool nvcc "${FPIN_NVCC:-${CUDACXX:-}}" >/dev/null; then
     lock
-    install_nvidia nvidia-cuda-{nvcc,crt,runtime,cccl}==13.0.\* nvidia-nvvm==13.0.\*
+    install_nvidia nvidia-cuda-{nvcc,crt,runtime,cccl,cupti}==13.0.\* nvidia-nvvm==13.0.\*
     have g++ || apt_install g++ || die "nvcc needs g++, which is missing"
     unlock
   fi

@@ -45,6 +45,13 @@ Cache::getOrCompute(StringRef Key,
   return std::move(Value);
 }
 
+std::string Cache::pathFor(const Twine &Name) const {
+  SmallString<128> Folder(Directory);
+  if (Folder.empty())
+    sys::path::system_temp_directory(/*erasedOnReboot=*/true, Folder);
+  return (Folder + (Directory.empty() ? "/fpin-" : "/llvmcache-") + Name).str();
+}
+
 void Cache::prune() const {
   CachePruningPolicy Policy;
   Policy.MaxSizeBytes = 4ULL << 30;

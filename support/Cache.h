@@ -25,6 +25,10 @@ public:
   getOrCompute(llvm::StringRef Key,
                llvm::function_ref<llvm::Expected<std::string>()> Compute) const;
 
+  /// Where to put a file for the user, which is pruned like the rest. With the
+  /// cache off, it is in the temporary folder.
+  std::string pathFor(const llvm::Twine &Name) const;
+
   /// Drops the least recently used entries beyond the size limit.
   void prune() const;
 

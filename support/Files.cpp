@@ -137,6 +137,12 @@ std::string displayPath(StringRef Path) {
   return isUnder(Path, Here) ? relativePath(Path, Here) : Path.str();
 }
 
+std::string besideProgram(StringRef Name) {
+  return (sys::path::parent_path(fs::getMainExecutable(nullptr, nullptr)) +
+          "/" + Name)
+      .str();
+}
+
 bool isUnder(StringRef Path, StringRef Directory) {
   return Path.consume_front(Directory.rtrim('/')) && Path.starts_with("/");
 }

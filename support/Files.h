@@ -30,6 +30,9 @@ std::string relativePath(llvm::StringRef Path, llvm::StringRef From);
 /// How a report names a file: relative if it lies under the current directory.
 std::string displayPath(llvm::StringRef Path);
 
+/// The path of a file in the folder of this program.
+std::string besideProgram(llvm::StringRef Name);
+
 bool isUnder(llvm::StringRef Path, llvm::StringRef Directory);
 
 /// A directory that is removed with its owner.

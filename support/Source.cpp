@@ -52,6 +52,12 @@ std::string withLineEndings(StringRef Text, StringRef Ending) {
   return join(SmallVector<StringRef>(split(Text, '\n')), Ending);
 }
 
+StringRef nearestTo(StringRef Word, ArrayRef<StringRef> Known) {
+  return *min_element(Known, [&](StringRef A, StringRef B) {
+    return A.edit_distance(Word) < B.edit_distance(Word);
+  });
+}
+
 std::string counted(size_t Count, StringRef Noun) {
   return (Twine(Count) + " " + Noun + (Count == 1 ? "" : "s")).str();
 }

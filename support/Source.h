@@ -2,6 +2,7 @@
 #ifndef FPIN_SUPPORT_SOURCE_H
 #define FPIN_SUPPORT_SOURCE_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 #include <compare>
 #include <string>
@@ -53,6 +54,10 @@ std::string withLineEndings(llvm::StringRef Text, llvm::StringRef Ending);
 bool isNameCharacter(char C);
 /// Whether \p Word stands in \p Text as a whole name.
 bool hasWord(llvm::StringRef Text, llvm::StringRef Word);
+
+/// The one of \p Known, which must have one, that is spelled most like \p Word.
+llvm::StringRef nearestTo(llvm::StringRef Word,
+                          llvm::ArrayRef<llvm::StringRef> Known);
 
 /// "1 site", "2 sites".
 std::string counted(size_t Count, llvm::StringRef Noun);

@@ -132,9 +132,12 @@ BuildPlanner::expand(const std::string &Nvcc, StringRef Set) {
 }
 
 Expected<ParseResult> parseSource(const NvccBuild &B, const FileTexts &Texts) {
+  std::vector<std::string> Revised;
+  copy_if(make_first_range(Texts), std::back_inserter(Revised),
+          [&](const std::string &File) { return B.isRevised(File); });
   return parseCuda({B.spec().Source, B.spec().Directory, B.architecture(),
                     B.standard(), B.toolkitRoot(),
-                    B.preprocessorArguments().vec(), &Texts});
+                    B.preprocessorArguments().vec(), &Texts, Revised});
 }
 
 } // namespace fpin

@@ -13,6 +13,8 @@ llvm::Error runQuickCheck(Invocation &Run);
 
 llvm::Error runVerify(Invocation &Run);
 
+llvm::Error runLaunches(Invocation &Run);
+
 /// Prints its own report.
 ExitStatus runDoctor(const Options &Opts, llvm::raw_ostream &Out);
 

@@ -1,6 +1,7 @@
 #include "tools/CudaUnit.h"
 #include "rewriters/Probe.h"
 #include "tools/Builds.h"
+#include "tools/LaunchSites.h"
 #include "verify/Symbols.h"
 
 using namespace llvm;
@@ -54,17 +55,18 @@ Error CudaUnit::checkHostSide(const FileTexts &Overlay) const {
   return Broken;
 }
 
-Error CudaUnit::describeLaunch(GpuRequest &Into) {
+Expected<const KernelSignature *>
+CudaUnit::signatureOf(const ptx::Function &Kernel) {
   if (!Signatures) {
     FileTexts Texts;
     for (const Dependency &File : Nvcc.dependencies()) {
-      FPIN_TRY(Text, readFile(File.Real));
+      FPIN_TRY(Text, Nvcc.textOf(File.Real));
       Texts[File.Real] = Text;
     }
     FPIN_CHECK(parse(Texts));
   }
   // Clang and nvcc mangle some template arguments in different ways.
-  StringRef Name = Into.Kernel->Name;
+  StringRef Name = Kernel.Name;
   auto It = find_if(*Signatures, [&](const KernelSignature &S) {
     return S.Symbol == ptx::stableName(Name);
   });
@@ -72,10 +74,18 @@ Error CudaUnit::describeLaunch(GpuRequest &Into) {
     It = find_if(*Signatures, [&](const KernelSignature &S) {
       return readableName(S.Symbol) == readableName(Name);
     });
-  if (It != Signatures->end())
-    for (const KernelSignature::Field &F : It->Fields)
-      Into.Fields.push_back(
-          {F.Name, F.Parameter, F.Offset, F.Size, F.IsPointer, F.Type});
+  return It == Signatures->end() ? nullptr : &*It;
+}
+
+Error CudaUnit::describeLaunch(GpuRequest &Into) {
+  FPIN_TRY(Signature, signatureOf(*Into.Kernel));
+  if (!Signature)
+    return Error::success();
+  for (const KernelSignature::Field &F : Signature->Fields)
+    Into.Fields.push_back(
+        {F.Name, F.Parameter, F.Offset, F.Size, F.IsPointer, F.Type});
+  for (const SizedLaunch &Each : sizeLaunches(*Signature))
+    Into.Shapes.push_back(Each.Shape);
   return Error::success();
 }
 

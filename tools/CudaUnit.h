@@ -19,6 +19,9 @@ public:
   }
   llvm::Error checkHostSide(const FileTexts &Overlay) const override;
   llvm::Error describeLaunch(GpuRequest &Into) override;
+  /// Null if Clang did not find the kernel in the project's files.
+  llvm::Expected<const KernelSignature *>
+  signatureOf(const ptx::Function &Kernel);
 
 private:
   llvm::Expected<std::string> probe(const FileTexts &Texts,

@@ -92,6 +92,10 @@ ExitStatus runDoctor(const Options &Opts, raw_ostream &Out) {
         FPIN_TRY(Device, Gpu::find());
         return Device.Name + " (" + Device.Architecture + ")";
       }());
+  Add({"cupti", false,
+       "only --run on CUDA kernels needs it; install NVIDIA's "
+       "nvidia-cuda-cupti, and set FPIN_CUPTI"},
+      findCupti());
   std::string CacheDirectory = Cache::fromEnvironment().directory();
   Add({"cache", false, ""}, CacheDirectory.empty() ? "off" : CacheDirectory);
 

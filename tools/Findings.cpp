@@ -93,6 +93,7 @@ Error reportFindings(Invocation &Run, Project &P, const SearchResult &Found,
           Out.Kernels.size();
       KernelReport &Row = Out.Kernels.emplace_back(
           describe(*U->Reference, *K.Function, UnitIndex));
+      Row.Launched = U->wasLaunched(Run, *K.Function);
       if (Rewrites) {
         Row.Kept = Same.Verdicts[Index];
         Row.After = Same.Costs[Index];

@@ -6,7 +6,11 @@ using namespace llvm;
 
 namespace fpin {
 
-Error Invocation::findGpu() {
+Error Invocation::start() {
+  if (!Opts.LaunchesPath.empty()) {
+    FPIN_TRY(File, LaunchFile::read(Opts.LaunchesPath));
+    Launches.File = std::move(File);
+  }
   Out.WhyNoGpu = "--gpu off";
   if (Opts.UseGpu == Options::GpuOff)
     return Error::success();
@@ -27,6 +31,12 @@ Invocation::runOnGpu(const bundle::Bundle &Jobs) {
   if (!Device || !runsOnGpu())
     return std::nullopt;
   FPIN_TRY(Results, Device->run(Jobs));
+  for (auto [Index, Job] : enumerate(Results))
+    for (GpuResult &Each : Job)
+      // The runs that are not timed are those of a search, and go unreported.
+      if (Each.Kind == GpuResult::Differs && Jobs.Jobs[Index].IsTimed)
+        Each.Bundle = keepDifference(
+            extractLaunch(Jobs, Index, Each.Launch.value_or(-1)));
   std::scoped_lock Guard(Lock);
   for (const std::vector<GpuResult> &Job : Results)
     for (const GpuResult &Each : Job) {
@@ -36,6 +46,20 @@ Invocation::runOnGpu(const bundle::Bundle &Jobs) {
         Out.GpuName = Device->Name;
     }
   return std::move(Results);
+}
+
+std::string Invocation::keepDifference(const bundle::Bundle &One) {
+  const bundle::Job &Job = One.Jobs[0];
+  std::string Path =
+      Store.pathFor(digest({Job.Label, Opts.RunCommand, Opts.LaunchesPath,
+                            join(One.Cubins, "")})
+                        .substr(0, 12) +
+                    ".bundle");
+  Error Cause = writeBundleTo(Path, One);
+  if (!Cause)
+    return Path;
+  warn("", toString(std::move(Cause)));
+  return "";
 }
 
 void Invocation::record(bundle::Bundle Jobs) {
@@ -119,6 +143,7 @@ KernelReport describe(const Compiled &C, const ptx::Function &Kernel,
   K.SourceName = sourceName(Kernel.Name);
   K.Symbol = Kernel.Name;
   K.Build = Build;
+  K.HasFloatAtomics = hasFloatAtomics(C.ptx(), Kernel);
   K.Before = C.cubin().costOf(Kernel.Name);
   return K;
 }

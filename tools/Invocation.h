@@ -2,6 +2,7 @@
 #ifndef FPIN_TOOLS_INVOCATION_H
 #define FPIN_TOOLS_INVOCATION_H
 
+#include "tools/Launches.h"
 #include "tools/Report.h"
 #include "verify/Gpu.h"
 #include <mutex>
@@ -16,8 +17,8 @@ public:
     Out.Narrowed = !Opts.At.empty();
   }
 
-  /// Looks for the GPU. Fails only if --gpu on insists on one.
-  llvm::Error findGpu();
+  /// Reads the launch file, and looks for the GPU, which --gpu on insists on.
+  llvm::Error start();
   /// Whether to build GPU jobs at all: to run them, or to write a bundle.
   bool wantsGpuJobs() const { return runsOnGpu() || !Opts.BundlePath.empty(); }
   bool runsOnGpu() const {
@@ -53,9 +54,13 @@ public:
   const Options Opts;
   const Cache Store;
   std::optional<Gpu> Device;
+  RealLaunches Launches;
   Report Out;
 
 private:
+  /// Writes a bundle that repeats a difference, and returns its path.
+  std::string keepDifference(const bundle::Bundle &One);
+
   std::mutex Lock;
   std::map<std::string, bundle::Bundle> Recorded;
 };

@@ -23,17 +23,43 @@ Value arrayOf(const Range &Items, Convert Each) {
   return Result;
 }
 
+Value encode(const Timing &T) {
+  return Object{{"old_ns", T.Old},        {"old_spread_ns", T.OldSpread},
+                {"new_ns", T.New},        {"new_spread_ns", T.NewSpread},
+                {"rounds", T.Rounds},     {"ratio", T.ratio()},
+                {"slower", T.isSlower()}, {"launch", T.Launch}};
+}
+
+Value encode(const Quotation &Q) {
+  return Object{{"file", pathOf(Q.Where.File)},
+                {"line", Q.Where.Line},
+                {"column", Q.Where.Column},
+                {"text", jsonText(Q.Text)}};
+}
+
 Value encode(const GpuResult &G) {
   Object Fields{{"result", nameOf(G.Kind)},
                 {"detail", jsonText(G.Detail)},
                 {"device", jsonText(G.Device)},
-                {"nan_payloads_differ", G.NanPayloadsDiffer}};
+                {"nan_payloads_differ", G.NanPayloadsDiffer},
+                {"launches", jsonText(G.Launches)},
+                {"controls", G.Controls},
+                {"controls_noticed", G.ControlsNoticed},
+                {"time", G.Time ? encode(*G.Time) : nullptr},
+                {"bundle", pathOf(G.Bundle)}};
   if (!G.Buffer.empty())
-    Fields["difference"] = Object{{"buffer", jsonText(G.Buffer)},
-                                  {"index", G.Index},
-                                  {"old_bits", G.OldBits},
-                                  {"new_bits", G.NewBits},
-                                  {"ulps", G.Ulps}};
+    Fields["difference"] =
+        Object{{"buffer", jsonText(G.Buffer)},
+               {"index", G.Index},
+               {"old_bits", G.OldBits},
+               {"new_bits", G.NewBits},
+               {"ulps", G.Ulps},
+               {"outputs", G.Outputs},
+               {"outputs_differing", G.differing()},
+               {"share", G.share()},
+               {"histogram", arrayOf(G.Histogram, [](const auto &Class) {
+                  return Object{{"ulps", Class.first}, {"count", Class.second}};
+                })}};
   return Fields;
 }
 
@@ -45,6 +71,9 @@ Value encode(const std::optional<Comparison> &C) {
                 {"reason", jsonText(C->holds() ? "" : C->Reason)},
                 {"file", pathOf(Located ? C->Where.File : "")},
                 {"line", Located ? Value(C->Where.Line) : nullptr},
+                {"expression", C->Expression && !C->holds()
+                                   ? encode(*C->Expression)
+                                   : nullptr},
                 {"gpu", C->Gpu ? encode(*C->Gpu) : nullptr}};
 }
 
@@ -106,6 +135,8 @@ Value encodeKernel(const KernelReport &K) {
                 {"kept", encode(K.Kept)},
                 {"fusion_off", encode(K.FusionOff)},
                 {"pinned", K.isPinned()},
+                {"nondeterministic", K.isNondeterministic()},
+                {"launched", K.Launched},
                 {"cost_before", encode(K.Before)},
                 {"cost_after", K.After ? encode(*K.After) : nullptr},
                 {"cost_warning", jsonText(K.costWarning())}};

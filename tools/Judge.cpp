@@ -1,16 +1,10 @@
 #include "tools/Judge.h"
 #include "support/Parallel.h"
 #include "verify/Compare.h"
-#include "verify/Symbols.h"
 
 using namespace llvm;
 
 namespace fpin {
-
-static bool canRun(const ptx::Function &Kernel, const Compiled &New) {
-  const ptx::Function *Twin = counterpartOf(Kernel, New.ptx());
-  return Kernel.IsKernel && Twin && haveSameInterface(Kernel, *Twin);
-}
 
 Expected<Rewritten> Judge::render(const Selection &Edits) const {
   std::vector<Decision> Decisions;
@@ -98,6 +92,7 @@ Expected<GpuRequest> Judge::requestFor(KernelId Id,
   const ptx::Function &Kernel = *U.Kernels[Id.Kernel].Function;
   GpuRequest Request{U.Reference.get(), &Kernel, {}, U.Reference.get(), {}, {}};
   FPIN_CHECK(U.describeLaunch(Request));
+  Run.Launches.supply(Request);
   for (unsigned Index : make_first_range(Edits)) {
     const Target &T = P.Targets[Index];
     auto It = T.Uses.find(Id);
@@ -144,6 +139,7 @@ Error Judge::confirmUnit(unsigned UnitIndex, const Selection &Edits,
         Kept.Verdicts[Index].Kind == Verdict::Differs)
       continue;
     Request.Candidates = {{"same flags", &On}};
+    Request.IsTimed = true;
     Waiting.push_back({&Kept.Verdicts[Index]});
     if (Comparison &Switched = Pinned.Verdicts[Index]; Switched.Moved.empty()) {
       // The switch can reach any part of the kernel, so a run that is to stand

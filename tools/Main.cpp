@@ -8,19 +8,21 @@ using namespace llvm;
 
 static ExitStatus runCommand(const Options &Opts) {
   Invocation Run(Opts);
-  Error Failure = Run.findGpu();
+  Error Failure = Run.start();
   if (!Failure)
-    Failure = Opts.Command == Options::Verify ? runVerify(Run)
-              : Opts.Quick                    ? runQuickCheck(Run)
-                                              : runPipeline(Run);
+    Failure = Opts.Command == Options::Verify     ? runVerify(Run)
+              : Opts.Command == Options::Launches ? runLaunches(Run)
+              : Opts.Quick                        ? runQuickCheck(Run)
+                                                  : runPipeline(Run);
   if (Failure)
     Run.error("", std::move(Failure));
   Report Result = Run.finish();
   if (Opts.Json) {
     printJson(Result, outs());
-  } else if (Opts.Diff) {
-    // Standard output holds the patch alone, so that it can be piped.
-    outs() << Result.Patch;
+  } else if (Opts.Diff || Opts.Command == Options::Launches) {
+    // Standard output holds the patch or the file alone, so that it can be
+    // piped.
+    outs() << Result.Patch << Result.LaunchFile;
     outs().flush();
     printText(Result, errs());
   } else {

@@ -14,8 +14,10 @@ constexpr StringLiteral Usage =
 
 usage: fpin check   [PATH...]   list what the compiler fuses
        fpin fix     [PATH...]   rewrite those sites in place
-       fpin verify  OLD NEW     compare two versions of a file
+       fpin verify  OLD NEW     compare two versions of a file or a folder
+       fpin verify  --git REV   compare the work tree with a revision
        fpin explain FILE:LINE   show what one expression became, and why
+       fpin launches [PATH...]  print a first launch file for CUDA kernels
        fpin doctor              show the tools that were found
 
 builds:
@@ -25,8 +27,7 @@ builds:
   -- FLAGS...           more nvcc flags
 
 Triton:
-  --run 'COMMAND'       record the specialisations that it launches; on a GPU,
-                        fix and verify also replay its launches
+  --run 'COMMAND'       record the specialisations that it launches
   --recording FILE      where they are kept; default: fpin-recording.json
   --signature 'KERNEL=*fp32:16,i32,512'
                         give one by hand; may be repeated
@@ -46,11 +47,16 @@ fix:
 
 verify:
   --pinned              also build NEW with fusion off
-  --new-python PATH     build NEW with this Python's Triton; then one path
-                        may stand for both OLD and NEW
+  --new-flags 'FLAGS'   build NEW with these nvcc flags as well
+  --new-nvcc PATH       build NEW with this compiler
+  --new-python PATH     build NEW with this Python's Triton; with these three,
+                        one path may stand for both OLD and NEW
 
 fix and verify:
   --gpu auto|on|off     also run on the GPU; default: auto
+  --run 'COMMAND'       run both versions on its CUDA and Triton launches
+  --run-memory SIZE     the most that those may take; default: 4G
+  --launches FILE       run them on the launches that this file declares
   --bundle FILE         write the GPU run for fpin-runner to do elsewhere
 
 all:
@@ -61,8 +67,8 @@ exit status: 0 nothing left to do, or equal; 1 sites found or left, or differs;
 2 error; 3 verify ended unproven
 )";
 
-constexpr std::array CommandNames{"help",   "version", "check", "fix",
-                                  "verify", "explain", "doctor"};
+constexpr std::array CommandNames{"help",   "version", "check",    "fix",
+                                  "verify", "explain", "launches", "doctor"};
 
 Expected<Position> parsePosition(StringRef Text) {
   Position Result;
@@ -77,6 +83,21 @@ Expected<Position> parsePosition(StringRef Text) {
     return fail("'" + Text + "' is not FILE:LINE or FILE:LINE:COLUMN");
   Result.File = realPath(Rest);
   return Result;
+}
+
+Error parseBytes(StringRef Text, uint64_t &Into) {
+  StringRef Unit = Text;
+  uint32_t Count = 0;
+  size_t Power = Unit.consumeInteger(10, Count) ||
+                         !is_contained({"", "B", "iB"}, Unit.substr(1)) ||
+                         Unit.empty()
+                     ? StringRef::npos
+                     : StringRef("KMG").find(toUpper(Unit[0]));
+  if (Power == StringRef::npos || !Count)
+    return fail("--run-memory takes a size such as 512M or 8G, not '" + Text +
+                "'");
+  Into = uint64_t(Count) << 10 * (Power + 1);
+  return Error::success();
 }
 
 struct Flag {
@@ -109,9 +130,12 @@ std::vector<Flag> flagsOf(Options &O) {
     };
   };
   return {
-      {"-p", {Check, Fix, Verify, Explain}, nullptr, Store(O.BuildDirectory)},
+      {"-p",
+       {Check, Fix, Verify, Explain, Launches},
+       nullptr,
+       Store(O.BuildDirectory)},
       {"--arch",
-       {Check, Fix, Verify, Explain},
+       {Check, Fix, Verify, Explain, Launches},
        nullptr,
        [&O](StringRef List) -> Error {
          for (StringRef Name : split(List, ',')) {
@@ -150,6 +174,14 @@ std::vector<Flag> flagsOf(Options &O) {
       {"--inline-helpers", {Fix}, &O.InlineHelpers},
       {"--no-helpers", {Fix}, &O.NoHelpers},
       {"--python", {}, nullptr, Store(O.Python)},
+      {"--git", {Verify}, nullptr, Store(O.Revision)},
+      {"--new-flags", {Verify}, nullptr, Store(O.NewFlags)},
+      {"--new-nvcc", {Verify}, nullptr, Store(O.NewNvcc)},
+      {"--launches", {Fix, Verify}, nullptr, Store(O.LaunchesPath)},
+      {"--run-memory",
+       {Fix, Verify},
+       nullptr,
+       [&O](StringRef Text) { return parseBytes(Text, O.RunMemory); }},
       {"--new-python", {Verify}, nullptr, Store(O.NewPython)},
       {"--run", {Check, Fix, Verify, Explain}, nullptr, Store(O.RunCommand)},
       {"--recording",
@@ -173,9 +205,7 @@ std::vector<Flag> flagsOf(Options &O) {
 }
 
 Error unknown(StringRef Kind, StringRef Word, ArrayRef<StringRef> Known) {
-  StringRef Nearest = *min_element(Known, [&](StringRef A, StringRef B) {
-    return A.edit_distance(Word) < B.edit_distance(Word);
-  });
+  StringRef Nearest = nearestTo(Word, Known);
   if (Nearest.size() > 2 && Nearest.edit_distance(Word) <= 2)
     return fail("unknown " + Kind + " '" + Word + "'; did you mean " + Nearest +
                 "?");
@@ -185,14 +215,17 @@ Error unknown(StringRef Kind, StringRef Word, ArrayRef<StringRef> Known) {
 }
 
 Error validate(Options &O) {
-  if (!O.NewPython.empty() && O.Paths.size() < 2)
-    O.Paths.assign(2, O.Paths.empty() ? "." : std::string(O.Paths[0]));
+
   if (O.Quick && !O.RunCommand.empty())
     return fail("--quick runs none of your code, so it does not take --run");
   if (!O.RunCommand.empty() && splitShellWords(O.RunCommand).empty())
     return fail("--run needs a command");
-  if (O.Command == Options::Verify && O.Paths.size() != 2)
-    return fail("verify takes two files: OLD and NEW");
+  if (O.Command == Options::Verify && O.Paths.size() != 2 &&
+      (O.Revision + O.NewFlags + O.NewNvcc + O.NewPython).empty())
+    return fail("verify takes two files: OLD and NEW; or --git, --new-flags, "
+                "--new-nvcc or --new-python");
+  if (O.Command == Options::Launches && O.Json)
+    return fail("launches writes YAML, and takes no --format");
   if (O.Command == Options::Doctor && !O.Paths.empty())
     return fail("doctor takes no paths");
   if (!O.HelperPath.empty() + O.InlineHelpers + O.NoHelpers > 1)

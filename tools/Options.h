@@ -24,6 +24,7 @@ struct Options {
     Fix,
     Verify,
     Explain,
+    Launches,
     Doctor
   };
   CommandType Command = Help;
@@ -35,8 +36,12 @@ struct Options {
   /// The reference is the user's build with fusion on, whatever its flags say.
   bool FusedReference = false;
 
+  std::string RunCommand, LaunchesPath;
+  /// The most bytes that the recorded launches may take.
+  uint64_t RunMemory = 4ULL << 30;
+
   /// For Triton. A signature is a kernel's name and its list.
-  std::string Python, RunCommand, RecordingPath;
+  std::string Python, RecordingPath;
   std::vector<std::pair<std::string, std::string>> Signatures;
   bool Infer = false;
 
@@ -58,8 +63,8 @@ struct Options {
 
   /// For `verify`: also build the new version with fusion off.
   bool Pinned = false;
-  /// For `verify`: the Python whose Triton builds the new version.
-  std::string NewPython;
+  /// For `verify`: what builds the new version, and where the old one is.
+  std::string NewPython, NewNvcc, NewFlags, Revision;
 
   static llvm::Expected<Options> parse(llvm::ArrayRef<llvm::StringRef> Words);
 };

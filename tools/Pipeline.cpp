@@ -36,6 +36,8 @@ Error deliver(Invocation &Run, const Project &P, const FileTexts &Files,
 Error runPipeline(Invocation &Run) {
   const Options &Opts = Run.Opts;
   FPIN_TRY(P, Project::load(Run));
+  if (Run.Launches.HasMistakes)
+    return Error::success();
   if (P.Units.empty())
     return Run.Out.Errors.empty() ? fail("no build could be checked")
                                   : Error::success();

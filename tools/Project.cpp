@@ -1,6 +1,7 @@
 #include "tools/Project.h"
 #include "support/Parallel.h"
 #include "tools/CudaUnit.h"
+#include "tools/ProgramRun.h"
 #include "tools/Tree.h"
 #include "verify/Symbols.h"
 #include "llvm/ADT/StringExtras.h"
@@ -157,44 +158,55 @@ Error Project::addPaths() {
   }
   if (Sources.empty() && Headers.empty() && Modules.empty())
     return fail("no .cu file and no Triton kernel in " + join(Paths, ", "));
-  if (Modules.empty() && !Run->Opts.RunCommand.empty())
-    return fail("--run records Triton kernels, and these files have none");
-
-  if (!Modules.empty()) {
-    const Options &Opts = Run->Opts;
-    // Someone who checks a folder of CUDA may have no use for its Triton files.
-    bool AskedFor = Sources.empty() || !NamedModules.empty() ||
-                    !Opts.Python.empty() || !Opts.RunCommand.empty() ||
-                    !Opts.Signatures.empty() || !Opts.RecordingPath.empty();
-    if (Expected<TritonPlanner> Started = TritonPlanner::create(*Run)) {
-      Triton = std::move(*Started);
-      addTritonUnits(Modules, /*Companion=*/false);
-      FPIN_CHECK(Triton->checkSignatures());
-    } else if (AskedFor) {
-      Run->error("", Started.takeError());
-    } else {
-      Run->notCovered("", counted(Modules.size(), "Triton file") + ": " +
-                              toString(Started.takeError()));
-    }
-  }
+  if (Modules.empty() && !Run->Opts.RunCommand.empty() &&
+      Run->Opts.Command != Options::Fix)
+    return fail("here --run only records Triton kernels, and these files have "
+                "none; fix and verify use it for CUDA too");
 
   addUnits(Sources, /*Companion=*/false);
   Scope = Headers;
-  Scope.merge(Modules);
   for (const auto &Entry : Texts)
     Scope.insert(Entry.first);
-  // A module of helpers is checked through the kernels that may call them.
-  for (const std::string &File : NamedModules)
-    if (Triton && !Texts.contains(File))
-      addTritonUnits(callersOf({sys::path::stem(File)}), /*Companion=*/false,
-                     {File});
   if (!Headers.empty())
     addUnits(includersOf(Headers), /*Companion=*/false, Headers);
   // A header that nothing includes may still compile by itself.
   std::erase_if(Headers,
                 [&](const std::string &File) { return Texts.contains(File); });
   addUnits(Headers, /*Companion=*/false);
+  // Someone who checks a folder of CUDA may have no use for its Triton files.
+  const Options &Opts = Run->Opts;
+  if (!Modules.empty())
+    FPIN_CHECK(addModules(
+        Modules, NamedModules,
+        Sources.empty() || !NamedModules.empty() || !Opts.Python.empty() ||
+            !Opts.RunCommand.empty() || !Opts.Signatures.empty() ||
+            !Opts.RecordingPath.empty()));
   reportUnreached(HeadersInFolders);
+  return finishLaunches(*Run);
+}
+
+Error Project::addModules(const std::set<std::string> &Modules,
+                          const std::set<std::string> &NamedModules,
+                          bool AskedFor) {
+  Expected<TritonPlanner> Started = TritonPlanner::create(*Run);
+  if (!Started) {
+    if (AskedFor)
+      Run->error("", Started.takeError());
+    else
+      Run->notCovered("", counted(Modules.size(), "Triton file") + ": " +
+                              toString(Started.takeError()));
+    return Error::success();
+  }
+  Triton = std::move(*Started);
+  addTritonUnits(Modules, /*Companion=*/false);
+  FPIN_CHECK(Triton->checkSignatures());
+  Scope.insert(Modules.begin(), Modules.end());
+  copy_if(make_first_range(Texts), std::inserter(Scope, Scope.end()), isPython);
+  // A module of helpers is checked through the kernels that may call them.
+  for (const std::string &File : NamedModules)
+    if (!Texts.contains(File))
+      addTritonUnits(callersOf({sys::path::stem(File)}), /*Companion=*/false,
+                     {File});
   return Error::success();
 }
 
@@ -318,6 +330,10 @@ void Project::adopt(std::vector<std::unique_ptr<Unit>> New, bool Companion,
     if (Error Cause = New[Index]->analyse(*Run, Texts)) {
       Fail(Source, std::move(Cause));
       New[Index].reset();
+    } else if (!Companion && Run->Opts.Command == Options::Fix) {
+      for (const Unit::Kernel &K : New[Index]->Kernels)
+        Run->Launches.enrol(*Run, *New[Index],
+                            {New[Index]->Reference.get(), K.Function});
     }
   });
   for (std::unique_ptr<Unit> &U : New)

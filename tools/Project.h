@@ -46,6 +46,10 @@ private:
       : Run(&Run), Planner(std::move(Planner)) {}
 
   llvm::Error addPaths();
+  /// With \p AskedFor, a Python that cannot start is an error.
+  llvm::Error addModules(const std::set<std::string> &Modules,
+                         const std::set<std::string> &NamedModules,
+                         bool AskedFor);
   /// Those of the builds that include none of \p Needed are dropped.
   void addUnits(const std::set<std::string> &Sources, bool Companion,
                 const std::set<std::string> &Needed = {});

@@ -32,16 +32,19 @@ std::vector<uint64_t> numbersAt(const json::Object &Fields, StringRef Key) {
   return Numbers;
 }
 
-Expected<bundle::RecordedLaunch> launchIn(const json::Object &Fields) {
-  bundle::RecordedLaunch Launch{numbersAt(Fields, "grid"),
-                                {},
-                                numbersAt(Fields, "values"),
-                                numbersAt(Fields, "targets")};
+Expected<bundle::Launch> launchIn(const json::Object &Fields) {
+  bundle::Launch Launch{numbersAt(Fields, "grid"),
+                        {},
+                        numbersAt(Fields, "values"),
+                        numbersAt(Fields, "targets")};
   for (const json::Value &Item : itemsAt(Fields, "buffers")) {
     const json::Object &Buffer = fieldsIn(Item);
-    FPIN_TRY(Bytes, readFile(textAt(Buffer, "file")));
+    std::optional<bundle::Blob> Bytes =
+        bundle::Blob::ofFile(textAt(Buffer, "file"));
+    if (!Bytes)
+      return fail("cannot read a recorded launch");
     Launch.Buffers.push_back(
-        {textAt(Buffer, "name"), textAt(Buffer, "type"), std::move(Bytes)});
+        {textAt(Buffer, "name"), textAt(Buffer, "type"), *Bytes});
   }
   return Launch;
 }
@@ -109,30 +112,15 @@ void mergeRecordings(std::vector<Specialisation> New,
       continue;
     }
     It->Optional &= Each.Optional;
+    It->WasLaunched |= Each.WasLaunched;
     std::ranges::move(Each.Launches, std::back_inserter(It->Launches));
   }
 }
 
-Expected<std::vector<Specialisation>>
-recordCommand(Invocation &Run, const std::string &Modules) {
-  FPIN_TRY(Scratch, ScratchDirectory::create());
-  const char *Path = std::getenv("PYTHONPATH");
-  Command Cmd{
-      splitShellWords(Run.Opts.RunCommand),
-      "",
-      {"PYTHONPATH=" + Modules + (Path && *Path ? ":" + std::string(Path) : ""),
-       "FPIN_RECORD=" + Scratch.path(),
-       std::string("FPIN_RECORD_MODE=") + (!Run.Device ? "mock"
-                                           : Run.wantsGpuJobs()
-                                               ? "launches"
-                                               : "specialisations"),
-       "FPIN_RECORD_ARCH=" + Run.tritonArchitectures()[0]}};
-  constexpr unsigned Day = 24 * 3600;
-  Cmd.TimeLimitSeconds = Day;
-  Run.progress("running " + Run.Opts.RunCommand);
-  FPIN_TRY(Result, run(Cmd));
+Expected<std::vector<Specialisation>> readTritonLog(Invocation &Run,
+                                                    const std::string &Path) {
   std::vector<Specialisation> All;
-  std::string Log = expectedToOptional(readFile(Scratch / "log")).value_or("");
+  std::string Log = expectedToOptional(readFile(Path)).value_or("");
   for (StringRef Line : split(Log, '\n')) {
     json::Value Parsed =
         expectedToOptional(json::parse(Line)).value_or(nullptr);
@@ -147,25 +135,11 @@ recordCommand(Invocation &Run, const std::string &Modules) {
       FPIN_TRY(Launch, launchIn(*Fields));
       Found->Launches.push_back(std::move(Launch));
     }
+    Found->WasLaunched = true;
     std::vector<Specialisation> One;
     One.push_back(std::move(*Found));
     mergeRecordings(std::move(One), All);
   }
-  StringRef Said =
-      StringRef(Result.Err.empty() ? Result.Out : Result.Err).trim();
-  std::string Ending =
-      Result.Status ? formatv(" ended with status {0} ({1})", Result.Status,
-                              Said.substr(Said.rfind('\n') + 1))
-                          .str()
-                    : "";
-  if (All.empty())
-    return fail("`" + Run.Opts.RunCommand + "`" + Ending +
-                (Result.Status ? " and" : "") + " launched no Triton kernel");
-  if (Result.Status)
-    Run.warn("",
-             "`" + Run.Opts.RunCommand + "`" + Ending +
-                 "; fpin has what it launched until then" +
-                 (Run.Device ? "" : ". With no GPU, launches compute nothing"));
   return All;
 }
 

@@ -16,9 +16,10 @@ readRecording(const std::string &Path);
 llvm::Error writeRecording(const std::string &Path,
                            llvm::ArrayRef<Specialisation> All);
 
-/// Runs the command of --run. \p Modules is the folder of fpin's Python side.
+/// What the recorder in the program of --run wrote; nothing if it wrote no
+/// file.
 llvm::Expected<std::vector<Specialisation>>
-recordCommand(Invocation &Run, const std::string &Modules);
+readTritonLog(Invocation &Run, const std::string &Path);
 
 /// Adds those of \p New that \p Into lacks, and the launches of the others.
 void mergeRecordings(std::vector<Specialisation> New,

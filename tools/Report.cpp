@@ -60,6 +60,8 @@ Verdict Report::overallVerdict() const {
 ExitStatus Report::exitStatus() const {
   if (!Errors.empty())
     return ExitError;
+  if (Command == Options::Launches)
+    return ExitClean;
   if (Command == Options::Verify) {
     Verdict Worst = overallVerdict();
     return Worst == Verdict::Differs    ? ExitFindings

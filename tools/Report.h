@@ -57,6 +57,18 @@ struct KernelReport {
   std::optional<Comparison> FusionOff;
   Cost Before;
   std::optional<Cost> After;
+  bool HasFloatAtomics = false;
+  /// By the command of --run; unset if nobody looked out for it.
+  std::optional<bool> Launched;
+
+  bool isNondeterministic() const {
+    return HasFloatAtomics || (Kept && Kept->Gpu &&
+                               Kept->Gpu->Kind == GpuResult::Nondeterministic);
+  }
+  bool isIdentical() const {
+    return Kept && Kept->Kind == Verdict::Identical &&
+           (!FusionOff || FusionOff->Kind == Verdict::Identical);
+  }
 
   /// Turning fusion off moves none of its bits.
   bool isSafe() const {
@@ -81,13 +93,15 @@ struct Report {
   std::string TargetNote;
   /// Only some sites were asked for, so the others do not count against it.
   bool Narrowed = false;
+  /// `verify` compares each source with itself, and lists only what changes.
+  bool IsSweep = false;
   std::vector<BuildReport> Builds;
   std::vector<SiteReport> Sites;
   std::vector<KernelReport> Kernels;
   std::vector<FileProblem> Errors, Warnings, NotCovered;
 
   std::vector<std::string> ChangedFiles;
-  std::string Patch;
+  std::string Patch, LaunchFile;
   bool Written = false;
 
   /// The GPU that ran kernels, or why none did.

@@ -1,5 +1,6 @@
 #include "tools/Specialisations.h"
 #include "support/Parallel.h"
+#include "tools/ProgramRun.h"
 #include "tools/Recording.h"
 #include "tools/Tree.h"
 #include "llvm/Support/FileSystem.h"
@@ -25,10 +26,11 @@ static std::string recordingPath(const Options &Opts) {
   return !sys::fs::exists(Here) && sys::fs::exists(AtRoot) ? AtRoot : Here;
 }
 
-Expected<TritonPlanner> TritonPlanner::create(Invocation &Run) {
+Expected<TritonPlanner> TritonPlanner::create(Invocation &Run,
+                                              const FileTexts &Revised) {
   const Options &Opts = Run.Opts;
-  FPIN_TRY(Started,
-           startTriton(findPython(Opts), Run.tritonArchitectures()[0]));
+  FPIN_TRY(Started, startTriton(findPython(Opts), Run.tritonArchitectures()[0],
+                                Revised));
   TritonPlanner Planner(Run, std::move(Started));
   std::string Path = recordingPath(Opts);
   if (!Opts.RecordingPath.empty() && Opts.RunCommand.empty() &&
@@ -39,7 +41,9 @@ Expected<TritonPlanner> TritonPlanner::create(Invocation &Run) {
   if (Opts.RunCommand.empty())
     return Planner;
 
-  FPIN_TRY(New, recordCommand(Run, Planner.Triton->folder()));
+  FPIN_TRY(New, runProgram(Run, Planner.Triton->folder()));
+  if (New.empty())
+    return Planner;
   mergeRecordings(std::move(New), Planner.Recorded);
   if (Opts.RecordingPath.empty() &&
       (Opts.Command == Options::Verify || Opts.Diff))

@@ -9,8 +9,10 @@ namespace fpin {
 
 class TritonPlanner {
 public:
-  /// Starts the user's Python, and runs the command of --run.
-  static llvm::Expected<TritonPlanner> create(Invocation &Run);
+  /// Starts the user's Python, and runs the command of --run. \p Revised stands
+  /// in for files on disk.
+  static llvm::Expected<TritonPlanner> create(Invocation &Run,
+                                              const FileTexts &Revised = {});
 
   /// Compiles each kernel of \p Files in each specialisation and architecture.
   /// What fails is reported: as an error if \p AskedFor, else as not covered.

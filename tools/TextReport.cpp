@@ -1,6 +1,7 @@
 // The report as a compiler would print it.
 #include "support/Files.h"
 #include "tools/Report.h"
+#include "tools/TextDetails.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
@@ -13,16 +14,7 @@ namespace {
 using Names =
     SetVector<std::string, std::vector<std::string>, std::set<std::string>>;
 
-/// On one line, and short enough to read.
-std::string brief(StringRef Code, size_t Limit = 100) {
-  SmallVector<StringRef> Words;
-  SplitString(Code, Words, " \t\r\n\\");
-  std::string Text = join(Words, " ");
-  return Text.size() > Limit ? Text.substr(0, Limit - 3) + "..." : Text;
-}
-
-std::string listed(const Names &All) {
-  constexpr size_t MaxShown = 6;
+std::string listed(const Names &All, size_t MaxShown = 6) {
   std::string Text = join(All.getArrayRef().take_front(MaxShown), ", ");
   if (All.size() > MaxShown)
     Text += " and " + std::to_string(All.size() - MaxShown) + " more";
@@ -52,6 +44,8 @@ public:
     if (R.Builds.empty() && !R.Sites.empty())
       Out << "Found " << counted(R.Sites.size(), "candidate")
           << "; without --quick, the compiler says which fuse.\n";
+    if (R.Builds.empty() && R.IsSweep && R.Errors.empty())
+      Out << "Verdict: identical (the change reaches no kernel).\n";
     if (R.Builds.empty())
       return;
     Out << "\n";
@@ -65,6 +59,7 @@ public:
         }))
       Out << "Inferred " << counted(Count, "signature")
           << ", which your program may not use; --run records the real ones.\n";
+    printUnlaunched();
     if (R.Command != Options::Check)
       printGpu();
     if (R.Command == Options::Verify)
@@ -134,7 +129,8 @@ private:
     for (const KernelReport &K : Own) {
       bool Untouched = !K.Sites && (!K.Kept || K.Kept->holds()) &&
                        (!K.FusionOff || K.FusionOff->holds());
-      if (Untouched && R.Command != Options::Verify)
+      if (R.Command == Options::Verify ? R.IsSweep && K.isIdentical()
+                                       : Untouched)
         Quiet.push_back(&B);
       else
         printKernel(K);
@@ -142,11 +138,13 @@ private:
   }
 
   void printQuiet() {
-    if (!Quiet.empty() && Quiet[0]->WhyNoFusion.empty())
+    if (!Quiet.empty() && (R.IsSweep || Quiet[0]->WhyNoFusion.empty()))
       Out << "  "
           << counted(Quiet.size(),
                      Quiet[0]->isTriton() ? "specialisation" : "kernel")
-          << (Quiet[0]->Companion ? " kept\n" : " with nothing to pin\n");
+          << (R.IsSweep             ? " identical\n"
+              : Quiet[0]->Companion ? " kept\n"
+                                    : " with nothing to pin\n");
     Quiet.clear();
   }
 
@@ -174,41 +172,40 @@ private:
     }
     if (K.FusionOff)
       Facts.push_back("fusion off: " + nameOf(K.FusionOff->Kind).str());
+    if (K.HasFloatAtomics && R.Command != Options::Check)
+      Facts.emplace_back("nondeterministic: floating-point atomics");
     const BuildReport &B = R.Builds[K.Build];
     Out << brief(K.Name)
         << (B.isTriton() ? " <" + B.SignatureOrigin + ": " + B.Signature + ">"
                          : "")
         << (Facts.empty() ? "" : " (" + join(Facts, "; ") + ")") << "\n";
-    printDetails(K.Kept, "");
+    bool QuotesSource = R.Command == Options::Verify;
+    if (K.Kept)
+      printDetails(*K.Kept, "", QuotesSource, Out);
     // The sites that are left already say why.
-    if (!K.SitesLeft || (K.FusionOff && K.FusionOff->Kind == Verdict::Differs))
-      printDetails(K.FusionOff, "with fusion off: ");
+    if (K.FusionOff && (!K.SitesLeft || K.FusionOff->Kind == Verdict::Differs))
+      printDetails(*K.FusionOff, "with fusion off: ", QuotesSource, Out);
     if (std::string Warning = K.costWarning(); !Warning.empty())
       Out << "    warning: it now takes " << Warning << "\n";
-  }
-
-  void printDetails(const std::optional<Comparison> &C, StringRef Prefix) {
-    if (!C)
-      return;
-    if (!C->holds()) {
-      Out << "    " << (C->Where ? C->Where.str() + ": " : "") << Prefix
-          << C->Reason << "\n";
-      if (std::optional<std::string> Text =
-              C->Where ? expectedToOptional(readFile(C->Where.File))
-                       : std::nullopt;
-          Text && R.Command == Options::Verify)
-        Out << "    " << format_decimal(C->Where.Line, 5) << " | "
-            << lineOf(*Text, C->Where.Line) << "\n";
-    }
-    if (C->Gpu && C->Gpu->Kind != GpuResult::Differs)
-      Out << "    GPU: " << Prefix << C->Gpu->Detail
-          << (C->Gpu->NanPayloadsDiffer ? "; only NaN payloads differ\n"
-                                        : "\n");
   }
 
   void printProblems() {
     printList(R.NotCovered, "not covered", Out);
     printList(R.Warnings, "warning", Out);
+  }
+
+  void printUnlaunched() {
+    constexpr size_t MaxShown = 40;
+    Names Never;
+    for (const KernelReport &K : R.Kernels)
+      if (K.Launched == false)
+        Never.insert(K.Name);
+    // One specialisation of a Triton kernel is enough.
+    for (const KernelReport &K : R.Kernels)
+      if (K.Launched == true)
+        Never.remove(K.Name);
+    if (!Never.empty())
+      Out << "The command never launched " << listed(Never, MaxShown) << ".\n";
   }
 
   void printGpu() {

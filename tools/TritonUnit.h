@@ -19,6 +19,11 @@ public:
   std::string labelOf(const Kernel &K) const override;
   std::string identityOf(const FileTexts &Overlay) const override;
   llvm::Error describeLaunch(GpuRequest &Into) override;
+  std::optional<bool> wasLaunched(const Invocation &Run,
+                                  const ptx::Function &) const override {
+    return Run.Launches.HasRun ? std::optional(Triton->spec().WasLaunched)
+                               : std::nullopt;
+  }
 
 private:
   llvm::Expected<std::string> probe(const FileTexts &Texts,

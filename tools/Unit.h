@@ -40,6 +40,11 @@ public:
   }
   /// Adds what the source says of the parameters of the request's kernel.
   virtual llvm::Error describeLaunch(GpuRequest &Into) = 0;
+  /// By the command of --run; unset if nobody looked out for the kernel.
+  virtual std::optional<bool> wasLaunched(const Invocation &Run,
+                                          const ptx::Function &Kernel) const {
+    return Run.Launches.wasLaunched(Kernel);
+  }
 
   /// It was not asked for, but reads a file that has edits.
   bool Companion = false;

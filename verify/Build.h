@@ -48,6 +48,8 @@ public:
 
   /// The setting that keeps this build from fusing; empty if it fuses.
   virtual std::string whyNoFusion(Fusion Switch) const = 0;
+  /// It reads the file as it was in a revision, so its lines are not today's.
+  virtual bool isRevised(const std::string &File) const = 0;
   virtual bool isRelocatable() const { return false; }
   /// The language lets a block's threads part only where they exchange nothing.
   virtual bool runsInLockstep() const { return false; }

@@ -1,4 +1,5 @@
 #include "verify/Compare.h"
+#include "verify/Divergence.h"
 #include "verify/Observe.h"
 #include "verify/Symbols.h"
 #include "verify/Witness.h"
@@ -44,9 +45,39 @@ Position positionOf(const Compiled &C, const ptx::Function &F, unsigned Index) {
     P.File = realPath(P.File, C.build().directory());
     if (any_of(C.build().dependencies(),
                [&](const Dependency &File) { return File.Real == P.File; }))
-      return P;
+      return C.build().isRevised(P.File) ? Position() : P;
   }
   return {};
+}
+
+/// The statement that starts on the line; in Python, the line.
+std::string statementAt(const Position &Where) {
+  constexpr unsigned MaxLines = 8;
+  std::string Text = expectedToOptional(readFile(Where.File)).value_or(""),
+              Statement;
+  for (unsigned Line = Where.Line; Line < Where.Line + MaxLines; ++Line) {
+    Statement +=
+        (Statement.empty() ? "" : " ") + lineOf(Text, Line).trim().str();
+    if (StringRef(Where.File).ends_with(".py") ||
+        Statement.find_first_of(";{") != std::string::npos)
+      break;
+  }
+  return Statement;
+}
+
+Expected<std::optional<Quotation>>
+firstExpression(Compiled &Old, const ptx::Function &Kernel, Compiled &New) {
+  for (const ptx::Function *F : reachOf(Old.ptx(), Kernel).Functions) {
+    const ptx::Function *Twin = counterpartOf(*F, New.ptx());
+    if (!Twin || New.ptx().Frames.empty())
+      continue;
+    FPIN_TRY(Before, Old.subject(*F));
+    FPIN_TRY(After, New.subject(*Twin));
+    for (unsigned Index : divergentInstructions(Before, After))
+      if (Position Where = positionOf(New, *Twin, Index))
+        return Quotation{Where, statementAt(Where)};
+  }
+  return std::nullopt;
 }
 
 /// A cause that lies in what ptxas did, if there is one.
@@ -118,6 +149,11 @@ Expected<Comparison> proveKernel(Compiled &Old, const ptx::Function &Kernel,
 
 } // namespace
 
+bool canRun(const ptx::Function &Kernel, const Compiled &New) {
+  const ptx::Function *Twin = counterpartOf(Kernel, New.ptx());
+  return Kernel.IsKernel && Twin && haveSameInterface(Kernel, *Twin);
+}
+
 Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
                              Compiled &New, bool SeekWitness) {
   const ptx::Function *Twin = counterpartOf(Kernel, New.ptx());
@@ -141,6 +177,13 @@ Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
   }
   if (!SeekWitness)
     return std::move(Result);
+  FPIN_TRY(First, firstExpression(Old, Kernel, New));
+  Result.Expression = First;
+  if (First && !Result.Where)
+    Result.Where = First->Where;
+  // Such a kernel has no one result for another to differ from.
+  if (hasFloatAtomics(Old.ptx(), Kernel) || hasFloatAtomics(New.ptx(), *Twin))
+    return std::move(Result);
   FPIN_TRY(Before, Old.subject(Kernel));
   FPIN_TRY(After, New.subject(*Twin));
   if (std::optional<Witness> Found = findWitness(Before, After)) {
@@ -148,7 +191,8 @@ Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
     Result.Reason =
         (Result.Moved.empty() ? "" : Result.Reason + ": ") + Found->Description;
     if (Result.Moved.empty() || !Result.Where)
-      Result.Where = positionOf(New, *Twin, Found->Instruction);
+      Result.Where =
+          First ? First->Where : positionOf(New, *Twin, Found->Instruction);
   }
   return std::move(Result);
 }

@@ -24,7 +24,8 @@ std::string withoutProcessId(const std::string &Argument) {
 
 } // namespace
 
-Expected<NvccBuild> NvccBuild::create(BuildSpec Spec, const Cache &Store) {
+Expected<NvccBuild> NvccBuild::create(BuildSpec Spec, const Cache &Store,
+                                      const Snapshot *Past) {
   NvccBuild Result(std::move(Spec), Store);
   const BuildSpec &S = Result.Spec;
   FPIN_TRY(Steps, Result.dryRun("-cubin"));
@@ -32,17 +33,30 @@ Expected<NvccBuild> NvccBuild::create(BuildSpec Spec, const Cache &Store) {
   FPIN_TRY(Version, versionOf(S.Nvcc));
   Result.Version = Version;
 
+  if (Past) {
+    // What the source includes today, generated files too, is mirrored as well.
+    if (std::optional<std::string> Today =
+            expectedToOptional(Result.preprocess({})))
+      Result.readDependencies(*Today);
+    Result.Past = Past;
+  }
   FPIN_TRY(Text, Result.preprocess({}));
+  Result.readDependencies(Text);
+  return Result;
+}
+
+void NvccBuild::readDependencies(StringRef Text) {
+  Own.clear();
   // A toolkit in /usr or in a conda environment shares its root with others.
-  std::vector<Dependency> All = dependenciesOf(Text, S.Directory);
-  std::string Headers = Result.Toolkit;
+  std::vector<Dependency> All = dependenciesOf(Text, Spec.Directory);
+  std::string Headers = Toolkit;
   for (const Dependency &File : All)
     if (sys::path::filename(File.Real) == "cuda_runtime.h" && &File != &All[0])
       Headers = sys::path::parent_path(File.Real);
   for (Dependency &File : All)
-    if (File.Real == S.Source || (!File.System && !isUnder(File.Real, Headers)))
-      Result.Own.push_back(std::move(File));
-  return Result;
+    if (File.Real == Spec.Source ||
+        (!File.System && !isUnder(File.Real, Headers)))
+      Own.push_back(std::move(File));
 }
 
 Expected<std::string> NvccBuild::dryRun(StringRef Phase) const {
@@ -111,18 +125,24 @@ Error NvccBuild::readSteps(StringRef DryRun, bool Host) {
   return Error::success();
 }
 
-Expected<std::string> NvccBuild::preprocess(const FileTexts &Edited,
+Expected<std::string> NvccBuild::preprocess(const FileTexts &Given,
                                             StringRef Prelude) const {
+  FileTexts Edited = Given;
+  if (Past)
+    Edited.insert(Past->Texts.begin(), Past->Texts.end());
   FPIN_TRY(Scratch, ScratchDirectory::create());
   // The toolkit's headers need no copy, so a build without edits has none.
   std::string Root = Scratch / "tree";
   Command Cmd{{Preprocessor[0]}, Spec.Directory, Environment};
   if (!Edited.empty()) {
     FPIN_CHECK(mirror(Root, Own, Edited));
+    if (Past)
+      FPIN_CHECK(mirror(Root, Past->Headers, {}));
     for (size_t I = 1; I < Preprocessor.size(); ++I) {
       StringRef Path = Preprocessor[I];
       StringRef Option = Path.starts_with("-I") ? "-I" : Path;
-      bool NamesPath = is_contained({"-I", "-iquote", "-include"}, Option);
+      bool NamesPath =
+          is_contained({"-I", "-iquote", "-isystem", "-include"}, Option);
       Path.consume_front(Option);
       if (!NamesPath) {
         Cmd.Arguments.push_back(Preprocessor[I]);
@@ -169,7 +189,9 @@ Expected<std::string> NvccBuild::compileToPtx(StringRef Preprocessed,
     Arguments.insert(find(Arguments, "-arch"), "-generate-line-info");
   if (How.Quiet)
     Arguments.insert(Arguments.begin() + 1, "-w");
-  FPIN_TRY(Ptx, runStep(Arguments, "unit.cpp1.ii", Preprocessed, "unit.ptx"));
+  // cicc takes a relative path to start from its own scratch directory.
+  bool HasLines = is_contained(Arguments, "-generate-line-info") || is_contained(Arguments, "-g");
+  FPIN_TRY(Ptx, runStep(Arguments, "unit.cpp1.ii", HasLines ? withAbsoluteMarkers(Preprocessed, Spec.Directory) : Preprocessed.str(), "unit.ptx"));
   return ptx::oneStatementPerLine(Ptx);
 }
 

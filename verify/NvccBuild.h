@@ -26,8 +26,10 @@ struct BuildSpec {
 /// varied and cached by itself.
 class NvccBuild : public Build {
 public:
-  /// Also preprocesses the original, to learn what it includes.
-  static llvm::Expected<NvccBuild> create(BuildSpec Spec, const Cache &Store);
+  /// Also preprocesses the original, to learn what it includes. \p Past, which
+  /// must outlive the build, stands in for the files on disk.
+  static llvm::Expected<NvccBuild> create(BuildSpec Spec, const Cache &Store,
+                                          const Snapshot *Past = nullptr);
 
   llvm::Expected<Assembly> compile(const FileTexts &Edited,
                                    Variant How) const override;
@@ -52,6 +54,12 @@ public:
   std::string standard() const;
 
   std::string whyNoFusion(Fusion Switch) const override;
+  bool isRevised(const std::string &File) const override {
+    return Past && Past->Texts.contains(File);
+  }
+  llvm::Expected<std::string> textOf(const std::string &File) const {
+    return isRevised(File) ? Past->Texts.at(File) : readFile(File);
+  }
   bool flushesToZero() const { return llvm::is_contained(Cicc, "-ftz=1"); }
   bool approximatesDivision() const {
     return llvm::is_contained(Cicc, "-prec_div=0");
@@ -69,10 +77,12 @@ private:
       : Build(Given.Source, Given.Directory, Store), Spec(std::move(Given)) {}
   /// The commands that nvcc would run for \p Phase, such as -cubin.
   llvm::Expected<std::string> dryRun(llvm::StringRef Phase) const;
+  void readDependencies(llvm::StringRef Preprocessed);
   /// With \p Host, the host pass and its front end take the place of cicc's.
   llvm::Error readSteps(llvm::StringRef DryRun, bool Host);
 
   BuildSpec Spec;
+  const Snapshot *Past = nullptr;
   std::string Toolkit;
   std::vector<std::string> Preprocessor, Cicc;
 };

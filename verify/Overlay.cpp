@@ -39,7 +39,7 @@ Error mirror(const std::string &Root, ArrayRef<Dependency> Dependencies,
     std::string Way = Root;
     for (StringRef Step : split(sys::path::parent_path(File.Spelled), '/'))
       std::ignore = sys::fs::create_directory(Way += "/" + Step.str());
-    if (sys::fs::exists(Link))
+    if (sys::fs::exists(Link) || sys::fs::is_symlink_file(Link))
       continue;
     std::string Target =
         Edited.contains(File.Real) ? Root + File.Real : File.Real;
@@ -47,6 +47,19 @@ Error mirror(const std::string &Root, ArrayRef<Dependency> Dependencies,
       return fail("cannot link " + Link + ": " + Code.message());
   }
   return Error::success();
+}
+
+std::string withAbsoluteMarkers(StringRef Preprocessed, StringRef Directory) {
+  std::string Prefix, Text;
+  for (char C : Directory)
+    Prefix += (C == '"' || C == '\\' ? "\\" : "") + std::string(1, C);
+  for (StringRef Line : split(Preprocessed, '\n')) {
+    auto [Start, Path] = Line.split('"');
+    bool IsRelative = Line.starts_with("# ") && !Path.empty() && Path[0] != '/' && Path[0] != '<';
+    Text += IsRelative ? (Start + "\"" + Prefix + "/" + Path).str() : Line.str();
+    Text += '\n';
+  }
+  return Text;
 }
 
 std::string withoutRoot(StringRef Text, StringRef Root) {

@@ -14,6 +14,14 @@ struct Dependency {
   bool System = false;
 };
 
+/// A tree as it was at another time.
+struct Snapshot {
+  /// The files that differed.
+  FileTexts Texts;
+  /// Others that those may have included.
+  std::vector<Dependency> Headers;
+};
+
 /// Reads the line markers of preprocessed text.
 std::vector<Dependency> dependenciesOf(llvm::StringRef Preprocessed,
                                        llvm::StringRef Directory);
@@ -24,6 +32,9 @@ std::vector<Dependency> dependenciesOf(llvm::StringRef Preprocessed,
 llvm::Error mirror(const std::string &Root,
                    llvm::ArrayRef<Dependency> Dependencies,
                    const FileTexts &Edited);
+
+/// Makes the paths of line markers absolute.
+std::string withAbsoluteMarkers(llvm::StringRef Preprocessed, llvm::StringRef Directory);
 
 /// Takes \p Root out of line markers and of what __FILE__ became.
 std::string withoutRoot(llvm::StringRef Text, llvm::StringRef Root);

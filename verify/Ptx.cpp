@@ -1,4 +1,5 @@
 #include "verify/Ptx.h"
+#include "verify/bundle/StableName.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include <map>
@@ -580,26 +581,6 @@ std::string oneStatementPerLine(StringRef Text) {
   return Result;
 }
 
-std::string stableName(StringRef Name) {
-  std::string Result;
-  // Each is a length-prefixed component of a mangled name.
-  while (!Name.empty()) {
-    StringRef Rest = Name;
-    size_t Length = 0;
-    if (isDigit(Name[0]) && !Rest.consumeInteger(10, Length) &&
-        Length <= Rest.size() &&
-        (Rest.starts_with("_GLOBAL__N_") || Rest.starts_with("_INTERNAL_"))) {
-      Result += Rest.starts_with("_G") ? "12_GLOBAL__N_1" : "9_INTERNAL";
-      Name = Rest.drop_front(Length);
-    } else if (Name.consume_front("__nv_static_") &&
-               !Name.consumeInteger(10, Length) && Length + 2 <= Name.size()) {
-      Name = Name.drop_front(Length + 2);
-    } else if (!Name.empty()) {
-      Result += Name[0];
-      Name = Name.drop_front();
-    }
-  }
-  return Result;
-}
+std::string stableName(StringRef Name) { return bundle::stableName(Name); }
 
 } // namespace fpin::ptx

@@ -128,8 +128,7 @@ unsigned widthOfType(llvm::StringRef Type);
 /// instruction. Inline assembly often has several on a line.
 std::string oneStatementPerLine(llvm::StringRef Text);
 
-/// \p Name without the hashes of path and content that nvcc mixes into the
-/// names of internal symbols.
+/// See bundle::stableName.
 std::string stableName(llvm::StringRef Name);
 
 } // namespace fpin::ptx

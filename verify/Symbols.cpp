@@ -1,5 +1,6 @@
 #include "verify/Symbols.h"
 #include "support/Cache.h"
+#include "verify/Opcodes.h"
 #include "llvm/Demangle/Demangle.h"
 
 using namespace llvm;
@@ -123,6 +124,25 @@ bool haveSameInterface(const ptx::Function &A, const ptx::Function &B) {
          llvm::equal(A.Results, B.Results, SameLayout) &&
          all_of(A.Attributes.keys(), SameAttribute) &&
          all_of(B.Attributes.keys(), SameAttribute);
+}
+
+bool hasFloatAtomics(const ptx::Module &M, const ptx::Function &Kernel) {
+  return any_of(reachOf(M, Kernel).Functions, [](const ptx::Function *F) {
+    return any_of(F->Instructions, [](const ptx::Instruction &I) {
+      return (I.Opcode == "atom" || I.Opcode == "red") && floatTypeOf(I);
+    });
+  });
+}
+
+std::string variableName(StringRef Symbol) {
+  std::string Name = ptx::stableName(Symbol);
+  if (!Symbol.starts_with("_Z"))
+    return Name;
+  Name = demangle(Name);
+  for (StringRef Hidden : {"_INTERNAL::", "(anonymous namespace)::"})
+    if (size_t At = Name.find(Hidden); At != std::string::npos)
+      Name.erase(At, Hidden.size());
+  return Name;
 }
 
 std::string readableName(StringRef Symbol) {

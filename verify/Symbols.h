@@ -30,6 +30,12 @@ const ptx::Function *counterpartOf(const ptx::Function &F,
 /// Whether the two take the same parameters and allow the same launches.
 bool haveSameInterface(const ptx::Function &A, const ptx::Function &B);
 
+/// The order of such sums is the hardware's to choose.
+bool hasFloatAtomics(const ptx::Module &M, const ptx::Function &Kernel);
+
+/// A variable's name as the source spells it.
+std::string variableName(llvm::StringRef Symbol);
+
 /// The name as the source spells it, without the parameter list.
 std::string readableName(llvm::StringRef Symbol);
 

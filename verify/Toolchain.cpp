@@ -48,6 +48,26 @@ Expected<std::string> findNvdisasm(StringRef Nvcc) {
                   Nvcc.empty() ? "" : sys::path::parent_path(realPath(Nvcc)));
 }
 
+Expected<std::string> findCupti() {
+  if (const char *Chosen = std::getenv("FPIN_CUPTI"); Chosen && *Chosen)
+    return absolutePath(Chosen);
+  std::optional<std::string> Nvcc = expectedToOptional(findNvcc());
+  const char *Own = std::getenv("FPIN_TOOLKIT");
+  for (const std::string &Root :
+       {Nvcc ? sys::path::parent_path(sys::path::parent_path(realPath(*Nvcc)))
+                   .str()
+             : "",
+        std::string(Own ? Own : "")})
+    for (StringRef Folder :
+         {"lib64", "lib", "extras/CUPTI/lib64", "lib/x86_64-linux-gnu"})
+      for (StringRef Suffix : {"", ".13", ".12"})
+        if (std::string Path =
+                (Root + "/" + Folder + "/libcupti.so" + Suffix).str();
+            !Root.empty() && sys::fs::exists(Path))
+          return Path;
+  return fail("the toolkit has no libcupti.so");
+}
+
 Expected<std::string> versionOf(const std::string &Tool) {
   FPIN_TRY(Said, runChecked({{Tool, "--version"}}));
   StringRef Version = StringRef(Said).split(", V").second.split('\n').first;

@@ -14,6 +14,9 @@ llvm::Expected<std::string> findNvcc();
 /// FPIN_NVDISASM; else the one beside \p Nvcc, or in any of the places above.
 llvm::Expected<std::string> findNvdisasm(llvm::StringRef Nvcc);
 
+/// FPIN_CUPTI; else the library in nvcc's toolkit, or under FPIN_TOOLKIT.
+llvm::Expected<std::string> findCupti();
+
 /// A tool's release, such as "13.0.88".
 llvm::Expected<std::string> versionOf(const std::string &Tool);
 

@@ -13,6 +13,13 @@ static int64_t capabilityOf(StringRef Architecture) {
   return Number;
 }
 
+static json::Object encoded(const FileTexts &Files) {
+  json::Object Texts;
+  for (const auto &[Path, Text] : Files)
+    Texts[Path] = encodeBase64(Text);
+  return Texts;
+}
+
 static FileTexts modules() {
   return {
 #include "embedded/python.inc"
@@ -24,10 +31,12 @@ Expected<std::unique_ptr<Python>> startPython(const std::string &Program) {
 }
 
 Expected<std::unique_ptr<Python>> startTriton(const std::string &Program,
-                                              StringRef Architecture) {
+                                              StringRef Architecture,
+                                              const FileTexts &Revised) {
   return Python::start(
       Program, modules(),
       json::Object{{"do", "hello"},
+                   {"revised", encoded(Revised)},
                    {"architecture", capabilityOf(Architecture)}});
 }
 
@@ -49,12 +58,10 @@ TritonBuild::create(Specialisation Spec, std::string Architecture,
 
 json::Object TritonBuild::requestFor(Fusion Switch,
                                      const FileTexts &Edited) const {
-  json::Object Overlay;
-  for (const auto &[Path, Text] : Edited)
-    Overlay[Path] = encodeBase64(Text);
+
   json::Object Request{{"do", "compile"},
                        {"file", Spec.File},
-                       {"overlay", std::move(Overlay)},
+                       {"overlay", encoded(Edited)},
                        {"kernel", Spec.Kernel},
                        {"spec", json::Object(Spec.Settings)},
                        {"architecture", capabilityOf(Arch)}};

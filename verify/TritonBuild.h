@@ -19,7 +19,9 @@ struct Specialisation {
   /// It may never run, and so need not compile: an autotuner's candidate.
   bool Optional = false;
   /// What the user's program launched it on, if there was a GPU.
-  std::vector<bundle::RecordedLaunch> Launches = {};
+  std::vector<bundle::Launch> Launches = {};
+  /// The command of this run made it.
+  bool WasLaunched = false;
 };
 
 inline llvm::StringRef nameOf(Specialisation::OriginType Origin) {
@@ -29,9 +31,11 @@ inline llvm::StringRef nameOf(Specialisation::OriginType Origin) {
 /// Starts \p Program with fpin's modules, to read source alone.
 llvm::Expected<std::unique_ptr<Python>> startPython(const std::string &Program);
 /// The same with Triton. Code that asks for its target while
-/// it is imported is told \p Architecture.
+/// it is imported is told \p Architecture. \p Revised stands in for files on
+/// disk.
 llvm::Expected<std::unique_ptr<Python>>
-startTriton(const std::string &Program, llvm::StringRef Architecture);
+startTriton(const std::string &Program, llvm::StringRef Architecture,
+            const FileTexts &Revised = {});
 
 class TritonBuild : public Build {
 public:
@@ -49,6 +53,9 @@ public:
   llvm::Expected<std::string> digestOf(const FileTexts &Edited) const;
 
   std::string whyNoFusion(Fusion Switch) const override;
+  bool isRevised(const std::string &File) const override {
+    return llvm::is_contained(textsAt(Triton->about(), "revised"), File);
+  }
   bool runsInLockstep() const override { return true; }
 
   const Specialisation &spec() const { return Spec; }

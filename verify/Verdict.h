@@ -20,6 +20,17 @@ inline llvm::StringRef nameOf(Verdict V) {
                     "differs"}[static_cast<size_t>(V)];
 }
 
+/// The medians and interquartile ranges of one launch's times, in nanoseconds.
+struct Timing {
+  uint64_t Old, OldSpread, New, NewSpread, Rounds;
+  std::string Launch;
+
+  double ratio() const {
+    return static_cast<double>(New) / std::max<uint64_t>(Old, 1);
+  }
+  bool isSlower() const { return ratio() > 1.03; }
+};
+
 /// What a GPU run found.
 struct GpuResult {
   enum KindType : uint8_t {
@@ -30,23 +41,49 @@ struct GpuResult {
     Differs,
     /// The reference does not agree with itself.
     Nondeterministic,
-    /// No made-up launch ran the reference to its end.
+    /// No launch ran the reference to its end.
     NotRun,
   };
   KindType Kind = NotRun;
   std::string Detail;
   std::string Device;
   bool NanPayloadsDiffer = false;
+  /// "recorded", "declared" or "made-up".
+  std::string Launches;
+  uint64_t Controls = 0, ControlsNoticed = 0;
+  std::optional<Timing> Time;
   /// For `Differs`: the first element that does.
   std::string Buffer, OldBits, NewBits;
   int64_t Index = 0;
   std::optional<uint64_t> Ulps;
+  /// Of that launch: its number, the elements that it wrote, how many of them
+  /// lie how many ulps apart, and a bundle that repeats it.
+  std::optional<size_t> Launch;
+  uint64_t Outputs = 0;
+  std::vector<std::pair<std::string, uint64_t>> Histogram;
+  std::string Bundle;
+
+  uint64_t differing() const {
+    uint64_t Count = 0;
+    for (const auto &Class : Histogram)
+      Count += Class.second;
+    return Count;
+  }
+  double share() const {
+    return static_cast<double>(differing()) / std::max<uint64_t>(Outputs, 1);
+  }
 };
 
 inline llvm::StringRef nameOf(GpuResult::KindType Kind) {
   return std::array{"equal", "blind", "differs", "nondeterministic",
                     "not-run"}[Kind];
 }
+
+/// A statement of the new version.
+struct Quotation {
+  Position Where;
+  std::string Text;
+};
 
 struct Comparison {
   Verdict Kind = Verdict::Identical;
@@ -56,6 +93,8 @@ struct Comparison {
   /// The reference's sums that the new build fuses in another way.
   std::vector<InstructionRef> Moved = {};
   std::optional<GpuResult> Gpu = std::nullopt;
+  /// The first that computes something which the reference does not.
+  std::optional<Quotation> Expression = std::nullopt;
 
   bool holds() const { return Kind <= Verdict::Tested; }
 };

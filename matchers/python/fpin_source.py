@@ -152,9 +152,13 @@ def _imports(tree: ast.Module) -> Iterator[tuple[str, str]]:
 
 
 _parsed: dict[str, Source] = {}
+# What files held in a revision, if this Python stands for one.
+revised: dict[str, bytes] = {}
 
 
 def source_of(path: str) -> Source:
+    if path in revised and path not in _parsed:
+        _parsed[path] = Source(path, revised[path])
     if path not in _parsed:
         with open(path, "rb") as file:
             _parsed[path] = Source(path, file.read())

@@ -1,6 +1,7 @@
 // The parts of the runner that need no GPU.
-#include "verify/runner/Supervisor.h"
-#include "verify/runner/Values.h"
+#include "verify/runner/Layout.h"
+#include "verify/runner/MadeUp.h"
+#include "verify/runner/Tally.h"
 #include "gtest/gtest.h"
 
 using namespace fpin;
@@ -18,7 +19,7 @@ bundle::Bundle sample() {
   return {{"cubin"}, {J}};
 }
 
-TEST(Bundle, Version1StaysReadable) {
+TEST(Bundle, Versions1And2StayReadable) {
   auto Number = [](char Value) {
     return std::string(1, Value) + std::string(7, '\0');
   };
@@ -36,6 +37,93 @@ TEST(Bundle, Version1StaysReadable) {
   EXPECT_EQ(serialise(bundle::parse(Bytes, Problem).value_or(bundle::Bundle())),
             serialise(sample()))
       << Problem;
+
+  Blank += Number(0);
+  Bytes = "fpin-bundle 2\n" + Number(1) + Text("cubin") + Number(1) +
+          Text("label") + Blank + Number(1) + Text("kept") + Number(0) +
+          Text("k") + Number(0) + Number(0) + Blank + Number(1) +
+          Text("a.cu:1") + Number(1) + Number(8) + Number(1) + Text("out") +
+          Number(0) + Number(0) + Number(8) + Number(1) + Text("f32") +
+          Number(0) + Number(0) + Number(1) + Number(0) + Number(0) +
+          Number(0) + Number(1) + Number(3) + Number(3) + Number(1) +
+          Number(1) + Number(1) + Text("out") + Text("f32") + Text("bytes") +
+          Number(1) + Number(4) + Number(1) + Number(1);
+  bundle::Bundle Recorded = sample();
+  Recorded.Jobs[0].Launches = {
+      {{3, 1, 1}, {{"out", "f32", "bytes"}}, {4}, {1}}};
+  EXPECT_EQ(serialise(bundle::parse(Bytes, Problem).value_or(bundle::Bundle())),
+            serialise(Recorded))
+      << Problem;
+}
+
+TEST(Bundle, RefusesPointersThatLeadNowhere) {
+  bundle::Bundle B = sample();
+  bundle::Launch &L = B.Jobs[0].Launches.emplace_back(withParameters(
+      B.Jobs[0],
+      makeUpLaunch(B.Jobs[0], 0, Range::Ordinary, {1024, 0}).Launch));
+  std::string Problem;
+  ASSERT_TRUE(bundle::parse(serialise(B), Problem));
+  for (bundle::Pointer Wrong :
+       {bundle::Pointer{1, 1, 0}, {1, 0, 1}, {2, 0, 0}, {1, 0, 0, 0, true}}) {
+    L.Pointers = {Wrong};
+    EXPECT_FALSE(bundle::parse(serialise(B), Problem));
+  }
+}
+
+TEST(Layout, KeepsNeighboursAndNamesEachPointersPart) {
+  bundle::Job J;
+  J.ParameterSizes = {24};
+  J.Fields = {{"t.a", 0, 0, 8, 1, "f32"},
+              {"t.b", 0, 8, 8, 1, "f16"},
+              {"t.c", 0, 16, 8, 1, "i32"}};
+  bundle::Launch L{
+      .Buffers = {{"", "", std::string(24, 0), bundle::Buffer::Parameter},
+                  {.Size = 100, .Address = 0x10400},
+                  {.Size = 1024, .Address = 0x10000}},
+      .Pointers = {{0, 0, 2, 0}, {0, 8, 2, 600}, {0, 16, 1, 0}}};
+  Layout Parts(J, L);
+  EXPECT_EQ(Parts.Starts[1], Parts.Starts[2] + 1024);
+  ASSERT_EQ(Parts.Regions.size(), 3U);
+  EXPECT_EQ(Parts.Regions[0].End, 600U);
+  EXPECT_EQ(Parts.Regions[1].Name + Parts.Regions[1].Type, "t.bf16");
+  EXPECT_EQ(Parts.Regions[1].Origin, 600U);
+  EXPECT_EQ(Parts.Regions[2].End, Parts.Size);
+}
+
+TEST(MadeUp, ALaunchSiteGivesItsSizes) {
+  bundle::Job J = sample().Jobs[0];
+  J.ParameterSizes.push_back(4);
+  J.Fields.push_back({"n", 1, 0, 4, 0, "i32"});
+  unsigned Guessed = shapeCount(J);
+  J.Shapes = {{{5, 1, 1}, {16, 16, 1}, 0, {0, 80}, {false, true}}};
+  EXPECT_EQ(shapeCount(J), Guessed + 1);
+  MadeUpLaunch Made = makeUpLaunch(J, 0, Range::Ordinary, {1024, 0});
+  EXPECT_EQ(Made.Launch.Block, J.Shapes[0].Block);
+  EXPECT_EQ(Made.Integers, "80");
+}
+
+TEST(Values, CensusCountsWhatWasWritten) {
+  auto BytesOf = [](const std::vector<uint32_t> &Words) {
+    return std::span(reinterpret_cast<const uint8_t *>(Words.data()),
+                     4 * Words.size());
+  };
+  std::vector<uint32_t> Start{7, 0, 0, 0, 0, 0}, Want{7, 9, 9, 9, 0, 9},
+      Got{7, 9, 10, 13, 1U << 31, 1 << 20};
+  Census Count;
+  Count.add(BytesOf(Start), BytesOf(Want), BytesOf(Got), {});
+  EXPECT_EQ(Count.Written, 5U);
+  EXPECT_EQ(Count.Differing, (std::array<uint64_t, 8>{1, 0, 1, 0, 0, 0, 1, 1}));
+  EXPECT_EQ(Census::nameOf(0) + Census::nameOf(2) + Census::nameOf(6),
+            "13-465537+");
+}
+
+TEST(Tally, AtomicsAreNondeterministicEvenOnEqualBits) {
+  bundle::Bundle B = sample();
+  B.Jobs[0].HasFloatAtomics = true;
+  Tally T(B.Jobs[0]);
+  T.add({Event::Equal, 0});
+  T.add({Event::Noticed, 0});
+  EXPECT_EQ(T.outcomeOf(0).Result, "nondeterministic");
 }
 
 TEST(Bundle, KeepsRecordedLaunches) {
@@ -56,7 +144,7 @@ TEST(Bundle, RefusesDamage) {
   bundle::Bundle Outside = sample();
   Outside.Jobs[0].Fields[0].Offset = 4;
   EXPECT_FALSE(bundle::parse(serialise(Outside), Problem));
-  EXPECT_FALSE(bundle::parse("fpin-bundle 3\n", Problem));
+  EXPECT_FALSE(bundle::parse("fpin-bundle 4\n", Problem));
   EXPECT_NE(Problem.find("newer"), std::string::npos);
 }
 

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,14 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--arch", default="sm_90")
     parser.add_argument("-j", dest="jobs", type=int, default=os.cpu_count())
     return parser
+
+
+def parse_with_flags(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    """What follows `--` becomes `flags`."""
+    words, _, flags = "\0".join(sys.argv[1:]).partition("\0--\0")
+    options = parser.parse_args(words.split("\0"))
+    options.flags = flags.split("\0") if flags else []
+    return options
 
 
 def run_fpin(options: argparse.Namespace, command: str, words: list[str], folder: Path) -> Json:

@@ -17,7 +17,7 @@ from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from common import Json, gpu_result, parser_for, reason_for, run_fpin
+from common import Json, gpu_result, parse_with_flags, parser_for, reason_for, run_fpin
 
 # HFMA2 with two zero factors only moves a constant.
 FLOAT_INSTRUCTION = re.compile(r"\b([FDH](?:FMA|MUL|ADD)[\w.]*) (?!R\d+, -RZ, RZ)")
@@ -51,14 +51,20 @@ def sensitive_kernels(options: argparse.Namespace, root: Path, source: str) -> l
     return None if on is None or off is None else [k for k in on if on[k] != off.get(k)]
 
 
+def print_runs(groups: list[list[Json | None]]) -> None:
+    """A source kernel counts if one of its instantiations does."""
+    runs = [[each["gpu"] for each in group if each and each["gpu"]] for group in groups]
+    some = sum(any(run["controls_noticed"] for run in group) for group in runs)
+    every = sum(any(run["result"] == "equal" for run in group) for group in runs)
+    print(f"of {len(runs)} source kernels, a control differs in {some}, and all do in {every}")
+
+
 def main() -> int:
     parser = parser_for(__doc__)
     parser.add_argument("root", type=Path, help="the tree to copy")
     parser.add_argument("paths", nargs="+", help="files and folders in it")
     parser.add_argument("--report", type=Path, help="save fpin's JSON report here")
-    words, _, flags = "\0".join(sys.argv[1:]).partition("\0--\0")
-    options = parser.parse_args(words.split("\0"))
-    options.flags = flags.split("\0") if flags else []
+    options = parse_with_flags(parser)
 
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
         root = Path(shutil.copytree(options.root, Path(scratch, "tree"), symlinks=True))
@@ -81,6 +87,7 @@ def main() -> int:
         for index, kernel in enumerate(report["kernels"])
     }
     by_source: dict[tuple[str, str], list[bool]] = defaultdict(list)
+    compared: dict[tuple[str, str], list[Json | None]] = defaultdict(list)
     reasons: dict[tuple[str, str], str] = {}
     for source, symbols in sensitive.items():
         for symbol in symbols:
@@ -88,6 +95,7 @@ def main() -> int:
             kernel = report["kernels"][index] if index is not None else {}
             key = (source, kernel.get("source_name", symbol))
             by_source[key].append(kernel.get("pinned", False))
+            compared[key].append(kernel.get("kept"))
             if not kernel.get("pinned"):
                 reasons.setdefault(key, reason_for(report, index))
     if options.report:
@@ -101,6 +109,7 @@ def main() -> int:
     print(f"source kernels pinned: {len(by_source) - len(reasons)} of {len(by_source)}")
     print(f"sites pinned: {sum(s['pinned'] for s in report['sites'])} of {len(report['sites'])}")
     print(f"kernels with sites, under the same flags: {dict(kept)}; on the GPU: {dict(runs)}")
+    print_runs(list(compared.values()))
     print(f"files that no longer build: {broken}")
     for reason, count in Counter(reasons.values()).most_common():
         print(f"{count:4}  {reason}")

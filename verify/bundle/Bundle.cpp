@@ -12,7 +12,8 @@ template <typename Stream, typename T> void transfer(Stream &S, T &V) {
   using Plain = std::remove_const_t<T>;
   auto All = [&](auto &...Members) { (transfer(S, Members), ...); };
   if constexpr (std::is_same_v<Plain, uint64_t> ||
-                std::is_same_v<Plain, std::string>) {
+                std::is_same_v<Plain, std::string> ||
+                std::is_same_v<Plain, Blob>) {
     S.item(V);
   } else if constexpr (std::is_same_v<Plain, Program>) {
     All(V.Name, V.Cubin, V.Kernel, V.Variables);
@@ -20,8 +21,20 @@ template <typename Stream, typename T> void transfer(Stream &S, T &V) {
       All(V.SharedBytes);
   } else if constexpr (std::is_same_v<Plain, Buffer>) {
     All(V.Name, V.Type, V.Bytes);
-  } else if constexpr (std::is_same_v<Plain, RecordedLaunch>) {
+    if (S.Version >= 3)
+      All(V.Role, V.Size, V.Address);
+  } else if constexpr (std::is_same_v<Plain, Pointer>) {
+    All(V.Buffer, V.Offset, V.Target, V.TargetOffset, V.IsTexture);
+  } else if constexpr (std::is_same_v<Plain, Texture>) {
+    All(V.IsSurface, V.Resource, V.Format, V.Channels, V.Width, V.Height,
+        V.Depth, V.ArrayFlags, V.Pitch, V.Buffer, V.Offset, V.Sampling);
+  } else if constexpr (std::is_same_v<Plain, Shape>) {
+    All(V.Grid, V.Block, V.SharedBytes, V.Values, V.Known);
+  } else if constexpr (std::is_same_v<Plain, Launch>) {
     All(V.Grid, V.Buffers, V.Values, V.Targets);
+    if (S.Version >= 3)
+      All(V.Origin, V.Block, V.Cluster, V.SharedBytes, V.IsCooperative,
+          V.Pointers, V.Textures);
   } else if constexpr (std::is_same_v<Plain, Field>) {
     All(V.Name, V.Parameter, V.Offset, V.Size, V.IsPointer, V.Type);
   } else if constexpr (std::is_same_v<Plain, Variable>) {
@@ -32,6 +45,8 @@ template <typename Stream, typename T> void transfer(Stream &S, T &V) {
         V.BlockDimensions, V.UsesDoubles, V.HasFloatAtomics);
     if (S.Version >= 2)
       All(V.Tile, V.Launches);
+    if (S.Version >= 3)
+      All(V.Shapes, V.Sampled, V.IsTimed);
   } else if constexpr (std::is_same_v<Plain, Bundle>) {
     All(V.Cubins, V.Jobs);
   } else {
@@ -42,23 +57,28 @@ template <typename Stream, typename T> void transfer(Stream &S, T &V) {
 }
 
 struct Writer {
-  std::string Bytes;
+  const std::function<void(std::string_view)> &Write;
   unsigned Version = FormatVersion;
 
   void item(uint64_t Number) {
+    std::string Bytes;
     for (unsigned Shift = 0; Shift < 64; Shift += 8)
       Bytes += static_cast<char>(Number >> Shift);
+    Write(Bytes);
   }
-  void item(const std::string &Text) {
+  void text(std::string_view Text) {
     item(Text.size());
-    Bytes += Text;
+    Write(Text);
   }
+  void item(const std::string &Text) { text(Text); }
+  void item(const Blob &Bytes) { text(Bytes.view()); }
   template <typename T> void count(const std::vector<T> &List) {
     item(List.size());
   }
 };
 
 struct Reader {
+  const Blob &Whole;
   std::string_view Rest;
   unsigned Version;
   bool Failed = false;
@@ -78,6 +98,7 @@ struct Reader {
   }
   void item(uint64_t &Number) { Number = number(); }
   void item(std::string &Text) { Text = take(number()); }
+  void item(Blob &Bytes) { Bytes = Whole.share(take(number())); }
   template <typename T> void count(std::vector<T> &List) {
     // Every element takes eight bytes at least.
     uint64_t Count = number();
@@ -85,6 +106,47 @@ struct Reader {
     List.resize(Failed ? 0 : Count);
   }
 };
+
+/// Far beyond any GPU's memory, and small enough that no sum overflows.
+constexpr uint64_t MaxBytes = Buffer::Endless;
+
+bool isBounded(const Texture &T) {
+  constexpr uint64_t MaxSide = 1 << 16;
+  return T.Channels <= 4 && T.Height <= 2 * MaxSide && T.Depth <= MaxSide &&
+         T.Width <= (T.Height || T.Depth ? 2 * MaxSide : MaxBytes);
+}
+
+bool isConsistent(const Job &J, const Launch &L) {
+  auto IsMemory = [&](uint64_t Index) {
+    return Index < L.Buffers.size() && L.Buffers[Index].Role == Buffer::Memory;
+  };
+  auto Leads = [&](const Pointer &P) {
+    return P.Buffer < L.Buffers.size() && P.Offset < MaxBytes &&
+           P.Offset + 8 <= L.Buffers[P.Buffer].Bytes.size() &&
+           (P.IsTexture ? P.Target < L.Textures.size() : IsMemory(P.Target));
+  };
+  std::vector<uint64_t> Sizes;
+  for (const Buffer &Each : L.Buffers) {
+    if (Each.Size > MaxBytes || Each.Role > Buffer::Variable)
+      return false;
+    if (Each.Role == Buffer::Parameter)
+      Sizes.push_back(Each.size());
+  }
+  bool HasValues = Sizes.empty() && L.Values.size() == J.Fields.size();
+  return L.Grid.size() == 3 && (L.Block.empty() || L.Block.size() == 3) &&
+         (L.Cluster.empty() || L.Cluster.size() == 3) &&
+         L.Origin <= Launch::MadeUp &&
+         (HasValues || (L.Values.empty() && Sizes == J.ParameterSizes)) &&
+         L.Targets.size() == L.Values.size() &&
+         std::ranges::all_of(L.Targets,
+                             [&](uint64_t Target) {
+                               return !Target || IsMemory(Target - 1);
+                             }) &&
+         std::ranges::all_of(L.Pointers, Leads) &&
+         std::ranges::all_of(L.Textures, [&](const Texture &T) {
+           return IsMemory(T.Buffer) && isBounded(T);
+         });
+}
 
 bool isConsistent(const Bundle &B, const Job &J) {
   constexpr uint64_t MaxParameterBytes = 1 << 15, MaxBlock = 1024;
@@ -97,14 +159,15 @@ bool isConsistent(const Bundle &B, const Job &J) {
            F.Offset <= MaxParameterBytes &&
            F.Offset + F.Size <= J.ParameterSizes[F.Parameter];
   };
-  auto IsWhole = [&](const RecordedLaunch &L) {
-    return L.Grid.size() == 3 && L.Values.size() == J.Fields.size() &&
-           L.Targets.size() == J.Fields.size() &&
-           std::ranges::all_of(L.Targets, [&](uint64_t Target) {
-             return Target <= L.Buffers.size();
-           });
+  auto IsWhole = [&](const Shape &S) {
+    return S.Grid.size() == 3 && S.Block.size() == 3 &&
+           S.Values.size() == J.Fields.size() &&
+           S.Known.size() == J.Fields.size();
   };
-  return Fits(J.Reference) && std::ranges::all_of(J.Launches, IsWhole) &&
+  return Fits(J.Reference) &&
+         std::ranges::all_of(
+             J.Launches, [&](const Launch &L) { return isConsistent(J, L); }) &&
+         std::ranges::all_of(J.Shapes, IsWhole) && isBounded(J.Sampled) &&
          std::ranges::all_of(J.Candidates, Fits) &&
          (J.Watched.empty() || Fits(J.Control)) &&
          std::ranges::all_of(J.Fields, LiesInside) &&
@@ -122,13 +185,21 @@ std::string header(unsigned Version) {
 
 } // namespace
 
-std::string serialise(const Bundle &B) {
-  Writer Out{header(FormatVersion)};
+void serialise(const Bundle &B,
+               const std::function<void(std::string_view)> &Write) {
+  Write(header(FormatVersion));
+  Writer Out{Write};
   transfer(Out, B);
-  return std::move(Out.Bytes);
 }
 
-std::optional<Bundle> parse(std::string_view Bytes, std::string &Problem) {
+std::string serialise(const Bundle &B) {
+  std::string Bytes;
+  serialise(B, [&](std::string_view Part) { Bytes += Part; });
+  return Bytes;
+}
+
+std::optional<Bundle> parse(const Blob &Whole, std::string &Problem) {
+  std::string_view Bytes = Whole.view();
   unsigned Version = FormatVersion;
   while (Version && !Bytes.starts_with(header(Version)))
     --Version;
@@ -141,7 +212,7 @@ std::optional<Bundle> parse(std::string_view Bytes, std::string &Problem) {
     return std::nullopt;
   }
   Bundle B;
-  Reader In{Bytes.substr(header(Version).size()), Version};
+  Reader In{Whole, Bytes.substr(header(Version).size()), Version};
   transfer(In, B);
   if (!In.Failed && In.Rest.empty() &&
       std::ranges::all_of(B.Jobs,

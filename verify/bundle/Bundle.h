@@ -3,15 +3,12 @@
 #ifndef FPIN_VERIFY_BUNDLE_BUNDLE_H
 #define FPIN_VERIFY_BUNDLE_BUNDLE_H
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
+#include "verify/bundle/Launch.h"
+#include <functional>
 
 namespace fpin::bundle {
 
-constexpr unsigned FormatVersion = 2;
+constexpr unsigned FormatVersion = 3;
 
 /// In a control, setting this variable to N nudges watched place N by one ulp.
 constexpr const char *ControlVariable = "fpin_control";
@@ -33,6 +30,7 @@ struct Field {
   uint64_t Parameter = 0, Offset = 0, Size = 0;
   uint64_t IsPointer = 0;
   /// Its type, or what it points to: f16, bf16, f32, f64, bool, or i8 to i64.
+  /// A texture object is a tex, and a surface object a surf.
   std::string Type;
 };
 
@@ -43,20 +41,16 @@ struct Variable {
   uint64_t NeedsValues = 0;
 };
 
-/// One allocation, as it was just before a launch.
-struct Buffer {
-  std::string Name, Type, Bytes;
-};
+/// The sizes of one of the source's <<<...>>> launches, to make up others like
+/// it.
+struct Shape {
+  /// Three numbers each.
+  std::vector<uint64_t> Grid, Block;
+  uint64_t SharedBytes = 0;
+  /// For each field: its bits, and whether they are known.
+  std::vector<uint64_t> Values, Known;
 
-/// A launch that the user's program made.
-struct RecordedLaunch {
-  /// Three numbers.
-  std::vector<uint64_t> Grid;
-  std::vector<Buffer> Buffers;
-  /// For each field: its bits, or its offset if it points into a buffer.
-  std::vector<uint64_t> Values;
-  /// For each field: that buffer, counted from 1; else 0.
-  std::vector<uint64_t> Targets;
+  bool operator==(const Shape &) const = default;
 };
 
 struct Job {
@@ -81,7 +75,12 @@ struct Job {
   /// and made-up sizes are multiples of it.
   uint64_t Tile = 0;
   /// Since version 2. If there are any, no launch is made up.
-  std::vector<RecordedLaunch> Launches;
+  std::vector<Launch> Launches;
+  // The rest is since version 3.
+  std::vector<Shape> Shapes;
+  /// The kind of texture that the kernel reads, to make one up.
+  Texture Sampled;
+  uint64_t IsTimed = 0;
 };
 
 struct Bundle {
@@ -89,10 +88,13 @@ struct Bundle {
   std::vector<Job> Jobs;
 };
 
+/// Hands the bytes to \p Write, piece by piece.
+void serialise(const Bundle &B,
+               const std::function<void(std::string_view)> &Write);
 std::string serialise(const Bundle &B);
 
 /// On failure, \p Problem says what is wrong with the bytes.
-std::optional<Bundle> parse(std::string_view Bytes, std::string &Problem);
+std::optional<Bundle> parse(const Blob &Bytes, std::string &Problem);
 
 } // namespace fpin::bundle
 

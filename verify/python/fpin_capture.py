@@ -13,8 +13,6 @@ from typing import Any
 
 from fpin_values import Json, element_type
 
-LAUNCH_BYTES = 256 << 20
-TOTAL_BYTES = 4 << 30
 ALIGNMENT = 256
 
 
@@ -67,10 +65,9 @@ def capture(folder: str, arguments: Json, bound: Json, grid: Any) -> Json:
         targets.append(list(storages).index(start) + 1)
     size = sum(storage.nbytes() for _, _, storage in storages.values())
     saved = sum(entry.stat().st_size for entry in os.scandir(folder))
-    if size > LAUNCH_BYTES or saved + size > TOTAL_BYTES:
-        return {
-            "problem": "a launch is not replayed: the limits are 256 MiB each, and 4 GiB in all"
-        }
+    limit = int(os.environ["FPIN_RECORD_BYTES"])
+    if size > limit // 2 or saved + size > limit:
+        return {"problem": "a launch is not replayed: it is beyond the limit of --run-memory"}
     if 0 in grid or not storages or sys.modules["torch"].cuda.is_current_stream_capturing():
         return {}
     buffers = [

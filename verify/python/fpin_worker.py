@@ -27,13 +27,17 @@ def hello(request: Json) -> Json:
         raise ImportError(f"{sys.executable} has Triton {triton.__version__}, and fpin needs 3.6")
     import fpin_driver
     import fpin_modules
+    import fpin_revision
 
+    if request["revised"]:
+        fpin_revision.install(request["revised"])
     # These hash all of Triton and run ptxas, once here in place of once in each fork.
     triton.runtime.cache.triton_key()
     triton.compiler.make_backend(fpin_driver.install(request["architecture"]).target).hash()
     fpin_modules.watch_definitions()
     nvdisasm = triton.knobs.nvidia.nvdisasm.path
-    return {"python": sys.executable, "triton": triton.__version__, "nvdisasm": nvdisasm}
+    about = {"python": sys.executable, "triton": triton.__version__, "nvdisasm": nvdisasm}
+    return about | {"revised": list(request["revised"])}
 
 
 def candidates(request: Json) -> Json:

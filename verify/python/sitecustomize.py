@@ -34,7 +34,7 @@ def _run_the_hidden_one() -> None:
         spec.loader.exec_module(importlib.util.module_from_spec(spec))
 
 
-if "FPIN_RECORD" in os.environ:
+if "FPIN_RECORD_MODE" in os.environ:
     hook: Any = _AfterTriton()
     sys.meta_path.insert(0, hook)
 _run_the_hidden_one()

@@ -1,21 +1,15 @@
 #include "verify/runner/Driver.h"
-#include <chrono>
-#include <dlfcn.h>
-#include <thread>
 
 namespace fpin::runner {
 namespace {
 
 // The numbers are those of cuda.h.
-constexpr int NotFound = 500, NotReady = 600;
 constexpr int MultiprocessorCount = 16, CapabilityMajor = 75,
               CapabilityMinor = 76, MaxSharedWithOptIn = 97;
 constexpr int FunctionMaxThreads = 0, FunctionStaticShared = 1,
-              FunctionMaxDynamicShared = 8;
+              FunctionMaxDynamicShared = 8, FunctionAllowsLargeClusters = 14;
 
-constexpr std::chrono::seconds LaunchTimeLimit(5);
-
-constexpr const char *ScrubberPtx = R"(
+constexpr const char *OwnPtx = R"(
 .version 7.0
 .target sm_50
 .address_size 64
@@ -33,35 +27,52 @@ next:
   setp.lt.u32 p, at, end;
   @p bra next;
   ret;
+}
+.visible .entry pause() {
+  .reg .pred p;
+  .reg .u64 now, end;
+  mov.u64 end, %clock64;
+  add.u64 end, end, 100000;
+next:
+  mov.u64 now, %clock64;
+  setp.lt.u64 p, now, end;
+  @p bra next;
+  ret;
+}
+.visible .entry mark(.param .u64 a, .param .u64 b, .param .u64 bytes,
+                     .param .u64 flags) {
+  .reg .pred p;
+  .reg .u32 i, n;
+  .reg .u64 at, step, end, from, x<4>;
+  mov.u32 i, %ctaid.x;
+  mov.u32 n, %tid.x;
+  mad.lo.u32 i, i, 1024, n;
+  mul.wide.u32 at, i, 16;
+  mov.u32 n, %nctaid.x;
+  mul.wide.u32 step, n, 16384;
+  ld.param.u64 end, [bytes];
+next:
+  setp.ge.u64 p, at, end;
+  @p ret;
+  ld.param.u64 from, [a];
+  add.u64 from, from, at;
+  ld.v2.u64 {x0, x1}, [from];
+  ld.param.u64 from, [b];
+  add.u64 from, from, at;
+  ld.v2.u64 {x2, x3}, [from];
+  setp.ne.u64 p, x0, x2;
+  setp.ne.or.u64 p, x1, x3, p;
+  ld.param.u64 from, [flags];
+  shr.u64 x0, at, 16;
+  add.u64 from, from, x0;
+  @p st.u8 [from], 1;
+  add.u64 at, at, step;
+  bra next;
 })";
 
 } // namespace
 
-template <typename... Arguments>
-int Driver::attempt(const char *Name, Arguments... Values) {
-  void *Entry = dlsym(Library, Name);
-  if (!Entry)
-    throw DriverError(std::string("the driver lacks ") + Name);
-  return reinterpret_cast<int (*)(Arguments...)>(Entry)(Values...);
-}
-
-template <typename... Arguments>
-void Driver::invoke(const char *Name, Arguments... Values) {
-  check(Name, attempt(Name, Values...));
-}
-
-void Driver::check(const char *Name, int Status) {
-  if (Status == 0)
-    return;
-  const char *Text = nullptr;
-  attempt("cuGetErrorString", Status, &Text);
-  throw DriverError(std::string(Text ? Text : "unknown error") + " (" + Name +
-                    ")");
-}
-
-Driver::Driver() : Library(dlopen("libcuda.so.1", RTLD_NOW)) {
-  if (!Library)
-    throw DriverError("the NVIDIA driver (libcuda.so.1) is not installed");
+Driver::Driver() {
   invoke("cuInit", 0U);
   invoke("cuDeviceGet", &Device, 0);
   Handle Context = nullptr;
@@ -93,22 +104,10 @@ Handle Driver::loadModule(const std::string &Image) {
   return Module;
 }
 
-void Driver::unloadModule(Handle Module) { attempt("cuModuleUnload", Module); }
-
 Handle Driver::function(Handle Module, const std::string &Name) {
   Handle Function = nullptr;
   invoke("cuModuleGetFunction", &Function, Module, Name.c_str());
   return Function;
-}
-
-DeviceRange Driver::variable(Handle Module, const std::string &Name) {
-  DeviceRange Range;
-  int Status = attempt("cuModuleGetGlobal_v2", &Range.Address, &Range.Size,
-                       Module, Name.c_str());
-  if (Status == NotFound)
-    return {};
-  check("cuModuleGetGlobal", Status);
-  return Range;
 }
 
 unsigned Driver::maxThreads(Handle Function) {
@@ -129,10 +128,6 @@ DeviceAddress Driver::allocate(size_t Bytes) {
   return Address;
 }
 
-void Driver::release(DeviceAddress Address) {
-  attempt("cuMemFree_v2", Address);
-}
-
 void Driver::upload(DeviceAddress To, const void *From, size_t Bytes) {
   if (Bytes)
     invoke("cuMemcpyHtoD_v2", To, From, Bytes);
@@ -144,37 +139,46 @@ void Driver::download(void *To, DeviceAddress From, size_t Bytes) {
 }
 
 void Driver::copy(DeviceAddress To, DeviceAddress From, size_t Bytes) {
-  invoke("cuMemcpyDtoD_v2", To, From, Bytes);
+  if (Bytes)
+    invoke("cuMemcpyDtoD_v2", To, From, Bytes);
 }
 
-void Driver::start(Handle Function, const Launch &Shape, void **Parameters) {
+void Driver::start(Handle Function, const cuda::LaunchConfig &How,
+                   void **Parameters) {
   invoke("cuFuncSetAttribute", Function, FunctionMaxDynamicShared,
-         static_cast<int>(Shape.SharedBytes));
-  invoke("cuLaunchKernel", Function, Shape.Grid[0], Shape.Grid[1],
-         Shape.Grid[2], Shape.Block[0], Shape.Block[1], Shape.Block[2],
-         Shape.SharedBytes, Handle(), Parameters,
-         static_cast<void **>(nullptr));
+         static_cast<int>(How.SharedBytes));
+  void **NoExtra = nullptr;
+  if (How.AttributeCount) {
+    attempt("cuFuncSetAttribute", Function, FunctionAllowsLargeClusters, 1);
+    invoke("cuLaunchKernelEx", &How, Function, Parameters, NoExtra);
+    return;
+  }
+  invoke("cuLaunchKernel", Function, How.Grid[0], How.Grid[1], How.Grid[2],
+         How.Block[0], How.Block[1], How.Block[2], How.SharedBytes, Handle(),
+         Parameters, NoExtra);
 }
 
-void Driver::launch(Handle Function, const Launch &Shape,
-                    std::vector<void *> Parameters) {
-  if (!Scrubber) {
-    Scrubber = function(loadModule(ScrubberPtx), "scrub");
-    ScrubShape = {{2 * deviceAttribute(MultiprocessorCount), 1, 1},
-                  {1024, 1, 1},
-                  deviceAttribute(MaxSharedWithOptIn)};
-  }
-  start(Scrubber, ScrubShape, nullptr);
-  start(Function, Shape, Parameters.data());
-  auto Deadline = std::chrono::steady_clock::now() + LaunchTimeLimit;
-  int Status = 0;
-  while ((Status = attempt("cuStreamQuery", Handle())) == NotReady) {
-    if (std::chrono::steady_clock::now() > Deadline)
-      throw DriverError("it did not finish within " +
-                        std::to_string(LaunchTimeLimit.count()) + " s");
-    std::this_thread::yield();
-  }
-  check("cuLaunchKernel", Status);
+void Driver::startOwn(const char *Name, unsigned Blocks, unsigned SharedBytes,
+                      void **Parameters) {
+  if (!OwnKernels)
+    OwnKernels = loadModule(OwnPtx);
+  start(function(OwnKernels, Name),
+        {{Blocks * deviceAttribute(MultiprocessorCount), 1, 1},
+         {1024, 1, 1},
+         SharedBytes},
+        Parameters);
+}
+
+void Driver::scrubSharedMemory() {
+  startOwn("scrub", 2, deviceAttribute(MaxSharedWithOptIn), nullptr);
+}
+
+void Driver::pause() { startOwn("pause", 1, 0, nullptr); }
+
+void Driver::markDifferences(DeviceAddress A, DeviceAddress B, size_t Bytes,
+                             DeviceAddress Flags) {
+  std::array<void *, 4> Parameters{&A, &B, &Bytes, &Flags};
+  startOwn("mark", 2, 0, Parameters.data());
 }
 
 } // namespace fpin::runner

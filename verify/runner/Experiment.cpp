@@ -1,365 +1,192 @@
 #include "verify/runner/Experiment.h"
-#include "verify/runner/Values.h"
+#include "verify/runner/MadeUp.h"
 #include <algorithm>
-#include <bit>
-#include <cstring>
-#include <deque>
-#include <utility>
 
 namespace fpin::runner {
 namespace {
 
-/// A kernel's integers are sizes, but nothing says which is which.
-struct Guess {
-  uint64_t First, Middle, Last;
-  unsigned Threads, Blocks;
-};
+using Clock = std::chrono::steady_clock;
+using std::chrono::seconds;
 
-constexpr std::array<Guess, 7> Guesses{{{256, 256, 256, 256, 4},
-                                        {4096, 7, 7, 256, 16},
-                                        {32, 32, 32, 32, 8},
-                                        {7, 7, 7, 32, 1},
-                                        {2, 4, 1024, 128, 8},
-                                        {64, 64, 64, 1024, 1},
-                                        {2051, 3, 1, 64, 2}}};
-
-/// Tiles that overlap would race, so one block runs, and each size is a whole
-/// number of tiles.
-constexpr std::array<uint64_t, 2> TileCounts{1, 2};
-
-Guess guessFor(const bundle::Job &J, unsigned Shape) {
-  if (!J.Tile)
-    return Guesses[Shape % Guesses.size()];
-  // Triton may have been promised a multiple of 16.
-  uint64_t Size =
-      (J.Tile + 15) / 16 * 16 * TileCounts[Shape % TileCounts.size()];
-  return {Size, Size, Size, 32, 1};
-}
-
-/// A part of the arena that one name and type describe.
-struct Region {
-  std::string Name, Type;
-  size_t Start, Size;
-  /// Where its element 0 is.
-  size_t Lead;
-};
-
-constexpr size_t BufferBytes = 1 << 21;
-/// A buffer reaches this far below its pointer, for stencils.
-constexpr size_t LeadBytes = 1 << 16;
-/// Random numbers are slow to make, so a buffer repeats a stretch of this size.
-constexpr size_t PatternBytes = size_t(8) * 32749;
+constexpr seconds ShortLimit(5), RealLaunchLimit(60);
 constexpr unsigned SharedLimit = 48 << 10;
 
-using Bytes = std::vector<uint8_t>;
-/// The buffers, then each variable.
-using Snapshot = std::vector<Bytes>;
-
-template <size_t Size>
-void setText(std::array<char, Size> &To, const std::string &Text) {
-  Text.copy(To.data(), Size - 1);
+uint64_t product(const std::array<unsigned, 3> &Sizes) {
+  return uint64_t(Sizes[0]) * Sizes[1] * Sizes[2];
 }
 
-class LoadedProgram {
-public:
-  LoadedProgram(Driver &Gpu, const bundle::Bundle &B, const bundle::Program &P)
-      : Gpu(Gpu), Module(Gpu.loadModule(B.Cubins[P.Cubin])),
-        Kernel(Gpu.function(Module, P.Kernel)) {
-    for (const std::string &Name : P.Variables) {
-      DeviceRange Range = Variables.emplace_back(Gpu.variable(Module, Name));
-      Gpu.download(Initial.emplace_back(Range.Size).data(), Range.Address,
-                   Range.Size);
-    }
-  }
-  LoadedProgram(const LoadedProgram &) = delete;
-  ~LoadedProgram() {
-    // During an error the process is about to end anyway.
-    if (!std::uncaught_exceptions())
-      Gpu.unloadModule(Module);
-  }
-
-  Driver &Gpu;
-  Handle Module, Kernel;
-  std::vector<DeviceRange> Variables;
-  std::vector<Bytes> Initial;
-};
-
-class Experiment {
-public:
-  Experiment(Driver &Gpu, const bundle::Bundle &B, const bundle::Job &J,
-             unsigned Shape, const std::function<void(const Event &)> &Report)
-      : Gpu(Gpu), B(B), J(J), Shape(Shape), Sizes(guessFor(J, Shape)),
-        Recorded(J.Launches.empty() ? nullptr : &J.Launches[Shape]),
-        Report(Report), Reference(Gpu, B, J.Reference) {
-    for (const bundle::Program &P : J.Candidates)
-      Candidates.emplace_back(Gpu, B, P);
-    layOut();
-    Arena = Gpu.allocate(2 * ArenaBytes);
-    chooseLaunch();
-  }
-
-  void run(std::vector<bool> &Noticed) {
-    for (Range From :
-         std::span(AllRanges).first(Recorded ? 1 : AllRanges.size())) {
-      Recorded ? restore() : prepare(From);
-      Snapshot Want = execute(Reference);
-      if (differ(Want, execute(Reference))) {
-        for (size_t Index = 0; Index < Candidates.size(); ++Index)
-          Report({Event::Unstable, static_cast<int>(Index)});
-        continue;
-      }
-      for (size_t Index = 0; Index < Candidates.size(); ++Index)
-        Report(judge(Want, static_cast<int>(Index)));
-      runControls(Noticed);
-    }
-    Gpu.release(Arena);
-  }
-
-private:
-  void layOut() {
-    auto Add = [&](Region New) {
-      constexpr size_t Alignment = 256;
-      New.Start = ArenaBytes;
-      ArenaBytes += (New.Size + Alignment - 1) / Alignment * Alignment;
-      Buffers.push_back(std::move(New));
-    };
-    if (Recorded) {
-      for (const bundle::Buffer &Each : Recorded->Buffers)
-        Add({Each.Name, Each.Type, 0, Each.Bytes.size(), 0});
-    } else {
-      for (const bundle::Field &F : J.Fields)
-        if (F.IsPointer)
-          Add({F.Name, F.Type, 0, BufferBytes, LeadBytes});
-    }
-    // One buffer more takes what runs over the end of the last.
-    ArenaBytes += BufferBytes;
-    if (!Buffers.empty())
-      Buffers.back().Size = ArenaBytes - Buffers.back().Start;
-  }
-
-  void restore() {
-    Bytes Memory(ArenaBytes);
-    for (size_t Index = 0; Index < Buffers.size(); ++Index)
-      std::ranges::copy(Recorded->Buffers[Index].Bytes,
-                        &Memory[Buffers[Index].Start]);
-    Gpu.upload(Arena + ArenaBytes, Memory.data(), ArenaBytes);
-    for (uint64_t Size : J.ParameterSizes)
-      Parameters.emplace_back(Size);
-    for (size_t Index = 0; Index < J.Fields.size(); ++Index) {
-      const bundle::Field &F = J.Fields[Index];
-      uint64_t Bits = Recorded->Values[Index];
-      if (uint64_t Target = Recorded->Targets[Index])
-        Bits += Arena + Buffers[Target - 1].Start;
-      std::memcpy(Parameters[F.Parameter].data() + F.Offset, &Bits, F.Size);
-    }
-  }
-
-  std::string describeLaunch() const {
-    std::string Blocks =
-        std::to_string(How.Grid[0] * How.Grid[1] * How.Grid[2]) +
-        " blocks of " +
-        std::to_string(How.Block[0] * How.Block[1] * How.Block[2]) + " threads";
-    if (Recorded)
-      return "a recorded launch, " + Blocks;
-    return nameOf(Values) + (" values, " + Blocks) + ", integers " +
-           std::to_string(Sizes.First) + "/" + std::to_string(Sizes.Middle) +
-           "/" + std::to_string(Sizes.Last);
-  }
-
-  void chooseLaunch() {
-    unsigned Threads =
-        std::min(Sizes.Threads, Gpu.maxThreads(Reference.Kernel));
-    unsigned Static = Gpu.staticSharedBytes(Reference.Kernel);
-    for (const LoadedProgram &P : Candidates) {
-      Threads = std::min(Threads, Gpu.maxThreads(P.Kernel));
-      Static = std::max(Static, Gpu.staticSharedBytes(P.Kernel));
-    }
-    How = {{Sizes.Blocks, 1, 1},
-           {std::bit_floor(Threads), 1, 1},
-           SharedLimit - std::min(Static, SharedLimit)};
-    while (J.BlockDimensions > 1 && How.Block[0] >= 4 * How.Block[1]) {
-      How.Block[0] /= 2;
-      How.Block[1] *= 2;
-    }
-    if (!J.RequiredBlock.empty())
-      How.Block = {1, 1, 1};
-    std::ranges::copy(J.RequiredBlock, How.Block.begin());
-    if (Recorded)
-      std::ranges::copy(Recorded->Grid, How.Grid.begin());
-    for (const bundle::Program &P : J.Candidates)
-      How.SharedBytes = std::max<uint64_t>(
-          {How.SharedBytes, P.SharedBytes, J.Reference.SharedBytes});
-  }
-
-  void prepare(Range From) {
-    Values = From;
-    uint64_t Seed = (Shape * AllRanges.size() + static_cast<size_t>(From))
-                    << 16;
-    uint64_t IndexBound =
-        std::min({Sizes.First, Sizes.Middle, Sizes.Last, uint64_t(32)});
-    Bytes Memory(ArenaBytes);
-    for (size_t Index = 0; Index < Buffers.size(); ++Index) {
-      std::span Buffer(&Memory[Index * BufferBytes], BufferBytes);
-      const std::string &Type = Buffers[Index].Type;
-      fill(Buffer.first(PatternBytes), ElementType::named(Type), From,
-           Type == "bool" ? 2 : IndexBound, ++Seed);
-      for (size_t At = PatternBytes; At < BufferBytes; At += PatternBytes)
-        std::memcpy(&Buffer[At], Buffer.data(),
-                    std::min(PatternBytes, BufferBytes - At));
-    }
-    Gpu.upload(Arena + ArenaBytes, Memory.data(), ArenaBytes);
-
-    Parameters.clear();
-    for (uint64_t Size : J.ParameterSizes)
-      Parameters.emplace_back(Size);
-    auto IsSize = [](const bundle::Field &F) {
-      return !F.IsPointer && F.Type.starts_with("i");
-    };
-    std::mt19937_64 Random(++Seed);
-    size_t SizesLeft = std::ranges::count_if(J.Fields, IsSize),
-           SizeCount = SizesLeft;
-    DeviceAddress NextBuffer = Arena + LeadBytes;
-    for (const bundle::Field &F : J.Fields) {
-      // One extreme scalar would spoil every thread's result.
-      uint64_t Bits =
-          draw(ElementType::named(F.Type),
-               From == Range::Ordinary ? From : Range::Positive, 2, Random);
-      if (F.IsPointer)
-        Bits = std::exchange(NextBuffer, NextBuffer + BufferBytes);
-      else if (IsSize(F))
-        Bits = SizesLeft-- == SizeCount ? Sizes.First
-               : SizesLeft              ? Sizes.Middle
-                                        : Sizes.Last;
-      std::memcpy(Parameters[F.Parameter].data() + F.Offset, &Bits, F.Size);
-    }
-  }
-
-  Snapshot execute(LoadedProgram &P, int Subject = -1) {
-    Report({Event::Starting, Subject});
-    Gpu.copy(Arena, Arena + ArenaBytes, ArenaBytes);
-    for (size_t Index = 0; Index < P.Variables.size(); ++Index) {
-      Bytes Start = P.Initial[Index];
-      // Such a variable may hold sizes, so some launches leave it zero.
-      if (J.Variables[Index].NeedsValues && Shape % 2 == 0)
-        fill(Start, {}, Values, 0, Index);
-      Gpu.upload(P.Variables[Index].Address, Start.data(), Start.size());
-    }
-    std::vector<void *> Pointers;
-    Pointers.reserve(Parameters.size());
-    for (Bytes &Parameter : Parameters)
-      Pointers.push_back(Parameter.data());
-    Gpu.launch(P.Kernel, How, Pointers);
-
-    Snapshot Result;
-    Gpu.download(Result.emplace_back(ArenaBytes).data(), Arena, ArenaBytes);
-    for (DeviceRange Range : P.Variables)
-      Gpu.download(Result.emplace_back(Range.Size).data(), Range.Address,
-                   Range.Size);
-    return Result;
-  }
-
-  Event compare(const Snapshot &Want, const Snapshot &Got) const {
-    Event Result{Event::Equal};
-    auto Check = [&](std::span<const uint8_t> A, std::span<const uint8_t> C,
-                     ElementType Type, const std::string &Name, size_t Lead) {
-      if (Result.Kind != Event::Equal)
-        return;
-      std::optional<Mismatch> Found =
-          firstMismatch(A, C, Type, J.UsesDoubles, Result.NanPayloadsDiffer);
-      if (!Found)
-        return;
-      Result.Kind = Event::Differs;
-      Result.Index =
-          (static_cast<int64_t>(Found->Offset) - static_cast<int64_t>(Lead)) /
-          static_cast<int64_t>(Type.Bytes);
-      Result.Want = Found->Want;
-      Result.Got = Found->Got;
-      Result.Bytes = Type.Bytes;
-      Result.Ulps = static_cast<int64_t>(
-          Type.ulpsBetween(Found->Want, Found->Got).value_or(-1ULL));
-      setText(Result.Buffer, Name);
-    };
-    for (const Region &Each : Buffers)
-      Check(std::span(Want[0]).subspan(Each.Start, Each.Size),
-            std::span(Got[0]).subspan(Each.Start, Each.Size),
-            ElementType::named(Each.Type), Each.Name, Each.Lead);
-    for (size_t Index = 0; Index < J.Variables.size(); ++Index)
-      if (Want[Index + 1].size() == Got[Index + 1].size())
-        Check(Want[Index + 1], Got[Index + 1], {}, J.Variables[Index].Name, 0);
-    return Result;
-  }
-
-  bool differ(const Snapshot &A, const Snapshot &C) const {
-    return compare(A, C).Kind == Event::Differs;
-  }
-
-  Event judge(const Snapshot &Want, int Index) {
-    Snapshot Got = execute(Candidates[Index], Index);
-    Event Result = compare(Want, Got);
-    // A made-up launch may race. A real difference repeats exactly.
-    constexpr unsigned Repeats = 4;
-    for (unsigned Run = 0; Run < Repeats && Result.Kind == Event::Differs;
-         ++Run)
-      if (J.HasFloatAtomics || differ(Want, execute(Reference)) ||
-          differ(Got, execute(Candidates[Index], Index)))
-        Result = {Event::Unstable};
-    Result.Subject = Index;
-    setText(Result.Text, describeLaunch());
-    return Result;
-  }
-
-  void runControls(std::vector<bool> &Noticed) {
-    if (std::ranges::find(Noticed, false) == Noticed.end())
-      return;
-    LoadedProgram Control(Gpu, B, J.Control);
-    if (Gpu.maxThreads(Control.Kernel) <
-        How.Block[0] * How.Block[1] * How.Block[2])
-      return;
-    DeviceRange Selector =
-        Gpu.variable(Control.Module, bundle::ControlVariable);
-    Snapshot Plain = execute(Control);
-    if (differ(Plain, execute(Control)))
-      return;
-    for (uint32_t Place = 1; Place <= Noticed.size(); ++Place) {
-      if (Noticed[Place - 1])
-        continue;
-      Gpu.upload(Selector.Address, &Place, sizeof(Place));
-      Noticed[Place - 1] = differ(Plain, execute(Control));
-      if (Noticed[Place - 1])
-        Report({Event::Noticed, static_cast<int>(Place - 1)});
-    }
-  }
-
-  Driver &Gpu;
-  const bundle::Bundle &B;
-  const bundle::Job &J;
-  unsigned Shape;
-  Guess Sizes;
-  const bundle::RecordedLaunch *Recorded;
-  const std::function<void(const Event &)> &Report;
-  LoadedProgram Reference;
-  std::deque<LoadedProgram> Candidates;
-  std::vector<Region> Buffers;
-  /// The buffers; after them lies a copy that no kernel is given.
-  DeviceAddress Arena = 0;
-  size_t ArenaBytes = 0;
-  Launch How;
-  Range Values = Range::Ordinary;
-  std::vector<Bytes> Parameters;
-};
+Time summaryOf(std::vector<uint64_t> Times) {
+  std::ranges::sort(Times);
+  size_t Count = Times.size();
+  return {(Times[Count / 2] + Times[(Count - 1) / 2]) / 2,
+          Times[Count - 1 - Count / 4] - Times[Count / 4]};
+}
 
 } // namespace
 
-unsigned shapeCount(const bundle::Job &J) {
-  if (!J.Launches.empty())
-    return J.Launches.size();
-  return J.Tile ? TileCounts.size() : Guesses.size();
+Experiment::Experiment(Driver &Gpu, const bundle::Bundle &B,
+                       const bundle::Job &J, unsigned Shape, const Tally &SoFar,
+                       const Sink &Report)
+    : Gpu(Gpu), B(B), J(J), Shape(Shape), SoFar(SoFar), Report(Report) {
+  Versions.emplace_back(Gpu, B, J.Reference);
+  for (const bundle::Program &P : J.Candidates)
+    Versions.emplace_back(Gpu, B, P);
 }
 
-void runExperiment(Driver &Gpu, const bundle::Bundle &B, const bundle::Job &J,
-                   unsigned Shape, std::vector<bool> &Noticed,
-                   const std::function<void(const Event &)> &Report) {
-  Experiment(Gpu, B, J, Shape, Report).run(Noticed);
+void Experiment::setStage(Range From) {
+  Limits Allowed{1024, SharedLimit};
+  for (const LoadedProgram &P : Versions)
+    Allowed = {
+        std::min(Allowed.Threads, Gpu.maxThreads(P.Kernel)),
+        std::min(Allowed.SharedBytes,
+                 SharedLimit -
+                     std::min(SharedLimit, Gpu.staticSharedBytes(P.Kernel)))};
+  bool IsMadeUp = J.Launches.empty();
+  auto [Launch, Integers] = IsMadeUp ? makeUpLaunch(J, Shape, From, Allowed)
+                                     : MadeUpLaunch{J.Launches[Shape], ""};
+  Scene.emplace(Gpu, J, std::move(Launch), Versions);
+  Limit = IsMadeUp ? ShortLimit : RealLaunchLimit;
+  Description =
+      (IsMadeUp ? "made-up " + (nameOf(From) + std::string(" values, "))
+                : "a " + originOfLaunches(J, Shape) + " launch, ") +
+      std::to_string(product(Scene->config().Grid)) + " blocks of " +
+      std::to_string(product(Scene->config().Block)) + " threads" +
+      (Integers.empty() ? "" : ", integers " + Integers);
+}
+
+void Experiment::execute(const LoadedProgram &P, int Subject) {
+  Report({Event::Starting, Subject});
+  Scene->run(P, Limit);
+}
+
+void Experiment::send(Event E, size_t Candidate) {
+  E.Subject = static_cast<int>(Candidate);
+  E.Launch = Shape;
+  setText(E.Text, Description);
+  Report(E);
+}
+
+void Experiment::compare() {
+  for (Range From :
+       std::span(AllRanges).first(J.Launches.empty() ? AllRanges.size() : 1)) {
+    std::vector<int> Open;
+    for (size_t Index = 0; Index < J.Candidates.size(); ++Index)
+      if (!SoFar.isSettled(Index))
+        Open.push_back(static_cast<int>(Index));
+    if (Open.empty())
+      return;
+    setStage(From);
+    Clock::time_point Began = Clock::now();
+    execute(Versions[0]);
+    // A version that takes ten times as long is taken to hang.
+    Limit = std::clamp(std::chrono::ceil<seconds>(10 * (Clock::now() - Began)),
+                       ShortLimit, 2 * RealLaunchLimit);
+    Scene->keepAs(Stage::Wanted);
+    execute(Versions[0]);
+    bool Repeats = !differsFrom(Stage::Wanted);
+    for (int Index : Open) {
+      execute(Versions[Index + 1], Index);
+      send(Repeats ? judge(Index) : Event{Event::Unstable}, Index);
+    }
+    if (Repeats)
+      runControls();
+  }
+}
+
+Event Experiment::judge(int Candidate) {
+  Event Result = Scene->compareWith(Stage::Wanted);
+  if (Result.Kind == Event::Equal)
+    return Result;
+  if (J.HasFloatAtomics)
+    return {Event::Unstable};
+  // A launch may race. A real difference repeats exactly.
+  constexpr unsigned Repeats = 4;
+  Scene->keepAs(Stage::Spare);
+  for (unsigned Run = 0; Run < Repeats; ++Run) {
+    execute(Versions[0]);
+    if (differsFrom(Stage::Wanted))
+      return {Event::Unstable};
+    execute(Versions[Candidate + 1], Candidate);
+    if (differsFrom(Stage::Spare))
+      return {Event::Unstable};
+  }
+  Result.Outputs = Scene->census();
+  return Result;
+}
+
+void Experiment::runControls() {
+  if (std::ranges::find(SoFar.Noticed, false) == SoFar.Noticed.end())
+    return;
+  LoadedProgram Control(Gpu, B, J.Control);
+  if (Gpu.maxThreads(Control.Kernel) < product(Scene->config().Block))
+    return;
+  DeviceRange Selector = Gpu.variable(Control.Module, bundle::ControlVariable);
+  execute(Control);
+  Scene->keepAs(Stage::Spare);
+  execute(Control);
+  if (differsFrom(Stage::Spare))
+    return;
+  for (uint32_t Place = 1; Place <= SoFar.Noticed.size(); ++Place) {
+    if (SoFar.Noticed[Place - 1])
+      continue;
+    Gpu.upload(Selector.Address, &Place, sizeof(Place));
+    execute(Control);
+    if (differsFrom(Stage::Spare))
+      Report({Event::Noticed, static_cast<int>(Place - 1)});
+  }
+}
+
+std::array<uint64_t, 2> Experiment::timeInTurn(const LoadedProgram &First,
+                                               const LoadedProgram &Second) {
+  std::array<uint64_t, 2> Times{};
+  std::array<Handle, 2> Marks{};
+  for (Handle &Mark : Marks)
+    Gpu.invoke("cuEventCreate", &Mark, 0U);
+  for (unsigned Turn : {0, 1}) {
+    const LoadedProgram &P = Turn ? Second : First;
+    Scene->reset(P);
+    Gpu.pause();
+    Gpu.invoke("cuEventRecord", Marks[0], Handle());
+    Scene->start(P);
+    Gpu.invoke("cuEventRecord", Marks[1], Handle());
+    Gpu.await(nullptr, Limit);
+    float Milliseconds = 0;
+    Gpu.invoke("cuEventElapsedTime", &Milliseconds, Marks[0], Marks[1]);
+    Times[Turn] = static_cast<uint64_t>(Milliseconds * 1e6);
+  }
+  for (Handle Mark : Marks)
+    Gpu.invoke("cuEventDestroy_v2", Mark);
+  return Times;
+}
+
+void Experiment::time() {
+  constexpr unsigned MinRounds = 4, MaxRounds = 100;
+  constexpr std::chrono::milliseconds Budget(200);
+  setStage(Range::Ordinary);
+  for (size_t Index = 0; Index < J.Candidates.size(); ++Index) {
+    if (SoFar.hasFailed(Index))
+      continue;
+    std::array<const LoadedProgram *, 2> Pair{&Versions.front(),
+                                              &Versions[Index + 1]};
+    timeInTurn(*Pair[0], *Pair[1]);
+    std::array<std::vector<uint64_t>, 2> Times;
+    Clock::time_point Deadline = Clock::now() + Budget;
+    for (unsigned Round = 0; Round < MinRounds || Round % 2 ||
+                             (Round < MaxRounds && Clock::now() < Deadline);
+         ++Round) {
+      Report({Event::Starting});
+      // Each goes first equally often.
+      unsigned Lead = Round % 2;
+      std::array<uint64_t, 2> Taken = timeInTurn(*Pair[Lead], *Pair[!Lead]);
+      Times[Lead].push_back(Taken[0]);
+      Times[!Lead].push_back(Taken[1]);
+    }
+    send({.Kind = Event::Timed,
+          .Old = summaryOf(Times[0]),
+          .New = summaryOf(Times[1]),
+          .Rounds = static_cast<unsigned>(Times[0].size())},
+         Index);
+  }
 }
 
 } // namespace fpin::runner

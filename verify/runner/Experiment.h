@@ -1,47 +1,48 @@
-// Runs one job of a bundle under one launch, made up or recorded.
+// Runs the versions of one job's kernel under one launch.
 #ifndef FPIN_VERIFY_RUNNER_EXPERIMENT_H
 #define FPIN_VERIFY_RUNNER_EXPERIMENT_H
 
-#include "verify/bundle/Bundle.h"
-#include "verify/runner/Driver.h"
-#include <functional>
+#include "verify/runner/Stage.h"
+#include "verify/runner/Tally.h"
 
 namespace fpin::runner {
 
-/// A job's launches are numbered from 0 up to this.
-unsigned shapeCount(const bundle::Job &J);
+class Experiment {
+public:
+  /// \p SoFar is told all that \p Report is.
+  Experiment(Driver &Gpu, const bundle::Bundle &B, const bundle::Job &J,
+             unsigned Shape, const Tally &SoFar, const Sink &Report);
 
-/// What an experiment reports. It crosses a pipe, so it holds no pointers.
-struct Event {
-  enum KindType : uint8_t {
-    /// Program `Subject` is about to run: a candidate, or -1 for any other.
-    Starting,
-    Equal,
-    Differs,
-    /// The reference, or the candidate, does not agree with itself.
-    Unstable,
-    /// The nudge at watched place `Subject` changed the output.
-    Noticed,
-    /// The process is about to end, for the reason in `Text`.
-    Failed,
-    /// The worker goes on to task `Subject`.
-    NextTask,
-  };
-  KindType Kind = Starting;
-  int Subject = -1;
-  bool NanPayloadsDiffer = false;
-  /// For `Differs`. The distance is negative where it has no meaning.
-  int64_t Index = 0, Ulps = -1;
-  uint64_t Want = 0, Got = 0;
-  unsigned Bytes = 0;
-  std::array<char, 96> Buffer{};
-  std::array<char, 256> Text{};
+  /// Compares each candidate with the reference, and runs the controls.
+  void compare();
+  /// Times each candidate against the reference, in turns.
+  void time();
+
+private:
+  void setStage(Range From);
+  void execute(const LoadedProgram &P, int Subject = -1);
+  bool differsFrom(Stage::Plane Kept) {
+    return Scene->compareWith(Kept).Kind == Event::Differs;
+  }
+  Event judge(int Candidate);
+  void runControls();
+  /// Of one launch of each of the two, in nanoseconds.
+  std::array<uint64_t, 2> timeInTurn(const LoadedProgram &First,
+                                     const LoadedProgram &Second);
+  void send(Event E, size_t Candidate);
+
+  Driver &Gpu;
+  const bundle::Bundle &B;
+  const bundle::Job &J;
+  unsigned Shape;
+  const Tally &SoFar;
+  const Sink &Report;
+  /// The reference, then the candidates.
+  std::deque<LoadedProgram> Versions;
+  std::optional<Stage> Scene;
+  std::string Description;
+  std::chrono::seconds Limit{};
 };
-
-/// Watched places in \p Noticed need no further control run.
-void runExperiment(Driver &Gpu, const bundle::Bundle &B, const bundle::Job &J,
-                   unsigned Shape, std::vector<bool> &Noticed,
-                   const std::function<void(const Event &)> &Report);
 
 } // namespace fpin::runner
 

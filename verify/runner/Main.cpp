@@ -1,6 +1,6 @@
 // fpin-runner: runs bundles on the first GPU. It needs only the driver.
 #include "verify/runner/Supervisor.h"
-#include <fstream>
+#include <algorithm>
 #include <iomanip>
 #include <iostream>
 #include <sstream>
@@ -36,32 +36,60 @@ std::string quoted(const std::string &Text) {
   return Out.str() + '"';
 }
 
-void printJson(const std::string &Device, size_t Job, const std::string &Label,
-               const std::string &Candidate, const Tally::Outcome &O) {
+void printDifference(const Event &D) {
+  std::cout << R"(, "launch": )" << D.Launch << R"(, "buffer": )"
+            << ::quoted(D.Buffer.data()) << R"(, "index": )" << D.Index
+            << std::hex << R"(, "old_bits": "0x)" << D.Want
+            << R"(", "new_bits": "0x)" << D.Got << '"' << std::dec;
+  if (D.Ulps >= 0)
+    std::cout << R"(, "ulps": )" << D.Ulps;
+  std::cout << R"(, "outputs": )" << D.Outputs.Written << R"(, "histogram": [)";
+  for (size_t Class = 0; Class < D.Outputs.Differing.size(); ++Class)
+    std::cout << (Class ? ", " : "") << R"({"ulps": ")" << Census::nameOf(Class)
+              << R"(", "count": )" << D.Outputs.Differing[Class] << "}";
+  std::cout << "]";
+}
+
+void printJson(const std::string &Device, const bundle::Bundle &B, size_t Job,
+               size_t Candidate, const Tally &T) {
+  const bundle::Job &J = B.Jobs[Job];
+  Tally::Outcome O = T.outcomeOf(Candidate);
   std::cout << R"({"schema_version": 1, "device": )" << ::quoted(Device)
-            << R"(, "job": )" << Job << R"(, "label": )" << ::quoted(Label)
-            << R"(, "candidate": )" << ::quoted(Candidate) << R"(, "result": )"
-            << ::quoted(O.Result) << R"(, "detail": )" << ::quoted(O.Detail)
-            << R"(, "nan_payloads_differ": )" << std::boolalpha
-            << O.NanPayloadsDiffer;
-  if (const std::optional<Event> &D = O.Difference) {
-    std::cout << R"(, "buffer": )" << ::quoted(D->Buffer.data())
-              << R"(, "index": )" << D->Index << std::hex
-              << R"(, "old_bits": "0x)" << D->Want << R"(", "new_bits": "0x)"
-              << D->Got << '"' << std::dec;
-    if (D->Ulps >= 0)
-      std::cout << R"(, "ulps": )" << D->Ulps;
-  }
+            << R"(, "job": )" << Job << R"(, "label": )" << ::quoted(J.Label)
+            << R"(, "candidate": )" << ::quoted(J.Candidates[Candidate].Name)
+            << R"(, "result": )" << ::quoted(O.Result) << R"(, "detail": )"
+            << ::quoted(O.Detail) << R"(, "nan_payloads_differ": )"
+            << std::boolalpha << O.NanPayloadsDiffer << R"(, "launches": )"
+            << ::quoted(originOfLaunches(J)) << R"(, "controls": )"
+            << T.Noticed.size() << R"(, "controls_noticed": )"
+            << std::ranges::count(T.Noticed, true);
+  if (O.Difference)
+    printDifference(*O.Difference);
+  if (const std::optional<Event> &E = O.Timing)
+    std::cout << R"(, "time": {"old_ns": )" << E->Old.Median
+              << R"(, "old_spread_ns": )" << E->Old.Spread << R"(, "new_ns": )"
+              << E->New.Median << R"(, "new_spread_ns": )" << E->New.Spread
+              << R"(, "rounds": )" << E->Rounds << R"(, "launch": )"
+              << ::quoted(E->Text.data()) << "}";
   std::cout << "}\n";
 }
 
+void printText(const bundle::Job &J, size_t Candidate,
+               const Tally::Outcome &O) {
+  std::cout << J.Label << ", " << J.Candidates[Candidate].Name << ": "
+            << O.Result << ": " << O.Detail
+            << (O.NanPayloadsDiffer ? "; NaN payloads differ" : "");
+  if (const std::optional<Event> &E = O.Timing)
+    std::cout << "; " << E->Old.Median << " ns, then " << E->New.Median
+              << " ns";
+  std::cout << "\n";
+}
+
 std::optional<bundle::Bundle> load(const std::string &Path) {
-  std::ifstream File(Path, std::ios::binary);
-  std::ostringstream Bytes;
-  Bytes << File.rdbuf();
+  std::optional<bundle::Blob> Bytes = bundle::Blob::ofFile(Path);
   std::string Problem = "it cannot be opened";
   std::optional<bundle::Bundle> B =
-      File ? bundle::parse(Bytes.str(), Problem) : std::nullopt;
+      Bytes ? bundle::parse(*Bytes, Problem) : std::nullopt;
   if (!B)
     std::cerr << "fpin-runner: error: cannot read " << Path << ": " << Problem
               << "\n";
@@ -103,16 +131,14 @@ int main(int Count, char **Arguments) {
     std::vector<Tally> Tallies = runBundle(B);
     for (size_t Job = 0; Job < Tallies.size(); ++Job)
       for (size_t Index = 0; Index < B.Jobs[Job].Candidates.size(); ++Index) {
-        const std::string &Name = B.Jobs[Job].Candidates[Index].Name;
+
         Tally::Outcome O = Tallies[Job].outcomeOf(Index);
         AnyDiffers |= O.Result == "differs";
         AllEqual &= O.Result == "equal";
         if (Json)
-          printJson(Device.Name, Job, B.Jobs[Job].Label, Name, O);
+          printJson(Device.Name, B, Job, Index, Tallies[Job]);
         else
-          std::cout << B.Jobs[Job].Label << ", " << Name << ": " << O.Result
-                    << ": " << O.Detail
-                    << (O.NanPayloadsDiffer ? "; NaN payloads differ\n" : "\n");
+          printText(B.Jobs[Job], Index, O);
       }
   }
   return AnyDiffers ? Differs : AllEqual ? Equal : Undecided;

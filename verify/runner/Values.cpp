@@ -96,6 +96,29 @@ void fill(std::span<uint8_t> Bytes, ElementType Type, Range From,
   }
 }
 
+void Census::add(std::span<const uint8_t> Start, std::span<const uint8_t> Want,
+                 std::span<const uint8_t> Got, ElementType Type) {
+  for (size_t At = 0; At < Want.size(); At += Type.Bytes) {
+    uint64_t A = readAt(Want, At, Type), B = readAt(Got, At, Type);
+    Written += A != B || A != readAt(Start, At, Type);
+    if (A == B || (Type.isNan(A) && Type.isNan(B)))
+      continue;
+    uint64_t Ulps = Type.ulpsBetween(A, B).value_or(0);
+    ++(Ulps ? Differing[std::ranges::lower_bound(Bounds, Ulps) - Bounds.begin()]
+            : Differing.back());
+  }
+}
+
+std::string Census::nameOf(size_t Class) {
+  if (Class > Bounds.size())
+    return "other";
+  uint64_t Least = Class ? Bounds[Class - 1] + 1 : 1;
+  return std::to_string(Least) + (Class == Bounds.size() ? "+"
+                                  : Least == Bounds[Class]
+                                      ? ""
+                                      : "-" + std::to_string(Bounds[Class]));
+}
+
 std::optional<Mismatch> firstMismatch(std::span<const uint8_t> Want,
                                       std::span<const uint8_t> Got,
                                       ElementType Type, bool MayHoldDoubles,

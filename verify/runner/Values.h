@@ -7,7 +7,7 @@
 #include <optional>
 #include <random>
 #include <span>
-#include <string_view>
+#include <string>
 
 namespace fpin::runner {
 
@@ -46,6 +46,23 @@ uint64_t draw(ElementType Type, Range From, uint64_t IntegerBound,
 
 void fill(std::span<uint8_t> Bytes, ElementType Type, Range From,
           uint64_t IntegerBound, uint64_t Seed);
+
+/// Counts the elements that a launch wrote, and how far two versions of them
+/// lie apart.
+struct Census {
+  /// The most ulps of each class. One class more takes any greater distance,
+  /// and the last what has none: integers, NaNs and the sign of a zero.
+  static constexpr std::array<uint64_t, 6> Bounds{1, 2, 4, 16, 256, 65536};
+
+  /// Those that either version changed.
+  uint64_t Written = 0;
+  std::array<uint64_t, Bounds.size() + 2> Differing{};
+
+  void add(std::span<const uint8_t> Start, std::span<const uint8_t> Want,
+           std::span<const uint8_t> Got, ElementType Type);
+  /// Such as "3-4".
+  static std::string nameOf(size_t Class);
+};
 
 struct Mismatch {
   size_t Offset;

@@ -1,0 +1,19 @@
+// The lines of the text report that explain one verdict.
+#ifndef FPIN_TOOLS_TEXTDETAILS_H
+#define FPIN_TOOLS_TEXTDETAILS_H
+
+#include "verify/Verdict.h"
+#include "llvm/Support/raw_ostream.h"
+
+namespace fpin {
+
+/// On one line, and short enough to read.
+std::string brief(llvm::StringRef Code, size_t Limit = 100);
+
+/// \p Prefix says which build it is about.
+void printDetails(const Comparison &C, llvm::StringRef Prefix,
+                  bool QuotesSource, llvm::raw_ostream &Out);
+
+} // namespace fpin
+
+#endif
