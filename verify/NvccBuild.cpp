@@ -190,8 +190,13 @@ Expected<std::string> NvccBuild::compileToPtx(StringRef Preprocessed,
   if (How.Quiet)
     Arguments.insert(Arguments.begin() + 1, "-w");
   // cicc takes a relative path to start from its own scratch directory.
-  bool HasLines = is_contained(Arguments, "-generate-line-info") || is_contained(Arguments, "-g");
-  FPIN_TRY(Ptx, runStep(Arguments, "unit.cpp1.ii", HasLines ? withAbsoluteMarkers(Preprocessed, Spec.Directory) : Preprocessed.str(), "unit.ptx"));
+  bool HasLines = is_contained(Arguments, "-generate-line-info") ||
+                  is_contained(Arguments, "-g");
+  FPIN_TRY(Ptx,
+           runStep(Arguments, "unit.cpp1.ii",
+                   HasLines ? withAbsoluteMarkers(Preprocessed, Spec.Directory)
+                            : Preprocessed.str(),
+                   "unit.ptx"));
   return ptx::oneStatementPerLine(Ptx);
 }
 

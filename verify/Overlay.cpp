@@ -55,8 +55,10 @@ std::string withAbsoluteMarkers(StringRef Preprocessed, StringRef Directory) {
     Prefix += (C == '"' || C == '\\' ? "\\" : "") + std::string(1, C);
   for (StringRef Line : split(Preprocessed, '\n')) {
     auto [Start, Path] = Line.split('"');
-    bool IsRelative = Line.starts_with("# ") && !Path.empty() && Path[0] != '/' && Path[0] != '<';
-    Text += IsRelative ? (Start + "\"" + Prefix + "/" + Path).str() : Line.str();
+    bool IsRelative = Line.starts_with("# ") && !Path.empty() &&
+                      Path[0] != '/' && Path[0] != '<';
+    Text +=
+        IsRelative ? (Start + "\"" + Prefix + "/" + Path).str() : Line.str();
     Text += '\n';
   }
   return Text;

@@ -34,7 +34,8 @@ llvm::Error mirror(const std::string &Root,
                    const FileTexts &Edited);
 
 /// Makes the paths of line markers absolute.
-std::string withAbsoluteMarkers(llvm::StringRef Preprocessed, llvm::StringRef Directory);
+std::string withAbsoluteMarkers(llvm::StringRef Preprocessed,
+                                llvm::StringRef Directory);
 
 /// Takes \p Root out of line markers and of what __FILE__ became.
 std::string withoutRoot(llvm::StringRef Text, llvm::StringRef Root);

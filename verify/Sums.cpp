@@ -27,6 +27,9 @@ uint64_t hashOf(const TermGraph &G, TermId Id, const CarriedVariables &Carried,
   if (Op Whole = T.Kind == Op::Extract ? G[T.Args[0]].Kind : T.Kind;
       T.Width == 16 && (Whole == Op::Carried || Whole == Op::Select))
     return hash_value(Whole);
+  // One build may know the state space of a pointer that the other does not.
+  if (T.Kind == Op::Load && Shallow.empty())
+    return hash_combine(T.Kind, T.Width);
   uint64_t Hash = hash_combine(T.Kind, T.Width, T.Name,
                                T.Kind == Op::Constant ? T.Value : 0);
   if (Shallow.empty() || T.Kind == Op::Store || T.Kind == Op::Threads)

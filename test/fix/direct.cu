@@ -75,3 +75,9 @@ __global__ void layout(float *y, const float *x) {
 // The host's arithmetic is not the GPU compiler's to fuse.
 float host(float a, float b, float c) { return a * b + c; }
 // CHECK: { return a * b + c; }
+
+// The probe's load through this table is generic, and the real build's global.
+__global__ void table(float *y, float **rows, const int *index) {
+  y[threadIdx.x] = rows[threadIdx.x % 2][index[threadIdx.x]] * 0.3f + y[0];
+  // CHECK: fmaf(rows[threadIdx.x % 2][index[threadIdx.x]], 0.3f, y[0]);
+}
