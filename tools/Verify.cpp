@@ -134,6 +134,10 @@ private:
           &After,
           watchEveryBlock(After.ptx(), *counterpartOf(*Kernel, After.ptx()))};
       Request.IsTimed = true;
+      if (Row.Kept && !Row.Kept->holds()) {
+        FPIN_TRY(Changes, watchChanges(Before, *Kernel, After));
+        append_range(Request.Watches, Changes);
+      }
       FPIN_CHECK(Units[0]->describeLaunch(Request));
       Run.Launches.supply(Request);
       if (Run.Opts.Pinned) {

@@ -73,8 +73,8 @@ firstExpression(Compiled &Old, const ptx::Function &Kernel, Compiled &New) {
       continue;
     FPIN_TRY(Before, Old.subject(*F));
     FPIN_TRY(After, New.subject(*Twin));
-    for (unsigned Index : divergentInstructions(Before, After))
-      if (Position Where = positionOf(New, *Twin, Index))
+    for (Divergence Each : divergentInstructions(Before, After))
+      if (Position Where = positionOf(New, *Twin, Each.Instruction))
         return Quotation{Where, statementAt(Where)};
   }
   return std::nullopt;

@@ -1,5 +1,6 @@
 #include "verify/Control.h"
 #include "verify/ControlFlow.h"
+#include "verify/Divergence.h"
 #include "verify/Opcodes.h"
 #include "verify/Symbols.h"
 #include "verify/bundle/Bundle.h"
@@ -21,6 +22,31 @@ static const ptx::RegisterInfo *valueOf(const ptx::Function &F,
     return nullptr;
   const ptx::RegisterInfo &Register = F.Registers[Value->Value];
   return is_contained({16U, 32U, 64U}, Register.Width) ? &Register : nullptr;
+}
+
+static Watch watchOne(const ptx::Function &F, unsigned At) {
+  return {formatv("{0} on PTX line {1}", F.Instructions[At].Mnemonic,
+                  F.Instructions[At].Line),
+          {{F.Name.str(), At}}};
+}
+
+Expected<std::vector<Watch>>
+watchChanges(Compiled &Old, const ptx::Function &Kernel, Compiled &New) {
+  constexpr size_t MaxWatches = 256;
+  std::vector<Watch> Watches;
+  for (const ptx::Function *F : reachOf(Old.ptx(), Kernel).Functions) {
+    const ptx::Function *Twin = counterpartOf(*F, New.ptx());
+    if (!Twin)
+      continue;
+    FPIN_TRY(Before, Old.subject(*F));
+    FPIN_TRY(After, New.subject(*Twin));
+    std::vector<Divergence> Found = divergentInstructions(Before, After);
+    for (Divergence Each : Found)
+      if (Each.Distance == Found[0].Distance && Watches.size() < MaxWatches &&
+          valueOf(*Twin, Twin->Instructions[Each.Instruction]))
+        Watches.push_back(watchOne(*Twin, Each.Instruction));
+  }
+  return Watches;
 }
 
 std::vector<Watch> watchEveryBlock(const ptx::Module &M,
@@ -45,10 +71,7 @@ std::vector<Watch> watchEveryBlock(const ptx::Module &M,
           Rounds = At;
       }
       if (std::optional<unsigned> At = Rounds ? Rounds : Stores)
-        Watches.push_back(
-            {formatv("{0} on PTX line {1}", F->Instructions[*At].Mnemonic,
-                     F->Instructions[*At].Line),
-             {{F->Name.str(), *At}}});
+        Watches.push_back(watchOne(*F, *At));
     }
   }
   return Watches;

@@ -3,8 +3,8 @@
 #ifndef FPIN_VERIFY_CONTROL_H
 #define FPIN_VERIFY_CONTROL_H
 
+#include "verify/Compiled.h"
 #include "verify/Observation.h"
-#include "verify/Ptx.h"
 
 namespace fpin {
 
@@ -18,6 +18,12 @@ struct Watch {
 /// stored value, of each basic block.
 std::vector<Watch> watchEveryBlock(const ptx::Module &M,
                                    const ptx::Function &Kernel);
+
+/// The operations of \p New at which it starts to compute something else than
+/// \p Kernel of \p Old does. A block's last value may be noticed while a change
+/// before it is rounded away.
+llvm::Expected<std::vector<Watch>>
+watchChanges(Compiled &Old, const ptx::Function &Kernel, Compiled &New);
 
 /// The PTX of \p M, in which `fpin_control == N + 1` flips the lowest bit of
 /// what each instruction of `Watches[N]` computes or stores.

@@ -5,7 +5,6 @@
 #include "verify/Opcodes.h"
 #include "verify/Tracer.h"
 #include "llvm/ADT/Hashing.h"
-#include <map>
 
 using namespace llvm;
 
@@ -92,24 +91,24 @@ std::vector<Operation> operationsOf(const Subject &Of) {
 
 } // namespace
 
-std::vector<unsigned> divergentInstructions(const Subject &Old,
-                                            const Subject &New) {
+std::vector<Divergence> divergentInstructions(const Subject &Old,
+                                              const Subject &New) {
   std::array<std::set<uint64_t>, Levels> Known;
   for (const Operation &Each : operationsOf(Old))
     for (auto [Hash, Into] : zip(Each.Hashes, Known))
       Into.insert(Hash);
   // Up to this level the difference is the operation's own, and order decides.
   constexpr unsigned Near = 2;
-  std::multimap<unsigned, unsigned> ByLevel;
+  std::vector<Divergence> Found;
   for (const Operation &Each : operationsOf(New)) {
     unsigned Level = 0;
     while (Level < Levels && Known[Level].contains(Each.Hashes[Level]))
       ++Level;
     if (Level < Levels)
-      ByLevel.emplace(std::max(Level, Near), Each.Instruction);
+      Found.push_back({Each.Instruction, std::max(Level, Near)});
   }
-  auto Instructions = make_second_range(ByLevel);
-  return {Instructions.begin(), Instructions.end()};
+  std::ranges::stable_sort(Found, {}, &Divergence::Distance);
+  return Found;
 }
 
 } // namespace fpin

@@ -73,7 +73,8 @@ Gpu::run(const bundle::Bundle &B) const {
   }
   for (auto [Job, Own] : zip(B.Jobs, Results))
     if (Own.size() != Job.Candidates.size())
-      return fail("the GPU run did not finish: " + StringRef(Said.Err).trim());
+      return fail("the GPU run did not finish (status " + Twine(Said.Status) +
+                  "): " + StringRef(Said.Err).trim());
   return Results;
 }
 

@@ -1,27 +1,34 @@
 """Measure `--run` on one program, which must be built from these sources. It works on a copy.
 
 The sources are pinned, and verified on the program's launches. Then one value of each launched
-kernel is moved by one ulp, and `verify` must catch that and name its line. One line of JSON
-comes out; `--sum FILE...` adds such lines up.
+kernel is moved by one ulp, and `verify` must catch that and name its line. Where a later
+rounding absorbs the ulp, `verify` must not pass the kernel, and a stored value is moved instead.
+One line of JSON comes out; `--sum FILE...` adds such lines up.
 """
 
 import argparse
 import json
 import math
+import re
 import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from common import PROVED, Json, gpu_result, parse_with_flags, parser_for, run_fpin
 
 # It moves a value of any floating type to its neighbour, and is on the line of its use.
 NUDGE = (
-    "[](auto v) { unsigned short low; memcpy(&low, &v, 2); low ^= 1; memcpy(&v, &low, 2);"
-    " return v; }"
+    b"[](auto v) { unsigned short low; memcpy(&low, &v, 2); low ^= 1; memcpy(&v, &low, 2);"
+    b" return v; }"
 )
+STORE = re.compile(rb"\] *= *([^;=]+);")
+PLANTS = ("deterministic", "caught", "located", "absorbed", "passed")
+
+Place = tuple[str, int]
 
 
 def launched(report: Json) -> list[Json]:
@@ -29,27 +36,38 @@ def launched(report: Json) -> list[Json]:
     return [k for k, run in runs if run and run["launches"] == "recorded"]
 
 
-def plant(tree: Path, report: Json, kernels: list[Json]) -> dict[str, tuple[str, int]]:
-    """Nudges one sum of each kernel that shares it with no kernel before. Returns the places."""
-    places: dict[str, tuple[str, int]] = {}
-    for kernel in kernels:
+def nudged(text: bytes, site: Json, at_store: bool) -> tuple[bytes, int] | None:
+    """Nudges the site's sum, or the first store from its line on. Also returns that line."""
+    start = sum(len(line) + 1 for line in text.split(b"\n")[: site["line"] - 1])
+    if at_store:
+        if not (store := STORE.search(text, start)):
+            return None
+        begin, end = store.span(1)
+    else:
+        old, operator = site["expression"].encode(), start + site["column"] - 1
+        begin = text.find(old, max(operator - len(old), 0))
+        end = begin + len(old)
+        if not 0 <= begin <= operator:
+            return None
+    compound = re.fullmatch(rb"([^=]*)([-+])=(.*)", text[begin:end], re.DOTALL)
+    new = NUDGE + b"(" + text[begin:end] + b")"
+    if compound:
+        new = compound.expand(rb"\1= " + NUDGE + rb"(\1\2(\3))")
+    return text[:begin] + new + text[end:], text.count(b"\n", 0, begin) + 1
+
+
+def plant(tree: Path, report: Json, symbols: list[str], at_store: bool) -> dict[str, Place]:
+    """Nudges one value of each kernel that shares it with no kernel before."""
+    places: dict[str, Place] = {}
+    for symbol in symbols:
         for site in report["sites"]:
             users = [report["kernels"][index]["symbol"] for index in site["kernels"]]
-            path, text, line = tree / site["file"], site["expression"], site["line"]
-            lines = path.read_bytes().split(b"\n")
-            if (
-                kernel["symbol"] in users
-                and places.keys().isdisjoint(users)
-                and lines[line - 1].count(text.encode()) == 1
-            ):
-                target, plus, rest = text.partition("+=" if "+=" in text else "-=")
-                new = (
-                    f"{target}= {NUDGE}({target}{plus[0]}({rest}))" if plus else f"{NUDGE}({text})"
-                )
-                lines[line - 1] = lines[line - 1].replace(text.encode(), new.encode())
-                path.write_bytes(b"\n".join(lines))
-                places |= dict.fromkeys(users, (site["file"], line))
-    return {k["symbol"]: places[k["symbol"]] for k in kernels if k["symbol"] in places}
+            path = tree / site["file"]
+            is_free = symbol in users and places.keys().isdisjoint(users)
+            if is_free and (edit := nudged(path.read_bytes(), site, at_store)):
+                path.write_bytes(edit[0])
+                places |= dict.fromkeys(users, (site["file"], edit[1]))
+    return {symbol: places[symbol] for symbol in symbols if symbol in places}
 
 
 def measure(options: argparse.Namespace, tree: Path) -> Json:
@@ -60,30 +78,35 @@ def measure(options: argparse.Namespace, tree: Path) -> Json:
     for words in (["init"], ["add", "--all"], ["commit", "--message=original"]):
         subprocess.run(git + words, check=True, capture_output=True)
 
-    fixed = run_fpin(options, "fix", ["--diff", *run, *sources], tree)
+    reports = [fixed := run_fpin(options, "fix", ["--diff", *run, *sources], tree)]
     kernels = launched(fixed)
-    places = plant(tree, fixed, [k for k in kernels if not k["nondeterministic"]])
-    changed = run_fpin(options, "verify", ["--git=HEAD", *run, *sources], tree) if places else {}
-    planted = [k for k in changed.get("kernels", []) if k["symbol"] in places]
-    caught = [k for k in planted if k["kept"]["gpu"] and gpu_result(k["kept"]) == "differs"]
-
-    def place(kernel: Json) -> tuple[str, int] | None:
-        found = kernel["kept"]["expression"]
-        return (found["file"], found["line"]) if found else None
-
+    left = [k["symbol"] for k in kernels if not k["nondeterministic"]]
+    counts = Counter(deterministic=len(left))
+    for at_store in (False, True):
+        subprocess.run([*git, "checkout", "."], check=True, capture_output=True)
+        if not (places := plant(tree, fixed, left, at_store)):
+            continue
+        reports.append(run_fpin(options, "verify", ["--git=HEAD", *run, *sources], tree))
+        for kernel in (k for k in reports[-1]["kernels"] if k["symbol"] in places):
+            kept, where = kernel["kept"], kernel["kept"]["expression"]
+            if gpu_result(kept) != "differs":
+                counts["absorbed" if kept["verdict"] == "unproven" else "passed"] += 1
+                continue
+            left = [symbol for symbol in left if symbol != kernel["symbol"]]
+            counts["caught"] += 1
+            counts["located"] += (
+                where and (where["file"], where["line"]) == places[kernel["symbol"]] or 0
+            )
     if options.report:
-        options.report.write_text(json.dumps({"fix": fixed, "verify": changed, "places": places}))
+        options.report.write_text(json.dumps(reports))
     return {
         "program": options.run,
-        "errors": fixed["errors"] + changed.get("errors", []),
+        "errors": [error for report in reports for error in report["errors"]],
         "results": [gpu_result(k["kept"]) for k in kernels],
         "proved": sum(k["kept"]["verdict"] in PROVED for k in kernels),
-        "contradictions": json.dumps(fixed).count("the GPU contradicts the proof"),
+        "contradictions": json.dumps(reports).count("the GPU contradicts the proof"),
         "times": [k["kept"]["gpu"]["time"] for k in kernels if k["pinned"]],
-        "planted": len(places),
-        "caught": len(caught),
-        "located": sum(place(k) == places[k["symbol"]] for k in caught),
-    }
+    } | {key: counts[key] for key in PLANTS}
 
 
 def print_sum(rows: list[Json]) -> None:
@@ -91,7 +114,7 @@ def print_sum(rows: list[Json]) -> None:
     results = [result for row in rows for result in row["results"]]
     print(f"programs with a recorded launch that ran: {len(ran)} of {len(rows)}")
     print("kernels:", {result: results.count(result) for result in sorted(set(results))})
-    for key in ("proved", "contradictions", "planted", "caught", "located"):
+    for key in ("proved", "contradictions", *PLANTS):
         print(f"{key}: {sum(row[key] for row in rows)} in {sum(row[key] > 0 for row in rows)}")
     times = [time for row in rows for time in row["times"] if time]
     if times:
@@ -118,7 +141,9 @@ def main() -> int:
         tree = Path(shutil.copytree(options.root, Path(scratch, "tree"), True, skipped))
         row = measure(options, tree)
     print(json.dumps(row))
-    return int(bool(row["errors"] or row["contradictions"] or row["located"] < row["planted"]))
+    return int(
+        bool(row["errors"] or row["contradictions"] or row["located"] < row["deterministic"])
+    )
 
 
 if __name__ == "__main__":

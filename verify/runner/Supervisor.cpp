@@ -4,6 +4,7 @@
 #include "verify/runner/Turn.h"
 #include <csignal>
 #include <cstdio>
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -26,6 +27,8 @@ bool runInChild(const std::function<void(const Sink &)> &Work,
   std::fflush(nullptr);
   pid_t Child = pipe(Pipe.data()) ? -1 : fork();
   if (Child == 0) {
+    // What a kernel prints must stay out of the results.
+    dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
     Sink Send = [&](const Event &E) {
       if (write(Pipe[1], &E, sizeof(E)) != sizeof(E))
         _exit(2);
