@@ -8,7 +8,8 @@ target_link_libraries(fpinLLVM INTERFACE ${llvm_parts} Threads::Threads)
 # Debian's Clang targets depend on the shared LLVM, so name the archives.
 foreach(part
     Tooling Format ToolingInclusions ToolingCore Rewrite Frontend Driver Options Parse
-    Serialization Sema APINotes AnalysisLifetimeSafety Analysis Edit ASTMatchers AST
+    Serialization Sema APINotes AnalysisLifetimeSafety Analysis Edit DynamicASTMatchers
+    ASTMatchers AST
     Support Lex Basic)
   list(APPEND clang_parts ${LLVM_LIBRARY_DIR}/libclang${part}.a)
 endforeach()

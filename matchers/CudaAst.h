@@ -76,7 +76,25 @@ private:
 bool mayVary(clang::QualType Type, const clang::SourceManager &Sources);
 
 ParseResult matchTranslationUnit(clang::ASTContext &Context,
-                                 const Spelling &Text);
+                                 const Spelling &Text,
+                                 llvm::ArrayRef<Pattern> Patterns);
+
+bool runsOnHost(const clang::FunctionDecl &F);
+
+std::vector<Site>
+matchPatterns(clang::ASTContext &Context, const Spelling &Text,
+              llvm::ArrayRef<Pattern> Patterns,
+              llvm::ArrayRef<const clang::FunctionDecl *> Kernels);
+
+struct Promotion {
+  /// As Pattern::Promotion names them.
+  std::vector<std::pair<std::string, const clang::Expr *>> Parts;
+  /// Its operations.
+  std::set<const clang::Expr *> Inside;
+};
+
+std::optional<Promotion> promotionAt(const clang::Expr *E,
+                                     const clang::ASTContext &Context);
 
 LaunchSite launchSiteOf(const clang::CUDAKernelCallExpr &Call,
                         const Spelling &Text);

@@ -65,7 +65,7 @@ public:
 
   void HandleTranslationUnit(ASTContext &Context) override {
     Spelling Text(Context, *Request.Texts, Request.Directory);
-    Result = matchTranslationUnit(Context, Text);
+    Result = matchTranslationUnit(Context, Text, Request.Patterns);
   }
 
 private:

@@ -15,6 +15,8 @@ struct ParseRequest {
   const FileTexts *Texts = nullptr;
   /// Those of them that are not as on disk.
   std::vector<std::string> Revised = {};
+  /// If there are any, their matches are the sites.
+  llvm::ArrayRef<Pattern> Patterns = {};
 };
 
 struct ParseResult {
@@ -26,6 +28,9 @@ struct ParseResult {
 };
 
 llvm::Expected<ParseResult> parseCuda(const ParseRequest &Request);
+
+/// Empty if it is a matcher of expressions.
+std::string problemWithQuery(llvm::StringRef Text);
 
 /// FPIN_CLANG_RESOURCES, else beside the program, else where it was built.
 llvm::Expected<std::string> findClangResources();

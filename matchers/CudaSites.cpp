@@ -13,17 +13,6 @@ bool runsOnDevice(const FunctionDecl &F) {
   return F.hasAttr<CUDADeviceAttr>() || F.hasAttr<CUDAGlobalAttr>();
 }
 
-/// Clang takes every lambda for __host__ __device__; nvcc goes by its parent.
-bool runsOnHost(const FunctionDecl &F) {
-  const auto *Host = F.getAttr<CUDAHostAttr>();
-  const auto *Device = F.getAttr<CUDADeviceAttr>();
-  const auto *Parent =
-      dyn_cast_or_null<FunctionDecl>(F.getParentFunctionOrMethod());
-  if (Host && Host->isImplicit() && Device && Device->isImplicit() && Parent)
-    return runsOnHost(*Parent);
-  return Host || !runsOnDevice(F);
-}
-
 /// Whether any floating leaf of the expression has a type that may vary.
 bool hasVaryingType(const Expr *E, const SourceManager &Sources) {
   E = E->IgnoreParenImpCasts();
@@ -94,6 +83,8 @@ public:
         if (Initialiser->isWritten())
           visit(Initialiser->getInit(), Body);
   }
+
+  ArrayRef<const FunctionDecl *> kernels() const { return Kernels; }
 
   ParseResult finish() {
     for (const FunctionDecl *F : Kernels)
@@ -281,7 +272,19 @@ private:
 
 } // namespace
 
-ParseResult matchTranslationUnit(ASTContext &Context, const Spelling &Text) {
+/// Clang takes every lambda for __host__ __device__; nvcc goes by its parent.
+bool runsOnHost(const FunctionDecl &F) {
+  const auto *Host = F.getAttr<CUDAHostAttr>();
+  const auto *Device = F.getAttr<CUDADeviceAttr>();
+  const auto *Parent =
+      dyn_cast_or_null<FunctionDecl>(F.getParentFunctionOrMethod());
+  if (Host && Host->isImplicit() && Device && Device->isImplicit() && Parent)
+    return runsOnHost(*Parent);
+  return Host || !runsOnDevice(F);
+}
+
+ParseResult matchTranslationUnit(ASTContext &Context, const Spelling &Text,
+                                 ArrayRef<Pattern> Patterns) {
   // Nearly all of a translation unit is the toolkit's and the system's.
   std::vector<Decl *> Own;
   for (Decl *D : Context.getTranslationUnitDecl()->decls())
@@ -296,7 +299,10 @@ ParseResult matchTranslationUnit(ASTContext &Context, const Spelling &Text) {
       &Collector);
   Finder.addMatcher(cudaKernelCallExpr().bind("launch"), &Collector);
   Finder.matchAST(Context);
-  return Collector.finish();
+  ParseResult Result = Collector.finish();
+  if (!Patterns.empty())
+    Result.Sites = matchPatterns(Context, Text, Patterns, Collector.kernels());
+  return Result;
 }
 
 } // namespace fpin

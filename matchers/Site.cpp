@@ -33,7 +33,18 @@ std::string Site::firstPass(unsigned Side) const {
   return Flows[Side].value_or(Flow()).FirstPass;
 }
 
+const Operand *Site::MatchType::part(llvm::StringRef Name) const {
+  for (const auto &[Own, Part] : Parts)
+    if (Own == Name)
+      return &Part;
+  return nullptr;
+}
+
 void Site::merge(const Site &Other) {
+  if (Match && Other.Match && Match->Parts.size() == Other.Match->Parts.size())
+    for (auto [Own, Theirs] : llvm::zip(Match->Parts, Other.Match->Parts))
+      Own.second.Types.insert(Theirs.second.Types.begin(),
+                              Theirs.second.Types.end());
   Types.insert(Other.Types.begin(), Other.Types.end());
   Generic |= Other.Generic || Types.size() > 1;
   mergeOperands(Operands, Other.Operands);

@@ -204,11 +204,48 @@ struct TritonSite {
   unsigned ImportAt = 0;
 };
 
+/// What a rule looks for, if it is not the sums.
+struct Pattern {
+  enum KindType : uint8_t {
+    /// A matcher of an expression, as clang-query takes it.
+    Query,
+    /// A Python expression with placeholders.
+    Python,
+    /// Float code that moves to double. Its parts are each "value" that is
+    /// promoted and each "cause"; a "fixed" call takes doubles only.
+    Promotion,
+  };
+  KindType Kind = Query;
+  std::string Text = {};
+  /// For a user's: FILE:LINE, and the rule's name.
+  std::string Origin = {}, Name = {};
+};
+
 struct Site {
+  struct MatchType {
+    /// The pattern's, among those of the rule.
+    unsigned Number = 0;
+    std::vector<std::pair<std::string, Operand>> Parts;
+    bool IsConstant = false;
+    /// For CUDA: the symbols of the kernels that reach it, and the lines of the
+    /// statements that hold it.
+    std::set<std::string> Kernels;
+    std::set<Position> Lines;
+    /// See Rule::Spellings.
+    bool WasTried = false;
+    std::optional<unsigned> Spelling;
+    /// The value of TRITON_F32_DEFAULT in the user's own build.
+    std::string DotDefault;
+
+    /// Null if nothing is bound to the name.
+    const Operand *part(llvm::StringRef Name) const;
+  };
+
   enum KindType : uint8_t {
     Sum,
     /// A product that is not inside a sum or a product of the user's.
     LoneProduct,
+    Matched,
   };
   KindType Kind = Sum;
   /// Of the operator, where it is spelled. The file is a real path.
@@ -240,6 +277,7 @@ struct Site {
   std::array<std::string, 2> Obstacles;
 
   std::optional<TritonSite> Triton;
+  std::optional<MatchType> Match;
 
   /// The test for the one pass of a loop that sees a product on \p Side, if
   /// any.

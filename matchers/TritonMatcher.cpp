@@ -126,6 +126,13 @@ Site readTritonSite(const json::Object &Described) {
     if (const json::Object *Found = Fields.getObject("origin"))
       Own.Origins[Side] = readOrigin(*Found);
   }
+  if (std::optional<int64_t> Number = Described.getInteger("pattern")) {
+    S.Kind = Site::Matched;
+    S.Match.emplace().Number = *Number;
+    for (const json::Value &Part : itemsAt(Described, "parts"))
+      S.Match->Parts.emplace_back(textAt(fieldsIn(Part), "name"),
+                                  readOperand(fieldsIn(Part)));
+  }
   return S;
 }
 

@@ -3,6 +3,8 @@
 #define FPIN_REWRITERS_CHOICE_H
 
 #include "matchers/Site.h"
+#include "rewriters/Edits.h"
+#include "rewriters/Helpers.h"
 
 namespace fpin {
 
@@ -62,8 +64,12 @@ struct Choice {
   /// If not 0, a pragma holds the loop around the site at this unroll factor. A
   /// rewrite changes a loop's size, and so may change what the compiler picks.
   unsigned Unroll = 0;
-  /// For Triton: call a helper although tl.fma seems to serve.
+  /// For Triton: call a helper although tl.fma, or a plain sum, seems to serve.
   bool ByHelper = false;
+
+  /// For a match, these stand in for all of the above.
+  std::vector<Edit> Edits = {};
+  HelperSet Helpers = {};
 };
 
 } // namespace fpin

@@ -1,4 +1,5 @@
 #include "rewriters/Fma.h"
+#include "rewriters/Rule.h"
 #include "rewriters/Tails.h"
 #include "llvm/ADT/STLExtras.h"
 #include <bitset>
@@ -48,6 +49,22 @@ bool standsAlone(const Site &S, StringRef Source) {
 }
 
 } // namespace
+
+Rule fmaRule() {
+  return {.Name = "fma",
+          .Summary = "writes down the fusions that the compiler chose",
+          .Agreement = "the result with fusion on and off, and the original",
+          .Decide =
+              [](const Candidate &C) {
+                return C.Where.Kind == Site::Sum
+                           ? planSum(C.Where, C.Sightings, C.Source,
+                                     C.AllowsHelpers)
+                           : planLoneProduct(C.Where, C.Source,
+                                             C.AllowsHelpers);
+              },
+          .Others = {{Fusion::Off}},
+          .OthersName = "fusion off"};
+}
 
 void FmaRewriter::announce(const Site &S, const Choice &C) {
   bool Branches = C.Exception != Choice::None;

@@ -166,7 +166,8 @@ Error trySpelling(const Site &S, const Choice &C, StringRef Source,
   return Error::success();
 }
 
-/// Drops the choices that cannot be spelled. The first says why it cannot.
+} // namespace
+
 void keepSpellable(const Site &S, StringRef Source, bool AllowHelpers,
                    Plan &P) {
   std::optional<std::string> FirstObstacle;
@@ -199,8 +200,6 @@ void keepSpellable(const Site &S, StringRef Source, bool AllowHelpers,
                          std::string(S.Triton ? "its kernels" : "this file");
 }
 
-} // namespace
-
 std::optional<Plan> planSum(const Site &S, ArrayRef<Sighting> Sightings,
                             StringRef Source, bool AllowHelpers) {
   std::map<Rounding, Group> Groups;
@@ -231,6 +230,8 @@ std::optional<Plan> planSum(const Site &S, ArrayRef<Sighting> Sightings,
   auto [First, FirstUses] = *Groups.begin();
   P.Finding = Plan::Fused;
   P.Side = First.Side;
+  for (const Sighting &Each : Sightings)
+    P.Fragility = std::max(P.Fragility, Each.Use.Fragile);
   // A use with no product at all rounds like an unfused one, and tells against
   // an fma unless its factor is a one that the compiler folded away.
   Group Plain;
@@ -291,6 +292,8 @@ bool mayFuse(const Site &S, unsigned Side) {
 }
 
 bool meetsProduct(const Site &S, const SumUse &Use) {
+  if (S.Match)
+    return true;
   if (S.Triton)
     return Use.FusedSide && roundingOf(S, Use);
   return S.Kind == Site::LoneProduct || roundingOf(S, Use);

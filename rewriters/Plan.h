@@ -27,6 +27,8 @@ struct Plan {
     Mixed,
     /// The source has a product there, and no compiler was asked.
     Candidate,
+    /// A rule's pattern matches.
+    Matched,
   };
   FindingType Finding = Unfused;
   /// The operand that holds the product.
@@ -36,12 +38,19 @@ struct Plan {
   bool UsesHelpers = false;
   /// Why the site stays if none is, and what the user can do.
   std::string Reason, Advice;
+  /// For a match: what to tell the user, and the rule if the run has several.
+  std::string Message = {}, RuleName = {};
+  fpin::Fragility Fragility = fpin::Fragility::None;
 };
 
 /// Nothing if the site's rounding is not the compiler's to choose. \p Source is
 /// the text of its file.
 std::optional<Plan> planSum(const Site &S, llvm::ArrayRef<Sighting> Sightings,
                             llvm::StringRef Source, bool AllowHelpers);
+
+/// Drops the choices that cannot be spelled. The first says why it cannot.
+void keepSpellable(const Site &S, llvm::StringRef Source, bool AllowHelpers,
+                   Plan &P);
 
 /// Whether the source alone shows a product on \p Side.
 bool mayFuse(const Site &S, unsigned Side);

@@ -54,6 +54,14 @@ public:
       return It == Placement.Modules.end() ? nullptr : &It->second;
     };
     for (auto &[Path, F] : Files) {
+      if (!F.Decisions.empty() && F.Decisions[0]->Where->Match) {
+        for (const Decision *D : F.Decisions) {
+          for (const Edit &Each : D->What.Edits)
+            F.Edits.add(Each);
+          F.Helpers.insert(D->What.Helpers.begin(), D->What.Helpers.end());
+        }
+        continue;
+      }
       if (F.isPython()) {
         FPIN_CHECK(
             rewriteTriton(F.Decisions, ModuleOf(Path), F.Edits, F.Helpers));
@@ -81,6 +89,10 @@ public:
         }
         continue;
       }
+      // An edit may have replaced the one that needed a helper.
+      if (!StringRef(Text).contains("fpin::") &&
+          !StringRef(Text).contains("FPIN_"))
+        F.Helpers.clear();
       Text = formatChanges(Path, Text, Changed);
       if (!F.Helpers.empty())
         provideHelpers(Path, F.Helpers, Placement, Text);

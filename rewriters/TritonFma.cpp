@@ -97,6 +97,12 @@ Snippet TritonFmaRewriter::spellCall(const Site &S, Rounding R, Factors Of) {
 Expected<Snippet> TritonFmaRewriter::spell(const Site &S, const Choice &C,
                                            Rounding R) {
   const TritonSite &Own = *S.Triton;
+  if (R.Form != Rounding::Fused && C.ByHelper)
+    return Variables.callHelper(
+        "RN", S.Subtracts ? "sub_rn" : "add_rn",
+        {Expression(S.Operands[0]), Expression(S.Operands[1])},
+        separatorFor(Edits.source(), S.Text,
+                     {S.Operands[0].Bare, S.Operands[1].Bare}));
   // Left as it is, a sum that did not fuse does not depend on the switch.
   if (R.Form != Rounding::Fused)
     return S.Compound
@@ -139,8 +145,15 @@ Expected<Snippet> TritonFmaRewriter::spell(const Site &S, const Choice &C,
 
 Error TritonFmaRewriter::rewrite(const Site &S, const Choice &C) {
   bool Branches = C.Exception != Choice::None;
-  if (!Branches && C.Usual.Form != Rounding::Fused)
+  if (!Branches && C.Usual.Form != Rounding::Fused && !C.ByHelper)
     return fail("it would stay as it is");
+  if (C.Usual.Form != Rounding::Fused && C.ByHelper &&
+      S.Triton->Form != TritonSite::Operator) {
+    Edits.addOutside(
+        {S.Operands[1].Text,
+         Variables.callHelper("RN", "rounded", Expression(S.Operands[1]))});
+    return Error::success();
+  }
   FPIN_TRY(Value, spell(S, C, C.Usual));
   if (Branches) {
     FPIN_TRY(Other, spell(S, C, C.Other));

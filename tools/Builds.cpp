@@ -131,13 +131,15 @@ BuildPlanner::expand(const std::string &Nvcc, StringRef Set) {
   return Targets;
 }
 
-Expected<ParseResult> parseSource(const NvccBuild &B, const FileTexts &Texts) {
+Expected<ParseResult> parseSource(const NvccBuild &B, const FileTexts &Texts,
+                                  ArrayRef<Pattern> Patterns) {
   std::vector<std::string> Revised;
   copy_if(make_first_range(Texts), std::back_inserter(Revised),
           [&](const std::string &File) { return B.isRevised(File); });
   return parseCuda({B.spec().Source, B.spec().Directory, B.architecture(),
                     B.standard(), B.toolkitRoot(),
-                    B.preprocessorArguments().vec(), &Texts, Revised});
+                    B.preprocessorArguments().vec(), &Texts, Revised,
+                    Patterns});
 }
 
 } // namespace fpin

@@ -35,7 +35,8 @@ private:
 
 /// Parses the source of \p B as that build would see it.
 llvm::Expected<ParseResult> parseSource(const NvccBuild &B,
-                                        const FileTexts &Texts);
+                                        const FileTexts &Texts,
+                                        llvm::ArrayRef<Pattern> Patterns = {});
 
 } // namespace fpin
 

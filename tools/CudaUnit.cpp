@@ -2,6 +2,7 @@
 #include "rewriters/Probe.h"
 #include "tools/Builds.h"
 #include "tools/LaunchSites.h"
+#include "tools/Spellings.h"
 #include "verify/Symbols.h"
 
 using namespace llvm;
@@ -14,8 +15,8 @@ BuildReport CudaUnit::describe(Fusion Switch) const {
           Nvcc.spec().Flags, Nvcc.whyNoFusion(Switch)};
 }
 
-Error CudaUnit::parse(const FileTexts &Texts) {
-  FPIN_TRY(Found, parseSource(Nvcc, Texts));
+Error CudaUnit::parse(const FileTexts &Texts, ArrayRef<Pattern> Patterns) {
+  FPIN_TRY(Found, parseSource(Nvcc, Texts, Patterns));
   Sites = std::move(Found.Sites);
   Signatures = std::move(Found.Kernels);
   ParseErrors = std::move(Found.Errors);
@@ -39,6 +40,48 @@ Expected<std::string> CudaUnit::probe(const FileTexts &Texts, Fusion Switch) {
     return S.InMacro || S.Types.contains(Scalar::Other) ||
            S.Types.contains(Scalar::Vector);
   });
+}
+
+/// The source lines that have become arithmetic in double.
+static std::set<Position> linesWithDoubles(const ptx::Module &M,
+                                           const ptx::Function &Kernel) {
+  std::set<Position> Spelled, Lines;
+  for (const ptx::Function *F : reachOf(M, Kernel).Functions)
+    for (const ptx::Instruction &I : F->Instructions)
+      if (I.has("f64"))
+        for (const Position &Each : M.positionsOf(I))
+          if (Spelled.insert(Each).second)
+            Lines.insert({realPath(Each.File), Each.Line});
+  return Lines;
+}
+
+Error CudaUnit::match(const Invocation &Run, const FileTexts &Texts) {
+  const Rule &Active = Run.Active;
+  FPIN_CHECK(parse(Texts, Active.Patterns));
+  if (Active.Spellings)
+    FPIN_CHECK(observeSpellings(Active, Nvcc, Texts, Sites));
+  // The compiler undoes a promotion that cannot change the result.
+  std::unique_ptr<ptx::Module> WithLines;
+  if (Active.Patterns[0].Kind == Pattern::Promotion && !Sites.empty()) {
+    FPIN_TRY(Made,
+             Nvcc.compile({}, {Run.referenceFusion(), /*LineInfo=*/true}));
+    FPIN_TRY(Parsed, ptx::Module::parse(std::move(Made.Ptx)));
+    WithLines = std::move(Parsed);
+  }
+  for (Kernel &K : Kernels) {
+    FPIN_TRY(Signature, signatureOf(*K.Function));
+    const ptx::Function *Twin =
+        WithLines ? counterpartOf(*K.Function, *WithLines) : nullptr;
+    std::set<Position> Doubles =
+        Twin ? linesWithDoubles(*WithLines, *Twin) : std::set<Position>();
+    for (auto [Number, S] : enumerate(Sites))
+      if (Signature && S.Match->Kernels.contains(Signature->Symbol) &&
+          (!WithLines || any_of(S.Match->Lines, [&](const Position &Line) {
+            return Doubles.contains(Line);
+          })))
+        K.Seen.Uses.emplace_back().Site = Number;
+  }
+  return Error::success();
 }
 
 Error CudaUnit::checkHostSide(const FileTexts &Overlay) const {

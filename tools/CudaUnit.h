@@ -26,7 +26,9 @@ public:
 private:
   llvm::Expected<std::string> probe(const FileTexts &Texts,
                                     Fusion Switch) override;
-  llvm::Error parse(const FileTexts &Texts);
+  llvm::Error match(const Invocation &Run, const FileTexts &Texts) override;
+  llvm::Error parse(const FileTexts &Texts,
+                    llvm::ArrayRef<Pattern> Patterns = {});
 
   NvccBuild Nvcc;
   std::optional<std::vector<KernelSignature>> Signatures;

@@ -70,7 +70,8 @@ SiteReport describeSite(const Site &S, Plan::FindingType Finding, unsigned Side,
   R.Where = S.Where;
   R.SourceLine = lineOf(Text.drop_front(lineStart(Text, S.Offset)), 1);
   R.Expression = S.Text.in(Text);
-  R.Product = (S.Kind == Site::Sum ? S.Operands[Side].Bare : S.Text).in(Text);
+  if (!S.Match)
+    R.Product = (S.Kind == Site::Sum ? S.Operands[Side].Bare : S.Text).in(Text);
   R.Finding = Finding;
   return R;
 }
@@ -83,11 +84,12 @@ Error reportFindings(Invocation &Run, Project &P, const SearchResult &Found,
   for (auto [UnitIndex, U] : enumerate(P.Units)) {
     Out.Builds.push_back(U->describe(Run.referenceFusion()));
     Out.Builds.back().Companion = U->Companion;
+    Out.Builds.back().WhyInert = U->WhyInert;
     const Outcome &Same = *Kept.Outcomes[UnitIndex],
                   &Switched = *Off.Outcomes[UnitIndex];
     if (!Switched.Failure.empty())
       Run.error(U->build().source(),
-                fail("with fusion off: " + Switched.Failure));
+                fail("with " + Out.Rule.OthersName + ": " + Switched.Failure));
     for (auto [Index, K] : enumerate(U->Kernels)) {
       Rows[{static_cast<unsigned>(UnitIndex), static_cast<unsigned>(Index)}] =
           Out.Kernels.size();
@@ -98,7 +100,7 @@ Error reportFindings(Invocation &Run, Project &P, const SearchResult &Found,
         Row.Kept = Same.Verdicts[Index];
         Row.After = Same.Costs[Index];
       }
-      if (U->Fuses && !U->Companion && Switched.Failure.empty()) {
+      if (U->Applies && !U->Companion && Switched.Failure.empty()) {
         Comparison C = Switched.Verdicts[Index];
         locate(P, *U, K, C);
         Row.FusionOff = std::move(C);
@@ -109,10 +111,16 @@ Error reportFindings(Invocation &Run, Project &P, const SearchResult &Found,
   auto Replacement = Kept.Text.Replacements.begin();
   for (auto [Index, T] : enumerate(P.Targets)) {
     bool Edited = Found.Edits.contains(Index);
+    if (T.Unwanted && Run.unfusesChosenSites())
+      continue;
     SiteReport Site = describeSite(T.Where, T.How.Finding, T.How.Side,
                                    P.Texts.at(T.Where.Where.File));
+    Site.Rule = T.How.RuleName;
+    Site.Message = T.How.Message;
+    Site.Fragile = T.How.Fragility;
     for (const auto &[Id, Uses] : T.Uses) {
       // A shared function's sum may get a product from one kernel alone.
+
       if (!Edited && none_of(Uses, [&Where = T.Where](const SumUse &Use) {
             return meetsProduct(Where, Use);
           }))
@@ -132,7 +140,7 @@ Error reportFindings(Invocation &Run, Project &P, const SearchResult &Found,
                         : T.How.Reason;
       Site.Advice = T.How.Advice;
     }
-    if (Run.Opts.Command == Options::Explain)
+    if (Run.Opts.Command == Options::Explain && !T.Where.Match)
       FPIN_CHECK(addUses(P, T, Site));
     Out.Sites.push_back(std::move(Site));
   }

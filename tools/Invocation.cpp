@@ -1,4 +1,5 @@
 #include "tools/Invocation.h"
+#include "tools/Rules.h"
 #include "verify/Symbols.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -6,7 +7,26 @@ using namespace llvm;
 
 namespace fpin {
 
+std::vector<Variant> Invocation::variants(bool Others) const {
+  if (!Others || !hasOtherBuilds())
+    return {{unfusesAll() ? Fusion::Off : referenceFusion()}};
+  std::vector<Variant> All = Active.Others;
+  for (Variant &Each : All)
+    if (Each.Switch == Fusion::AsConfigured)
+      Each.Switch = referenceFusion();
+  return All;
+}
+
 Error Invocation::start() {
+  FPIN_TRY(Chosen, chooseRule(Opts));
+  Active = std::move(Chosen);
+  Out.Rule = {Active.Name,
+              unfusesChosenSites()
+                  ? "the result, and the original with just these sums unfused"
+                  : Active.Agreement,
+              unfusesAll() ? "fusion off" : "same flags",
+              hasOtherBuilds() ? Active.OthersName : "",
+              Active.ChangesBits || Opts.UnsafeFixes};
   if (!Opts.LaunchesPath.empty()) {
     FPIN_TRY(File, LaunchFile::read(Opts.LaunchesPath));
     Launches.File = std::move(File);
@@ -17,7 +37,9 @@ Error Invocation::start() {
   Expected<Gpu> Found = Gpu::find();
   if (Found) {
     Device = std::move(*Found);
-    Out.WhyNoGpu = "no kernel needed it";
+    Out.WhyNoGpu = unfusesChosenSites()
+                       ? "no build has just these sums unfused, to compare with"
+                       : "no kernel needed it";
     return Error::success();
   }
   Out.WhyNoGpu = "no GPU: " + toString(Found.takeError());

@@ -2,6 +2,7 @@
 #ifndef FPIN_TOOLS_INVOCATION_H
 #define FPIN_TOOLS_INVOCATION_H
 
+#include "rewriters/Rule.h"
 #include "tools/Launches.h"
 #include "tools/Report.h"
 #include "verify/Gpu.h"
@@ -17,12 +18,15 @@ public:
     Out.Narrowed = !Opts.At.empty();
   }
 
-  /// Reads the launch file, and looks for the GPU, which --gpu on insists on.
+  /// Reads the rule and the launch file, and looks for the GPU, which --gpu on
+  /// insists on.
   llvm::Error start();
   /// Whether to build GPU jobs at all: to run them, or to write a bundle.
-  bool wantsGpuJobs() const { return runsOnGpu() || !Opts.BundlePath.empty(); }
+  bool wantsGpuJobs() const {
+    return runsOnGpu() || (!Opts.BundlePath.empty() && !unfusesChosenSites());
+  }
   bool runsOnGpu() const {
-    return Device &&
+    return Device && !unfusesChosenSites() &&
            (Opts.Command == Options::Fix || Opts.Command == Options::Verify);
   }
   /// Nothing if there is no GPU to run on.
@@ -35,6 +39,15 @@ public:
   /// How the reference, and whatever is compared with it, sets the switch.
   Fusion referenceFusion() const {
     return Opts.FusedReference ? Fusion::On : Fusion::AsConfigured;
+  }
+
+  /// No cubin is the reference then, so there is only the proof.
+  bool unfusesChosenSites() const { return Active.Unfuses && !Opts.At.empty(); }
+  bool unfusesAll() const { return Active.Unfuses && Opts.At.empty(); }
+  /// The build in which edits must be kept, or the rule's \p Others.
+  std::vector<Variant> variants(bool Others) const;
+  bool hasOtherBuilds() const {
+    return !Active.Others.empty() && !unfusesChosenSites();
   }
 
   // These may be called from any thread.
@@ -54,6 +67,7 @@ public:
   const Options Opts;
   const Cache Store;
   std::optional<Gpu> Device;
+  Rule Active;
   RealLaunches Launches;
   Report Out;
 

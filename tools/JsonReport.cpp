@@ -107,11 +107,13 @@ Value encodeUse(const UseReport &U) {
                 {"sass", arrayOf(U.Sass, jsonText)}};
 }
 
-Value encodeSite(const SiteReport &S) {
+Value encodeSite(const SiteReport &S, const RuleReport &Rule) {
   Object Fields{{"file", pathOf(S.Where.File)},
                 {"line", S.Where.Line},
                 {"column", S.Where.Column},
-                {"rule", "fma"},
+                {"rule", S.Rule.empty() ? Rule.Name : S.Rule},
+                {"message", jsonText(S.Message)},
+                {"fragile", jsonText(describe(S.Fragile))},
                 {"expression", jsonText(S.Expression)},
                 {"product", jsonText(S.Product)},
                 {"finding", nameOf(S.Finding)},
@@ -125,21 +127,23 @@ Value encodeSite(const SiteReport &S) {
   return Fields;
 }
 
-Value encodeKernel(const KernelReport &K) {
-  return Object{{"name", jsonText(K.Name)},
-                {"source_name", jsonText(K.SourceName)},
-                {"symbol", jsonText(K.Symbol)},
-                {"build", K.Build},
-                {"sites", K.Sites},
-                {"sites_left", K.SitesLeft},
-                {"kept", encode(K.Kept)},
-                {"fusion_off", encode(K.FusionOff)},
-                {"pinned", K.isPinned()},
-                {"nondeterministic", K.isNondeterministic()},
-                {"launched", K.Launched},
-                {"cost_before", encode(K.Before)},
-                {"cost_after", K.After ? encode(*K.After) : nullptr},
-                {"cost_warning", jsonText(K.costWarning())}};
+Value encodeKernel(const KernelReport &K, const RuleReport &Rule) {
+  return Object{
+      {"name", jsonText(K.Name)},
+      {"source_name", jsonText(K.SourceName)},
+      {"symbol", jsonText(K.Symbol)},
+      {"build", K.Build},
+      {"sites", K.Sites},
+      {"sites_left", K.SitesLeft},
+      {"kept", encode(K.Kept)},
+      {"fusion_off", Rule.isFma() ? encode(K.FusionOff) : nullptr},
+      {"other_build", Rule.OthersName.empty() ? nullptr : encode(K.FusionOff)},
+      {"pinned", K.isPinned()},
+      {"nondeterministic", K.isNondeterministic()},
+      {"launched", K.Launched},
+      {"cost_before", encode(K.Before)},
+      {"cost_after", K.After ? encode(*K.After) : nullptr},
+      {"cost_warning", jsonText(K.costWarning())}};
 }
 
 Value encodeProblem(const FileProblem &P) {
@@ -153,7 +157,10 @@ void printJson(const Report &R, raw_ostream &Out) {
                 {"target_note", jsonText(R.TargetNote)},
                 {"recording", pathOf(R.RecordingPath)},
                 {"builds", arrayOf(R.Builds, encodeBuild)},
-                {"kernels", arrayOf(R.Kernels, encodeKernel)},
+                {"kernels", arrayOf(R.Kernels,
+                                    [&](const KernelReport &K) {
+                                      return encodeKernel(K, R.Rule);
+                                    })},
                 {"errors", arrayOf(R.Errors, encodeProblem)},
                 {"warnings", arrayOf(R.Warnings, encodeProblem)},
                 {"not_covered", arrayOf(R.NotCovered, encodeProblem)}};
@@ -161,8 +168,13 @@ void printJson(const Report &R, raw_ostream &Out) {
     Fields["verdict"] =
         jsonText(R.Errors.empty() ? nameOf(R.overallVerdict()) : "");
   } else {
-    Fields["sites"] = arrayOf(R.Sites, encodeSite);
-    Fields["safe_to_turn_fusion_off"] = R.isSafeToTurnFusionOff();
+    Fields["sites"] = arrayOf(
+        R.Sites, [&](const SiteReport &S) { return encodeSite(S, R.Rule); });
+    Fields["rule"] = R.Rule.Name;
+    Fields["changes_bits"] = R.Rule.ChangesBits;
+    Fields["builds_agree"] = R.agrees();
+    Fields["safe_to_turn_fusion_off"] =
+        R.Rule.isFma() ? R.agrees() : std::nullopt;
     Fields["blocking_kernels"] =
         arrayOf(R.blockers(),
                 [&](const KernelReport *K) { return K - R.Kernels.data(); });

@@ -1,6 +1,7 @@
 #include "tools/Judge.h"
 #include "support/Parallel.h"
 #include "verify/Compare.h"
+#include "verify/Symbols.h"
 
 using namespace llvm;
 
@@ -14,61 +15,63 @@ Expected<Rewritten> Judge::render(const Selection &Edits) const {
   return rewrite(Decisions, P.Texts, Helpers);
 }
 
-Expected<Trial> Judge::attempt(const Selection &Edits, bool FusionOff) {
+Expected<Trial> Judge::attempt(const Selection &Edits, bool Other) {
   FPIN_TRY(Text, render(Edits));
   Trial Result{std::move(Text), std::vector<const Outcome *>(P.Units.size())};
   forEachIndex(P.Units.size(), Run.Opts.Threads, [&](size_t Index) {
-    Result.Outcomes[Index] =
-        &outcomeOf(Index, Edits, Result.Text.Files, FusionOff);
+    Result.Outcomes[Index] = &outcomeOf(Index, Edits, Result.Text.Files, Other);
   });
   return Result;
 }
 
 Outcome &Judge::outcomeOf(unsigned UnitIndex, const Selection &Edits,
-                          const FileTexts &Files, bool FusionOff) {
+                          const FileTexts &Files, bool Other) {
   const Unit &U = *P.Units[UnitIndex];
   FileTexts Overlay = U.overlayOf(Files, Helpers);
   // Nobody asked whether a companion is pinned.
-  FusionOff &= U.Fuses && U.HasArithmetic && !U.Companion;
+  Other &= Run.hasOtherBuilds() && U.Applies && U.HasArithmetic && !U.Companion;
   std::string Identity = U.identityOf(Overlay);
   auto [It, IsNew] =
-      Known[UnitIndex].try_emplace(Identity + (FusionOff ? " off" : " on"));
+      Known[UnitIndex].try_emplace(Identity + (Other ? " off" : " on"));
   Outcome &Result = It->second;
   if (!IsNew)
     return Result;
-  if (Identity == U.identityOf({}) && !FusionOff) {
+  if (Identity == U.identityOf({}) && !Other) {
     for (const Unit::Kernel &K : U.Kernels) {
       Result.Verdicts.emplace_back();
       Result.Costs.push_back(U.Reference->cubin().costOf(K.Function->Name));
     }
-  } else if (Error Cause = fill(UnitIndex, Edits, Overlay, FusionOff, Result)) {
-    Result = {toString(std::move(Cause)), {}, {}};
+    return Result;
+  }
+  for (const Variant &How : Run.variants(Other)) {
+    Outcome One;
+    if (Error Cause = fill(UnitIndex, Edits, Overlay, Other, How, One))
+      return Result = {toString(std::move(Cause)), {}, {}};
+    for (auto [Worst, Known] : zip(One.Verdicts, Result.Verdicts))
+      if (Known.Kind > Worst.Kind)
+        Worst = Known;
+    Result = std::move(One);
   }
   return Result;
 }
 
-Expected<Compiled> Judge::compile(const Unit &U, const FileTexts &Overlay,
-                                  bool FusionOff) const {
-  return Compiled::create(U.build(), Overlay,
-                          {FusionOff ? Fusion::Off : Run.referenceFusion()});
-}
-
 Error Judge::fill(unsigned UnitIndex, const Selection &Edits,
-                  const FileTexts &Overlay, bool FusionOff, Outcome &Into) {
+                  const FileTexts &Overlay, bool Other, const Variant &How,
+                  Outcome &Into) {
   Unit &U = *P.Units[UnitIndex];
   Run.progress("verifying " + displayPath(U.build().source()) + " [" +
                U.build().architecture() +
-               (FusionOff ? "] with fusion off" : "]"));
-  FPIN_TRY(New, compile(U, Overlay, FusionOff));
-  if (!FusionOff)
+               (Other ? "] with " + Run.Active.OthersName : "]"));
+  FPIN_TRY(New, Compiled::create(U.build(), Overlay, How));
+  if (!Other)
     FPIN_CHECK(U.checkHostSide(Overlay));
   bundle::Bundle Jobs;
   std::vector<unsigned> Doubtful;
   for (auto [Index, K] : enumerate(U.Kernels)) {
-    FPIN_TRY(Result,
-             compare(*U.Reference, *K.Function, New, /*SeekWitness=*/false));
-    if (!Result.holds() && Result.Moved.empty() && !FusionOff && U.Fuses &&
-        Run.runsOnGpu() && canRun(*K.Function, New)) {
+    FPIN_TRY(Result, compare(*U.Reference, *K.Function, New,
+                             /*SeekWitness=*/Run.Opts.UnsafeFixes));
+    if (!Result.holds() && Result.Moved.empty() && !Other && U.Applies &&
+        namesCulprits() && Run.runsOnGpu() && canRun(*K.Function, New)) {
       FPIN_TRY(Request,
                requestFor({UnitIndex, static_cast<unsigned>(Index)}, Edits));
       Request.Candidates = {{"kept", &New}};
@@ -121,14 +124,19 @@ Error Judge::confirmUnit(unsigned UnitIndex, const Selection &Edits,
                          const FileTexts &Files) {
   const Unit &U = *P.Units[UnitIndex];
   FileTexts Overlay = U.overlayOf(Files, Helpers);
-  if (Overlay.empty() || !U.Fuses || !U.HasArithmetic || U.Companion)
+  if (Overlay.empty() || !U.Applies || !U.HasArithmetic || U.Companion)
     return Error::success();
-  Outcome &Kept = outcomeOf(UnitIndex, Edits, Files, /*FusionOff=*/false);
-  Outcome &Pinned = outcomeOf(UnitIndex, Edits, Files, /*FusionOff=*/true);
+  Outcome &Kept = outcomeOf(UnitIndex, Edits, Files, /*Other=*/false);
+  Outcome &Pinned = outcomeOf(UnitIndex, Edits, Files, /*Other=*/true);
   if (!Kept.Failure.empty() || !Pinned.Failure.empty())
     return Error::success();
-  FPIN_TRY(On, compile(U, Overlay, /*FusionOff=*/false));
-  FPIN_TRY(Off, compile(U, Overlay, /*FusionOff=*/true));
+  FPIN_TRY(On, Compiled::create(U.build(), Overlay, Run.variants(false)[0]));
+  std::deque<Compiled> Others;
+  for (const Variant &How :
+       Run.hasOtherBuilds() ? Run.variants(true) : std::vector<Variant>()) {
+    FPIN_TRY(Built, Compiled::create(U.build(), Overlay, How));
+    Others.push_back(std::move(Built));
+  }
 
   bundle::Bundle Jobs;
   std::vector<std::vector<Comparison *>> Waiting;
@@ -136,9 +144,10 @@ Error Judge::confirmUnit(unsigned UnitIndex, const Selection &Edits,
     FPIN_TRY(Request,
              requestFor({UnitIndex, static_cast<unsigned>(Index)}, Edits));
     if (Request.Watches.empty() || !canRun(*K.Function, On) ||
-        Kept.Verdicts[Index].Kind == Verdict::Differs)
+        (Kept.Verdicts[Index].Kind == Verdict::Differs &&
+         !Run.Opts.UnsafeFixes))
       continue;
-    Request.Candidates = {{"same flags", &On}};
+    Request.Candidates = {{Run.Out.Rule.KeptName, &On}};
     Request.IsTimed = true;
     Waiting.push_back({&Kept.Verdicts[Index]});
     if (Comparison &Switched = Pinned.Verdicts[Index]; Switched.Moved.empty()) {
@@ -147,8 +156,21 @@ Error Judge::confirmUnit(unsigned UnitIndex, const Selection &Edits,
       if (!Switched.holds())
         append_range(Request.Watches,
                      watchEveryBlock(U.Reference->ptx(), *K.Function));
-      Request.Candidates.emplace_back("fusion off", &Off);
-      Waiting.back().push_back(&Switched);
+      for (const Compiled &Each : Others) {
+        Request.Candidates.emplace_back(Run.Active.OthersName, &Each);
+        Waiting.back().push_back(&Switched);
+      }
+    }
+    if (!namesCulprits()) {
+      // No instruction of the reference stands for such a site.
+      Compiled &Last = Others.empty() ? On : Others[0];
+      Request.Watched = &Last;
+      Request.Watches =
+          watchEveryBlock(Last.ptx(), *counterpartOf(*K.Function, Last.ptx()));
+      if (!Pinned.Verdicts[Index].holds()) {
+        FPIN_TRY(Changes, watchChanges(*U.Reference, *K.Function, Last));
+        append_range(Request.Watches, Changes);
+      }
     }
     FPIN_CHECK(addJob(Request, Jobs));
   }

@@ -31,22 +31,27 @@ public:
   Judge(Invocation &Run, Project &P, HelperPlacement Helpers)
       : Run(Run), P(P), Helpers(std::move(Helpers)), Known(P.Units.size()) {}
 
-  /// Under the reference's flags, or with fusion off. With a GPU, a kernel that
-  /// is neither proved nor seen to move is run.
-  llvm::Expected<Trial> attempt(const Selection &Edits, bool FusionOff);
+  /// Under the reference's flags, or in the rule's other builds. With a GPU, a
+  /// kernel that is neither proved nor seen to move is run.
+  llvm::Expected<Trial> attempt(const Selection &Edits, bool Other);
 
   /// Runs, or bundles, every kernel that \p Edits touch, with fusion on and
   /// off. The results go into the verdicts that `attempt` returns.
   llvm::Error confirm(const Selection &Edits);
 
+  /// Whether the sums that moved are those of the targets' uses.
+  bool namesCulprits() const {
+    return Run.Active.looksAtSums() && !Run.Active.Unfuses;
+  }
+
 private:
   llvm::Expected<Rewritten> render(const Selection &Edits) const;
   Outcome &outcomeOf(unsigned UnitIndex, const Selection &Edits,
-                     const FileTexts &Files, bool FusionOff);
-  llvm::Expected<Compiled> compile(const Unit &U, const FileTexts &Overlay,
-                                   bool FusionOff) const;
+                     const FileTexts &Files, bool Other);
+
   llvm::Error fill(unsigned UnitIndex, const Selection &Edits,
-                   const FileTexts &Overlay, bool FusionOff, Outcome &Into);
+                   const FileTexts &Overlay, bool Other, const Variant &How,
+                   Outcome &Into);
   llvm::Error confirmUnit(unsigned UnitIndex, const Selection &Edits,
                           const FileTexts &Files);
   /// A request without candidates, which watches each edited site of the

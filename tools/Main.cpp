@@ -1,5 +1,6 @@
 // The fpin program.
 #include "tools/Commands.h"
+#include "tools/Rules.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
 
@@ -51,6 +52,8 @@ int main(int Count, char **Arguments) {
   case Options::Version:
     outs() << "fpin " FPIN_VERSION "\n";
     return ExitClean;
+  case Options::ListRules:
+    return runRules(*Opts, outs());
   case Options::Doctor:
     return runDoctor(*Opts, outs());
   default:

@@ -18,7 +18,13 @@ usage: fpin check   [PATH...]   list what the compiler fuses
        fpin verify  --git REV   compare the work tree with a revision
        fpin explain FILE:LINE   show what one expression became, and why
        fpin launches [PATH...]  print a first launch file for CUDA kernels
+       fpin rules               list the rules
        fpin doctor              show the tools that were found
+
+rules:
+  --rule NAME           default: fma
+  --rules FILE          run your own, from a YAML file
+  --unsafe-fixes        let double-promotion narrow, which changes bits
 
 builds:
   -p BUILD_DIR          take flags from compile_commands.json or build.ninja
@@ -67,8 +73,9 @@ exit status: 0 nothing left to do, or equal; 1 sites found or left, or differs;
 2 error; 3 verify ended unproven
 )";
 
-constexpr std::array CommandNames{"help",   "version", "check",    "fix",
-                                  "verify", "explain", "launches", "doctor"};
+constexpr std::array CommandNames{"help",     "version", "check",
+                                  "fix",      "verify",  "explain",
+                                  "launches", "rules",   "doctor"};
 
 Expected<Position> parsePosition(StringRef Text) {
   Position Result;
@@ -129,6 +136,13 @@ std::vector<Flag> flagsOf(Options &O) {
       return Error::success();
     };
   };
+  auto Append = [](std::vector<std::string> &Into) {
+    return [&Into](StringRef Value) -> Error {
+      if (!is_contained(Into, Value))
+        Into.push_back(Value.str());
+      return Error::success();
+    };
+  };
   return {
       {"-p",
        {Check, Fix, Verify, Explain, Launches},
@@ -160,6 +174,12 @@ std::vector<Flag> flagsOf(Options &O) {
          return Error::success();
        }},
       {"--bundle", {Fix, Verify}, nullptr, Store(O.BundlePath)},
+      {"--rule", {Check, Fix, Explain}, nullptr, Append(O.Rules)},
+      {"--rules",
+       {Check, Fix, Explain, ListRules},
+       nullptr,
+       Append(O.RuleFiles)},
+      {"--unsafe-fixes", {Fix}, &O.UnsafeFixes},
       {"--diff", {Fix}, &O.Diff},
       {"--allow-unproven", {Fix}, &O.AllowUnproven},
       {"--at",
@@ -226,8 +246,9 @@ Error validate(Options &O) {
                 "--new-nvcc or --new-python");
   if (O.Command == Options::Launches && O.Json)
     return fail("launches writes YAML, and takes no --format");
-  if (O.Command == Options::Doctor && !O.Paths.empty())
-    return fail("doctor takes no paths");
+  if (is_contained({Options::Doctor, Options::ListRules}, O.Command) &&
+      !O.Paths.empty())
+    return fail(nameOf(O.Command) + " takes no paths");
   if (!O.HelperPath.empty() + O.InlineHelpers + O.NoHelpers > 1)
     return fail(
         "give only one of --helper-path, --inline-helpers and --no-helpers");

@@ -25,10 +25,15 @@ struct Options {
     Verify,
     Explain,
     Launches,
+    ListRules,
     Doctor
   };
   CommandType Command = Help;
   std::vector<std::string> Paths;
+
+  /// The names of --rule, and the files of --rules.
+  std::vector<std::string> Rules, RuleFiles;
+  bool UnsafeFixes = false;
 
   std::string BuildDirectory;
   std::vector<Architecture> Architectures;

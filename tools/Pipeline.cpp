@@ -3,6 +3,7 @@
 #include "tools/Commands.h"
 #include "tools/Findings.h"
 #include "tools/Placement.h"
+#include "tools/Unfusing.h"
 #include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
@@ -45,18 +46,29 @@ Error runPipeline(Invocation &Run) {
     if (Run.Out.Errors.empty() && none_of(P.Targets, [&](const Target &T) {
           return !T.Unwanted && T.Where.Where.File == Asked.File;
         }))
-      Run.warn(Asked.File, "no sum on line " + Twine(Asked.Line) +
-                               " has a rounding that is the compiler's choice");
+      Run.warn(
+          Asked.File,
+          (Run.Active.looksAtSums() ? "no sum on line " : "nothing on line ") +
+              Twine(Asked.Line) +
+              (Run.Active.looksAtSums()
+                   ? " has a rounding that is the compiler's choice"
+                   : " is a site of this rule"));
 
   FPIN_TRY(Helpers, placeHelpers(P, Opts));
   Judge Verifier(Run, P, Helpers);
   SearchResult Found;
   if (Opts.Command != Options::Check) {
-    FPIN_TRY(Searched, searchEdits(P, Verifier, Opts.AllowUnproven));
+    FPIN_TRY(Searched,
+             Run.unfusesChosenSites()
+                 ? unfuseChosenSites(P, Verifier)
+                 : searchEdits(P, Verifier,
+                               Opts.UnsafeFixes     ? Tolerance::AnyChange
+                               : Opts.AllowUnproven ? Tolerance::Unproven
+                                                    : Tolerance::None));
     Found = std::move(Searched);
   }
-  FPIN_TRY(Kept, Verifier.attempt(Found.Edits, /*FusionOff=*/false));
-  FPIN_TRY(Off, Verifier.attempt(Found.Edits, /*FusionOff=*/true));
+  FPIN_TRY(Kept, Verifier.attempt(Found.Edits, /*Other=*/false));
+  FPIN_TRY(Off, Verifier.attempt(Found.Edits, /*Other=*/true));
   FPIN_CHECK(reportFindings(Run, P, Found, Kept, Off));
   if (Opts.Command != Options::Fix)
     return Error::success();

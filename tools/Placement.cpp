@@ -70,8 +70,8 @@ Expected<HelperPlacement> placeHelpers(const Project &P, const Options &Opts) {
   std::map<StringRef, std::vector<std::string>> PythonUsers;
   for (const Target &T : P.Targets) {
     const std::string &File = T.Where.Where.File;
-    if (Opts.InlineHelpers || T.Unwanted || T.How.Choices.empty() ||
-        !T.How.UsesHelpers)
+    if (Opts.InlineHelpers || (T.Unwanted && T.How.RuleName != "fma") ||
+        T.How.Choices.empty() || !T.How.UsesHelpers)
       continue;
     StringRef Top = T.Where.Triton ? topPackageOf(File) : "";
     (T.Where.Triton

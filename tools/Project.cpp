@@ -41,9 +41,9 @@ using Places = std::map<std::pair<std::string, Span>, Merged>;
 void gather(const Unit &U, unsigned UnitIndex, Places &Into) {
   std::vector<Merged *> ByNumber;
   for (const Site &S : U.Sites) {
-    auto [It, IsNew] =
-        Into.try_emplace({S.Where.File, {S.Offset, S.Triton ? S.Text.End : 0}},
-                         Merged{S, {}, {}});
+    auto [It, IsNew] = Into.try_emplace(
+        {S.Where.File, {S.Offset, S.Triton || S.Match ? S.Text.End : 0}},
+        Merged{S, {}, {}});
     if (!IsNew)
       It->second.Where.merge(S);
     ByNumber.push_back(&It->second);
@@ -158,6 +158,16 @@ Error Project::addPaths() {
   }
   if (Sources.empty() && Headers.empty() && Modules.empty())
     return fail("no .cu file and no Triton kernel in " + join(Paths, ", "));
+  if (!Run->Active.ForTriton)
+    Modules = NamedModules = {};
+  if (!Run->Active.ForCuda) {
+    Sources = Headers = {};
+    HeadersInFolders.clear();
+  }
+  if (Sources.empty() && Headers.empty() && Modules.empty())
+    return fail(Run->Active.Name + " is for " +
+                (Run->Active.ForCuda ? "CUDA" : "Triton") +
+                ", and there is none in " + join(Paths, ", "));
   if (Modules.empty() && !Run->Opts.RunCommand.empty() &&
       Run->Opts.Command != Options::Fix)
     return fail("here --run only records Triton kernels, and these files have "
@@ -379,30 +389,35 @@ void Project::plan() {
         }))
       continue;
     const std::string &Text = Texts.at(File);
-    std::optional<Plan> How =
-        M.Where.Kind == Site::Sum
-            ? planSum(M.Where, M.Sightings, Text, !Opts.NoHelpers)
-            : planLoneProduct(M.Where, Text, !Opts.NoHelpers);
-    if (!How)
-      continue;
-    if (auto [Reason, Advice] = whyUntouchable(File); !Reason.empty())
-      How = Plan{How->Finding, How->Side, {}, false, Reason, Advice};
-    else if (Opts.Command == Options::Fix && !Opts.Infer &&
-             !How->Choices.empty() && all_of(M.Uses, [&](const auto &Use) {
-               return Units[Use.first.Unit]->IsInferred;
-             }))
-      How = Plan{How->Finding,
-                 How->Side,
-                 {},
-                 false,
-                 "it was seen only in signatures that fpin inferred",
-                 "record the real ones with --run, give them with --signature, "
-                 "or accept these with --infer"};
     bool Wanted =
         Scope.contains(File) &&
         (Opts.At.empty() || any_of(Opts.At, [&](const Position &Asked) {
            return covers(Asked, M.Where, Text);
          }));
+    Candidate Place{M.Where, M.Sightings, Text, !Opts.NoHelpers,
+                    Opts.UnsafeFixes};
+    // A neighbour of an unfused site may have to be pinned.
+    bool IsNeighbour = !Wanted && Run->unfusesChosenSites();
+    std::optional<Plan> How =
+        IsNeighbour ? fmaRule().Decide(Place) : Run->Active.Decide(Place);
+    if (!How)
+      continue;
+    if (IsNeighbour)
+      How->RuleName = "fma";
+    auto Withhold = [&](std::string Reason, std::string Advice) {
+      How->Choices.clear();
+      How->Reason = std::move(Reason);
+      How->Advice = std::move(Advice);
+    };
+    if (auto [Reason, Advice] = whyUntouchable(File); !Reason.empty())
+      Withhold(Reason, Advice);
+    else if (Opts.Command == Options::Fix && !Opts.Infer &&
+             !How->Choices.empty() && all_of(M.Uses, [&](const auto &Use) {
+               return Units[Use.first.Unit]->IsInferred;
+             }))
+      Withhold("it was seen only in signatures that fpin inferred",
+               "record the real ones with --run, give them with --signature, "
+               "or accept these with --infer");
     Targets.push_back(
         {std::move(M.Where), std::move(*How), std::move(M.Uses), !Wanted});
   }

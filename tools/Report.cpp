@@ -7,7 +7,17 @@ using namespace llvm;
 namespace fpin {
 
 StringRef nameOf(Plan::FindingType Finding) {
-  return std::array{"fused", "unfused", "mixed", "candidate"}[Finding];
+  return std::array{"fused", "unfused", "mixed", "candidate",
+                    "matched"}[Finding];
+}
+
+StringRef describe(Fragility Kind) {
+  return std::array{
+      "",
+      "the product is subtracted from what may be its own rounded copy, so "
+      "fused it leaves a rounding error where the source says zero",
+      "this is a compensated sum, whose correction takes the product to be "
+      "rounded"}[static_cast<size_t>(Kind)];
 }
 
 std::string KernelReport::costWarning() const {
@@ -33,17 +43,20 @@ std::string KernelReport::costWarning() const {
 std::vector<const KernelReport *> Report::blockers() const {
   std::vector<const KernelReport *> Found;
   for (const KernelReport &K : Kernels)
-    if (fuses(K) && !Builds[K.Build].Companion && !K.isSafe())
+    if (!Rule.OthersName.empty() && applies(K) && !Builds[K.Build].Companion &&
+        !K.isSafe())
       Found.push_back(&K);
   return Found;
 }
 
-std::optional<bool> Report::isSafeToTurnFusionOff() const {
-  if (!blockers().empty())
+std::optional<bool> Report::agrees() const {
+  if (!blockers().empty() ||
+      (Rule.OthersName.empty() && any_of(Kernels, [&](const KernelReport &K) {
+         return applies(K) && K.Kept && !K.Kept->holds();
+       })))
     return false;
-  if (!Errors.empty() || none_of(Builds, [](const BuildReport &B) {
-        return B.WhyNoFusion.empty();
-      }))
+  if (!Errors.empty() ||
+      none_of(Builds, [](const BuildReport &B) { return B.WhyInert.empty(); }))
     return std::nullopt;
   return true;
 }

@@ -20,6 +20,9 @@ struct BuildReport {
   /// For Triton: the kernel, its specialisation, and how fpin came by that.
   std::string Kernel = {}, Signature = {}, SignatureOrigin = {};
 
+  /// Why the rule has nothing to do in it; empty if it has.
+  std::string WhyInert = {};
+
   bool isTriton() const { return !Kernel.empty(); }
 };
 
@@ -37,6 +40,9 @@ struct SiteReport {
   /// The operand that holds the product.
   std::string Product;
   Plan::FindingType Finding = Plan::Unfused;
+  /// What a rule with patterns says of it. An empty rule is the report's.
+  std::string Rule, Message;
+  Fragility Fragile = Fragility::None;
   /// Its new text; empty if it stays implicit.
   std::string Replacement;
   /// Why `fix` left it, and what the user can do.
@@ -53,7 +59,9 @@ struct KernelReport {
   unsigned Sites = 0, SitesLeft = 0;
   /// The new source under the same flags; unset for `check`.
   std::optional<Comparison> Kept;
-  /// The new source, or for `check` the original, with fusion off.
+  /// The new source, or for `check` the original, with fusion off; or in
+  /// another
+  /// rule's other builds.
   std::optional<Comparison> FusionOff;
   Cost Before;
   std::optional<Cost> After;
@@ -87,7 +95,17 @@ struct FileProblem {
   auto operator<=>(const FileProblem &) const = default;
 };
 
+struct RuleReport {
+  std::string Name = "fma", Agreement;
+  /// The build in which edits are kept, and the others, if there are any.
+  std::string KeptName = "same flags", OthersName = "fusion off";
+  bool ChangesBits = false;
+
+  bool isFma() const { return Name == "fma"; }
+};
+
 struct Report {
+  RuleReport Rule;
   Options::CommandType Command = Options::Check;
   /// How the architecture was chosen, if the user did not.
   std::string TargetNote;
@@ -108,19 +126,23 @@ struct Report {
   std::string GpuName, WhyNoGpu;
   std::string BundlePath, RecordingPath;
 
-  bool fuses(const KernelReport &K) const {
-    return Builds[K.Build].WhyNoFusion.empty();
+  bool applies(const KernelReport &K) const {
+    return Builds[K.Build].WhyInert.empty();
   }
   /// The kernels that stand in the way of turning fusion off.
   std::vector<const KernelReport *> blockers() const;
-  /// Unset if nothing that fuses was checked.
-  std::optional<bool> isSafeToTurnFusionOff() const;
+  /// For `fma`: whether it is safe to turn fusion off. Unset if nothing that
+  /// the
+  /// rule applies to was checked.
+  std::optional<bool> agrees() const;
   /// For `verify`: the worst of all.
   Verdict overallVerdict() const;
   ExitStatus exitStatus() const;
 };
 
 llvm::StringRef nameOf(Plan::FindingType Finding);
+/// Why fusing the sum changes its meaning; empty if it does not.
+llvm::StringRef describe(Fragility Kind);
 
 /// Everything but the errors, which go to another stream.
 void printText(const Report &R, llvm::raw_ostream &Out);

@@ -21,8 +21,8 @@ struct Cluster {
 
 class Search {
 public:
-  Search(const Project &P, Judge &Verifier, bool AllowUnproven, Selection Start)
-      : P(P), Verifier(Verifier), AllowUnproven(AllowUnproven),
+  Search(const Project &P, Judge &Verifier, Tolerance Accepts, Selection Start)
+      : P(P), Verifier(Verifier), Accepts(Accepts),
         Result{std::move(Start), {}} {
     for (auto [Index, T] : enumerate(P.Targets))
       if (!T.Unwanted && !T.How.Choices.empty())
@@ -54,7 +54,7 @@ public:
 
 private:
   Expected<std::vector<Failure>> failuresOf(const Selection &Edits) {
-    FPIN_TRY(Tried, Verifier.attempt(Edits, /*FusionOff=*/false));
+    FPIN_TRY(Tried, Verifier.attempt(Edits, /*Other=*/false));
     std::vector<Failure> Failures;
     for (auto [UnitIndex, Made] : enumerate(Tried.Outcomes)) {
       const Unit &U = *P.Units[UnitIndex];
@@ -65,17 +65,19 @@ private:
              {},
              "the rewrite does not build: " + firstError(Made->Failure)});
       // A build that does not fuse is bound to move, and has no veto.
-      for (auto [Index, C] : enumerate(U.Fuses ? ArrayRef(Made->Verdicts)
-                                               : ArrayRef<Comparison>())) {
-        if (C.holds() ||
-            (AllowUnproven && C.Kind == Verdict::Unproven && C.Moved.empty()))
+      for (auto [Index, C] : enumerate(U.Applies ? ArrayRef(Made->Verdicts)
+                                                 : ArrayRef<Comparison>())) {
+        if (C.holds() || Accepts == Tolerance::AnyChange ||
+            (Accepts == Tolerance::Unproven && C.Kind == Verdict::Unproven &&
+             C.Moved.empty()))
           continue;
         KernelId Id{static_cast<unsigned>(UnitIndex),
                     static_cast<unsigned>(Index)};
         Failure F{
             Id.Unit,
             {},
-            P.targetsAt(Id, C.Moved),
+            Verifier.namesCulprits() ? P.targetsAt(Id, C.Moved)
+                                     : std::set<unsigned>(),
             "with the rewrite, " + U.labelOf(U.Kernels[Index]) + " is " +
                 (C.Kind == Verdict::Differs ? "not kept: " : "unproven: ") +
                 C.Reason};
@@ -206,19 +208,21 @@ private:
 
   const Project &P;
   Judge &Verifier;
-  bool AllowUnproven;
+  Tolerance Accepts;
   SearchResult Result;
 };
 
 } // namespace
 
 Expected<SearchResult> searchEdits(const Project &P, Judge &Verifier,
-                                   bool AllowUnproven) {
+                                   Tolerance Accepts) {
+  if (Accepts == Tolerance::AnyChange)
+    return Search(P, Verifier, Accepts, {}).run();
   // A choice that can be proved is better than an earlier one that cannot.
-  FPIN_TRY(Proved, Search(P, Verifier, /*AllowUnproven=*/false, {}).run());
-  if (!AllowUnproven)
+  FPIN_TRY(Proved, Search(P, Verifier, Tolerance::None, {}).run());
+  if (Accepts == Tolerance::None)
     return std::move(Proved);
-  return Search(P, Verifier, AllowUnproven, Proved.Edits).run();
+  return Search(P, Verifier, Accepts, Proved.Edits).run();
 }
 
 } // namespace fpin

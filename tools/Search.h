@@ -7,6 +7,9 @@
 
 namespace fpin {
 
+/// What an edit may be, short of kept.
+enum class Tolerance : uint8_t { None, Unproven, AnyChange };
+
 struct SearchResult {
   /// Every kernel that these touch is kept.
   Selection Edits;
@@ -15,7 +18,7 @@ struct SearchResult {
 };
 
 llvm::Expected<SearchResult> searchEdits(const Project &P, Judge &Verifier,
-                                         bool AllowUnproven);
+                                         Tolerance Accepts);
 
 } // namespace fpin
 

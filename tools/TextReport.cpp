@@ -73,14 +73,18 @@ private:
   void printSite(const SiteReport &S) {
     std::string Product = "`" + brief(S.Product, 60) + "`";
     std::string Finding =
-        S.Finding == Plan::Fused       ? Product + " fuses into this sum"
+        S.Finding == Plan::Matched     ? S.Message
+        : S.Finding == Plan::Fused     ? Product + " fuses into this sum"
         : S.Finding == Plan::Candidate ? Product + " may fuse into this sum"
         : S.Finding == Plan::Mixed
             ? Product + " fuses into this sum in only some of its uses"
             : Product + " is free to fuse into a sum, but does not";
     bool Pinned = !S.Replacement.empty();
-    Out << S.Where.str() << (Pinned ? ": note: pinned: " : ": warning: ")
-        << Finding << " [fma]\n";
+    Out << S.Where.str()
+        << (!Pinned          ? ": warning: "
+            : R.Rule.isFma() ? ": note: pinned: "
+                             : ": note: rewritten: ")
+        << Finding << " [" << (S.Rule.empty() ? R.Rule.Name : S.Rule) << "]\n";
     Out << format_decimal(S.Where.Line, 5) << " | " << S.SourceLine
         << "\n      | ";
     // Tabs keep their width, and a UTF-8 character counts once.
@@ -97,9 +101,16 @@ private:
       for (const std::string &Line : Use.Sass)
         Out << "    SASS  " << brief(Line) << "\n";
     }
+    if (S.Fragile != Fragility::None && R.Rule.isFma())
+      Out << "      = fragile: " << describe(S.Fragile)
+          << "; `fpin fix --rule as-written --at "
+          << Position{S.Where.File, S.Where.Line}.str()
+          << "` forbids the fusion\n";
     if (!S.Reason.empty())
       Out << "      = left implicit: " << S.Reason
-          << "\n      = to pin it: " << S.Advice << "\n";
+          << (R.Rule.isFma() ? "\n      = to pin it: "
+                             : "\n      = what to do: ")
+          << S.Advice << "\n";
   }
 
   void printBuild(unsigned Index, const BuildReport &B) {
@@ -119,7 +130,9 @@ private:
       printQuiet();
       Out << "\n" << Heading << (Own.empty() ? ": no kernels\n" : ":\n");
     }
-    if (IsNew && !B.WhyNoFusion.empty() && R.Command != Options::Verify)
+    if (IsNew && B.WhyInert != B.WhyNoFusion && !B.WhyInert.empty())
+      Out << "  warning: " << B.WhyInert << ", so it shows no sites\n";
+    else if (IsNew && !B.WhyInert.empty())
       Out << "  warning: this build does not fuse (" << B.WhyNoFusion
           << "), so it shows no sites"
           << (B.WhyNoFusion == "-G"
@@ -138,7 +151,7 @@ private:
   }
 
   void printQuiet() {
-    if (!Quiet.empty() && (R.IsSweep || Quiet[0]->WhyNoFusion.empty()))
+    if (!Quiet.empty() && (R.IsSweep || Quiet[0]->WhyInert.empty()))
       Out << "  "
           << counted(Quiet.size(),
                      Quiet[0]->isTriton() ? "specialisation" : "kernel")
@@ -149,11 +162,17 @@ private:
   }
 
   StringRef statusOf(const KernelReport &K) const {
+    if (R.Command == Options::Check && R.Rule.OthersName.empty())
+      return "found";
     if (R.Command == Options::Check)
       return K.isSafe() ? "safe" : "at risk";
     if (K.Kept && !K.Kept->holds())
-      return R.fuses(K) ? "unproven" : "will move";
-    return K.isPinned() ? "pinned" : "kept";
+      return !R.applies(K)        ? "will move"
+             : R.Rule.ChangesBits ? "changed"
+                                  : "unproven";
+    return !K.isPinned()    ? (R.Rule.ChangesBits ? "partly" : "kept")
+           : R.Rule.isFma() ? "pinned"
+                            : "done";
   }
 
   void printKernel(const KernelReport &K) {
@@ -168,10 +187,12 @@ private:
       if (K.Kept && K.SitesLeft)
         Facts.back() += ", " + std::to_string(K.SitesLeft) + " left";
       if (K.Kept)
-        Facts.push_back("same flags: " + nameOf(K.Kept->Kind).str());
+        Facts.push_back(R.Rule.KeptName + ": " + nameOf(K.Kept->Kind).str());
     }
-    if (K.FusionOff)
-      Facts.push_back("fusion off: " + nameOf(K.FusionOff->Kind).str());
+    bool HasOther = K.FusionOff && !R.Rule.OthersName.empty();
+    if (HasOther)
+      Facts.push_back(R.Rule.OthersName + ": " +
+                      nameOf(K.FusionOff->Kind).str());
     if (K.HasFloatAtomics && R.Command != Options::Check)
       Facts.emplace_back("nondeterministic: floating-point atomics");
     const BuildReport &B = R.Builds[K.Build];
@@ -183,8 +204,9 @@ private:
     if (K.Kept)
       printDetails(*K.Kept, "", QuotesSource, Out);
     // The sites that are left already say why.
-    if (K.FusionOff && (!K.SitesLeft || K.FusionOff->Kind == Verdict::Differs))
-      printDetails(*K.FusionOff, "with fusion off: ", QuotesSource, Out);
+    if (HasOther && (!K.SitesLeft || K.FusionOff->Kind == Verdict::Differs))
+      printDetails(*K.FusionOff, "with " + R.Rule.OthersName + ": ",
+                   QuotesSource, Out);
     if (std::string Warning = K.costWarning(); !Warning.empty())
       Out << "    warning: it now takes " << Warning << "\n";
   }
@@ -226,19 +248,45 @@ private:
         R.Sites, [](const SiteReport &S) { return !S.Replacement.empty(); });
     if (R.Command == Options::Check)
       Out << "Found " << counted(R.Sites.size(), "site")
-          << (R.Sites.empty() ? ".\n" : "; `fpin fix` makes them explicit.\n");
+          << (R.Sites.empty() ? ".\n"
+              : R.Rule.isFma()
+                  ? "; `fpin fix` makes them explicit.\n"
+                  : "; `fpin fix` with the same rule rewrites them.\n");
     else
-      Out << (R.Written || !Pinned ? "Pinned " : "The patch pins ") << Pinned
-          << " of " << counted(R.Sites.size(), "site") << "; "
+      Out << (R.Written || !Pinned ? (R.Rule.isFma() ? "Pinned " : "Rewrote ")
+              : R.Rule.isFma()     ? "The patch pins "
+                                   : "The patch rewrites ")
+          << Pinned << " of " << counted(R.Sites.size(), "site") << "; "
           << (R.Written ? "wrote " + counted(R.ChangedFiles.size(), "file")
                         : "nothing was written")
           << ".\n";
 
+    if (R.Rule.isFma())
+      printSafety(Pinned);
+    else if (R.Command != Options::Check || !R.Rule.OthersName.empty())
+      printAgreement();
+  }
+
+  void printAgreement() {
+    if (R.Rule.ChangesBits && R.Command != Options::Check)
+      Out << "These edits change bits.\n";
+    std::optional<bool> Agrees = R.agrees();
+    Names Kernels;
+    for (const KernelReport *K : R.blockers())
+      Kernels.insert(K->SourceName);
+    Out << "Must agree: " << R.Rule.Agreement << ". Do they? "
+        << (!Agrees   ? "Unknown"
+            : *Agrees ? "Yes, for the builds above"
+                      : "No")
+        << (Kernels.empty() ? "" : ". Blocked by " + listed(Kernels)) << ".\n";
+  }
+
+  void printSafety(size_t Pinned) {
     Names Switches;
     for (const BuildReport &B : R.Builds)
       Switches.insert(B.isTriton() ? "enable_fp_fusion=False" : "--fmad=false");
     Out << "Safe to turn fusion off (" << listed(Switches) << ")? ";
-    std::optional<bool> Safe = R.isSafeToTurnFusionOff();
+    std::optional<bool> Safe = R.agrees();
     if (!Safe) {
       Out << "Unknown: "
           << (R.Errors.empty()

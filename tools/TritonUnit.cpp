@@ -31,6 +31,22 @@ Expected<std::string> TritonUnit::probe(const FileTexts &, Fusion Switch) {
   return textAt(Answer, "ptx");
 }
 
+Error TritonUnit::match(const Invocation &Run, const FileTexts &) {
+  json::Array Patterns;
+  for (const Pattern &Each : Run.Active.Patterns)
+    Patterns.push_back(Each.Kind == Pattern::Python
+                           ? json::Value(json::Array{Each.Text, Each.Origin})
+                           : nullptr);
+  FPIN_TRY(Answer, Triton->probe(Run.referenceFusion(), std::move(Patterns)));
+  for (const json::Value &Item : itemsAt(Answer, "matches")) {
+    for (Kernel &K : Kernels)
+      K.Seen.Uses.emplace_back().Site = Sites.size();
+    Sites.emplace_back(readTritonSite(fieldsIn(Item))).Match->DotDefault =
+        textAt(Answer, "dot_default");
+  }
+  return Error::success();
+}
+
 void TritonUnit::interpret(KernelObservation &Seen) const {
   erase_if(Seen.Uses,
            [&](const SumUse &Use) { return !Sites[Use.Site].Triton; });

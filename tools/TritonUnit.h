@@ -28,6 +28,7 @@ public:
 private:
   llvm::Expected<std::string> probe(const FileTexts &Texts,
                                     Fusion Switch) override;
+  llvm::Error match(const Invocation &Run, const FileTexts &Texts) override;
   void interpret(KernelObservation &Seen) const override;
 
   std::unique_ptr<TritonBuild> Triton;

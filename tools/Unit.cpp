@@ -4,6 +4,7 @@
 #include "verify/Observe.h"
 #include "verify/Opcodes.h"
 #include "verify/Symbols.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -26,11 +27,37 @@ Error Unit::analyse(Invocation &Run, const FileTexts &Texts) {
   Reference = std::make_unique<Compiled>(std::move(Built));
   for (const ptx::Function *F : Reference->entryPoints())
     Kernels.push_back({F, {}});
-  Fuses = build().whyNoFusion(Switch).empty();
-  HasArithmetic = any_of(Reference->ptx().Functions, hasArithmetic);
-  if (!Fuses || !HasArithmetic)
+  const Rule &Active = Run.Active;
+  WhyInert = Active.looksAtSums() ? build().whyNoFusion(Switch)
+             : Active.NeedsFastMath && !math().Fast
+                 ? "this build has no --use_fast_math"
+                 : "";
+  Applies = WhyInert.empty();
+  HasArithmetic = !Active.looksAtSums() ||
+                  any_of(Reference->ptx().Functions, hasArithmetic);
+  if (!Applies || !HasArithmetic)
+    return Error::success();
+  if (!Active.looksAtSums())
+    return match(Run, Texts);
+  FPIN_CHECK(observeSums(Texts, Switch));
+  if (!Run.unfusesAll() || Run.Opts.Command == Options::Explain)
     return Error::success();
 
+  // The build that fuses has shown the sites. The one that does not is to be
+  // kept.
+  FPIN_TRY(Unfused, Compiled::create(build(), {}, {Fusion::Off}));
+  auto Wanted = std::make_unique<Compiled>(std::move(Unfused));
+  for (Kernel &K : Kernels) {
+    K.Function = counterpartOf(*K.Function, Wanted->ptx());
+    if (!K.Function)
+      return fail("with fusion off it has other kernels");
+    K.Seen.Sums.clear();
+  }
+  Reference = std::move(Wanted);
+  return Error::success();
+}
+
+Error Unit::observeSums(const FileTexts &Texts, Fusion Switch) {
   Expected<std::string> Ptx = probe(Texts, Switch);
   if (!Ptx)
     return Sites.empty() ? Ptx.takeError()
@@ -63,8 +90,13 @@ FileTexts Unit::overlayOf(const FileTexts &Edited,
       continue;
     if (auto It = Helpers.Modules.find(File.Real); It != Helpers.Modules.end())
       Add(It->second.Path);
-    else if (!isPython(File.Real))
-      Add(Helpers.Path);
+    else if (!isPython(File.Real) && !Helpers.Path.empty() &&
+             !Add(Helpers.Path) &&
+             StringRef(Own[File.Real])
+                 .contains(sys::path::filename(Helpers.Path)))
+      // It has all that is needed already, but this build may not include it
+      // yet.
+      Own[Helpers.Path] = Helpers.Existing;
   }
   return Own;
 }

@@ -50,7 +50,9 @@ public:
   bool Companion = false;
   /// fpin made up its signature.
   bool IsInferred = false;
-  bool Fuses = true;
+  /// The rule has something to do in this build; or else why not.
+  bool Applies = true;
+  std::string WhyInert;
   /// It has floating arithmetic that the fusion switch could reach.
   bool HasArithmetic = false;
   std::unique_ptr<Compiled> Reference;
@@ -64,6 +66,9 @@ private:
   /// Finds `Sites`, and returns the PTX of a build in which they carry tags.
   virtual llvm::Expected<std::string> probe(const FileTexts &Texts,
                                             Fusion Switch) = 0;
+  /// Finds the `Sites` of a rule with patterns, and the kernels that use them.
+  virtual llvm::Error match(const Invocation &Run, const FileTexts &Texts) = 0;
+  llvm::Error observeSums(const FileTexts &Texts, Fusion Switch);
   /// Puts an observation into the terms of the language.
   virtual void interpret(KernelObservation &) const {}
 };

@@ -6,17 +6,9 @@
 
 #include "support/Cache.h"
 #include "verify/Overlay.h"
+#include "verify/Variant.h"
 
 namespace fpin {
-
-enum class Fusion : uint8_t { AsConfigured, On, Off };
-
-/// A departure from the user's own build.
-struct Variant {
-  Fusion Switch = Fusion::AsConfigured;
-  bool LineInfo = false;
-  bool Quiet = false;
-};
 
 struct Assembly {
   std::string Ptx;
@@ -70,8 +62,6 @@ protected:
   /// `Ptxas` reads unit.ptx and writes unit.cubin.
   std::vector<std::string> Environment, Ptxas;
   std::vector<Dependency> Own;
-
-private:
   const Cache *Store;
 };
 

@@ -161,7 +161,7 @@ Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
     return Comparison{
         Verdict::Unproven,
         "the new version has no kernel of this name and signature"};
-  if (isIdentical(Old, Kernel, New, *Twin))
+  if (Old.isReadAsBuilt() && isIdentical(Old, Kernel, New, *Twin))
     return Comparison{Verdict::Identical};
   FPIN_TRY(Result, proveKernel(Old, Kernel, New, *Twin));
   if (Result.holds())

@@ -52,6 +52,13 @@ Expected<Subject> Compiled::subject(const ptx::Function &F) {
                   readableName(F.Name) + ", so its fusions cannot be read");
     Made = readContractions(*Ptx, F, Lines);
   }
+  for (const InstructionRef &Sum : Unfused) {
+    if (Sum.Function != F.Name)
+      continue;
+    Made.erase(Sum.Index);
+    if (F.Instructions[Sum.Index].Opcode == "fma")
+      Made[Sum.Index].Kind = Contraction::Split;
+  }
   return Subject{*Ptx, F, Choices[&F] = std::move(Made),
                  Origin->runsInLockstep()};
 }

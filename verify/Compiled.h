@@ -4,6 +4,7 @@
 
 #include "verify/Build.h"
 #include "verify/Cubin.h"
+#include "verify/Observation.h"
 #include "verify/Prover.h"
 #include "verify/Sass.h"
 
@@ -30,6 +31,14 @@ public:
 
   llvm::Expected<const sass::Listing &> listing();
 
+  /// From now on `subject` shows these sums as if they had not fused, and so no
+  /// longer speaks for the cubin.
+  void readAsUnfused(std::set<InstructionRef> Sums) {
+    Unfused = std::move(Sums);
+    Choices.clear();
+  }
+  bool isReadAsBuilt() const { return Unfused.empty(); }
+
 private:
   Compiled(const Build &B, Variant How, std::unique_ptr<ptx::Module> Ptx,
            Cubin Code, unsigned SharedBytes)
@@ -45,6 +54,7 @@ private:
   /// The cubin that the listing shows.
   std::optional<Cubin> Listed;
   std::map<const ptx::Function *, Contractions> Choices;
+  std::set<InstructionRef> Unfused;
 };
 
 } // namespace fpin

@@ -394,7 +394,8 @@ TermId Machine::product(const FloatType &Type, unsigned Lane, Factors Of) {
 TermId Machine::fused(const FloatType &Type, Factors Of, TermId Addend,
                       unsigned ProductOperand) {
   FloatTerms Floats(G, Type.Mode);
-  if (!Options.SplitFma)
+  bool IsSplit = contraction() && contraction()->Kind == Contraction::Split;
+  if (!Options.SplitFma && !IsSplit)
     return Floats.fma(Of[0], Of[1], Addend);
   std::array Operands{Addend, Addend};
   Operands[ProductOperand] = Floats.multiply(Of[0], Of[1]);
@@ -405,7 +406,7 @@ TermId Machine::fused(const FloatType &Type, Factors Of, TermId Addend,
   });
   Out.Sums.push_back(
       {Index, Type.Mode.Format, Operands,
-       HasUnitFactor ? std::nullopt : std::optional(ProductOperand),
+       HasUnitFactor || IsSplit ? std::nullopt : std::optional(ProductOperand),
        !HasUnitFactor && Floats.fma(Of[0], Of[1], Addend) == Value});
   return Value;
 }

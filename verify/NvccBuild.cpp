@@ -202,6 +202,17 @@ Expected<std::string> NvccBuild::compileToPtx(StringRef Preprocessed,
 
 Expected<Assembly> NvccBuild::compile(const FileTexts &Edited,
                                       Variant How) const {
+  if (std::exchange(How.WithoutFastMath, false)) {
+    if (!Precise) {
+      BuildSpec Other = Spec;
+      for (std::string &Flag : Other.Flags)
+        if (StringRef(Flag).ltrim('-') == "use_fast_math")
+          Flag = "-ftz=true";
+      FPIN_TRY(Made, create(Other, *Store, Past));
+      Precise = std::make_shared<NvccBuild>(std::move(Made));
+    }
+    return Precise->compile(Edited, How);
+  }
   FPIN_TRY(Text, preprocess(Edited));
   FPIN_TRY(Ptx, compileToPtx(Text, How));
   return Assembly{std::move(Ptx)};

@@ -83,6 +83,8 @@ private:
 
   BuildSpec Spec;
   const Snapshot *Past = nullptr;
+  /// The same build with -ftz=true for --use_fast_math, made on first use.
+  mutable std::shared_ptr<NvccBuild> Precise;
   std::string Toolkit;
   std::vector<std::string> Preprocessor, Cicc;
 };

@@ -19,6 +19,15 @@ struct InstructionRef {
   auto operator<=>(const InstructionRef &) const = default;
 };
 
+/// How fusing a sum changes its meaning.
+enum class Fragility : uint8_t {
+  None,
+  /// The product is subtracted from what may be its own rounded copy.
+  OwnCopy,
+  /// The sum belongs to a compensated summation.
+  Compensated,
+};
+
 /// One of the machine's sums that a site became. Sides are the source's: 0 is
 /// the left operand and 1 the right.
 struct SumUse {
@@ -39,6 +48,7 @@ struct SumUse {
   bool Loose = false;
   /// Fusing it or not gives the same bits.
   bool Indifferent = false;
+  Fragility Fragile = Fragility::None;
   /// The calls that it was inlined through, innermost first.
   std::vector<Position> Callers;
 };

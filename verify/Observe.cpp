@@ -37,6 +37,7 @@ SumUse useOf(const Tagged &Tag, const SumMatch &Match) {
   Use.Width = widthOf(Real.Format);
   Use.Loose = isLooseSum(instructionOf(Real));
   Use.Indifferent = Real.Indifferent;
+  Use.Fragile = Real.Fragile;
   // Where the two operands look alike, guess the left one, as compilers do.
   unsigned Flip = Match.Swapped
                       ? (Tag.Number % 2) ^ Tag.Operand ^ *Match.Swapped

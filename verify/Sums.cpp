@@ -1,4 +1,5 @@
 #include "verify/Sums.h"
+#include "verify/Fragile.h"
 #include "verify/Opcodes.h"
 #include "verify/Tracer.h"
 #include "llvm/ADT/Hashing.h"
@@ -155,6 +156,8 @@ void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
       New.Tag =
           tagOf(F, *Flow, S.Instruction, S.FusedOperand.has_value(), Outranks);
   }
+  for (auto [Sum, Kind] : zip(drop_begin(Into, First), fragilityOf(G, T)))
+    Sum.Fragile = Kind;
   std::vector<uint64_t> Shallow;
   for (unsigned Level = 0; Level < Levels && !T.Sums.empty(); ++Level) {
     std::vector<uint64_t> Deep(G.size());

@@ -30,6 +30,7 @@ struct MachineSum {
   std::array<std::optional<unsigned>, 2> LooseProduct;
   /// A probe's tag on this sum.
   std::optional<Tagged> Tag;
+  Fragility Fragile = Fragility::None;
 
   InstructionRef ref() const { return {Function->Name.str(), Instruction}; }
 };

@@ -23,6 +23,8 @@ struct Contraction {
     /// The same, for a sum that most likely takes the product `Product`. This
     /// may suggest an edit, but never enters a proof.
     Likely,
+    /// No choice of ptxas: an fma that is to be read as a product and a sum.
+    Split,
   };
   KindType Kind = Unclear;
   /// Which of the sum's two operands the product is.

@@ -77,9 +77,12 @@ Expected<Assembly> TritonBuild::compile(const FileTexts &Edited,
         ptx::oneStatementPerLine(textAt(Answer, "ptx")),
         static_cast<unsigned>(Answer.getInteger("shared_bytes").value_or(0))};
   };
-  if (Edited.empty() && How.Switch == Fusion::AsConfigured)
+  if (Edited.empty() && How.Switch == Fusion::AsConfigured &&
+      How.DotDefault.empty())
     return AssemblyOf(Original);
-  FPIN_TRY(Answer, Triton->ask(requestFor(How.Switch, Edited)));
+  json::Object Request = requestFor(How.Switch, Edited);
+  Request["dot_default"] = How.DotDefault;
+  FPIN_TRY(Answer, Triton->ask(std::move(Request)));
   return AssemblyOf(Answer);
 }
 
@@ -96,9 +99,11 @@ Expected<std::string> TritonBuild::digestOf(const FileTexts &Edited) const {
   return Digests[Key];
 }
 
-Expected<json::Object> TritonBuild::probe(Fusion Switch) const {
+Expected<json::Object> TritonBuild::probe(Fusion Switch,
+                                          json::Array Patterns) const {
   json::Object Request = requestFor(Switch);
   Request["probe"] = true;
+  Request["patterns"] = std::move(Patterns);
   return Triton->ask(std::move(Request));
 }
 

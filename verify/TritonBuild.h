@@ -46,8 +46,10 @@ public:
 
   llvm::Expected<Assembly> compile(const FileTexts &Edited,
                                    Variant How) const override;
-  /// The tagged "ptx", and the "sites" that its tags number.
-  llvm::Expected<llvm::json::Object> probe(Fusion Switch) const;
+  /// The tagged "ptx", and the "sites" that its tags number; and the "matches"
+  /// of \p Patterns, each a text and its origin, or null.
+  llvm::Expected<llvm::json::Object>
+  probe(Fusion Switch, llvm::json::Array Patterns = {}) const;
 
   /// Of the text of the kernel and of all that it calls, without line numbers.
   llvm::Expected<std::string> digestOf(const FileTexts &Edited) const;

@@ -332,3 +332,77 @@ template <unsigned Mask, class V> FPIN_INLINE V lanes(V chosen, V rest) {
 }
 } // namespace fpin
 #endif
+
+#ifndef FPIN_FAST_V1
+#define FPIN_FAST_V1
+// What --use_fast_math makes of each function and of a / b, for floats on the
+// device. They assume -ftz=true.
+#include <math.h>
+#ifdef __CUDA_ARCH__
+#define FPIN_ON_DEVICE(FAST, PLAIN) FAST
+#define FPIN_APPROXIMATE(NAME, INSTRUCTION)                                    \
+  __device__ inline float NAME(float x) {                                      \
+    asm(INSTRUCTION " %0, %0;" : "+f"(x));                                     \
+    return x;                                                                  \
+  }
+#else
+#define FPIN_ON_DEVICE(FAST, PLAIN) PLAIN
+#define FPIN_APPROXIMATE(NAME, INSTRUCTION)
+#endif
+#define FPIN_FAST_FUNCTION(NAME, FAST)                                         \
+  FPIN_INLINE float fast_##NAME##f(float x) {                                  \
+    return FPIN_ON_DEVICE(FAST, ::NAME##f)(x);                                 \
+  }                                                                            \
+  FPIN_INLINE float fast_##NAME(float x) { return fast_##NAME##f(x); }         \
+  FPIN_TEMPLATE <class T> FPIN_INLINE auto fast_##NAME(T x)->decltype(NAME(x)) { \
+    return NAME(x);                                                            \
+  }
+namespace fpin {
+FPIN_APPROXIMATE(approximate_root, "sqrt.approx.ftz.f32")
+FPIN_APPROXIMATE(approximate_reciprocal, "rcp.approx.ftz.f32")
+FPIN_APPROXIMATE(approximate_tanh, "tanh.approx.f32")
+FPIN_FAST_FUNCTION(exp, __expf)
+FPIN_FAST_FUNCTION(exp10, __exp10f)
+FPIN_FAST_FUNCTION(log, __logf)
+FPIN_FAST_FUNCTION(log2, __log2f)
+FPIN_FAST_FUNCTION(log10, __log10f)
+FPIN_FAST_FUNCTION(sin, __sinf)
+FPIN_FAST_FUNCTION(cos, __cosf)
+FPIN_FAST_FUNCTION(tan, __tanf)
+FPIN_FAST_FUNCTION(sqrt, approximate_root)
+#if FPIN_ARCH >= 750
+FPIN_FAST_FUNCTION(tanh, approximate_tanh)
+#else
+FPIN_FAST_FUNCTION(tanh, ::tanhf)
+#endif
+FPIN_INLINE float fast_powf(float x, float y) {
+  return FPIN_ON_DEVICE(__powf, ::powf)(x, y);
+}
+FPIN_INLINE float fast_pow(float x, float y) { return fast_powf(x, y); }
+FPIN_TEMPLATE <class X, class Y>
+FPIN_INLINE auto fast_pow(X x, Y y)->decltype(pow(x, y)) { return pow(x, y); }
+
+template <class T> struct fast {
+  template <bool Reciprocal, class A, class B>
+  static FPIN_INLINE constexpr T divide(T plain, A, B) { return plain; }
+};
+#ifdef __CUDA_ARCH__
+template <> struct fast<float> {
+  template <bool Reciprocal>
+  static FPIN_INLINE float divide(float, float a, float b) {
+    return Reciprocal ? approximate_reciprocal(b) : __fdividef(a, b);
+  }
+};
+#endif
+// In fast_reciprocal, a must be one.
+#define FPIN_FAST_QUOTIENT(NAME, RECIPROCAL)                                   \
+  FPIN_TEMPLATE <class A, class B>                                             \
+  FPIN_INLINE constexpr auto NAME(A a, B b)->decltype(a / b) {                 \
+    return FPIN_EXACT                                                          \
+               ? fast<decltype(a / b)>::template divide<RECIPROCAL>(a / b, a, b) \
+               : a / b;                                                        \
+  }
+FPIN_FAST_QUOTIENT(fast_divide, false)
+FPIN_FAST_QUOTIENT(fast_reciprocal, true)
+} // namespace fpin
+#endif

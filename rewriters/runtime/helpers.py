@@ -220,3 +220,57 @@ def softmax_of_products(
     axis: tl.constexpr = 0 if dim is None else dim
     powers = tl.exp(fms(a, b, tl.max(a * b, axis, keep_dims=True)))
     return tl.fdiv(powers, tl.sum(powers, axis, keep_dims=True), ieee_rounding)
+
+
+# fpin: RN_V1
+@triton.jit
+def _rounded_sum(a, b, plain, SIGN: tl.constexpr):
+    if isinstance(plain, tl.tensor) and plain.dtype.is_floating() and tl.target_info.is_cuda():
+        _, one = tl.broadcast(plain, tl.cast(1, plain.dtype))
+        terms = (a * one, b * one * SIGN)
+        if plain.dtype == tl.float64:
+            plain = tl.inline_asm_elementwise(
+                "add.rn.f64 $0, $1, $2;", "=l,l,l", terms, plain.dtype, True, 1
+            )
+        elif plain.dtype == tl.float32:
+            plain = tl.inline_asm_elementwise(
+                "add.rn.f32 $0, $1, $2;", "=r,r,r", terms, plain.dtype, True, 1
+            )
+        elif plain.dtype == tl.float16:
+            plain = tl.inline_asm_elementwise(
+                "add.rn.f16 $0, $1, $2;", "=h,h,h", terms, plain.dtype, True, 1
+            )
+        elif tl.target_info.cuda_capability_geq(9):
+            plain = tl.inline_asm_elementwise(
+                "add.rn.bf16 $0, $1, $2;", "=h,h,h", terms, plain.dtype, True, 1
+            )
+        else:
+            plain = tl.inline_asm_elementwise(
+                "{ .reg .b16 one; mov.b16 one, 0x3F80; fma.rn.bf16 $0, $1, one, $2; }",
+                "=h,h,h",
+                terms,
+                plain.dtype,
+                True,
+                1,
+            )
+    return plain
+
+
+@triton.jit
+def add_rn(a, b):
+    """a + b, never fused with a product."""
+    return _rounded_sum(a, b, a + b, 1)
+
+
+@triton.jit
+def sub_rn(a, b):
+    """a - b, never fused with a product."""
+    return _rounded_sum(a, b, a - b, -1)
+
+
+@triton.jit
+def rounded(x):
+    """x, which no later sum can fuse with."""
+    if isinstance(x, tl.tensor) and x.dtype.is_floating():
+        x = sub_rn(x, tl.zeros_like(x))
+    return x

@@ -58,6 +58,6 @@ def reason_for(report: Json, index: int | None) -> str:
     if index is None:
         return "fpin did not report the kernel"
     left = [site["reason"] for site in report["sites"] if index in site["kernels"]]
-    off = report["kernels"][index]["fusion_off"]
+    off = report["kernels"][index]["other_build"]
     reason = next(filter(None, left), None) or (off and off["reason"]) or "not built"
     return re.sub(r"(?<=rewrite, ).* \[sm_\w+\]|: it (fuses|does).*| \(.*", "", str(reason))

@@ -1,7 +1,8 @@
 """Measure how much of a source tree `fpin fix` pins. It works on a copy.
 
 Whether a kernel is fusion-sensitive is decided without fpin: its float instructions change
-when nvcc is given --fmad=false. A sensitive kernel that fpin does not report counts against it.
+when nvcc is given --fmad=false, or for fast-math loses that flag.
+A sensitive kernel that fpin does not report counts against it.
 Afterwards every file that compiled before must compile again, host side included.
 """
 
@@ -20,7 +21,7 @@ from pathlib import Path
 from common import Json, gpu_result, parse_with_flags, parser_for, reason_for, run_fpin
 
 # HFMA2 with two zero factors only moves a constant.
-FLOAT_INSTRUCTION = re.compile(r"\b([FDH](?:FMA|MUL|ADD)[\w.]*) (?!R\d+, -RZ, RZ)")
+FLOAT_INSTRUCTION = re.compile(r"\b((?:[FDH](?:FMA|MUL|ADD)|MUFU)[\w.]*) (?!R\d+, -RZ, RZ)")
 
 
 def nvcc(options: argparse.Namespace, root: Path, *words: str) -> bool:
@@ -28,10 +29,10 @@ def nvcc(options: argparse.Namespace, root: Path, *words: str) -> bool:
     return subprocess.run(command, cwd=root, capture_output=True, check=False).returncode == 0
 
 
-def census(options: argparse.Namespace, root: Path, source: str, fmad: str) -> Json | None:
+def census(options: argparse.Namespace, root: Path, source: str, *flags: str) -> Json | None:
     """Count each kernel's float instructions. None if the file does not compile."""
     with tempfile.NamedTemporaryFile(suffix=".cubin") as cubin:
-        if not nvcc(options, root, "-cubin", f"--fmad={fmad}", source, "-o", cubin.name):
+        if not nvcc(options, root, "-cubin", *flags, source, "-o", cubin.name):
             return None
         command = [os.environ.get("FPIN_NVDISASM", "nvdisasm"), "-c", "-ndf", cubin.name]
         listing = subprocess.run(command, capture_output=True, text=True, check=False).stdout
@@ -47,7 +48,12 @@ def without_hashes(symbol: str) -> str:
 
 
 def sensitive_kernels(options: argparse.Namespace, root: Path, source: str) -> list[str] | None:
-    on, off = (census(options, root, source, fmad) for fmad in ("true", "false"))
+    if options.rule == "fast-math":
+        flags = ["-ftz=true" if "use_fast_math" in flag else flag for flag in options.flags]
+        precise = argparse.Namespace(**vars(options) | {"flags": flags})
+        on, off = (census(each, root, source) for each in (options, precise))
+    else:
+        on, off = (census(options, root, source, f"--fmad={fmad}") for fmad in ("true", "false"))
     return None if on is None or off is None else [k for k in on if on[k] != off.get(k)]
 
 
@@ -64,6 +70,7 @@ def main() -> int:
     parser.add_argument("root", type=Path, help="the tree to copy")
     parser.add_argument("paths", nargs="+", help="files and folders in it")
     parser.add_argument("--report", type=Path, help="save fpin's JSON report here")
+    parser.add_argument("--rule", choices=("fma", "as-written", "fast-math"), default="fma")
     options = parse_with_flags(parser)
 
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
@@ -72,7 +79,9 @@ def main() -> int:
         sources = [str(file.relative_to(root)) for file in found if file.is_file()]
         counted = pool.map(lambda source: sensitive_kernels(options, root, source), sources)
         sensitive = {s: k for s, k in zip(sources, counted, strict=True) if k is not None}
-        report = run_fpin(options, "fix", [*sensitive, "--", *options.flags], root)
+        report = run_fpin(
+            options, "fix", [f"--rule={options.rule}", *sensitive, "--", *options.flags], root
+        )
 
         def builds(tree: Path, source: str) -> bool:
             return nvcc(options, tree, "-c", source, "-o", os.devnull)

@@ -12,6 +12,7 @@ import triton
 import triton.language as tl
 from fpin_flows import Types, library_call
 from fpin_locals import Locals, is_constexpr, parameters_of
+from fpin_patterns import matches_in
 from fpin_sites import Site, describe, sites_of
 from fpin_source import Source, source_of
 from fpin_values import Json, file_of, spell
@@ -26,7 +27,7 @@ class Probe:
 
     def __init__(self) -> None:
         self._sites: list[Site] = []
-        self._functions: set[ast.FunctionDef] = set()
+        self._functions: dict[ast.FunctionDef, Source] = {}
         self._tags: dict[ast.AST, int] = {}
         self._origins: list[tuple[Source, ast.expr | ast.stmt]] = []
         self._types: dict[str, Types] = defaultdict(lambda: defaultdict(set))
@@ -49,7 +50,7 @@ class Probe:
         if list(map(type, ours)) != list(map(type, theirs)):
             return tree
         if written not in self._functions:
-            self._functions.add(written)
+            self._functions[written] = source
             for site in sites_of(source, written):
                 for side, operand in site.operands.items():
                     # LLVM may move a sum into the arms of a choice, which a tag would stop.
@@ -82,6 +83,13 @@ class Probe:
         results = [value.type.to_ir(builder)]
         tag = builder.create_inline_asm(text, _CONSTRAINTS[kind], [value.handle], results, True, 1)
         return type(value)(tag.get_result(0), value.type)
+
+    def matches(self, patterns: list[ast.expr | None]) -> list[Json]:
+        return [
+            match
+            for function, source in (self._functions.items() if patterns else ())
+            for match in matches_in(source, function, patterns, self._types[source.path])
+        ]
 
     def sites(self, kernel: Any, spec: Json) -> list[Json | None]:
         """In the order of their tags; None for those that this specialisation does not have."""

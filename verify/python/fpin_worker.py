@@ -90,6 +90,7 @@ def compile_spec(request: Json) -> Json:
     import fpin_driver
     import fpin_modules
     from fpin_compile import compile_kernel
+    from fpin_patterns import parse_pattern
     from fpin_probe import Probe
 
     kernel = fpin_modules.kernel_named(request["file"], request["kernel"])
@@ -101,9 +102,16 @@ def compile_spec(request: Json) -> Json:
         if probe:
             # Triton's cache does not know a probe from the real thing.
             os.environ["TRITON_CACHE_DIR"] += "-probes"
+        if precision := request.get("dot_default"):
+            os.environ["TRITON_F32_DEFAULT"] = precision
+            os.environ["TRITON_CACHE_DIR"] += f"-{precision}"
+        patterns = [each and parse_pattern(*each) for each in request.get("patterns", [])]
         target = fpin_driver.install(request["architecture"]).target
         result = compile_kernel(kernel, spec, target, request.get("fusion"))
-        return result | {"sites": probe.sites(kernel, spec)} if probe else result
+        if not probe:
+            return result
+        found = {"sites": probe.sites(kernel, spec), "matches": probe.matches(patterns)}
+        return result | found | {"dot_default": os.environ.get("TRITON_F32_DEFAULT", "")}
 
     return in_a_fork(work)
 

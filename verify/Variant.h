@@ -1,0 +1,24 @@
+// A departure from the user's own build: plain data.
+#ifndef FPIN_VERIFY_VARIANT_H
+#define FPIN_VERIFY_VARIANT_H
+
+#include <cstdint>
+#include <string>
+
+namespace fpin {
+
+enum class Fusion : uint8_t { AsConfigured, On, Off };
+
+struct Variant {
+  Fusion Switch = Fusion::AsConfigured;
+  bool LineInfo = false;
+  bool Quiet = false;
+  /// -ftz=true stands in for --use_fast_math.
+  bool WithoutFastMath = false;
+  /// If not empty, the value of TRITON_F32_DEFAULT.
+  std::string DotDefault = {};
+};
+
+} // namespace fpin
+
+#endif
