@@ -74,8 +74,13 @@ Error CudaUnit::match(const Invocation &Run, const FileTexts &Texts) {
         WithLines ? counterpartOf(*K.Function, *WithLines) : nullptr;
     std::set<Position> Doubles =
         Twin ? linesWithDoubles(*WithLines, *Twin) : std::set<Position>();
+    auto IsThis = [&](StringRef Symbol) {
+      // Any instantiation may be the one whose name Clang spells otherwise.
+      return Signature ? Symbol == Signature->Symbol
+                       : sourceName(Symbol) == sourceName(K.Function->Name);
+    };
     for (auto [Number, S] : enumerate(Sites))
-      if (Signature && S.Match->Kernels.contains(Signature->Symbol) &&
+      if (any_of(S.Match->Kernels, IsThis) &&
           (!WithLines || any_of(S.Match->Lines, [&](const Position &Line) {
             return Doubles.contains(Line);
           })))
@@ -115,7 +120,8 @@ CudaUnit::signatureOf(const ptx::Function &Kernel) {
   });
   if (It == Signatures->end())
     It = find_if(*Signatures, [&](const KernelSignature &S) {
-      return readableName(S.Symbol) == readableName(Name);
+      return withoutHiddenScopes(readableName(S.Symbol)) ==
+             withoutHiddenScopes(readableName(Name));
     });
   return It == Signatures->end() ? nullptr : &*It;
 }

@@ -134,15 +134,18 @@ bool hasFloatAtomics(const ptx::Module &M, const ptx::Function &Kernel) {
   });
 }
 
+std::string withoutHiddenScopes(std::string Name) {
+  for (StringRef Hidden : {"_INTERNAL::", "(anonymous namespace)::"})
+    for (size_t At = 0; (At = Name.find(Hidden, At)) != std::string::npos;)
+      Name.erase(At, Hidden.size());
+  return Name;
+}
+
 std::string variableName(StringRef Symbol) {
   std::string Name = ptx::stableName(Symbol);
   if (!Symbol.starts_with("_Z"))
     return Name;
-  Name = demangle(Name);
-  for (StringRef Hidden : {"_INTERNAL::", "(anonymous namespace)::"})
-    if (size_t At = Name.find(Hidden); At != std::string::npos)
-      Name.erase(At, Hidden.size());
-  return Name;
+  return withoutHiddenScopes(demangle(Name));
 }
 
 std::string readableName(StringRef Symbol) {

@@ -33,6 +33,9 @@ bool haveSameInterface(const ptx::Function &A, const ptx::Function &B);
 /// The order of such sums is the hardware's to choose.
 bool hasFloatAtomics(const ptx::Module &M, const ptx::Function &Kernel);
 
+/// nvcc puts what is static into a scope of its own.
+std::string withoutHiddenScopes(std::string Name);
+
 /// A variable's name as the source spells it.
 std::string variableName(llvm::StringRef Symbol);
 

@@ -45,6 +45,11 @@ template <class T> __global__ void generic(T *x) { x[0] = exp(x[1]) / x[2] + bot
 template __global__ void generic(float *);
 template __global__ void generic(double *);
 
+static __device__ float wave(float v) { return sinf(v); }
+// CHECK: return __sinf(v);
+template <float (*F)(float)> __global__ void apply(float *x) { *x = F(*x); }
+template __global__ void apply<wave>(float *);
+
 __global__ void counts(float *x, int i) { x[i++] /= 3; }
 
 float host(float a) { return expf(a) / 3; }
