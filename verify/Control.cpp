@@ -77,12 +77,49 @@ std::vector<Watch> watchEveryBlock(const ptx::Module &M,
   return Watches;
 }
 
-std::string controlPtx(const ptx::Module &M, ArrayRef<Watch> Watches) {
+/// Each of 64 ranks of block and warp waits 4096 cycles longer than the last.
+static std::string staggering() {
+  return "{\n" +
+         formatv(R"(.reg .b32 fpin_which, fpin_rank, fpin_id;
+.reg .b64 fpin_now, fpin_end;
+.reg .pred fpin_test;
+ld.global.nc.u32 fpin_which, [{0}];
+setp.lt.u32 fpin_test, fpin_which, {1};
+@fpin_test bra fpin_start;
+mov.u32 fpin_rank, %ctaid.x;
+mov.u32 fpin_id, %ctaid.y;
+mad.lo.u32 fpin_rank, fpin_id, 5, fpin_rank;
+mov.u32 fpin_id, %ctaid.z;
+mad.lo.u32 fpin_rank, fpin_id, 7, fpin_rank;
+mov.u32 fpin_id, %tid.x;
+bfe.u32 fpin_id, fpin_id, 5, 2;
+mad.lo.u32 fpin_rank, fpin_rank, 4, fpin_id;
+setp.eq.u32 fpin_test, fpin_which, {2};
+@fpin_test not.b32 fpin_rank, fpin_rank;
+and.b32 fpin_rank, fpin_rank, 63;
+mov.u64 fpin_now, %clock64;
+mad.wide.u32 fpin_end, fpin_rank, 4096, fpin_now;
+fpin_wait:
+mov.u64 fpin_now, %clock64;
+setp.lt.u64 fpin_test, fpin_now, fpin_end;
+@fpin_test bra fpin_wait;
+fpin_start:
+)",
+                 bundle::ControlVariable, bundle::StaggerUp,
+                 bundle::StaggerDown)
+             .str() +
+         "}\n";
+}
+
+std::string controlPtx(const ptx::Module &M, const ptx::Function &Kernel,
+                       ArrayRef<Watch> Watches) {
   std::multimap<unsigned, std::string> Insertions;
   if (!M.Functions.empty())
     Insertions.emplace(M.DeclarationsStart,
                        formatv(".visible .global .align 4 .u32 {0};\n",
                                bundle::ControlVariable));
+  if (!Kernel.Instructions.empty())
+    Insertions.emplace(Kernel.Instructions[0].Text.Begin, staggering());
   for (auto [Number, W] : enumerate(Watches))
     for (const InstructionRef &Ref : W.Instructions) {
       const ptx::Function &F = *M.function(Ref.Function);

@@ -26,8 +26,10 @@ llvm::Expected<std::vector<Watch>>
 watchChanges(Compiled &Old, const ptx::Function &Kernel, Compiled &New);
 
 /// The PTX of \p M, in which `fpin_control == N + 1` flips the lowest bit of
-/// what each instruction of `Watches[N]` computes or stores.
-std::string controlPtx(const ptx::Module &M, llvm::ArrayRef<Watch> Watches);
+/// what each instruction of `Watches[N]` computes or stores, and in which
+/// \p Kernel can stagger its start.
+std::string controlPtx(const ptx::Module &M, const ptx::Function &Kernel,
+                       llvm::ArrayRef<Watch> Watches);
 
 } // namespace fpin
 

@@ -150,9 +150,11 @@ Error addJob(const GpuRequest &Request, bundle::Bundle &Into) {
     Job.Candidates.push_back(ProgramOf(Name, *C, C->cubin().bytes()));
   if (!Request.Watches.empty()) {
     const Compiled &Base = *Request.Watched;
-    FPIN_TRY(Cubin, Base.build().assemble(
-                        controlPtx(Base.ptx(), Request.Watches), Base.variant(),
-                        counterpartOf(Kernel, Base.ptx())->Name));
+    FPIN_TRY(Cubin,
+             Base.build().assemble(
+                 controlPtx(Base.ptx(), *counterpartOf(Kernel, Base.ptx()),
+                            Request.Watches),
+                 Base.variant(), counterpartOf(Kernel, Base.ptx())->Name));
     Job.Control = ProgramOf("control", Base, Cubin);
     for (const Watch &W : Request.Watches)
       Job.Watched.push_back(W.Description);

@@ -81,7 +81,7 @@ Expected<Assembly> TritonBuild::compile(const FileTexts &Edited,
       How.DotDefault.empty())
     return AssemblyOf(Original);
   json::Object Request = requestFor(How.Switch, Edited);
-  Request["dot_default"] = How.DotDefault;
+  Request["dot_default"] = std::string(How.DotDefault);
   FPIN_TRY(Answer, Triton->ask(std::move(Request)));
   return AssemblyOf(Answer);
 }

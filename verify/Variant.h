@@ -3,7 +3,7 @@
 #define FPIN_VERIFY_VARIANT_H
 
 #include <cstdint>
-#include <string>
+#include <string_view>
 
 namespace fpin {
 
@@ -16,7 +16,7 @@ struct Variant {
   /// -ftz=true stands in for --use_fast_math.
   bool WithoutFastMath = false;
   /// If not empty, the value of TRITON_F32_DEFAULT.
-  std::string DotDefault = {};
+  std::string_view DotDefault = {};
 };
 
 } // namespace fpin

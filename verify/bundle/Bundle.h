@@ -13,6 +13,10 @@ constexpr unsigned FormatVersion = 3;
 /// In a control, setting this variable to N nudges watched place N by one ulp.
 constexpr const char *ControlVariable = "fpin_control";
 
+/// These two nudge nothing, but start the blocks and warps in opposite orders.
+/// Only a launch that races can tell them apart.
+constexpr uint32_t StaggerUp = 0xfffffffe, StaggerDown = 0xffffffff;
+
 struct Program {
   /// What a result calls it, such as "kept".
   std::string Name;

@@ -111,26 +111,45 @@ Event Experiment::judge(int Candidate) {
       return {Event::Unstable};
   }
   Result.Outputs = Scene->census();
-  return Result;
+  // So does a race that each version always ends in its own way.
+  return races() ? Event{Event::Unstable} : Result;
+}
+
+bool Experiment::loadControl() {
+  if (!Control && !J.Watched.empty())
+    Control.emplace(Gpu, B, J.Control);
+  return Control &&
+         Gpu.maxThreads(Control->Kernel) >= product(Scene->config().Block);
+}
+
+void Experiment::runControl(uint32_t Selector) {
+  Gpu.upload(Gpu.variable(Control->Module, bundle::ControlVariable).Address,
+             &Selector, sizeof(Selector));
+  execute(*Control);
+}
+
+bool Experiment::races() {
+  if (!loadControl())
+    return false;
+  runControl(bundle::StaggerUp);
+  Scene->keepAs(Stage::Spare);
+  runControl(bundle::StaggerDown);
+  return differsFrom(Stage::Spare);
 }
 
 void Experiment::runControls() {
-  if (std::ranges::find(SoFar.Noticed, false) == SoFar.Noticed.end())
+  if (std::ranges::find(SoFar.Noticed, false) == SoFar.Noticed.end() ||
+      !loadControl())
     return;
-  LoadedProgram Control(Gpu, B, J.Control);
-  if (Gpu.maxThreads(Control.Kernel) < product(Scene->config().Block))
-    return;
-  DeviceRange Selector = Gpu.variable(Control.Module, bundle::ControlVariable);
-  execute(Control);
+  runControl(0);
   Scene->keepAs(Stage::Spare);
-  execute(Control);
+  runControl(0);
   if (differsFrom(Stage::Spare))
     return;
   for (uint32_t Place = 1; Place <= SoFar.Noticed.size(); ++Place) {
     if (SoFar.Noticed[Place - 1])
       continue;
-    Gpu.upload(Selector.Address, &Place, sizeof(Place));
-    execute(Control);
+    runControl(Place);
     if (differsFrom(Stage::Spare))
       Report({Event::Noticed, static_cast<int>(Place - 1)});
   }

@@ -25,6 +25,10 @@ private:
     return Scene->compareWith(Kept).Kind == Event::Differs;
   }
   Event judge(int Candidate);
+  /// Returns false if there is none, or it does not take this launch.
+  bool loadControl();
+  void runControl(uint32_t Selector);
+  bool races();
   void runControls();
   /// Of one launch of each of the two, in nanoseconds.
   std::array<uint64_t, 2> timeInTurn(const LoadedProgram &First,
@@ -39,6 +43,7 @@ private:
   const Sink &Report;
   /// The reference, then the candidates.
   std::deque<LoadedProgram> Versions;
+  std::optional<LoadedProgram> Control;
   std::optional<Stage> Scene;
   std::string Description;
   std::chrono::seconds Limit{};
