@@ -28,15 +28,23 @@ std::vector<bool> floatingTerms(const TermGraph &G, const ptx::Function &F,
                                 const Trace &T) {
   std::vector<bool> Floating(G.size());
   for (auto [I, Result] : zip(F.Instructions, T.Results))
-    if (Result && computes(I) && !G.asConstant(Result) &&
+    if (Result && !G.asConstant(Result) &&
         any_of(typesOf(I), [&I = I](StringRef Type) {
           return floatTypeOf(I, Type).has_value();
         }))
       Floating[Result] = true;
-  for (TermId Id = 1; Id < G.size(); ++Id)
-    if (G.width(Id) && G[Id].Kind != Op::Load &&
-        any_of(G[Id].Args, [&](TermId Arg) { return Floating[Arg]; }))
-      Floating[Id] = true;
+  // The second pass follows what a loop carries round.
+  for (unsigned Pass = 0; Pass < 2; ++Pass) {
+    for (TermId Id = 1; Id < G.size(); ++Id)
+      if (is_contained({Op::Add, Op::Multiply, Op::Fma}, G[Id].Kind) ||
+          (G.width(Id) && G[Id].Kind != Op::Load &&
+           any_of(G[Id].Args, [&](TermId Arg) { return Floating[Arg]; })))
+        Floating[Id] = true;
+    for (const Trace::Loop &Loop : T.Loops)
+      for (const Trace::Carried &V : Loop.Variables)
+        if (Floating[V.Next])
+          Floating[V.Symbol] = true;
+  }
   return Floating;
 }
 

@@ -37,10 +37,10 @@ def launched(report: Json) -> list[Json]:
 
 
 def nudged(text: bytes, site: Json, at_store: bool) -> tuple[bytes, int] | None:
-    """Nudges the site's sum, or the first store from its line on. Also returns that line."""
+    """Nudges the site's sum, or the first store from its statement on. Also returns that line."""
     start = sum(len(line) + 1 for line in text.split(b"\n")[: site["line"] - 1])
     if at_store:
-        if not (store := STORE.search(text, start)):
+        if not (store := STORE.search(text, text.rfind(b";", 0, start) + 1)):
             return None
         begin, end = store.span(1)
     else:
