@@ -40,7 +40,7 @@ Error Unit::analyse(Invocation &Run, const FileTexts &Texts) {
   if (!Active.looksAtSums())
     return match(Run, Texts);
   FPIN_CHECK(observeSums(Texts, Switch));
-  if (!Run.unfusesAll() || Run.Opts.Command == Options::Explain)
+  if (!Run.unfusesAll())
     return Error::success();
 
   // The build that fuses has shown the sites. The one that does not is to be
