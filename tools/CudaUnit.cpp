@@ -74,10 +74,11 @@ Error CudaUnit::match(const Invocation &Run, const FileTexts &Texts) {
         WithLines ? counterpartOf(*K.Function, *WithLines) : nullptr;
     std::set<Position> Doubles =
         Twin ? linesWithDoubles(*WithLines, *Twin) : std::set<Position>();
+    std::string Name = sourceName(K.Function->Name);
     auto IsThis = [&](StringRef Symbol) {
       // Any instantiation may be the one whose name Clang spells otherwise.
       return Signature ? Symbol == Signature->Symbol
-                       : sourceName(Symbol) == sourceName(K.Function->Name);
+                       : sourceName(Symbol) == Name;
     };
     for (auto [Number, S] : enumerate(Sites))
       if (any_of(S.Match->Kernels, IsThis) &&

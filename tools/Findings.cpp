@@ -100,7 +100,7 @@ Error reportFindings(Invocation &Run, Project &P, const SearchResult &Found,
         Row.Kept = Same.Verdicts[Index];
         Row.After = Same.Costs[Index];
       }
-      if (U->Applies && !U->Companion && Switched.Failure.empty()) {
+      if (U->applies() && !U->Companion && Switched.Failure.empty()) {
         Comparison C = Switched.Verdicts[Index];
         locate(P, *U, K, C);
         Row.FusionOff = std::move(C);
@@ -120,7 +120,6 @@ Error reportFindings(Invocation &Run, Project &P, const SearchResult &Found,
     Site.Fragile = T.How.Fragility;
     for (const auto &[Id, Uses] : T.Uses) {
       // A shared function's sum may get a product from one kernel alone.
-
       if (!Edited && none_of(Uses, [&Where = T.Where](const SumUse &Use) {
             return meetsProduct(Where, Use);
           }))

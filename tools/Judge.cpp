@@ -29,7 +29,8 @@ Outcome &Judge::outcomeOf(unsigned UnitIndex, const Selection &Edits,
   const Unit &U = *P.Units[UnitIndex];
   FileTexts Overlay = U.overlayOf(Files, Helpers);
   // Nobody asked whether a companion is pinned.
-  Other &= Run.hasOtherBuilds() && U.Applies && U.HasArithmetic && !U.Companion;
+  Other &=
+      Run.hasOtherBuilds() && U.applies() && U.HasArithmetic && !U.Companion;
   std::string Identity = U.identityOf(Overlay);
   auto [It, IsNew] =
       Known[UnitIndex].try_emplace(Identity + (Other ? " off" : " on"));
@@ -70,7 +71,7 @@ Error Judge::fill(unsigned UnitIndex, const Selection &Edits,
   for (auto [Index, K] : enumerate(U.Kernels)) {
     FPIN_TRY(Result, compare(*U.Reference, *K.Function, New,
                              /*SeekWitness=*/Run.Opts.UnsafeFixes));
-    if (!Result.holds() && Result.Moved.empty() && !Other && U.Applies &&
+    if (!Result.holds() && Result.Moved.empty() && !Other && U.applies() &&
         namesCulprits() && Run.runsOnGpu() && canRun(*K.Function, New)) {
       FPIN_TRY(Request,
                requestFor({UnitIndex, static_cast<unsigned>(Index)}, Edits));
@@ -124,7 +125,7 @@ Error Judge::confirmUnit(unsigned UnitIndex, const Selection &Edits,
                          const FileTexts &Files) {
   const Unit &U = *P.Units[UnitIndex];
   FileTexts Overlay = U.overlayOf(Files, Helpers);
-  if (Overlay.empty() || !U.Applies || !U.HasArithmetic || U.Companion)
+  if (Overlay.empty() || !U.applies() || !U.HasArithmetic || U.Companion)
     return Error::success();
   Outcome &Kept = outcomeOf(UnitIndex, Edits, Files, /*Other=*/false);
   Outcome &Pinned = outcomeOf(UnitIndex, Edits, Files, /*Other=*/true);

@@ -85,7 +85,6 @@ Expected<Revision> Revision::read(const std::string &Name,
   FPIN_TRY(Untracked, git(Result.Root, {"ls-files", "-z", "--others",
                                         "--exclude-standard"}));
   for (const std::string &File : namesIn(Untracked))
-
     if (!Result.Deleted.erase(Result.Root + "/" + File))
       Result.Added.insert(Result.Root + "/" + File);
   FPIN_TRY(Tracked, git(Result.Root, {"ls-files", "-z", "--cached",

@@ -65,8 +65,8 @@ private:
              {},
              "the rewrite does not build: " + firstError(Made->Failure)});
       // A build that does not fuse is bound to move, and has no veto.
-      for (auto [Index, C] : enumerate(U.Applies ? ArrayRef(Made->Verdicts)
-                                                 : ArrayRef<Comparison>())) {
+      for (auto [Index, C] : enumerate(U.applies() ? ArrayRef(Made->Verdicts)
+                                                   : ArrayRef<Comparison>())) {
         if (C.holds() || Accepts == Tolerance::AnyChange ||
             (Accepts == Tolerance::Unproven && C.Kind == Verdict::Unproven &&
              C.Moved.empty()))

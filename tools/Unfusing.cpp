@@ -31,7 +31,7 @@ Expected<SearchResult> unfuseChosenSites(Project &P, Judge &Verifier) {
       if (!Made->Failure.empty())
         Reason = "the rewrite does not build: " + firstError(Made->Failure);
       for (auto [Index, C] : enumerate(Made->Verdicts)) {
-        if (C.holds() || !P.Units[UnitIndex]->Applies)
+        if (C.holds() || !P.Units[UnitIndex]->applies())
           continue;
         Reason =
             "with the rewrite, fpin cannot show that no other sum moves: " +

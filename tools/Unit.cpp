@@ -32,10 +32,10 @@ Error Unit::analyse(Invocation &Run, const FileTexts &Texts) {
              : Active.NeedsFastMath && !math().Fast
                  ? "this build has no --use_fast_math"
                  : "";
-  Applies = WhyInert.empty();
+
   HasArithmetic = !Active.looksAtSums() ||
                   any_of(Reference->ptx().Functions, hasArithmetic);
-  if (!Applies || !HasArithmetic)
+  if (!applies() || !HasArithmetic)
     return Error::success();
   if (!Active.looksAtSums())
     return match(Run, Texts);

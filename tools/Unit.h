@@ -27,6 +27,8 @@ public:
   FileTexts overlayOf(const FileTexts &Edited,
                       const HelperPlacement &Helpers) const;
 
+  bool applies() const { return WhyInert.empty(); }
+
   virtual const Build &build() const = 0;
   virtual BuildReport describe(Fusion Switch) const = 0;
   /// Such as "softmax<float> [sm_90]".
@@ -50,8 +52,7 @@ public:
   bool Companion = false;
   /// fpin made up its signature.
   bool IsInferred = false;
-  /// The rule has something to do in this build; or else why not.
-  bool Applies = true;
+  /// Why the rule has nothing to do in this build; empty if it has.
   std::string WhyInert;
   /// It has floating arithmetic that the fusion switch could reach.
   bool HasArithmetic = false;

@@ -35,8 +35,8 @@ private:
 /// The comparison of one pair of builds.
 class Case {
 public:
-  Case(Invocation &Run, UnitPair Both, bool IsSweep)
-      : Run(Run), Units(std::move(Both)), IsSweep(IsSweep),
+  Case(Invocation &Run, UnitPair Both)
+      : Run(Run), Units(std::move(Both)),
         Old(Units[0]->build(), Run.referenceFusion()),
         New(Units[1]->build(), Run.referenceFusion()),
         Off(Units[1]->build(), Fusion::Off) {}
@@ -48,7 +48,8 @@ public:
     FPIN_TRY(Before, Old.get());
     FPIN_TRY(After, New.get());
     if (Before.entryPoints().empty() && Run.Opts.Paths.size() == 2 &&
-        realPath(Run.Opts.Paths[0]) == Units[0]->build().source() && !IsSweep)
+        realPath(Run.Opts.Paths[0]) == Units[0]->build().source() &&
+        !Run.Out.IsSweep)
       return fail(displayPath(Units[0]->build().source()) +
                   " has no kernel to compare");
     if (std::string Why = Units[1]->build().whyNoFusion(Run.referenceFusion());
@@ -97,7 +98,7 @@ public:
 private:
   /// In a sweep, the kernels that nothing reached are most, and need no run.
   bool isLeftOut(const KernelReport &Row) const {
-    return IsSweep && Row.isIdentical();
+    return Run.Out.IsSweep && Row.isIdentical();
   }
 
   Expected<Comparison> compareAndLocate(const ptx::Function &Kernel,
@@ -160,7 +161,7 @@ private:
 
   Invocation &Run;
   UnitPair Units;
-  bool IsSweep, IsProved = false;
+  bool IsProved = false;
   Version Old, New, Off;
   std::vector<KernelReport> Rows;
 };
@@ -174,7 +175,7 @@ Error runVerify(Invocation &Run) {
   auto Prove = [&](std::vector<UnitPair> Pairs) {
     size_t Known = Cases.size();
     for (UnitPair &Both : Pairs)
-      Cases.emplace_back(Run, std::move(Both), Sources.isSweep());
+      Cases.emplace_back(Run, std::move(Both));
     forEachIndex(Pairs.size(), Run.Opts.Threads, [&](size_t Index) {
       if (Error Cause = Cases[Known + Index].prove())
         Run.error("", std::move(Cause));

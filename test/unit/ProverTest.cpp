@@ -39,6 +39,26 @@ TEST_P(Prover, Decides) {
     EXPECT_FALSE(findWitness(A, B));
 }
 
+TEST(Split, UnfusesThatFmaAndNoOther) {
+  std::string First = "fma.rn.f32 t, a, b, c;",
+              Second = "fma.rn.f32 r, t, b, a;";
+  std::string Unfused = "mul.rn.f32 u, a, b; add.rn.f32 t, u, c;";
+  auto Old = kernelWith(First + Second);
+  const ptx::Function &F = Old->Functions[0];
+  Contractions None, Split;
+  auto Fma = llvm::find_if(F.Instructions, [](const ptx::Instruction &I) {
+    return I.Opcode == "fma";
+  });
+  Split[Fma - F.Instructions.begin()].Kind = Contraction::Split;
+  auto IsProved = [&](const std::string &Body) {
+    auto New = kernelWith(Body);
+    return !prove({*Old, F, Split}, {*New, New->Functions[0], None});
+  };
+  EXPECT_TRUE(IsProved(Unfused + Second));
+  EXPECT_FALSE(IsProved(First + Second));
+  EXPECT_FALSE(IsProved(Unfused + "mul.rn.f32 u, t, b; add.rn.f32 r, u, a;"));
+}
+
 constexpr const char *Loop =
     "L: fma.rn.f32 r, r, b, c; add.s32 i, i, 1; setp.lt.s32 q, i, n; @q bra L;";
 
