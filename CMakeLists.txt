@@ -2,7 +2,10 @@ cmake_minimum_required(VERSION 3.20)
 project(fpin VERSION 0.1.0 LANGUAGES C CXX)
 
 option(FPIN_TESTS "Build the tests" OFF)
-option(FPIN_STATIC "Link LLVM and Clang into the program" OFF)
+option(FPIN_STATIC "Link LLVM and Clang into the program" ON)
+# Most of a file's compile time goes into headers and templates that its neighbours share.
+option(CMAKE_UNITY_BUILD "Compile several sources at a time" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -6,7 +6,7 @@ using namespace llvm;
 
 namespace fpin {
 
-static std::optional<Plan> decide(const Candidate &C) {
+static std::optional<Plan> decideAsWritten(const Candidate &C) {
   const Site &S = C.Where;
   if (S.Kind == Site::LoneProduct)
     return planLoneProduct(S, C.Source, C.AllowsHelpers);
@@ -30,7 +30,7 @@ Rule asWrittenRule() {
           .Summary = "forbids fusion, so that sums round as they are written",
           .Agreement =
               "the result under your flags, and the original with fusion off",
-          .Decide = decide,
+          .Decide = decideAsWritten,
           .ChangesBits = true,
           .Unfuses = true,
           .Others = {{}},

@@ -7,7 +7,7 @@ using namespace llvm;
 
 namespace fpin {
 
-static std::optional<Plan> decide(const Candidate &C) {
+static std::optional<Plan> decideDot(const Candidate &C) {
   const Site::MatchType &M = *C.Where.Match;
   auto IsGiven = [&](const Operand *Value) {
     return Value && Value->Bare.in(C.Source) != "None";
@@ -50,7 +50,7 @@ Rule dotPrecisionRule() {
               "writes the input_precision that an fp32 tl.dot gets by default",
           .Agreement =
               "the result under any TRITON_F32_DEFAULT, and the original",
-          .Decide = decide,
+          .Decide = decideDot,
           .ForCuda = false,
           .Patterns = {{Pattern::Python, "tl.dot(...)"}},
           .Others = {{.DotDefault = "ieee"},

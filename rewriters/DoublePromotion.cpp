@@ -23,7 +23,7 @@ Edit narrowed(const Operand &Cause, StringRef Source) {
   return IsLiteral ? Edit{Cause.Bare, Text.str() + "f"} : cast("float", Cause);
 }
 
-std::optional<Plan> decide(const Candidate &C) {
+std::optional<Plan> decidePromotion(const Candidate &C) {
   const Site &S = C.Where;
   std::vector<const Operand *> Values, Causes;
   for (const auto &[Name, Part] : S.Match->Parts)
@@ -70,7 +70,7 @@ Rule doublePromotionRule() {
                      "keeps it in float",
           .Agreement = "the result and the original; with --unsafe-fixes the "
                        "change is reported",
-          .Decide = decide,
+          .Decide = decidePromotion,
           .ForTriton = false,
           .HasUnsafeFixes = true,
           .Patterns = {{Pattern::Promotion}}};

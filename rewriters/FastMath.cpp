@@ -136,7 +136,7 @@ std::optional<Plan> decideDivision(const Candidate &C) {
   return P;
 }
 
-std::optional<Plan> decide(const Candidate &C) {
+std::optional<Plan> decideFastMath(const Candidate &C) {
   if (C.Where.Match->IsConstant)
     return std::nullopt;
   std::optional<Plan> P =
@@ -156,7 +156,7 @@ Rule fastMathRule() {
           .Summary = "writes out what --use_fast_math substitutes",
           .Agreement =
               "the result with only -ftz=true, and the original with the flag",
-          .Decide = decide,
+          .Decide = decideFastMath,
           .ForTriton = false,
           .Patterns = patterns(),
           .NeedsFastMath = true,
