@@ -1,5 +1,17 @@
 cmake_minimum_required(VERSION 3.20)
+
+# Unless a compiler was chosen, take the one that comes with the libraries.
+if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  find_program(FPIN_CLANG clang++-22 clang++ HINTS ${CMAKE_PREFIX_PATH} PATH_SUFFIXES bin REQUIRED)
+  set(CMAKE_CXX_COMPILER ${FPIN_CLANG})
+  file(REAL_PATH ${FPIN_CLANG} clang)
+  cmake_path(SET prefix NORMALIZE ${clang}/../..)
+  list(APPEND CMAKE_PREFIX_PATH ${prefix})
+endif()
 project(fpin VERSION 0.1.0 LANGUAGES C CXX)
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS 22)
+  message(FATAL_ERROR "fpin must be compiled by Clang 22; name it with -DCMAKE_CXX_COMPILER")
+endif()
 
 option(FPIN_TESTS "Build the tests" OFF)
 option(FPIN_STATIC "Link LLVM and Clang into the program" ON)
@@ -44,8 +56,9 @@ else()
 endif()
 
 # Each folder is one library of all its sources.
-function(fpin_library name folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+function(fpin_library name folders)
+  list(TRANSFORM folders APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${folders})
   list(FILTER sources EXCLUDE REGEX "/Main\\.cpp$")
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
@@ -56,12 +69,12 @@ fpin_library(fpinMatchers matchers fpinSupport fpinClang)
 fpin_library(fpinBundle verify/bundle)
 fpin_library(fpinVerify verify fpinSupport fpinBundle)
 fpin_library(fpinRewriters rewriters fpinMatchers)
-fpin_library(fpinTools tools fpinRewriters fpinVerify)
+fpin_library(fpinTools "tools;tools/batch;tools/mcp" fpinRewriters fpinVerify)
 fpin_library(fpinRunner verify/runner fpinBundle ${CMAKE_DL_LIBS})
 fpin_library(fpinCapture verify/capture fpinRunner)
 
-set_property(SOURCE matchers/CudaMatcher.cpp PROPERTY COMPILE_DEFINITIONS
-  FPIN_CLANG_RESOURCE_DIR="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
+set(clang_resources ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR})
+target_compile_definitions(fpinMatchers PRIVATE FPIN_CLANG_RESOURCE_DIR="${clang_resources}")
 target_compile_definitions(fpinTools PUBLIC FPIN_VERSION="${PROJECT_VERSION}")
 
 # What fpin adds to users' code, and what it runs in their Python, is kept as
@@ -72,8 +85,10 @@ function(fpin_quote path result)
   set(${result} "R\"fpin(${text})fpin\"" PARENT_SCOPE)
 endfunction()
 
-foreach(name helpers.cuh helpers.py probe.cuh)
-  fpin_quote(${PROJECT_SOURCE_DIR}/rewriters/runtime/${name} text)
+foreach(path rewriters/runtime/helpers.cuh rewriters/runtime/helpers.py
+    rewriters/runtime/probe.cuh tools/batch/fpin_ray.py tools/batch/report.html)
+  fpin_quote(${PROJECT_SOURCE_DIR}/${path} text)
+  cmake_path(GET path FILENAME name)
   file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT "@text@\n" @ONLY)
 endforeach()
 file(GLOB modules CONFIGURE_DEPENDS matchers/python/*.py verify/python/*.py)
@@ -83,8 +98,9 @@ foreach(path ${modules})
   string(APPEND python "{\"${name}\", ${text}},\n")
 endforeach()
 file(CONFIGURE OUTPUT embedded/python.inc CONTENT "@python@" @ONLY)
-target_include_directories(fpinRewriters PRIVATE ${PROJECT_BINARY_DIR})
-target_include_directories(fpinVerify PRIVATE ${PROJECT_BINARY_DIR})
+foreach(library fpinRewriters fpinVerify fpinTools)
+  target_include_directories(${library} PRIVATE ${PROJECT_BINARY_DIR})
+endforeach()
 
 add_executable(fpin tools/Main.cpp)
 target_link_libraries(fpin PRIVATE fpinTools)
@@ -101,6 +117,13 @@ target_link_options(fpin-capture PRIVATE -static-libstdc++ -static-libgcc -Wl,--
 set_target_properties(fpin-capture fpinCapture fpinRunner fpinBundle PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 add_dependencies(fpin fpin-capture)
+
+# The program finds the rest relative to itself, so the tree can be moved.
+install(TARGETS fpin fpin-runner DESTINATION bin)
+install(TARGETS fpin-capture DESTINATION lib/fpin)
+file(REAL_PATH ${clang_resources}/include clang_headers)
+install(DIRECTORY ${clang_headers}/ DESTINATION share/fpin/clang/include)
+install(FILES LICENSE DESTINATION share/fpin)
 
 if(FPIN_TESTS)
   add_subdirectory(test)

@@ -48,7 +48,7 @@ std::string formatChanges(StringRef Path, StringRef Text,
 }
 
 unsigned placeForInclude(StringRef Path, StringRef Text) {
-  unsigned Mark = Text.starts_with("\xEF\xBB\xBF") ? 3 : 0;
+  unsigned Mark = Text.starts_with(ByteOrderMark) ? ByteOrderMark.size() : 0;
 
   std::optional<tooling::Replacement> Insertion =
       tooling::HeaderIncludes(Path, Text.drop_front(Mark), {})

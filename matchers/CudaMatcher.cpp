@@ -5,7 +5,6 @@
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
 #include "clang/Tooling/Tooling.h"
-#include "llvm/Support/Path.h"
 #include "llvm/Support/VirtualFileSystem.h"
 
 using namespace clang;
@@ -36,6 +35,38 @@ FPIN_CACHED(__ldlu, __stwt)
 template <class T> __device__ T __ldcv(const T *);
 )";
 
+/// Enough to read most kernels on a machine that has no toolkit.
+constexpr llvm::StringLiteral StandInToolkit = R"(#pragma clang system_header
+#define __CUDACC__
+#define CUDA_VERSION 12080
+#define __host__ __attribute__((host))
+#define __device__ __attribute__((device))
+#define __global__ __attribute__((global))
+#define __shared__ __attribute__((shared))
+#define __constant__ __attribute__((constant))
+#define __forceinline__ inline
+#define __launch_bounds__(...)
+#define __align__(n) __attribute__((aligned(n)))
+typedef __SIZE_TYPE__ size_t;
+#define FPIN_VECTORS(name, T)                                                  \
+  struct name##2 { T x, y; };                                                  \
+  struct name##3 { T x, y, z; };                                               \
+  struct name##4 { T x, y, z, w; };
+FPIN_VECTORS(float, float)
+FPIN_VECTORS(double, double)
+FPIN_VECTORS(int, int)
+FPIN_VECTORS(uint, unsigned)
+struct dim3 {
+  unsigned x, y, z;
+  constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+};
+extern "C" unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, void * = 0);
+#include <__clang_cuda_builtin_vars.h>
+#include <__clang_cuda_libdevice_declares.h>
+#include <__clang_cuda_device_functions.h>
+#include <__clang_cuda_math.h>
+)";
+
 class ErrorCollector : public DiagnosticConsumer {
 public:
   explicit ErrorCollector(std::vector<std::string> &Errors) : Errors(Errors) {}
@@ -64,8 +95,38 @@ public:
       : Request(Request), Result(Result) {}
 
   void HandleTranslationUnit(ASTContext &Context) override {
-    Spelling Text(Context, *Request.Texts, Request.Directory);
+    const SourceManager &Sources = Context.getSourceManager();
+    FileTexts Found;
+    std::set<std::string> Others;
+    for (unsigned I = 0;
+         Request.FindsTexts && I < Sources.local_sloc_entry_size(); ++I) {
+      const SrcMgr::SLocEntry &Entry = Sources.getLocalSLocEntry(I);
+      if (!Entry.isFile() || !Entry.getFile().getContentCache().OrigEntry)
+        continue;
+      const SrcMgr::FileInfo &File = Entry.getFile();
+      std::optional<StringRef> Data =
+          File.getContentCache().getBufferDataIfLoaded();
+      if (!Data || File.getName().starts_with(VirtualDirectory))
+        continue;
+      if (SrcMgr::isSystem(File.getFileCharacteristic()))
+        Others.insert(absolutePath(File.getName(), Request.Directory));
+      else
+        Found[realPath(File.getName(), Request.Directory)] = *Data;
+    }
+    Spelling Text(Context, Request.FindsTexts ? Found : *Request.Texts,
+                  Request.Directory);
     Result = matchTranslationUnit(Context, Text, Request.Patterns);
+    Result->Texts = std::move(Found);
+    Result->SystemHeaders.assign(Others.begin(), Others.end());
+  }
+
+  /// A library's template may instantiate the user's; its other functions
+  /// cannot.
+  bool shouldSkipFunctionBody(Decl *D) override {
+    return !D->isTemplated() &&
+           !D->getAsFunction()->isTemplateInstantiation() &&
+           D->getASTContext().getSourceManager().isInSystemHeader(
+               D->getLocation());
   }
 
 private:
@@ -82,6 +143,7 @@ public:
                                                  StringRef) override {
     // After a fatal error Clang would stop instantiating templates.
     Compiler.getDiagnostics().setFatalsAsError(true);
+    Compiler.getFrontendOpts().SkipFunctionBodies = true;
     return std::make_unique<Consumer>(Request, Result);
   }
 
@@ -116,10 +178,8 @@ void addPreprocessorArguments(ArrayRef<std::string> From,
 
 Expected<std::string> findClangResources() {
   const char *Chosen = std::getenv("FPIN_CLANG_RESOURCES");
-  std::string Program = llvm::sys::fs::getMainExecutable(nullptr, nullptr);
   for (const std::string &Path :
-       {std::string(Chosen ? Chosen : ""),
-        realPath("../share/fpin/clang", llvm::sys::path::parent_path(Program)),
+       {std::string(Chosen ? Chosen : ""), besideProgram("../share/fpin/clang"),
         std::string(FPIN_CLANG_RESOURCE_DIR)})
     if (llvm::sys::fs::exists(Path + "/include/__clang_cuda_runtime_wrapper.h"))
       return Path;
@@ -134,10 +194,12 @@ Expected<ParseResult> parseCuda(const ParseRequest &Request) {
   std::vector<std::string> Arguments{
       "clang++", "-fsyntax-only", "-xcuda", "--cuda-device-only",
       "--cuda-gpu-arch=" + Request.Architecture,
-      "--cuda-path=" + Request.Toolkit, "-std=" + Request.Standard,
-      "-resource-dir=" + Resources, "-nocudalib", "--no-cuda-version-check",
-      "-fgpu-rdc", "-w", "-Wno-everything", "-ferror-limit=0",
-      "-fno-spell-checking", "-fno-caret-diagnostics",
+      Request.Toolkit.empty() ? "-nocudainc" : "--cuda-path=" + Request.Toolkit,
+      "-std=" + Request.Standard, "-resource-dir=" + Resources, "-nocudalib",
+      "--no-cuda-version-check", "-fgpu-rdc", "-w", "-Wno-everything",
+      "-ferror-limit=0", "-fno-spell-checking", "-fno-caret-diagnostics",
+      // Most templates of the headers are never instantiated.
+      "-fdelayed-template-parsing",
       // Of a toolkit newer than itself Clang assumes the oldest, and then fails
       // at every <<<launch>>>, and so instantiates no kernel template.
       "-Xclang", "-target-sdk-version=12.8", "-idirafter",
@@ -151,7 +213,7 @@ Expected<ParseResult> parseCuda(const ParseRequest &Request) {
     Memory->addFile(VirtualDirectory + "/" + Name, 0,
                     llvm::MemoryBuffer::getMemBuffer(Text));
   };
-  AddFile("prelude.h", Prelude);
+  AddFile("prelude.h", Request.Toolkit.empty() ? StandInToolkit : Prelude);
   // GCC keeps omp.h to itself, and a toolkit may come without cuRAND, which
   // Clang's CUDA wrapper includes. Neither has device code of the user's.
   AddFile("omp.h", "");

@@ -8,7 +8,9 @@
 namespace fpin {
 
 struct ParseRequest {
-  std::string Source, Directory, Architecture, Standard, Toolkit;
+  std::string Source, Directory, Architecture, Standard;
+  /// If empty, a few declarations stand in for CUDA's headers.
+  std::string Toolkit;
   /// What nvcc gives the host preprocessor; the macros and paths are taken.
   std::vector<std::string> PreprocessorArguments;
   /// The texts that offsets refer to. Only these files yield sites.
@@ -17,6 +19,8 @@ struct ParseRequest {
   std::vector<std::string> Revised = {};
   /// If there are any, their matches are the sites.
   llvm::ArrayRef<Pattern> Patterns = {};
+  /// Every file that is no system header yields sites too.
+  bool FindsTexts = false;
 };
 
 struct ParseResult {
@@ -25,6 +29,9 @@ struct ParseResult {
   std::vector<KernelSignature> Kernels;
   /// Clang reads on past what only nvcc accepts, but may miss sites there.
   std::vector<std::string> Errors;
+  /// With `FindsTexts`: those files, and the paths of the others.
+  FileTexts Texts;
+  std::vector<std::string> SystemHeaders;
 };
 
 llvm::Expected<ParseResult> parseCuda(const ParseRequest &Request);

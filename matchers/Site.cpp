@@ -33,6 +33,25 @@ std::string Site::firstPass(unsigned Side) const {
   return Flows[Side].value_or(Flow()).FirstPass;
 }
 
+static void addStatements(const Origin &From, std::vector<Span> &Into) {
+  if (!From.Statement.empty())
+    Into.push_back(From.Statement);
+  for (const Origin &Inner : From.Inner)
+    addStatements(Inner, Into);
+}
+
+std::vector<Span> Site::spans() const {
+  std::vector<Span> All{Text};
+  for (unsigned Side : {0, 1}) {
+    if (Flows[Side])
+      for (const Assignment &Each : Flows[Side]->Through)
+        All.push_back(Each.Statement);
+    if (Triton && Triton->Origins[Side])
+      addStatements(*Triton->Origins[Side], All);
+  }
+  return All;
+}
+
 const Operand *Site::MatchType::part(llvm::StringRef Name) const {
   for (const auto &[Own, Part] : Parts)
     if (Own == Name)

@@ -282,6 +282,8 @@ struct Site {
   /// The test for the one pass of a loop that sees a product on \p Side, if
   /// any.
   std::string firstPass(unsigned Side) const;
+  /// Its own text, and that of the products which reach it from elsewhere.
+  std::vector<Span> spans() const;
   /// Takes in what another instantiation or build says of the same place.
   void merge(const Site &Other);
 };

@@ -1,29 +1,40 @@
-// Remembers the output of compiler steps, by a digest of all that they read.
+// Remembers results, by a digest of all that they read.
 #ifndef FPIN_SUPPORT_CACHE_H
 #define FPIN_SUPPORT_CACHE_H
 
-#include "support/Error.h"
-#include "llvm/ADT/ArrayRef.h"
+#include "support/Files.h"
+#include "support/Inputs.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
-#include <string>
+#include <mutex>
 
 namespace fpin {
-
-/// A hexadecimal digest of the parts, and of where each one ends.
-std::string digest(llvm::ArrayRef<llvm::StringRef> Parts);
 
 /// A damaged, missing or unwritable cache costs time and nothing else.
 class Cache {
 public:
-  /// An empty directory name turns the cache off.
-  explicit Cache(std::string Directory) : Directory(std::move(Directory)) {}
+  /// With an empty or unwritable directory, entries last as long as this does.
+  explicit Cache(std::string Directory);
 
   /// FPIN_CACHE_DIR, or `fpin` in the user's cache directory.
   static Cache fromEnvironment();
 
+  std::optional<std::string> get(llvm::StringRef Key) const;
+  void put(llvm::StringRef Key, llvm::StringRef Value) const;
   llvm::Expected<std::string>
   getOrCompute(llvm::StringRef Key,
                llvm::function_ref<llvm::Expected<std::string>()> Compute) const;
+
+  /// For a result whose inputs are known only once it is made. \p Start is the
+  /// `fileClock` before they were read.
+  void remember(llvm::StringRef Key, llvm::StringRef Value,
+                const std::set<std::string> &Paths, int64_t Start) const;
+  /// Nothing if one of those inputs has changed.
+  std::optional<std::string> recall(llvm::StringRef Key) const;
+
+  /// Notes a path that the whole run rests on. `remember` and `recall` do so
+  /// for theirs.
+  void watch(const std::string &Path) const;
+  std::set<std::string> watched() const;
 
   /// Where to put a file for the user, which is pruned like the rest. With the
   /// cache off, it is in the temporary folder.
@@ -32,10 +43,16 @@ public:
   /// Drops the least recently used entries beyond the size limit.
   void prune() const;
 
+  /// Empty if the cache is off.
   const std::string &directory() const { return Directory; }
 
 private:
+  std::string entryPath(llvm::StringRef Key) const;
+
   std::string Directory;
+  std::optional<ScratchDirectory> Temporary;
+  mutable std::mutex Lock;
+  mutable std::set<std::string> Watched;
 };
 
 } // namespace fpin

@@ -1,5 +1,8 @@
 #include "support/Diff.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -23,7 +26,8 @@ std::vector<StringRef> linesOf(StringRef Text) {
 
 /// Myers's shortest edit script. `Reach[D][I]` is how far into \p Old a script
 /// with D edits, I of them deletions, can get.
-std::vector<Row> editScript(ArrayRef<StringRef> Old, ArrayRef<StringRef> New) {
+std::vector<Row> shortestScript(ArrayRef<StringRef> Old,
+                                ArrayRef<StringRef> New) {
   std::vector<std::vector<size_t>> Reach;
   auto Deletes = [&](size_t D, size_t I) {
     return I == D || (I > 0 && Reach[D - 1][I - 1] >= Reach[D - 1][I]);
@@ -61,6 +65,57 @@ std::vector<Row> editScript(ArrayRef<StringRef> Old, ArrayRef<StringRef> New) {
   return Rows;
 }
 
+/// The search is quadratic in the edits, so it is spared the lines that only
+/// one side has.
+std::vector<Row> editScript(ArrayRef<StringRef> Old, ArrayRef<StringRef> New) {
+  auto Shared = [](ArrayRef<StringRef> Own, ArrayRef<StringRef> Other) {
+    DenseSet<StringRef> Known(Other.begin(), Other.end());
+    return filter_to_vector(
+        Own, [&](StringRef Line) { return Known.contains(Line); });
+  };
+  SmallVector<StringRef> OldShared = Shared(Old, New),
+                         NewShared = Shared(New, Old);
+  std::vector<Row> Rows;
+  auto PassTo = [&](ArrayRef<StringRef> &Lines, char Mark, const char *Next) {
+    while (!Lines.empty() && Lines[0].data() != Next)
+      Rows.push_back({Mark, Lines.consume_front()});
+  };
+  size_t InNew = 0;
+  for (const Row &Each : shortestScript(OldShared, NewShared)) {
+    InNew += Each.Mark != '-';
+    if (Each.Mark != ' ')
+      continue;
+    PassTo(Old, '-', Each.Text.data());
+    PassTo(New, '+', NewShared[InNew - 1].data());
+    Rows.push_back({' ', Old.consume_front()});
+    New.consume_front();
+  }
+  PassTo(Old, '-', nullptr);
+  PassTo(New, '+', nullptr);
+  return Rows;
+}
+
+Hunk trimmed(unsigned Offset, StringRef Old, StringRef New) {
+  Span Lines{Offset, static_cast<unsigned>(Offset + Old.size())};
+  auto CutsUnit = [](StringRef Text, size_t At) {
+    return At && At < Text.size() &&
+           (((Text[At] & 0xC0) == 0x80 && Text[At - 1] & 0x80) ||
+            Text.substr(At - 1, 2) == "\r\n");
+  };
+  size_t Front = std::ranges::mismatch(Old, New).in1 - Old.begin(), Back = 0;
+  while (CutsUnit(Old, Front) || CutsUnit(New, Front))
+    --Front;
+  while (Front + Back < std::min(Old.size(), New.size()) &&
+         Old.drop_back(Back).back() == New.drop_back(Back).back())
+    ++Back;
+  while (CutsUnit(Old, Old.size() - Back) || CutsUnit(New, New.size() - Back))
+    --Back;
+  return {Lines,
+          {static_cast<unsigned>(Offset + Front),
+           static_cast<unsigned>(Lines.End - Back)},
+          New.drop_back(Back).drop_front(Front).str()};
+}
+
 std::string quoted(const Twine &Path) {
   std::string Name = Path.str();
   if (Name.find_first_of("\"\\\t\n") == std::string::npos)
@@ -72,6 +127,33 @@ std::string quoted(const Twine &Path) {
 }
 
 } // namespace
+
+std::vector<Hunk> hunksOf(StringRef Before, StringRef After) {
+  std::vector<Row> Rows = editScript(linesOf(Before), linesOf(After));
+  Rows.push_back({' ', ""});
+  std::vector<Hunk> Hunks;
+  std::vector<StringRef> Gone, Added;
+  unsigned Offset = 0;
+  for (const Row &Each : Rows) {
+    if (Each.Mark != ' ') {
+      (Each.Mark == '-' ? Gone : Added).push_back(Each.Text);
+      continue;
+    }
+    auto Add = [&](StringRef Old, StringRef New) {
+      Hunks.push_back(trimmed(Offset, Old, New));
+      Offset += Old.size();
+    };
+    if (Gone.size() != Added.size())
+      Add(join(Gone, ""), join(Added, ""));
+    else
+      for (auto [Old, New] : zip(Gone, Added))
+        Add(Old, New);
+    Gone.clear();
+    Added.clear();
+    Offset += Each.Text.size();
+  }
+  return Hunks;
+}
 
 std::string unifiedDiff(const FileChange &Change, StringRef Name) {
   constexpr size_t Context = 3;

@@ -1,5 +1,4 @@
 #include "support/Files.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
@@ -12,11 +11,6 @@ namespace fs = llvm::sys::fs;
 
 namespace fpin {
 namespace {
-
-Error cannotWrite(const Twine &Path, std::error_code Code) {
-  return fail("cannot write " + displayPath(Path.str()) + ": " +
-              Code.message());
-}
 
 std::error_code writeAndClose(int Fd, StringRef Text, bool Durable) {
   raw_fd_ostream Out(Fd, /*shouldClose=*/true);
@@ -31,72 +25,36 @@ std::error_code writeAndClose(int Fd, StringRef Text, bool Durable) {
   return Code;
 }
 
-/// Writes \p Text beside \p Path, with its mode, ready to be renamed over it.
-Expected<std::string> stage(const std::string &Path, StringRef Text) {
-  if (std::error_code Code =
-          fs::create_directories(sys::path::parent_path(absolutePath(Path))))
-    return cannotWrite(Path, Code);
-  int Fd = -1;
-  SmallString<256> Staged;
-  // createUniqueFile would also replace a '%' in the directory's name.
-  std::error_code Code;
-  do {
-    SmallString<32> Suffix;
-    fs::createUniquePath(".fpin-%%%%%%%%", Suffix, /*MakeAbsolute=*/false);
-    Staged = Path;
-    Staged += Suffix;
-    Code = fs::openFileForWrite(Staged, Fd, fs::CD_CreateNew);
-  } while (Code == std::errc::file_exists);
-  if (Code)
-    return cannotWrite(Path, Code);
-  if (fs::file_status Status; !fs::status(Path, Status)) {
-    // Only root may give a file away, and for others the owner is right.
-    std::ignore =
-        fs::changeFileOwnership(Fd, Status.getUser(), Status.getGroup());
-    std::ignore = fs::setPermissions(Fd, Status.permissions());
-  }
-  if (std::error_code Failed = writeAndClose(Fd, Text, /*Durable=*/true)) {
-    std::ignore = fs::remove(Staged);
-    return cannotWrite(Path, Failed);
-  }
-  return Staged.str().str();
-}
-
-Error checkUntouched(const FileChange &Change) {
-  std::string Name = displayPath(Change.Path);
-  if (!Change.Before)
-    return fs::exists(Change.Path)
-               ? fail(Name + " appeared while fpin ran; nothing was written")
-               : Error::success();
-  FPIN_TRY(Now, readFile(Change.Path));
-  if (Now != *Change.Before)
-    return fail(Name + " changed while fpin ran; nothing was written");
-  ErrorOr<fs::perms> Mode = fs::getPermissions(Change.Path);
-  if (!Mode || !(*Mode & fs::all_write) || !fs::can_write(Change.Path))
-    return fail(Name + " is read-only; nothing was written");
-  return Error::success();
-}
-
-Error rollBack(ArrayRef<FileChange> Written) {
-  Error Failures = Error::success();
-  for (const FileChange &Change : Written)
-    Failures =
-        joinErrors(std::move(Failures),
-                   Change.Before ? replaceFile(Change.Path, *Change.Before)
-                                 : errorCodeToError(fs::remove(Change.Path)));
-  return Failures;
-}
-
 } // namespace
 
+Error cannotWrite(const Twine &Path, std::error_code Code) {
+  return fail("cannot write " + displayPath(Path.str()) + ": " +
+              Code.message());
+}
+
 Expected<std::string> readFile(const Twine &Path) {
-  auto Buffer = MemoryBuffer::getFile(Path, /*IsText=*/false,
-                                      /*RequiresNullTerminator=*/false,
-                                      /*IsVolatile=*/true);
+  // The files of /proc claim to be empty.
+  auto Buffer = StringRef(Path.str()).starts_with("/proc/")
+                    ? MemoryBuffer::getFileAsStream(Path)
+                    : MemoryBuffer::getFile(Path, /*IsText=*/false,
+                                            /*RequiresNullTerminator=*/false,
+                                            /*IsVolatile=*/true);
   if (!Buffer)
     return fail("cannot read " + displayPath(Path.str()) + ": " +
                 Buffer.getError().message());
   return (*Buffer)->getBuffer().str();
+}
+
+Expected<std::string> readStandardInput(uint64_t MaxBytes) {
+  std::string Text;
+  for (std::vector<char> Buffer(1 << 16); Text.size() <= MaxBytes;) {
+    FPIN_TRY(Count, fs::readNativeFile(fs::getStdinHandle(), Buffer));
+    if (!Count)
+      return Text;
+    Text.append(Buffer.data(), Count);
+  }
+  return fail("standard input is longer than the limit of " +
+              Twine(MaxBytes >> 20) + " MiB");
 }
 
 Error writeFile(const Twine &Path, StringRef Text) {
@@ -133,14 +91,26 @@ std::string relativePath(StringRef Path, StringRef From) {
 }
 
 std::string displayPath(StringRef Path) {
-  std::string Here = realPath(".");
+  std::error_code Code;
+  std::string Here = std::filesystem::current_path(Code).string();
   return isUnder(Path, Here) ? relativePath(Path, Here) : Path.str();
 }
 
+std::string ownPath() { return fs::getMainExecutable(nullptr, nullptr); }
+
 std::string besideProgram(StringRef Name) {
-  return (sys::path::parent_path(fs::getMainExecutable(nullptr, nullptr)) +
-          "/" + Name)
-      .str();
+  return realPath(Name, sys::path::parent_path(ownPath()));
+}
+
+std::vector<std::string> ownSitePackages() {
+  std::vector<std::string> Folders;
+  std::error_code Code;
+  for (fs::directory_iterator It(besideProgram("../lib"), Code), End;
+       It != End && !Code; It.increment(Code))
+    if (sys::path::filename(It->path()).starts_with("python"))
+      for (const char *Name : {"/site-packages", "/dist-packages"})
+        Folders.push_back(It->path() + Name);
+  return Folders;
 }
 
 bool isUnder(StringRef Path, StringRef Directory) {
@@ -159,26 +129,39 @@ ScratchDirectory::~ScratchDirectory() {
     std::ignore = fs::remove_directories(Root);
 }
 
-Error commitChanges(const std::vector<FileChange> &Changes) {
-  std::vector<std::string> Staged;
-  scope_exit RemoveStaged([&] {
-    for (const std::string &Path : Staged)
-      std::ignore = fs::remove(Path);
-  });
-  for (const FileChange &Change : Changes) {
-    FPIN_CHECK(checkUntouched(Change));
-    FPIN_TRY(Path, stage(Change.Path, Change.After));
-    Staged.push_back(Path);
+Error writeDurably(const std::string &Path, StringRef Text,
+                   const std::string &Model) {
+  int Fd = -1;
+  // What a killed run left here may be a link, or read-only.
+  std::ignore = fs::remove(Path);
+  std::error_code Code =
+      fs::create_directories(sys::path::parent_path(absolutePath(Path)));
+  if (!Code)
+    Code = fs::openFileForWrite(Path, Fd, fs::CD_CreateNew);
+  if (fs::file_status Status; !Code && !fs::status(Model, Status)) {
+    // Only root may give a file away, and for others the owner is right.
+    std::ignore =
+        fs::changeFileOwnership(Fd, Status.getUser(), Status.getGroup());
+    std::ignore = fs::setPermissions(Fd, Status.permissions());
   }
-  for (size_t I = 0; I < Changes.size(); ++I)
-    if (std::error_code Code = fs::rename(Staged[I], Changes[I].Path))
-      return joinErrors(cannotWrite(Changes[I].Path, Code),
-                        rollBack(ArrayRef(Changes).take_front(I)));
-  return Error::success();
+  if (!Code)
+    Code = writeAndClose(Fd, Text, /*Durable=*/true);
+  if (!Code)
+    return Error::success();
+  std::ignore = fs::remove(Path);
+  return cannotWrite(Model.empty() ? Path : Model, Code);
 }
 
-Error replaceFile(const std::string &Path, StringRef Text) {
-  FPIN_TRY(Staged, stage(Path, Text));
+Error replaceFile(const std::string &Given, StringRef Text) {
+  // Such as /dev/stdout.
+  if (fs::file_status Status;
+      !fs::status(Given, Status) && fs::is_other(Status))
+    return writeFile(Given, Text);
+  std::string Path = realPath(Given);
+  SmallString<32> Suffix;
+  fs::createUniquePath(".fpin-%%%%%%%%", Suffix, /*MakeAbsolute=*/false);
+  std::string Staged = Path + Suffix.c_str();
+  FPIN_CHECK(writeDurably(Staged, Text, Path));
   std::error_code Code = fs::rename(Staged, Path);
   if (!Code)
     return Error::success();

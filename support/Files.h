@@ -15,6 +15,8 @@ using FileTexts = std::map<std::string, std::string>;
 
 llvm::Expected<std::string> readFile(const llvm::Twine &Path);
 
+llvm::Expected<std::string> readStandardInput(uint64_t MaxBytes);
+
 /// Writes a scratch file, making its directories. Not atomic.
 llvm::Error writeFile(const llvm::Twine &Path, llvm::StringRef Text);
 
@@ -30,10 +32,18 @@ std::string relativePath(llvm::StringRef Path, llvm::StringRef From);
 /// How a report names a file: relative if it lies under the current directory.
 std::string displayPath(llvm::StringRef Path);
 
+std::string ownPath();
 /// The path of a file in the folder of this program.
 std::string besideProgram(llvm::StringRef Name);
 
+/// The folders `lib/python*/site-packages` of the prefix that holds this
+/// program, which has them if pip installed it.
+std::vector<std::string> ownSitePackages();
+
 bool isUnder(llvm::StringRef Path, llvm::StringRef Directory);
+inline bool liesIn(llvm::StringRef Path, llvm::StringRef Directory) {
+  return Path == Directory || isUnder(Path, Directory);
+}
 
 /// A directory that is removed with its owner.
 class ScratchDirectory {
@@ -60,9 +70,12 @@ struct FileChange {
   std::string After;
 };
 
-/// Writes every change or none. Refuses a file that is read-only or no longer
-/// holds its `Before`. Modes and owners stay.
-llvm::Error commitChanges(const std::vector<FileChange> &Changes);
+llvm::Error cannotWrite(const llvm::Twine &Path, std::error_code Code);
+
+/// Writes a new file through to the disk, with the mode and owner of \p Model
+/// if that exists.
+llvm::Error writeDurably(const std::string &Path, llvm::StringRef Text,
+                         const std::string &Model);
 
 /// Replaces or creates one file atomically, whatever it held.
 llvm::Error replaceFile(const std::string &Path, llvm::StringRef Text);

@@ -3,11 +3,13 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Errno.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include <array>
 #include <chrono>
 #include <csignal>
 #include <fcntl.h>
+#include <fstream>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
@@ -39,21 +41,36 @@ std::vector<std::string> environmentOf(const Command &Cmd) {
   return Entries;
 }
 
+/// Hands on the whole lines of \p Text from \p Done on.
+void takeLines(const Command &Cmd, std::string &Text, size_t &Done) {
+  for (size_t End = 0; (End = Text.find('\n', Done)) != std::string::npos;)
+    if (Cmd.TakeLine(StringRef(Text).slice(Done, End)))
+      Text.erase(Done, End + 1 - Done);
+    else
+      Done = End + 1;
+}
+
 /// Reads both pipes to their end, or to the end of a line of output.
-/// Returns false if time ran out first.
-bool drain(int OutFd, int ErrFd, unsigned Seconds, ProcessResult &Result,
-           bool OneLine = false) {
+Error drain(const Command &Cmd, int OutFd, int ErrFd, ProcessResult &Result,
+            bool OneLine = false) {
   using namespace std::chrono;
-  auto Deadline = steady_clock::now() + seconds(Seconds);
+  constexpr int PollMilliseconds = 50;
+  auto Deadline = steady_clock::now() + seconds(Cmd.TimeLimitSeconds);
   std::array<pollfd, 2> Fds{{{OutFd, POLLIN, 0}, {ErrFd, POLLIN, 0}}};
   std::array<std::string *, 2> Sinks{&Result.Out, &Result.Err};
   std::vector<char> Buffer(1 << 16);
-  while ((Fds[0].fd >= 0 || Fds[1].fd >= 0) &&
-         !(OneLine && Result.Out.ends_with('\n'))) {
-    auto Left = duration_cast<milliseconds>(Deadline - steady_clock::now());
-    if (Left.count() <= 0)
-      return false;
-    if (poll(Fds.data(), Fds.size(), static_cast<int>(Left.count())) <= 0)
+  StringRef Name = sys::path::filename(Cmd.Arguments[0]);
+  for (size_t Taken = 0; (Fds[0].fd >= 0 || Fds[1].fd >= 0) &&
+                         !(OneLine && Result.Out.ends_with('\n'));) {
+    if (Cmd.TimeLimitSeconds && steady_clock::now() > Deadline)
+      return fail(Name + " did not finish within " +
+                  Twine(Cmd.TimeLimitSeconds) + " s");
+    if (Cmd.Cancelled && *Cmd.Cancelled)
+      return fail("cancelled");
+    if (Result.Out.size() + Result.Err.size() > MaxOutputBytes)
+      return fail(Name + " printed more than the limit of " +
+                  Twine(MaxOutputBytes >> 20) + " MiB");
+    if (poll(Fds.data(), Fds.size(), PollMilliseconds) <= 0)
       continue;
     for (auto [Fd, Sink] : zip(Fds, Sinks)) {
       if (!Fd.revents)
@@ -64,17 +81,34 @@ bool drain(int OutFd, int ErrFd, unsigned Seconds, ProcessResult &Result,
       else if (Count == 0 || errno != EINTR)
         Fd.fd = -1;
     }
+    if (Cmd.TakeLine)
+      takeLines(Cmd, Result.Err, Taken);
   }
-  return true;
+  return Error::success();
+}
+
+/// A compiler driver does not pass a kill on to the programs that it runs.
+void killTree(pid_t Root) {
+  kill(Root, SIGSTOP);
+  std::error_code Code;
+  for (sys::fs::directory_iterator It("/proc/" + Twine(Root) + "/task", Code),
+       End;
+       It != End && !Code; It.increment(Code)) {
+    std::ifstream Children(It->path() + "/children");
+    for (pid_t Child = 0; Children >> Child;)
+      killTree(Child);
+  }
+  kill(Root, SIGKILL);
 }
 
 /// Closes \p Out and \p Err, which are the program's. With no \p In it reads
-/// nothing.
+/// the command's file.
 Expected<pid_t> spawn(const Command &Cmd, int In, int Out, int Err) {
   posix_spawn_file_actions_t Actions;
   posix_spawn_file_actions_init(&Actions);
   if (In < 0)
-    posix_spawn_file_actions_addopen(&Actions, 0, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&Actions, 0, Cmd.Input.c_str(), O_RDONLY,
+                                     0);
   else
     posix_spawn_file_actions_adddup2(&Actions, In, 0);
   posix_spawn_file_actions_adddup2(&Actions, Out, 1);
@@ -83,11 +117,19 @@ Expected<pid_t> spawn(const Command &Cmd, int In, int Out, int Err) {
     posix_spawn_file_actions_addchdir_np(&Actions, Cmd.Directory.c_str());
   std::vector<std::string> Arguments = Cmd.Arguments;
   std::vector<std::string> Environment = environmentOf(Cmd);
+  // Where /proc lists no children, a group still reaches them. It also keeps
+  // the terminal's signals away, so only a program that ends with its parent
+  // gets one.
+  posix_spawnattr_t Attributes;
+  posix_spawnattr_init(&Attributes);
+  posix_spawnattr_setflags(&Attributes,
+                           Cmd.Cancelled ? POSIX_SPAWN_SETPGROUP : 0);
   pid_t Child = 0;
-  int SpawnError = posix_spawnp(&Child, Arguments[0].c_str(), &Actions, nullptr,
-                                pointersTo(Arguments).data(),
+  int SpawnError = posix_spawnp(&Child, Arguments[0].c_str(), &Actions,
+                                &Attributes, pointersTo(Arguments).data(),
                                 pointersTo(Environment).data());
   posix_spawn_file_actions_destroy(&Actions);
+  posix_spawnattr_destroy(&Attributes);
   close(Out);
   close(Err);
   if (SpawnError)
@@ -120,7 +162,7 @@ Coprocess::~Coprocess() {
   close(Socket);
   close(Errors);
   if (Child) {
-    kill(Child, SIGKILL);
+    killTree(Child);
     sys::RetryAfterSignal(-1, waitpid, Child, nullptr, 0);
   }
 }
@@ -133,9 +175,7 @@ Expected<std::string> Coprocess::exchange(StringRef Line) {
     Rest = Count < 0 ? "" : Rest.drop_front(Count);
   }
   ProcessResult Said;
-  if (!drain(Socket, Errors, Cmd.TimeLimitSeconds, Said, /*OneLine=*/true))
-    return fail(Cmd.Arguments[0] + " did not answer within " +
-                Twine(Cmd.TimeLimitSeconds) + " s");
+  FPIN_CHECK(drain(Cmd, Socket, Errors, Said, /*OneLine=*/true));
   if (!Said.Out.ends_with('\n'))
     return fail(Cmd.Arguments[0] + " ended without an answer: " +
                 StringRef(Said.Err).trim().take_back(400));
@@ -155,14 +195,15 @@ Expected<ProcessResult> run(const Command &Cmd) {
 
   FPIN_TRY(Child, spawn(Cmd, -1, Out[1], Err[1]));
   ProcessResult Result;
-  bool Finished = drain(Out[0], Err[0], Cmd.TimeLimitSeconds, Result);
-  if (!Finished)
-    kill(Child, SIGKILL);
+  Error Unfinished = drain(Cmd, Out[0], Err[0], Result);
+  if (Unfinished)
+    killTree(Child);
+  if (Cmd.Cancelled && *Cmd.Cancelled)
+    kill(-Child, SIGKILL);
   int Status = 0;
   sys::RetryAfterSignal(-1, waitpid, Child, &Status, 0);
-  if (!Finished)
-    return fail(Cmd.Arguments[0] + " did not finish within " +
-                Twine(Cmd.TimeLimitSeconds) + " s");
+  if (Unfinished)
+    return Unfinished;
   Result.Status =
       WIFEXITED(Status) ? WEXITSTATUS(Status) : 128 + WTERMSIG(Status);
   return Result;

@@ -2,7 +2,9 @@
 #ifndef FPIN_SUPPORT_PROCESS_H
 #define FPIN_SUPPORT_PROCESS_H
 
-#include "support/Error.h"
+#include "support/Limits.h"
+#include <atomic>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -15,7 +17,14 @@ struct Command {
   std::string Directory = {};
   /// NAME=VALUE entries that override the inherited environment.
   std::vector<std::string> Environment = {};
-  unsigned TimeLimitSeconds = 1800;
+  /// 0 for none.
+  unsigned TimeLimitSeconds = DefaultTimeLimitSeconds;
+  /// The file that it reads as its standard input.
+  std::string Input = "/dev/null";
+  /// Is given each line of its standard error, and returns whether to drop it.
+  std::function<bool(llvm::StringRef Line)> TakeLine = nullptr;
+  /// If set, the program and all that it starts end once this turns true.
+  const std::atomic<bool> *Cancelled = nullptr;
 };
 
 struct ProcessResult {
@@ -25,7 +34,7 @@ struct ProcessResult {
   std::string Err;
 };
 
-/// Fails only if the program cannot start or exceeds its time limit.
+/// Fails only if the program cannot start, exceeds a limit or is cancelled.
 llvm::Expected<ProcessResult> run(const Command &Cmd);
 
 /// Returns the program's output, or its own diagnostics as the error.

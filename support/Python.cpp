@@ -5,11 +5,21 @@ using namespace llvm;
 
 namespace fpin {
 
-static Expected<json::Object> converse(Coprocess &With, json::Object Request) {
+Expected<json::Object> Python::converse(Coprocess &With, json::Object Request) {
   FPIN_TRY(Line, With.exchange(
                      formatv("{0}", json::Value(std::move(Request))).str()));
   FPIN_TRY(Parsed, json::parse(Line));
-  return fieldsIn(Parsed);
+  std::scoped_lock Guard(Lock);
+  for (std::string &Path : textsAt(fieldsIn(Parsed), "read"))
+    Read.insert(std::move(Path));
+  json::Object Answer = fieldsIn(Parsed);
+  Answer.erase("read");
+  return Answer;
+}
+
+std::set<std::string> Python::inputs() {
+  std::scoped_lock Guard(Lock);
+  return Read;
 }
 
 static Expected<json::Object> withoutError(json::Object Answer) {
@@ -38,7 +48,14 @@ Expected<std::unique_ptr<Coprocess>> Python::acquire() {
     return Found;
   }
   // -B keeps __pycache__ out of the user's tree.
-  FPIN_TRY(New, Coprocess::start({{Program, "-B", Home / "fpin_worker.py"}}));
+  // A compile has a time limit of its own, which may be longer than the usual
+  // one.
+  FPIN_TRY(New, Coprocess::start(
+                    {.Arguments = {Program, "-B", Home / "fpin_worker.py"},
+                     .TimeLimitSeconds =
+                         DefaultTimeLimitSeconds +
+                         static_cast<unsigned>(
+                             Greeting.getInteger("seconds").value_or(0))}));
   FPIN_TRY(Answer, converse(*New, Greeting));
   FPIN_TRY(Told, withoutError(std::move(Answer)));
   if (std::scoped_lock Guard(Lock); About.empty())
@@ -69,6 +86,11 @@ std::vector<std::string> textsAt(const json::Object &Fields, StringRef Key) {
   for (const json::Value &Item : itemsAt(Fields, Key))
     Texts.push_back(Item.getAsString().value_or("").str());
   return Texts;
+}
+
+const json::Object &objectAt(const json::Object &Fields, StringRef Key) {
+  const json::Value *Found = Fields.get(Key);
+  return Found ? fieldsIn(*Found) : fieldsIn(nullptr);
 }
 
 const json::Object &fieldsIn(const json::Value &Item) {

@@ -6,6 +6,7 @@
 #include "support/Process.h"
 #include "llvm/Support/JSON.h"
 #include <mutex>
+#include <set>
 
 namespace fpin {
 
@@ -23,6 +24,8 @@ public:
 
   /// The answer to the greeting.
   const llvm::json::Object &about() const { return About; }
+  /// The files and folders that the interpreters have read so far.
+  std::set<std::string> inputs();
   /// Where the modules lie.
   const std::string &folder() const { return Home.path(); }
 
@@ -32,11 +35,14 @@ private:
       : Program(std::move(Program)), Home(std::move(Home)),
         Greeting(std::move(Greeting)) {}
   llvm::Expected<std::unique_ptr<Coprocess>> acquire();
+  llvm::Expected<llvm::json::Object> converse(Coprocess &With,
+                                              llvm::json::Object Request);
 
   std::string Program;
   ScratchDirectory Home;
   llvm::json::Object Greeting, About;
   std::mutex Lock;
+  std::set<std::string> Read;
   std::vector<std::unique_ptr<Coprocess>> Idle;
 };
 
@@ -47,6 +53,9 @@ llvm::ArrayRef<llvm::json::Value> itemsAt(const llvm::json::Object &Fields,
                                           llvm::StringRef Key);
 std::vector<std::string> textsAt(const llvm::json::Object &Fields,
                                  llvm::StringRef Key);
+/// An empty object if there is none at \p Key.
+const llvm::json::Object &objectAt(const llvm::json::Object &Fields,
+                                   llvm::StringRef Key);
 /// An empty object if \p Item is none.
 const llvm::json::Object &fieldsIn(const llvm::json::Value &Item);
 

@@ -2,6 +2,7 @@
 #include "support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/JSON.h"
 
 using namespace llvm;
 
@@ -14,6 +15,23 @@ std::string Position::str() const {
   if (Line && Column)
     Text += ":" + std::to_string(Column);
   return Text;
+}
+
+TextRange rangeOf(StringRef Text, Span Part, unsigned Offset, unsigned Line) {
+  auto LineAt = [&](unsigned At) -> unsigned {
+    return Line + Text.slice(Offset, At).count('\n') -
+           Text.slice(At, Offset).count('\n');
+  };
+  auto ColumnAt = [&](unsigned At) -> unsigned {
+    StringRef Before = Text.slice(lineStart(Text, At), At);
+    Before.consume_front(ByteOrderMark);
+    return 1 +
+           (json::isUTF8(Before)
+                ? count_if(Before, [](char C) { return (C & 0xC0) != 0x80; })
+                : Before.size());
+  };
+  return {LineAt(Part.Begin), ColumnAt(Part.Begin), LineAt(Part.End),
+          ColumnAt(Part.End)};
 }
 
 StringRef lineOf(StringRef Text, unsigned Line) {
@@ -53,9 +71,24 @@ std::string withLineEndings(StringRef Text, StringRef Ending) {
 }
 
 StringRef nearestTo(StringRef Word, ArrayRef<StringRef> Known) {
+  // An abbreviation is as near as a slip of one letter.
+  auto DistanceTo = [&](StringRef Each) {
+    return std::min(
+        Each.edit_distance(Word),
+        Word.size() > 2
+            ? 1 + 2 * Each.take_front(Word.size()).edit_distance(Word)
+            : UINT_MAX);
+  };
   return *min_element(Known, [&](StringRef A, StringRef B) {
-    return A.edit_distance(Word) < B.edit_distance(Word);
+    return DistanceTo(A) < DistanceTo(B);
   });
+}
+
+std::string withoutSpaces(StringRef Text) {
+  std::string Dense;
+  copy_if(Text, std::back_inserter(Dense),
+          [](char C) { return !isSpace(C) && C != '\\'; });
+  return Dense;
 }
 
 std::string counted(size_t Count, StringRef Noun) {

@@ -36,6 +36,18 @@ struct Position {
   auto operator<=>(const Position &) const = default;
 };
 
+constexpr llvm::StringLiteral ByteOrderMark = "\xEF\xBB\xBF";
+
+/// A span as an editor counts it: in characters, from 1, and without a byte
+/// order mark.
+struct TextRange {
+  unsigned Line = 0, Column = 0, EndLine = 0, EndColumn = 0;
+};
+
+/// \p Line is that of \p Offset, from which the lines are counted.
+TextRange rangeOf(llvm::StringRef Text, Span Part, unsigned Offset = 0,
+                  unsigned Line = 1);
+
 /// Line \p Line of \p Text, without its line ending.
 llvm::StringRef lineOf(llvm::StringRef Text, unsigned Line);
 
@@ -58,6 +70,9 @@ bool hasWord(llvm::StringRef Text, llvm::StringRef Word);
 /// The one of \p Known, which must have one, that is spelled most like \p Word.
 llvm::StringRef nearestTo(llvm::StringRef Word,
                           llvm::ArrayRef<llvm::StringRef> Known);
+
+/// Also without the backslashes that continue lines.
+std::string withoutSpaces(llvm::StringRef Text);
 
 /// "1 site", "2 sites".
 std::string counted(size_t Count, llvm::StringRef Noun);

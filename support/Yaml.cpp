@@ -121,10 +121,15 @@ Error YamlNode::allowOnly(ArrayRef<StringRef> Names) const {
   return Error::success();
 }
 
-Expected<YamlNode> readYaml(const std::string &Path, unsigned Version) {
+Expected<YamlNode> readYaml(const std::string &Path, unsigned Version,
+                            bool MayLackVersion) {
   FPIN_TRY(Text, readFile(Path));
   FPIN_TRY(Root, Reader(displayPath(Path)).read(Text));
+  if (MayLackVersion && Root.Kind == YamlNode::Null)
+    Root.Kind = YamlNode::Map;
   FPIN_CHECK(Root.expect(YamlNode::Map));
+  if (MayLackVersion && !Root.find("version"))
+    return std::move(Root);
   FPIN_TRY(Given, Root.need("version", YamlNode::Scalar));
   if (Given.Text != std::to_string(Version))
     return Given.complain("this fpin reads version " + Twine(Version) +

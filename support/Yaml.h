@@ -35,8 +35,10 @@ struct YamlNode {
   }
 };
 
-/// The file must be a map whose `version` is \p Version.
-llvm::Expected<YamlNode> readYaml(const std::string &Path, unsigned Version);
+/// The file must be a map whose `version` is \p Version. With \p
+/// MayLackVersion, a file without one is of version 1, and may be empty.
+llvm::Expected<YamlNode> readYaml(const std::string &Path, unsigned Version,
+                                  bool MayLackVersion = false);
 
 } // namespace fpin
 

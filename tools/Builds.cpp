@@ -1,4 +1,5 @@
 #include "tools/Builds.h"
+#include "support/Serial.h"
 #include "tools/Tree.h"
 #include "verify/Toolchain.h"
 #include "llvm/ADT/StringExtras.h"
@@ -20,7 +21,14 @@ Expected<BuildPlanner> BuildPlanner::create(Invocation &Run) {
   BuildPlanner Planner(Run);
   if (Run.Opts.BuildDirectory.empty())
     return Planner;
-  FPIN_TRY(Commands, readCompileCommands(Run.Opts.BuildDirectory));
+  std::vector<CompileCommand> Commands;
+  if (Error Cause =
+          readCompileCommands(Run.Opts.BuildDirectory).moveInto(Commands)) {
+    if (!Run.Opts.Hook)
+      return Cause;
+    Planner.WhyNoDatabase = toString(std::move(Cause));
+    return Planner;
+  }
   Planner.Database.emplace();
   for (CompileCommand &Each : Commands) {
     // nvcc hands a .cpp file to the host compiler, unless it is told otherwise.
@@ -45,14 +53,15 @@ std::set<std::string> BuildPlanner::knownSources() const {
 }
 
 Expected<std::vector<BuildSpec>>
-BuildPlanner::buildsOf(const std::string &Source) {
+BuildPlanner::buildsOf(const std::string &Source, bool Quietly) {
   std::vector<BuildSpec> Builds;
   if (!Database) {
     FPIN_TRY(Nvcc, findNvcc());
-    FPIN_CHECK(addBuilds({Source, realPath("."), Nvcc, {}, {}}, {}, Builds));
+    FPIN_CHECK(
+        addBuilds({Source, realPath("."), Nvcc, {}, {}}, {}, Builds, Quietly));
     return Builds;
   }
-  if (!Database->contains(Source))
+  if (!Database->contains(Source) && !Quietly)
     Run->notCovered(Source, "the build database has no command for it");
   for (const CompileCommand &Each :
        make_second_range(make_range(Database->equal_range(Source)))) {
@@ -71,26 +80,56 @@ BuildPlanner::buildsOf(const std::string &Source) {
       return Word == "&&" || Word == ";";
     });
     FPIN_CHECK(addBuilds({Source, Each.Directory, Nvcc, {}, {}},
-                         {Compiler + 1, End}, Builds));
+                         {Compiler + 1, End}, Builds, Quietly));
   }
   return Builds;
 }
 
+std::set<std::string>
+BuildPlanner::includersOf(const std::set<std::string> &Headers,
+                          const std::set<std::string> &Roots) const {
+  if (hasDatabase() || Headers.empty())
+    return Headers.empty() ? Headers : knownSources();
+  std::set<std::string> Sources;
+  for (const std::string &Root : Roots)
+    for (const std::string &File : possibleIncluders(Headers, Root))
+      Sources.insert(File);
+  return Sources;
+}
+
+std::string BuildPlanner::whyNoToolkit() const {
+  if (!WhyNoDatabase.empty())
+    return WhyNoDatabase;
+  std::string Nvcc;
+  if (Database && !Database->empty()) {
+    const CompileCommand &Any = Database->begin()->second;
+    if (auto Compiler = findCompiler(Any.Arguments);
+        Compiler != Any.Arguments.end())
+      Nvcc = absolutePath(*Compiler, Any.Directory);
+  }
+  if (!sys::fs::can_execute(Nvcc))
+    if (Error Cause = findNvcc().moveInto(Nvcc))
+      return toString(std::move(Cause));
+  return toString(findNvdisasm(Nvcc).takeError());
+}
+
 Error BuildPlanner::addBuilds(BuildSpec Base,
                               std::vector<std::string> Arguments,
-                              std::vector<BuildSpec> &Into) {
+                              std::vector<BuildSpec> &Into, bool Quietly) {
   const Options &Opts = Run->Opts;
   append_range(Arguments, Opts.CompilerFlags);
   FPIN_TRY(Parsed, NvccFlags::parse(Arguments, Base.Directory));
   Base.Flags = Parsed.Flags;
+  Base.TimeLimit = Opts.TimeLimit;
   std::vector<Architecture> Targets = Opts.Architectures;
   if (Targets.empty()) {
     FPIN_TRY(Expanded, expand(Base.Nvcc, Parsed.ArchitectureSet));
     Targets = Parsed.Architectures;
     append_range(Targets, Expanded);
     for (const std::string &Name : Parsed.WithoutMachineCode)
-      if (none_of(Targets,
-                  [&](const Architecture &T) { return T.Virtual == Name; }))
+      if (!Quietly && none_of(Targets, [&](const Architecture &T) {
+            return T.Virtual == Name;
+          }))
         Run->notCovered(
             Base.Source,
             Name + " makes no machine code to read; --arch names some");
@@ -131,15 +170,29 @@ BuildPlanner::expand(const std::string &Nvcc, StringRef Set) {
   return Targets;
 }
 
+ParseRequest requestFor(const NvccBuild &B) {
+  return {B.spec().Source, B.spec().Directory, B.architecture(),
+          B.standard(),    B.toolkitRoot(),    B.preprocessorArguments().vec()};
+}
+
 Expected<ParseResult> parseSource(const NvccBuild &B, const FileTexts &Texts,
                                   ArrayRef<Pattern> Patterns) {
-  std::vector<std::string> Revised;
-  copy_if(make_first_range(Texts), std::back_inserter(Revised),
-          [&](const std::string &File) { return B.isRevised(File); });
-  return parseCuda({B.spec().Source, B.spec().Directory, B.architecture(),
-                    B.standard(), B.toolkitRoot(),
-                    B.preprocessorArguments().vec(), &Texts, Revised,
-                    Patterns});
+  ParseRequest Request = requestFor(B);
+  FileTexts Own;
+  for (const Dependency &File : B.dependencies())
+    if (auto It = Texts.find(File.Real);
+        It != Texts.end() && Own.insert(*It).second && B.isOverlaid(File.Real))
+      Request.Revised.push_back(File.Real);
+  Request.Texts = &Own;
+  Request.Patterns = Patterns;
+  std::string Key =
+      digest({ownStamp(), B.fingerprint(),
+              toBytes(B.spec(), B.architecture(), Own, Patterns.vec())});
+  FPIN_TRY(Bytes, B.cache().getOrCompute(Key, [&]() -> Expected<std::string> {
+    FPIN_TRY(Parsed, parseCuda(Request));
+    return toBytes(Parsed);
+  }));
+  return fromBytes<ParseResult>(Bytes);
 }
 
 } // namespace fpin

@@ -6,10 +6,8 @@
 
 namespace fpin {
 
-/// `check`, `fix` and `explain`: match, observe, plan, edit, verify, report.
-llvm::Error runPipeline(Invocation &Run);
-
-llvm::Error runQuickCheck(Invocation &Run);
+/// `check`, `fix` and `explain`.
+llvm::Error runAnalysis(Invocation &Run);
 
 llvm::Error runVerify(Invocation &Run);
 

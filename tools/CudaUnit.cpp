@@ -29,7 +29,7 @@ Expected<std::string> CudaUnit::probe(const FileTexts &Texts, Fusion Switch) {
       [&](function_ref<bool(const Site &)> Skip) -> Expected<std::string> {
     FPIN_TRY(Text,
              Nvcc.preprocess(makeProbe(Sites, Texts, Skip), probePrelude()));
-    return Nvcc.compileToPtx(Text, {Switch, /*LineInfo=*/true, /*Quiet=*/true});
+    return Nvcc.compileProbe(Text, {Switch, /*LineInfo=*/true, /*Quiet=*/true});
   };
   Expected<std::string> Ptx = Attempt([](const Site &) { return false; });
   if (Ptx)

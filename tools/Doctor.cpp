@@ -61,8 +61,7 @@ ExitStatus runDoctor(const Options &Opts, raw_ostream &Out) {
     Findings.push_back(std::move(F));
   };
   Add({"nvcc", true,
-       "install the CUDA toolkit, or run ./fpin in a checkout, which fetches "
-       "NVIDIA's packages"},
+       "install the CUDA toolkit, or install fpin with its `nvcc` extra"},
       withVersion(findNvcc()));
   Add({"nvdisasm", true,
        "install NVIDIA's nvidia-cuda-nvdisasm (pip) or cuda-nvdisasm (conda), "
@@ -97,6 +96,8 @@ ExitStatus runDoctor(const Options &Opts, raw_ostream &Out) {
        "nvidia-cuda-cupti, and set FPIN_CUPTI"},
       findCupti());
   std::string CacheDirectory = Cache::fromEnvironment().directory();
+  Add({"config", false, ""},
+      Opts.ConfigPath.empty() ? "none" : Opts.ConfigPath);
   Add({"cache", false, ""}, CacheDirectory.empty() ? "off" : CacheDirectory);
 
   json::Array Items;
@@ -107,7 +108,7 @@ ExitStatus runDoctor(const Options &Opts, raw_ostream &Out) {
                      {"found", F.Found},
                      {"detail", jsonText(F.Detail)},
                      {"advice", jsonText(F.Found ? "" : F.Advice)}});
-    if (Opts.Json)
+    if (Opts.Format == Options::Json)
       continue;
     Out << left_justify(F.Found      ? "ok"
                         : F.Required ? "missing"
@@ -121,7 +122,7 @@ ExitStatus runDoctor(const Options &Opts, raw_ostream &Out) {
       any_of(Findings, [](const Finding &F) { return F.Required && !F.Found; })
           ? ExitError
           : ExitClean;
-  if (Opts.Json)
+  if (Opts.Format == Options::Json)
     printDocument(Options::Doctor,
                   json::Object{{"checks", std::move(Items)},
                                {"exit_status", static_cast<int>(Status)}},

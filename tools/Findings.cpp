@@ -70,10 +70,21 @@ SiteReport describeSite(const Site &S, Plan::FindingType Finding, unsigned Side,
   R.Where = S.Where;
   R.SourceLine = lineOf(Text.drop_front(lineStart(Text, S.Offset)), 1);
   R.Expression = S.Text.in(Text);
+  R.Offset = S.Offset;
+  R.Range = rangeOf(Text, S.Text, S.Offset, S.Where.Line);
   if (!S.Match)
     R.Product = (S.Kind == Site::Sum ? S.Operands[Side].Bare : S.Text).in(Text);
   R.Finding = Finding;
   return R;
+}
+
+SiteReport describeTarget(const Project &P, const Target &T) {
+  SiteReport Site = describeSite(T.Where, T.How.Finding, T.How.Side,
+                                 P.Texts.at(T.Where.Where.File));
+  Site.Rule = T.How.RuleName;
+  Site.Message = T.How.Message;
+  Site.Fragile = T.How.Fragility;
+  return Site;
 }
 
 Error reportFindings(Invocation &Run, Project &P, const SearchResult &Found,
@@ -110,14 +121,10 @@ Error reportFindings(Invocation &Run, Project &P, const SearchResult &Found,
 
   auto Replacement = Kept.Text.Replacements.begin();
   for (auto [Index, T] : enumerate(P.Targets)) {
-    bool Edited = Found.Edits.contains(Index);
+    bool HasEdit = Found.Edits.contains(Index), Edited = HasEdit && Rewrites;
     if (T.Unwanted && Run.unfusesChosenSites())
       continue;
-    SiteReport Site = describeSite(T.Where, T.How.Finding, T.How.Side,
-                                   P.Texts.at(T.Where.Where.File));
-    Site.Rule = T.How.RuleName;
-    Site.Message = T.How.Message;
-    Site.Fragile = T.How.Fragility;
+    SiteReport Site = describeTarget(P, T);
     for (const auto &[Id, Uses] : T.Uses) {
       // A shared function's sum may get a product from one kernel alone.
       if (!Edited && none_of(Uses, [&Where = T.Where](const SumUse &Use) {
@@ -127,12 +134,14 @@ Error reportFindings(Invocation &Run, Project &P, const SearchResult &Found,
       Site.Kernels.push_back(Rows[Id]);
       ++Out.Kernels[Rows[Id]].Sites;
       Out.Kernels[Rows[Id]].SitesLeft += !Edited;
+      Out.Kernels[Rows[Id]].IsExcused |= T.IsExcused;
     }
     if (T.Unwanted)
       continue;
-    if (Edited) {
-      Site.Replacement = *Replacement++;
-    } else if (Rewrites) {
+    if (HasEdit) {
+      (Edited ? Site.Replacement : Site.Suggestion) = *Replacement++;
+    } else if (Run.Opts.seeksEdits()) {
+      Site.IsAdvisory = Run.Opts.Hook;
       auto Refusal = Found.Refusals.find(Index);
       Site.Reason = T.How.Reason.empty() && Refusal != Found.Refusals.end()
                         ? Refusal->second

@@ -10,8 +10,10 @@ namespace fpin {
 SiteReport describeSite(const Site &S, Plan::FindingType Finding, unsigned Side,
                         llvm::StringRef Text);
 
+SiteReport describeTarget(const Project &P, const Target &T);
+
 /// \p Kept and \p Off are the trials of the final edits, with fusion on and
-/// off.
+/// off. For `check`, \p Off is that of the original.
 llvm::Error reportFindings(Invocation &Run, Project &P,
                            const SearchResult &Found, const Trial &Kept,
                            const Trial &Off);

@@ -1,13 +1,11 @@
 // `fpin launches`: writes a first launch file, for the user to correct.
-#include "support/Parallel.h"
 #include "tools/Builds.h"
 #include "tools/Commands.h"
 #include "tools/CudaUnit.h"
 #include "tools/LaunchSites.h"
-#include "tools/Tree.h"
+#include "tools/SourceSet.h"
 #include "verify/Symbols.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/YAMLParser.h"
 
 using namespace llvm;
@@ -134,24 +132,17 @@ Expected<std::vector<std::string>> entriesOf(Invocation &Run,
 Error runLaunches(Invocation &Run) {
   FPIN_TRY(Planner, BuildPlanner::create(Run));
   std::vector<BuildSpec> Specs;
-  for (const std::string &Given : Run.Opts.Paths.empty()
-                                      ? std::vector<std::string>{"."}
-                                      : Run.Opts.Paths) {
-    std::string Path = realPath(Given);
-    bool IsFolder = sys::fs::is_directory(Path);
-    if (!sys::fs::exists(Path) || isPython(Path))
-      return fail(Given + (isPython(Path) ? " is not a CUDA source"
-                                          : ": no such file or directory"));
-    for (const std::string &File :
-         IsFolder ? listSources(Path) : std::vector{Path}) {
-      if (IsFolder && !isCudaSource(File))
-        continue;
-      FPIN_TRY(Found, Planner.buildsOf(File));
-      append_range(Specs, ArrayRef(Found).take_front());
-    }
+  FPIN_TRY(Files, SourceSet::select(Run, Planner, Run.Opts.Paths));
+  if (!Files.NamedModules.empty())
+    return fail(displayPath(*Files.NamedModules.begin()) +
+                " is not a CUDA source");
+  for (const std::string &File :
+       concat<const std::string>(Files.Sources, Files.Headers)) {
+    FPIN_TRY(Found, Planner.buildsOf(File));
+    append_range(Specs, ArrayRef(Found).take_front());
   }
   std::vector<std::vector<std::string>> Entries(Specs.size());
-  forEachIndex(Specs.size(), Run.Opts.Threads, [&](size_t Index) {
+  Run.forEach(Specs.size(), [&](size_t Index) {
     if (Expected<std::vector<std::string>> Own = entriesOf(Run, Specs[Index]))
       Entries[Index] = std::move(*Own);
     else

@@ -1,7 +1,12 @@
 #include "tools/Invocation.h"
+#include "support/Parallel.h"
+#include "support/Serial.h"
+#include "tools/Config.h"
 #include "tools/Rules.h"
 #include "verify/Symbols.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Process.h"
 
 using namespace llvm;
 
@@ -32,7 +37,12 @@ Error Invocation::start() {
     Launches.File = std::move(File);
   }
   Out.WhyNoGpu = "--gpu off";
-  if (Opts.UseGpu == Options::GpuOff)
+  Out.RulesRun = {Active.Name};
+  for (const Pattern &Each : Active.Patterns)
+    Out.RulesRun.insert(Each.Name);
+  if (Opts.UseGpu == Options::GpuOff ||
+      (Opts.UseGpu == Options::GpuAuto && Opts.Command == Options::Check &&
+       Opts.RunCommand.empty()))
     return Error::success();
   Expected<Gpu> Found = Gpu::find();
   if (Found) {
@@ -125,17 +135,65 @@ void Invocation::notCovered(const std::string &File, const Twine &Reason) {
   Out.NotCovered.push_back({File, Reason.str()});
 }
 
-void Invocation::progress(const Twine &Message) {
-  std::scoped_lock Guard(Lock);
-  if (errs().is_displayed())
-    errs() << "fpin: " << Message << "\n";
+void Invocation::forEach(size_t Count, function_ref<void(size_t)> Job,
+                         function_ref<size_t(size_t)> Weight) {
+  std::vector<std::pair<size_t, size_t>> Order;
+  for (size_t Index = 0; Index < Count; ++Index)
+    Order.emplace_back(Weight ? ~Weight(Index) : 0, Index);
+  sort(Order);
+  Bar.begin(Count);
+  forEachIndex(Count, Opts.Threads, [&](size_t At) {
+    Job(Order[At].second);
+    Bar.advance();
+  });
+}
+
+bool Invocation::isOffLimits(const std::string &File) const {
+  return isExcluded(Opts, File) ||
+         (!Opts.Root.empty() && !isUnder(File, Opts.Root));
+}
+
+void Invocation::watchInputsOf(Python &Interpreter) const {
+  for (const std::string &Path : Interpreter.inputs())
+    Store.watch(Path);
+  // These choose the interpreter behind pyenv's `python3`.
+  Store.watch(realPath(".python-version"));
+  if (std::optional<std::string> Pyenv = sys::Process::GetEnv("PYENV_ROOT"))
+    Store.watch(*Pyenv + "/version");
+}
+
+/// Starting the driver takes longer than a check that the cache answers.
+static std::string architectureOfLocalGpu(const Cache &Store) {
+  std::set<std::string> Devices;
+  std::error_code Code;
+  for (sys::fs::directory_iterator It("/dev", Code), End; It != End && !Code;
+       It.increment(Code))
+    if (StringRef(It->path()).starts_with("/dev/nvidia"))
+      Devices.insert(It->path());
+  std::string Key = digest({toBytes(
+      Devices, sys::Process::GetEnv("CUDA_VISIBLE_DEVICES"),
+      sys::Process::GetEnv("CUDA_DEVICE_ORDER"),
+      expectedToOptional(readFile("/proc/sys/kernel/random/boot_id")))});
+  return expectedToOptional(Store.getOrCompute(Key,
+                                               []() -> Expected<std::string> {
+                                                 FPIN_TRY(Found, Gpu::find());
+                                                 return Found.Architecture;
+                                               }))
+      .value_or("");
 }
 
 std::string Invocation::defaultArchitecture() {
-  std::string Name = Device ? Device->Architecture : "sm_90";
+  std::call_once(HasSoughtGpu, [&] {
+    if (Device)
+      LocalArchitecture = Device->Architecture;
+    else if (Opts.Command == Options::Check && Opts.UseGpu == Options::GpuAuto)
+      LocalArchitecture = architectureOfLocalGpu(Store);
+  });
+  bool IsLocal = !LocalArchitecture.empty();
+  std::string Name = IsLocal ? LocalArchitecture : "sm_90";
   std::scoped_lock Guard(Lock);
   Out.TargetNote =
-      Name + (Device ? ", the local GPU's" : ", the default without a GPU") +
+      Name + (IsLocal ? ", the local GPU's" : ", the default without a GPU") +
       "; --arch chooses others";
   return Name;
 }
@@ -149,11 +207,7 @@ std::vector<std::string> Invocation::tritonArchitectures() {
 }
 
 Report Invocation::finish() {
-  for (std::vector<FileProblem> *List :
-       {&Out.Errors, &Out.Warnings, &Out.NotCovered}) {
-    sort(*List);
-    List->erase(unique(*List), List->end());
-  }
+  Bar.clear();
   Store.prune();
   return std::move(Out);
 }

@@ -3,6 +3,7 @@
 #define FPIN_TOOLS_INVOCATION_H
 
 #include "rewriters/Rule.h"
+#include "support/Python.h"
 #include "tools/Launches.h"
 #include "tools/Report.h"
 #include "verify/Gpu.h"
@@ -13,9 +14,11 @@ namespace fpin {
 class Invocation {
 public:
   explicit Invocation(Options Given)
-      : Opts(std::move(Given)), Store(Cache::fromEnvironment()) {
+      : Opts(std::move(Given)), Store(Cache::fromEnvironment()),
+        Bar(Opts.ProgressStyle) {
     Out.Command = Opts.Command;
-    Out.Narrowed = !Opts.At.empty();
+    Out.Narrowed = Opts.isNarrowed();
+    Out.IsHook = Opts.Hook;
   }
 
   /// Reads the rule and the launch file, and looks for the GPU, which --gpu on
@@ -42,8 +45,10 @@ public:
   }
 
   /// No cubin is the reference then, so there is only the proof.
-  bool unfusesChosenSites() const { return Active.Unfuses && !Opts.At.empty(); }
-  bool unfusesAll() const { return Active.Unfuses && Opts.At.empty(); }
+  bool unfusesChosenSites() const {
+    return Active.Unfuses && Opts.isNarrowed();
+  }
+  bool unfusesAll() const { return Active.Unfuses && !Opts.isNarrowed(); }
   /// The build in which edits must be kept, or the rule's \p Others.
   std::vector<Variant> variants(bool Others) const;
   bool hasOtherBuilds() const {
@@ -54,14 +59,30 @@ public:
   void error(const std::string &File, llvm::Error Cause);
   void warn(const std::string &File, const llvm::Twine &Message);
   void notCovered(const std::string &File, const llvm::Twine &Reason);
-  /// Shown on a terminal only.
-  void progress(const llvm::Twine &Message);
+  void progress(const llvm::Twine &Message) { Bar.say(Message); }
+
+  /// Runs a stage of the work on the run's threads. The jobs of most \p Weight
+  /// go first, so that none is left to run alone.
+  void forEach(size_t Count, llvm::function_ref<void(size_t)> Job,
+               llvm::function_ref<size_t(size_t)> Weight = nullptr);
+
+  /// Its unsaved text, or else what is on disk.
+  llvm::Expected<std::string> readSource(const std::string &File) const {
+    return Unsaved.Texts.contains(File) ? Unsaved.Texts.at(File)
+                                        : readFile(File);
+  }
+  /// Null if there is no unsaved text.
+  const Snapshot *overlay() const {
+    return Unsaved.Texts.empty() ? nullptr : &Unsaved;
+  }
+  /// The config excludes it, or it lies outside --root.
+  bool isOffLimits(const std::string &File) const;
+  void watchInputsOf(Python &Interpreter) const;
 
   /// The target when nothing names one. The report says which it was.
   std::string defaultArchitecture();
   std::vector<std::string> tritonArchitectures();
 
-  /// Puts the problems in an order that does not depend on the threads.
   Report finish();
 
   const Options Opts;
@@ -70,11 +91,17 @@ public:
   Rule Active;
   RealLaunches Launches;
   Report Out;
+  Snapshot Unsaved{.IsPresent = true};
+  /// The cache has watched all that the report rests on.
+  std::atomic<bool> IsRepeatable = true;
 
 private:
   /// Writes a bundle that repeats a difference, and returns its path.
   std::string keepDifference(const bundle::Bundle &One);
 
+  Progress Bar;
+  std::once_flag HasSoughtGpu;
+  std::string LocalArchitecture;
   std::mutex Lock;
   std::map<std::string, bundle::Bundle> Recorded;
 };

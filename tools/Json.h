@@ -11,11 +11,16 @@ namespace fpin {
 /// Fields may be added within a version, but never changed or removed.
 constexpr int JsonSchemaVersion = 1;
 
-/// Source files need not be UTF-8, but JSON must. An empty text is null.
+/// Source files need not be UTF-8, but JSON must.
+inline std::string asUtf8(llvm::StringRef Text) {
+  return llvm::json::isUTF8(Text) ? Text.str() : llvm::json::fixUTF8(Text);
+}
+
+/// An empty text is null.
 inline llvm::json::Value jsonText(llvm::StringRef Text) {
   if (Text.empty())
     return nullptr;
-  return llvm::json::isUTF8(Text) ? Text.str() : llvm::json::fixUTF8(Text);
+  return asUtf8(Text);
 }
 
 inline void printDocument(Options::CommandType Command,

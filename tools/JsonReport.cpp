@@ -107,11 +107,11 @@ Value encodeUse(const UseReport &U) {
                 {"sass", arrayOf(U.Sass, jsonText)}};
 }
 
-Value encodeSite(const SiteReport &S, const RuleReport &Rule) {
+Value encodeSite(const SiteReport &S) {
   Object Fields{{"file", pathOf(S.Where.File)},
                 {"line", S.Where.Line},
                 {"column", S.Where.Column},
-                {"rule", S.Rule.empty() ? Rule.Name : S.Rule},
+                {"rule", jsonText(S.Rule)},
                 {"message", jsonText(S.Message)},
                 {"fragile", jsonText(describe(S.Fragile))},
                 {"expression", jsonText(S.Expression)},
@@ -119,6 +119,8 @@ Value encodeSite(const SiteReport &S, const RuleReport &Rule) {
                 {"finding", nameOf(S.Finding)},
                 {"pinned", !S.Replacement.empty()},
                 {"replacement", jsonText(S.Replacement)},
+                {"suggestion", jsonText(S.Suggestion)},
+                {"advisory", S.IsAdvisory},
                 {"reason", jsonText(S.Reason)},
                 {"advice", jsonText(S.Advice)},
                 {"kernels", S.Kernels}};
@@ -168,8 +170,10 @@ void printJson(const Report &R, raw_ostream &Out) {
     Fields["verdict"] =
         jsonText(R.Errors.empty() ? nameOf(R.overallVerdict()) : "");
   } else {
-    Fields["sites"] = arrayOf(
-        R.Sites, [&](const SiteReport &S) { return encodeSite(S, R.Rule); });
+    Fields["sites"] = arrayOf(R.Sites, encodeSite);
+    Fields["ignored"] = R.Ignored;
+    Fields["baselined"] = R.Baselined;
+    Fields["baseline"] = pathOf(R.BaselinePath);
     Fields["rule"] = R.Rule.Name;
     Fields["changes_bits"] = R.Rule.ChangesBits;
     Fields["builds_agree"] = R.agrees();
@@ -180,7 +184,8 @@ void printJson(const Report &R, raw_ostream &Out) {
                 [&](const KernelReport *K) { return K - R.Kernels.data(); });
   }
   if (R.Command == Options::Fix) {
-    Fields["changed_files"] = arrayOf(R.ChangedFiles, pathOf);
+    Fields["changed_files"] = arrayOf(
+        R.Changes, [](const FileChange &Each) { return pathOf(Each.Path); });
     Fields["patch"] = jsonText(R.Patch);
     Fields["written"] = R.Written;
   }

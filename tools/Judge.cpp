@@ -1,11 +1,28 @@
 #include "tools/Judge.h"
-#include "support/Parallel.h"
 #include "verify/Compare.h"
 #include "verify/Symbols.h"
 
 using namespace llvm;
 
 namespace fpin {
+
+/// A kernel in which a site fuses cannot be called safe, whatever a build with
+/// fusion off would show. Nothing if there is any other kernel.
+static std::optional<Outcome> foreseeFusionOff(const Unit &U) {
+  Outcome Result;
+  for (const Unit::Kernel &K : U.Kernels) {
+    Comparison C{Verdict::Unproven,
+                 "the rounding of a sum that fuses would move"};
+    for (const SumUse &Use : K.Seen.Uses)
+      if (Use.FusedSide && !Use.Indifferent &&
+          meetsProduct(U.Sites[Use.Site], Use))
+        C.Moved.push_back(Use.Instruction);
+    if (C.Moved.empty())
+      return std::nullopt;
+    Result.Verdicts.push_back(std::move(C));
+  }
+  return Result;
+}
 
 Expected<Rewritten> Judge::render(const Selection &Edits) const {
   std::vector<Decision> Decisions;
@@ -18,9 +35,15 @@ Expected<Rewritten> Judge::render(const Selection &Edits) const {
 Expected<Trial> Judge::attempt(const Selection &Edits, bool Other) {
   FPIN_TRY(Text, render(Edits));
   Trial Result{std::move(Text), std::vector<const Outcome *>(P.Units.size())};
-  forEachIndex(P.Units.size(), Run.Opts.Threads, [&](size_t Index) {
-    Result.Outcomes[Index] = &outcomeOf(Index, Edits, Result.Text.Files, Other);
-  });
+  Run.forEach(
+      P.Units.size(),
+      [&](size_t Index) {
+        Result.Outcomes[Index] =
+            &outcomeOf(Index, Edits, Result.Text.Files, Other);
+      },
+      [&](size_t Index) {
+        return P.Units[Index]->Reference->ptx().Text.size();
+      });
   return Result;
 }
 
@@ -44,6 +67,12 @@ Outcome &Judge::outcomeOf(unsigned UnitIndex, const Selection &Edits,
     }
     return Result;
   }
+  if (std::optional<Outcome> Foreseen =
+          Other && Overlay.empty() && Run.Out.Rule.isFma() &&
+                  Run.Opts.Command == Options::Check
+              ? foreseeFusionOff(U)
+              : std::nullopt)
+    return Result = std::move(*Foreseen);
   for (const Variant &How : Run.variants(Other)) {
     Outcome One;
     if (Error Cause = fill(UnitIndex, Edits, Overlay, Other, How, One))
@@ -113,7 +142,7 @@ Error Judge::confirm(const Selection &Edits) {
   if (!Run.wantsGpuJobs())
     return Error::success();
   FPIN_TRY(Text, render(Edits));
-  forEachIndex(P.Units.size(), Run.Opts.Threads, [&](size_t Index) {
+  Run.forEach(P.Units.size(), [&](size_t Index) {
     if (Error Cause = confirmUnit(Index, Edits, Text.Files))
       Run.warn(P.Units[Index]->build().source(),
                "it was not run on the GPU: " + toString(std::move(Cause)));

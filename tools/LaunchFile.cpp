@@ -270,11 +270,9 @@ Expected<LaunchFile> LaunchFile::read(const std::string &Path) {
 }
 
 std::vector<const YamlNode *> LaunchFile::entriesFor(StringRef Symbol) const {
-  std::array Names{ptx::stableName(Symbol), readableName(Symbol),
-                   sourceName(Symbol)};
   std::vector<const YamlNode *> Found;
   for (const YamlNode &Entry : Entries)
-    if (is_contained(Names, Entry.find("kernel")->Text))
+    if (isKernelNamed(Symbol, Entry.find("kernel")->Text))
       Found.push_back(&Entry);
   return Found;
 }

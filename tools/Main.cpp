@@ -1,62 +1,84 @@
 // The fpin program.
+#include "tools/Child.h"
 #include "tools/Commands.h"
+#include "tools/Config.h"
+#include "tools/Output.h"
 #include "tools/Rules.h"
+#include "tools/batch/Batch.h"
+#include "tools/mcp/Server.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
 
 using namespace fpin;
 using namespace llvm;
 
-static ExitStatus runCommand(const Options &Opts) {
+static Report runOnce(const Options &Opts, const FileTexts &Unsaved) {
   Invocation Run(Opts);
+  Run.Unsaved.Texts = Unsaved;
   Error Failure = Run.start();
   if (!Failure)
     Failure = Opts.Command == Options::Verify     ? runVerify(Run)
               : Opts.Command == Options::Launches ? runLaunches(Run)
-              : Opts.Quick                        ? runQuickCheck(Run)
-                                                  : runPipeline(Run);
+                                                  : runAnalysis(Run);
   if (Failure)
     Run.error("", std::move(Failure));
-  Report Result = Run.finish();
-  if (Opts.Json) {
-    printJson(Result, outs());
-  } else if (Opts.Diff || Opts.Command == Options::Launches) {
-    // Standard output holds the patch or the file alone, so that it can be
-    // piped.
-    outs() << Result.Patch << Result.LaunchFile;
-    outs().flush();
-    printText(Result, errs());
-  } else {
-    printText(Result, outs());
-  }
-  outs().flush();
-  if (!Opts.Json)
-    printErrors(Result, errs());
-  return Result.exitStatus();
+  return Run.finish();
 }
 
-int main(int Count, char **Arguments) {
-  InitLLVM Handlers(Count, Arguments);
-  setBugReportMsg("fpin crashed, which is a bug. Files are replaced whole or "
-                  "not at all.\n");
-  Expected<Options> Opts =
-      Options::parse(SmallVector<StringRef>(Arguments + 1, Arguments + Count));
-  if (!Opts) {
-    errs() << "fpin: error: " << toString(Opts.takeError()) << "\n";
-    return ExitError;
+static Expected<ExitStatus> runCommand(Options &Opts) {
+  FileTexts Unsaved;
+  if (Opts.readsStdin()) {
+    FPIN_TRY(Text, readStandardInput(MaxSourceBytes));
+    Unsaved[Opts.StdinName] = Text;
   }
-  switch (Opts->Command) {
+  FPIN_TRY(Runs, splitByRule(Opts));
+  Report Result = runOnce(Runs[0], Unsaved);
+  for (const Options &Next : drop_begin(Runs))
+    if (Opts.Command == Options::Check)
+      Result.absorb(runOnce(Next, Unsaved));
+    else if (Opts.Command == Options::Fix && !Opts.Hook)
+      Result.Warnings.push_back(
+          {"",
+           "fix runs one rule at a time; --rule chooses the config's others"});
+  Result.sortProblems();
+  return deliverReport(Opts, std::move(Result), Unsaved[Opts.StdinName]);
+}
+
+static Expected<ExitStatus> dispatch(ArrayRef<StringRef> Words) {
+  FPIN_TRY(Opts, Options::parse(Words));
+  switch (Opts.Command) {
   case Options::Help:
     outs() << usage();
     return ExitClean;
   case Options::Version:
     outs() << "fpin " FPIN_VERSION "\n";
     return ExitClean;
-  case Options::ListRules:
-    return runRules(*Opts, outs());
-  case Options::Doctor:
-    return runDoctor(*Opts, outs());
+  case Options::Batch:
+    return runBatch(Opts);
+  case Options::Mcp:
+    return serveMcp(Opts);
   default:
-    return runCommand(*Opts);
+    FPIN_CHECK(applyConfig(Opts));
+    return Opts.Command == Options::ListRules ? runRules(Opts, outs())
+           : Opts.Command == Options::Doctor  ? runDoctor(Opts, outs())
+                                              : runCommand(Opts);
   }
+}
+
+int main(int Count, char **Arguments) {
+  InitLLVM Handlers(Count, Arguments);
+  setBugReportMsg("fpin crashed, which is a bug. Files are replaced whole or "
+                  "not at all.\n");
+  endWithParent();
+  Expected<ExitStatus> Status =
+      dispatch(SmallVector<StringRef>(Arguments + 1, Arguments + Count));
+  outs().flush();
+  if (Status && outs().has_error())
+    Status =
+        fail("cannot write to standard output: " + outs().error().message());
+  outs().clear_error();
+  if (Status)
+    return *Status;
+  errs() << "fpin: error: " << toString(Status.takeError()) << "\n";
+  return ExitError;
 }

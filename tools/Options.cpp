@@ -2,6 +2,7 @@
 #include "support/Files.h"
 #include "support/Process.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include <functional>
 
 using namespace llvm;
@@ -9,73 +10,9 @@ using namespace llvm;
 namespace fpin {
 namespace {
 
-constexpr StringLiteral Usage =
-    R"(fpin makes a GPU compiler's silent fusions explicit, and shows that no bit changed.
-
-usage: fpin check   [PATH...]   list what the compiler fuses
-       fpin fix     [PATH...]   rewrite those sites in place
-       fpin verify  OLD NEW     compare two versions of a file or a folder
-       fpin verify  --git REV   compare the work tree with a revision
-       fpin explain FILE:LINE   show what one expression became, and why
-       fpin launches [PATH...]  print a first launch file for CUDA kernels
-       fpin rules               list the rules
-       fpin doctor              show the tools that were found
-
-rules:
-  --rule NAME           default: fma
-  --rules FILE          run your own, from a YAML file
-  --unsafe-fixes        let double-promotion narrow, which changes bits
-
-builds:
-  -p BUILD_DIR          take flags from compile_commands.json or build.ninja
-  --arch sm_90[,...]    default: the build's, else the local GPU's, else sm_90
-  --reference fused     the reference is the same build with fusion on
-  -- FLAGS...           more nvcc flags
-
-Triton:
-  --run 'COMMAND'       record the specialisations that it launches
-  --recording FILE      where they are kept; default: fpin-recording.json
-  --signature 'KERNEL=*fp32:16,i32,512'
-                        give one by hand; may be repeated
-  --python PATH         the Python that has your Triton; default: python3
-
-check:
-  --quick               list candidates from the source alone; imports nothing
-
-fix:
-  --diff                print the patch, and write nothing
-  --at FILE:LINE[:COL]  rewrite only the sites there; may be repeated
-  --allow-unproven      also write edits that are neither proved nor refuted
-  --infer               also write on Triton signatures that fpin inferred
-  --helper-path FILE    where the helper file goes
-  --inline-helpers      put helpers in the edited file
-  --no-helpers          leave alone the sites that need one
-
-verify:
-  --pinned              also build NEW with fusion off
-  --new-flags 'FLAGS'   build NEW with these nvcc flags as well
-  --new-nvcc PATH       build NEW with this compiler
-  --new-python PATH     build NEW with this Python's Triton; with these three,
-                        one path may stand for both OLD and NEW
-
-fix and verify:
-  --gpu auto|on|off     also run on the GPU; default: auto
-  --run 'COMMAND'       run both versions on its CUDA and Triton launches
-  --run-memory SIZE     the most that those may take; default: 4G
-  --launches FILE       run them on the launches that this file declares
-  --bundle FILE         write the GPU run for fpin-runner to do elsewhere
-
-all:
-  --format text|json    default: text
-  -j N                  default: one thread for each core
-
-exit status: 0 nothing left to do, or equal; 1 sites found or left, or differs;
-2 error; 3 verify ended unproven
-)";
-
-constexpr std::array CommandNames{"help",     "version", "check",
-                                  "fix",      "verify",  "explain",
-                                  "launches", "rules",   "doctor"};
+constexpr std::array CommandNames{"help",   "version", "check",    "fix",
+                                  "verify", "explain", "launches", "rules",
+                                  "doctor", "batch",   "mcp"};
 
 Expected<Position> parsePosition(StringRef Text) {
   Position Result;
@@ -143,13 +80,20 @@ std::vector<Flag> flagsOf(Options &O) {
       return Error::success();
     };
   };
+  auto Positive = [](StringRef Name, unsigned &Into) {
+    return [Name, &Into](StringRef Count) -> Error {
+      if (Count.getAsInteger(10, Into) || !Into)
+        return fail(Name + " takes a positive number, not '" + Count + "'");
+      return Error::success();
+    };
+  };
   return {
       {"-p",
-       {Check, Fix, Verify, Explain, Launches},
+       {Check, Fix, Verify, Explain, Launches, Mcp},
        nullptr,
        Store(O.BuildDirectory)},
       {"--arch",
-       {Check, Fix, Verify, Explain, Launches},
+       {Check, Fix, Verify, Explain, Launches, Mcp},
        nullptr,
        [&O](StringRef List) -> Error {
          for (StringRef Name : split(List, ',')) {
@@ -163,16 +107,34 @@ std::vector<Flag> flagsOf(Options &O) {
        {Check, Fix, Verify, Explain},
        nullptr,
        oneOf("--reference", {"configured", "fused"}, O.FusedReference)},
-      {"--format", {}, nullptr, oneOf("--format", {"text", "json"}, O.Json)},
-      {"--gpu", {}, nullptr, oneOf("--gpu", {"auto", "on", "off"}, O.UseGpu)},
-      {"-j",
+      {"--format",
        {},
        nullptr,
-       [&O](StringRef Count) -> Error {
-         if (Count.getAsInteger(10, O.Threads) || !O.Threads)
-           return fail("-j takes a positive number, not '" + Count + "'");
-         return Error::success();
-       }},
+       oneOf("--format", {"text", "json", "sarif"}, O.Format)},
+      {"--progress",
+       {},
+       nullptr,
+       oneOf("--progress", {"auto", "lines", "off"}, O.ProgressStyle)},
+      {"--config", {}, nullptr, Store(O.ConfigPath)},
+      {"--no-config", {}, &O.NoConfig},
+      {"--timeout", {}, nullptr, Positive("--timeout", O.TimeLimit)},
+      {"--root", {Check, Fix, Verify, Explain, Mcp}, nullptr, Store(O.Root)},
+      {"--stdin-filename",
+       {Check, Fix, Verify, Explain},
+       nullptr,
+       Store(O.StdinName)},
+      {"--hook", {Check, Fix}, &O.Hook},
+      {"--since", {Check, Fix}, nullptr, Store(O.Since)},
+      {"--kernel", {Check, Fix}, nullptr, Append(O.Kernels)},
+      {"--baseline", {Check}, nullptr, Store(O.BaselinePath)},
+      {"--write-baseline", {Check}, &O.WritesBaseline},
+      {"--no-baseline", {Check}, &O.NoBaseline},
+      {"--export-fixes", {Check, Fix}, nullptr, Store(O.ExportPath)},
+      {"--patch", {Fix}, nullptr, Store(O.PatchPath)},
+      {"--out", {Batch}, nullptr, Store(O.OutputDirectory)},
+      {"--ray", {Batch}, nullptr, Store(O.RayAddress)},
+      {"--gpu", {}, nullptr, oneOf("--gpu", {"auto", "on", "off"}, O.UseGpu)},
+      {"-j", {}, nullptr, Positive("-j", O.Threads)},
       {"--bundle", {Fix, Verify}, nullptr, Store(O.BundlePath)},
       {"--rule", {Check, Fix, Explain}, nullptr, Append(O.Rules)},
       {"--rules",
@@ -234,17 +196,84 @@ Error unknown(StringRef Kind, StringRef Word, ArrayRef<StringRef> Known) {
               "`fpin --help` lists the " + Kind + "s");
 }
 
-Error validate(Options &O) {
+/// `batch` passes on the options of `fix` that suit any checkout.
+bool takes(Options::CommandType Command, const Flag &F) {
+  return F.Commands.empty() || is_contained(F.Commands, Command) ||
+         (Command == Options::Batch && is_contained(F.Commands, Options::Fix) &&
+          !is_contained({"--at", "--bundle", "--patch", "--export-fixes",
+                         "--stdin-filename", "--root", "--hook"},
+                        F.Name));
+}
 
+/// The runs of `batch` and `mcp` start in other folders.
+void forward(StringRef Name, StringRef Value, Options &O) {
+  bool IsBatch = O.Command == Options::Batch;
+  if (is_contained({"--format", "--progress", "--out", "--ray", "--root"},
+                   Name) ||
+      (IsBatch && Name == "-j"))
+    return;
+  bool IsPath = is_contained({"--rules", "--config"}, Name) ||
+                (Name == "-p" && !IsBatch) ||
+                (Name == "--python" && Value.contains('/'));
+  O.Forwarded.push_back(Name.str() + (Value.empty() ? "" : "=") +
+                        (IsPath ? absolutePath(Value) : Value.str()));
+}
+
+Error checkCombinations(const Options &O) {
+  for (auto [First, Second] : {std::pair{"--config", "--no-config"},
+                               {"--quick", "--kernel"},
+                               {"--quick", "--export-fixes"},
+                               {"--write-baseline", "--since"},
+                               {"--write-baseline", "--kernel"},
+                               {"--write-baseline", "--stdin-filename"},
+                               {"--write-baseline", "--hook"},
+                               {"--baseline", "--no-baseline"},
+                               {"--stdin-filename", "--git"},
+                               {"--stdin-filename", "--run"}})
+    if (O.Given.contains(First) && O.Given.contains(Second))
+      return fail(Twine(First) + " and " + Second + " do not go together");
+  if (O.Format == Options::Sarif &&
+      !is_contained({Options::Check, Options::Fix, Options::Verify}, O.Command))
+    return fail("only check, fix and verify write SARIF");
+  return Error::success();
+}
+
+Error resolveRootAndStdin(Options &O) {
+  if (O.Command == Options::Mcp && O.Paths.size() + !O.Root.empty() > 1)
+    return fail("mcp takes one root");
+  if (O.Command == Options::Mcp && O.Root.empty())
+    O.Root = O.Paths.empty() ? "." : O.Paths[0];
+  if (!O.Root.empty() && !sys::fs::is_directory(O.Root = realPath(O.Root)))
+    return fail("the root, " + O.Root + ", is not a folder");
+  if (!O.readsStdin())
+    return is_contained(O.Paths, "-") ? fail("`-` needs --stdin-filename")
+                                      : Error::success();
+  O.StdinName = realPath(O.StdinName);
+  if (any_of(O.Paths, [&](StringRef Path) {
+        return Path != "-" && realPath(Path) != O.StdinName;
+      }))
+    return fail("--stdin-filename takes no other path");
+  O.Paths = {O.StdinName};
+  // The one text that is printed must stand by itself.
+  if (O.Command == Options::Fix && !O.Diff && O.Format == Options::Text &&
+      !O.NoHelpers) {
+    O.InlineHelpers = true;
+    O.HelperPath.clear();
+  }
+  return Error::success();
+}
+
+Error validate(Options &O) {
+  FPIN_CHECK(checkCombinations(O));
   if (O.Quick && !O.RunCommand.empty())
     return fail("--quick runs none of your code, so it does not take --run");
   if (!O.RunCommand.empty() && splitShellWords(O.RunCommand).empty())
     return fail("--run needs a command");
   if (O.Command == Options::Verify && O.Paths.size() != 2 &&
-      (O.Revision + O.NewFlags + O.NewNvcc + O.NewPython).empty())
+      (O.Revision + O.NewFlags + O.NewNvcc + O.NewPython + O.StdinName).empty())
     return fail("verify takes two files: OLD and NEW; or --git, --new-flags, "
                 "--new-nvcc or --new-python");
-  if (O.Command == Options::Launches && O.Json)
+  if (O.Command == Options::Launches && O.Format != Options::Text)
     return fail("launches writes YAML, and takes no --format");
   if (is_contained({Options::Doctor, Options::ListRules}, O.Command) &&
       !O.Paths.empty())
@@ -262,13 +291,18 @@ Error validate(Options &O) {
   if (O.Paths.empty())
     for (const Position &Where : O.At)
       O.Paths.push_back(Where.File);
-  return Error::success();
+  return resolveRootAndStdin(O);
 }
 
 } // namespace
 
-StringRef usage() { return Usage; }
 StringRef nameOf(Options::CommandType Command) { return CommandNames[Command]; }
+
+Error Options::set(StringRef Name, StringRef Value) {
+  std::vector<Flag> Flags = flagsOf(*this);
+  return find_if(Flags, [&](const Flag &Each) { return Each.Name == Name; })
+      ->Take(Value);
+}
 
 Expected<Options> Options::parse(ArrayRef<StringRef> Words) {
   Options O;
@@ -293,7 +327,7 @@ Expected<Options> Options::parse(ArrayRef<StringRef> Words) {
     }
     if (Word == "--help" || Word == "-h")
       return Options();
-    if (!Word.starts_with("-")) {
+    if (!Word.starts_with("-") || Word == "-") {
       O.Paths.push_back(Word.str());
       continue;
     }
@@ -304,16 +338,21 @@ Expected<Options> Options::parse(ArrayRef<StringRef> Words) {
       return unknown("option", Key,
                      SmallVector<StringRef>(map_range(
                          Flags, [](const Flag &Each) { return Each.Name; })));
-    if (!F->Commands.empty() && !is_contained(F->Commands, O.Command))
+    if (!takes(O.Command, *F))
       return fail(Name + " does not take " + Key);
     bool IsSwitch = !F->Take;
     if (IsSwitch ? !Value.empty() : Value.empty() && Words.empty())
       return fail(Key + (IsSwitch ? " takes no value" : " needs a value"));
-    if (IsSwitch)
+    if (IsSwitch) {
       *F->Switch = true;
-    else
-      FPIN_CHECK(
-          F->Take(Value.empty() ? Words.consume_front() : Value.ltrim('=')));
+    } else {
+      Value = Value.empty() ? Words.consume_front() : Value.ltrim('=');
+      FPIN_CHECK(F->Take(Value));
+    }
+    O.Given.emplace(Key);
+    if ((O.Command == Batch || O.Command == Mcp) &&
+        (IsSwitch || !Value.empty()))
+      forward(Key, Value, O);
   }
   FPIN_CHECK(validate(O));
   return O;

@@ -1,6 +1,6 @@
 #include "tools/Pairs.h"
-#include "support/Parallel.h"
 #include "tools/CudaUnit.h"
+#include "tools/SourceSet.h"
 #include "tools/Tree.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -11,25 +11,15 @@ using namespace llvm;
 namespace fpin {
 namespace {
 
-bool liesIn(StringRef Path, StringRef Folder) {
-  return Path == Folder || isUnder(Path, Folder);
-}
-
 /// Makes the include paths that lead into one folder lead into the other.
 void redirect(BuildSpec &Spec, const std::string &From, const std::string &To) {
-  for (size_t At = 0; At < Spec.Flags.size(); ++At) {
-    StringRef Flag = Spec.Flags[At];
-    bool Follows =
-        At && is_contained({"-I", "--include-path", "-isystem",
-                            "--system-include", "-include", "--pre-include"},
-                           Spec.Flags[At - 1]);
-    if (!Follows && (!Flag.consume_front("-I") || Flag.empty()))
-      continue;
-    std::string Path = realPath(Flag, Spec.Directory);
+  mapIncludePaths(Spec.Flags, [&](StringRef Given) {
+    std::string Path = realPath(Given, Spec.Directory);
     // One folder may lie inside the other.
-    if (liesIn(Path, From) && !(isUnder(To, From) && liesIn(Path, To)))
-      Spec.Flags[At] = (Follows ? "" : "-I") + To + Path.substr(From.size());
-  }
+    return liesIn(Path, From) && !(isUnder(To, From) && liesIn(Path, To))
+               ? To + Path.substr(From.size())
+               : Given.str();
+  });
 }
 
 const Dependency *firstRead(const Build &B,
@@ -44,15 +34,19 @@ const Dependency *firstRead(const Build &B,
 Expected<Pairing> Pairing::create(Invocation &Run) {
   const Options &Opts = Run.Opts;
   std::vector<std::string> Paths;
-  for (const std::string &Given :
-       Opts.Paths.empty() ? std::vector<std::string>{"."} : Opts.Paths) {
+  for (const std::string &Given : !Opts.Paths.empty() ? Opts.Paths
+                                  : !Opts.DefaultPaths.empty()
+                                      ? Opts.DefaultPaths
+                                      : std::vector<std::string>{"."}) {
     if (!sys::fs::exists(Given))
       return fail(Given + ": no such file");
     Paths.push_back(realPath(Given));
+    if (!Opts.Root.empty() && !liesIn(Paths.back(), Opts.Root))
+      return fail(Given + " is outside the root, " + Opts.Root);
   }
   FPIN_TRY(Planner, BuildPlanner::create(Run));
   Pairing P(Run, std::move(Planner));
-  if (Paths.size() == 2 && Opts.Revision.empty()) {
+  if (Opts.Paths.size() == 2 && Opts.Revision.empty()) {
     P.Old = Paths[0];
     P.New = Paths[1];
     bool AreFolders =
@@ -83,24 +77,15 @@ Expected<Pairing> Pairing::create(Invocation &Run) {
 }
 
 Error Pairing::addPaths(ArrayRef<std::string> Paths) {
-  std::set<std::string> Known = Planner.knownSources(), Headers;
-  for (const std::string &Path : Paths) {
-    if (!sys::fs::is_directory(Path)) {
-      (isPython(Path)                ? Modules
-       : isSweep() && isHeader(Path) ? Headers
-                                     : Sources)
-          .insert(Path);
-      continue;
-    }
-    for (const std::string &File : listSources(Path))
-      if (isCudaSource(File))
-        Sources.insert(File);
-      else if (mayHoldTriton(File))
-        Modules.insert(File);
-    for (const std::string &File : Known)
-      if (!isCudaSource(File) && belongsTo(File, Path))
-        Sources.insert(File);
+  // OLD may have any name.
+  if (!isSweep() && !sys::fs::is_directory(Old)) {
+    (isPython(Old) ? Modules : Sources).insert(Old);
+    return Error::success();
   }
+  FPIN_TRY(Found, SourceSet::select(*Run, Planner, Paths));
+  Sources = Found.Sources;
+  Modules = Found.Modules;
+  const std::set<std::string> &Headers = Found.Headers;
   if (Headers.empty())
     return Error::success();
   Wanted = Sources;
@@ -189,13 +174,13 @@ Expected<UnitPair> Pairing::pairOf(const BuildSpec &Spec,
   }
   FPIN_CHECK(applyNewBuild(After));
   bool IsSameBuild = Before == After;
-  FPIN_TRY(Now, NvccBuild::create(After, Run->Store));
+  FPIN_TRY(Now, NvccBuild::create(After, Run->Store, Run->overlay()));
   if (!Wanted.empty() && !firstRead(Now, [&](const std::string &Each) {
         return Wanted.contains(Each);
       }))
     return UnitPair();
   if (Past && IsSameBuild && !firstRead(Now, [&](const std::string &Each) {
-        return Past->Then.Texts.contains(Each) || Past->Added.contains(Each);
+        return Past->hasChanged(Each);
       }))
     return UnitPair();
   Expected<NvccBuild> Then =
@@ -234,7 +219,7 @@ std::vector<UnitPair> Pairing::cuda() {
       Run->error("", Found.takeError());
   }
   std::vector<UnitPair> Pairs(Specs.size());
-  forEachIndex(Specs.size(), Run->Opts.Threads, [&](size_t Index) {
+  Run->forEach(Specs.size(), [&](size_t Index) {
     if (Expected<UnitPair> Both =
             pairOf(Specs[Index].second, Specs[Index].first))
       Pairs[Index] = std::move(*Both);
@@ -249,16 +234,17 @@ Expected<std::vector<UnitPair>> Pairing::triton() {
   if (Modules.empty())
     return std::vector<UnitPair>();
   const Options &Opts = Run->Opts;
-  FileTexts Revised;
+  Snapshot Revised;
   if (Past)
-    copy_if(Past->Then.Texts, std::inserter(Revised, Revised.end()),
+    copy_if(Past->Then.Texts, std::inserter(Revised.Texts, Revised.Texts.end()),
             [](const auto &Entry) { return isPython(Entry.first); });
   FPIN_TRY(Started, TritonPlanner::create(*Run, Revised));
   OldTriton = std::move(Started);
   // The two versions may be modules of one name, so each has its own Python.
-  FPIN_TRY(Other, startTriton(Opts.NewPython.empty() ? findPython(Opts)
-                                                     : Opts.NewPython,
-                              Run->tritonArchitectures()[0]));
+  FPIN_TRY(
+      Other,
+      startTriton(Opts.NewPython.empty() ? findPython(Opts) : Opts.NewPython,
+                  Run->tritonArchitectures()[0], Run->Unsaved, Opts.TimeLimit));
   NewTriton = std::move(Other);
 
   // The old version says which specialisations there are.
@@ -267,7 +253,7 @@ Expected<std::vector<UnitPair>> Pairing::triton() {
   std::vector<std::unique_ptr<TritonUnit>> Units =
       OldTriton->unitsOf(Modules, /*AskedFor=*/true);
   std::vector<UnitPair> Pairs(Units.size());
-  forEachIndex(Units.size(), Opts.Threads, [&](size_t Index) {
+  Run->forEach(Units.size(), [&](size_t Index) {
     const TritonBuild &Before = Units[Index]->build();
     const Specialisation &Spec = Before.spec();
     std::string File = twinOf(Spec.File);

@@ -11,13 +11,14 @@ namespace {
 /// In the deepest folder that holds all of \p Users, unless an earlier run has
 /// put one further up, as far as \p Top.
 std::string defaultPath(ArrayRef<std::string> Users, StringRef Name,
-                        StringRef Top) {
+                        StringRef Top, StringRef Root) {
+  if (!Root.empty() && isUnder(Root, Top))
+    Top = Root;
   StringRef Folder = sys::path::parent_path(Users[0]);
   for (const std::string &File : Users)
     while (!isUnder(File, Folder))
       Folder = sys::path::parent_path(Folder);
-  for (StringRef Up = Folder; Up == Top || isUnder(Up, Top);
-       Up = sys::path::parent_path(Up))
+  for (StringRef Up = Folder; liesIn(Up, Top); Up = sys::path::parent_path(Up))
     if (sys::fs::exists(Up + "/" + Name))
       return (Up + "/" + Name).str();
   return (Folder + "/" + Name).str();
@@ -63,14 +64,20 @@ std::string importOf(StringRef Module) {
 
 } // namespace
 
-Expected<HelperPlacement> placeHelpers(const Project &P, const Options &Opts) {
+Expected<HelperPlacement> placeHelpers(const Project &P,
+                                       const Invocation &Run) {
+  const Options &Opts = Run.Opts;
+  // A list of replacements cannot make a file, so there helpers go into the
+  // edited one.
+  bool MakesFiles = Opts.ExportPath.empty() &&
+                    (Opts.Format != Options::Sarif || Opts.writesSources());
   HelperPlacement Result;
   std::vector<std::string> CudaUsers;
   // Python finds a module in the same package, or beside a file that has none.
   std::map<StringRef, std::vector<std::string>> PythonUsers;
   for (const Target &T : P.Targets) {
     const std::string &File = T.Where.Where.File;
-    if (Opts.InlineHelpers || (T.Unwanted && T.How.RuleName != "fma") ||
+    if (Opts.InlineHelpers || (T.Unwanted && !Run.unfusesChosenSites()) ||
         T.How.Choices.empty() || !T.How.UsesHelpers)
       continue;
     StringRef Top = T.Where.Triton ? topPackageOf(File) : "";
@@ -83,17 +90,20 @@ Expected<HelperPlacement> placeHelpers(const Project &P, const Options &Opts) {
     Result.Path = chosenPath(Opts, DefaultHelperFile);
     if (Result.Path.empty())
       Result.Path = defaultPath(CudaUsers, DefaultHelperFile,
-                                projectRootOf(CudaUsers[0]));
+                                projectRootOf(CudaUsers[0]), Opts.Root);
     FPIN_TRY(Existing, textOf(Result.Path));
     Result.Existing = Existing;
+    if (Existing.empty() && !MakesFiles)
+      Result.Path.clear();
   }
   for (const auto &[Top, Users] : PythonUsers) {
     std::string Path = chosenPath(Opts, DefaultHelperModule);
     if (Path.empty())
-      Path = defaultPath(Users, DefaultHelperModule, Top);
+      Path = defaultPath(Users, DefaultHelperModule, Top, Opts.Root);
     FPIN_TRY(Existing, textOf(Path));
     for (const std::string &File : Users)
-      Result.Modules[File] = {Path, Existing, importOf(Path)};
+      if (!Existing.empty() || MakesFiles)
+        Result.Modules[File] = {Path, Existing, importOf(Path)};
   }
   return Result;
 }

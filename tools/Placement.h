@@ -8,7 +8,7 @@
 namespace fpin {
 
 llvm::Expected<HelperPlacement> placeHelpers(const Project &P,
-                                             const Options &Opts);
+                                             const Invocation &Run);
 
 } // namespace fpin
 

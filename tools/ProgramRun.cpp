@@ -26,6 +26,8 @@ Error watchCuda(const bundle::Bundle &Wanted, const ScratchDirectory &Folder,
                 Command &Cmd) {
   std::string Library = besideProgram("libfpin-capture.so");
   if (!sys::fs::exists(Library))
+    Library = besideProgram("../lib/fpin/libfpin-capture.so");
+  if (!sys::fs::exists(Library))
     return fail("--run needs " + Library + ", which is missing");
   Cmd.Environment.push_back("CUDA_INJECTION64_PATH=" + Library);
   if (std::optional<std::string> Cupti = expectedToOptional(findCupti()))

@@ -2,7 +2,7 @@
 #ifndef FPIN_TOOLS_PROJECT_H
 #define FPIN_TOOLS_PROJECT_H
 
-#include "tools/Builds.h"
+#include "tools/Exemptions.h"
 #include "tools/Specialisations.h"
 
 namespace fpin {
@@ -19,15 +19,19 @@ struct Target {
   Plan How;
   /// The reference's instructions that it became, by kernel.
   std::map<KernelId, std::vector<SumUse>> Uses;
-  /// --at leaves it out.
+  /// The run was not asked about it, or passes over it.
   bool Unwanted = false;
+  /// Its kernels need not be pinned for the run to pass.
+  bool IsExcused = false;
 };
 
 class Project {
 public:
   /// Finds, compiles, parses and observes. A file that fails is reported to
   /// \p Run, and the others go on.
-  static llvm::Expected<Project> load(Invocation &Run);
+  static llvm::Expected<Project> load(Invocation &Run, BuildPlanner &Planner,
+                                      const SourceSet &Files,
+                                      Exemptions &Exempt);
 
   /// The sites among the sums \p Moved of a kernel.
   std::set<unsigned> targetsAt(KernelId In,
@@ -40,16 +44,20 @@ public:
   std::vector<Target> Targets;
   /// Every file of the user's that a build reads, as it was read.
   FileTexts Texts;
+  /// The files whose sites were asked for.
+  std::set<std::string> Scope;
+  /// Those for which a hook found no compiler.
+  std::set<std::string> Unbuilt;
 
 private:
-  Project(Invocation &Run, BuildPlanner Planner)
-      : Run(&Run), Planner(std::move(Planner)) {}
+  Project(Invocation &Run, BuildPlanner &Planner, const SourceSet &Files,
+          Exemptions &Exempt)
+      : Run(&Run), Planner(&Planner), Asked(&Files), Exempt(&Exempt) {}
 
-  llvm::Error addPaths();
+  llvm::Error addFiles();
+  void addCuda();
   /// With \p AskedFor, a Python that cannot start is an error.
-  llvm::Error addModules(const std::set<std::string> &Modules,
-                         const std::set<std::string> &NamedModules,
-                         bool AskedFor);
+  llvm::Error addModules(bool AskedFor);
   /// Those of the builds that include none of \p Needed are dropped.
   void addUnits(const std::set<std::string> &Sources, bool Companion,
                 const std::set<std::string> &Needed = {});
@@ -64,22 +72,24 @@ private:
   /// The Python files not yet visited that have Triton code and one of these
   /// words.
   std::set<std::string> callersOf(const std::set<llvm::StringRef> &Names) const;
-  std::set<std::string> includersOf(const std::set<std::string> &Headers) const;
   /// Adds the builds that were not asked for, but include an edited file.
   void addCompanions(std::set<std::string> Edited);
-  void reportUnreached(llvm::ArrayRef<std::string> Headers);
+
+  // These are in Targets.cpp.
   void plan();
+  bool isAskedFor(const Target &T) const;
+  /// Takes its choices away if `fix` may not write them.
+  void withholdEdits(Target &T);
+  void applyBaseline();
   bool isEditable(const std::string &File);
-  /// A reason and advice; empty if the file may be edited.
-  std::pair<std::string, std::string> whyUntouchable(const std::string &File);
 
   Invocation *Run;
-  BuildPlanner Planner;
-  std::set<std::string> Roots, Visited;
-  /// The files that were named, or found in a named folder.
-  std::set<std::string> Named;
-  /// The files whose sites were asked for.
-  std::set<std::string> Scope;
+  BuildPlanner *Planner;
+  const SourceSet *Asked;
+  Exemptions *Exempt;
+  std::set<std::string> Visited;
+  /// The files with an error.
+  std::set<std::string> Broken;
   std::map<std::string, bool> Editable;
   /// Headers with too many includers to build unasked, and how many.
   std::map<std::string, size_t> WidelyIncluded;

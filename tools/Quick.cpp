@@ -1,107 +1,136 @@
-// `fpin check --quick`: lists candidates from the source alone. It compiles
-// nothing, and imports none of the user's code.
+#include "tools/Quick.h"
 #include "matchers/TritonMatcher.h"
-#include "support/Parallel.h"
-#include "tools/Builds.h"
-#include "tools/Commands.h"
 #include "tools/Findings.h"
 #include "tools/Specialisations.h"
 #include "tools/Tree.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
+#include "verify/Toolchain.h"
 
 using namespace llvm;
 
 namespace fpin {
 namespace {
 
-/// The sites of one file, and the texts that they lie in.
-struct Matched {
-  std::vector<Site> Sites;
-  FileTexts Texts;
-};
-
-Error matchCuda(const BuildSpec &Spec, const Cache &Store, Matched &Into) {
-  FPIN_TRY(B, NvccBuild::create(Spec, Store));
-  std::string Root = projectRootOf(Spec.Source);
-  for (const Dependency &File : B.dependencies())
-    if (File.Real == Spec.Source || belongsTo(File.Real, Root)) {
-      FPIN_TRY(Text, readFile(File.Real));
-      Into.Texts[File.Real] = Text;
-    }
-  FPIN_TRY(Parsed, parseSource(B, Into.Texts));
-  Into.Sites = std::move(Parsed.Sites);
-  return Error::success();
+Expected<ParseResult> matchCuda(Invocation &Run, const BuildSpec &Spec) {
+  FPIN_TRY(Text, Run.readSource(Spec.Source));
+  FPIN_CHECK(checkSourceText(Text));
+  bool HasToolkit = !Spec.Nvcc.empty();
+  ParseRequest Request{Spec.Source, Spec.Directory, "sm_90", "c++17",
+                       "",          Spec.Flags};
+  std::set<std::string> SearchPath;
+  mapIncludePaths(Request.PreprocessorArguments, [&](StringRef Path) {
+    return *SearchPath.insert(absolutePath(Path, Spec.Directory)).first;
+  });
+  if (HasToolkit) {
+    FPIN_TRY(B, NvccBuild::plan(Spec, Run.Store));
+    Request = requestFor(B);
+    SearchPath = B.searchPath();
+  }
+  Request.Texts = &Run.Unsaved.Texts;
+  append_range(Request.Revised, make_first_range(Run.Unsaved.Texts));
+  Request.FindsTexts = true;
+  FPIN_TRY(Parsed, parseCuda(Request));
+  // Without the toolkit its headers are bound to be missing.
+  for (StringRef Problem : Parsed.Errors)
+    if (HasToolkit && Problem.ends_with("file not found") &&
+        Parsed.Texts.contains(
+            realPath(Problem.split(':').first, Spec.Directory)))
+      return fail(Problem);
+  std::vector<Dependency> Read;
+  for (const std::string &File : make_first_range(Parsed.Texts))
+    Read.push_back({File, File});
+  for (const std::string &File : Parsed.SystemHeaders)
+    Read.push_back({File, File, /*System=*/true});
+  for (const std::string &Path : inputsOf(Read, SearchPath))
+    Run.Store.watch(Path);
+  return std::move(Parsed);
 }
 
-Error matchTriton(const std::string &File, Python &Reader, Matched &Into) {
+Expected<ParseResult> matchTriton(Invocation &Run, const std::string &File,
+                                  Python &Reader) {
+  Run.Store.watch(File);
   FPIN_TRY(Answer,
            Reader.ask(json::Object{{"do", "candidates"}, {"file", File}}));
-  FPIN_TRY(Text, readFile(File));
-  Into.Texts[File] = Text;
+  FPIN_TRY(Text, Run.readSource(File));
+  ParseResult Found{.Texts = {{File, Text}}};
   for (const json::Value &Item : itemsAt(Answer, "sites"))
-    Into.Sites.push_back(readTritonSite(fieldsIn(Item)));
-  return Error::success();
+    Found.Sites.push_back(readTritonSite(fieldsIn(Item)));
+  return Found;
 }
 
 } // namespace
 
-Error runQuickCheck(Invocation &Run) {
-  std::vector<std::string> Paths = Run.Opts.Paths;
-  if (Paths.empty())
-    Paths.emplace_back(".");
-  std::set<std::string> Files;
-  for (const std::string &Given : Paths) {
-    std::string Path = realPath(Given);
-    if (!sys::fs::exists(Path))
-      return fail(Given + ": no such file or directory");
-    if (!sys::fs::is_directory(Path)) {
-      if (!isCudaSource(Path) && !isHeader(Path) && !isPython(Path))
-        return fail(Given + " is not a CUDA source, a header or a Python file");
-      Files.insert(Path);
-      continue;
-    }
-    for (const std::string &File : listSources(Path))
-      if (isCudaSource(File) || mayHoldTriton(File))
-        Files.insert(File);
-  }
-  if (Files.empty())
-    return fail("no .cu file and no Triton kernel in " + join(Paths, ", "));
-
-  FPIN_TRY(Planner, BuildPlanner::create(Run));
+void listCandidates(Invocation &Run, BuildPlanner &Planner, Exemptions &Exempt,
+                    const std::set<std::string> &Files, bool AsStandIn) {
+  auto Fail = [&](const std::string &File, Error Cause) {
+    Run.IsRepeatable = false;
+    AsStandIn ? Run.notCovered(File, toString(std::move(Cause)))
+              : Run.error(File, std::move(Cause));
+  };
+  bool HasNvcc = !errorToBool(findNvcc().takeError());
   std::vector<BuildSpec> Specs;
-  std::vector<std::string> Modules;
+  std::unique_ptr<Python> Reader;
+  if (any_of(Files, isPython))
+    if (Error Cause = startPython(findPython(Run.Opts), Run.Unsaved.Texts)
+                          .moveInto(Reader))
+      Fail("", std::move(Cause));
   for (const std::string &File : Files) {
-    if (isPython(File))
-      Modules.push_back(File);
-    else if (Expected<std::vector<BuildSpec>> Found = Planner.buildsOf(File))
+    if (isPython(File) || !HasNvcc || AsStandIn) {
+      if (Reader || !isPython(File))
+        Specs.push_back({File, realPath("."), "", Run.Opts.CompilerFlags});
+      if (!isPython(File) && !AsStandIn)
+        Run.warn("", "there is no nvcc, so CUDA was read without its headers, "
+                     "and candidates may be missing");
+    } else if (Expected<std::vector<BuildSpec>> Found =
+                   Planner.buildsOf(File)) {
       append_range(Specs, *Found);
-    else
-      Run.error(File, Found.takeError());
+    } else {
+      Fail(File, Found.takeError());
+    }
   }
-  FPIN_TRY(Reader,
-           Modules.empty() ? nullptr : startPython(findPython(Run.Opts)));
-  std::vector<Matched> Results(Specs.size() + Modules.size());
-  forEachIndex(Results.size(), Run.Opts.Threads, [&](size_t Index) {
-    bool IsCuda = Index < Specs.size();
-    const std::string &File =
-        IsCuda ? Specs[Index].Source : Modules[Index - Specs.size()];
-    if (Error Cause = IsCuda
-                          ? matchCuda(Specs[Index], Run.Store, Results[Index])
-                          : matchTriton(File, *Reader, Results[Index]))
-      Run.error(File, std::move(Cause));
-  });
 
-  std::map<Position, SiteReport> Candidates;
-  for (const Matched &Each : Results)
-    for (const Site &S : Each.Sites)
-      for (unsigned Side : {0, 1})
-        if (mayFuse(S, Side))
-          Candidates.try_emplace(S.Where,
-                                 describeSite(S, Plan::Candidate, Side,
-                                              Each.Texts.at(S.Where.File)));
-  append_range(Run.Out.Sites, make_second_range(Candidates));
-  return Error::success();
+  std::mutex Lock;
+  std::map<Position, std::pair<Exemption, SiteReport>> Candidates;
+  Run.forEach(Specs.size(), [&](size_t Index) {
+    const std::string &Source = Specs[Index].Source;
+    Run.progress("reading " + displayPath(Source));
+    Expected<ParseResult> Found = isPython(Source)
+                                      ? matchTriton(Run, Source, *Reader)
+                                      : matchCuda(Run, Specs[Index]);
+    if (!Found)
+      return Fail(Source, Found.takeError());
+    std::map<std::string, bool> IsOwn{{Source, true}};
+    std::scoped_lock Guard(Lock);
+    Run.Out.Checked.insert(Source);
+    for (const Site &S : Found->Sites) {
+      const std::string &File = S.Where.File, &Text = Found->Texts.at(File);
+      if ((!mayFuse(S, 0) && !mayFuse(S, 1)) || Candidates.contains(S.Where))
+        continue;
+      if (!IsOwn.contains(File))
+        IsOwn[File] =
+            !Run.isOffLimits(File) && belongsTo(File, projectRootOf(Source));
+      if (!IsOwn[File])
+        continue;
+      SiteReport Described =
+          describeSite(S, Plan::Candidate, !mayFuse(S, 0), Text);
+      Described.Rule = Run.Active.Name;
+      Described.IsAdvisory = AsStandIn;
+      Candidates[S.Where] = {Exempt.of(S, Described.Rule, Text), Described};
+    }
+  });
+  if (Reader)
+    Run.watchInputsOf(*Reader);
+
+  std::vector<const SiteReport *> Open;
+  std::vector<BaselineEntry> Entries;
+  for (const auto &[Kind, Described] : make_second_range(Candidates)) {
+    Run.Out.Ignored += Kind == Exemption::Ignored;
+    if (Kind == Exemption::None)
+      Entries.push_back(BaselineEntry::of(*Open.emplace_back(&Described)));
+  }
+  for (auto [Described, IsAccepted] :
+       zip(Open, Exempt.Accepted.covers(Entries)))
+    IsAccepted ? (void)++Run.Out.Baselined
+               : Run.Out.Sites.push_back(*Described);
 }
 
 } // namespace fpin

@@ -43,8 +43,7 @@ std::string KernelReport::costWarning() const {
 std::vector<const KernelReport *> Report::blockers() const {
   std::vector<const KernelReport *> Found;
   for (const KernelReport &K : Kernels)
-    if (!Rule.OthersName.empty() && applies(K) && !Builds[K.Build].Companion &&
-        !K.isSafe())
+    if (blocks(K))
       Found.push_back(&K);
   return Found;
 }
@@ -81,10 +80,37 @@ ExitStatus Report::exitStatus() const {
            : Worst == Verdict::Unproven ? ExitUnproven
                                         : ExitClean;
   }
-  bool SitesLeft =
-      any_of(Sites, [](const SiteReport &S) { return S.Replacement.empty(); });
-  return SitesLeft || (!Narrowed && !blockers().empty()) ? ExitFindings
-                                                         : ExitClean;
+  bool HasFindings =
+      any_of(Sites,
+             [](const SiteReport &S) {
+               return S.Replacement.empty() && !S.IsAdvisory;
+             }) ||
+      any_of(Kernels, [&](const KernelReport &K) { return countsAgainst(K); });
+  return HasFindings && !BaselineSize ? ExitFindings : ExitClean;
+}
+
+void Report::absorb(Report Other) {
+  for (SiteReport &S : Other.Sites) {
+    // Its kernels are those of other builds, and its edit was not verified with
+    // these.
+    S.Kernels.clear();
+    S.Suggestion.clear();
+    Sites.push_back(std::move(S));
+  }
+  append_range(Errors, Other.Errors);
+  append_range(Warnings, Other.Warnings);
+  append_range(NotCovered, Other.NotCovered);
+  Ignored += Other.Ignored;
+  Baselined += Other.Baselined;
+  Checked.merge(Other.Checked);
+  RulesRun.merge(Other.RulesRun);
+}
+
+void Report::sortProblems() {
+  for (std::vector<FileProblem> *List : {&Errors, &Warnings, &NotCovered}) {
+    sort(*List);
+    List->erase(unique(*List), List->end());
+  }
 }
 
 } // namespace fpin

@@ -3,6 +3,7 @@
 #define FPIN_TOOLS_REPORT_H
 
 #include "rewriters/Plan.h"
+#include "support/Files.h"
 #include "tools/Options.h"
 #include "verify/Cubin.h"
 #include "verify/Verdict.h"
@@ -37,14 +38,22 @@ struct UseReport {
 struct SiteReport {
   Position Where;
   std::string SourceLine, Expression;
+  /// Of the operator, and of the whole expression.
+  unsigned Offset = 0;
+  TextRange Range;
   /// The operand that holds the product.
   std::string Product;
   Plan::FindingType Finding = Plan::Unfused;
-  /// What a rule with patterns says of it. An empty rule is the report's.
-  std::string Rule, Message;
+  std::string Rule;
+  /// What a rule with patterns says of it.
+  std::string Message;
   Fragility Fragile = Fragility::None;
   /// Its new text; empty if it stays implicit.
   std::string Replacement;
+  /// For `check`, if it sought edits: the text that `fix` would give it.
+  std::string Suggestion;
+  /// It does not fail the run.
+  bool IsAdvisory = false;
   /// Why `fix` left it, and what the user can do.
   std::string Reason, Advice;
   /// Indices into the report's kernels.
@@ -60,14 +69,15 @@ struct KernelReport {
   /// The new source under the same flags; unset for `check`.
   std::optional<Comparison> Kept;
   /// The new source, or for `check` the original, with fusion off; or in
-  /// another
-  /// rule's other builds.
+  /// another rule's other builds.
   std::optional<Comparison> FusionOff;
   Cost Before;
   std::optional<Cost> After;
   bool HasFloatAtomics = false;
   /// By the command of --run; unset if nobody looked out for it.
   std::optional<bool> Launched;
+  /// An ignore comment or the baseline accepts that it is not pinned.
+  bool IsExcused = false;
 
   bool isNondeterministic() const {
     return HasFloatAtomics || (Kept && Kept->Gpu &&
@@ -111,6 +121,7 @@ struct Report {
   std::string TargetNote;
   /// Only some sites were asked for, so the others do not count against it.
   bool Narrowed = false;
+  bool IsHook = false;
   /// `verify` compares each source with itself, and lists only what changes.
   bool IsSweep = false;
   std::vector<BuildReport> Builds;
@@ -118,7 +129,15 @@ struct Report {
   std::vector<KernelReport> Kernels;
   std::vector<FileProblem> Errors, Warnings, NotCovered;
 
-  std::vector<std::string> ChangedFiles;
+  /// How many sites were passed over.
+  unsigned Ignored = 0, Baselined = 0;
+  std::string BaselinePath;
+  /// Set if the baseline was written.
+  std::optional<size_t> BaselineSize;
+  /// The files whose sites are all here, and the rules that were run.
+  std::set<std::string> Checked, RulesRun;
+
+  std::vector<FileChange> Changes;
   std::string Patch, LaunchFile;
   bool Written = false;
 
@@ -129,15 +148,27 @@ struct Report {
   bool applies(const KernelReport &K) const {
     return Builds[K.Build].WhyInert.empty();
   }
+  bool blocks(const KernelReport &K) const {
+    return !Rule.OthersName.empty() && applies(K) &&
+           !Builds[K.Build].Companion && !K.isSafe();
+  }
+  /// Whether it fails the run.
+  bool countsAgainst(const KernelReport &K) const {
+    return blocks(K) && !Narrowed && !IsHook && !K.IsExcused;
+  }
   /// The kernels that stand in the way of turning fusion off.
   std::vector<const KernelReport *> blockers() const;
   /// For `fma`: whether it is safe to turn fusion off. Unset if nothing that
-  /// the
-  /// rule applies to was checked.
+  /// the rule applies to was checked.
   std::optional<bool> agrees() const;
   /// For `verify`: the worst of all.
   Verdict overallVerdict() const;
   ExitStatus exitStatus() const;
+
+  /// Takes in the sites and the problems that another rule found.
+  void absorb(Report Other);
+  /// Puts them in an order that does not depend on the threads.
+  void sortProblems();
 };
 
 llvm::StringRef nameOf(Plan::FindingType Finding);
@@ -147,6 +178,7 @@ llvm::StringRef describe(Fragility Kind);
 /// Everything but the errors, which go to another stream.
 void printText(const Report &R, llvm::raw_ostream &Out);
 void printErrors(const Report &R, llvm::raw_ostream &Out);
+void printSarif(const Report &R, llvm::raw_ostream &Out);
 void printJson(const Report &R, llvm::raw_ostream &Out);
 
 } // namespace fpin

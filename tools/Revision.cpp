@@ -73,8 +73,8 @@ Expected<Revision> Revision::read(const std::string &Name,
   std::optional<std::string> Top =
       expectedToOptional(git(Folder, {"rev-parse", "--show-toplevel"}));
   if (!Top)
-    return fail("--git needs git and a checkout, and " + displayPath(Path) +
-                " is in none");
+    return fail("a revision needs git and a checkout, and " +
+                displayPath(Path) + " is in none");
   Revision Result{realPath(StringRef(*Top).rtrim('\n'))};
   std::optional<std::string> Commit = expectedToOptional(
       git(Result.Root, {"rev-parse", "--verify", "--quiet", "--end-of-options",

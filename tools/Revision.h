@@ -12,6 +12,9 @@ struct Revision {
   static llvm::Expected<Revision> read(const std::string &Name,
                                        const std::string &Path);
 
+  bool hasChanged(const std::string &File) const {
+    return Then.Texts.contains(File) || Added.contains(File);
+  }
   /// The changed Python files, and those that may import one, at any remove.
   std::set<std::string> reachedModules() const;
 

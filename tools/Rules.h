@@ -10,6 +10,14 @@ namespace fpin {
 
 llvm::Expected<Rule> chooseRule(const Options &Opts);
 
+/// Fails on a name that is neither built in, nor in one of \p Files.
+llvm::Error checkRuleNames(llvm::ArrayRef<std::string> Names,
+                           llvm::ArrayRef<std::string> Files);
+
+/// Each built-in rule has its own builds, and so a run of its own. The user's
+/// share one.
+llvm::Expected<std::vector<Options>> splitByRule(Options Opts);
+
 /// `fpin rules`.
 ExitStatus runRules(const Options &Opts, llvm::raw_ostream &Out);
 

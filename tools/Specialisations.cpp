@@ -1,9 +1,11 @@
 #include "tools/Specialisations.h"
-#include "support/Parallel.h"
 #include "tools/ProgramRun.h"
 #include "tools/Recording.h"
 #include "tools/Tree.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
 
 using namespace llvm;
@@ -14,6 +16,24 @@ std::string findPython(const Options &Opts) {
   const char *Chosen = std::getenv("FPIN_PYTHON");
   if (!Opts.Python.empty() || (Chosen && *Chosen))
     return Opts.Python.empty() ? Chosen : Opts.Python;
+  std::vector<std::string> Packages = ownSitePackages();
+  if (none_of(Packages,
+              [](const std::string &Folder) {
+                return sys::fs::exists(Folder + "/triton");
+              }) &&
+      sys::fs::exists(besideProgram("../pyvenv.cfg"))) {
+    std::string Path = sys::Process::GetEnv("PATH").value_or("");
+    SmallVector<StringRef> Folders(split(Path, ':'));
+    erase_if(Folders, [](StringRef Folder) {
+      return realPath(Folder) == sys::path::parent_path(ownPath());
+    });
+    if (ErrorOr<std::string> Other = sys::findProgramByName("python3", Folders);
+        Other &&
+        !StringRef(expectedToOptional(readFile(besideProgram("../pyvenv.cfg")))
+                       .value_or(""))
+             .contains("system-site-packages = true"))
+      return *Other;
+  }
   return sys::findProgramByName("python3") ? "python3" : "python";
 }
 
@@ -27,15 +47,18 @@ static std::string recordingPath(const Options &Opts) {
 }
 
 Expected<TritonPlanner> TritonPlanner::create(Invocation &Run,
-                                              const FileTexts &Revised) {
+                                              const Snapshot &Revised) {
   const Options &Opts = Run.Opts;
   FPIN_TRY(Started, startTriton(findPython(Opts), Run.tritonArchitectures()[0],
-                                Revised));
+                                Revised, Opts.TimeLimit));
   TritonPlanner Planner(Run, std::move(Started));
   std::string Path = recordingPath(Opts);
   if (!Opts.RecordingPath.empty() && Opts.RunCommand.empty() &&
       !sys::fs::exists(Path))
     return fail(Opts.RecordingPath + ": no such recording; --run makes one");
+  for (const std::string &Place :
+       {Path, realPath(DefaultRecordingFile, projectRootOf(realPath(".")))})
+    Run.Store.watch(Place);
   FPIN_TRY(Kept, readRecording(Path));
   Planner.Recorded = std::move(Kept);
   if (Opts.RunCommand.empty())
@@ -46,7 +69,8 @@ Expected<TritonPlanner> TritonPlanner::create(Invocation &Run,
     return Planner;
   mergeRecordings(std::move(New), Planner.Recorded);
   if (Opts.RecordingPath.empty() &&
-      (Opts.Command == Options::Verify || Opts.Diff))
+      (Opts.Command == Options::Verify ||
+       (Opts.Command == Options::Fix && !Opts.writesSources())))
     return Planner;
   // A library's kernels are nothing that this project could commit.
   std::string Root = projectRootOf(Path);
@@ -103,7 +127,9 @@ TritonPlanner::specialise(const std::string &File) {
                                      "to the top of its module");
       continue;
     }
-    for (const auto &[Name, Signature] : Run->Opts.Signatures)
+    for (const auto &[Name, Signature] :
+         concat<const std::pair<std::string, std::string>>(
+             Run->Opts.Signatures, Run->Opts.StandingSignatures))
       if (Name == Kernel)
         FPIN_CHECK(addFromPython(json::Object{{"signature", Signature}},
                                  {File, Kernel, {}, Specialisation::Given},
@@ -124,13 +150,14 @@ TritonPlanner::specialise(const std::string &File) {
 std::vector<std::unique_ptr<TritonUnit>>
 TritonPlanner::unitsOf(const std::set<std::string> &Files, bool AskedFor) {
   auto Fail = [&](const std::string &File, const std::string &Why) {
+    Run->IsRepeatable = false;
     AskedFor
         ? Run->error(File, fail(Why))
         : Run->notCovered(File, "it may call an edited function, but " + Why);
   };
   std::vector<std::string> Paths(Files.begin(), Files.end());
   std::vector<std::vector<Specialisation>> ByFile(Paths.size());
-  forEachIndex(Paths.size(), Run->Opts.Threads, [&](size_t Index) {
+  Run->forEach(Paths.size(), [&](size_t Index) {
     if (Expected<std::vector<Specialisation>> Found = specialise(Paths[Index]))
       ByFile[Index] = std::move(*Found);
     else
@@ -144,7 +171,7 @@ TritonPlanner::unitsOf(const std::set<std::string> &Files, bool AskedFor) {
 
   std::vector<std::unique_ptr<TritonUnit>> Units(Wanted.size());
   std::vector<std::string> Failures(Wanted.size());
-  forEachIndex(Wanted.size(), Run->Opts.Threads, [&](size_t Index) {
+  Run->forEach(Wanted.size(), [&](size_t Index) {
     const auto &[Spec, Architecture] = Wanted[Index];
     Run->progress("compiling " + Spec->Kernel + " [" + Architecture + "]");
     if (auto Built =
@@ -168,6 +195,12 @@ TritonPlanner::unitsOf(const std::set<std::string> &Files, bool AskedFor) {
       return Wanted[A].first->Optional < Wanted[B].first->Optional;
     });
     const Specialisation &Spec = *Wanted[First].first;
+    if (any_of(Indices, [&](size_t Index) {
+          return StringRef(Failures[Index]).starts_with("Triton ") ||
+                 StringRef(Failures[Index]).contains("OSError");
+        }))
+      // It crashed, or ran out of time or room, and another run may not.
+      Run->IsRepeatable = false;
     std::string Message =
         (Spec.Kernel + " does not compile in " + Twine(Indices.size()) +
          " of " +

@@ -12,7 +12,7 @@ public:
   /// Starts the user's Python, and runs the command of --run. \p Revised stands
   /// in for files on disk.
   static llvm::Expected<TritonPlanner> create(Invocation &Run,
-                                              const FileTexts &Revised = {});
+                                              const Snapshot &Revised);
 
   /// Compiles each kernel of \p Files in each specialisation and architecture.
   /// What fails is reported: as an error if \p AskedFor, else as not covered.
@@ -40,7 +40,8 @@ private:
   std::set<std::string> SeenKernels;
 };
 
-/// --python, else FPIN_PYTHON, else python3 or python on PATH.
+/// --python, else FPIN_PYTHON, else python3 or python on PATH. An environment
+/// that pip made for fpin alone, as pre-commit has it do, is passed over.
 std::string findPython(const Options &Opts);
 
 } // namespace fpin

@@ -47,6 +47,16 @@ std::string brief(StringRef Code, size_t Limit) {
   return Text.size() > Limit ? Text.substr(0, Limit - 3) + "..." : Text;
 }
 
+std::string findingOf(const SiteReport &S) {
+  std::string Product = "`" + brief(S.Product, 60) + "`";
+  return S.Finding == Plan::Matched     ? S.Message
+         : S.Finding == Plan::Fused     ? Product + " fuses into this sum"
+         : S.Finding == Plan::Candidate ? Product + " may fuse into this sum"
+         : S.Finding == Plan::Mixed
+             ? Product + " fuses into this sum in only some of its uses"
+             : Product + " is free to fuse into a sum, but does not";
+}
+
 void printDetails(const Comparison &C, StringRef Prefix, bool QuotesSource,
                   raw_ostream &Out) {
   if (!C.holds()) {

@@ -37,11 +37,18 @@ public:
       printSite(S);
     if (R.Command == Options::Explain)
       return printProblems();
-    for (auto [Index, B] : enumerate(R.Builds))
-      printBuild(Index, B);
+    if (R.IsHook)
+      return printForHook();
+    std::vector<std::vector<const KernelReport *>> ByBuild(R.Builds.size());
+    for (const KernelReport &K : R.Kernels)
+      ByBuild[K.Build].push_back(&K);
+    for (auto [B, Own] : zip(R.Builds, ByBuild))
+      printBuild(B, Own);
     printQuiet();
     printProblems();
-    if (R.Builds.empty() && !R.Sites.empty())
+    printPassedOver();
+    if (R.Builds.empty() && !R.Sites.empty() &&
+        R.Sites[0].Finding == Plan::Candidate)
       Out << "Found " << counted(R.Sites.size(), "candidate")
           << "; without --quick, the compiler says which fuse.\n";
     if (R.Builds.empty() && R.IsSweep && R.Errors.empty())
@@ -71,27 +78,20 @@ public:
 
 private:
   void printSite(const SiteReport &S) {
-    std::string Product = "`" + brief(S.Product, 60) + "`";
-    std::string Finding =
-        S.Finding == Plan::Matched     ? S.Message
-        : S.Finding == Plan::Fused     ? Product + " fuses into this sum"
-        : S.Finding == Plan::Candidate ? Product + " may fuse into this sum"
-        : S.Finding == Plan::Mixed
-            ? Product + " fuses into this sum in only some of its uses"
-            : Product + " is free to fuse into a sum, but does not";
     bool Pinned = !S.Replacement.empty();
     Out << S.Where.str()
-        << (!Pinned          ? ": warning: "
+        << (!Pinned          ? (S.IsAdvisory ? ": note: " : ": warning: ")
             : R.Rule.isFma() ? ": note: pinned: "
                              : ": note: rewritten: ")
-        << Finding << " [" << (S.Rule.empty() ? R.Rule.Name : S.Rule) << "]\n";
+        << findingOf(S) << " [" << S.Rule << "]\n";
     Out << format_decimal(S.Where.Line, 5) << " | " << S.SourceLine
         << "\n      | ";
     // Tabs keep their width, and a UTF-8 character counts once.
     for (char C : StringRef(S.SourceLine).take_front(S.Where.Column - 1))
       if ((C & 0xC0) != 0x80)
         Out << (C == '\t' ? '\t' : ' ');
-    Out << "^" << (Pinned ? " " + brief(S.Replacement) : "") << "\n";
+    std::string New = S.Replacement + S.Suggestion;
+    Out << "^" << (New.empty() ? "" : " " + brief(New)) << "\n";
     for (const UseReport &Use : S.Uses) {
       Out << "  in " << Use.Build << ": "
           << (!Use.FusedSide   ? "not fused"
@@ -113,9 +113,49 @@ private:
           << S.Advice << "\n";
   }
 
-  void printBuild(unsigned Index, const BuildReport &B) {
-    auto Own = make_filter_range(
-        R.Kernels, [&](const KernelReport &K) { return K.Build == Index; });
+  /// A hook that has nothing to say is silent.
+  void printForHook() {
+    printProblems();
+    Names Inert;
+    for (const BuildReport &B : R.Builds)
+      if (!B.WhyNoFusion.empty())
+        Inert.insert(B.WhyNoFusion);
+    if (!Inert.empty())
+      Out << "fpin: warning: builds with " << listed(Inert)
+          << " do not fuse, and so show no sites\n";
+    if (R.Written)
+      Out << "Rewrote " << counted(R.Changes.size(), "file")
+          << ", with every bit kept.\n";
+    if (size_t Count = count_if(R.Sites, [](const SiteReport &S) {
+          return !S.IsAdvisory && S.Replacement.empty();
+        }))
+      Out << "Found " << counted(Count, "site")
+          << ". For each, write the rounding that you mean; or keep today's "
+             "with `fpin fix"
+          << (is_contained(
+                  map_range(R.Builds,
+                            std::mem_fn(&BuildReport::SignatureOrigin)),
+                  "inferred")
+                  ? " --infer"
+                  : "")
+          << "`; or accept it with a comment `fpin: ignore[" << R.Sites[0].Rule
+          << "]`.\n";
+  }
+
+  void printPassedOver() {
+    if (R.Ignored)
+      Out << "Passed over " << counted(R.Ignored, "site")
+          << " with an ignore comment.\n";
+    if (R.Baselined)
+      Out << "Passed over " << counted(R.Baselined, "site") << " in "
+          << displayPath(R.BaselinePath) << ".\n";
+    if (R.BaselineSize)
+      Out << "Wrote " << displayPath(R.BaselinePath) << ", with "
+          << counted(*R.BaselineSize, "finding")
+          << " that later checks pass over.\n";
+  }
+
+  void printBuild(const BuildReport &B, ArrayRef<const KernelReport *> Own) {
     // The specialisations of a file's Triton kernels share a heading.
     std::string Heading = displayPath(B.File) + " [" + B.Architecture +
                           (B.isTriton() ? ", Triton " : ", nvcc ") +
@@ -139,7 +179,7 @@ private:
                   ? "; check a build without -G\n"
                   : "; --reference fused pins what it gave with fusion on\n");
 
-    for (const KernelReport &K : Own) {
+    for (const KernelReport &K : make_pointee_range(Own)) {
       bool Untouched = !K.Sites && (!K.Kept || K.Kept->holds()) &&
                        (!K.FusionOff || K.FusionOff->holds());
       if (R.Command == Options::Verify ? R.IsSweep && K.isIdentical()
@@ -257,7 +297,7 @@ private:
               : R.Rule.isFma()     ? "The patch pins "
                                    : "The patch rewrites ")
           << Pinned << " of " << counted(R.Sites.size(), "site") << "; "
-          << (R.Written ? "wrote " + counted(R.ChangedFiles.size(), "file")
+          << (R.Written ? "wrote " + counted(R.Changes.size(), "file")
                         : "nothing was written")
           << ".\n";
 

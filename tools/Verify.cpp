@@ -1,5 +1,4 @@
 // `fpin verify`: compares two versions of some kernels, whoever wrote them.
-#include "support/Parallel.h"
 #include "tools/Commands.h"
 #include "tools/Pairs.h"
 #include "tools/ProgramRun.h"
@@ -176,7 +175,7 @@ Error runVerify(Invocation &Run) {
     size_t Known = Cases.size();
     for (UnitPair &Both : Pairs)
       Cases.emplace_back(Run, std::move(Both));
-    forEachIndex(Pairs.size(), Run.Opts.Threads, [&](size_t Index) {
+    Run.forEach(Pairs.size(), [&](size_t Index) {
       if (Error Cause = Cases[Known + Index].prove())
         Run.error("", std::move(Cause));
     });
@@ -192,8 +191,7 @@ Error runVerify(Invocation &Run) {
   if (Cases.empty() && Run.Out.Errors.empty() &&
       (Run.Opts.Revision.empty() || Sources.hasUncovered()))
     return fail("no build could be checked");
-  forEachIndex(Cases.size(), Run.Opts.Threads,
-               [&](size_t Index) { Cases[Index].confirm(); });
+  Run.forEach(Cases.size(), [&](size_t Index) { Cases[Index].confirm(); });
   for (Case &Each : Cases)
     Each.report();
   return Run.writeBundle();

@@ -1,32 +1,29 @@
 #include "verify/Build.h"
 #include "support/Process.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
 
 namespace fpin {
-
-/// Changes whenever the program is replaced.
-static std::string stampOf(const std::string &Program) {
-  sys::fs::file_status Status;
-  if (sys::fs::status(Program, Status))
-    return "";
-  return std::to_string(Status.getSize()) + " " +
-         std::to_string(sys::toTimeT(Status.getLastModificationTime()));
-}
 
 Expected<std::string> Build::runStep(std::vector<std::string> Arguments,
                                      StringRef InputName, StringRef Input,
                                      StringRef OutputName) const {
   std::string Key = digest({Version, stampOf(Arguments[0]),
                             join(Arguments, StringRef("\0", 1)), Input});
+  Store->watch(Arguments[0]);
   return Store->getOrCompute(Key, [&]() -> Expected<std::string> {
     FPIN_TRY(Scratch, ScratchDirectory::create());
     FPIN_CHECK(writeFile(Scratch / InputName, Input));
-    FPIN_TRY(Printed, runChecked({Arguments, Scratch.path(), Environment}));
-    if (OutputName.empty())
-      return std::move(Printed);
+    Expected<std::string> Printed =
+        runChecked({Arguments, Scratch.path(), Environment, TimeLimit});
+    // A tool may not notice that its output was cut short.
+    if (Error Full = writeFile(Scratch / "room", "\n")) {
+      consumeError(Printed.takeError());
+      return Full;
+    }
+    if (!Printed || OutputName.empty())
+      return Printed;
     return readFile(Scratch / OutputName);
   });
 }

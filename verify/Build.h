@@ -5,6 +5,7 @@
 #define FPIN_VERIFY_BUILD_H
 
 #include "support/Cache.h"
+#include "support/Limits.h"
 #include "verify/Overlay.h"
 #include "verify/Variant.h"
 
@@ -38,6 +39,8 @@ public:
   /// Those outside the toolkit and the system.
   const std::vector<Dependency> &dependencies() const { return Own; }
 
+  const Cache &cache() const { return *Store; }
+
   /// The setting that keeps this build from fusing; empty if it fuses.
   virtual std::string whyNoFusion(Fusion Switch) const = 0;
   /// It reads the file as it was in a revision, so its lines are not today's.
@@ -63,6 +66,8 @@ protected:
   std::vector<std::string> Environment, Ptxas;
   std::vector<Dependency> Own;
   const Cache *Store;
+  /// For each step, in seconds.
+  unsigned TimeLimit = DefaultTimeLimitSeconds;
 };
 
 } // namespace fpin

@@ -12,7 +12,9 @@ Expected<Compiled> Compiled::create(const Build &B, const FileTexts &Edited,
   FPIN_TRY(Bytes, B.assemble(Made.Ptx, How));
   FPIN_TRY(Code, Cubin::parse(std::move(Bytes)));
   FPIN_TRY(Ptx, ptx::Module::parse(std::move(Made.Ptx)));
-  return Compiled(B, How, std::move(Ptx), std::move(Code), Made.SharedBytes);
+  Compiled Result(B, How, std::move(Ptx), std::move(Code), Made.SharedBytes);
+  Result.IsEdited = !Edited.empty();
+  return Result;
 }
 
 std::vector<const ptx::Function *> Compiled::entryPoints() const {
@@ -36,12 +38,33 @@ Expected<const sass::Listing &> Compiled::listing() {
   return *Listing;
 }
 
+bool Compiled::isSameUnfused(const ptx::Function &F) {
+  // On a small module ptxas costs a fraction of nvdisasm. A large one is worth
+  // the try only once it is edited, when ptxas should have nothing left to
+  // fuse.
+  constexpr size_t SmallPtxBytes = 64 << 10;
+  if (!F.IsKernel || Listing || !Origin->whyNoFusion(How.Switch).empty() ||
+      (!IsEdited && Ptx->Text.size() > SmallPtxBytes))
+    return false;
+  if (!WithoutFusion) {
+    Variant Off = How;
+    Off.Switch = Fusion::Off;
+    std::optional<std::string> Bytes =
+        expectedToOptional(Origin->assemble(Ptx->Text, Off));
+    WithoutFusion =
+        expectedToOptional(Cubin::parse(Bytes.value_or(""))).value_or(Cubin());
+  }
+  std::string Own = Code.codeOf(F.Name);
+  return !Own.empty() && WithoutFusion->codeOf(F.Name) == Own;
+}
+
 Expected<Subject> Compiled::subject(const ptx::Function &F) {
   if (auto It = Choices.find(&F); It != Choices.end())
     return Subject{*Ptx, F, It->second, Origin->runsInLockstep()};
   Contractions Made;
   if (std::string Why = Origin->whyNoFusion(How.Switch);
-      (Why.empty() || Why == "-G") && leavesPtxasAChoice(*Ptx, F)) {
+      (Why.empty() || Why == "-G") && leavesPtxasAChoice(*Ptx, F) &&
+      !isSameUnfused(F)) {
     FPIN_TRY(Lines, listing());
     // The listing speaks for the real build only if the code is the same.
     bool Faithful =

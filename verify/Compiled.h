@@ -45,6 +45,9 @@ private:
       : Origin(&B), How(How), Ptx(std::move(Ptx)), Code(std::move(Code)),
         SharedBytes(SharedBytes) {}
 
+  /// Whether ptxas is seen to fuse nothing in the kernel, without a listing.
+  bool isSameUnfused(const ptx::Function &F);
+
   const Build *Origin;
   Variant How;
   std::unique_ptr<ptx::Module> Ptx;
@@ -53,6 +56,9 @@ private:
   std::optional<sass::Listing> Listing;
   /// The cubin that the listing shows.
   std::optional<Cubin> Listed;
+  /// Of the same PTX, with ptxas forbidden to fuse.
+  std::optional<Cubin> WithoutFusion;
+  bool IsEdited = false;
   std::map<const ptx::Function *, Contractions> Choices;
   std::set<InstructionRef> Unfused;
 };

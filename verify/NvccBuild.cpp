@@ -1,9 +1,12 @@
 #include "verify/NvccBuild.h"
+#include "support/Serial.h"
+#include "verify/Prune.h"
 #include "verify/Ptx.h"
 #include "verify/Toolchain.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
 
 using namespace llvm;
@@ -13,6 +16,14 @@ namespace {
 
 /// nvcc hands names to a shell, so it gets this one and never the user's.
 constexpr StringLiteral StandIn = "fpin-input.cu";
+
+constexpr StringLiteral PreludePath = "/fpin-prelude.h";
+
+/// What the host preprocessor takes from its environment. The first two list
+/// folders.
+constexpr std::array PreprocessorVariables{"CPATH", "CPLUS_INCLUDE_PATH",
+                                           "GCC_EXEC_PREFIX", "COMPILER_PATH",
+                                           "SOURCE_DATE_EPOCH"};
 
 /// nvcc's temporary names hold its process id, which must not reach a cache
 /// key.
@@ -24,25 +35,53 @@ std::string withoutProcessId(const std::string &Argument) {
 
 } // namespace
 
-Expected<NvccBuild> NvccBuild::create(BuildSpec Spec, const Cache &Store,
-                                      const Snapshot *Past) {
+Expected<NvccBuild> NvccBuild::plan(BuildSpec Spec, const Cache &Store) {
   NvccBuild Result(std::move(Spec), Store);
-  const BuildSpec &S = Result.Spec;
   FPIN_TRY(Steps, Result.dryRun("-cubin"));
   FPIN_CHECK(Result.readSteps(Steps, /*Host=*/false));
-  FPIN_TRY(Version, versionOf(S.Nvcc));
-  Result.Version = Version;
+  for (const std::string &Path :
+       {Result.Spec.Nvcc, Result.Toolkit + "/bin/nvcc.profile",
+        Result.hostCompiler()})
+    Store.watch(Path);
+  return Result;
+}
 
+Expected<NvccBuild> NvccBuild::create(BuildSpec Spec, const Cache &Store,
+                                      const Snapshot *Past) {
+  FPIN_TRY(Result, plan(std::move(Spec), Store));
+  FPIN_CHECK(checkSourceSize(Result.Source));
+  FPIN_TRY(Version, versionOf(Result.Spec.Nvcc));
+  Result.Version = Version;
   if (Past) {
     // What the source includes today, generated files too, is mirrored as well.
     if (std::optional<std::string> Today =
             expectedToOptional(Result.preprocess({})))
       Result.readDependencies(*Today);
     Result.Past = Past;
+    // Unsaved text may include files that no saved one does.
+    NvccBuild Scout = Result;
+    for (const std::string &File : make_first_range(Past->Texts))
+      append_values(Scout.Preprocessor, "-iquote",
+                    sys::path::parent_path(File).str());
+    if (std::optional<std::string> Found =
+            Past->IsPresent ? expectedToOptional(Scout.preprocess({}))
+                            : std::nullopt)
+      Result.readDependencies(*Found);
   }
   FPIN_TRY(Text, Result.preprocess({}));
   Result.readDependencies(Text);
-  return Result;
+  for (const Dependency &File : Result.Own) {
+    Error Beyond = checkSourceSize(File.Real);
+    if (!Beyond)
+      Beyond = checkSourceText(
+          expectedToOptional(Result.textOf(File.Real)).value_or(""));
+    if (Beyond)
+      return fail(
+          (File.Real == Result.Source ? "" : displayPath(File.Real) + ": ") +
+          toString(std::move(Beyond)));
+  }
+  Result.Fingerprint = digest({Text});
+  return std::move(Result);
 }
 
 void NvccBuild::readDependencies(StringRef Text) {
@@ -62,6 +101,15 @@ void NvccBuild::readDependencies(StringRef Text) {
 Expected<std::string> NvccBuild::dryRun(StringRef Phase) const {
   Command DryRun{{Spec.Nvcc, "--dryrun", Phase.str()}, Spec.Directory};
   append_range(DryRun.Arguments, Spec.Flags);
+  // nvcc refuses, or garbles, a path with a quote.
+  std::vector<std::string> Hidden;
+  mapIncludePaths(DryRun.Arguments, [&](StringRef Path) {
+    if (Path.find_first_of("'\"\\") == StringRef::npos ||
+        Path.starts_with("\""))
+      return Path.str();
+    Hidden.push_back(Path.str());
+    return "fpin-path-" + utostr(Hidden.size() - 1) + "-";
+  });
   if (Spec.Target)
     append_values(DryRun.Arguments, "-gencode",
                   "arch=" + Spec.Target->Virtual +
@@ -72,6 +120,14 @@ Expected<std::string> NvccBuild::dryRun(StringRef Phase) const {
     SmallVector<StringRef> Lines(split(StringRef(Said.Err).trim(), '\n'));
     erase_if(Lines, [](StringRef Line) { return Line.starts_with("#$"); });
     return fail(join(Lines, "\n"));
+  }
+  // nvcc has put each of them in double quotes.
+  for (auto [Index, Path] : enumerate(Hidden)) {
+    std::string Escaped;
+    for (char C : Path)
+      Escaped += (C == '"' || C == '\\' ? "\\" : "") + std::string(1, C);
+    std::string Name = "fpin-path-" + utostr(Index) + "-";
+    Said.Err = join(SmallVector<StringRef>(split(Said.Err, Name)), Escaped);
   }
   return std::move(Said.Err);
 }
@@ -113,6 +169,10 @@ Error NvccBuild::readSteps(StringRef DryRun, bool Host) {
     ErrorOr<std::string> Found = sys::findProgramByName(Step->front(), Path);
     if (!Found)
       return fail("nvcc needs " + Step->front() + ", which is not on PATH");
+    // One that appears earlier on PATH would take its place.
+    for (StringRef Folder : Path)
+      Store->watch(
+          absolutePath(Step->front(), absolutePath(Folder, Spec.Directory)));
     Step->front() = absolutePath(*Found, Spec.Directory);
   }
   for (std::string &Argument : concat<std::string>(Cicc, Ptxas)) {
@@ -130,10 +190,47 @@ Expected<std::string> NvccBuild::preprocess(const FileTexts &Given,
   FileTexts Edited = Given;
   if (Past)
     Edited.insert(Past->Texts.begin(), Past->Texts.end());
+  std::string Settings = toBytes(ownStamp(), Preprocessor, Cicc, Spec.Source,
+                                 Spec.Directory, Edited, Prelude.str());
+  for (const char *Name : PreprocessorVariables)
+    Settings += toBytes(sys::Process::GetEnv(Name));
+  std::string Key = digest({Settings, stampOf(hostCompiler())});
+  if (std::optional<std::string> Known = Store->recall(Key))
+    return std::move(*Known);
+  int64_t Start = fileClock();
+  FPIN_TRY(Text, runPreprocessor(Edited, Prelude));
+  std::vector<Dependency> Read = dependenciesOf(Text, Spec.Directory);
+  // The prelude seems to lie in the root folder.
+  erase_if(Read,
+           [](const Dependency &File) { return File.Spelled == PreludePath; });
+  Store->remember(Key, Text, inputsOf(Read, searchPath()), Start);
+  return std::move(Text);
+}
+
+std::set<std::string> NvccBuild::searchPath() const {
+  std::set<std::string> Folders{"/usr/local/include"};
+  std::vector<std::string> Arguments = Preprocessor;
+  for (const char *Name : ArrayRef(PreprocessorVariables).take_front(2))
+    if (const char *List = std::getenv(Name))
+      for (StringRef Folder : split(List, ':'))
+        append_values(Arguments, "-I", Folder.str());
+  for (auto [Index, Argument] : enumerate(Arguments)) {
+    StringRef Path = Argument;
+    if (Index &&
+        is_contained({"-I", "-iquote", "-isystem"}, Arguments[Index - 1]))
+      Folders.insert(absolutePath(Path, Spec.Directory));
+    else if (Path.consume_front("-I") && !Path.empty())
+      Folders.insert(absolutePath(Path, Spec.Directory));
+  }
+  return Folders;
+}
+
+Expected<std::string> NvccBuild::runPreprocessor(const FileTexts &Edited,
+                                                 StringRef Prelude) const {
   FPIN_TRY(Scratch, ScratchDirectory::create());
   // The toolkit's headers need no copy, so a build without edits has none.
   std::string Root = Scratch / "tree";
-  Command Cmd{{Preprocessor[0]}, Spec.Directory, Environment};
+  Command Cmd{{Preprocessor[0]}, Spec.Directory, Environment, TimeLimit};
   if (!Edited.empty()) {
     FPIN_CHECK(mirror(Root, Own, Edited));
     if (Past)
@@ -161,8 +258,8 @@ Expected<std::string> NvccBuild::preprocess(const FileTexts &Given,
     Cmd.Arguments = Preprocessor;
   }
   if (!Prelude.empty()) {
-    FPIN_CHECK(writeFile(Root + "/fpin-prelude.h", Prelude));
-    append_values(Cmd.Arguments, "-include", Root + "/fpin-prelude.h");
+    FPIN_CHECK(writeFile(Root + PreludePath, Prelude));
+    append_values(Cmd.Arguments, "-include", Root + PreludePath.str());
   }
   Cmd.Arguments.push_back(Edited.empty() ? Spec.Source : Root + Spec.Source);
   Expected<std::string> Text = runChecked(Cmd);
@@ -198,6 +295,20 @@ Expected<std::string> NvccBuild::compileToPtx(StringRef Preprocessed,
                             : Preprocessed.str(),
                    "unit.ptx"));
   return ptx::oneStatementPerLine(Ptx);
+}
+
+Expected<std::string> NvccBuild::compileProbe(StringRef Preprocessed,
+                                              Variant How) const {
+  std::string Short = withoutUnusedLibraries(Preprocessed, [&](StringRef Path) {
+    std::string Real = realPath(Path, Spec.Directory);
+    // A marker may have escapes in its path.
+    return Path.contains('\\') ||
+           any_of(Own,
+                  [&](const Dependency &File) { return File.Real == Real; }) ||
+           (!sys::fs::exists(Real) && Path != PreludePath);
+  });
+  std::optional<std::string> Ptx = expectedToOptional(compileToPtx(Short, How));
+  return Ptx ? std::move(*Ptx) : compileToPtx(Preprocessed, How);
 }
 
 Expected<Assembly> NvccBuild::compile(const FileTexts &Edited,

@@ -17,6 +17,7 @@ struct BuildSpec {
   std::vector<std::string> Flags;
   /// Unset for nvcc's own default.
   std::optional<Architecture> Target;
+  unsigned TimeLimit = DefaultTimeLimitSeconds;
 
   bool operator==(const BuildSpec &) const = default;
 };
@@ -31,12 +32,18 @@ public:
   static llvm::Expected<NvccBuild> create(BuildSpec Spec, const Cache &Store,
                                           const Snapshot *Past = nullptr);
 
+  /// Runs no step, and so knows the flags but not what the source includes.
+  static llvm::Expected<NvccBuild> plan(BuildSpec Spec, const Cache &Store);
+
   llvm::Expected<Assembly> compile(const FileTexts &Edited,
                                    Variant How) const override;
   /// \p Prelude precedes the source.
   llvm::Expected<std::string> preprocess(const FileTexts &Edited,
                                          llvm::StringRef Prelude = "") const;
   llvm::Expected<std::string> compileToPtx(llvm::StringRef Preprocessed,
+                                           Variant How) const;
+  /// As `compileToPtx`, but faster, and only as good as a hint.
+  llvm::Expected<std::string> compileProbe(llvm::StringRef Preprocessed,
                                            Variant How) const;
   /// Runs nvcc's host-side front end, which sees the code without
   /// __CUDA_ARCH__.
@@ -50,15 +57,22 @@ public:
   /// The host compiler that nvcc uses.
   const std::string &hostCompiler() const { return Preprocessor[0]; }
   const std::string &toolkitRoot() const { return Toolkit; }
+  /// The folders in which its flags have an #include look.
+  std::set<std::string> searchPath() const;
+  /// A digest of the original, preprocessed.
+  const std::string &fingerprint() const { return Fingerprint; }
   /// Such as "c++17".
   std::string standard() const;
 
   std::string whyNoFusion(Fusion Switch) const override;
   bool isRevised(const std::string &File) const override {
+    return isOverlaid(File) && !Past->IsPresent;
+  }
+  bool isOverlaid(const std::string &File) const {
     return Past && Past->Texts.contains(File);
   }
   llvm::Expected<std::string> textOf(const std::string &File) const {
-    return isRevised(File) ? Past->Texts.at(File) : readFile(File);
+    return isOverlaid(File) ? Past->Texts.at(File) : readFile(File);
   }
   bool flushesToZero() const { return llvm::is_contained(Cicc, "-ftz=1"); }
   bool approximatesDivision() const {
@@ -74,9 +88,13 @@ protected:
 
 private:
   NvccBuild(BuildSpec Given, const Cache &Store)
-      : Build(Given.Source, Given.Directory, Store), Spec(std::move(Given)) {}
+      : Build(Given.Source, Given.Directory, Store), Spec(std::move(Given)) {
+    TimeLimit = Spec.TimeLimit;
+  }
   /// The commands that nvcc would run for \p Phase, such as -cubin.
   llvm::Expected<std::string> dryRun(llvm::StringRef Phase) const;
+  llvm::Expected<std::string> runPreprocessor(const FileTexts &Edited,
+                                              llvm::StringRef Prelude) const;
   void readDependencies(llvm::StringRef Preprocessed);
   /// With \p Host, the host pass and its front end take the place of cicc's.
   llvm::Error readSteps(llvm::StringRef DryRun, bool Host);
@@ -85,7 +103,7 @@ private:
   const Snapshot *Past = nullptr;
   /// The same build with -ftz=true for --use_fast_math, made on first use.
   mutable std::shared_ptr<NvccBuild> Precise;
-  std::string Toolkit;
+  std::string Toolkit, Fingerprint;
   std::vector<std::string> Preprocessor, Cicc;
 };
 

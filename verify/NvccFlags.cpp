@@ -61,6 +61,24 @@ Expected<Architecture> Architecture::parse(StringRef Name) {
   return Architecture{"compute_" + Number.str(), "sm_" + Number.str()};
 }
 
+void mapIncludePaths(std::vector<std::string> &Flags,
+                     function_ref<std::string(StringRef)> Map) {
+  constexpr StringLiteral Options =
+      "-I --include-path -isystem --system-include -include --pre-include";
+  for (size_t At = 0; At < Flags.size(); ++At) {
+    StringRef Flag = Flags[At], Name = Flag.split('=').first;
+    size_t Start = isOneOf(Name, Options) ? Name.size() + 1 : 2;
+    if (isOneOf(Flag, Options) && At + 1 < Flags.size()) {
+      Flag = Flags[++At];
+      Start = 0;
+    } else if (!isOneOf(Name, Options) && !Flag.starts_with("-I")) {
+      continue;
+    }
+    Flags[At] = Flag.take_front(Start).str() +
+                join(map_range(split(Flag.substr(Start), ','), Map), ",");
+  }
+}
+
 Expected<NvccFlags> NvccFlags::parse(ArrayRef<std::string> Arguments,
                                      StringRef Directory) {
   NvccFlags Result;

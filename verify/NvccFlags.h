@@ -32,6 +32,10 @@ struct NvccFlags {
                                          llvm::StringRef Directory);
 };
 
+/// Replaces each path that an include option names.
+void mapIncludePaths(std::vector<std::string> &Flags,
+                     llvm::function_ref<std::string(llvm::StringRef)> Map);
+
 } // namespace fpin
 
 #endif

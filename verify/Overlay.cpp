@@ -29,6 +29,36 @@ std::vector<Dependency> dependenciesOf(StringRef Preprocessed,
   return Found;
 }
 
+std::set<std::string> inputsOf(ArrayRef<Dependency> Read,
+                               std::set<std::string> SearchPath) {
+  std::set<std::string> Inputs, Folders, Below;
+  for (const Dependency &File : Read) {
+    Inputs.insert(File.Spelled);
+    StringRef Folder = sys::path::parent_path(File.Spelled);
+    Folders.emplace(Folder);
+    // A quoted name is first looked for beside the file that has it.
+    if (!File.System)
+      SearchPath.emplace(Folder);
+  }
+  // A marker does not say how the name was spelled, so take every way.
+  for (StringRef Folder : Folders)
+    for (size_t At = 0; (At = Folder.find('/', At + 1)) != StringRef::npos;)
+      Below.emplace(Folder.substr(At));
+  for (const std::string &Root : SearchPath) {
+    Folders.insert(Root);
+    for (StringRef Way : Below)
+      for (size_t At = 0; At < Way.size();) {
+        At = Way.find('/', At + 1);
+        std::string Folder = Root + Way.substr(0, At).str();
+        if (!Folders.contains(Folder) && !sys::fs::is_directory(Folder))
+          break;
+        Folders.insert(Folder);
+      }
+  }
+  Inputs.merge(Folders);
+  return Inputs;
+}
+
 Error mirror(const std::string &Root, ArrayRef<Dependency> Dependencies,
              const FileTexts &Edited) {
   for (const auto &[Path, Text] : Edited)

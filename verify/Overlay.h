@@ -3,6 +3,7 @@
 #define FPIN_VERIFY_OVERLAY_H
 
 #include "support/Files.h"
+#include <set>
 
 namespace fpin {
 
@@ -20,11 +21,18 @@ struct Snapshot {
   FileTexts Texts;
   /// Others that those may have included.
   std::vector<Dependency> Headers;
+  /// It is an editor's text, so reports may give its lines.
+  bool IsPresent = false;
 };
 
 /// Reads the line markers of preprocessed text.
 std::vector<Dependency> dependenciesOf(llvm::StringRef Preprocessed,
                                        llvm::StringRef Directory);
+
+/// The files of \p Read, and the folders in which a new file could take the
+/// place of one.
+std::set<std::string> inputsOf(llvm::ArrayRef<Dependency> Read,
+                               std::set<std::string> SearchPath);
 
 /// Copies the layout of \p Dependencies under \p Root, so that `Root + Spelled`
 /// holds the text of \p Edited where there is one, and links to the original

@@ -156,4 +156,10 @@ std::string sourceName(StringRef Symbol) {
   return partOfName(Symbol, &ItaniumPartialDemangler::getFunctionBaseName);
 }
 
+bool isKernelNamed(StringRef Symbol, StringRef Name) {
+  return is_contained(
+      {ptx::stableName(Symbol), readableName(Symbol), sourceName(Symbol)},
+      Name);
+}
+
 } // namespace fpin

@@ -33,6 +33,11 @@ Expected<std::string> findTool(StringRef Name, ArrayRef<const char *> Overrides,
         ("/usr/local/cuda/bin/" + Name).str(), Under("FPIN_TOOLKIT")})
     if (!Path.empty() && sys::fs::can_execute(Path))
       return absolutePath(Path);
+  // Where pip puts NVIDIA's packages, if it installed fpin too.
+  for (const std::string &Folder : ownSitePackages())
+    if (std::string Path = Folder + "/nvidia/cu13/bin/" + Name.str();
+        sys::fs::can_execute(Path))
+      return Path;
   return fail("cannot find " + Name + "; put it on PATH or set " +
               Overrides[0] + " (`fpin doctor` says how to get it)");
 }

@@ -26,17 +26,23 @@ static FileTexts modules() {
   };
 }
 
-Expected<std::unique_ptr<Python>> startPython(const std::string &Program) {
-  return Python::start(Program, modules(), json::Object{{"do", "ping"}});
+Expected<std::unique_ptr<Python>> startPython(const std::string &Program,
+                                              const FileTexts &Revised) {
+  return Python::start(
+      Program, modules(),
+      json::Object{{"do", "ping"}, {"revised", encoded(Revised)}});
 }
 
 Expected<std::unique_ptr<Python>> startTriton(const std::string &Program,
                                               StringRef Architecture,
-                                              const FileTexts &Revised) {
+                                              const Snapshot &Revised,
+                                              unsigned TimeLimit) {
   return Python::start(
       Program, modules(),
       json::Object{{"do", "hello"},
-                   {"revised", encoded(Revised)},
+                   {"revised", encoded(Revised.Texts)},
+                   {"is_present", Revised.IsPresent},
+                   {"seconds", TimeLimit},
                    {"architecture", capabilityOf(Architecture)}});
 }
 
@@ -46,6 +52,7 @@ TritonBuild::create(Specialisation Spec, std::string Architecture,
   std::unique_ptr<TritonBuild> B(
       new TritonBuild(std::move(Spec), Triton, Store));
   B->Arch = std::move(Architecture);
+  B->TimeLimit = Triton.about().getInteger("seconds").value_or(B->TimeLimit);
   B->Version = textAt(Triton.about(), "triton");
   FPIN_TRY(Answer, Triton.ask(B->requestFor(Fusion::AsConfigured)));
   B->Ptxas = textsAt(Answer, "ptxas");

@@ -28,14 +28,22 @@ inline llvm::StringRef nameOf(Specialisation::OriginType Origin) {
   return std::array{"recorded", "given", "inferred"}[Origin];
 }
 
-/// Starts \p Program with fpin's modules, to read source alone.
-llvm::Expected<std::unique_ptr<Python>> startPython(const std::string &Program);
+/// Starts \p Program with fpin's modules, to read source alone. \p Revised
+/// stands in for files on disk.
+llvm::Expected<std::unique_ptr<Python>>
+startPython(const std::string &Program, const FileTexts &Revised = {});
 /// The same with Triton. Code that asks for its target while
-/// it is imported is told \p Architecture. \p Revised stands in for files on
-/// disk.
+/// it is imported is told \p Architecture.
 llvm::Expected<std::unique_ptr<Python>>
 startTriton(const std::string &Program, llvm::StringRef Architecture,
-            const FileTexts &Revised = {});
+            const Snapshot &Revised = {},
+            unsigned TimeLimit = DefaultTimeLimitSeconds);
+
+/// Whether that failed for want of a Python with a Triton that fpin supports.
+inline bool lacksTriton(llvm::StringRef Why) {
+  return Why.contains("cannot import Triton") ||
+         Why.contains("and fpin needs") || Why.starts_with("cannot run ");
+}
 
 class TritonBuild : public Build {
 public:

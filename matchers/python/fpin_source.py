@@ -4,6 +4,7 @@ Nothing here imports the file. Offsets count bytes of the file, whatever its enc
 """
 
 import ast
+import bisect
 import io
 import re
 import tokenize
@@ -111,7 +112,7 @@ class Source:
         return begin, end
 
     def position(self, offset: int) -> tuple[int, int]:
-        line = sum(start <= offset for start in self._starts)
+        line = bisect.bisect_right(self._starts, offset)
         return line, offset - self._starts[line - 1] + 1
 
     def has_own_lines(self, statement: ast.stmt) -> bool:

@@ -1,4 +1,5 @@
 #include "support/Cache.h"
+#include "support/Commit.h"
 #include "support/Diff.h"
 #include "support/Process.h"
 #include "gtest/gtest.h"
@@ -15,7 +16,8 @@ TEST(Files, AChangeIsWrittenWholeOrNotAtAll) {
   cantFail(writeFile(Scratch / "a", "old"));
   cantFail(writeFile(Scratch / "b", "edited meanwhile"));
   std::string Problem = toString(commitChanges(
-      {{Scratch / "a", "old", "new"}, {Scratch / "b", "old", "new"}}));
+      {{Scratch / "a", "old", "new"}, {Scratch / "b", "old", "new"}},
+      Scratch.path()));
   EXPECT_NE(Problem.find("changed while fpin ran"), std::string::npos);
   EXPECT_EQ(cantFail(readFile(Scratch / "a")), "old");
   EXPECT_EQ(

@@ -10,10 +10,20 @@ import warnings
 from collections.abc import Callable
 from typing import Any, TextIO
 
+import fpin_inputs
+
 Json = dict[str, Any]
 
 OLDEST_TRITON = (3, 6)
-COMPILE_SECONDS = 600
+limits = {"seconds": 0}
+
+
+def ping(request: Json) -> Json:
+    import fpin_revision
+
+    if request["revised"]:
+        fpin_revision.install(request["revised"])
+    return {}
 
 
 def hello(request: Json) -> Json:
@@ -27,17 +37,16 @@ def hello(request: Json) -> Json:
         raise ImportError(f"{sys.executable} has Triton {triton.__version__}, and fpin needs 3.6")
     import fpin_driver
     import fpin_modules
-    import fpin_revision
 
-    if request["revised"]:
-        fpin_revision.install(request["revised"])
+    ping(request)
+    limits["seconds"] = request["seconds"]
     # These hash all of Triton and run ptxas, once here in place of once in each fork.
     triton.runtime.cache.triton_key()
     triton.compiler.make_backend(fpin_driver.install(request["architecture"]).target).hash()
     fpin_modules.watch_definitions()
     nvdisasm = triton.knobs.nvidia.nvdisasm.path
     about = {"python": sys.executable, "triton": triton.__version__, "nvdisasm": nvdisasm}
-    return about | {"revised": list(request["revised"])}
+    return about | limits | {"revised": [] if request["is_present"] else list(request["revised"])}
 
 
 def candidates(request: Json) -> Json:
@@ -138,23 +147,23 @@ def digest(request: Json) -> Json:
     key += f"{request['file']}:{request['kernel']}"
     if key not in _digests:
         _digests[key] = in_a_fork(work)
-    return _digests[key]
+    return {**_digests[key]}
 
 
 def in_a_fork(work: Callable[[], Json]) -> Json:
     """An overlay leaves no trace that way, and a compiler that crashes costs only one answer."""
     reading, writing = os.pipe()
     if (child := os.fork()) == 0:
-        signal.alarm(COMPILE_SECONDS)
+        signal.alarm(limits["seconds"])
         with os.fdopen(writing, "w") as pipe:
-            json.dump(answer(work), pipe)
+            json.dump(answer(work) | {"read": fpin_inputs.news()}, pipe)
         os._exit(0)
     os.close(writing)
     with os.fdopen(reading) as pipe:
         text = pipe.read()
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     if status == -signal.SIGALRM:
-        return {"error": f"Triton did not finish within {COMPILE_SECONDS} s"}
+        return {"error": f"Triton did not finish within {limits['seconds']} s"}
     result: Json = json.loads(text) if status == 0 else {"error": f"Triton crashed ({status})"}
     return result
 
@@ -162,6 +171,8 @@ def in_a_fork(work: Callable[[], Json]) -> Json:
 def answer(work: Callable[[], Json]) -> Json:
     try:
         return work()
+    except (RecursionError, MemoryError):
+        return {"error": "it nests too deeply for Python"}
     except SyntaxError as error:
         return {"error": f"syntax error at line {error.lineno}: {error.msg}"}
     except (ImportError, LookupError) as error:
@@ -179,7 +190,7 @@ def answer(work: Callable[[], Json]) -> Json:
 
 def serve(requests: TextIO, answers: TextIO) -> None:
     handlers: dict[str, Callable[[Json], Json]] = {
-        "ping": lambda _: {},
+        "ping": ping,
         "hello": hello,
         "candidates": candidates,
         "scan": scan,
@@ -190,7 +201,9 @@ def serve(requests: TextIO, answers: TextIO) -> None:
     for line in requests:
         request = json.loads(line)
         handler = handlers[request["do"]]
-        print(json.dumps(answer(lambda: handler(request))), file=answers, flush=True)  # noqa: B023
+        result = answer(lambda: handler(request))  # noqa: B023
+        result["read"] = result.get("read", []) + fpin_inputs.news()
+        print(json.dumps(result), file=answers, flush=True)
 
 
 if __name__ == "__main__":
@@ -203,4 +216,5 @@ if __name__ == "__main__":
     streams = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    fpin_inputs.watch()
     serve(*streams)

@@ -1,0 +1,26 @@
+"""Builds the native programs, and puts what `cmake --install` gives into the wheel."""
+
+import subprocess
+import sysconfig
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class NativeHook(BuildHookInterface):  # type: ignore[misc]
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        self.prefix = tempfile.TemporaryDirectory(prefix="fpin-wheel-")
+        subprocess.run(["bash", Path(self.root, "scripts/install"), self.prefix.name], check=True)
+        for folder in Path(self.prefix.name).iterdir():
+            if folder.name == "bin":
+                build_data["shared_scripts"] |= {str(each): each.name for each in folder.iterdir()}
+            else:
+                build_data["shared_data"][str(folder)] = folder.name
+        # No part of it depends on the Python that installs it.
+        build_data["pure_python"] = False
+        build_data["tag"] = "py3-none-" + sysconfig.get_platform().replace("-", "_")
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        self.prefix.cleanup()

@@ -1,0 +1,154 @@
+#include "support/Commit.h"
+#include "support/Inputs.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Errno.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+/// The journal has the first name while new texts are written beside their
+/// files, and the second while they are renamed over them. It holds its format,
+/// then for each file its path and a digest of what it held, each with a NUL.
+constexpr StringLiteral Staging = "/.fpin-staging", Pending = "/.fpin-pending",
+                        JournalFormat = "fpin journal 1";
+
+std::string stagedPathOf(StringRef Path) { return Path.str() + ".fpin-new"; }
+
+/// Keeps other runs of fpin out of these folders. It leaves no file behind.
+class FolderLocks {
+public:
+  explicit FolderLocks(const std::set<std::string> &Folders) {
+    constexpr size_t MaxLocks = 256;
+    for (const std::string &Folder : Folders)
+      if (int Fd = Held.size() < MaxLocks
+                       ? open(Folder.c_str(), O_RDONLY | O_CLOEXEC)
+                       : -1;
+          Fd >= 0)
+        sys::RetryAfterSignal(-1, flock, Held.emplace_back(Fd), LOCK_EX);
+  }
+  FolderLocks(const FolderLocks &) = delete;
+  ~FolderLocks() { for_each(Held, close); }
+
+private:
+  std::vector<int> Held;
+};
+
+Error rollBack(ArrayRef<FileChange> Written) {
+  Error Failures = Error::success();
+  for (const FileChange &Change : Written)
+    Failures = joinErrors(std::move(Failures),
+                          Change.Before
+                              ? replaceFile(Change.Path, *Change.Before)
+                              : errorCodeToError(sys::fs::remove(Change.Path)));
+  return Failures;
+}
+
+Error replayJournal(const std::string &Root) {
+  bool IsPending = sys::fs::exists(Root + Pending);
+  std::string Journal = (Root + (IsPending ? Pending : Staging)).str();
+  if (!sys::fs::exists(Journal))
+    return Error::success();
+  FPIN_TRY(Text, readFile(Journal));
+  SmallVector<StringRef> Fields(split(Text, '\0'));
+  if (IsPending && Fields[0] != JournalFormat)
+    return fail(displayPath(Journal) + " is no journal that this fpin reads");
+  std::vector<std::string> Left;
+  for (size_t At = 1; At + 1 < Fields.size(); At += 2) {
+    std::string Path = realPath(Fields[At], Root);
+    if (!sys::fs::exists(stagedPathOf(Path)))
+      continue;
+    Left.push_back(Path);
+    if (IsPending &&
+        digest({expectedToOptional(readFile(Path)).value_or("")}) !=
+            Fields[At + 1])
+      return fail("a killed `fpin fix` wrote part of its change, and " +
+                  displayPath(Path) + " has changed since. Merge " +
+                  displayPath(stagedPathOf(Path)) +
+                  " into it, delete that file, and run `fpin fix` again");
+  }
+  for (const std::string &Path : Left)
+    if (std::error_code Code = IsPending
+                                   ? sys::fs::rename(stagedPathOf(Path), Path)
+                                   : sys::fs::remove(stagedPathOf(Path)))
+      return cannotWrite(Path, Code);
+  return errorCodeToError(sys::fs::remove(Journal));
+}
+
+} // namespace
+
+bool isReadOnly(const std::string &Path) {
+  ErrorOr<sys::fs::perms> Mode = sys::fs::getPermissions(Path);
+  return Mode && (!(*Mode & sys::fs::all_write) || !sys::fs::can_write(Path));
+}
+
+Error checkUnchanged(const std::string &Path,
+                     const std::optional<std::string> &Then) {
+  if (Then ? expectedToOptional(readFile(Path)) == Then
+           : !sys::fs::exists(Path))
+    return Error::success();
+  return fail(displayPath(Path) + (Then ? " changed" : " appeared") +
+              " while fpin ran; nothing was written");
+}
+
+Error commitChanges(const std::vector<FileChange> &Changes,
+                    const std::string &Root) {
+  std::set<std::string> Folders{Root};
+  std::string Journal = JournalFormat.str() + '\0';
+  for (const FileChange &Change : Changes) {
+    Folders.emplace(sys::path::parent_path(Change.Path));
+    Journal += relativePath(Change.Path, Root) + '\0' +
+               digest({Change.Before.value_or("")}) + '\0';
+  }
+  FolderLocks Locks(Folders);
+  FPIN_CHECK(replayJournal(Root));
+  scope_exit ClearAway([&] {
+    for (const FileChange &Change : Changes)
+      std::ignore = sys::fs::remove(stagedPathOf(Change.Path));
+    for (StringRef Name : {Staging, Pending})
+      std::ignore = sys::fs::remove(Root + Name);
+  });
+  bool KeepsJournal = sys::fs::can_write(Root);
+  if (KeepsJournal)
+    FPIN_CHECK(writeDurably((Root + Staging).str(), Journal, ""));
+  for (const FileChange &Change : Changes)
+    FPIN_CHECK(
+        writeDurably(stagedPathOf(Change.Path), Change.After, Change.Path));
+  for (const FileChange &Change : Changes) {
+    FPIN_CHECK(checkUnchanged(Change.Path, Change.Before));
+    if (isReadOnly(Change.Path))
+      return fail(displayPath(Change.Path) +
+                  " is read-only; nothing was written");
+  }
+  if (KeepsJournal)
+    if (std::error_code Code = sys::fs::rename(Root + Staging, Root + Pending))
+      return cannotWrite(Root + Pending, Code);
+  for (auto [Index, Change] : enumerate(Changes))
+    if (std::error_code Code =
+            sys::fs::rename(stagedPathOf(Change.Path), Change.Path))
+      return joinErrors(cannotWrite(Change.Path, Code),
+                        rollBack(ArrayRef(Changes).take_front(Index)));
+  return Error::success();
+}
+
+bool hasHalfWrittenChange(const std::string &Root) {
+  if (!sys::fs::exists(Root + Pending))
+    return false;
+  // A run that is alive holds the lock.
+  FolderLocks Locks({Root});
+  return sys::fs::exists(Root + Pending);
+}
+
+Error recoverChange(const std::string &Root) {
+  FolderLocks Locks({Root});
+  return replayJournal(Root);
+}
+
+} // namespace fpin

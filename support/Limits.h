@@ -1,0 +1,25 @@
+// The most that fpin takes on. docs/limits.md states each figure.
+#ifndef FPIN_SUPPORT_LIMITS_H
+#define FPIN_SUPPORT_LIMITS_H
+
+#include "support/Error.h"
+
+namespace fpin {
+
+constexpr uint64_t MaxSourceBytes = 16 << 20;
+/// Of what any one program prints, the preprocessor among them.
+constexpr uint64_t MaxOutputBytes = 512 << 20;
+/// Clang's own limit. It reads nothing that lies deeper.
+constexpr unsigned MaxNesting = 256;
+/// In one statement. The compilers and the matcher recurse once for each.
+constexpr unsigned MaxOperators = 5000;
+constexpr unsigned DefaultTimeLimitSeconds = 1800;
+
+/// Fails unless it is a regular file of a size that fpin takes.
+llvm::Error checkSourceSize(const std::string &Path);
+/// The same for the size and the nesting of C++ text.
+llvm::Error checkSourceText(llvm::StringRef Text);
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,87 @@
+#include "tools/batch/Checkouts.h"
+#include "support/Inputs.h"
+#include "support/Process.h"
+#include "support/Serial.h"
+#include "tools/Config.h"
+#include "tools/Recording.h"
+#include "tools/Tree.h"
+#include "verify/Toolchain.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+
+using namespace llvm;
+
+namespace fpin::batch {
+
+std::string Checkout::fingerprint() const {
+  std::vector<std::string> Files = listSources(Path);
+  Options Settings;
+  Settings.Paths = {Path};
+  consumeError(applyConfig(Settings));
+  append_values(Files, Settings.ConfigPath, Settings.BuildDirectory,
+                Settings.RecordingPath, DefaultRecordingFile.str(),
+                ".clang-format");
+  append_range(Files, Settings.RuleFiles);
+  // An option may name a file, or a folder with a build database.
+  for (StringRef Word : Words)
+    Files.emplace_back(Word.contains('=') ? Word.split('=').second : Word);
+  std::string Bytes =
+      toBytes(ownStamp(), Path, Words, sys::Process::GetEnv("FPIN_PYTHON"),
+              stampOf(expectedToOptional(findNvcc()).value_or("")));
+  for (const std::string &File : Files)
+    for (const char *Below : {"", "/compile_commands.json", "/build.ninja"})
+      if (std::string Full = absolutePath(File + Below, Path);
+          !File.empty() && sys::fs::is_regular_file(Full))
+        Bytes +=
+            digest({Full, expectedToOptional(readFile(Full)).value_or("")});
+  return digest({Bytes});
+}
+
+Expected<std::vector<Checkout>> readCheckouts(const Options &Opts) {
+  std::vector<Checkout> All;
+  std::set<std::string> Names;
+  auto Add = [&](const std::string &Path, ArrayRef<std::string> Own) {
+    const auto *Flags = find(Own, "--");
+    Checkout New{"", Path, Opts.Forwarded};
+    New.Words.insert(New.Words.end(), Own.begin(), Flags);
+    append_values(New.Words, "--root=" + Path, "--");
+    append_range(New.Words, Opts.CompilerFlags);
+    New.Words.insert(New.Words.end(), Flags + (Flags != Own.end()), Own.end());
+    if (any_of(All,
+               [&](const Checkout &Other) { return Other.Words == New.Words; }))
+      return;
+    std::string Stem = New.Name = sys::path::filename(Path).ltrim("./");
+    for (unsigned Count = 2; New.Name.empty() || !Names.insert(New.Name).second;
+         ++Count)
+      New.Name = Stem + "-" + utostr(Count);
+    All.push_back(std::move(New));
+  };
+  for (const std::string &Given : Opts.Paths) {
+    if (sys::fs::is_directory(Given)) {
+      Add(realPath(Given), {});
+      continue;
+    }
+    FPIN_TRY(Text, readFile(Given));
+    std::string Base =
+        sys::fs::is_regular_file(Given)
+            ? realPath(sys::path::parent_path(absolutePath(Given)))
+            : "";
+    StringRef Lines = Text;
+    Lines.consume_front(ByteOrderMark);
+    for (StringRef Line : split(Lines, '\n')) {
+      if ((Line = Line.trim()).empty() || Line.starts_with("#"))
+        continue;
+      std::vector<std::string> Words =
+          sys::fs::is_directory(realPath(Line, Base)) ? std::vector{Line.str()}
+                                                      : splitShellWords(Line);
+      Add(realPath(Words[0], Base), ArrayRef(Words).drop_front());
+    }
+  }
+  if (All.empty())
+    return fail("batch needs checkouts, or a file that lists some");
+  return All;
+}
+
+} // namespace fpin::batch

@@ -1,0 +1,99 @@
+#include "tools/batch/Summary.h"
+#include "support/Python.h"
+#include "tools/Json.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace fpin::batch {
+
+/// Without the names that would keep like from like.
+static std::string kindOfReason(StringRef Reason) {
+  if (Reason.starts_with("with the rewrite, "))
+    return "with the rewrite, a kernel is " +
+           Reason.rsplit("] is ").second.split(" (in ").first.str();
+  return Reason.split(": it ").first.str();
+}
+
+json::Object summarise(std::vector<json::Object> Results) {
+  using Counts = std::map<StringRef, int64_t>;
+  auto Encoded = [](const Counts &Each) {
+    json::Object Fields;
+    for (StringRef Key :
+         {"sites", "sites_pinned", "kernels", "kernels_pinned", "errors"})
+      Fields[Key] = Each.contains(Key) ? Each.at(Key) : 0;
+    return Fields;
+  };
+  Counts All;
+  std::map<std::string, int64_t> Reasons;
+  int64_t Worst = 0;
+  for (json::Object &Result : Results) {
+    const json::Object &Report = objectAt(Result, "report");
+    Counts Own{{"errors", itemsAt(Report, "errors").size()}};
+    for (const json::Value &Site : itemsAt(Report, "sites")) {
+      ++Own["sites"];
+      ++(fieldsIn(Site).getBoolean("pinned") == true
+             ? Own["sites_pinned"]
+             : Reasons[kindOfReason(textAt(fieldsIn(Site), "reason"))]);
+    }
+    std::set<int64_t> Blocking;
+    for (const json::Value &Index : itemsAt(Report, "blocking_kernels"))
+      Blocking.insert(Index.getAsInteger().value_or(-1));
+    // The others never depended on the compiler's choice.
+    for (auto [Index, Kernel] : enumerate(itemsAt(Report, "kernels")))
+      if (fieldsIn(Kernel).getInteger("sites") > 0 ||
+          Blocking.contains(Index)) {
+        ++Own["kernels"];
+        Own["kernels_pinned"] += fieldsIn(Kernel).getBoolean("pinned") == true;
+      }
+    Worst =
+        std::max(Worst, Report.getInteger("exit_status").value_or(ExitError));
+    for (auto [Key, Count] : Own)
+      All[Key] += Count;
+    Result["totals"] = Encoded(Own);
+    Result.erase("fingerprint");
+    Result.erase("version");
+  }
+  std::vector<std::pair<std::string, int64_t>> Ranked(Reasons.begin(),
+                                                      Reasons.end());
+  stable_sort(Ranked,
+              [](const auto &A, const auto &B) { return A.second > B.second; });
+  json::Array Listed, Checkouts;
+  for (const auto &[Reason, Count] : Ranked)
+    Listed.push_back(json::Object{{"reason", Reason}, {"sites", Count}});
+  for (json::Object &Result : Results)
+    Checkouts.push_back(std::move(Result));
+  return json::Object{{"exit_status", Worst},
+                      {"totals", Encoded(All)},
+                      {"reasons", std::move(Listed)},
+                      {"checkouts", std::move(Checkouts)}};
+}
+
+std::string shareOf(const json::Object &Holder, StringRef What) {
+  const json::Object &Totals = objectAt(Holder, "totals");
+  return itostr(Totals.getInteger(What.str() + "s_pinned").value_or(0)) +
+         " of " +
+         counted(Totals.getInteger(What.str() + "s").value_or(0), What);
+}
+
+void printSummary(const json::Object &Summary, raw_ostream &Out) {
+  for (const json::Value &Item : itemsAt(Summary, "checkouts")) {
+    const json::Object &Each = fieldsIn(Item);
+    Out << textAt(Each, "name") << ": pins " << shareOf(Each, "kernel")
+        << " and " << shareOf(Each, "site")
+        << (Each.getBoolean("resumed") == true ? " (from an earlier run)\n"
+                                               : "\n");
+    for (const json::Value &Problem :
+         itemsAt(objectAt(Each, "report"), "errors").take_front(3)) {
+      std::string File = textAt(fieldsIn(Problem), "file");
+      Out << "  error: " << File << (File.empty() ? "" : ": ")
+          << StringRef(textAt(fieldsIn(Problem), "message")).split('\n').first
+          << "\n";
+    }
+  }
+  Out << "The patches pin " << shareOf(Summary, "kernel") << " and "
+      << shareOf(Summary, "site") << " in "
+      << counted(itemsAt(Summary, "checkouts").size(), "checkout") << ".\n";
+}
+
+} // namespace fpin::batch

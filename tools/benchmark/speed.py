@@ -1,0 +1,231 @@
+"""Measures fpin's speed, each figure as a ratio of two times taken in this run.
+
+    speed.py ROOT PATH... [-p BUILD_DIR] [--only ROW,...] [--python-tree DIR] [-- NVCC_FLAGS]
+
+PATH are CUDA files or folders under ROOT, which is copied first. The rows are compile, quick,
+python, threads and scale. A row whose other tool is missing says so.
+"""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from common import parse_with_flags, parser_for
+
+Words = Sequence[str | Path]
+Row = tuple[str, str, str]
+
+REPEATS = 3
+
+
+@dataclass
+class Usage:
+    wall: float
+    cpu: float
+    peak_bytes: int
+    status: int
+    out: bytes
+
+
+def measure(words: Words, folder: Path, cache: Path | None = None) -> Usage:
+    """With no `cache`, the run is cold."""
+    with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile() as out:
+        environment = os.environ | {"FPIN_CACHE_DIR": str(cache or empty)}
+        start = time.perf_counter()
+        child = subprocess.Popen(
+            words, cwd=folder, env=environment, stdout=out, stderr=subprocess.DEVNULL
+        )
+        _, status, used = os.wait4(child.pid, 0)
+        wall = time.perf_counter() - start
+        child.returncode = os.waitstatus_to_exitcode(status)
+        out.seek(0)
+        cpu = used.ru_utime + used.ru_stime
+        return Usage(wall, cpu, used.ru_maxrss << 10, child.returncode, out.read())
+
+
+def spread(ratios: list[float]) -> str:
+    if not ratios:
+        return "no file"
+    low, high = min(ratios), max(ratios)
+    return f"{statistics.median(ratios):.2f} ({low:.2f} to {high:.2f}, {len(ratios)} files)"
+
+
+class Bench:
+    def __init__(self, options: argparse.Namespace, root: Path) -> None:
+        self.options, self.root = options, root
+        given = [root / path for path in options.paths]
+        found = [file for p in given for file in (sorted(p.rglob("*.cu")) if p.is_dir() else [p])]
+        self.files = [file for file in found if self.flags_of(file) is not None]
+
+    def flags_of(self, file: Path) -> list[str] | None:
+        flags: list[str] = self.options.flags
+        if not self.options.database:
+            return flags
+        for entry in json.loads((self.options.database / "compile_commands.json").read_bytes()):
+            if Path(entry["directory"], entry["file"]).resolve() == file.resolve():
+                words = entry.get("arguments") or shlex.split(entry["command"])
+                own = ("-I", "-D", "-O", "-std", "--use_fast", "-use_fast", "--ex", "-ex")
+                return [word for word in words if word.startswith(own)] + flags
+        return None
+
+    def fpin(self, command: str, files: Sequence[Path], threads: int = 1) -> Words:
+        shared = ["--gpu=off", f"--arch={self.options.arch}", "--format=json", f"-j{threads}"]
+        flags = ["--", *self.options.flags]
+        database = ["-p", self.options.database] if self.options.database else []
+        return [self.options.fpin, *command.split(), *shared, *database, *files, *flags]
+
+    def each_file(self, work: Callable[[Path], list[float] | None]) -> list[list[float]]:
+        with ThreadPoolExecutor(self.options.jobs) as pool:
+            return [ratios for ratios in pool.map(work, self.files) if ratios]
+
+    def compile(self) -> Iterator[Row]:
+        def work(file: Path) -> list[float] | None:
+            nvcc: Words = ["nvcc", "-cubin", f"-arch={self.options.arch}", file, "-o", os.devnull]
+            nvcc = [*nvcc, *(self.flags_of(file) or [])]
+            if (before := measure(nvcc, self.root)).status:
+                return None
+            with tempfile.TemporaryDirectory() as cache:
+                cold, *warm = (
+                    measure(self.fpin("check", [file]), self.root, Path(cache))
+                    for _ in range(1 + REPEATS)
+                )
+            fix = measure(self.fpin("fix --diff", [file]), self.root)
+            if max(cold.status, fix.status) > 1 or any(each.out != cold.out for each in warm):
+                raise SystemExit(f"fpin failed on {file}, or its cache gave another answer")
+            one = (before.cpu + measure(nvcc, self.root).cpu) / 2
+            again = statistics.median(each.wall for each in warm)
+            sites = len(json.loads(cold.out)["sites"])
+            ratios = [sites, fix.cpu / one, cold.cpu / one, cold.wall / again]
+            if self.options.verbose:
+                print(file.name, f"{one:.2f} s", *(f"{each:.2f}" for each in ratios), flush=True)
+            return ratios
+
+        results = self.each_file(work)
+        for column, name, target in (
+            (1, "`fix`, cold, CPU time over `nvcc -cubin`'s", "at most 6"),
+            (2, "`check`, cold, likewise", "at most 3"),
+            (3, "`check`, cold over unchanged", "at least 30"),
+        ):
+            yield name, spread([each[column] for each in results]), target
+            yield "The same, files with sites", spread([e[column] for e in results if e[0]]), target
+
+    def quick(self) -> Iterator[Row]:
+        name = "`check --quick` after an edit, over clang-tidy"
+        tidy, nvcc = shutil.which("clang-tidy-22"), shutil.which("nvcc")
+        if not tidy or not nvcc or self.options.database:
+            yield name, "needs clang-tidy-22 and nvcc, and no -p", ""
+            return
+        toolkit = Path(nvcc).resolve().parents[1]
+
+        def work(file: Path) -> list[float] | None:
+            flags = [flag for flag in self.options.flags if flag.startswith(("-I", "-D", "-std"))]
+            flags += ["-xcuda", "--cuda-device-only", f"--cuda-gpu-arch={self.options.arch}"]
+            flags += [f"--cuda-path={toolkit}", f"-isystem{toolkit}/include/cccl", "-nocudalib"]
+            flags += ["-ferror-limit=0", "-w"]
+            check = "-checks=-*,performance-type-promotion-in-math-fn"
+            other = measure([tidy, "--quiet", check, file, "--", *flags], self.root)
+            # It would have stopped early.
+            if b"file not found" in other.out:
+                return None
+            with tempfile.TemporaryDirectory() as cache:
+                measure(self.fpin("check --quick", [file]), self.root, Path(cache))
+                with file.open("a") as source:
+                    source.write("\n__device__ float edited(float a) { return a * a + 1; }\n")
+                own = measure(self.fpin("check --quick", [file]), self.root, Path(cache))
+            return [own.wall / other.wall] if b"a * a" in own.out else None
+
+        saved = {file: file.read_bytes() for file in self.files}
+        yield name, spread([each[0] for each in self.each_file(work)]), "at most 0.5"
+        for file, text in saved.items():
+            file.write_bytes(text)
+
+    def python(self) -> Iterator[Row]:
+        name = "A Python tree with no kernel, over `ast-grep`"
+        tree, grep = self.options.python_tree, shutil.which("ast-grep")
+        if not tree or not grep:
+            yield name, "needs --python-tree and ast-grep", ""
+            return
+        other, own = (
+            min(measure(words, tree).wall for _ in range(REPEATS))
+            for words in (
+                [grep, "run", "--lang=python", "--pattern=$A * $B + $C", "."],
+                [self.options.fpin, "check", "--hook", "."],
+            )
+        )
+        yield name, f"{own / other:.2f} ({sum(1 for _ in tree.rglob('*.py'))} files)", "at most 1"
+
+    def threads(self) -> Iterator[Row]:
+        for command in ("check", "fix --diff"):
+            one, two = (measure(self.fpin(command, self.files, n), self.root) for n in (1, 2))
+            if one.out != two.out:
+                raise SystemExit(f"{command} gives another report on two threads")
+            yield f"`{command}`, `-j1` over `-j2`", f"{one.wall / two.wall:.2f}", "at least 1.8"
+            yield "Its peak memory, `-j1`", f"{one.peak_bytes / 1e9:.2f} GB", "under 2 GB"
+
+    def scale(self) -> Iterator[Row]:
+        def source(number: int, kernels: int, sites: int) -> str:
+            body = "".join(
+                f"  y[{at} * n + i] = x[{at} * n + i] * a + b * x[{at + 1} * n - i];\n"
+                for at in range(sites)
+            )
+            return "".join(
+                f"__global__ void k{number}_{each}(float *y, const float *x, float a, float b, "
+                f"int n) {{\n  int i = threadIdx.x + {each};\n{body}}}\n"
+                for each in range(kernels)
+            )
+
+        def fix(files: int, kernels: int, sites: int) -> Usage:
+            with tempfile.TemporaryDirectory() as folder:
+                for number in range(files):
+                    Path(folder, f"k{number}.cu").write_text(source(number, kernels, sites))
+                words = [self.options.fpin, "fix", "--diff", "--gpu=off", "-j1"]
+                used = measure([*words, f"--arch={self.options.arch}"], Path(folder))
+            if used.status:
+                raise SystemExit(f"fix did not pin {files} x {kernels} x {sites} sites")
+            return used
+
+        size = self.options.size
+        for name, count, shape in (
+            ("kernels", 50 * size, lambda n: (1, n, 2)),
+            ("sites in a kernel", 100 * size, lambda n: (1, 1, n)),
+            ("files", 5 * size, lambda n: (n, 2, 2)),
+        ):
+            small, large = fix(*shape(count)), fix(*shape(10 * count))  # type: ignore[no-untyped-call]
+            figure = f"{large.cpu / small.cpu:.1f}, in {large.peak_bytes / 1e9:.2f} GB"
+            yield f"`fix`, {10 * count} {name} over {count}", figure, "at most 11, under 2 GB"
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("root", type=Path)
+    parser.add_argument("paths", nargs="*", default=["."])
+    parser.add_argument("-p", dest="database", type=lambda text: Path(text).absolute())
+    parser.add_argument("--only", default="compile,quick,python,threads,scale")
+    parser.add_argument("--python-tree", type=Path)
+    parser.add_argument("--size", type=int, default=1, help="multiplies the sizes of `scale`")
+    parser.add_argument("--verbose", action="store_true")
+    options = parse_with_flags(parser)
+    with tempfile.TemporaryDirectory() as scratch:
+        # A database names the files where they are. Only `quick` edits any, and it takes none.
+        root = options.root.resolve()
+        if not options.database:
+            root = Path(shutil.copytree(root, Path(scratch, "tree"), symlinks=True))
+        bench = Bench(options, root)
+        print("| Work | Ratio | Target |\n|---|---|---|")
+        for row in options.only.split(","):
+            for cells in getattr(bench, row)():
+                print("|", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
