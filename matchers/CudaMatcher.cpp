@@ -200,6 +200,11 @@ Expected<ParseResult> parseCuda(const ParseRequest &Request) {
       "-ferror-limit=0", "-fno-spell-checking", "-fno-caret-diagnostics",
       // Most templates of the headers are never instantiated.
       "-fdelayed-template-parsing",
+      // These two headers take a third of an empty file's time. The first only
+      // lowers texture reads, and the second has host functions such as
+      // std::cyl_bessel_j.
+      "-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__",
+      "-D__nv_tex_surf_handler(...)=((void)0)", "-D_GLIBCXX_BITS_SPECFUN_H",
       // Of a toolkit newer than itself Clang assumes the oldest, and then fails
       // at every <<<launch>>>, and so instantiates no kernel template.
       "-Xclang", "-target-sdk-version=12.8", "-idirafter",

@@ -10,6 +10,7 @@ find_program(FPIN_FILECHECK FileCheck REQUIRED NO_DEFAULT_PATH
   PATHS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm)
 file(CONFIGURE OUTPUT lit.site.cfg.py CONTENT [[
 config.fpin_build = r"@PROJECT_BINARY_DIR@"
+config.llvm_tools = r"@LLVM_TOOLS_BINARY_DIR@"
 config.filecheck = r"@FPIN_FILECHECK@"
 lit_config.load_config(config, r"@CMAKE_CURRENT_SOURCE_DIR@/lit.cfg.py")
 ]] @ONLY)
@@ -22,3 +23,22 @@ config.test_format = lit.formats.GoogleTest(".", "-tests")
 ]] @ONLY)
 
 add_custom_target(fpin-tests DEPENDS fpin fpin-runner fpin-unit-tests)
+
+# The readers once more, under the sanitizers.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.fuzzer-${CMAKE_SYSTEM_PROCESSOR}.a
+  OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.fuzzer.a
+  OUTPUT_VARIABLE newer_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(IS_ABSOLUTE ${runtime} OR IS_ABSOLUTE ${newer_runtime})
+  file(GLOB readers CONFIGURE_DEPENDS ../verify/bundle/*.cpp)
+  foreach(name support/Files support/Inputs support/Limits support/Source support/Tokens
+      verify/ControlFlow verify/Cubin verify/Opcodes verify/Prune verify/Ptx verify/Sass)
+    list(APPEND readers ../${name}.cpp)
+  endforeach()
+  add_executable(fpin-fuzz fuzz/Readers.cpp ${readers})
+  set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+  target_compile_options(fpin-fuzz PRIVATE ${sanitizers} -gline-tables-only)
+  target_link_options(fpin-fuzz PRIVATE ${sanitizers})
+  target_link_libraries(fpin-fuzz PRIVATE fpinLLVM)
+  add_dependencies(fpin-tests fpin-fuzz)
+endif()

@@ -22,14 +22,18 @@ config.test_source_root = str(root / "test")
 scratch = Path(tempfile.gettempdir(), f"fpin-tests-{os.getuid()}")
 config.test_exec_root = str(scratch)
 
+for_pip = ("HOME", "_PROXY", "_CA_BUNDLE", "SSL_CERT_FILE")
 for name, value in os.environ.items():
-    if name.startswith(("FPIN_", "CUDA")) or name == "HOME":
+    if name.startswith(("FPIN_", "CUDA", "PIP_")) or name.upper().endswith(for_pip):
         config.environment[name] = value
 toolkit = os.environ.get("FPIN_TOOLKIT", "")
 config.environment["PATH"] = os.pathsep.join(
     [str(programs), str(Path(config.filecheck).parent), os.environ["PATH"]]
-    + ["/usr/local/cuda/bin", f"{toolkit}/bin"]
+    + ["/usr/local/cuda/bin", f"{toolkit}/bin", config.llvm_tools, str(Path(sys.executable).parent)]
 )
+search_path = config.environment["PATH"]
+for role in ("AUTHOR", "COMMITTER"):
+    config.environment |= {f"GIT_{role}_NAME": "test", f"GIT_{role}_EMAIL": "test@example.invalid"}
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
 oldest, newest = (str(root / ".fpin" / f"triton-{end}/bin/python") for end in ("oldest", "newest"))
@@ -38,6 +42,14 @@ config.environment["FPIN_PYTHON"] = oldest
 python = shlex.quote(sys.executable)
 config.substitutions += [
     ("%enter", "rm -rf %t && mkdir -p %t && cd %t"),
+    ("%commit", "git commit -qm test"),
+    ("%root", str(root)),
+    ("%{nvcc}", shutil.which("nvcc", path=search_path) or "nvcc"),
+    (
+        "%{sarif-schema}",
+        os.environ.get("FPIN_SARIF_SCHEMA", f"{root}/.fpin/sarif/sarif-schema.json"),
+    ),
+    ("%{triton-first}", shlex.quote(f"{Path(oldest).parent}{os.pathsep}{search_path}")),
     ("%corpus", str(root / "kernels_corpus")),
     ("%benchmark", f"{python} {root}/tools/benchmark"),
     ("%exits", f"{python} {root}/test/exits.py"),
@@ -52,8 +64,9 @@ config.substitutions += [
 
 device = subprocess.run([programs / "fpin-runner", "--device"], capture_output=True, check=False)
 config.available_features.add("gpu" if device.returncode == 0 else "no-gpu")
-if shutil.which("ninja"):
-    config.available_features.add("ninja")
+for feature, program in (("ninja", "ninja"), ("chromium", "chromium"), ("fuzzer", "fpin-fuzz")):
+    if shutil.which(program, path=search_path):
+        config.available_features.add(feature)
 if "gpu" in config.available_features:
     torch = subprocess.run(["python3", "-c", "import torch, triton"], capture_output=True)
     config.available_features.update(["torch"] if torch.returncode == 0 else [])

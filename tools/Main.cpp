@@ -8,6 +8,7 @@
 #include "tools/mcp/Server.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
+#include <malloc.h>
 
 using namespace fpin;
 using namespace llvm;
@@ -70,6 +71,9 @@ int main(int Count, char **Arguments) {
   setBugReportMsg("fpin crashed, which is a bug. Files are replaced whole or "
                   "not at all.\n");
   endWithParent();
+  // Clang and the prover allocate much and free little, so the heap should grow
+  // in large steps.
+  mallopt(M_TOP_PAD, 32 << 20);
   Expected<ExitStatus> Status =
       dispatch(SmallVector<StringRef>(Arguments + 1, Arguments + Count));
   outs().flush();

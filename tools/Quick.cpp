@@ -1,5 +1,6 @@
 #include "tools/Quick.h"
 #include "matchers/TritonMatcher.h"
+#include "support/Serial.h"
 #include "tools/Findings.h"
 #include "tools/Specialisations.h"
 #include "tools/Tree.h"
@@ -28,6 +29,12 @@ Expected<ParseResult> matchCuda(Invocation &Run, const BuildSpec &Spec) {
   Request.Texts = &Run.Unsaved.Texts;
   append_range(Request.Revised, make_first_range(Run.Unsaved.Texts));
   Request.FindsTexts = true;
+  std::string Key = digest(
+      {ownStamp(), toBytes(Spec, Request.Toolkit, Request.PreprocessorArguments,
+                           SearchPath, Run.Unsaved.Texts)});
+  if (std::optional<std::string> Known = Run.Store.recall(Key))
+    return fromBytes<ParseResult>(*Known);
+  int64_t Start = fileClock();
   FPIN_TRY(Parsed, parseCuda(Request));
   // Without the toolkit its headers are bound to be missing.
   for (StringRef Problem : Parsed.Errors)
@@ -40,8 +47,7 @@ Expected<ParseResult> matchCuda(Invocation &Run, const BuildSpec &Spec) {
     Read.push_back({File, File});
   for (const std::string &File : Parsed.SystemHeaders)
     Read.push_back({File, File, /*System=*/true});
-  for (const std::string &Path : inputsOf(Read, SearchPath))
-    Run.Store.watch(Path);
+  Run.Store.remember(Key, toBytes(Parsed), inputsOf(Read, SearchPath), Start);
   return std::move(Parsed);
 }
 

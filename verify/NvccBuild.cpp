@@ -4,6 +4,7 @@
 #include "verify/Ptx.h"
 #include "verify/Toolchain.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
@@ -299,13 +300,13 @@ Expected<std::string> NvccBuild::compileToPtx(StringRef Preprocessed,
 
 Expected<std::string> NvccBuild::compileProbe(StringRef Preprocessed,
                                               Variant How) const {
+  StringSet<> Libraries{PreludePath};
+  for (const Dependency &File : dependenciesOf(Preprocessed, Spec.Directory))
+    if (none_of(Own,
+                [&](const Dependency &Each) { return Each.Real == File.Real; }))
+      Libraries.insert(File.Spelled);
   std::string Short = withoutUnusedLibraries(Preprocessed, [&](StringRef Path) {
-    std::string Real = realPath(Path, Spec.Directory);
-    // A marker may have escapes in its path.
-    return Path.contains('\\') ||
-           any_of(Own,
-                  [&](const Dependency &File) { return File.Real == Real; }) ||
-           (!sys::fs::exists(Real) && Path != PreludePath);
+    return !Libraries.contains(absolutePath(Path, Spec.Directory));
   });
   std::optional<std::string> Ptx = expectedToOptional(compileToPtx(Short, How));
   return Ptx ? std::move(*Ptx) : compileToPtx(Preprocessed, How);

@@ -12,6 +12,16 @@ std::vector<Dependency> dependenciesOf(StringRef Preprocessed,
                                        StringRef Directory) {
   std::vector<Dependency> Found;
   StringSet<> Seen;
+  // Hundreds of headers share a few folders.
+  StringMap<std::string> Folders;
+  auto RealPathOf = [&](const std::string &Path) {
+    auto [It, IsNew] = Folders.try_emplace(sys::path::parent_path(Path));
+    if (IsNew)
+      It->second = StringRef(realPath(It->first())).rtrim('/');
+    return sys::fs::is_symlink_file(Path)
+               ? realPath(Path)
+               : It->second + "/" + sys::path::filename(Path).str();
+  };
   for (StringRef Line : split(Preprocessed, '\n')) {
     // # 1 "path" 1 3, where 1 enters a file and 3 marks a system header.
     if (!Line.starts_with("# 1 \"") && !Line.starts_with("# 0 \""))
@@ -24,7 +34,7 @@ std::vector<Dependency> dependenciesOf(StringRef Preprocessed,
     for (size_t I = 0; I < Quoted.size(); ++I)
       Path += Quoted[I += Quoted[I] == '\\' && I + 1 < Quoted.size()];
     Path = absolutePath(Path, Directory);
-    Found.push_back({Path, realPath(Path), Marks.contains('3')});
+    Found.push_back({Path, RealPathOf(Path), Marks.contains('3')});
   }
   return Found;
 }
