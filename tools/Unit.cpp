@@ -10,15 +10,18 @@ using namespace llvm;
 
 namespace fpin {
 
-static bool hasArithmetic(const ptx::Function &F) {
-  return !F.Unreadable.empty() ||
-         any_of(F.Instructions, [](const ptx::Instruction &I) {
-           return is_contained({"add", "sub", "mul", "fma", "mad", "div"},
-                               I.Opcode) &&
-                  any_of(typesOf(I), [&](StringRef Type) {
-                    return floatTypeOf(I, Type).has_value();
-                  });
-         });
+/// Whether it has, or may have, one of these on a floating type.
+static bool hasAnyOf(const ptx::Module &M,
+                     std::initializer_list<StringRef> Opcodes) {
+  auto IsOne = [&](const ptx::Instruction &I) {
+    return is_contained(Opcodes, I.Opcode) &&
+           any_of(typesOf(I), [&](StringRef Type) {
+             return floatTypeOf(I, Type).has_value();
+           });
+  };
+  return any_of(M.Functions, [&](const ptx::Function &F) {
+    return !F.Unreadable.empty() || any_of(F.Instructions, IsOne);
+  });
 }
 
 Error Unit::analyse(Invocation &Run, const FileTexts &Texts) {
@@ -33,13 +36,17 @@ Error Unit::analyse(Invocation &Run, const FileTexts &Texts) {
                  ? "this build has no --use_fast_math"
                  : "";
 
-  HasArithmetic = !Active.looksAtSums() ||
-                  any_of(Reference->ptx().Functions, hasArithmetic);
+  HasArithmetic =
+      !Active.looksAtSums() ||
+      hasAnyOf(Reference->ptx(), {"add", "sub", "mul", "fma", "mad", "div"});
   if (!applies() || !HasArithmetic)
     return Error::success();
   if (!Active.looksAtSums())
     return match(Run, Texts);
-  FPIN_CHECK(observeSums(Texts, Switch));
+  // A site takes both a product and a sum.
+  if (hasAnyOf(Reference->ptx(), {"mul", "div", "fma", "mad"}) &&
+      hasAnyOf(Reference->ptx(), {"add", "sub", "fma", "mad"}))
+    FPIN_CHECK(observeSums(Texts, Switch));
   if (!Run.unfusesAll())
     return Error::success();
 

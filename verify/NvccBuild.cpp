@@ -204,7 +204,12 @@ Expected<std::string> NvccBuild::preprocess(const FileTexts &Given,
   // The prelude seems to lie in the root folder.
   erase_if(Read,
            [](const Dependency &File) { return File.Spelled == PreludePath; });
-  Store->remember(Key, Text, inputsOf(Read, searchPath()), Start);
+  std::set<std::string> Inputs = inputsOf(Read, searchPath());
+  // The working directory comes first for these.
+  for (auto [Option, Name] : zip(Preprocessor, drop_begin(Preprocessor)))
+    if (Option == "-include")
+      Inputs.insert(absolutePath(Name, Spec.Directory));
+  Store->remember(Key, Text, Inputs, Start);
   return std::move(Text);
 }
 

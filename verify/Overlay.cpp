@@ -53,7 +53,8 @@ std::set<std::string> inputsOf(ArrayRef<Dependency> Read,
   // A marker does not say how the name was spelled, so take every way.
   for (StringRef Folder : Folders)
     for (size_t At = 0; (At = Folder.find('/', At + 1)) != StringRef::npos;)
-      Below.emplace(Folder.substr(At));
+      if (!Folder.substr(At).contains("/.."))
+        Below.emplace(Folder.substr(At));
   for (const std::string &Root : SearchPath) {
     Folders.insert(Root);
     for (StringRef Way : Below)

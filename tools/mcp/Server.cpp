@@ -84,8 +84,8 @@ private:
     if (!Parsed)
       return refuse(nullptr, ParseError, toString(Parsed.takeError()));
     const Object &Message = fieldsIn(*Parsed);
-    const Value *Id = Message.get("id"), *Given = Message.get("params");
-    const Object &Params = fieldsIn(Given ? *Given : Value(nullptr));
+    const Value *Id = Message.get("id");
+    const Object &Params = objectAt(Message, "params");
     std::string Method = textAt(Message, "method");
     if (Method.empty()) {
       if (!Message.get("result") && !Message.get("error"))
@@ -140,16 +140,14 @@ private:
   }
 
   Expected<Object> replyTo(Call &C, const Object &Params) {
-    const Object *Given = Params.getObject("arguments"),
-                 *Meta = Params.getObject("_meta");
-    Object Arguments = Given ? *Given : Object();
+    const Object &Arguments = objectAt(Params, "arguments");
     if (std::string Cursor = textAt(Arguments, "cursor"); !Cursor.empty())
       return pageAt(Cursor);
     FPIN_TRY(Run, mcp::planCall(textAt(Params, "name"), Arguments, Opts));
     Run.Cancelled = &C.Cancelled;
     // The number must rise, and how many stages there will be is not known.
     unsigned Steps = 0;
-    if (const Value *Token = Meta ? Meta->get("progressToken") : nullptr)
+    if (const Value *Token = objectAt(Params, "_meta").get("progressToken"))
       Run.OnProgress = [&, Token](StringRef Message) {
         if (!C.Cancelled)
           send(Object{{"method", "notifications/progress"},
