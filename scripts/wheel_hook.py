@@ -13,11 +13,12 @@ class NativeHook(BuildHookInterface):  # type: ignore[misc]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self.prefix = tempfile.TemporaryDirectory(prefix="fpin-wheel-")
         subprocess.run(["bash", Path(self.root, "scripts/install"), self.prefix.name], check=True)
-        for folder in Path(self.prefix.name).iterdir():
-            if folder.name == "bin":
-                build_data["shared_scripts"] |= {str(each): each.name for each in folder.iterdir()}
+        for file in filter(Path.is_file, Path(self.prefix.name).rglob("*")):
+            place = file.relative_to(self.prefix.name)
+            if place.parts[0] == "bin":
+                build_data["shared_scripts"][str(file)] = file.name
             else:
-                build_data["shared_data"][str(folder)] = folder.name
+                build_data["shared_data"][str(file)] = str(place)
         # No part of it depends on the Python that installs it.
         build_data["pure_python"] = False
         build_data["tag"] = "py3-none-" + sysconfig.get_platform().replace("-", "_")
