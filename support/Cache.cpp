@@ -85,11 +85,17 @@ void Cache::remember(StringRef Key, StringRef Value,
   for (const std::string &Path : Paths)
     watch(Path);
   if (std::optional<std::vector<InputState>> Inputs =
-          describeInputs(Paths, Start))
+          describeInputs(Paths, Start)) {
     put(Key, toBytes(*Inputs).append(Value));
+    std::scoped_lock Guard(Lock);
+    Remembered.emplace(Key);
+  }
 }
 
 std::optional<std::string> Cache::recall(StringRef Key) const {
+  if (std::scoped_lock Guard(Lock);
+      !RecallsEarlierRuns && !Remembered.contains(Key.str()))
+    return std::nullopt;
   std::optional<std::string> Entry = get(Key);
   if (!Entry)
     return std::nullopt;

@@ -46,13 +46,16 @@ public:
   /// Empty if the cache is off.
   const std::string &directory() const { return Directory; }
 
+  /// If not, `recall` knows only what this object was told to remember.
+  bool RecallsEarlierRuns = true;
+
 private:
   std::string entryPath(llvm::StringRef Key) const;
 
   std::string Directory;
   std::optional<ScratchDirectory> Temporary;
   mutable std::mutex Lock;
-  mutable std::set<std::string> Watched;
+  mutable std::set<std::string> Watched, Remembered;
 };
 
 } // namespace fpin

@@ -1,6 +1,7 @@
 #include "support/Inputs.h"
 #include "support/Files.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -35,30 +36,34 @@ struct Status {
   bool Exists;
 };
 
-/// Build outputs and editors' files come and go, and hide no header.
-std::set<std::string> findableIn(const std::string &Folder) {
+/// Build outputs and editors' files come and go, and hide no header. Any file
+/// does that has one of the \p Names that were read.
+std::set<std::string> findableIn(const std::string &Folder,
+                                 const StringSet<> &Names) {
   std::set<std::string> Paths;
   std::error_code Code;
   for (sys::fs::directory_iterator It(Folder, Code), End; It != End && !Code;
        It.increment(Code)) {
     StringRef Name = sys::path::filename(It->path());
-    if (!Name.starts_with(".") && !Name.starts_with("fpin-") &&
-        Name != "__pycache__" &&
-        (It->type() != sys::fs::file_type::regular_file ||
-         is_contained({"", ".h", ".hh", ".hpp", ".hxx", ".cuh", ".cu", ".inl",
-                       ".inc", ".ipp", ".tcc", ".def", ".py", ".pth", ".so"},
-                      sys::path::extension(Name))))
+    if (Names.contains(Name) ||
+        (!Name.starts_with(".") && !Name.starts_with("fpin-") &&
+         Name != "__pycache__" &&
+         (It->type() != sys::fs::file_type::regular_file ||
+          is_contained({"", ".h", ".hh", ".hpp", ".hxx", ".cuh", ".cu", ".inl",
+                        ".inc", ".ipp", ".tcc", ".def", ".py", ".pth", ".so"},
+                       sys::path::extension(Name)))))
       Paths.insert(It->path());
   }
   return Paths;
 }
 
-std::string contentsOf(const std::string &Path, const Status &Now) {
+std::string contentsOf(const std::string &Path, const Status &Now,
+                       const StringSet<> &Names) {
   constexpr off_t MaxDigestedBytes = 1 << 20;
   if (!Now.Exists)
     return "absent";
   if (Now.isFolder())
-    return digest({join(findableIn(Path), "\n")});
+    return digest({join(findableIn(Path, Names), "\n")});
   std::optional<std::string> Text =
       S_ISREG(Now.Raw.st_mode) && Now.Raw.st_size <= MaxDigestedBytes
           ? expectedToOptional(readFile(Path))
@@ -100,24 +105,31 @@ describeInputs(const std::set<std::string> &Paths, int64_t Start) {
     Status Now(Path);
     return !Now.isFolder() && Now.changed() > Start;
   };
+  StringSet<> Names;
+  for (const std::string &Path : Paths)
+    Names.insert(sys::path::filename(Path));
   std::vector<InputState> States;
   for (const std::string &Path : Paths) {
     Status Now(Path);
     States.push_back({Path, Now.changed() < Settled ? Now.stamp() : "",
-                      contentsOf(Path, Now)});
-    if (Now.isFolder()
-            ? Now.changed() > Start && any_of(findableIn(Path), IsNewFile)
-            : IsNewFile(Path))
+                      contentsOf(Path, Now, Names)});
+    if (Now.isFolder() ? Now.changed() > Start &&
+                             any_of(findableIn(Path, Names), IsNewFile)
+                       : IsNewFile(Path))
       return std::nullopt;
   }
   return States;
 }
 
 bool areUnchanged(ArrayRef<InputState> Inputs) {
-  return all_of(Inputs, [](const InputState &Then) {
+  StringSet<> Names;
+  for (const InputState &Each : Inputs)
+    Names.insert(sys::path::filename(Each.Path));
+  return all_of(Inputs, [&](const InputState &Then) {
     Status Now(Then.Path);
     return Now.stamp() == Then.Stamp ||
-           (!Then.Digest.empty() && contentsOf(Then.Path, Now) == Then.Digest);
+           (!Then.Digest.empty() &&
+            contentsOf(Then.Path, Now, Names) == Then.Digest);
   });
 }
 

@@ -5,6 +5,7 @@
 #include "tools/Commands.h"
 #include "tools/Pipeline.h"
 #include "tools/Quick.h"
+#include "tools/Tree.h"
 #include "verify/Toolchain.h"
 #include "llvm/ADT/StringExtras.h"
 #include <unistd.h>
@@ -78,6 +79,13 @@ Error runAnalysis(Invocation &Run) {
                   "; `fpin fix` writes the rest");
   }
   FPIN_CHECK(narrowToRule(Run, Files));
+  Run.Out.IsWhole = any_of(
+      Opts.Paths.empty() ? std::vector<std::string>{"."} : Opts.Paths,
+      [&](StringRef Given) {
+        return realPath(Given) == Opts.Home ||
+               (Opts.Home.empty() && Files.Roots.contains(realPath(Given)) &&
+                projectRootOf(realPath(Given)) == projectRootOf(realPath(".")));
+      });
   FPIN_TRY(Exempt, Exemptions::load(Run, Files));
   if (Files.empty())
     return Error::success();

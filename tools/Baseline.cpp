@@ -85,8 +85,11 @@ Expected<size_t> writeBaseline(const std::string &Path, const Report &R) {
       All.insert(BaselineEntry::of(*K, R));
   std::multiset<BaselineEntry> Fresh = All;
   for (const BaselineEntry &Entry : Old.Entries)
-    if (Fresh.extract(Entry).empty() && sys::fs::exists(Entry.File) &&
-        !(R.Checked.contains(Entry.File) && R.RulesRun.contains(Entry.Rule)))
+    // That of a file which is gone may cover it under its new name.
+    if (Fresh.extract(Entry).empty() &&
+        !(R.RulesRun.contains(Entry.Rule) &&
+          (R.Checked.contains(Entry.File) ||
+           (R.IsWhole && !sys::fs::exists(Entry.File)))))
       All.insert(Entry);
 
   // One entry on each line, so that the file merges and reviews well.
@@ -96,7 +99,7 @@ Expected<size_t> writeBaseline(const std::string &Path, const Report &R) {
     raw_string_ostream Stream(Line);
     json::OStream Out(Stream);
     Out.object([&] {
-      for (auto [Key, Text] :
+      for (const auto &[Key, Text] :
            {std::pair{"file",
                       relativePath(Entry.File, sys::path::parent_path(Path))},
             {"rule", Entry.Rule},

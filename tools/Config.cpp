@@ -49,6 +49,19 @@ std::string findConfig(const Options &Opts) {
              : Found;
 }
 
+/// Whether the pattern matches the path, or a folder of it. `**` stands for any
+/// number of folders.
+bool matchesFrom(StringRef Pattern, StringRef Path) {
+  if (Pattern.empty() || Path.empty())
+    return Pattern.empty();
+  auto [Wanted, RestOfPattern] = Pattern.split('/');
+  auto [Name, RestOfPath] = Path.split('/');
+  if (Wanted == "**")
+    return matchesFrom(RestOfPattern, Path) || matchesFrom(Pattern, RestOfPath);
+  return !fnmatch(Wanted.str().c_str(), Name.str().c_str(), 0) &&
+         matchesFrom(RestOfPattern, RestOfPath);
+}
+
 class ConfigReader {
 public:
   explicit ConfigReader(Options &Opts) : Opts(Opts) {}
@@ -169,15 +182,8 @@ bool isExcluded(const Options &Opts, StringRef File) {
     Given = Given.rtrim('/');
     bool IsAnchored = !Given.consume_front("**/") && Given.contains('/');
     Given.consume_front("./");
-    // As in .gitignore, `**` alone crosses folders, and may stand for none.
-    int Flags = FNM_LEADING_DIR | (Given.contains("**") ? 0 : FNM_PATHNAME);
-    SmallVector<StringRef> Parts(split(Given.ltrim('/'), "/**/"));
-    for (StringRef Rest = Path; !Rest.empty();
-         Rest = IsAnchored ? "" : Rest.split('/').second)
-      for (const char *Gap : {"/", "/*/"})
-        if (!fnmatch(join(Parts, Gap).c_str(), Rest.str().c_str(), Flags))
-          return true;
-    return false;
+    return matchesFrom((IsAnchored ? "" : "**/") + Given.ltrim('/').str(),
+                       Path);
   });
 }
 

@@ -1,6 +1,7 @@
 #include "tools/Exemptions.h"
 #include "support/Diff.h"
 #include "support/Serial.h"
+#include "support/Tokens.h"
 #include "tools/Rules.h"
 #include "tools/Tree.h"
 #include "llvm/ADT/StringExtras.h"
@@ -22,12 +23,28 @@ SmallVector<StringRef> ignoredBy(StringRef Lines, bool InPython) {
         !Rest.consume_front("ignore") ||
         !Rest.take_while(isNameCharacter).empty())
       continue;
-    if (!(Rest = Rest.ltrim()).consume_front("["))
+    Rest = Rest.ltrim();
+    if (!Rest.consume_front("["))
       Names.emplace_back();
     else
       SplitString(Rest.split(']').first, Names, ", \t");
   }
   return Names;
+}
+
+/// Its tokens between spaces, without comments.
+std::string codeIn(StringRef Text, bool InPython) {
+  std::string Source =
+                  InPython
+                      ? join(SmallVector<StringRef>(split(Text, "//")), "/ /")
+                      : Text.str(),
+              Code = " ";
+  if (!InPython)
+    replace(Source, '#', ' ');
+  for (StringRef Token, Rest = Source; !(Token = nextToken(Rest)).empty();)
+    if (Token[0] != '#' && Token != "\\")
+      Code.append(Token) += ' ';
+  return Code;
 }
 
 std::string baselinePath(const Options &Opts, const SourceSet &Files) {
@@ -77,7 +94,11 @@ Expected<Exemptions> Exemptions::load(Invocation &Run, SourceSet &Files) {
 }
 
 std::string Exemptions::fingerprint() const {
-  return toBytes(Accepted.Entries, Run->Out.BaselinePath) +
+  std::set<std::string> Gone;
+  for (const BaselineEntry &Entry : Accepted.Entries)
+    if (!sys::fs::exists(Entry.File))
+      Gone.insert(Entry.File);
+  return toBytes(Accepted.Entries, Gone, Run->Out.BaselinePath) +
          (Past ? toBytes(Past->Then.Texts, Past->Added) : "");
 }
 
@@ -95,9 +116,10 @@ bool Exemptions::isIgnored(const Site &S, StringRef Rule,
     return Text.slice(lineStart(Text, Begin - 1), Begin).trim();
   };
   auto IsComment = [&](StringRef Line) {
-    return InPython ? Line.starts_with("#")
-                    : Line.starts_with("//") ||
-                          (Line.starts_with("/*") && Line.ends_with("*/"));
+    return InPython
+               ? Line.starts_with("#")
+               : Line.starts_with("//") || (Line.starts_with("/*") &&
+                                            Line.find("*/") + 2 == Line.size());
   };
   // Up to the start of its statement, and over the comments just above that.
   if (unsigned Above = S.Where.Line - Text.slice(Begin, S.Offset).count('\n');
@@ -131,12 +153,12 @@ bool Exemptions::isNew(const Site &S, StringRef Text) {
          hunksOf(Text, withLineEndings(Then, lineEndingOf(Text))))
       if (!Each.Lines.empty())
         Changed.Lines.push_back(Each.Lines);
-    Changed.Then = withoutSpaces(Then);
-    Changed.Now = withoutSpaces(Text);
+    Changed.Then = codeIn(Then, isPython(File));
+    Changed.Now = codeIn(Text, isPython(File));
   }
   // An expression that was only moved or reformatted is as old as it was.
   return any_of(S.spans(), [&](Span Part) {
-    std::string Dense = withoutSpaces(Part.in(Text));
+    std::string Dense = codeIn(Part.in(Text), isPython(File));
     return any_of(Changed.Lines,
                   [&](Span Lines) {
                     return Lines.Begin < Part.End && Part.Begin < Lines.End;

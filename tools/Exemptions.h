@@ -29,7 +29,7 @@ private:
   /// How one file differs from the revision.
   struct Novelty {
     std::vector<Span> Lines;
-    /// Both without spaces.
+    /// The tokens of each.
     std::string Then, Now;
   };
 

@@ -25,6 +25,9 @@ std::vector<Variant> Invocation::variants(bool Others) const {
 Error Invocation::start() {
   FPIN_TRY(Chosen, chooseRule(Opts));
   Active = std::move(Chosen);
+  // Which files the preprocessor reads today is known for certain only by
+  // running it.
+  Store.RecallsEarlierRuns = Opts.Command == Options::Check;
   Out.Rule = {Active.Name,
               unfusesChosenSites()
                   ? "the result, and the original with just these sums unfused"
@@ -138,6 +141,7 @@ void Invocation::notCovered(const std::string &File, const Twine &Reason) {
 void Invocation::forEach(size_t Count, function_ref<void(size_t)> Job,
                          function_ref<size_t(size_t)> Weight) {
   std::vector<std::pair<size_t, size_t>> Order;
+  Order.reserve(Count);
   for (size_t Index = 0; Index < Count; ++Index)
     Order.emplace_back(Weight ? ~Weight(Index) : 0, Index);
   sort(Order);

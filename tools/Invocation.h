@@ -86,7 +86,7 @@ public:
   Report finish();
 
   const Options Opts;
-  const Cache Store;
+  Cache Store;
   std::optional<Gpu> Device;
   Rule Active;
   RealLaunches Launches;

@@ -176,9 +176,15 @@ void printJson(const Report &R, raw_ostream &Out) {
     Fields["baseline"] = pathOf(R.BaselinePath);
     Fields["rule"] = R.Rule.Name;
     Fields["changes_bits"] = R.Rule.ChangesBits;
-    Fields["builds_agree"] = R.agrees();
-    Fields["safe_to_turn_fusion_off"] =
-        R.Rule.isFma() ? R.agrees() : std::nullopt;
+    // `explain` judges edits that it neither writes nor prints.
+    bool IsOfUnseenEdits = R.Command == Options::Explain &&
+                           any_of(R.Sites, [](const SiteReport &S) {
+                             return !S.Replacement.empty();
+                           });
+    std::optional<bool> Agrees =
+        IsOfUnseenEdits && R.agrees() == true ? std::nullopt : R.agrees();
+    Fields["builds_agree"] = Agrees;
+    Fields["safe_to_turn_fusion_off"] = R.Rule.isFma() ? Agrees : std::nullopt;
     Fields["blocking_kernels"] =
         arrayOf(R.blockers(),
                 [&](const KernelReport *K) { return K - R.Kernels.data(); });

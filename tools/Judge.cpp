@@ -93,8 +93,6 @@ Error Judge::fill(unsigned UnitIndex, const Selection &Edits,
                U.build().architecture() +
                (Other ? "] with " + Run.Active.OthersName : "]"));
   FPIN_TRY(New, Compiled::create(U.build(), Overlay, How));
-  if (!Other)
-    FPIN_CHECK(U.checkHostSide(Overlay));
   bundle::Bundle Jobs;
   std::vector<unsigned> Doubtful;
   for (auto [Index, K] : enumerate(U.Kernels)) {
@@ -116,7 +114,11 @@ Error Judge::fill(unsigned UnitIndex, const Selection &Edits,
   if (Runs)
     for (auto [Index, Results] : zip(Doubtful, *Runs))
       takeIn(Results[0], Into.Verdicts[Index]);
-  return Error::success();
+  // The host pass costs a compile, and is wasted on edits that will be refused.
+  bool IsRefused = U.applies() && !Run.Opts.AllowUnproven &&
+                   !Run.Opts.UnsafeFixes &&
+                   !all_of(Into.Verdicts, std::mem_fn(&Comparison::holds));
+  return Other || IsRefused ? Error::success() : U.checkHostSide(Overlay);
 }
 
 Expected<GpuRequest> Judge::requestFor(KernelId Id,

@@ -243,7 +243,8 @@ Error resolveRootAndStdin(Options &O) {
     return fail("mcp takes one root");
   if (O.Command == Options::Mcp && O.Root.empty())
     O.Root = O.Paths.empty() ? "." : O.Paths[0];
-  if (!O.Root.empty() && !sys::fs::is_directory(O.Root = realPath(O.Root)))
+  O.Root = O.Root.empty() ? "" : realPath(O.Root);
+  if (!O.Root.empty() && !sys::fs::is_directory(O.Root))
     return fail("the root, " + O.Root + ", is not a folder");
   if (!O.readsStdin())
     return is_contained(O.Paths, "-") ? fail("`-` needs --stdin-filename")

@@ -130,12 +130,17 @@ Error runPipeline(Invocation &Run, BuildPlanner &Planner,
   for (KernelReport &K : Run.Out.Kernels)
     K.IsExcused |= !K.Sites && is_contained(Exempt.Accepted.Entries,
                                             BaselineEntry::of(K, Run.Out));
-  // Sites in a file that failed may have gone unseen.
-  if (Run.Out.Errors.empty())
-    copy_if(P.Scope, std::inserter(Run.Out.Checked, Run.Out.Checked.end()),
-            [&](const std::string &File) {
-              return P.Texts.contains(File) && Files.Named.contains(File);
-            });
+  // A file that failed hides sites. So does a part of the project, in a file
+  // that others use too.
+  Run.Out.IsWhole &= Run.Out.Errors.empty();
+  if (Run.Out.IsWhole)
+    copy_if(make_first_range(P.Texts),
+            std::inserter(Run.Out.Checked, Run.Out.Checked.end()),
+            [&](const std::string &File) { return P.Scope.contains(File); });
+  for (const std::unique_ptr<Unit> &U : P.Units)
+    if (Run.Out.Errors.empty() && !U->Companion &&
+        !isHeader(U->build().source()))
+      Run.Out.Checked.insert(U->build().source());
   if (Opts.Command == Options::Explain)
     return Error::success();
   FPIN_CHECK(Run.writeBundle());

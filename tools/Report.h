@@ -136,6 +136,8 @@ struct Report {
   std::optional<size_t> BaselineSize;
   /// The files whose sites are all here, and the rules that were run.
   std::set<std::string> Checked, RulesRun;
+  /// The run covers the whole project.
+  bool IsWhole = false;
 
   std::vector<FileChange> Changes;
   std::string Patch, LaunchFile;

@@ -29,10 +29,14 @@ std::vector<std::string> defaultPaths(const Options &Opts,
 /// A hook is handed every file of a commit.
 bool concernsHook(const Invocation &Run, const std::string &File) {
   const Options &Opts = Run.Opts;
+  auto IsInPaths = [&](StringRef Each) {
+    return any_of(Opts.DefaultPaths,
+                  [&](StringRef Path) { return liesIn(Each, Path); });
+  };
   return !Run.isOffLimits(File) &&
-         (Opts.DefaultPaths.empty() ||
-          any_of(Opts.DefaultPaths,
-                 [&](StringRef Path) { return liesIn(File, Path); })) &&
+         (Opts.DefaultPaths.empty() || IsInPaths(File) ||
+          (isHeader(File) &&
+           any_of(possibleIncluders({File}, Opts.Home), IsInPaths))) &&
          (Opts.readsStdin() || (belongsTo(File, projectRootOf(File)) &&
                                 (!isPython(File) || mayHoldTriton(File))));
 }
@@ -92,13 +96,20 @@ Expected<SourceSet> SourceSet::select(Invocation &Run,
 }
 
 void SourceSet::narrowTo(const Revision &Past) {
-  auto IsOld = [&](const std::string &File) { return !Past.hasChanged(File); };
+  std::set<std::string> Changed = Past.Added;
+  for (const std::string &File : make_first_range(Past.Then.Texts))
+    Changed.insert(File);
+  // What changed may lie outside the paths, and be reached from within them.
+  std::set<std::string> Reached = Past.reachedModules();
+  for (const std::string &File : possibleIncluders(Changed, Past.Root))
+    Reached.insert(File);
   Headers.merge(HeadersInFolders);
   HeadersInFolders.clear();
-  for (std::set<std::string> *Files : {&Sources, &Headers, &Modules})
-    std::erase_if(*Files, IsOld);
-  // They are now checked through the files that use them.
-  NamedModules = Modules;
+  for (std::set<std::string> *Files :
+       {&Sources, &Headers, &Modules, &NamedModules})
+    std::erase_if(*Files, [&](const std::string &File) {
+      return !Changed.contains(File) && !Reached.contains(File);
+    });
 }
 
 } // namespace fpin

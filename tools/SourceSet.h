@@ -15,7 +15,7 @@ struct SourceSet {
                                           const BuildPlanner &Planner,
                                           std::vector<std::string> Paths);
 
-  /// Keeps the files that changed.
+  /// Keeps the files that changed, or may read one that did.
   void narrowTo(const Revision &Past);
   bool empty() const {
     return Sources.empty() && Headers.empty() && Modules.empty();

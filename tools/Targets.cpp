@@ -153,9 +153,11 @@ void Project::plan() {
     T.IsExcused = Kind == Exemption::Ignored || IsForeign;
     Run->Out.Ignored += Kind == Exemption::Ignored;
     // A neighbour of an unfused site may have to be pinned.
-    if (T.Unwanted && !T.IsExcused && Run->unfusesChosenSites() &&
-        (How = fmaRule().Decide(Place)))
-      How->RuleName = fmaRule().Name;
+    if (T.Unwanted && !T.IsExcused && Run->unfusesChosenSites()) {
+      How = fmaRule().Decide(Place);
+      if (How)
+        How->RuleName = fmaRule().Name;
+    }
     if (!How)
       continue;
     T.How = std::move(*How);

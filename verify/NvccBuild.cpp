@@ -222,10 +222,9 @@ std::set<std::string> NvccBuild::searchPath() const {
         append_values(Arguments, "-I", Folder.str());
   for (auto [Index, Argument] : enumerate(Arguments)) {
     StringRef Path = Argument;
-    if (Index &&
-        is_contained({"-I", "-iquote", "-isystem"}, Arguments[Index - 1]))
-      Folders.insert(absolutePath(Path, Spec.Directory));
-    else if (Path.consume_front("-I") && !Path.empty())
+    if ((Index &&
+         is_contained({"-I", "-iquote", "-isystem"}, Arguments[Index - 1])) ||
+        (Path.consume_front("-I") && !Path.empty()))
       Folders.insert(absolutePath(Path, Spec.Directory));
   }
   return Folders;

@@ -41,14 +41,20 @@ std::vector<Dependency> dependenciesOf(StringRef Preprocessed,
 
 std::set<std::string> inputsOf(ArrayRef<Dependency> Read,
                                std::set<std::string> SearchPath) {
-  std::set<std::string> Inputs, Folders, Below;
+  std::set<std::string> Inputs, Folders, Below, Sought;
   for (const Dependency &File : Read) {
     Inputs.insert(File.Spelled);
     StringRef Folder = sys::path::parent_path(File.Spelled);
     Folders.emplace(Folder);
     // A quoted name is first looked for beside the file that has it.
-    if (!File.System)
-      SearchPath.emplace(Folder);
+    if (File.System)
+      continue;
+    SearchPath.emplace(Folder);
+    std::string Text = expectedToOptional(readFile(File.Spelled)).value_or("");
+    for (StringRef Rest : drop_begin(split(Text, "__has_include")))
+      if (StringRef Name = Rest.ltrim("_next (\t");
+          Name.consume_front("<") || Name.consume_front("\""))
+        Sought.emplace(Name.take_front(Name.find_first_of(">\"\n")));
   }
   // A marker does not say how the name was spelled, so take every way.
   for (StringRef Folder : Folders)
@@ -57,6 +63,8 @@ std::set<std::string> inputsOf(ArrayRef<Dependency> Read,
         Below.emplace(Folder.substr(At));
   for (const std::string &Root : SearchPath) {
     Folders.insert(Root);
+    for (const std::string &Name : Sought)
+      Inputs.insert(absolutePath(Name, Root));
     for (StringRef Way : Below)
       for (size_t At = 0; At < Way.size();) {
         At = Way.find('/', At + 1);

@@ -119,8 +119,9 @@ private:
       if (Tokens[At] == ";" || Tokens[At] == "}")
         break;
       Depth += Tokens[At] == "<" && isName(token(At - 1));
-      if (Tokens[At] == ">" && Depth && !--Depth)
+      if (Tokens[At] == ">" && Depth == 1)
         return At + 1;
+      Depth -= Tokens[At] == ">" && Depth;
     }
     return 0;
   }

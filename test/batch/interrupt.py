@@ -30,6 +30,9 @@ assert resumed() == [True, False]
 with open("two/k.cu", "a") as source:
     source.write("// changed\n")
 assert resumed() == [False, True]
+Path("two/vendor").mkdir()
+Path("two/vendor/other.h").touch()
+assert resumed() == [False, True]
 Path("again/three.patch").write_text("damaged")
 assert resumed() == [True, False]
 assert "fmaf" in Path("again/three.patch").read_text()

@@ -36,7 +36,27 @@ std::string Checkout::fingerprint() const {
           !File.empty() && sys::fs::is_regular_file(Full))
         Bytes +=
             digest({Full, expectedToOptional(readFile(Full)).value_or("")});
-  return digest({Bytes});
+  // A build may also read ignored, generated and third parties' files.
+  std::set<std::string> Stamps;
+  std::error_code Code;
+  for (sys::fs::recursive_directory_iterator
+           It(Path, Code, /*follow_symlinks=*/false),
+       End;
+       It != End; It.increment(Code)) {
+    const std::string &File = It->path();
+    if (sys::path::filename(File).starts_with("."))
+      It.no_push();
+    else if (sys::fs::file_status Status;
+             (isHeader(File) || isCudaSource(File) || isPython(File) ||
+              is_contained(
+                  {".c", ".cc", ".cpp", ".tpp", ".tcc", ".def", ".rsp"},
+                  sys::path::extension(File))) &&
+             !sys::fs::status(File, Status))
+      Stamps.insert(
+          toBytes(File, Status.getSize(),
+                  Status.getLastModificationTime().time_since_epoch().count()));
+  }
+  return digest({Bytes, toBytes(Stamps)});
 }
 
 Expected<std::vector<Checkout>> readCheckouts(const Options &Opts) {
@@ -71,7 +91,8 @@ Expected<std::vector<Checkout>> readCheckouts(const Options &Opts) {
     StringRef Lines = Text;
     Lines.consume_front(ByteOrderMark);
     for (StringRef Line : split(Lines, '\n')) {
-      if ((Line = Line.trim()).empty() || Line.starts_with("#"))
+      Line = Line.trim();
+      if (Line.empty() || Line.starts_with("#"))
         continue;
       std::vector<std::string> Words =
           sys::fs::is_directory(realPath(Line, Base)) ? std::vector{Line.str()}

@@ -200,8 +200,8 @@ class Bench:
             ("sites in a kernel", 100 * size, lambda n: (1, 1, n)),
             ("files", 5 * size, lambda n: (n, 2, 2)),
         ):
-            small, large = fix(*shape(count)), fix(*shape(10 * count))
-            figure = f"{large.cpu / small.cpu:.1f}, in {large.peak_bytes / 1e9:.2f} GB"
+            before, large, after = (fix(*shape(n * count)) for n in (1, 10, 1))
+            figure = f"{2 * large.cpu / (before.cpu + after.cpu):.1f}, in {large.peak_bytes / 1e9:.2f} GB"
             yield f"`fix`, {10 * count} {name} over {count}", figure, "at most 11, under 2 GB"
 
 

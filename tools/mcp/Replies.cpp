@@ -138,10 +138,12 @@ std::pair<std::string, std::string> conclusionOf(const Object &Report) {
       (Written ? "Rewrote " : "The patch rewrites ") + utostr(Pinned) + " of " +
           counted(Sites.size(), "site") +
           (Written ? "." : "; nothing was written."),
-      std::string(
-          Pinned && !Written
-              ? "Apply the whole patch, or call `fix` again with `write` true. "
-              : "") +
+      std::string(!Pinned || Written ? ""
+                  : StringRef(textAt(Report, "patch")).contains("\xEF\xBF\xBD")
+                      ? "The file is not UTF-8, so this patch will not apply: "
+                        "call `fix` again with `write` true. "
+                      : "Apply the whole patch, or call `fix` again with "
+                        "`write` true. ") +
           (Pinned < Sites.size()
                ? "The sites that are left have a `reason` and `advice`."
                : "No site is left.")};
@@ -182,10 +184,12 @@ std::vector<Object> pagesOf(const Object &Report) {
       Out.add("kernels", std::move(*Kernel));
 
   auto [Summary, Next] = conclusionOf(Report);
+  int64_t Status = Report.getInteger("exit_status").value_or(ExitError) & 3;
+  if (ListsSites && Status == ExitClean && !itemsAt(Report, "sites").empty())
+    Status = ExitFindings;
   for (Object &Page : Out.Pages) {
-    Page["status"] = std::array{
-        "clean", "findings", "error",
-        "unproven"}[Report.getInteger("exit_status").value_or(2) & 3];
+    Page["status"] =
+        std::array{"clean", "findings", "error", "unproven"}[Status];
     Page["summary"] = Summary;
     Page["next"] = Next;
   }
