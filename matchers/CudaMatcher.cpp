@@ -3,7 +3,8 @@
 #include "matchers/CudaAst.h"
 #include "clang/Basic/Version.h"
 #include "clang/Frontend/CompilerInstance.h"
-#include "clang/Frontend/FrontendAction.h"
+#include "clang/Frontend/FrontendActions.h"
+#include "clang/Lex/PreprocessorOptions.h"
 #include "clang/Tooling/Tooling.h"
 #include "llvm/Support/VirtualFileSystem.h"
 
@@ -98,6 +99,7 @@ public:
     const SourceManager &Sources = Context.getSourceManager();
     FileTexts Found;
     std::set<std::string> Others;
+    std::string Includes;
     for (unsigned I = 0;
          Request.FindsTexts && I < Sources.local_sloc_entry_size(); ++I) {
       const SrcMgr::SLocEntry &Entry = Sources.getLocalSLocEntry(I);
@@ -112,11 +114,22 @@ public:
         Others.insert(absolutePath(File.getName(), Request.Directory));
       else
         Found[realPath(File.getName(), Request.Directory)] = *Data;
+      if (SourceLocation At = File.getIncludeLoc();
+          SrcMgr::isSystem(File.getFileCharacteristic()) && At.isValid() &&
+          At.isFileID() && !Sources.isInSystemHeader(At) &&
+          Sources.getFileEntryRefForID(Sources.getFileID(At))) {
+        StringRef Name = Sources.getBufferData(Sources.getFileID(At))
+                             .substr(Sources.getFileOffset(At));
+        Includes += "#include " +
+                    Name.take_front(Name.find_first_of(">\"\n", 1) + 1).str() +
+                    "\n";
+      }
     }
     Spelling Text(Context, Request.FindsTexts ? Found : *Request.Texts,
                   Request.Directory);
     Result = matchTranslationUnit(Context, Text, Request.Patterns);
     Result->Texts = std::move(Found);
+    Result->Includes = std::move(Includes);
     Result->SystemHeaders.assign(Others.begin(), Others.end());
   }
 
@@ -150,6 +163,21 @@ public:
 private:
   const ParseRequest &Request;
   std::optional<ParseResult> &Result;
+};
+
+class Precompiler : public GeneratePCHAction {
+public:
+  explicit Precompiler(std::string Path) : Path(std::move(Path)) {}
+
+  bool BeginInvocation(CompilerInstance &Compiler) override {
+    Compiler.getFrontendOpts().OutputFile = Path;
+    Compiler.getPreprocessorOpts().AllowPCHWithCompilerErrors = true;
+    return true;
+  }
+  bool shouldEraseOutputFiles() override { return false; }
+
+private:
+  std::string Path;
 };
 
 void addPreprocessorArguments(ArrayRef<std::string> From,
@@ -189,7 +217,11 @@ Expected<std::string> findClangResources() {
 
 std::string clangVersion() { return CLANG_VERSION_STRING; }
 
-Expected<ParseResult> parseCuda(const ParseRequest &Request) {
+/// Returns Clang's errors. \p Includes, if given, are read in place of the
+/// source.
+static Expected<std::vector<std::string>>
+runClang(const ParseRequest &Request, std::unique_ptr<FrontendAction> Work,
+         std::optional<StringRef> Includes = std::nullopt) {
   FPIN_TRY(Resources, findClangResources());
   std::vector<std::string> Arguments{
       "clang++", "-fsyntax-only", "-xcuda", "--cuda-device-only",
@@ -211,7 +243,14 @@ Expected<ParseResult> parseCuda(const ParseRequest &Request) {
       VirtualDirectory.str(), "-include",
       (VirtualDirectory + "/prelude.h").str()};
   addPreprocessorArguments(Request.PreprocessorArguments, Arguments);
-  Arguments.push_back(Request.Source);
+  // The cache has checked its headers.
+  if (!Request.Precompiled.empty())
+    llvm::append_values(Arguments, "-Xclang", "-include-pch", "-Xclang",
+                        (VirtualDirectory + "/headers.pch").str(), "-Xclang",
+                        "-fno-validate-pch", "-Xclang",
+                        "-fallow-pch-with-compiler-errors");
+  Arguments.push_back(Includes ? (VirtualDirectory + "/headers.cu").str()
+                               : Request.Source);
 
   auto Memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   auto AddFile = [&](StringRef Name, StringRef Text) {
@@ -219,6 +258,9 @@ Expected<ParseResult> parseCuda(const ParseRequest &Request) {
                     llvm::MemoryBuffer::getMemBuffer(Text));
   };
   AddFile("prelude.h", Request.Toolkit.empty() ? StandInToolkit : Prelude);
+  AddFile("headers.cu", Includes.value_or(""));
+  AddFile("headers.pch",
+          Request.Precompiled.empty() ? "" : Request.Precompiled);
   // GCC keeps omp.h to itself, and a toolkit may come without cuRAND, which
   // Clang's CUDA wrapper includes. Neither has device code of the user's.
   AddFile("omp.h", "");
@@ -235,13 +277,28 @@ Expected<ParseResult> parseCuda(const ParseRequest &Request) {
   auto Files =
       llvm::makeIntrusiveRefCnt<FileManager>(FileSystemOptions(), Disk);
 
-  std::optional<ParseResult> Result;
   std::vector<std::string> Errors;
   ErrorCollector Collector(Errors);
-  tooling::ToolInvocation Invocation(
-      Arguments, std::make_unique<Action>(Request, Result), Files.get());
+  tooling::ToolInvocation Invocation(Arguments, std::move(Work), Files.get());
   Invocation.setDiagnosticConsumer(&Collector);
   Invocation.run();
+  return Errors;
+}
+
+Expected<std::string> precompileHeaders(const ParseRequest &Request,
+                                        StringRef Includes) {
+  FPIN_TRY(Scratch, ScratchDirectory::create());
+  FPIN_CHECK(runClang(Request,
+                      std::make_unique<Precompiler>(Scratch / "headers.pch"),
+                      Includes)
+                 .takeError());
+  return readFile(Scratch / "headers.pch");
+}
+
+Expected<ParseResult> parseCuda(const ParseRequest &Request) {
+  std::optional<ParseResult> Result;
+  FPIN_TRY(Errors,
+           runClang(Request, std::make_unique<Action>(Request, Result)));
   if (!Result)
     return fail("Clang cannot read " + displayPath(Request.Source) +
                 (Errors.empty() ? "" : ": " + Errors[0]));

@@ -21,6 +21,8 @@ struct ParseRequest {
   llvm::ArrayRef<Pattern> Patterns = {};
   /// Every file that is no system header yields sites too.
   bool FindsTexts = false;
+  /// What `precompileHeaders` gave for the same flags, to start from.
+  llvm::StringRef Precompiled = {};
 };
 
 struct ParseResult {
@@ -32,9 +34,16 @@ struct ParseResult {
   /// With `FindsTexts`: those files, and the paths of the others.
   FileTexts Texts;
   std::vector<std::string> SystemHeaders;
+  /// The lines with which those files include the others.
+  std::string Includes;
 };
 
 llvm::Expected<ParseResult> parseCuda(const ParseRequest &Request);
+
+/// The state of Clang after \p Includes, which stand in for the request's
+/// source.
+llvm::Expected<std::string> precompileHeaders(const ParseRequest &Request,
+                                              llvm::StringRef Includes);
 
 /// Empty if it is a matcher of expressions.
 std::string problemWithQuery(llvm::StringRef Text);

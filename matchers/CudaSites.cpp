@@ -287,7 +287,7 @@ ParseResult matchTranslationUnit(ASTContext &Context, const Spelling &Text,
                                  ArrayRef<Pattern> Patterns) {
   // Nearly all of a translation unit is the toolkit's and the system's.
   std::vector<Decl *> Own;
-  for (Decl *D : Context.getTranslationUnitDecl()->decls())
+  for (Decl *D : Context.getTranslationUnitDecl()->noload_decls())
     if (Text.fileOf(Text.Sources.getFileLoc(D->getLocation())))
       Own.push_back(D);
   Context.setTraversalScope(Own);

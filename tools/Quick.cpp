@@ -11,7 +11,55 @@ using namespace llvm;
 namespace fpin {
 namespace {
 
-Expected<ParseResult> matchCuda(Invocation &Run, const BuildSpec &Spec) {
+std::set<std::string> inputsOfParse(const ParseResult &Parsed,
+                                    const std::set<std::string> &SearchPath) {
+  std::vector<Dependency> Read;
+  for (const std::string &File : make_first_range(Parsed.Texts))
+    Read.push_back({File, File});
+  for (const std::string &File : Parsed.SystemHeaders)
+    Read.push_back({File, File, /*System=*/true});
+  return inputsOf(Read, SearchPath);
+}
+
+/// Starts from the library headers that the file had last time, if they were
+/// kept. With \p Keeps they are, which makes this parse slower and the one
+/// after an edit much faster.
+Expected<ParseResult>
+parseFromKeptHeaders(const Cache &Store, ParseRequest Request,
+                     const std::set<std::string> &SearchPath, bool Keeps) {
+  std::string Key =
+      digest({"headers", ownStamp(),
+              toBytes(Request.Source, Request.Directory, Request.Toolkit,
+                      Request.Architecture, Request.Standard,
+                      Request.PreprocessorArguments, SearchPath)});
+  if (std::optional<std::string> Known = Store.recall(Key)) {
+    ParseRequest Short = Request;
+    Short.Precompiled = *Known;
+    auto Then = serial::next<ParseResult>(Short.Precompiled);
+    // They were read without the file's own macros, which may matter.
+    if (std::optional<ParseResult> Parsed =
+            expectedToOptional(parseCuda(Short));
+        Parsed && Parsed->Errors.size() <= Then.Errors.size()) {
+      append_range(Parsed->SystemHeaders, Then.SystemHeaders);
+      return std::move(*Parsed);
+    }
+    Keeps = false;
+  }
+  int64_t Start = fileClock();
+  FPIN_TRY(Parsed, parseCuda(Request));
+  ParseResult Summary{.Errors = Parsed.Errors,
+                      .SystemHeaders = Parsed.SystemHeaders};
+  if (std::optional<std::string> Bytes =
+          Keeps && !Store.directory().empty()
+              ? expectedToOptional(precompileHeaders(Request, Parsed.Includes))
+              : std::nullopt)
+    Store.remember(Key, toBytes(Summary) + *Bytes,
+                   inputsOfParse(Summary, SearchPath), Start);
+  return std::move(Parsed);
+}
+
+Expected<ParseResult> matchCuda(Invocation &Run, const BuildSpec &Spec,
+                                bool KeepsHeaders) {
   FPIN_TRY(Text, Run.readSource(Spec.Source));
   FPIN_CHECK(checkSourceText(Text));
   bool HasToolkit = !Spec.Nvcc.empty();
@@ -35,19 +83,16 @@ Expected<ParseResult> matchCuda(Invocation &Run, const BuildSpec &Spec) {
   if (std::optional<std::string> Known = Run.Store.recall(Key))
     return fromBytes<ParseResult>(*Known);
   int64_t Start = fileClock();
-  FPIN_TRY(Parsed, parseCuda(Request));
+  FPIN_TRY(Parsed, parseFromKeptHeaders(Run.Store, Request, SearchPath,
+                                        KeepsHeaders && HasToolkit));
   // Without the toolkit its headers are bound to be missing.
   for (StringRef Problem : Parsed.Errors)
     if (HasToolkit && Problem.ends_with("file not found") &&
         Parsed.Texts.contains(
             realPath(Problem.split(':').first, Spec.Directory)))
       return fail(Problem);
-  std::vector<Dependency> Read;
-  for (const std::string &File : make_first_range(Parsed.Texts))
-    Read.push_back({File, File});
-  for (const std::string &File : Parsed.SystemHeaders)
-    Read.push_back({File, File, /*System=*/true});
-  Run.Store.remember(Key, toBytes(Parsed), inputsOf(Read, SearchPath), Start);
+  Run.Store.remember(Key, toBytes(Parsed), inputsOfParse(Parsed, SearchPath),
+                     Start);
   return std::move(Parsed);
 }
 
@@ -94,14 +139,17 @@ void listCandidates(Invocation &Run, BuildPlanner &Planner, Exemptions &Exempt,
     }
   }
 
+  // As an editor or a commit has. A file's headers take tens of megabytes.
+  constexpr size_t FewFiles = 4;
   std::mutex Lock;
   std::map<Position, std::pair<Exemption, SiteReport>> Candidates;
   Run.forEach(Specs.size(), [&](size_t Index) {
     const std::string &Source = Specs[Index].Source;
     Run.progress("reading " + displayPath(Source));
-    Expected<ParseResult> Found = isPython(Source)
-                                      ? matchTriton(Run, Source, *Reader)
-                                      : matchCuda(Run, Specs[Index]);
+    Expected<ParseResult> Found =
+        isPython(Source)
+            ? matchTriton(Run, Source, *Reader)
+            : matchCuda(Run, Specs[Index], Specs.size() <= FewFiles);
     if (!Found)
       return Fail(Source, Found.takeError());
     std::map<std::string, bool> IsOwn{{Source, true}};
