@@ -201,7 +201,8 @@ class Bench:
             ("files", 5 * size, lambda n: (n, 2, 2)),
         ):
             before, large, after = (fix(*shape(n * count)) for n in (1, 10, 1))
-            figure = f"{2 * large.cpu / (before.cpu + after.cpu):.1f}, in {large.peak_bytes / 1e9:.2f} GB"
+            ratio = 2 * large.cpu / (before.cpu + after.cpu)
+            figure = f"{ratio:.1f}, in {large.peak_bytes / 1e9:.2f} GB"
             yield f"`fix`, {10 * count} {name} over {count}", figure, "at most 11, under 2 GB"
 
 
