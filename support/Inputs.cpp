@@ -89,7 +89,8 @@ std::string stampOf(const std::string &Program) {
              : "";
 }
 
-std::string ownStamp() { return stampOf("/proc/self/exe"); }
+// A package may give every release the same time of modification.
+std::string ownStamp() { return Status("/proc/self/exe").stamp(); }
 
 int64_t fileClock() {
   timespec Now{};

@@ -16,7 +16,7 @@ namespace fpin {
 namespace {
 
 Error deliver(Invocation &Run, const Project &P, const FileTexts &Files,
-              const HelperPlacement &Helpers) {
+              const HelperPlacement &Helpers, const std::string &Checkout) {
   const Options &Opts = Run.Opts;
   // Every verdict rests on what was read, edited or not.
   for (const auto &[Path, Text] : P.Texts)
@@ -43,8 +43,7 @@ Error deliver(Invocation &Run, const Project &P, const FileTexts &Files,
   }
   if (!Opts.writesSources() || Changes.empty())
     return Error::success();
-  FPIN_CHECK(
-      commitChanges(Changes, projectRootOf(P.Units[0]->build().source())));
+  FPIN_CHECK(commitChanges(Changes, Checkout));
   Run.Out.Written = true;
   return Error::success();
 }
@@ -144,7 +143,7 @@ Error runPipeline(Invocation &Run, BuildPlanner &Planner,
   if (Opts.Command == Options::Explain)
     return Error::success();
   FPIN_CHECK(Run.writeBundle());
-  return deliver(Run, P, Kept.Text.Files, Helpers);
+  return deliver(Run, P, Kept.Text.Files, Helpers, *Files.Roots.begin());
 }
 
 } // namespace fpin

@@ -25,7 +25,7 @@ std::set<std::string> inputsOfParse(const ParseResult &Parsed,
 /// kept. With \p Keeps they are, which makes this parse slower and the one
 /// after an edit much faster.
 Expected<ParseResult>
-parseFromKeptHeaders(const Cache &Store, ParseRequest Request,
+parseFromKeptHeaders(const Cache &Store, const ParseRequest &Request,
                      const std::set<std::string> &SearchPath, bool Keeps) {
   std::string Key =
       digest({"headers", ownStamp(),
