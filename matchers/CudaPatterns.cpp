@@ -168,7 +168,7 @@ private:
     New.Generic = llvm::any_of(E->children(), [&](const Stmt *Child) {
       return mayVaryInside(Child, Text.Sources);
     });
-    Site::MatchType &M = New.Match.emplace();
+    Site::MatchType &M = New.Match.emplace(Site::MatchType());
     M.Number = Number;
     M.IsConstant = E->isCXX11ConstantExpr(Context);
     for (const auto &[Name, Part] : Bound) {

@@ -277,6 +277,8 @@ struct Site {
   std::array<std::string, 2> Obstacles;
 
   std::optional<TritonSite> Triton;
+  /// With a recent libstdc++, Clang refuses to `emplace` it from nothing, since
+  /// its type is nested and has initialisers.
   std::optional<MatchType> Match;
 
   /// The test for the one pass of a loop that sees a product on \p Side, if

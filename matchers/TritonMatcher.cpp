@@ -128,7 +128,7 @@ Site readTritonSite(const json::Object &Described) {
   }
   if (std::optional<int64_t> Number = Described.getInteger("pattern")) {
     S.Kind = Site::Matched;
-    S.Match.emplace().Number = *Number;
+    S.Match.emplace(Site::MatchType()).Number = *Number;
     for (const json::Value &Part : itemsAt(Described, "parts"))
       S.Match->Parts.emplace_back(textAt(fieldsIn(Part), "name"),
                                   readOperand(fieldsIn(Part)));
