@@ -323,6 +323,10 @@ TermId FloatTerms::approximateReciprocal(TermId A) {
   if (std::optional<APFloat> X = asConstant(A); X && X->isNormal())
     if (TermId Result = divide(literal(1), A); G.asConstant(Result))
       return Result;
+  return reciprocalAtRunTime(A);
+}
+
+TermId FloatTerms::reciprocalAtRunTime(TermId A) {
   // ptxas cancels two approximate reciprocals when it sees them together.
   bool Negative = false;
   const Term &Inner = G[magnitude(A, Negative)];

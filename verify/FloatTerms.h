@@ -48,6 +48,8 @@ public:
   TermId saturate(TermId A);
   /// `rcp.approx.ftz.f32`.
   TermId approximateReciprocal(TermId A);
+  /// The same, where no compiler can have folded it.
+  TermId reciprocalAtRunTime(TermId A);
 
   /// To this mode's format.
   TermId convert(TermId A, FloatFormat From);

@@ -92,6 +92,9 @@ private:
                            const ptx::Operand &Data, llvm::StringRef Type);
   void call();
   TermId joined(llvm::ArrayRef<Slot> Slots);
+  /// \p Memory, the state of \p Slots, as an instruction that reads them has
+  /// it.
+  TermId asRead(TermId Memory, llvm::ArrayRef<Slot> Slots);
   /// Puts the instruction into the history of each slot that it writes.
   TermId effect(llvm::StringRef Name, llvm::SmallVector<TermId> Operands,
                 bool Collective);

@@ -79,6 +79,14 @@ TermId Machine::joined(ArrayRef<Slot> Slots) {
   return all_equal(States) ? States[0] : G.apply("join", 0, States);
 }
 
+/// In lockstep, shared memory is compared only where it is read. Other threads
+/// wrote it, so the reader's own mask or branch must excuse no difference.
+TermId Machine::asRead(TermId Memory, ArrayRef<Slot> Slots) {
+  return Block && is_contained(Slots, SharedMemory)
+             ? G.make({Op::Pooled, 0, 0, {Memory}})
+             : Memory;
+}
+
 void Machine::access() {
   if (!isPlainAccess(*I))
     return performEffect(Behaviour::Effect);
@@ -151,7 +159,8 @@ TermId Machine::loadElement(StringRef Space, StringRef Hints, TermId Address,
   unsigned Width = ptx::widthOfType(Type);
   bool ReadOnly = Space == "const" || Space == "param" ||
                   (Hints.contains(".nc") && !WaitsForGrid);
-  TermId Memory = ReadOnly ? initialMemory(G) : joined(slotsOf(Space));
+  ArrayRef<Slot> Slots = slotsOf(Space);
+  TermId Memory = ReadOnly ? initialMemory(G) : asRead(joined(Slots), Slots);
   TermId Value = loadTerm(G, Space, Hints, Memory, Address, Width);
   if (!Options.Inputs || Width > 64 || G[Value].Kind != Op::Load ||
       G[Value].Args[0] != initialMemory(G))
@@ -223,7 +232,7 @@ TermId Machine::effect(StringRef Name, SmallVector<TermId> Operands,
   // One shuffle in each arm of a branch is not one shuffle after it.
   if (Collective)
     Operands.push_back(G.make({Op::Threads, 0, 0, {G.predicate(When)}}));
-  Operands.insert(Operands.begin(), joined(Slots));
+  Operands.insert(Operands.begin(), asRead(joined(Slots), Slots));
   TermId After =
       G.make({Op::Effect, 0, 0, {Operands.begin(), Operands.end()}, Name});
   for (Slot S : Slots)

@@ -21,6 +21,8 @@ static TermId rebuildApplication(TermGraph &G, Term T, ArrayRef<TermId> In) {
     return Integers.multiply(In[0], In[1]);
   if (T.Name == "sext")
     return Integers.resize(In[0], T.Width, /*Signed=*/true);
+  if (T.Name == "rcp.approx")
+    return FloatTerms(G, {.FlushToZero = true}).reciprocalAtRunTime(In[0]);
   T.Args.assign(In.begin(), In.end());
   return G.make(std::move(T));
 }

@@ -47,6 +47,8 @@ enum class Op : uint8_t {
   Effect,
   /// (predicate): the set of threads for which it holds.
   Threads,
+  /// (memory): what all threads of the block have made of it.
+  Pooled,
   /// What the argument is in thread `Value` of the block.
   InThread,
   /// In thread N of the block, argument N.

@@ -14,7 +14,7 @@ std::unique_ptr<ptx::Module> blockWith(const std::string &Body) {
 .target sm_90
 .extern .shared .align 16 .b8 global_smem[];
 .visible .entry k(.param .u64 p0) .reqntid 64 {
-  .reg .pred p; .reg .b32 a, b, r, t, j, base, own, far; .reg .b64 x;
+  .reg .pred p; .reg .b32 a, b, r, t, j, base, own, far; .reg .b64 x, y;
   ld.param.u64 x, [p0]; mov.u32 t, %tid.x; mad.wide.u32 x, t, 4, x; ld.global.b32 a, [x];
   mov.b32 base, global_smem; mad.lo.u32 own, t, 4, base; xor.b32 j, t, 33; mad.lo.u32 far, j, 4, base;
   )" + Body + "\n st.global.b32 [x], r; ret; }"));
@@ -45,7 +45,35 @@ const std::string Swap = "shfl.sync.bfly.b32 r, a, 1, 31, -1;";
 const std::string Store = "st.shared.b32 [own], a; bar.sync 0;";
 const std::string Send = Store + "ld.shared.b32 r, [far];";
 
+/// Threads with a negative float send \p Filler, and take no part in \p Read,
+/// which is at a place that only the run knows.
+std::string maskedRead(const std::string &Filler, const std::string &Read) {
+  return "setp.ge.s32 p, a, 0; selp.b32 b, a, " + Filler +
+         ", p; st.shared.b32 [own], b; bar.sync 0; mov.b32 r, 0; " + Read;
+}
+const std::string Gather = "@p ld.shared.b32 r, [a];";
+const std::string GenericGather = "ld.global.u64 y, [x+8]; @p ld.b32 r, [y];";
+const std::string AtomicGather = "@p atom.shared.or.b32 r, [a], 0;";
+
 const std::vector<Exchange> Exchanges{
+    {"GatherBesideUnusedShuffle", maskedRead("0", Gather),
+     "shfl.sync.bfly.b32 b, t, 4, 31, -1;" + maskedRead("0", Gather), true},
+    {"OwnMaskIsNotTheSenders", maskedRead("0", Gather), maskedRead("1", Gather),
+     false},
+    {"NorThroughAGenericAddress", maskedRead("0", GenericGather),
+     maskedRead("1", GenericGather), false},
+    {"NorThroughAnAtomic", maskedRead("0", AtomicGather),
+     maskedRead("1", AtomicGather), false},
+    {"ReciprocalsCancelOnlyTogether",
+     Swap + "rcp.approx.ftz.f32 r, r; rcp.approx.ftz.f32 r, r; "
+            "shfl.sync.bfly.b32 r, r, 2, 31, -1;",
+     Swap + "rcp.approx.ftz.f32 r, r; shfl.sync.bfly.b32 r, r, 2, 31, -1; "
+            "rcp.approx.ftz.f32 r, r;",
+     false},
+    {"ReciprocalBeforeOrAfter",
+     Swap + "rcp.approx.ftz.f32 r, r; shfl.sync.bfly.b32 r, r, 2, 31, -1;",
+     Swap + "shfl.sync.bfly.b32 r, r, 2, 31, -1; rcp.approx.ftz.f32 r, r;",
+     true},
     {"UnusedShuffle", Swap, Swap + "shfl.sync.bfly.b32 b, t, 4, 31, -1;", true},
     {"OtherLane", Swap, "shfl.sync.bfly.b32 r, a, 2, 31, -1;", false},
     {"LaneByNumber", Swap,
