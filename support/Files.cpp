@@ -3,6 +3,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/raw_ostream.h"
+#include <fcntl.h>
 #include <filesystem>
 #include <unistd.h>
 
@@ -117,9 +118,22 @@ bool isUnder(StringRef Path, StringRef Directory) {
   return Path.consume_front(Directory.rtrim('/')) && Path.starts_with("/");
 }
 
+constexpr StringLiteral ScratchPrefix = "fpin-scratch";
+
+static int openFolder(const std::string &Path) {
+  return open(Path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+ScratchDirectory::ScratchDirectory(std::string Path)
+    : Root(std::move(Path)), Lock(openFolder(Root)) {
+  // Unlike an flock, this kind does not hold up a change to the folder's files.
+  struct flock InUse{.l_type = F_RDLCK};
+  fcntl(Lock, F_OFD_SETLK, &InUse);
+}
+
 Expected<ScratchDirectory> ScratchDirectory::create() {
   SmallString<128> Path;
-  if (std::error_code Code = fs::createUniqueDirectory("fpin", Path))
+  if (std::error_code Code = fs::createUniqueDirectory(ScratchPrefix, Path))
     return fail("cannot make a temporary directory: " + Code.message());
   return ScratchDirectory(realPath(Path));
 }
@@ -127,6 +141,31 @@ Expected<ScratchDirectory> ScratchDirectory::create() {
 ScratchDirectory::~ScratchDirectory() {
   if (!Root.empty())
     std::ignore = fs::remove_directories(Root);
+  if (Lock >= 0)
+    close(Lock);
+}
+
+void ScratchDirectory::clearAbandoned() {
+  // A new folder is not locked yet, and a lock may not show on another host.
+  auto Deadline = std::chrono::system_clock::now() - std::chrono::days(1);
+  SmallString<128> Folder;
+  sys::path::system_temp_directory(/*erasedOnReboot=*/true, Folder);
+  std::error_code Code;
+  for (fs::directory_iterator It(Folder, Code), End; It != End && !Code;
+       It.increment(Code)) {
+    fs::file_status Status;
+    if (!sys::path::filename(It->path()).starts_with(ScratchPrefix) ||
+        fs::status(It->path(), Status) || Status.getUser() != geteuid() ||
+        Status.getLastModificationTime() > Deadline)
+      continue;
+    int Fd = openFolder(It->path());
+    if (Fd < 0)
+      continue;
+    if (struct flock Holder{.l_type = F_WRLCK};
+        !fcntl(Fd, F_OFD_GETLK, &Holder) && Holder.l_type == F_UNLCK)
+      std::ignore = fs::remove_directories(It->path());
+    close(Fd);
+  }
 }
 
 Error writeDurably(const std::string &Path, StringRef Text,

@@ -49,8 +49,11 @@ inline bool liesIn(llvm::StringRef Path, llvm::StringRef Directory) {
 class ScratchDirectory {
 public:
   static llvm::Expected<ScratchDirectory> create();
+  /// Removes those that killed runs left more than a day ago.
+  static void clearAbandoned();
   ScratchDirectory(ScratchDirectory &&Other) noexcept
-      : Root(std::exchange(Other.Root, "")) {}
+      : Root(std::exchange(Other.Root, "")),
+        Lock(std::exchange(Other.Lock, -1)) {}
   ~ScratchDirectory();
 
   const std::string &path() const { return Root; }
@@ -59,8 +62,10 @@ public:
   }
 
 private:
-  explicit ScratchDirectory(std::string Root) : Root(std::move(Root)) {}
+  explicit ScratchDirectory(std::string Root);
   std::string Root;
+  /// Held for as long as the owner lives.
+  int Lock;
 };
 
 struct FileChange {

@@ -27,6 +27,8 @@ static Report runOnce(const Options &Opts, const FileTexts &Unsaved) {
 }
 
 static Expected<ExitStatus> runCommand(Options &Opts) {
+  FPIN_CHECK(applyConfig(Opts));
+  ScratchDirectory::clearAbandoned();
   FileTexts Unsaved;
   if (Opts.readsStdin()) {
     FPIN_TRY(Text, readStandardInput(MaxSourceBytes));
@@ -45,6 +47,16 @@ static Expected<ExitStatus> runCommand(Options &Opts) {
   return deliverReport(Opts, std::move(Result), Unsaved[Opts.StdinName]);
 }
 
+/// A program that asked for JSON or SARIF gets it, however early the run ends.
+static Expected<ExitStatus> runAndReport(Options &Opts) {
+  Expected<ExitStatus> Status = runCommand(Opts);
+  if (Status || Opts.Format == Options::Text)
+    return Status;
+  Invocation Run(Opts);
+  Run.error("", Status.takeError());
+  return deliverReport(Opts, Run.finish(), "");
+}
+
 static Expected<ExitStatus> dispatch(ArrayRef<StringRef> Words) {
   FPIN_TRY(Opts, Options::parse(Words));
   switch (Opts.Command) {
@@ -58,11 +70,13 @@ static Expected<ExitStatus> dispatch(ArrayRef<StringRef> Words) {
     return runBatch(Opts);
   case Options::Mcp:
     return serveMcp(Opts);
-  default:
+  case Options::ListRules:
+  case Options::Doctor:
     FPIN_CHECK(applyConfig(Opts));
-    return Opts.Command == Options::ListRules ? runRules(Opts, outs())
-           : Opts.Command == Options::Doctor  ? runDoctor(Opts, outs())
-                                              : runCommand(Opts);
+    return (Opts.Command == Options::Doctor ? runDoctor : runRules)(Opts,
+                                                                    outs());
+  default:
+    return runAndReport(Opts);
   }
 }
 

@@ -59,6 +59,15 @@ async def tools(client):
     assert reply["status"] == "clean", reply
 
 
+async def other_encoding(client):
+    before = b"// caf\xe9\n__global__ void k(float *y) { *y = *y * *y + 1; }\n"
+    (root / "latin.cu").write_bytes(before)
+    reply = await call(client, "fix", path="latin.cu")
+    assert "this patch will not apply" in reply["next"], reply
+    await call(client, "fix", path="latin.cu", write=True)
+    assert (root / "latin.cu").read_bytes() == before.replace(b"*y * *y + 1", b"fmaf(*y, *y, 1)")
+
+
 async def refusals(client):
     for tool, arguments, why in (
         ("fix", {"path": "../outside.cu", "write": True}, "outside the root"),
@@ -106,7 +115,7 @@ async def cancellation(client):
 async def main():
     with anyio.fail_after(500):
         async with server() as client:
-            for part in (tools, refusals, paging):
+            for part in (tools, other_encoding, refusals, paging):
                 await part(client)
         async with server(FPIN_NVCC=str(Path("slow-nvcc").absolute())) as client:
             await cancellation(client)

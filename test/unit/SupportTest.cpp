@@ -2,6 +2,7 @@
 #include "support/Commit.h"
 #include "support/Diff.h"
 #include "support/Process.h"
+#include "support/Serial.h"
 #include "gtest/gtest.h"
 #include <filesystem>
 #include <random>
@@ -23,6 +24,15 @@ TEST(Files, AChangeIsWrittenWholeOrNotAtAll) {
   EXPECT_EQ(
       std::distance(std::filesystem::directory_iterator(Scratch.path()), {}),
       2);
+}
+
+TEST(Files, AnOldScratchFolderStaysWhileItsOwnerLives) {
+  ScratchDirectory Scratch = cantFail(ScratchDirectory::create());
+  std::filesystem::last_write_time(
+      Scratch.path(),
+      std::filesystem::file_time_type::clock::now() - std::chrono::days(2));
+  ScratchDirectory::clearAbandoned();
+  EXPECT_TRUE(std::filesystem::exists(Scratch.path()));
 }
 
 TEST(Cache, ADamagedEntryIsComputedAgain) {
@@ -63,6 +73,47 @@ TEST(Diff, GitAppliesItToRandomEdits) {
         << Seed;
     EXPECT_EQ(cantFail(readFile(Scratch / "a b")), After);
   }
+}
+
+TEST(Diff, HunksGiveTheNewTextAndCutNoCharacter) {
+  const std::array<std::string, 6> Pieces{"a",  "b",      "\r\n",
+                                          "\n", "\u00e9", "\u00e8"};
+  for (unsigned Seed = 0; Seed < 500; ++Seed) {
+    std::mt19937 Random(Seed);
+    std::string Before, After;
+    std::set<size_t> Boundaries{0};
+    for (unsigned Count = Random() % 30; Count > 0; --Count) {
+      const std::string &Piece = Pieces[Random() % Pieces.size()];
+      Before += Random() % 6 ? Piece : "";
+      After += Random() % 6 ? Piece : Pieces[Random() % Pieces.size()];
+      Boundaries.insert(Before.size());
+    }
+    std::string Made;
+    unsigned Done = 0;
+    for (const Hunk &Each : hunksOf(Before, After)) {
+      ASSERT_LE(Done, Each.Old.Begin) << Seed;
+      EXPECT_TRUE(Boundaries.contains(Each.Old.Begin)) << Seed;
+      EXPECT_TRUE(Boundaries.contains(Each.Old.End)) << Seed;
+      Made += Before.substr(Done, Each.Old.Begin - Done) + Each.New;
+      Done = Each.Old.End;
+    }
+    EXPECT_EQ(Made + Before.substr(Done), After) << Seed;
+  }
+}
+
+TEST(Serial, KeepsEveryFieldAndTellsValuesApart) {
+  struct Record {
+    std::map<std::string, std::vector<std::optional<int>>> Lists;
+    std::set<std::pair<std::string, bool>> Pairs;
+    double Number = 0;
+    bool operator==(const Record &) const = default;
+  };
+  Record Full{{{std::string("a\0b", 3), {1, std::nullopt}}, {"", {}}},
+              {{"x", true}},
+              0.1};
+  EXPECT_EQ(fromBytes<Record>(toBytes(Full)), Full);
+  using Words = std::vector<std::string>;
+  EXPECT_NE(toBytes(Words{"-DA", "B"}), toBytes(Words{"-DAB", ""}));
 }
 
 TEST(Process, StopsAtItsTimeLimit) {

@@ -7,6 +7,7 @@ python, threads and scale. A row whose other tool is missing says so.
 """
 
 import argparse
+import functools
 import json
 import os
 import shlex
@@ -88,11 +89,17 @@ class Bench:
         with ThreadPoolExecutor(self.options.jobs) as pool:
             return [ratios for ratios in pool.map(work, self.files) if ratios]
 
+    def nvcc(self, file: Path) -> Usage:
+        words: Words = ["nvcc", "-cubin", f"-arch={self.options.arch}", file, "-o", os.devnull]
+        return measure([*words, *(self.flags_of(file) or [])], self.root)
+
     def compile(self) -> Iterator[Row]:
+        @functools.cache
+        def includer_time(name: str) -> float:
+            return self.nvcc(self.root / name).cpu
+
         def work(file: Path) -> list[float] | None:
-            nvcc: Words = ["nvcc", "-cubin", f"-arch={self.options.arch}", file, "-o", os.devnull]
-            nvcc = [*nvcc, *(self.flags_of(file) or [])]
-            if (before := measure(nvcc, self.root)).status:
+            if (before := self.nvcc(file)).status:
                 return None
             with tempfile.TemporaryDirectory() as cache:
                 cold, *warm = (
@@ -102,10 +109,13 @@ class Bench:
             fix = measure(self.fpin("fix --diff", [file]), self.root)
             if max(cold.status, fix.status) > 1 or any(each.out != cold.out for each in warm):
                 raise SystemExit(f"fpin failed on {file}, or its cache gave another answer")
-            one = (before.cpu + measure(nvcc, self.root).cpu) / 2
+            one = (before.cpu + self.nvcc(file).cpu) / 2
             again = statistics.median(each.wall for each in warm)
             sites = len(json.loads(cold.out)["sites"])
-            ratios = [sites, fix.cpu / one, cold.cpu / one, cold.wall / again]
+            # An edit to a header is verified in the other files that include it, too.
+            builds = json.loads(fix.out)["builds"]
+            every = one + sum(includer_time(each["file"]) for each in builds if each["companion"])
+            ratios = [sites, fix.cpu / one, fix.cpu / every, cold.cpu / one, cold.wall / again]
             if self.options.verbose:
                 print(file.name, f"{one:.2f} s", *(f"{each:.2f}" for each in ratios), flush=True)
             return ratios
@@ -113,8 +123,9 @@ class Bench:
         results = self.each_file(work)
         for column, name, target in (
             (1, "`fix`, cold, CPU time over `nvcc -cubin`'s", "at most 6"),
-            (2, "`check`, cold, likewise", "at most 3"),
-            (3, "`check`, cold over unchanged", "at least 30"),
+            (2, "`fix`, over that of every file that it had to build", ""),
+            (3, "`check`, cold, over the file's own", "at most 3"),
+            (4, "`check`, cold over unchanged", "at least 30"),
         ):
             yield name, spread([each[column] for each in results]), target
             yield "The same, files with sites", spread([e[column] for e in results if e[0]]), target

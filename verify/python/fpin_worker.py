@@ -174,7 +174,8 @@ def answer(work: Callable[[], Json]) -> Json:
     except (RecursionError, MemoryError):
         return {"error": "it nests too deeply for Python"}
     except SyntaxError as error:
-        return {"error": f"syntax error at line {error.lineno}: {error.msg}"}
+        where = f" at line {error.lineno}" if error.lineno else ""
+        return {"error": f"syntax error{where}: {error.msg}"}
     except (ImportError, LookupError) as error:
         return {"error": repr(error) if isinstance(error, KeyError) else str(error)}
     except Exception as error:

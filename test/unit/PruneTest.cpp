@@ -1,0 +1,45 @@
+#include "verify/Prune.h"
+#include "gtest/gtest.h"
+
+namespace {
+
+/// What stays of \p Library, a declaration on each line, when \p Own follows.
+std::string libraryLeftFor(const std::string &Own, const std::string &Library) {
+  std::string Head = "# 1 \"library.h\"\n", Tail = "# 1 \"own.cu\"\n" + Own;
+  std::string Pruned = fpin::withoutUnusedLibraries(
+      Head + Library + Tail,
+      [](llvm::StringRef Path) { return Path == "own.cu"; });
+  llvm::StringRef Left = Pruned;
+  EXPECT_TRUE(Left.consume_front(Head) && Left.consume_back(Tail)) << Pruned;
+  return Left.str();
+}
+
+TEST(Prune, KeepsWhatIsReachedAndEveryLineNumber) {
+  EXPECT_EQ(libraryLeftFor("void idle() {} float k() { return outer(); }",
+                           "float inner();\n"
+                           "float unused() {\n return inner(); }\n"
+                           "float outer() { return inner(); }\n"),
+            "float inner();\n\n\nfloat outer() { return inner(); }\n");
+}
+
+TEST(Prune, KeepsTheOperatorsAndSpecialisationsOfUsedClassesAlone) {
+  std::string Used = "struct A {};\n"
+                     "A operator+(A, A);\n"
+                     "template <class T> struct Traits;\n"
+                     "template <> struct Traits<A> {};\n";
+  EXPECT_EQ(libraryLeftFor("Traits<A> t;",
+                           Used + "struct B {};\n"
+                                  "B operator+(B, B);\n"
+                                  "template <> struct Traits<B> {};\n"),
+            Used + "\n\n\n");
+}
+
+TEST(Prune, FindsAnEnumByItsValuesAndKeepsNamespaces) {
+  EXPECT_EQ(libraryLeftFor("int k = n::Second;", "namespace n {\n"
+                                                 "enum A { First, Second };\n"
+                                                 "enum B { Third };\n"
+                                                 "}\n"),
+            "namespace n {\nenum A { First, Second };\n\n}\n");
+}
+
+} // namespace
