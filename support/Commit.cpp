@@ -1,12 +1,13 @@
 #include "support/Commit.h"
 #include "support/Inputs.h"
+#include "support/Limits.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include <fcntl.h>
 #include <sys/file.h>
+#include <thread>
 #include <unistd.h>
 
 using namespace llvm;
@@ -25,17 +26,34 @@ std::string stagedPathOf(StringRef Path) { return Path.str() + ".fpin-new"; }
 /// Keeps other runs of fpin out of these folders. It leaves no file behind.
 class FolderLocks {
 public:
-  explicit FolderLocks(const std::set<std::string> &Folders) {
-    constexpr size_t MaxLocks = 256;
-    for (const std::string &Folder : Folders)
-      if (int Fd = Held.size() < MaxLocks
-                       ? open(Folder.c_str(), O_RDONLY | O_CLOEXEC)
-                       : -1;
-          Fd >= 0)
-        sys::RetryAfterSignal(-1, flock, Held.emplace_back(Fd), LOCK_EX);
-  }
+  FolderLocks() = default;
   FolderLocks(const FolderLocks &) = delete;
   ~FolderLocks() { for_each(Held, close); }
+
+  /// The wait is bounded, since the holder may be waiting for this run, as in
+  /// `flock . fpin fix`.
+  Error take(const std::set<std::string> &Folders) {
+    using namespace std::chrono;
+    constexpr size_t MaxLocks = 256;
+    constexpr milliseconds Pause(10);
+    auto Deadline = steady_clock::now() + seconds(MaxLockWaitSeconds);
+    for (const std::string &Folder : Folders) {
+      int Fd = Held.size() < MaxLocks
+                   ? open(Folder.c_str(), O_RDONLY | O_CLOEXEC)
+                   : -1;
+      if (Fd < 0)
+        continue;
+      Held.push_back(Fd);
+      while (flock(Fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
+        if (steady_clock::now() > Deadline)
+          return fail("another process has held an flock on the folder " +
+                      Folder + " for " + Twine(MaxLockWaitSeconds) +
+                      " s; nothing was written");
+        std::this_thread::sleep_for(Pause);
+      }
+    }
+    return Error::success();
+  }
 
 private:
   std::vector<int> Held;
@@ -107,7 +125,8 @@ Error commitChanges(const std::vector<FileChange> &Changes,
     Journal += relativePath(Change.Path, Root) + '\0' +
                digest({Change.Before.value_or("")}) + '\0';
   }
-  FolderLocks Locks(Folders);
+  FolderLocks Locks;
+  FPIN_CHECK(Locks.take(Folders));
   FPIN_CHECK(replayJournal(Root));
   scope_exit ClearAway([&] {
     for (const FileChange &Change : Changes)
@@ -138,16 +157,18 @@ Error commitChanges(const std::vector<FileChange> &Changes,
   return Error::success();
 }
 
-bool hasHalfWrittenChange(const std::string &Root) {
+Expected<bool> hasHalfWrittenChange(const std::string &Root) {
   if (!sys::fs::exists(Root + Pending))
     return false;
   // A run that is alive holds the lock.
-  FolderLocks Locks({Root});
+  FolderLocks Locks;
+  FPIN_CHECK(Locks.take({Root}));
   return sys::fs::exists(Root + Pending);
 }
 
 Error recoverChange(const std::string &Root) {
-  FolderLocks Locks({Root});
+  FolderLocks Locks;
+  FPIN_CHECK(Locks.take({Root}));
   return replayJournal(Root);
 }
 

@@ -19,7 +19,7 @@ llvm::Error commitChanges(const std::vector<FileChange> &Changes,
                           const std::string &Root);
 
 /// Whether a kill left some files of a change written, and others not.
-bool hasHalfWrittenChange(const std::string &Root);
+llvm::Expected<bool> hasHalfWrittenChange(const std::string &Root);
 /// Writes the rest of such a change, or clears away one that had not begun.
 llvm::Error recoverChange(const std::string &Root);
 

@@ -14,6 +14,8 @@ constexpr unsigned MaxNesting = 256;
 /// In one statement. The compilers and the matcher recurse once for each.
 constexpr unsigned MaxOperators = 5000;
 constexpr unsigned DefaultTimeLimitSeconds = 1800;
+/// For a folder that is to be written. fpin holds one only while it writes.
+constexpr unsigned MaxLockWaitSeconds = 20;
 
 /// Fails unless it is a regular file of a size that fpin takes.
 llvm::Error checkSourceSize(const std::string &Path);

@@ -74,7 +74,8 @@ Error runAnalysis(Invocation &Run) {
   FPIN_TRY(Files, SourceSet::select(Run, Planner, Opts.Paths));
   for (const std::string &Root : Files.Roots) {
     FPIN_CHECK(Opts.writesSources() ? recoverChange(Root) : Error::success());
-    if (hasHalfWrittenChange(Root))
+    FPIN_TRY(IsHalfWritten, hasHalfWrittenChange(Root));
+    if (IsHalfWritten)
       return fail("a killed `fpin fix` wrote part of its change in " + Root +
                   "; `fpin fix` writes the rest");
   }
