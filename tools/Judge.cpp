@@ -95,9 +95,11 @@ Error Judge::fill(unsigned UnitIndex, const Selection &Edits,
   FPIN_TRY(New, Compiled::create(U.build(), Overlay, How));
   bundle::Bundle Jobs;
   std::vector<unsigned> Doubtful;
+  // Where an edit needs no proof, it matters whether it can be refuted.
+  bool NeedsProof = !Run.Opts.AllowUnproven && !Run.Opts.UnsafeFixes;
   for (auto [Index, K] : enumerate(U.Kernels)) {
     FPIN_TRY(Result, compare(*U.Reference, *K.Function, New,
-                             /*SeekWitness=*/Run.Opts.UnsafeFixes));
+                             /*SeekWitness=*/!NeedsProof));
     if (!Result.holds() && Result.Moved.empty() && !Other && U.applies() &&
         namesCulprits() && Run.runsOnGpu() && canRun(*K.Function, New)) {
       FPIN_TRY(Request,
@@ -115,8 +117,7 @@ Error Judge::fill(unsigned UnitIndex, const Selection &Edits,
     for (auto [Index, Results] : zip(Doubtful, *Runs))
       takeIn(Results[0], Into.Verdicts[Index]);
   // The host pass costs a compile, and is wasted on edits that will be refused.
-  bool IsRefused = U.applies() && !Run.Opts.AllowUnproven &&
-                   !Run.Opts.UnsafeFixes &&
+  bool IsRefused = U.applies() && NeedsProof &&
                    !all_of(Into.Verdicts, std::mem_fn(&Comparison::holds));
   return Other || IsRefused ? Error::success() : U.checkHostSide(Overlay);
 }
