@@ -22,6 +22,26 @@ bool mentions(const Stmt *S, const VarDecl *V) {
                }));
 }
 
+/// How to compare a loop's counter with its first value. nvcc can merge an `==`
+/// with a `!=` bound into one switch, and then does not unroll the loop. An
+/// order says the same of a counter that moves one way and cannot wrap.
+const char *firstPassRelation(const ForStmt &Loop, const VarDecl *Counter,
+                              const Locals &Body) {
+  const auto *Bound = dyn_cast_or_null<BinaryOperator>(Loop.getCond());
+  const auto *Step = dyn_cast_or_null<UnaryOperator>(Loop.getInc());
+  QualType Type = Counter->getType();
+  std::vector<const Stmt *> Changes;
+  for (const Locals::Write &W : Body.Writes)
+    if (W.Target.Variable == Counter && W.Statement != Loop.getInit())
+      Changes.push_back(W.Statement);
+  if (!Bound || Bound->getOpcode() != BO_NE || !Step ||
+      !Step->isIncrementDecrementOp() || Changes.size() != 1 ||
+      Changes[0] != Step || !Type->isSignedIntegerType() ||
+      Counter->getASTContext().isPromotableIntegerType(Type))
+    return " == ";
+  return Step->isIncrementOp() ? " <= " : " >= ";
+}
+
 /// Mentions in text that the preprocessor skipped count too.
 size_t countWord(StringRef Text, StringRef Word, const LangOptions &Language) {
   std::string Copy = Text.str();
@@ -376,7 +396,7 @@ std::string FlowFinder::firstPassTest(const Locals::Write &W,
     std::string Value =
         First->Bare.in(Text.fileOf(For->getForLoc())->second).str();
     Tests.push_back(
-        Counter->getNameAsString() + " == " +
+        Counter->getNameAsString() + firstPassRelation(*For, Counter, Body) +
         (First->Binding >= Operand::Infix ? "(" + Value + ")" : Value));
   }
   return llvm::join(llvm::reverse(Tests), " && ");

@@ -94,6 +94,37 @@ __global__ void first_pass(float *y, const float *x) {
 // CHECK-LABEL: void first_pass
 // CHECK: s = j == 1 ? fmaf(x[0], x[8], x[j] * x[8 + j]) : fmaf(x[j], x[8 + j], s);
 
+// An `==` beside a `!=` bound can stop nvcc from unrolling.
+__global__ void first_pass_up(float *y, const float *x) {
+  float s = x[0] * x[8];
+#pragma unroll
+  for (int j = 1; j != 4; ++j)
+    s += x[j] * x[12 + (j & 3)];
+  y[0] = s;
+}
+// CHECK-LABEL: void first_pass_up
+// CHECK: s = j <= 1 ? fmaf(x[0], x[8], x[j] * x[12 + (j & 3)]) : fmaf(x[j], x[12 + (j & 3)], s);
+
+__global__ void first_pass_down(float *y, const float *x) {
+  float s = x[0] * x[8];
+#pragma unroll
+  for (long j = 3; j != 0; j--)
+    s += x[j] * x[8 + j];
+  y[0] = s;
+}
+// CHECK-LABEL: void first_pass_down
+// CHECK: s = j >= 3 ? fmaf(x[0], x[8], x[j] * x[8 + j]) : fmaf(x[j], x[8 + j], s);
+
+__global__ void first_pass_wraps(float *y, const float *x) {
+  float s = x[0] * x[8];
+#pragma unroll
+  for (unsigned char j = 254; j != 2; ++j)
+    s += x[j + 1] * x[9 + j];
+  y[0] = s;
+}
+// CHECK-LABEL: void first_pass_wraps
+// CHECK: s = j == 254 ? fmaf(
+
 // This product is free to fuse, and must keep its own rounding.
 __global__ void unfused(float *y, float a, float b, float c) {
   float p = a * b;
