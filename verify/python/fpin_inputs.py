@@ -11,7 +11,10 @@ _told: set[str] = set()
 
 def watch() -> None:
     def note(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and isinstance(arguments[0], str) and not arguments[2] & os.O_ACCMODE:
+        if event != "open" or not isinstance(arguments[0], str) or arguments[2] & os.O_ACCMODE:
+            return
+        # tempfile names its folder in a new file's place, and reads nothing there.
+        if not os.path.isdir(arguments[0]):
             _opened.add(arguments[0])
 
     sys.addaudithook(note)
