@@ -24,7 +24,8 @@ bool mentions(const Stmt *S, const VarDecl *V) {
 
 /// How to compare a loop's counter with its first value. nvcc can merge an `==`
 /// with a `!=` bound into one switch, and then does not unroll the loop. An
-/// order says the same of a counter that moves one way and cannot wrap.
+/// order says the same of a counter that moves one way and cannot wrap, unless
+/// an unsigned first value makes the comparison unsigned.
 const char *firstPassRelation(const ForStmt &Loop, const VarDecl *Counter,
                               const Locals &Body) {
   const auto *Bound = dyn_cast_or_null<BinaryOperator>(Loop.getCond());
@@ -37,7 +38,8 @@ const char *firstPassRelation(const ForStmt &Loop, const VarDecl *Counter,
   if (!Bound || Bound->getOpcode() != BO_NE || !Step ||
       !Step->isIncrementDecrementOp() || Changes.size() != 1 ||
       Changes[0] != Step || !Type->isSignedIntegerType() ||
-      Counter->getASTContext().isPromotableIntegerType(Type))
+      Counter->getASTContext().isPromotableIntegerType(Type) ||
+      !Counter->getInit()->IgnoreImpCasts()->getType()->isSignedIntegerType())
     return " == ";
   return Step->isIncrementOp() ? " <= " : " >= ";
 }

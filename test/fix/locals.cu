@@ -125,6 +125,16 @@ __global__ void first_pass_wraps(float *y, const float *x) {
 // CHECK-LABEL: void first_pass_wraps
 // CHECK: s = j == 254 ? fmaf(
 
+__global__ void first_pass_from_unsigned(float *y, const float *x) {
+  float s = x[0] * x[8];
+#pragma unroll
+  for (int j = 1u; j != -3; --j)
+    s += x[j + 4] * x[12 + j];
+  y[0] = s;
+}
+// CHECK-LABEL: void first_pass_from_unsigned
+// CHECK: s = j == 1u ? fmaf(
+
 // This product is free to fuse, and must keep its own rounding.
 __global__ void unfused(float *y, float a, float b, float c) {
   float p = a * b;
