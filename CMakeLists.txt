@@ -65,11 +65,13 @@ function(fpin_library name folders)
 endfunction()
 
 fpin_library(fpinSupport support fpinLLVM)
-fpin_library(fpinMatchers matchers fpinSupport fpinClang)
+fpin_library(fpinMatchers "matchers;matchers/cuda;matchers/triton" fpinSupport fpinClang)
 fpin_library(fpinBundle verify/bundle)
-fpin_library(fpinVerify verify fpinSupport fpinBundle)
-fpin_library(fpinRewriters rewriters fpinMatchers)
-fpin_library(fpinTools "tools;tools/batch;tools/mcp" fpinRewriters fpinVerify)
+fpin_library(fpinVerify "verify/isa;verify/prover;verify/compile;verify/observe;verify/compare;verify/gpu"
+  fpinSupport fpinBundle)
+fpin_library(fpinRewriters "rewriters;rewriters/cuda;rewriters/triton;rewriters/rules" fpinMatchers)
+fpin_library(fpinTools "tools/cli;tools/project;tools/launches;tools/languages;tools/languages/cuda;tools/languages/triton;tools/pipeline;tools/report;tools/batch;tools/mcp"
+  fpinRewriters fpinVerify)
 fpin_library(fpinRunner verify/runner fpinBundle ${CMAKE_DL_LIBS})
 fpin_library(fpinCapture verify/capture fpinRunner)
 
@@ -91,7 +93,7 @@ foreach(path rewriters/runtime/helpers.cuh rewriters/runtime/helpers.py
   cmake_path(GET path FILENAME name)
   file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT "@text@\n" @ONLY)
 endforeach()
-file(GLOB modules CONFIGURE_DEPENDS matchers/python/*.py verify/python/*.py)
+file(GLOB modules CONFIGURE_DEPENDS matchers/triton/*.py verify/python/*.py)
 foreach(path ${modules})
   fpin_quote(${path} text)
   cmake_path(GET path FILENAME name)

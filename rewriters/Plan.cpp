@@ -1,7 +1,7 @@
 #include "rewriters/Plan.h"
-#include "rewriters/Fma.h"
-#include "rewriters/Instances.h"
-#include "rewriters/TritonFma.h"
+#include "rewriters/cuda/CudaFma.h"
+#include "rewriters/rules/Instances.h"
+#include "rewriters/triton/TritonFma.h"
 #include "llvm/ADT/STLExtras.h"
 #include <algorithm>
 

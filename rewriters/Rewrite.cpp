@@ -1,6 +1,6 @@
 #include "rewriters/Rewrite.h"
-#include "matchers/ClangFormat.h"
-#include "rewriters/Fma.h"
+#include "rewriters/cuda/ClangFormat.h"
+#include "rewriters/cuda/CudaFma.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 

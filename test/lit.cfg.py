@@ -51,7 +51,7 @@ config.substitutions += [
     ),
     ("%{triton-first}", shlex.quote(f"{Path(oldest).parent}{os.pathsep}{search_path}")),
     ("%corpus", str(root / "kernels_corpus")),
-    ("%benchmark", f"{python} {root}/tools/benchmark"),
+    ("%benchmark", f"{python} {root}/scripts/benchmark"),
     ("%exits", f"{python} {root}/test/exits.py"),
     ("%json", f"{python} {root}/test/query.py"),
     ("%parts", f"{python} {root}/test/parts.py %s"),

@@ -1,11 +1,11 @@
 // libFuzzer's entry to the readers. FPIN_FUZZ names one: ptx, sass, cubin,
 // bundle or source.
 #include "support/Limits.h"
-#include "verify/ControlFlow.h"
-#include "verify/Cubin.h"
-#include "verify/Prune.h"
-#include "verify/Sass.h"
 #include "verify/bundle/Bundle.h"
+#include "verify/compile/Prune.h"
+#include "verify/isa/ControlFlow.h"
+#include "verify/isa/Cubin.h"
+#include "verify/isa/Sass.h"
 #include <cstdlib>
 
 using namespace fpin;

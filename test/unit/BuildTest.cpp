@@ -1,6 +1,6 @@
-#include "verify/Compiled.h"
-#include "verify/NvccBuild.h"
-#include "verify/Toolchain.h"
+#include "verify/compile/Compiled.h"
+#include "verify/compile/NvccBuild.h"
+#include "verify/compile/Toolchain.h"
 #include "gtest/gtest.h"
 
 using namespace fpin;

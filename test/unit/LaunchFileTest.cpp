@@ -1,5 +1,5 @@
 // Formulas, and the launches that a launch file's entries become.
-#include "tools/LaunchFile.h"
+#include "tools/launches/LaunchFile.h"
 #include "support/Files.h"
 #include "support/Formula.h"
 #include "gtest/gtest.h"

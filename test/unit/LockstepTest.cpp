@@ -1,5 +1,5 @@
 // Pairs of kernels whose threads exchange values in different ways.
-#include "verify/Prover.h"
+#include "verify/prover/Prover.h"
 #include "gtest/gtest.h"
 
 using namespace fpin;

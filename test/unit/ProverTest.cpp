@@ -1,7 +1,7 @@
 // Tiny before-and-after pairs of PTX. Most are near misses that must not be
 // proved.
-#include "verify/Prover.h"
-#include "verify/Witness.h"
+#include "verify/prover/Prover.h"
+#include "verify/prover/Witness.h"
 #include "gtest/gtest.h"
 
 using namespace fpin;

@@ -1,4 +1,4 @@
-#include "verify/Prune.h"
+#include "verify/compile/Prune.h"
 #include "gtest/gtest.h"
 
 namespace {

@@ -1,7 +1,7 @@
-#include "verify/Cubin.h"
-#include "verify/NvccFlags.h"
-#include "verify/Ptx.h"
-#include "verify/Sass.h"
+#include "verify/compile/NvccFlags.h"
+#include "verify/isa/Cubin.h"
+#include "verify/isa/Ptx.h"
+#include "verify/isa/Sass.h"
 #include "gtest/gtest.h"
 
 using namespace fpin;

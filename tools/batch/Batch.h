@@ -2,7 +2,7 @@
 #ifndef FPIN_TOOLS_BATCH_BATCH_H
 #define FPIN_TOOLS_BATCH_BATCH_H
 
-#include "tools/Options.h"
+#include "tools/cli/Options.h"
 
 namespace fpin {
 

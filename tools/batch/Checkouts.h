@@ -2,7 +2,7 @@
 #ifndef FPIN_TOOLS_BATCH_CHECKOUTS_H
 #define FPIN_TOOLS_BATCH_CHECKOUTS_H
 
-#include "tools/Options.h"
+#include "tools/cli/Options.h"
 
 namespace fpin::batch {
 

@@ -1,7 +1,7 @@
 #include "tools/batch/Ray.h"
 #include "support/Python.h"
-#include "tools/Child.h"
-#include "tools/Json.h"
+#include "tools/cli/Child.h"
+#include "tools/report/Json.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 

@@ -1,6 +1,6 @@
 #include "tools/batch/Summary.h"
 #include "support/Python.h"
-#include "tools/Json.h"
+#include "tools/report/Json.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;

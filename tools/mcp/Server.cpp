@@ -1,8 +1,8 @@
 #include "tools/mcp/Server.h"
 #include "support/Python.h"
-#include "tools/Json.h"
 #include "tools/mcp/Replies.h"
 #include "tools/mcp/Tools.h"
+#include "tools/report/Json.h"
 #include "llvm/ADT/StringExtras.h"
 #include <iostream>
 #include <list>

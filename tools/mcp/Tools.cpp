@@ -1,6 +1,6 @@
 #include "tools/mcp/Tools.h"
 #include "support/Python.h"
-#include "tools/Json.h"
+#include "tools/report/Json.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
 

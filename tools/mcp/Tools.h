@@ -2,8 +2,8 @@
 #ifndef FPIN_TOOLS_MCP_TOOLS_H
 #define FPIN_TOOLS_MCP_TOOLS_H
 
-#include "tools/Child.h"
-#include "tools/Options.h"
+#include "tools/cli/Child.h"
+#include "tools/cli/Options.h"
 
 namespace fpin::mcp {
 

@@ -1,0 +1,107 @@
+// What the parts of the CUDA matcher share: types, spellings and operations.
+#ifndef FPIN_MATCHERS_CUDA_CUDAAST_H
+#define FPIN_MATCHERS_CUDA_CUDAAST_H
+
+#include "matchers/cuda/CudaMatcher.h"
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/ExprCXX.h"
+
+namespace fpin {
+
+Scalar scalarOf(clang::QualType Type);
+
+/// \p E without parentheses, temporaries, copies and casts that change nothing.
+const clang::Expr *withoutWrappers(const clang::Expr *E);
+
+/// A binary operation, whether it is built in, overloaded or an intrinsic.
+struct Operation {
+  char Symbol = 0;
+  bool Compound = false;
+  /// The name of the intrinsic, if it is spelled as one.
+  llvm::StringRef Intrinsic;
+  std::array<const clang::Expr *, 2> Operands{};
+  clang::SourceLocation Location;
+  /// The type that it is carried out in.
+  clang::QualType Type;
+
+  /// Recognises +, -, *, / and =.
+  static std::optional<Operation> of(const clang::Expr *E);
+};
+
+/// If \p E is `-x` or `__hneg(x)`, x.
+const clang::Expr *negatedIn(const clang::Expr *E);
+
+/// A call counts if it is given something that it could write to.
+bool hasSideEffects(const clang::Stmt *S);
+
+/// Finds where expressions are spelled, through macros too.
+class Spelling {
+public:
+  Spelling(const clang::ASTContext &Context, const FileTexts &Texts,
+           std::string Directory)
+      : Context(Context), Sources(Context.getSourceManager()), Texts(Texts),
+        Directory(std::move(Directory)) {}
+
+  /// The user's file in which \p Loc is spelled; null for any other.
+  const FileTexts::value_type *fileOf(clang::SourceLocation Loc) const;
+  Position positionOf(clang::SourceLocation Loc) const;
+  unsigned offsetOf(clang::SourceLocation Loc) const;
+  /// The offset of \p Loc, or of the use of the macro that it comes from.
+  unsigned expandedOffsetOf(clang::SourceLocation Loc) const;
+  bool isInMacroBody(clang::SourceLocation Loc) const;
+
+  /// The text of \p Range as it stands beside \p Anchor: in the same file,
+  /// macro argument or macro body. Nothing if it is not whole there.
+  std::optional<Span> spanOf(clang::SourceRange Range,
+                             clang::SourceLocation Anchor) const;
+  std::optional<std::string> textOf(clang::SourceRange Range,
+                                    clang::SourceLocation Anchor) const;
+  std::optional<Operand> operandOf(const clang::Expr *E,
+                                   clang::SourceLocation Anchor) const;
+
+  const clang::ASTContext &Context;
+  const clang::SourceManager &Sources;
+
+private:
+  clang::SourceLocation lift(clang::SourceLocation Loc, bool AtEnd,
+                             clang::SourceLocation Anchor) const;
+  unsigned tokenLength(clang::SourceLocation Loc) const;
+
+  const FileTexts &Texts;
+  std::string Directory;
+  mutable llvm::DenseMap<clang::FileID, const FileTexts::value_type *> Files;
+};
+
+/// Whether \p Type comes from a template parameter or an alias of the user's.
+bool mayVary(clang::QualType Type, const clang::SourceManager &Sources);
+
+ParseResult matchTranslationUnit(clang::ASTContext &Context,
+                                 const Spelling &Text,
+                                 llvm::ArrayRef<Pattern> Patterns);
+
+bool runsOnHost(const clang::FunctionDecl &F);
+
+std::vector<Site>
+matchPatterns(clang::ASTContext &Context, const Spelling &Text,
+              llvm::ArrayRef<Pattern> Patterns,
+              llvm::ArrayRef<const clang::FunctionDecl *> Kernels);
+
+struct Promotion {
+  /// As Pattern::Promotion names them.
+  std::vector<std::pair<std::string, const clang::Expr *>> Parts;
+  /// Its operations.
+  std::set<const clang::Expr *> Inside;
+};
+
+std::optional<Promotion> promotionAt(const clang::Expr *E,
+                                     const clang::ASTContext &Context);
+
+LaunchSite launchSiteOf(const clang::CUDAKernelCallExpr &Call,
+                        const Spelling &Text);
+
+KernelSignature signatureOf(const clang::FunctionDecl &Kernel,
+                            const Spelling &Text);
+
+} // namespace fpin
+
+#endif

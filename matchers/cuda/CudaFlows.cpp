@@ -1,0 +1,447 @@
+#include "matchers/cuda/CudaFlows.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/AST/TypeLoc.h"
+#include "clang/Basic/CharInfo.h"
+#include "clang/Basic/SourceManager.h"
+#include "clang/Lex/Lexer.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
+
+using namespace clang;
+using llvm::Error;
+using llvm::Expected;
+
+namespace fpin {
+namespace {
+
+bool mentions(const Stmt *S, const VarDecl *V) {
+  const auto *Name = dyn_cast_or_null<DeclRefExpr>(S);
+  return S && ((Name && Name->getDecl() == V) ||
+               llvm::any_of(S->children(), [&](const Stmt *Child) {
+                 return mentions(Child, V);
+               }));
+}
+
+/// How to compare a loop's counter with its first value. nvcc can merge an `==`
+/// with a `!=` bound into one switch, and then does not unroll the loop. An
+/// order says the same of a counter that moves one way and cannot wrap, unless
+/// an unsigned first value makes the comparison unsigned.
+const char *firstPassRelation(const ForStmt &Loop, const VarDecl *Counter,
+                              const Locals &Body) {
+  const auto *Bound = dyn_cast_or_null<BinaryOperator>(Loop.getCond());
+  const auto *Step = dyn_cast_or_null<UnaryOperator>(Loop.getInc());
+  QualType Type = Counter->getType();
+  std::vector<const Stmt *> Changes;
+  for (const Locals::Write &W : Body.Writes)
+    if (W.Target.Variable == Counter && W.Statement != Loop.getInit())
+      Changes.push_back(W.Statement);
+  if (!Bound || Bound->getOpcode() != BO_NE || !Step ||
+      !Step->isIncrementDecrementOp() || Changes.size() != 1 ||
+      Changes[0] != Step || !Type->isSignedIntegerType() ||
+      Counter->getASTContext().isPromotableIntegerType(Type) ||
+      !Counter->getInit()->IgnoreImpCasts()->getType()->isSignedIntegerType())
+    return " == ";
+  return Step->isIncrementOp() ? " <= " : " >= ";
+}
+
+/// Mentions in text that the preprocessor skipped count too.
+size_t countWord(StringRef Text, StringRef Word, const LangOptions &Language) {
+  std::string Copy = Text.str();
+  Lexer Raw(SourceLocation(), Language, Copy.data(), Copy.data(),
+            Copy.data() + Copy.size());
+  size_t Count = 0;
+  Token Next;
+  for (bool Last = false; !Last;) {
+    Last = Raw.LexFromRawLexer(Next);
+    Count += Next.is(tok::raw_identifier) && Next.getRawIdentifier() == Word;
+  }
+  return Count;
+}
+
+/// One declarator of several, and the comma that would be left over.
+std::vector<Span> withItsComma(Span Declarator, StringRef File) {
+  StringRef Before = File.take_front(Declarator.Begin).rtrim();
+  StringRef After = File.drop_front(Declarator.End).ltrim();
+  if (Before.ends_with(","))
+    return {{static_cast<unsigned>(Before.size() - 1), Declarator.End}};
+  if (!After.consume_front(","))
+    return {};
+  return {{Declarator.Begin,
+           static_cast<unsigned>(File.size() - After.ltrim().size())}};
+}
+
+/// What a function returns, if its body is one return statement.
+const Expr *onlyReturnOf(const FunctionDecl *Function) {
+  const auto *Block = dyn_cast_or_null<CompoundStmt>(Function->getBody());
+  const auto *Return = Block && Block->size() == 1
+                           ? dyn_cast<ReturnStmt>(Block->body_front())
+                           : nullptr;
+  return Return ? Return->getRetValue() : nullptr;
+}
+
+} // namespace
+
+Expected<Flow> FlowFinder::find(const Expr *Operand) {
+  Found = {};
+  Holder = nullptr;
+  FPIN_CHECK(follow(Operand, Anchor));
+  return std::move(Found);
+}
+
+Error FlowFinder::follow(const Expr *E, SourceLocation Beside) {
+  E = withoutWrappers(E);
+  if (const Expr *Inner = negatedIn(E)) {
+    Found.Negated = !Found.Negated;
+    return follow(Inner, Beside);
+  }
+  if (const auto *Plus = dyn_cast<UnaryOperator>(E);
+      Plus && Plus->getOpcode() == UO_Plus)
+    return follow(Plus->getSubExpr(), Beside);
+  if (std::optional<Operation> Op = Operation::of(E)) {
+    if (Op->Compound || (Op->Symbol != '*' && Op->Symbol != '/'))
+      return fail("the operand is no product in the source");
+    Found.Source.Kind =
+        Op->Symbol == '*' ? Product::Multiply : Product::Quotient;
+    Found.Source.Function = Op->Intrinsic;
+    return takeFactors(E, Op->Operands, Beside);
+  }
+  if (std::optional<Place> Read = Place::of(E))
+    return followVariable(*Read);
+  if (const auto *Call = dyn_cast<CallExpr>(E); Call && Call->getDirectCallee())
+    return followCall(*Call, Beside);
+  if (isa<AbstractConditionalOperator>(E))
+    return fail("the product comes through a conditional expression");
+  if (E->isLValue())
+    return fail("the product comes through memory or a reference");
+  return fail("the operand is no product in the source");
+}
+
+Error FlowFinder::takeFactors(const Expr *Whole, ArrayRef<const Expr *> Factors,
+                              SourceLocation Beside) {
+  std::optional<Span> Extent = Text.spanOf(Whole->getSourceRange(), Beside);
+  for (auto [At, Factor] : llvm::enumerate(Factors)) {
+    std::optional<Operand> Spelled = Text.operandOf(Factor, Beside);
+    // A macro that expands to the whole product has no factors to name.
+    if (!Extent || !Spelled || Spelled->Text == *Extent)
+      return fail("the product is inside a macro, and the sum is not");
+    Found.Source.Text = *Extent;
+    Found.Source.Factors.push_back(*Spelled);
+    if (!Holder)
+      continue;
+    Found.Intact[At] = !Spelled->HasSideEffects && isIntact(Factor, *Holder);
+    Found.ReadsTarget[At] = mentions(Factor, Holder->Target.Variable);
+  }
+  return Error::success();
+}
+
+Error FlowFinder::followCall(const CallExpr &Call, SourceLocation Beside) {
+  const FunctionDecl *Callee = Call.getDirectCallee();
+  std::string Name = Callee->getNameAsString();
+  SmallVector<const Expr *> Arguments(Call.arguments());
+  if (!Text.fileOf(Callee->getLocation())) {
+    if (Arguments.empty() || Arguments.size() > 2)
+      return fail("the product is inside " + Name);
+    Found.Source.Kind = Product::Call;
+    Found.Source.Function = Name;
+    return takeFactors(&Call, Arguments, Beside);
+  }
+
+  // A function that only multiplies its parameters can be spelled at the call.
+  const Expr *Returned = onlyReturnOf(Callee);
+  std::optional<Operation> Op =
+      Returned ? Operation::of(withoutWrappers(Returned)) : std::nullopt;
+  auto Refuse = [&] { return fail("the product is computed inside " + Name); };
+  if (!Op || Op->Symbol != '*' || Op->Compound || isa<CXXMethodDecl>(Callee) ||
+      llvm::any_of(Arguments, hasSideEffects))
+    return Refuse();
+  Found.Source.Function = Op->Intrinsic;
+  for (const Expr *Factor : Op->Operands) {
+    const auto *Mention = dyn_cast<DeclRefExpr>(withoutWrappers(Factor));
+    const auto *Parameter =
+        Mention ? dyn_cast<ParmVarDecl>(Mention->getDecl()) : nullptr;
+    std::optional<Operand> Spelled = Text.operandOf(Factor, Op->Location);
+    size_t At = Found.Source.Factors.size();
+    if (Spelled && Spelled->Literal) {
+      Spelled->Borrowed = Spelled->Bare.in(Text.fileOf(Op->Location)->second);
+      Spelled->Text = Spelled->Bare = {};
+    } else if (Parameter) {
+      const Expr *Argument = Arguments[Parameter->getFunctionScopeIndex()];
+      Spelled = Text.operandOf(Argument, Beside);
+      if (!Spelled || Spelled->Types != Scalars{scalarOf(Op->Type)})
+        return Refuse();
+      Found.Intact[At] = !Holder || isIntact(Argument, *Holder);
+      Found.ReadsTarget[At] =
+          Holder && mentions(Argument, Holder->Target.Variable);
+    } else {
+      return Refuse();
+    }
+    Found.Source.Factors.push_back(*Spelled);
+  }
+  std::optional<Span> Extent = Text.spanOf(Call.getSourceRange(), Beside);
+  if (!Extent)
+    return Refuse();
+  Found.Source.Text = *Extent;
+  return Error::success();
+}
+
+Error FlowFinder::followVariable(const Place &Read) {
+  std::string Name = Read.Variable->getNameAsString();
+  unsigned ReadAt = Text.expandedOffsetOf(Read.Mention->getLocation());
+  if (Text.isInMacroBody(Anchor) || Found.Copies)
+    return fail("the product comes through " + Name);
+  const Locals::Write *Last = nullptr;
+  for (const Locals::Write &W : Body.Writes)
+    if (W.Extent.End <= ReadAt && W.Target.Variable && W.Target.overlaps(Read))
+      Last = &W;
+  if (!Last)
+    return fail(isa<ParmVarDecl>(Read.Variable)
+                    ? "the product is computed by the caller, and passed as " +
+                          Name
+                    : "the product comes through " + Name + " from outside");
+
+  const auto *Changed = dyn_cast<Expr>(Last->Statement);
+  std::optional<Operation> Op = Changed ? Operation::of(Changed) : std::nullopt;
+  bool Scales = Op && Op->Compound &&
+                (Op->Symbol == '*' || Op->Symbol == '/') &&
+                scalarOf(Op->Type) == scalarOf(Op->Operands[0]->getType());
+  if ((!Last->Value && !Scales) || Last->Target.Path != Read.Path)
+    return fail("fpin does not see which product " + Name + " holds");
+  FPIN_TRY(Step, describe(*Last, Read));
+  Step.Compound = Scales;
+
+  // A copy of a factor can stand beside the product only if that statement
+  // runs once before the sum, in a scope that the sum can see.
+  const Stmt *Block = Body.parentOf(Body.statementOf(Last->Statement));
+  bool Dominates = Step.Place != Assignment::Unbraced && Block &&
+                   Body.extentOf(Block).contains(Body.extentOf(Sum));
+  auto SameSubscript = [&](const Expr *A, const Expr *B) {
+    return Text.textOf(A->getSourceRange(), A->getExprLoc()) ==
+               Text.textOf(B->getSourceRange(), B->getExprLoc()) &&
+           isIntact(A, *Last);
+  };
+  if (!Dominates ||
+      !llvm::equal(Last->Target.Subscripts, Read.Subscripts, SameSubscript)) {
+    FPIN_TRY(Copies, shadowFor(*Last, Read));
+    Found.Copies = Copies;
+  }
+  if (Found.Through.empty())
+    Found.FirstPass = firstPassTest(*Last, Read);
+  Found.Through.push_back(Step);
+  Holder = Last;
+
+  SourceLocation Beside =
+      Text.Sources.getFileLoc(Last->Statement->getBeginLoc());
+  if (!Op || !Scales)
+    return follow(Last->Value, Beside);
+  Found.Source.Kind = Op->Symbol == '*' ? Product::Multiply : Product::Quotient;
+  return takeFactors(Changed, Op->Operands, Beside);
+}
+
+std::optional<Assignment> FlowFinder::statementOf(const Stmt *S) const {
+  const Stmt *Whole = Body.statementOf(S);
+  const auto *E = dyn_cast<Expr>(Whole);
+  SourceLocation Start = Text.Sources.getFileLoc(Whole->getBeginLoc());
+  std::optional<Span> Extent = Text.spanOf(Whole->getSourceRange(), Start);
+  if (!Extent || (E ? E->IgnoreImplicit() : Whole) != S ||
+      Text.isInMacroBody(Anchor) || Text.fileOf(Start) != Text.fileOf(Anchor))
+    return std::nullopt;
+  if (E) {
+    StringRef Rest =
+        StringRef(Text.fileOf(Start)->second).drop_front(Extent->End);
+    if (!Rest.ltrim().starts_with(";"))
+      return std::nullopt;
+    Extent->End += Rest.find(';') + 1;
+  }
+  const Stmt *Parent = Body.parentOf(Whole);
+  const auto *For = dyn_cast_or_null<ForStmt>(Parent);
+  const auto *If = dyn_cast_or_null<IfStmt>(Parent);
+  if ((For && For->getBody() != Whole) || (If && If->getInit() == Whole))
+    return std::nullopt;
+  Assignment Result;
+  Result.Statement = *Extent;
+  if (!isa_and_present<CompoundStmt>(Parent))
+    Result.Place = Assignment::Unbraced;
+  return Result;
+}
+
+std::optional<Span> FlowFinder::declaratorOf(const VarDecl *V) const {
+  return Text.spanOf({V->getLocation(), V->getEndLoc()},
+                     Text.Sources.getFileLoc(V->getLocation()));
+}
+
+Expected<Assignment> FlowFinder::describe(const Locals::Write &W,
+                                          const Place &Read) {
+  const VarDecl *V = Read.Variable;
+  std::optional<Assignment> Result = statementOf(W.Statement);
+  if (!Result)
+    return fail(V->getName() + " is assigned inside a macro or an expression");
+  StringRef File = Text.fileOf(Anchor)->second;
+  if (llvm::Regex("^[ \t]*#[ \t]*(el|endif)", llvm::Regex::Newline)
+          .match(File.slice(Result->Statement.Begin, Text.offsetOf(Anchor))))
+    return fail(V->getName() +
+                " is assigned under another preprocessor condition");
+  if (const auto *Declaration = dyn_cast<DeclStmt>(W.Statement);
+      Declaration && !Declaration->isSingleDecl()) {
+    std::optional<Span> Declarator = declaratorOf(V);
+    if (!Declarator)
+      return fail(V->getName() + " is declared inside a macro");
+    Result->Statement = *Declarator;
+    Result->Place = Assignment::Declarator;
+  }
+  Result->Variable = V->getNameAsString();
+  Result->ReadAt = Text.expandedOffsetOf(Read.Mention->getLocation());
+
+  // In a loop that the variable outlives, earlier mentions see the value too.
+  unsigned From = W.Extent.End;
+  for (const Stmt *Loop :
+       Body.loopsBetween(W.Statement, Text.expandedOffsetOf(V->getLocation())))
+    From = Body.extentOf(Loop).Begin;
+  for (const DeclRefExpr *Mention : Body.mentionsOf(V))
+    if (unsigned At = Text.expandedOffsetOf(Mention->getLocation());
+        At >= From && (Mention != W.Target.Mention || !W.Value))
+      Result->Readers.push_back(At);
+  Result->Removals = removalsFor(W, *Result);
+  return *Result;
+}
+
+std::vector<Span> FlowFinder::removalsFor(const Locals::Write &W,
+                                          const Assignment &A) const {
+  const VarDecl *V = W.Target.Variable;
+  StringRef File = Text.fileOf(Anchor)->second;
+  const DeclStmt *Declaration = Body.declarationOf(V);
+  bool Declares = W.Statement == Declaration;
+  size_t Mentions = Body.mentionsOf(V).size();
+  Span Scope = Body.extentOf(Declaration ? Body.parentOf(Declaration)
+                                         : Body.Function.getBody());
+  Scope.Begin = Text.expandedOffsetOf(V->getLocation());
+  if (countWord(Scope.in(File), V->getName(), Text.Context.getLangOpts()) >
+          Mentions + 1 ||
+      llvm::any_of(W.Target.Subscripts, hasSideEffects) ||
+      V->getType().isVolatileQualified())
+    return {};
+  if (A.Place == Assignment::Declarator)
+    return withItsComma(A.Statement, File);
+  std::vector<Span> Removals{A.Statement};
+  // With its last assignment and its readers gone, the declaration goes too.
+  if (Declares || !Declaration || !W.Value || Mentions != A.Readers.size() + 1)
+    return Removals;
+  std::optional<Assignment> Declared = statementOf(Declaration);
+  std::optional<Span> Declarator = declaratorOf(V);
+  if (!Declared || !Declarator || hasSideEffects(V->getInit()))
+    return {};
+  llvm::append_range(Removals, Declaration->isSingleDecl()
+                                   ? std::vector{Declared->Statement}
+                                   : withItsComma(*Declarator, File));
+  return Removals;
+}
+
+Expected<Shadow> FlowFinder::shadowFor(const Locals::Write &W,
+                                       const Place &Read) const {
+  const VarDecl *V = Read.Variable;
+  auto Refuse = [&] {
+    return fail("fpin finds no place to keep the factors of " + V->getName());
+  };
+  Shadow Result;
+  if (const DeclStmt *Declaration = Body.declarationOf(V)) {
+    std::optional<Assignment> Declared = statementOf(Declaration);
+    if (!Declared || Declared->Place != Assignment::InBlock)
+      return Refuse();
+    Result.DeclareAt = Declared->Statement.Begin;
+  } else if (const auto *Block =
+                 dyn_cast<CompoundStmt>(Body.Function.getBody())) {
+    Result.DeclareAt = Body.extentOf(Block->body_front()).Begin;
+  }
+  size_t Rank = 0;
+  for (auto Array =
+           V->getTypeSourceInfo()->getTypeLoc().getAsAdjusted<ArrayTypeLoc>();
+       Array;
+       Array = Array.getElementLoc().getAsAdjusted<ArrayTypeLoc>(), ++Rank)
+    Result.Extents +=
+        Text.textOf(Array.getBracketsRange(), Array.getLBracketLoc())
+            .value_or("[]");
+  if (Rank != Read.Subscripts.size() ||
+      StringRef(Result.Extents).contains("[]") ||
+      !Body.isVisible(V, Text.offsetOf(Anchor)))
+    return Refuse();
+  for (auto [Of, Into] : {std::pair{&W.Target, &Result.WriteSubscripts},
+                          {&Read, &Result.ReadSubscripts}})
+    for (const Expr *Index : Of->Subscripts) {
+      std::optional<std::string> Spelled =
+          Text.textOf(Index->getSourceRange(), Of->Mention->getLocation());
+      if (!Spelled || hasSideEffects(Index))
+        return Refuse();
+      *Into += "[" + *Spelled + "]";
+    }
+  return Result;
+}
+
+std::string FlowFinder::firstPassTest(const Locals::Write &W,
+                                      const Place &Read) const {
+  std::vector<std::string> Tests;
+  for (const Stmt *Loop : Body.loopsBetween(Sum, W.Extent.Begin)) {
+    const auto *For = dyn_cast<ForStmt>(Loop);
+    const auto *Start =
+        For ? dyn_cast_or_null<DeclStmt>(For->getInit()) : nullptr;
+    const auto *Counter =
+        Start ? dyn_cast<VarDecl>(*Start->decl_begin()) : nullptr;
+    if (!Counter || !Counter->getInit())
+      return "";
+    // A loop over the elements meets each of them for the first time.
+    if (llvm::any_of(Read.Subscripts, [&](const Expr *Index) {
+          return mentions(Index, Counter);
+        }))
+      continue;
+    std::optional<Operand> First =
+        Text.operandOf(Counter->getInit(), For->getForLoc());
+    if (!First || First->HasSideEffects)
+      return "";
+    std::string Value =
+        First->Bare.in(Text.fileOf(For->getForLoc())->second).str();
+    Tests.push_back(
+        Counter->getNameAsString() + firstPassRelation(*For, Counter, Body) +
+        (First->Binding >= Operand::Infix ? "(" + Value + ")" : Value));
+  }
+  return llvm::join(llvm::reverse(Tests), " && ");
+}
+
+bool FlowFinder::isOverwritten(const Place &P, const Locals::Write &W) const {
+  // A loop around only one of the two can run any of its writes in between.
+  Span Between{W.Extent.End, Body.extentOf(Sum).Begin};
+  for (const Stmt *Loop : Body.loopsBetween(Sum, W.Extent.Begin))
+    Between.End = Body.extentOf(Loop).End;
+  for (const Stmt *Loop :
+       Body.loopsBetween(W.Statement, Body.extentOf(Sum).Begin))
+    Between.Begin = Body.extentOf(Loop).Begin;
+  return llvm::any_of(Body.Writes, [&](const Locals::Write &Other) {
+    return &Other != &W && Between.contains(Other.Extent) &&
+           (P.Variable ? Other.Target.overlaps(P) : !Other.Target.Variable);
+  });
+}
+
+bool FlowFinder::isIntact(const Stmt *S, const Locals::Write &W) const {
+  const auto *E = dyn_cast<Expr>(S);
+  if (!E || isa<LambdaExpr>(E) || E->getType().isVolatileQualified())
+    return false;
+  if (isa<SubstNonTypeTemplateParmExpr, UnaryExprOrTypeTraitExpr>(E))
+    return true;
+  std::optional<Operation> Op = Operation::of(E);
+  if (Op)
+    return isIntact(Op->Operands[0], W) && isIntact(Op->Operands[1], W);
+  if (const auto *Name = dyn_cast<DeclRefExpr>(E);
+      Name && !Body.isVisible(Name->getDecl(), Text.offsetOf(Anchor)))
+    return false;
+  if (std::optional<Place> P = Place::of(E))
+    return Body.isVisible(P->Variable, Text.offsetOf(Anchor)) &&
+           !isOverwritten(*P, W) &&
+           llvm::all_of(P->Subscripts,
+                        [&](const Expr *Index) { return isIntact(Index, W); });
+  const auto *Name = dyn_cast<DeclRefExpr>(E);
+  bool ReadsMemory =
+      E->isLValue() && !(Name && E->getType().isConstQualified());
+  if (isa<CallExpr>(E) || (ReadsMemory && isOverwritten(Place(), W)))
+    return false;
+  return llvm::all_of(E->children(),
+                      [&](const Stmt *Child) { return isIntact(Child, W); });
+}
+
+} // namespace fpin

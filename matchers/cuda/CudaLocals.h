@@ -1,0 +1,73 @@
+// An index of one function's body: who reads and writes each local, and where.
+#ifndef FPIN_MATCHERS_CUDA_CUDALOCALS_H
+#define FPIN_MATCHERS_CUDA_CUDALOCALS_H
+
+#include "matchers/cuda/CudaAst.h"
+#include "clang/AST/ParentMap.h"
+
+namespace fpin {
+
+/// A local variable, or an element or member of one.
+struct Place {
+  const clang::DeclRefExpr *Mention = nullptr;
+  const clang::VarDecl *Variable = nullptr;
+  /// Such as ".x", with "[]" for each subscript.
+  std::string Path;
+  std::vector<const clang::Expr *> Subscripts;
+
+  static std::optional<Place> of(const clang::Expr *E);
+  bool overlaps(const Place &Other) const;
+};
+
+/// Positions are offsets in the function's file. What this index says only
+/// proposes an edit; the verifier catches an alias that it misses.
+class Locals {
+public:
+  struct Write {
+    /// No variable for a write through a pointer, or a call that may make one.
+    Place Target;
+    /// The assignment or the declaration statement.
+    const clang::Stmt *Statement;
+    /// What a declaration or a plain assignment stores.
+    const clang::Expr *Value;
+    Span Extent;
+  };
+
+  Locals(const clang::FunctionDecl &Function, const Spelling &Text);
+
+  Span extentOf(const clang::Stmt *S) const;
+  const clang::Stmt *parentOf(const clang::Stmt *S) const {
+    return Parents.getParent(S);
+  }
+  /// The statement that \p S is, or is a part of.
+  const clang::Stmt *statementOf(const clang::Stmt *S) const;
+  /// The loops around \p Inner that are not around \p Outer, innermost first.
+  std::vector<const clang::Stmt *> loopsBetween(const clang::Stmt *Inner,
+                                                unsigned Outer) const;
+  /// The declaration statement; null for a parameter.
+  const clang::DeclStmt *declarationOf(const clang::VarDecl *V) const {
+    return Declarations.lookup(V);
+  }
+  /// Whether the name of \p D means \p D at \p Offset.
+  bool isVisible(const clang::ValueDecl *D, unsigned Offset) const;
+  llvm::ArrayRef<const clang::DeclRefExpr *>
+  mentionsOf(const clang::VarDecl *V) const;
+
+  const clang::FunctionDecl &Function;
+  /// In the order in which they end.
+  std::vector<Write> Writes;
+
+private:
+  void index(const clang::Stmt *S);
+
+  const Spelling &Text;
+  clang::ParentMap Parents;
+  llvm::DenseMap<const clang::VarDecl *, const clang::DeclStmt *> Declarations;
+  llvm::DenseMap<const clang::VarDecl *,
+                 std::vector<const clang::DeclRefExpr *>>
+      Mentions;
+};
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,308 @@
+// Matches the sums and products of device code.
+#include "matchers/cuda/CudaFlows.h"
+#include "clang/ASTMatchers/ASTMatchFinder.h"
+#include "clang/Basic/SourceManager.h"
+
+using namespace clang;
+using namespace clang::ast_matchers;
+
+namespace fpin {
+namespace {
+
+bool runsOnDevice(const FunctionDecl &F) {
+  return F.hasAttr<CUDADeviceAttr>() || F.hasAttr<CUDAGlobalAttr>();
+}
+
+/// Whether any floating leaf of the expression has a type that may vary.
+bool hasVaryingType(const Expr *E, const SourceManager &Sources) {
+  E = E->IgnoreParenImpCasts();
+  if (std::optional<Operation> Op = Operation::of(E))
+    return llvm::any_of(Op->Operands, [&](const Expr *Side) {
+      return hasVaryingType(Side, Sources);
+    });
+  if (const Expr *Inner = negatedIn(E))
+    return hasVaryingType(Inner, Sources);
+  return isFloating(scalarOf(E->getType())) && mayVary(E->getType(), Sources);
+}
+
+std::string testFor(StringRef Parameter, const TemplateArgument &Value) {
+  const llvm::APSInt &Number = Value.getAsIntegral();
+  QualType Type = Value.getIntegralType();
+  if (Type->isBooleanType())
+    return ((Number.isZero() ? "!" : "") + Parameter).str();
+  if (const EnumDecl *Enum = Type->getAsEnumDecl())
+    for (const EnumConstantDecl *Each : Enum->enumerators())
+      if (llvm::APSInt::isSameValue(Each->getInitVal(), Number))
+        return (Parameter + " == " + Each->getQualifiedNameAsString()).str();
+  return (Parameter + " == " + Twine(Number.getExtValue())).str();
+}
+
+void addInstance(const FunctionDecl &F, EnclosingFunction &Into) {
+  const FunctionDecl *Written = F.getTemplateInstantiationPattern();
+  const FunctionTemplateDecl *Template =
+      Written ? Written->getDescribedFunctionTemplate() : nullptr;
+  const TemplateArgumentList *Arguments = F.getTemplateSpecializationArgs();
+  if (!Template || !Arguments)
+    return;
+  std::vector<TemplateValue> Values;
+  for (auto [Parameter, Value] :
+       llvm::zip(*Template->getTemplateParameters(), Arguments->asArray()))
+    if (Value.getKind() == TemplateArgument::Integral &&
+        Parameter->getIdentifier() &&
+        Value.getAsIntegral().isRepresentableByInt64()) {
+      Into.Parameters.push_back(Parameter->getNameAsString());
+      Values.push_back({Value.getAsIntegral().getExtValue(),
+                        testFor(Parameter->getName(), Value)});
+    }
+  Into.Instances[instanceKey(Values)] = Values;
+}
+
+class SiteCollector : public MatchFinder::MatchCallback {
+public:
+  explicit SiteCollector(const Spelling &Text) : Text(Text) {}
+
+  void run(const MatchFinder::MatchResult &Match) override {
+    if (const auto *Call =
+            Match.Nodes.getNodeAs<CUDAKernelCallExpr>("launch")) {
+      if (const FunctionDecl *Kernel = Call->getDirectCallee();
+          Kernel && !Call->isInstantiationDependent())
+        Launches[Kernel->getCanonicalDecl()].push_back(
+            launchSiteOf(*Call, Text));
+      return;
+    }
+    const auto *F = Match.Nodes.getNodeAs<FunctionDecl>("function");
+    if (F->isDependentContext() || !F->getBody() ||
+        !Text.fileOf(F->getBody()->getBeginLoc()) || !runsOnDevice(*F))
+      return;
+    if (F->hasAttr<CUDAGlobalAttr>())
+      Kernels.push_back(F);
+    Locals Body(*F, Text);
+    visit(F->getBody(), Body);
+    if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(F))
+      for (const CXXCtorInitializer *Initialiser : Constructor->inits())
+        if (Initialiser->isWritten())
+          visit(Initialiser->getInit(), Body);
+  }
+
+  ArrayRef<const FunctionDecl *> kernels() const { return Kernels; }
+
+  ParseResult finish() {
+    for (const FunctionDecl *F : Kernels)
+      Result.Kernels.emplace_back(signatureOf(*F, Text)).Launches =
+          Launches[F->getCanonicalDecl()];
+    for (auto &[Key, S] : Sites) {
+      if (llvm::none_of(S.Types, isFloating))
+        continue;
+      if (!S.Function.Name.empty())
+        S.Function.Calls = Calls[{S.Where.File, S.Function.Name.Begin}];
+      Result.Sites.push_back(std::move(S));
+    }
+    return std::move(Result);
+  }
+
+private:
+  using Key = std::pair<std::string, unsigned>;
+
+  void visit(const Stmt *S, const Locals &Body, bool IsOperand = false) {
+    // A lambda's body is matched as a function of its own.
+    if (!S || isa<LambdaExpr, UnaryExprOrTypeTraitExpr>(S))
+      return;
+    const auto *E = dyn_cast<Expr>(S);
+    std::optional<Operation> Op = E ? Operation::of(E) : std::nullopt;
+    if (Op && (Op->Symbol == '+' || Op->Symbol == '-'))
+      addSite(Site::Sum, E, *Op, Body);
+    else if (Op && Op->Symbol == '*' && !IsOperand)
+      addSite(Site::LoneProduct, E, *Op, Body);
+    else if (const auto *Call = dyn_cast<CallExpr>(S))
+      addCall(*Call, Body);
+    for (const Stmt *Child : S->children())
+      visit(Child, Body, IsOperand || (Op && Op->Symbol != '='));
+  }
+
+  void addSite(Site::KindType Kind, const Expr *E, const Operation &Op,
+               const Locals &Body) {
+    Site New;
+    New.Kind = Kind;
+    New.Where = Text.positionOf(Op.Location);
+    New.InMacro = Text.isInMacroBody(Op.Location);
+    Scalar Type = scalarOf(Op.Type);
+    // Other types matter only where the same text may also be floating.
+    bool MayBeShared = New.InMacro || Body.Function.isTemplateInstantiation();
+    if (!New.Where || E->containsErrors() ||
+        (!isFloating(Type) && !MayBeShared) ||
+        (isFloating(Type) && E->isCXX11ConstantExpr(Text.Context)))
+      return;
+    std::optional<Span> Whole = Text.spanOf(E->getSourceRange(), Op.Location);
+    std::optional<Operand> Left = Text.operandOf(Op.Operands[0], Op.Location);
+    std::optional<Operand> Right = Text.operandOf(Op.Operands[1], Op.Location);
+    if (!Whole || !Left || !Right)
+      return;
+    New.Offset = Text.offsetOf(Op.Location);
+    New.StatementLine = lineOf(Body.statementOf(E)->getBeginLoc());
+    New.Text = New.Parenthesised = *Whole;
+    const Stmt *Parent = Body.parentOf(E);
+    if (isa_and_present<ParenExpr>(Parent))
+      New.Parenthesised =
+          Text.spanOf(Parent->getSourceRange(), Op.Location).value_or(*Whole);
+    New.Operands = {*Left, *Right};
+    New.Subtracts = Op.Symbol == '-';
+    New.Compound = Op.Compound;
+    New.Intrinsic = !Op.Intrinsic.empty();
+    New.Types = {Type};
+    New.Generic = New.InMacro || hasVaryingType(E, Text.Sources);
+    New.Function = describe(Body.Function, Op.Location);
+
+    New.LoopStart = unrollableLoopAround(E, Body, Op.Location);
+
+    FlowFinder Finder(Body, Text, E, Op.Location);
+    if (Op.Compound)
+      New.OwnStatement = Finder.statementOf(E);
+    for (unsigned Side = 0; Side < 2 && Kind == Site::Sum && isFloating(Type);
+         ++Side) {
+      // A product in a narrower type is rounded before it is converted.
+      if (New.Operands[Side].Types != New.Types)
+        New.Obstacles[Side] = "the operand is converted before the sum";
+      else if (llvm::Expected<Flow> Found = Finder.find(Op.Operands[Side]))
+        New.Flows[Side] = std::move(*Found);
+      else
+        New.Obstacles[Side] = toString(Found.takeError());
+    }
+    if (auto [It, IsNew] = Sites.try_emplace({New.Where.File, New.Offset}, New);
+        !IsNew)
+      It->second.merge(New);
+  }
+
+  std::optional<unsigned> unrollableLoopAround(const Expr *E,
+                                               const Locals &Body,
+                                               SourceLocation Site) const {
+    for (const Stmt *Loop :
+         Body.loopsBetween(E, Body.extentOf(Body.Function.getBody()).Begin)) {
+      const auto *For = dyn_cast<ForStmt>(Loop);
+      const auto *Test =
+          For ? dyn_cast_or_null<BinaryOperator>(For->getCond()) : nullptr;
+      const auto *Start =
+          For ? dyn_cast_or_null<DeclStmt>(For->getInit()) : nullptr;
+      const auto *Counter =
+          Start ? dyn_cast<VarDecl>(*Start->decl_begin()) : nullptr;
+      // Compilers unroll a short loop whole, whatever its size.
+      auto IsSmall = [&](const Expr *Bound) {
+        constexpr int64_t MaxUnrolled = 128;
+        Expr::EvalResult Value;
+        return Bound && !Bound->isValueDependent() &&
+               Bound->EvaluateAsInt(Value, Text.Context) &&
+               Value.Val.getInt().abs().ule(MaxUnrolled);
+      };
+      if (Test && Counter && IsSmall(Test->getRHS()) &&
+          IsSmall(Counter->getInit()))
+        continue;
+      SourceLocation Keyword = Loop->getBeginLoc();
+      if (Keyword.isMacroID() || Text.fileOf(Keyword) != Text.fileOf(Site) ||
+          isa_and_present<AttributedStmt>(Body.parentOf(Loop)))
+        return std::nullopt;
+      StringRef File = Text.fileOf(Site)->second;
+      unsigned Offset = Text.offsetOf(Keyword);
+      bool StartsLine =
+          lineStart(File, Offset) + indentationAt(File, Offset).size() ==
+          Offset;
+      return StartsLine ? std::optional(Offset) : std::nullopt;
+    }
+    return std::nullopt;
+  }
+
+  unsigned lineOf(SourceLocation Loc) const {
+    return Text.Sources.getExpansionLineNumber(Loc);
+  }
+
+  EnclosingFunction describe(const FunctionDecl &F, SourceLocation Site) const {
+    EnclosingFunction Result;
+    Result.RunsOnHost = runsOnHost(F);
+    const auto *Method = dyn_cast<CXXMethodDecl>(&F);
+    Result.IsConstexpr =
+        F.isConstexpr() && !(Method && Method->getParent()->isLambda());
+    if (Text.isInMacroBody(Site))
+      return Result;
+    addInstance(F, Result);
+
+    const FunctionDecl *Written =
+        F.isTemplateInstantiation() ? F.getTemplateInstantiationPattern() : &F;
+    auto Start = [&](const Decl *D) {
+      const TemplateDecl *Template = D->getDescribedTemplate();
+      return Text.Sources.getFileLoc((Template ? Template : D)->getBeginLoc());
+    };
+    if (!Written || Method || !F.getIdentifier() ||
+        F.hasAttr<CUDAGlobalAttr>() || Written->getPreviousDecl() ||
+        Written->getLocation().isMacroID() ||
+        F.getTemplateSpecializationKind() == TSK_ExplicitSpecialization)
+      return Result;
+    SourceLocation Name = Written->getLocation();
+    Result.Definition =
+        Text.spanOf({Start(Written), Written->getEndLoc()}, Name)
+            .value_or(Span());
+    if (!Result.Definition.empty())
+      Result.Name = Text.spanOf(Name, Name).value_or(Span());
+    return Result;
+  }
+
+  void addCall(const CallExpr &Call, const Locals &Body) {
+    const auto *Name =
+        dyn_cast<DeclRefExpr>(Call.getCallee()->IgnoreImpCasts());
+    const FunctionDecl *Callee = Call.getDirectCallee();
+    if (!Name || !Callee || Text.isInMacroBody(Name->getLocation()))
+      return;
+    if (const FunctionDecl *Written = Callee->getTemplateInstantiationPattern())
+      Callee = Written;
+    const FileTexts::value_type *Home = Text.fileOf(Callee->getLocation());
+    std::optional<Span> Spelled =
+        Text.spanOf(Name->getLocation(), Name->getLocation());
+    const Stmt *Statement = Body.statementOf(&Call);
+    if (Home && Spelled)
+      Calls[{Home->first, Text.offsetOf(Callee->getLocation())}].insert(
+          {Text.fileOf(Name->getLocation())->first, *Spelled,
+           lineOf(Statement->getBeginLoc()), lineOf(Statement->getEndLoc())});
+  }
+
+  const Spelling &Text;
+  std::map<Key, Site> Sites;
+  /// By the place of the callee's name in its definition.
+  std::map<Key, std::set<CallSite>> Calls;
+  std::vector<const FunctionDecl *> Kernels;
+  std::map<const FunctionDecl *, std::vector<LaunchSite>> Launches;
+  ParseResult Result;
+};
+
+} // namespace
+
+/// Clang takes every lambda for __host__ __device__; nvcc goes by its parent.
+bool runsOnHost(const FunctionDecl &F) {
+  const auto *Host = F.getAttr<CUDAHostAttr>();
+  const auto *Device = F.getAttr<CUDADeviceAttr>();
+  const auto *Parent =
+      dyn_cast_or_null<FunctionDecl>(F.getParentFunctionOrMethod());
+  if (Host && Host->isImplicit() && Device && Device->isImplicit() && Parent)
+    return runsOnHost(*Parent);
+  return Host || !runsOnDevice(F);
+}
+
+ParseResult matchTranslationUnit(ASTContext &Context, const Spelling &Text,
+                                 ArrayRef<Pattern> Patterns) {
+  // Nearly all of a translation unit is the toolkit's and the system's.
+  std::vector<Decl *> Own;
+  for (Decl *D : Context.getTranslationUnitDecl()->noload_decls())
+    if (Text.fileOf(Text.Sources.getFileLoc(D->getLocation())))
+      Own.push_back(D);
+  Context.setTraversalScope(Own);
+
+  SiteCollector Collector(Text);
+  MatchFinder Finder;
+  Finder.addMatcher(
+      functionDecl(isDefinition(), unless(isImplicit())).bind("function"),
+      &Collector);
+  Finder.addMatcher(cudaKernelCallExpr().bind("launch"), &Collector);
+  Finder.matchAST(Context);
+  ParseResult Result = Collector.finish();
+  if (!Patterns.empty())
+    Result.Sites = matchPatterns(Context, Text, Patterns, Collector.kernels());
+  return Result;
+}
+
+} // namespace fpin

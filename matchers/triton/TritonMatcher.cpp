@@ -1,0 +1,139 @@
+#include "matchers/triton/TritonMatcher.h"
+#include "support/Python.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/DJB.h"
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+unsigned numberIn(const json::Value &Item) {
+  return Item.getAsInteger().value_or(0);
+}
+
+unsigned numberAt(const json::Object &Fields, StringRef Key) {
+  return Fields.getInteger(Key).value_or(0);
+}
+
+Span spanAt(const json::Object &Fields, StringRef Key) {
+  ArrayRef<json::Value> Ends = itemsAt(Fields, Key);
+  return Ends.size() == 2 ? Span{numberIn(Ends[0]), numberIn(Ends[1])} : Span();
+}
+
+/// The index of the word at \p Key.
+template <typename Enum>
+Enum wordAt(const json::Object &Fields, StringRef Key,
+            ArrayRef<StringRef> Words) {
+  const StringRef *It = find(Words, textAt(Fields, Key));
+  assert(It != Words.end() && "the two sides of the matcher disagree");
+  return static_cast<Enum>(It - Words.begin());
+}
+
+Scalars typesIn(const json::Object &Fields) {
+  Scalars Types;
+  for (const std::string &Name : textsAt(Fields, "types"))
+    if (Name != "block")
+      Types.insert(StringSwitch<Scalar>(Name)
+                       .Case("fp32", Scalar::Float)
+                       .Case("fp64", Scalar::Double)
+                       .Case("fp16", Scalar::Half)
+                       .Case("bf16", Scalar::BFloat)
+                       .Case("constant", Scalar::Other)
+                       .Default(Scalar::Integer));
+  return Types;
+}
+
+Operand readOperand(const json::Object &Fields) {
+  Operand Result;
+  Result.Text = spanAt(Fields, "text");
+  Result.Bare = spanAt(Fields, "bare");
+  Result.Binding = wordAt<Operand::BindingType>(Fields, "binding",
+                                                {"postfix", "prefix", "infix"});
+  Result.Types = typesIn(Fields);
+  Result.Literal = Fields.getNumber("literal");
+  Result.Borrowed = textAt(Fields, "borrowed");
+  Result.IsSimple = Fields.getBoolean("simple") == true;
+  Result.IsIntact = Fields.getBoolean("intact") == true;
+  Result.IsBlock = is_contained(textsAt(Fields, "types"), "block");
+  return Result;
+}
+
+Origin readOrigin(const json::Object &Fields) {
+  Origin Result;
+  Result.Kind = wordAt<Origin::KindType>(Fields, "kind",
+                                         {"product", "quotient", "sigmoid",
+                                          "cast", "where", "index", "negate",
+                                          "variable", "definition"});
+  for (const json::Value &Part : itemsAt(Fields, "parts"))
+    Result.Parts.push_back(readOperand(fieldsIn(Part)));
+  for (const json::Value &Inner : itemsAt(Fields, "inner"))
+    Result.Inner.push_back(readOrigin(fieldsIn(Inner)));
+  Result.Name = textAt(Fields, "name");
+  Result.Axes = textAt(Fields, "axes");
+  Result.FirstPass = textAt(Fields, "first_pass");
+  Result.ReadAt = numberAt(Fields, "read_at");
+  Result.Statement = spanAt(Fields, "statement");
+  for (const json::Value &Reader : itemsAt(Fields, "readers"))
+    Result.Readers.push_back(numberIn(Reader));
+  Result.IsRemovable = Fields.getBoolean("removable") == true;
+  return Result;
+}
+
+void readTests(const json::Object &Described, EnclosingFunction &Into) {
+  std::vector<TemplateValue> Values;
+  for (const json::Value &Item : itemsAt(Described, "tests")) {
+    const json::Object &Test = fieldsIn(Item);
+    std::string Name = textAt(Test, "name"), Value = textAt(Test, "value");
+    std::optional<int64_t> Number = Test.getInteger("number");
+    Values.push_back({Number.value_or(djbHash(Value)),
+                      Value == "True"    ? Name
+                      : Value == "False" ? "not " + Name
+                                         : Name + " == " + Value,
+                      Number.has_value()});
+    Into.Parameters.push_back(Name);
+  }
+  Into.Instances[instanceKey(Values)] = Values;
+}
+
+} // namespace
+
+Site readTritonSite(const json::Object &Described) {
+  Site S;
+  Span Place = spanAt(Described, "position");
+  S.Where = {textAt(Described, "file"), Place.Begin, Place.End};
+  S.Offset = numberAt(Described, "offset");
+  S.Text = spanAt(Described, "text");
+  S.Parenthesised = spanAt(Described, "parenthesised");
+  S.Subtracts = Described.getBoolean("subtracts") == true;
+  S.Compound = Described.getBoolean("compound") == true;
+  S.Types = typesIn(Described);
+  readTests(Described, S.Function);
+  TritonSite &Own = S.Triton.emplace();
+  Own.Form = wordAt<TritonSite::FormType>(
+      Described, "form",
+      {"operator", "negation", "sum", "cumsum", "softmax", "library"});
+  Own.Callee = textAt(Described, "callee");
+  Own.Arguments = textsAt(Described, "arguments");
+  Own.Function = textAt(Described, "function");
+  Own.Language = textAt(Described, "language");
+  Own.ImportAt = numberAt(Described, "import_at");
+  for (const json::Value &Item : itemsAt(Described, "operands")) {
+    const json::Object &Fields = fieldsIn(Item);
+    unsigned Side = numberAt(Fields, "side");
+    S.Operands[Side] = readOperand(Fields);
+    S.Obstacles[Side] = textAt(Fields, "obstacle");
+    if (const json::Object *Found = Fields.getObject("origin"))
+      Own.Origins[Side] = readOrigin(*Found);
+  }
+  if (std::optional<int64_t> Number = Described.getInteger("pattern")) {
+    S.Kind = Site::Matched;
+    S.Match.emplace(Site::MatchType()).Number = *Number;
+    for (const json::Value &Part : itemsAt(Described, "parts"))
+      S.Match->Parts.emplace_back(textAt(fieldsIn(Part), "name"),
+                                  readOperand(fieldsIn(Part)));
+  }
+  return S;
+}
+
+} // namespace fpin

@@ -1,0 +1,47 @@
+#include "rewriters/cuda/Probe.h"
+#include "rewriters/Edits.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+StringRef probePrelude() {
+  return
+#include "embedded/probe.cuh.inc"
+      ;
+}
+
+FileTexts makeProbe(ArrayRef<Site> Sites, const FileTexts &Texts,
+                    function_ref<bool(const Site &)> Skip) {
+  std::map<std::string, EditSet> Edits;
+  for (auto [Number, S] : enumerate(Sites)) {
+    if (S.Kind != Site::Sum || Skip(S))
+      continue;
+    // Only floating values take a tag, so `x + 1` needs it on the left, and
+    // `x += n` needs a cast.
+    bool RightIsFloating = any_of(S.Operands[1].Types, isFloating);
+    unsigned Side = RightIsFloating || S.Compound;
+    bool Casts =
+        Side && !RightIsFloating && S.Types.size() == 1 &&
+        (S.Types.contains(Scalar::Float) || S.Types.contains(Scalar::Double));
+    std::string Open = "::__fpin_tag<" + std::to_string(2 * Number + Side);
+    if (!S.Function.Parameters.empty())
+      Open +=
+          " + (::__fpin_key(" + join(S.Function.Parameters, ", ") + ") << 32)";
+    Open += ">(";
+    if (Casts)
+      Open += S.Types.contains(Scalar::Float) ? "(float)(" : "(double)(";
+    Span Operand = S.Operands[Side].Text;
+    Edits.try_emplace(S.Where.File, Texts.at(S.Where.File))
+        .first->second.add(
+            {Operand, " " + Open + Snippet(Operand) + (Casts ? "))" : ")")});
+  }
+  FileTexts Tagged;
+  for (const auto &[Path, Set] : Edits)
+    Tagged[Path] = Set.apply();
+  return Tagged;
+}
+
+} // namespace fpin

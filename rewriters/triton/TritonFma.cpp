@@ -1,0 +1,178 @@
+#include "rewriters/triton/TritonFma.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+/// Adds the factors of \p O. Returns false if only a helper can give them.
+bool collectFactors(const Origin &O, std::vector<const Operand *> &Into) {
+  if (O.Kind == Origin::Product)
+    append_range(Into, make_pointer_range(O.Parts));
+  return O.Kind == Origin::Product || (O.Parts.empty() && O.Inner.size() == 1 &&
+                                       collectFactors(O.Inner[0], Into));
+}
+
+/// Keeps the comments and the line break that stood outside \p Kept.
+std::string separatorFor(StringRef Source, Span Whole, std::vector<Span> Kept) {
+  erase_if(Kept,
+           [&](Span Part) { return Part.empty() || !Whole.contains(Part); });
+  sort(Kept);
+  Kept.push_back({Whole.End, Whole.End});
+  std::string Comments, Break;
+  unsigned Done = Whole.Begin;
+  for (Span Next : Kept) {
+    StringRef Gap = Source.slice(Done, Next.Begin);
+    for (StringRef Line : split(Gap, '\n'))
+      if (size_t At = Line.find('#'); At != StringRef::npos)
+        Comments += "  " + Line.substr(At).rtrim().str();
+    if (Gap.contains('\n'))
+      Break = (lineEndingOf(Source) + indentationAt(Source, Next.Begin)).str();
+    Done = std::max(Done, Next.End);
+  }
+  return "," + Comments + (Break.empty() ? " " : Break);
+}
+
+void collectSpans(const Origin &O, std::vector<Span> &Into) {
+  for (const Operand &Part : O.Parts)
+    Into.push_back(Part.Bare);
+  for (const Origin &Inner : O.Inner)
+    collectSpans(Inner, Into);
+}
+
+Snippet testFor(const Site &S, const Choice &C) {
+  if (C.Exception == Choice::FirstPass)
+    return S.firstPass(C.Other.Side);
+  if (C.Exception == Choice::Parameter)
+    return C.Test;
+  if (C.Exception == Choice::Architecture)
+    return (S.Triton->Language + ".target_info.cuda_capability_geq(" +
+            Twine(C.Threshold / 100) + ", " + Twine(C.Threshold / 10 % 10) +
+            ")")
+        .str();
+  unsigned Side = C.Other.Form == Rounding::Fused ? C.Other.Side : C.Usual.Side;
+  return Expression(S.Operands[Side]).asPrimary() +
+         ".dtype.primitive_bitwidth == " + std::to_string(C.Threshold);
+}
+
+} // namespace
+
+bool suitsPlainFma(const Site &S, unsigned Side) {
+  const std::optional<Origin> &O = S.Triton->Origins[Side];
+  std::vector<const Operand *> Operands;
+  if (S.Triton->Form > TritonSite::Negation || S.Triton->Language.empty() ||
+      !O || !collectFactors(*O, Operands) || !all_of(S.Types, isFloating) ||
+      S.Operands[Side].Types != S.Types)
+    return false;
+  Operands.push_back(&S.Operands[1 - Side]);
+  return S.Types == Scalars{Scalar::Float} ||
+         all_of(Operands,
+                [&](const Operand *Each) { return Each->Types == S.Types; });
+}
+
+void TritonFmaRewriter::announce(const Site &S, const Choice &C) {
+  if (const std::optional<Origin> &O = S.Triton->Origins[C.Usual.Side];
+      O && C.Exception == Choice::None && C.Usual.Form == Rounding::Fused)
+    Variables.release(*O);
+}
+
+Snippet TritonFmaRewriter::spellCall(const Site &S, Rounding R, Factors Of) {
+  std::vector<Expression> Arguments = Variables.signedArguments(std::move(Of));
+  for (const std::string &Argument : S.Triton->Arguments)
+    Arguments.emplace_back(Argument, Scalars());
+  if (R.RoundsFirst)
+    Arguments.emplace_back("round_first=True", Scalars());
+  switch (S.Triton->Form) {
+  case TritonSite::Reduction:
+    return Variables.callHelper("SUM", "sum_of_products", Arguments);
+  case TritonSite::Scan:
+    return Variables.callHelper("CUMSUM", "cumsum_of_products", Arguments);
+  default:
+    return Variables.callHelper("SOFTMAX", "softmax_of_products", Arguments);
+  }
+}
+
+Expected<Snippet> TritonFmaRewriter::spell(const Site &S, const Choice &C,
+                                           Rounding R) {
+  const TritonSite &Own = *S.Triton;
+  if (R.Form != Rounding::Fused && C.ByHelper)
+    return Variables.callHelper(
+        "RN", S.Subtracts ? "sub_rn" : "add_rn",
+        {Expression(S.Operands[0]), Expression(S.Operands[1])},
+        separatorFor(Edits.source(), S.Text,
+                     {S.Operands[0].Bare, S.Operands[1].Bare}));
+  // Left as it is, a sum that did not fuse does not depend on the switch.
+  if (R.Form != Rounding::Fused)
+    return S.Compound
+               ? Snippet(S.Operands[0].Text) + (S.Subtracts ? " - " : " + ") +
+                     Expression(S.Operands[1]).asOperand()
+               : Snippet::valueOf(S.Text);
+  if (Own.Form == TritonSite::Library)
+    return fail("the product fuses with a sum inside " + Own.Callee);
+  const std::optional<Origin> &O = Own.Origins[R.Side];
+  if (!O)
+    return fail(S.Obstacles[R.Side]);
+  FPIN_TRY(Product, Variables.factorsOf(*O));
+  if (R.InPairs)
+    Product.Arguments = {{"*" + Variables.callHelper("PAIRS", "paired_factors",
+                                                     Product.Arguments),
+                          {}}};
+  if (Own.Form > TritonSite::Negation)
+    return spellCall(S, R, Product);
+
+  std::vector<Span> Kept{S.Operands[1 - R.Side].Bare};
+  collectSpans(*O, Kept);
+  std::string Separator = separatorFor(Edits.source(), S.Text, Kept);
+  Expression Addend = Own.Form == TritonSite::Negation
+                          ? Expression("0.0", {})
+                          : Expression(S.Operands[1 - R.Side]);
+  Product.Negated ^= S.Subtracts && R.Side == 1;
+  bool NegativeAddend = S.Subtracts && R.Side == 0;
+  if (!C.ByHelper && suitsPlainFma(S, R.Side)) {
+    std::vector<Expression> Arguments = Variables.signedArguments(Product);
+    Arguments.push_back(NegativeAddend ? negativeOf(Addend) : Addend);
+    return call(Own.Language + ".fma", Arguments, Separator);
+  }
+  Product.Arguments.push_back(Addend);
+  return Variables.callHelper("FMA",
+                              Product.Negated
+                                  ? (NegativeAddend ? "fnms" : "fnma")
+                                  : (NegativeAddend ? "fms" : "fma"),
+                              Product.Arguments, Separator);
+}
+
+Error TritonFmaRewriter::rewrite(const Site &S, const Choice &C) {
+  bool Branches = C.Exception != Choice::None;
+  if (!Branches && C.Usual.Form != Rounding::Fused && !C.ByHelper)
+    return fail("it would stay as it is");
+  if (C.Usual.Form != Rounding::Fused && C.ByHelper &&
+      S.Triton->Form != TritonSite::Operator) {
+    Edits.addOutside(
+        {S.Operands[1].Text,
+         Variables.callHelper("RN", "rounded", Expression(S.Operands[1]))});
+    return Error::success();
+  }
+  FPIN_TRY(Value, spell(S, C, C.Usual));
+  if (Branches) {
+    FPIN_TRY(Other, spell(S, C, C.Other));
+    Value = Other + " if " + testFor(S, C) + " else " + Value;
+  }
+  StringRef Source = Edits.source();
+  bool StandsAlone =
+      S.Compound ||
+      (Source.take_front(S.Text.Begin).ends_with(" = ") &&
+       Source.drop_front(S.Text.End).split('\n').first.trim().empty());
+  if (Branches && (!StandsAlone || S.Text.in(Source).contains('\n')))
+    Value = "(" + Value + ")";
+  if (S.Compound)
+    Edits.add({S.Text, Snippet(S.Operands[0].Text) + " = " + Value});
+  else
+    Edits.add(
+        {S.Text, Value,
+         S.Parenthesised.in(Source).contains('#') ? S.Text : S.Parenthesised});
+  return Error::success();
+}
+
+} // namespace fpin

@@ -1,0 +1,37 @@
+// The `fma` rule for Triton: spells out the fusions that its compiler chose.
+#ifndef FPIN_REWRITERS_TRITON_TRITONFMA_H
+#define FPIN_REWRITERS_TRITON_TRITONFMA_H
+
+#include "rewriters/Choice.h"
+#include "rewriters/triton/TritonFactors.h"
+
+namespace fpin {
+
+/// Whether tl.fma means the sum in every type that it was seen in. It promotes
+/// 16-bit data when given a Python constant, and rejects integers.
+bool suitsPlainFma(const Site &S, unsigned Side);
+
+/// Rewrites the sites of one file, as FmaRewriter does.
+class TritonFmaRewriter {
+public:
+  /// \p Prefix stands before the name of a helper.
+  explicit TritonFmaRewriter(EditSet &Edits, std::string Prefix = "")
+      : Edits(Edits), Variables(Edits, std::move(Prefix)) {}
+
+  void announce(const Site &S, const Choice &C);
+  llvm::Error rewrite(const Site &S, const Choice &C);
+  void finish() { Variables.finish(); }
+
+  const HelperSet &helpers() const { return Variables.helpers(); }
+
+private:
+  llvm::Expected<Snippet> spell(const Site &S, const Choice &C, Rounding R);
+  Snippet spellCall(const Site &S, Rounding R, Factors Of);
+
+  EditSet &Edits;
+  FactorRewriter Variables;
+};
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,362 @@
+#include "tools/cli/Options.h"
+#include "support/Files.h"
+#include "support/Process.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include <functional>
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+constexpr std::array CommandNames{"help",   "version", "check",    "fix",
+                                  "verify", "explain", "launches", "rules",
+                                  "doctor", "batch",   "mcp"};
+
+Expected<Position> parsePosition(StringRef Text) {
+  Position Result;
+  StringRef Rest = Text;
+  for (unsigned Count = 0, Number = 0;
+       Count < 2 && !Rest.rsplit(':').second.getAsInteger(10, Number);
+       ++Count) {
+    Result.Column = std::exchange(Result.Line, Number);
+    Rest = Rest.rsplit(':').first;
+  }
+  if (!Result.Line || Rest.empty())
+    return fail("'" + Text + "' is not FILE:LINE or FILE:LINE:COLUMN");
+  Result.File = realPath(Rest);
+  return Result;
+}
+
+Error parseBytes(StringRef Text, uint64_t &Into) {
+  StringRef Unit = Text;
+  uint32_t Count = 0;
+  size_t Power = Unit.consumeInteger(10, Count) ||
+                         !is_contained({"", "B", "iB"}, Unit.substr(1)) ||
+                         Unit.empty()
+                     ? StringRef::npos
+                     : StringRef("KMG").find(toUpper(Unit[0]));
+  if (Power == StringRef::npos || !Count)
+    return fail("--run-memory takes a size such as 512M or 8G, not '" + Text +
+                "'");
+  Into = uint64_t(Count) << 10 * (Power + 1);
+  return Error::success();
+}
+
+struct Flag {
+  StringRef Name;
+  /// The commands that take it; all if empty.
+  std::vector<Options::CommandType> Commands;
+  bool *Switch = nullptr;
+  std::function<Error(StringRef Value)> Take = nullptr;
+};
+
+template <typename T>
+std::function<Error(StringRef)>
+oneOf(StringRef Name, const std::vector<StringRef> &Values, T &Into) {
+  return [=, &Into](StringRef Value) -> Error {
+    auto It = find(Values, Value);
+    if (It == Values.end())
+      return fail(Name + " takes " + join(Values, " or ") + ", not '" + Value +
+                  "'");
+    Into = static_cast<T>(It - Values.begin());
+    return Error::success();
+  };
+}
+
+std::vector<Flag> flagsOf(Options &O) {
+  using enum Options::CommandType;
+  auto Store = [](std::string &Into) {
+    return [&Into](StringRef Value) -> Error {
+      Into = Value;
+      return Error::success();
+    };
+  };
+  auto Append = [](std::vector<std::string> &Into) {
+    return [&Into](StringRef Value) -> Error {
+      if (!is_contained(Into, Value))
+        Into.push_back(Value.str());
+      return Error::success();
+    };
+  };
+  auto Positive = [](StringRef Name, unsigned &Into) {
+    return [Name, &Into](StringRef Count) -> Error {
+      if (Count.getAsInteger(10, Into) || !Into)
+        return fail(Name + " takes a positive number, not '" + Count + "'");
+      return Error::success();
+    };
+  };
+  return {
+      {"-p",
+       {Check, Fix, Verify, Explain, Launches, Mcp},
+       nullptr,
+       Store(O.BuildDirectory)},
+      {"--arch",
+       {Check, Fix, Verify, Explain, Launches, Mcp},
+       nullptr,
+       [&O](StringRef List) -> Error {
+         for (StringRef Name : split(List, ',')) {
+           FPIN_TRY(Target, Architecture::parse(Name));
+           if (!is_contained(O.Architectures, Target))
+             O.Architectures.push_back(Target);
+         }
+         return Error::success();
+       }},
+      {"--reference",
+       {Check, Fix, Verify, Explain},
+       nullptr,
+       oneOf("--reference", {"configured", "fused"}, O.FusedReference)},
+      {"--format",
+       {},
+       nullptr,
+       oneOf("--format", {"text", "json", "sarif"}, O.Format)},
+      {"--progress",
+       {},
+       nullptr,
+       oneOf("--progress", {"auto", "lines", "off"}, O.ProgressStyle)},
+      {"--config", {}, nullptr, Store(O.ConfigPath)},
+      {"--no-config", {}, &O.NoConfig},
+      {"--timeout", {}, nullptr, Positive("--timeout", O.TimeLimit)},
+      {"--root", {Check, Fix, Verify, Explain, Mcp}, nullptr, Store(O.Root)},
+      {"--stdin-filename",
+       {Check, Fix, Verify, Explain},
+       nullptr,
+       Store(O.StdinName)},
+      {"--hook", {Check, Fix}, &O.Hook},
+      {"--since", {Check, Fix}, nullptr, Store(O.Since)},
+      {"--kernel", {Check, Fix}, nullptr, Append(O.Kernels)},
+      {"--baseline", {Check}, nullptr, Store(O.BaselinePath)},
+      {"--write-baseline", {Check}, &O.WritesBaseline},
+      {"--no-baseline", {Check}, &O.NoBaseline},
+      {"--export-fixes", {Check, Fix}, nullptr, Store(O.ExportPath)},
+      {"--patch", {Fix}, nullptr, Store(O.PatchPath)},
+      {"--out", {Batch}, nullptr, Store(O.OutputDirectory)},
+      {"--ray", {Batch}, nullptr, Store(O.RayAddress)},
+      {"--gpu", {}, nullptr, oneOf("--gpu", {"auto", "on", "off"}, O.UseGpu)},
+      {"-j", {}, nullptr, Positive("-j", O.Threads)},
+      {"--bundle", {Fix, Verify}, nullptr, Store(O.BundlePath)},
+      {"--rule", {Check, Fix, Explain}, nullptr, Append(O.Rules)},
+      {"--rules",
+       {Check, Fix, Explain, ListRules},
+       nullptr,
+       Append(O.RuleFiles)},
+      {"--unsafe-fixes", {Fix}, &O.UnsafeFixes},
+      {"--diff", {Fix}, &O.Diff},
+      {"--allow-unproven", {Fix}, &O.AllowUnproven},
+      {"--at",
+       {Fix},
+       nullptr,
+       [&O](StringRef Text) -> Error {
+         FPIN_TRY(Where, parsePosition(Text));
+         O.At.push_back(Where);
+         return Error::success();
+       }},
+      {"--helper-path", {Fix}, nullptr, Store(O.HelperPath)},
+      {"--inline-helpers", {Fix}, &O.InlineHelpers},
+      {"--no-helpers", {Fix}, &O.NoHelpers},
+      {"--python", {}, nullptr, Store(O.Python)},
+      {"--git", {Verify}, nullptr, Store(O.Revision)},
+      {"--new-flags", {Verify}, nullptr, Store(O.NewFlags)},
+      {"--new-nvcc", {Verify}, nullptr, Store(O.NewNvcc)},
+      {"--launches", {Fix, Verify}, nullptr, Store(O.LaunchesPath)},
+      {"--run-memory",
+       {Fix, Verify},
+       nullptr,
+       [&O](StringRef Text) { return parseBytes(Text, O.RunMemory); }},
+      {"--new-python", {Verify}, nullptr, Store(O.NewPython)},
+      {"--run", {Check, Fix, Verify, Explain}, nullptr, Store(O.RunCommand)},
+      {"--recording",
+       {Check, Fix, Verify, Explain},
+       nullptr,
+       Store(O.RecordingPath)},
+      {"--signature",
+       {Check, Fix, Verify, Explain},
+       nullptr,
+       [&O](StringRef Text) -> Error {
+         auto [Kernel, List] = Text.split('=');
+         if (Kernel.trim().empty() || List.trim().empty())
+           return fail("--signature takes KERNEL=TYPE,..., not '" + Text + "'");
+         O.Signatures.emplace_back(Kernel.trim(), List);
+         return Error::success();
+       }},
+      {"--quick", {Check}, &O.Quick},
+      {"--infer", {Fix}, &O.Infer},
+      {"--pinned", {Verify}, &O.Pinned},
+  };
+}
+
+Error unknown(StringRef Kind, StringRef Word, ArrayRef<StringRef> Known) {
+  StringRef Nearest = nearestTo(Word, Known);
+  if (Nearest.size() > 2 && Nearest.edit_distance(Word) <= 2)
+    return fail("unknown " + Kind + " '" + Word + "'; did you mean " + Nearest +
+                "?");
+  return fail("unknown " + Kind + " '" + Word + "'; " +
+              (Kind == "option" ? "compiler flags go after --, and " : "") +
+              "`fpin --help` lists the " + Kind + "s");
+}
+
+/// `batch` passes on the options of `fix` that suit any checkout.
+bool takes(Options::CommandType Command, const Flag &F) {
+  return F.Commands.empty() || is_contained(F.Commands, Command) ||
+         (Command == Options::Batch && is_contained(F.Commands, Options::Fix) &&
+          !is_contained({"--at", "--bundle", "--patch", "--export-fixes",
+                         "--stdin-filename", "--root", "--hook"},
+                        F.Name));
+}
+
+/// The runs of `batch` and `mcp` start in other folders.
+void forward(StringRef Name, StringRef Value, Options &O) {
+  bool IsBatch = O.Command == Options::Batch;
+  if (is_contained({"--format", "--progress", "--out", "--ray", "--root"},
+                   Name) ||
+      (IsBatch && Name == "-j"))
+    return;
+  bool IsPath = is_contained({"--rules", "--config"}, Name) ||
+                (Name == "-p" && !IsBatch) ||
+                (Name == "--python" && Value.contains('/'));
+  O.Forwarded.push_back(Name.str() + (Value.empty() ? "" : "=") +
+                        (IsPath ? absolutePath(Value) : Value.str()));
+}
+
+Error checkCombinations(const Options &O) {
+  for (auto [First, Second] : {std::pair{"--config", "--no-config"},
+                               {"--quick", "--kernel"},
+                               {"--quick", "--export-fixes"},
+                               {"--write-baseline", "--since"},
+                               {"--write-baseline", "--kernel"},
+                               {"--write-baseline", "--stdin-filename"},
+                               {"--write-baseline", "--hook"},
+                               {"--baseline", "--no-baseline"},
+                               {"--stdin-filename", "--git"},
+                               {"--stdin-filename", "--run"}})
+    if (O.Given.contains(First) && O.Given.contains(Second))
+      return fail(Twine(First) + " and " + Second + " do not go together");
+  if (O.Format == Options::Sarif &&
+      !is_contained({Options::Check, Options::Fix, Options::Verify}, O.Command))
+    return fail("only check, fix and verify write SARIF");
+  return Error::success();
+}
+
+Error resolveRootAndStdin(Options &O) {
+  if (O.Command == Options::Mcp && O.Paths.size() + !O.Root.empty() > 1)
+    return fail("mcp takes one root");
+  if (O.Command == Options::Mcp && O.Root.empty())
+    O.Root = O.Paths.empty() ? "." : O.Paths[0];
+  O.Root = O.Root.empty() ? "" : realPath(O.Root);
+  if (!O.Root.empty() && !sys::fs::is_directory(O.Root))
+    return fail("the root, " + O.Root + ", is not a folder");
+  if (!O.readsStdin())
+    return is_contained(O.Paths, "-") ? fail("`-` needs --stdin-filename")
+                                      : Error::success();
+  O.StdinName = realPath(O.StdinName);
+  if (any_of(O.Paths, [&](StringRef Path) {
+        return Path != "-" && realPath(Path) != O.StdinName;
+      }))
+    return fail("--stdin-filename takes no other path");
+  O.Paths = {O.StdinName};
+  // The one text that is printed must stand by itself.
+  if (O.Command == Options::Fix && !O.Diff && O.Format == Options::Text &&
+      !O.NoHelpers) {
+    O.InlineHelpers = true;
+    O.HelperPath.clear();
+  }
+  return Error::success();
+}
+
+Error validate(Options &O) {
+  FPIN_CHECK(checkCombinations(O));
+  if (O.Quick && !O.RunCommand.empty())
+    return fail("--quick runs none of your code, so it does not take --run");
+  if (!O.RunCommand.empty() && splitShellWords(O.RunCommand).empty())
+    return fail("--run needs a command");
+  if (O.Command == Options::Verify && O.Paths.size() != 2 &&
+      (O.Revision + O.NewFlags + O.NewNvcc + O.NewPython + O.StdinName).empty())
+    return fail("verify takes two files: OLD and NEW; or --git, --new-flags, "
+                "--new-nvcc or --new-python");
+  if (O.Command == Options::Launches && O.Format != Options::Text)
+    return fail("launches writes YAML, and takes no --format");
+  if (is_contained({Options::Doctor, Options::ListRules}, O.Command) &&
+      !O.Paths.empty())
+    return fail(nameOf(O.Command) + " takes no paths");
+  if (!O.HelperPath.empty() + O.InlineHelpers + O.NoHelpers > 1)
+    return fail(
+        "give only one of --helper-path, --inline-helpers and --no-helpers");
+  if (O.Command == Options::Explain) {
+    if (O.Paths.size() != 1)
+      return fail("explain takes one FILE:LINE");
+    FPIN_TRY(Where, parsePosition(O.Paths[0]));
+    O.At = {Where};
+    O.Paths.clear();
+  }
+  if (O.Paths.empty())
+    for (const Position &Where : O.At)
+      O.Paths.push_back(Where.File);
+  return resolveRootAndStdin(O);
+}
+
+} // namespace
+
+StringRef nameOf(Options::CommandType Command) { return CommandNames[Command]; }
+
+Error Options::set(StringRef Name, StringRef Value) {
+  std::vector<Flag> Flags = flagsOf(*this);
+  return find_if(Flags, [&](const Flag &Each) { return Each.Name == Name; })
+      ->Take(Value);
+}
+
+Expected<Options> Options::parse(ArrayRef<StringRef> Words) {
+  Options O;
+  if (Words.empty())
+    return fail("no command given; `fpin --help` lists them");
+  StringRef Name = Words.consume_front();
+  if (is_contained({"--help", "--version"}, Name))
+    Name = Name.drop_front(2);
+  const auto *Command = find(CommandNames, Name == "-h" ? "help" : Name);
+  if (Command == CommandNames.end())
+    return unknown(
+        "command", Name,
+        SmallVector<StringRef>(CommandNames.begin(), CommandNames.end()));
+  O.Command = static_cast<CommandType>(Command - CommandNames.begin());
+
+  std::vector<Flag> Flags = flagsOf(O);
+  while (!Words.empty()) {
+    StringRef Word = Words.consume_front();
+    if (Word == "--") {
+      O.CompilerFlags.assign(Words.begin(), Words.end());
+      break;
+    }
+    if (Word == "--help" || Word == "-h")
+      return Options();
+    if (!Word.starts_with("-") || Word == "-") {
+      O.Paths.push_back(Word.str());
+      continue;
+    }
+    StringRef Key = Word.starts_with("-j") ? "-j" : Word.split('=').first;
+    StringRef Value = Word.drop_front(Key.size());
+    auto F = find_if(Flags, [&](const Flag &Each) { return Each.Name == Key; });
+    if (F == Flags.end())
+      return unknown("option", Key,
+                     SmallVector<StringRef>(map_range(
+                         Flags, [](const Flag &Each) { return Each.Name; })));
+    if (!takes(O.Command, *F))
+      return fail(Name + " does not take " + Key);
+    bool IsSwitch = !F->Take;
+    if (IsSwitch ? !Value.empty() : Value.empty() && Words.empty())
+      return fail(Key + (IsSwitch ? " takes no value" : " needs a value"));
+    if (IsSwitch) {
+      *F->Switch = true;
+    } else {
+      Value = Value.empty() ? Words.consume_front() : Value.ltrim('=');
+      FPIN_CHECK(F->Take(Value));
+    }
+    O.Given.emplace(Key);
+    if ((O.Command == Batch || O.Command == Mcp) &&
+        (IsSwitch || !Value.empty()))
+      forward(Key, Value, O);
+  }
+  FPIN_CHECK(validate(O));
+  return O;
+}
+
+} // namespace fpin

@@ -1,0 +1,198 @@
+#include "tools/languages/cuda/Builds.h"
+#include "support/Serial.h"
+#include "tools/project/Tree.h"
+#include "verify/compile/Toolchain.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+/// Launchers such as ccache may stand before the compiler.
+static auto findCompiler(const std::vector<std::string> &Arguments) {
+  return find_if(Arguments, [](StringRef Word) {
+    return sys::path::filename(Word) == "nvcc" && !Word.starts_with("-");
+  });
+}
+
+Expected<BuildPlanner> BuildPlanner::create(Invocation &Run) {
+  BuildPlanner Planner(Run);
+  if (Run.Opts.BuildDirectory.empty())
+    return Planner;
+  std::vector<CompileCommand> Commands;
+  if (Error Cause =
+          readCompileCommands(Run.Opts.BuildDirectory).moveInto(Commands)) {
+    if (!Run.Opts.Hook)
+      return Cause;
+    Planner.WhyNoDatabase = toString(std::move(Cause));
+    return Planner;
+  }
+  Planner.Database.emplace();
+  for (CompileCommand &Each : Commands) {
+    // nvcc hands a .cpp file to the host compiler, unless it is told otherwise.
+    auto Language = find_if(Each.Arguments, [](StringRef Word) {
+      return Word == "-x" || Word == "--x";
+    });
+    bool IsCuda = isCudaSource(Each.File) ||
+                  is_contained(Each.Arguments, "-x=cu") ||
+                  (Each.Arguments.end() - Language > 1 && Language[1] == "cu");
+    if (IsCuda)
+      Planner.Database->emplace(Each.File, std::move(Each));
+  }
+  return Planner;
+}
+
+std::set<std::string> BuildPlanner::knownSources() const {
+  std::set<std::string> Sources;
+  if (Database)
+    for (const auto &Entry : *Database)
+      Sources.insert(Entry.first);
+  return Sources;
+}
+
+Expected<std::vector<BuildSpec>>
+BuildPlanner::buildsOf(const std::string &Source, bool Quietly) {
+  std::vector<BuildSpec> Builds;
+  if (!Database) {
+    FPIN_TRY(Nvcc, findNvcc());
+    FPIN_CHECK(
+        addBuilds({Source, realPath("."), Nvcc, {}, {}}, {}, Builds, Quietly));
+    return Builds;
+  }
+  if (!Database->contains(Source) && !Quietly)
+    Run->notCovered(Source, "the build database has no command for it");
+  for (const CompileCommand &Each :
+       make_second_range(make_range(Database->equal_range(Source)))) {
+    auto Compiler = findCompiler(Each.Arguments);
+    if (Compiler == Each.Arguments.end())
+      return fail("it is built by " + Each.Arguments[0] +
+                  ", and fpin can observe only nvcc");
+    std::string Nvcc = absolutePath(*Compiler, Each.Directory);
+    if (!StringRef(*Compiler).contains('/')) {
+      FPIN_TRY(Found, findNvcc());
+      Nvcc = Found;
+    } else if (!sys::fs::can_execute(Nvcc)) {
+      return fail("its compiler, " + Nvcc + ", is not on this machine");
+    }
+    auto End = std::find_if(Compiler, Each.Arguments.end(), [](StringRef Word) {
+      return Word == "&&" || Word == ";";
+    });
+    FPIN_CHECK(addBuilds({Source, Each.Directory, Nvcc, {}, {}},
+                         {Compiler + 1, End}, Builds, Quietly));
+  }
+  return Builds;
+}
+
+std::set<std::string>
+BuildPlanner::includersOf(const std::set<std::string> &Headers,
+                          const std::set<std::string> &Roots) const {
+  if (hasDatabase() || Headers.empty())
+    return Headers.empty() ? Headers : knownSources();
+  std::set<std::string> Sources;
+  for (const std::string &Root : Roots)
+    for (const std::string &File : possibleIncluders(Headers, Root))
+      Sources.insert(File);
+  return Sources;
+}
+
+std::string BuildPlanner::whyNoToolkit() const {
+  if (!WhyNoDatabase.empty())
+    return WhyNoDatabase;
+  std::string Nvcc;
+  if (Database && !Database->empty()) {
+    const CompileCommand &Any = Database->begin()->second;
+    if (auto Compiler = findCompiler(Any.Arguments);
+        Compiler != Any.Arguments.end())
+      Nvcc = absolutePath(*Compiler, Any.Directory);
+  }
+  if (!sys::fs::can_execute(Nvcc))
+    if (Error Cause = findNvcc().moveInto(Nvcc))
+      return toString(std::move(Cause));
+  return toString(findNvdisasm(Nvcc).takeError());
+}
+
+Error BuildPlanner::addBuilds(BuildSpec Base,
+                              std::vector<std::string> Arguments,
+                              std::vector<BuildSpec> &Into, bool Quietly) {
+  const Options &Opts = Run->Opts;
+  append_range(Arguments, Opts.CompilerFlags);
+  FPIN_TRY(Parsed, NvccFlags::parse(Arguments, Base.Directory));
+  Base.Flags = Parsed.Flags;
+  Base.TimeLimit = Opts.TimeLimit;
+  std::vector<Architecture> Targets = Opts.Architectures;
+  if (Targets.empty()) {
+    FPIN_TRY(Expanded, expand(Base.Nvcc, Parsed.ArchitectureSet));
+    Targets = Parsed.Architectures;
+    append_range(Targets, Expanded);
+    for (const std::string &Name : Parsed.WithoutMachineCode)
+      if (!Quietly && none_of(Targets, [&](const Architecture &T) {
+            return T.Virtual == Name;
+          }))
+        Run->notCovered(
+            Base.Source,
+            Name + " makes no machine code to read; --arch names some");
+    if (Targets.empty() && !Parsed.WithoutMachineCode.empty())
+      return Error::success();
+  }
+  if (Targets.empty() && !Database) {
+    FPIN_TRY(Local, expand(Base.Nvcc, "native"));
+    Targets = Local;
+  }
+  // With a database and no architecture, nvcc's own default is the user's.
+  for (size_t Index = 0; Index < std::max<size_t>(Targets.size(), 1); ++Index) {
+    Base.Target =
+        Targets.empty() ? std::nullopt : std::optional(Targets[Index]);
+    if (!is_contained(Into, Base))
+      Into.push_back(Base);
+  }
+  return Error::success();
+}
+
+Expected<std::vector<Architecture>>
+BuildPlanner::expand(const std::string &Nvcc, StringRef Set) {
+  std::string Names;
+  if (Set == "native") {
+    Names = Run->defaultArchitecture();
+  } else if (!Set.empty()) {
+    FPIN_TRY(Listed, runChecked({{Nvcc, "--list-gpu-code"}}));
+    Names = Listed;
+  }
+  SmallVector<StringRef> Words;
+  SplitString(Names, Words);
+  std::vector<Architecture> Targets;
+  for (StringRef Name : Words)
+    if (Set != "all-major" || Name.ends_with("0") || Targets.empty()) {
+      FPIN_TRY(Target, Architecture::parse(Name));
+      Targets.push_back(Target);
+    }
+  return Targets;
+}
+
+ParseRequest requestFor(const NvccBuild &B) {
+  return {B.spec().Source, B.spec().Directory, B.architecture(),
+          B.standard(),    B.toolkitRoot(),    B.preprocessorArguments().vec()};
+}
+
+Expected<ParseResult> parseSource(const NvccBuild &B, const FileTexts &Texts,
+                                  ArrayRef<Pattern> Patterns) {
+  ParseRequest Request = requestFor(B);
+  FileTexts Own;
+  for (const Dependency &File : B.dependencies())
+    if (auto It = Texts.find(File.Real);
+        It != Texts.end() && Own.insert(*It).second && B.isOverlaid(File.Real))
+      Request.Revised.push_back(File.Real);
+  Request.Texts = &Own;
+  Request.Patterns = Patterns;
+  std::string Key =
+      digest({ownStamp(), B.fingerprint(),
+              toBytes(B.spec(), B.architecture(), Own, Patterns.vec())});
+  FPIN_TRY(Bytes, B.cache().getOrCompute(Key, [&]() -> Expected<std::string> {
+    FPIN_TRY(Parsed, parseCuda(Request));
+    return toBytes(Parsed);
+  }));
+  return fromBytes<ParseResult>(Bytes);
+}
+
+} // namespace fpin

@@ -1,0 +1,54 @@
+// Decides how each source file is compiled: from the build database, or from
+// the command line.
+#ifndef FPIN_TOOLS_LANGUAGES_CUDA_BUILDS_H
+#define FPIN_TOOLS_LANGUAGES_CUDA_BUILDS_H
+
+#include "matchers/cuda/CudaMatcher.h"
+#include "tools/cli/Invocation.h"
+#include "tools/project/CompilationDatabase.h"
+#include "verify/compile/NvccBuild.h"
+
+namespace fpin {
+
+class BuildPlanner {
+public:
+  static llvm::Expected<BuildPlanner> create(Invocation &Run);
+
+  bool hasDatabase() const { return Database.has_value(); }
+  /// The database's CUDA sources.
+  std::set<std::string> knownSources() const;
+
+  /// One for each command and architecture. What has no machine code to read,
+  /// or no command, is reported as not covered.
+  llvm::Expected<std::vector<BuildSpec>> buildsOf(const std::string &Source,
+                                                  bool Quietly = false);
+  /// The sources of the database, or else of these checkouts, that may include
+  /// one of \p Headers.
+  std::set<std::string> includersOf(const std::set<std::string> &Headers,
+                                    const std::set<std::string> &Roots) const;
+  /// Why no CUDA can be built on this machine; empty if it can.
+  std::string whyNoToolkit() const;
+
+private:
+  explicit BuildPlanner(Invocation &Run) : Run(&Run) {}
+  llvm::Error addBuilds(BuildSpec Base, std::vector<std::string> Arguments,
+                        std::vector<BuildSpec> &Into, bool Quietly);
+  llvm::Expected<std::vector<Architecture>> expand(const std::string &Nvcc,
+                                                   llvm::StringRef Set);
+
+  Invocation *Run;
+  std::optional<std::multimap<std::string, CompileCommand>> Database;
+  /// Why a hook has to do without the database.
+  std::string WhyNoDatabase;
+};
+
+ParseRequest requestFor(const NvccBuild &B);
+
+/// Parses the source of \p B as that build would see it.
+llvm::Expected<ParseResult> parseSource(const NvccBuild &B,
+                                        const FileTexts &Texts,
+                                        llvm::ArrayRef<Pattern> Patterns = {});
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,30 @@
+// The specialisations that a user's command launches: taking them down, and the
+// file that keeps them. docs/triton.md gives the format.
+#ifndef FPIN_TOOLS_LANGUAGES_TRITON_RECORDING_H
+#define FPIN_TOOLS_LANGUAGES_TRITON_RECORDING_H
+
+#include "tools/cli/Invocation.h"
+#include "verify/compile/TritonBuild.h"
+
+namespace fpin {
+
+constexpr llvm::StringLiteral DefaultRecordingFile = "fpin-recording.json";
+
+/// Nothing if there is no such file.
+llvm::Expected<std::vector<Specialisation>>
+readRecording(const std::string &Path);
+llvm::Error writeRecording(const std::string &Path,
+                           llvm::ArrayRef<Specialisation> All);
+
+/// What the recorder in the program of --run wrote; nothing if it wrote no
+/// file.
+llvm::Expected<std::vector<Specialisation>>
+readTritonLog(Invocation &Run, const std::string &Path);
+
+/// Adds those of \p New that \p Into lacks, and the launches of the others.
+void mergeRecordings(std::vector<Specialisation> New,
+                     std::vector<Specialisation> &Into);
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,230 @@
+#include "tools/languages/triton/Specialisations.h"
+#include "tools/languages/triton/Recording.h"
+#include "tools/launches/ProgramRun.h"
+#include "tools/project/Tree.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+std::string findPython(const Options &Opts) {
+  const char *Chosen = std::getenv("FPIN_PYTHON");
+  if (!Opts.Python.empty() || (Chosen && *Chosen))
+    return Opts.Python.empty() ? Chosen : Opts.Python;
+  std::vector<std::string> Packages = ownSitePackages();
+  if (none_of(Packages,
+              [](const std::string &Folder) {
+                return sys::fs::exists(Folder + "/triton");
+              }) &&
+      sys::fs::exists(besideProgram("../pyvenv.cfg"))) {
+    std::string Path = sys::Process::GetEnv("PATH").value_or("");
+    SmallVector<StringRef> Folders(split(Path, ':'));
+    erase_if(Folders, [](StringRef Folder) {
+      return realPath(Folder) == sys::path::parent_path(ownPath());
+    });
+    if (ErrorOr<std::string> Other = sys::findProgramByName("python3", Folders);
+        Other &&
+        !StringRef(expectedToOptional(readFile(besideProgram("../pyvenv.cfg")))
+                       .value_or(""))
+             .contains("system-site-packages = true"))
+      return *Other;
+  }
+  return sys::findProgramByName("python3") ? "python3" : "python";
+}
+
+static std::string recordingPath(const Options &Opts) {
+  if (!Opts.RecordingPath.empty())
+    return realPath(Opts.RecordingPath);
+  std::string Here = realPath(DefaultRecordingFile);
+  std::string AtRoot =
+      realPath(DefaultRecordingFile, projectRootOf(realPath(".")));
+  return !sys::fs::exists(Here) && sys::fs::exists(AtRoot) ? AtRoot : Here;
+}
+
+Expected<TritonPlanner> TritonPlanner::create(Invocation &Run,
+                                              const Snapshot &Revised) {
+  const Options &Opts = Run.Opts;
+  FPIN_TRY(Started, startTriton(findPython(Opts), Run.tritonArchitectures()[0],
+                                Revised, Opts.TimeLimit));
+  TritonPlanner Planner(Run, std::move(Started));
+  std::string Path = recordingPath(Opts);
+  if (!Opts.RecordingPath.empty() && Opts.RunCommand.empty() &&
+      !sys::fs::exists(Path))
+    return fail(Opts.RecordingPath + ": no such recording; --run makes one");
+  for (const std::string &Place :
+       {Path, realPath(DefaultRecordingFile, projectRootOf(realPath(".")))})
+    Run.Store.watch(Place);
+  FPIN_TRY(Kept, readRecording(Path));
+  Planner.Recorded = std::move(Kept);
+  if (Opts.RunCommand.empty())
+    return Planner;
+
+  FPIN_TRY(New, runProgram(Run, Planner.Triton->folder()));
+  if (New.empty())
+    return Planner;
+  mergeRecordings(std::move(New), Planner.Recorded);
+  if (Opts.RecordingPath.empty() &&
+      (Opts.Command == Options::Verify ||
+       (Opts.Command == Options::Fix && !Opts.writesSources())))
+    return Planner;
+  // A library's kernels are nothing that this project could commit.
+  std::string Root = projectRootOf(Path);
+  std::vector<Specialisation> Own;
+  for (const Specialisation &Each : Planner.Recorded)
+    if (belongsTo(Each.File, Root) || any_of(Opts.Paths, [&](StringRef Given) {
+          return realPath(Given) == Each.File ||
+                 belongsTo(Each.File, realPath(Given));
+        }))
+      Own.push_back(
+          {Each.File, Each.Kernel, Each.Settings, Each.Origin, Each.Optional});
+  FPIN_CHECK(writeRecording(Path, Own));
+  Run.Out.RecordingPath = Path;
+  return Planner;
+}
+
+void TritonPlanner::shareRecording(const std::string &From,
+                                   const std::string &To) {
+  std::vector<Specialisation> Copies;
+  for (const Specialisation &Each : Recorded)
+    if (Each.File == From && From != To)
+      Copies.emplace_back(Each).File = To;
+  mergeRecordings(std::move(Copies), Recorded);
+}
+
+Error TritonPlanner::addFromPython(json::Object Request, Specialisation Base,
+                                   std::vector<Specialisation> &Into) {
+  Request["do"] = "specialise";
+  Request["file"] = Base.File;
+  Request["kernel"] = Base.Kernel;
+  Expected<json::Object> Answer = Triton->ask(std::move(Request));
+  if (!Answer)
+    return fail(Base.Kernel + ": " + toString(Answer.takeError()));
+  for (const json::Value &Item : itemsAt(*Answer, "specs")) {
+    Base.Settings = fieldsIn(Item);
+    Into.push_back(Base);
+  }
+  return Error::success();
+}
+
+Expected<std::vector<Specialisation>>
+TritonPlanner::specialise(const std::string &File) {
+  FPIN_TRY(Scanned, Triton->ask(json::Object{{"do", "scan"}, {"file", File}}));
+  std::vector<std::string> Kernels = textsAt(Scanned, "kernels");
+  for (const Specialisation &Each : Recorded)
+    if (Each.File == File && !is_contained(Kernels, Each.Kernel) &&
+        is_contained(textsAt(Scanned, "functions"), Each.Kernel))
+      Kernels.push_back(Each.Kernel);
+  std::vector<Specialisation> All;
+  for (const std::string &Kernel : Kernels) {
+    size_t Known = All.size();
+    if (StringRef(Kernel).contains("<locals>")) {
+      Run->notCovered(File, Kernel + " is defined inside a function; move it "
+                                     "to the top of its module");
+      continue;
+    }
+    for (const auto &[Name, Signature] :
+         concat<const std::pair<std::string, std::string>>(
+             Run->Opts.Signatures, Run->Opts.StandingSignatures))
+      if (Name == Kernel)
+        FPIN_CHECK(addFromPython(json::Object{{"signature", Signature}},
+                                 {File, Kernel, {}, Specialisation::Given},
+                                 All));
+    copy_if(Recorded, std::back_inserter(All), [&](const Specialisation &Each) {
+      return Each.File == File && Each.Kernel == Kernel;
+    });
+    if (All.size() == Known)
+      if (Error Cause = addFromPython(
+              {},
+              {File, Kernel, {}, Specialisation::Inferred, /*Optional=*/true},
+              All))
+        Run->notCovered(File, toString(std::move(Cause)));
+  }
+  return All;
+}
+
+std::vector<std::unique_ptr<TritonUnit>>
+TritonPlanner::unitsOf(const std::set<std::string> &Files, bool AskedFor) {
+  auto Fail = [&](const std::string &File, const std::string &Why) {
+    Run->IsRepeatable = false;
+    AskedFor
+        ? Run->error(File, fail(Why))
+        : Run->notCovered(File, "it may call an edited function, but " + Why);
+  };
+  std::vector<std::string> Paths(Files.begin(), Files.end());
+  std::vector<std::vector<Specialisation>> ByFile(Paths.size());
+  Run->forEach(Paths.size(), [&](size_t Index) {
+    if (Expected<std::vector<Specialisation>> Found = specialise(Paths[Index]))
+      ByFile[Index] = std::move(*Found);
+    else
+      Fail(Paths[Index], toString(Found.takeError()));
+  });
+  std::vector<std::pair<const Specialisation *, std::string>> Wanted;
+  for (const std::vector<Specialisation> &Own : ByFile)
+    for (const Specialisation &Each : Own)
+      for (const std::string &Architecture : Run->tritonArchitectures())
+        Wanted.emplace_back(&Each, Architecture);
+
+  std::vector<std::unique_ptr<TritonUnit>> Units(Wanted.size());
+  std::vector<std::string> Failures(Wanted.size());
+  Run->forEach(Wanted.size(), [&](size_t Index) {
+    const auto &[Spec, Architecture] = Wanted[Index];
+    Run->progress("compiling " + Spec->Kernel + " [" + Architecture + "]");
+    if (auto Built =
+            TritonBuild::create(*Spec, Architecture, *Triton, Run->Store))
+      Units[Index] = std::make_unique<TritonUnit>(std::move(*Built));
+    else
+      Failures[Index] = toString(Built.takeError());
+  });
+
+  // One message for each kernel.
+  std::map<std::pair<std::string, std::string>, std::vector<size_t>> ByKernel;
+  for (auto [Index, Each] : enumerate(Wanted))
+    ByKernel[{Each.first->File, Each.first->Kernel}].push_back(Index);
+  for (auto &[Key, Indices] : ByKernel) {
+    SeenKernels.insert(Key.second);
+    size_t Count = Indices.size();
+    erase_if(Indices, [&](size_t Index) { return Units[Index] != nullptr; });
+    if (Indices.empty())
+      continue;
+    size_t First = *min_element(Indices, [&](size_t A, size_t B) {
+      return Wanted[A].first->Optional < Wanted[B].first->Optional;
+    });
+    const Specialisation &Spec = *Wanted[First].first;
+    if (any_of(Indices, [&](size_t Index) {
+          return StringRef(Failures[Index]).starts_with("Triton ") ||
+                 StringRef(Failures[Index]).contains("OSError");
+        }))
+      // It crashed, or ran out of time or room, and another run may not.
+      Run->IsRepeatable = false;
+    std::string Message =
+        (Spec.Kernel + " does not compile in " + Twine(Indices.size()) +
+         " of " +
+         counted(Count, nameOf(Spec.Origin).str() + " specialisation") + ": " +
+         Failures[First])
+            .str();
+    if (!Spec.Optional)
+      Fail(Spec.File, Message);
+    else
+      Run->notCovered(Spec.File,
+                      Message + (Spec.Origin == Specialisation::Inferred
+                                     ? "; --run or --signature gives real ones"
+                                     : ""));
+  }
+  erase(Units, nullptr);
+  return Units;
+}
+
+Error TritonPlanner::checkSignatures() const {
+  for (const auto &[Name, Signature] : Run->Opts.Signatures)
+    if (!SeenKernels.contains(Name) && Run->Out.Errors.empty())
+      return fail("--signature names " + Name +
+                  ", which is no Triton kernel of these files");
+  return Error::success();
+}
+
+} // namespace fpin

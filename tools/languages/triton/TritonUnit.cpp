@@ -1,0 +1,87 @@
+#include "tools/languages/triton/TritonUnit.h"
+#include "matchers/triton/TritonMatcher.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+BuildReport TritonUnit::describe(Fusion Switch) const {
+  BuildReport Result{Triton->source(),
+                     Triton->architecture(),
+                     Triton->interpreter(),
+                     Triton->compilerVersion(),
+                     {},
+                     Triton->whyNoFusion(Switch)};
+  Result.Kernel = Triton->spec().Kernel;
+  Result.Signature = Triton->signature();
+  Result.SignatureOrigin = nameOf(Triton->spec().Origin);
+  return Result;
+}
+
+std::string TritonUnit::labelOf(const Kernel &) const {
+  return Triton->spec().Kernel + "(" + Triton->signature() + ") [" +
+         Triton->architecture() + "]";
+}
+
+Expected<std::string> TritonUnit::probe(const FileTexts &, Fusion Switch) {
+  FPIN_TRY(Answer, Triton->probe(Switch));
+  // A site that this specialisation lacks keeps its number, and has no place.
+  for (const json::Value &Item : itemsAt(Answer, "sites"))
+    Sites.push_back(Item.getAsNull() ? Site() : readTritonSite(fieldsIn(Item)));
+  return textAt(Answer, "ptx");
+}
+
+Error TritonUnit::match(const Invocation &Run, const FileTexts &) {
+  json::Array Patterns;
+  for (const Pattern &Each : Run.Active.Patterns)
+    Patterns.push_back(Each.Kind == Pattern::Python
+                           ? json::Value(json::Array{Each.Text, Each.Origin})
+                           : nullptr);
+  FPIN_TRY(Answer, Triton->probe(Run.referenceFusion(), std::move(Patterns)));
+  for (const json::Value &Item : itemsAt(Answer, "matches")) {
+    for (Kernel &K : Kernels)
+      K.Seen.Uses.emplace_back().Site = Sites.size();
+    Sites.emplace_back(readTritonSite(fieldsIn(Item))).Match->DotDefault =
+        textAt(Answer, "dot_default");
+  }
+  return Error::success();
+}
+
+void TritonUnit::interpret(KernelObservation &Seen) const {
+  erase_if(Seen.Uses,
+           [&](const SumUse &Use) { return !Sites[Use.Site].Triton; });
+  std::set<unsigned> Fused;
+  for (SumUse &Use : Seen.Uses) {
+    const Site &S = Sites[Use.Site];
+    Use.Instance = S.Function.Instances.begin()->first;
+    TritonSite::FormType Form = S.Triton->Form;
+    if (Form == TritonSite::Operator || !Use.FusedSide)
+      continue;
+    // The elements of a block meet each other. In another call, a product on
+    // the other side is the library's own.
+    bool IsOwn = Use.FusedSide == 1 ||
+                 (Use.IsProduct[1] &&
+                  (Form == TritonSite::Reduction || Form == TritonSite::Scan));
+    Use.FusedSide = IsOwn ? std::optional(1U) : std::nullopt;
+    if (IsOwn)
+      Fused.insert(Use.Site);
+  }
+  erase_if(Seen.Uses, [&](const SumUse &Use) {
+    return !Use.FusedSide && Fused.contains(Use.Site);
+  });
+}
+
+std::string TritonUnit::identityOf(const FileTexts &Overlay) const {
+  // What fails here fails again, with its reason, when it is compiled.
+  return expectedToOptional(Triton->digestOf(Overlay))
+      .value_or(Unit::identityOf(Overlay));
+}
+
+Error TritonUnit::describeLaunch(GpuRequest &Into) {
+  Into.Fields = Triton->fields();
+  Into.Tile = Triton->blockSize();
+  Into.Launches = Triton->spec().Launches;
+  return Error::success();
+}
+
+} // namespace fpin

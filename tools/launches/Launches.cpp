@@ -1,0 +1,130 @@
+#include "tools/launches/Launches.h"
+#include "tools/languages/Unit.h"
+#include "tools/project/Tree.h"
+#include "verify/capture/Folder.h"
+#include "verify/isa/Symbols.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+void RealLaunches::enrol(Invocation &Run, Unit &Source, GpuRequest Request) {
+  const ptx::Function &Kernel = *Request.Kernel;
+  const std::string &Path = Source.build().source();
+  std::vector<const YamlNode *> Entries =
+      File ? File->entriesFor(Kernel.Name) : std::vector<const YamlNode *>();
+  bool IsWatched = !Run.Opts.RunCommand.empty() && !isPython(Path);
+  // A kernel that cannot be described says so when it is to be run.
+  if (!Kernel.IsKernel || (Entries.empty() && !IsWatched) ||
+      errorToBool(Source.describeLaunch(Request)))
+    return;
+  std::optional<bundle::Job> Job = expectedToOptional(describeJob(Request));
+  if (!Job)
+    return;
+  std::vector<bundle::Launch> Own;
+  for (const YamlNode *Entry : Entries) {
+    Expected<bundle::Launch> Made = declaredLaunch(*Entry, *Job);
+    if (Made) {
+      Own.push_back(std::move(*Made));
+    } else {
+      Run.error("", Made.takeError());
+      HasMistakes = true;
+    }
+  }
+  std::scoped_lock Guard(Lock);
+  Matched.insert(Entries.begin(), Entries.end());
+  Declared[&Kernel] = std::move(Own);
+  if (!IsWatched)
+    return;
+  Job->Label = ptx::stableName(Kernel.Name);
+  Watched &Known =
+      Cuda.try_emplace(Job->Label, Watched{*Job, Path}).first->second;
+  for (const bundle::Variable &V : Job->Variables)
+    if (none_of(Known.Job.Variables, [&](const bundle::Variable &Each) {
+          return Each.Name == V.Name;
+        }))
+      Known.Job.Variables.push_back(V);
+}
+
+void RealLaunches::reportUnmatched(Invocation &Run) const {
+  // A sweep leaves most kernels out, and so most entries.
+  if (!File || Run.Out.IsSweep)
+    return;
+  for (const YamlNode &Entry : File->entries())
+    if (!Matched.contains(&Entry))
+      Run.warn("", Entry.Where + ": no kernel of this run is called " +
+                       Entry.find("kernel")->Text);
+}
+
+bundle::Bundle RealLaunches::wanted() const {
+  bundle::Bundle All{{""}, {}};
+  for (const Watched &Each : make_second_range(Cuda)) {
+    bundle::Job &Job = All.Jobs.emplace_back(Each.Job);
+    Job.Reference.Variables.resize(Job.Variables.size());
+  }
+  return All;
+}
+
+Expected<bool> RealLaunches::readRecorded(Invocation &Run,
+                                          const std::string &Folder) {
+  for (Watched &Each : make_second_range(Cuda))
+    Each.Launched = false;
+  std::string Log =
+      expectedToOptional(readFile(Folder + "/" + capture::LogFile))
+          .value_or("");
+  for (StringRef Line : split(Log, '\n')) {
+    auto [Label, Problem] = Line.split('\t');
+    if (Label.empty() && !Problem.empty())
+      return fail("--run cannot record CUDA launches: " + Problem);
+    if (auto It = Cuda.find(Label.str()); It != Cuda.end()) {
+      It->second.Launched = true;
+      if (It->second.Problem.empty())
+        It->second.Problem = Problem;
+    }
+  }
+  std::set<std::string> Files;
+  std::error_code Code;
+  for (sys::fs::directory_iterator It(Folder, Code), End; It != End;
+       It.increment(Code))
+    if (StringRef(It->path()).ends_with(capture::LaunchSuffix))
+      Files.insert(It->path());
+  for (const std::string &Path : Files) {
+    std::string Problem;
+    std::optional<bundle::Bundle> One =
+        bundle::parse(bundle::Blob::ofFile(Path).value_or(""), Problem);
+    if (!One)
+      return fail("cannot read a recorded launch: " + Problem);
+    for (const bundle::Job &Job : One->Jobs)
+      if (auto It = Cuda.find(Job.Label); It != Cuda.end())
+        append_range(It->second.Job.Launches, Job.Launches);
+  }
+  for (const auto &[Name, Each] : Cuda)
+    if (Each.Job.Launches.empty() && !Each.Problem.empty())
+      Run.warn(Each.Source, "no launch of " + readableName(Name) +
+                                " was kept: " + Each.Problem);
+  return !Log.empty();
+}
+
+void RealLaunches::supply(GpuRequest &Into) const {
+  const ptx::Function &Kernel = *Into.Kernel;
+  auto Sizes = map_range(Kernel.Parameters,
+                         [](const ptx::Variable *V) { return V->Size; });
+  // The program's function pointers mean nothing in another module.
+  if (auto It = Cuda.find(ptx::stableName(Kernel.Name));
+      It != Cuda.end() && !Into.Tile &&
+      equal(Sizes, It->second.Job.ParameterSizes) &&
+      !reachOf(Into.Reference->ptx(), Kernel).CallsIndirectly)
+    append_range(Into.Launches, It->second.Job.Launches);
+  if (auto It = Declared.find(&Kernel); It != Declared.end())
+    append_range(Into.Launches, It->second);
+}
+
+std::optional<bool>
+RealLaunches::wasLaunched(const ptx::Function &Kernel) const {
+  auto It = Cuda.find(ptx::stableName(Kernel.Name));
+  return It == Cuda.end() ? std::nullopt : It->second.Launched;
+}
+
+} // namespace fpin

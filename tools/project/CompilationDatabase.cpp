@@ -1,0 +1,49 @@
+#include "tools/project/CompilationDatabase.h"
+#include "support/Files.h"
+#include "support/Process.h"
+#include "clang/Tooling/JSONCompilationDatabase.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+static Expected<std::string> databaseText(const std::string &Path) {
+  if (!sys::fs::is_directory(Path) &&
+      sys::path::filename(Path) != "build.ninja")
+    return readFile(Path);
+  std::string Folder =
+      sys::fs::is_directory(Path) ? Path : sys::path::parent_path(Path).str();
+  if (Folder == Path && sys::fs::exists(Folder + "/compile_commands.json"))
+    return readFile(Folder + "/compile_commands.json");
+  if (sys::fs::exists(Folder + "/build.ninja"))
+    return runChecked({{"ninja", "-t", "compdb"}, Folder});
+  return fail(displayPath(Path) +
+              " has no compile_commands.json and no build.ninja "
+              "(CMake writes one with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON)");
+}
+
+Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Path) {
+  std::string Real = realPath(Path);
+  FPIN_TRY(Text, databaseText(Real));
+  std::string Problem;
+  auto Database = clang::tooling::JSONCompilationDatabase::loadFromBuffer(
+      Text, Problem, clang::tooling::JSONCommandLineSyntax::Gnu);
+  if (!Database)
+    return fail("cannot read the compile commands of " + displayPath(Real) +
+                ": " + Problem);
+  StringRef Folder = sys::fs::is_directory(Real) ? StringRef(Real)
+                                                 : sys::path::parent_path(Real);
+  std::vector<CompileCommand> Commands;
+  for (clang::tooling::CompileCommand &Each :
+       Database->getAllCompileCommands()) {
+    std::string Directory = realPath(Each.Directory, Folder);
+    if (!Each.CommandLine.empty())
+      Commands.push_back({realPath(Each.Filename, Directory), Directory,
+                          std::move(Each.CommandLine)});
+  }
+  return Commands;
+}
+
+} // namespace fpin

@@ -1,0 +1,115 @@
+#include "tools/project/SourceSet.h"
+#include "tools/project/Revision.h"
+#include "tools/project/Tree.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+std::vector<std::string> defaultPaths(const Options &Opts,
+                                      const std::set<std::string> &Known) {
+  std::vector<std::string> Paths;
+  std::string Here = realPath(".");
+  // In a folder below the config's, only what lies in it.
+  bool IsBelow = !Opts.Home.empty() && isUnder(Here, Opts.Home);
+  for (const std::string &Path : Opts.DefaultPaths)
+    if (!IsBelow || liesIn(Path, Here))
+      Paths.push_back(displayPath(Path));
+  if (Paths.empty() &&
+      none_of(Known, [&](StringRef File) { return isUnder(File, Here); }))
+    for (const std::string &File : Known)
+      if (belongsTo(File, projectRootOf(File)))
+        Paths.push_back(File);
+  return Paths.empty() ? std::vector<std::string>{"."} : Paths;
+}
+
+/// A hook is handed every file of a commit.
+bool concernsHook(const Invocation &Run, const std::string &File) {
+  const Options &Opts = Run.Opts;
+  auto IsInPaths = [&](StringRef Each) {
+    return any_of(Opts.DefaultPaths,
+                  [&](StringRef Path) { return liesIn(Each, Path); });
+  };
+  return !Run.isOffLimits(File) &&
+         (Opts.DefaultPaths.empty() || IsInPaths(File) ||
+          (isHeader(File) &&
+           any_of(possibleIncluders({File}, Opts.Home), IsInPaths))) &&
+         (Opts.readsStdin() || (belongsTo(File, projectRootOf(File)) &&
+                                (!isPython(File) || mayHoldTriton(File))));
+}
+
+} // namespace
+
+Expected<SourceSet> SourceSet::select(Invocation &Run,
+                                      const BuildPlanner &Planner,
+                                      std::vector<std::string> Paths) {
+  const Options &Opts = Run.Opts;
+  std::set<std::string> Known = Planner.knownSources(), RootsSoughtIn;
+  SourceSet Set{Paths.empty() ? defaultPaths(Opts, Known) : std::move(Paths)};
+  auto Add = [&](const std::string &File, bool IsNamed) {
+    if (Error Cause = isHeader(File) && !IsNamed ? Error::success()
+                                                 : checkSourceSize(File))
+      return Run.error(File, std::move(Cause));
+    Set.Named.insert(File);
+    (isPython(File)                            ? Set.Modules
+     : !isHeader(File) || Known.contains(File) ? Set.Sources
+     : IsNamed                                 ? Set.Headers
+                                               : Set.HeadersInFolders)
+        .insert(File);
+    if (IsNamed && isPython(File))
+      Set.NamedModules.insert(File);
+  };
+  for (const std::string &Given : Set.Paths) {
+    std::string Path = realPath(Given);
+    bool IsFolder = sys::fs::is_directory(Path),
+         IsSource = isCudaSource(Path) || isHeader(Path) || isPython(Path) ||
+                    Known.contains(Path);
+    if (!sys::fs::exists(Path) && !Run.Unsaved.Texts.contains(Path))
+      return fail(Given + ": no such file or directory");
+    if (!Opts.Root.empty() && !liesIn(Path, Opts.Root))
+      return fail(Given + " is outside the root, " + Opts.Root);
+    if (!IsFolder && Opts.Hook && !(IsSource && concernsHook(Run, Path)))
+      continue;
+    if (!IsFolder && !IsSource)
+      return fail(Given + " is not a CUDA source, a header or a Python file");
+    if (RootsSoughtIn.emplace(IsFolder ? Path : sys::path::parent_path(Path))
+            .second)
+      Set.Roots.insert(projectRootOf(Path));
+    if (!IsFolder) {
+      Add(Path, /*IsNamed=*/true);
+      continue;
+    }
+    for (const std::string &File : listSources(Path))
+      if (Run.isOffLimits(File))
+        continue;
+      else if (!isPython(File) || mayHoldTriton(File))
+        Add(File, /*IsNamed=*/false);
+    for (const std::string &File : Known)
+      if (!isCudaSource(File) && !Run.isOffLimits(File) &&
+          belongsTo(File, Path))
+        Add(File, /*IsNamed=*/false);
+  }
+  return Set;
+}
+
+void SourceSet::narrowTo(const Revision &Past) {
+  std::set<std::string> Changed = Past.Added;
+  for (const std::string &File : make_first_range(Past.Then.Texts))
+    Changed.insert(File);
+  // What changed may lie outside the paths, and be reached from within them.
+  std::set<std::string> Reached = Past.reachedModules();
+  for (const std::string &File : possibleIncluders(Changed, Past.Root))
+    Reached.insert(File);
+  Headers.merge(HeadersInFolders);
+  HeadersInFolders.clear();
+  for (std::set<std::string> *Files :
+       {&Sources, &Headers, &Modules, &NamedModules})
+    std::erase_if(*Files, [&](const std::string &File) {
+      return !Changed.contains(File) && !Reached.contains(File);
+    });
+}
+
+} // namespace fpin

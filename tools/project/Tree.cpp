@@ -1,0 +1,143 @@
+#include "tools/project/Tree.h"
+#include "support/Files.h"
+#include "support/Process.h"
+#include "support/Source.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+bool isForeignFolder(StringRef Name) {
+  return is_contained({"third_party", "third-party", "thirdparty", "3rdparty",
+                       "vendor", "external", "extern", "_deps", "site-packages",
+                       "dist-packages", "node_modules"},
+                      StringRef(Name.lower()));
+}
+
+bool isCheckout(const Twine &Directory) {
+  return sys::fs::exists(Directory + "/.git");
+}
+
+bool isIgnored(const std::string &Path, const std::string &Directory) {
+  std::optional<ProcessResult> Said = expectedToOptional(
+      run({{"git", "check-ignore", "-q", "--", Path}, Directory}));
+  return Said && Said->Status == 0;
+}
+
+std::vector<std::string> walk(const std::string &Directory) {
+  std::vector<std::string> Files;
+  std::error_code Code;
+  for (sys::fs::recursive_directory_iterator
+           It(Directory, Code, /*follow_symlinks=*/false),
+       End;
+       It != End; It.increment(Code)) {
+    StringRef Name = sys::path::filename(It->path());
+    if (Name.starts_with(".") || isForeignFolder(Name))
+      It.no_push();
+    else
+      Files.push_back(relativePath(It->path(), Directory));
+  }
+  return Files;
+}
+
+} // namespace
+
+bool isCudaSource(StringRef Path) { return Path.ends_with(".cu"); }
+
+bool isPython(StringRef Path) { return Path.ends_with(".py"); }
+
+bool mayHoldTriton(const std::string &Path, const std::set<StringRef> &Words) {
+  std::string Text =
+      isPython(Path) ? expectedToOptional(readFile(Path)).value_or("") : "";
+  return StringRef(Text).contains("triton") && hasWord(Text, "jit") &&
+         any_of(Words, [&](StringRef Word) { return hasWord(Text, Word); });
+}
+
+bool isHeader(StringRef Path) {
+  return is_contained(
+      {".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc", ".ipp"},
+      sys::path::extension(Path));
+}
+
+std::vector<std::string> listSources(const std::string &Directory) {
+  std::optional<std::string> Listed;
+  // A folder that was asked for by name counts, even if git ignores it.
+  if (!isIgnored(Directory, Directory))
+    Listed =
+        expectedToOptional(runChecked({{"git", "ls-files", "-z", "--cached",
+                                        "--others", "--exclude-standard"},
+                                       Directory}));
+  std::vector<std::string> Names;
+  if (Listed)
+    for (StringRef Name : split(*Listed, '\0'))
+      Names.push_back(Name.str());
+  std::set<std::string> Files;
+  for (const std::string &Name : Listed ? Names : walk(Directory))
+    if ((isCudaSource(Name) || isHeader(Name) || isPython(Name)) &&
+        none_of(split(Name, '/'), isForeignFolder))
+      if (std::string Path = realPath(Name, Directory);
+          sys::fs::is_regular_file(Path))
+        Files.insert(Path);
+  return {Files.begin(), Files.end()};
+}
+
+std::string projectRootOf(const std::string &Path) {
+  std::string Own =
+      sys::fs::is_directory(Path) ? Path : sys::path::parent_path(Path).str();
+  for (StringRef Up = Own; !Up.empty(); Up = sys::path::parent_path(Up))
+    if (isCheckout(Up)) {
+      if (!isIgnored(Path, Up.str()))
+        return Up.str();
+      break;
+    }
+  std::string Here = realPath(".");
+  return isUnder(Path, Here) && !isCheckout(Here) && Here != "/" ? Here : Own;
+}
+
+bool belongsTo(const std::string &File, const std::string &Root) {
+  if (!isUnder(File, Root))
+    return false;
+  for (StringRef Up = sys::path::parent_path(File); isUnder(Up, Root);
+       Up = sys::path::parent_path(Up))
+    if (isCheckout(Up) || isForeignFolder(sys::path::filename(Up)))
+      return false;
+  return !isCheckout(Root) || !isIgnored(File, Root);
+}
+
+std::vector<std::string> possibleIncluders(const std::set<std::string> &Headers,
+                                           const std::string &Root) {
+  StringMap<std::vector<std::string>> Includers;
+  for (const std::string &File : listSources(Root)) {
+    if (isPython(File))
+      continue;
+    std::string Text = expectedToOptional(readFile(File)).value_or("");
+    for (StringRef Line : split(Text, '\n')) {
+      Line = Line.ltrim(" \t\xEF\xBB\xBF");
+      if (!Line.consume_front("#") || !Line.ltrim().starts_with("include"))
+        continue;
+      StringRef Name = Line.substr(Line.find_first_of("\"<")).substr(1);
+      Includers[sys::path::filename(Name.take_front(Name.find_first_of("\">")))]
+          .push_back(File);
+    }
+  }
+  std::set<std::string> Reached;
+  for (std::vector<std::string> Work(Headers.begin(), Headers.end());
+       !Work.empty();) {
+    std::string File = std::move(Work.back());
+    Work.pop_back();
+    for (const std::string &Includer :
+         Includers.lookup(sys::path::filename(File)))
+      if (Reached.insert(Includer).second)
+        Work.push_back(Includer);
+  }
+  std::vector<std::string> Sources;
+  copy_if(Reached, std::back_inserter(Sources), isCudaSource);
+  return Sources;
+}
+
+} // namespace fpin

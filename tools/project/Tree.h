@@ -1,0 +1,39 @@
+// The user's source tree: which files it has, which of them fpin may edit, and
+// which of them may include a header.
+#ifndef FPIN_TOOLS_PROJECT_TREE_H
+#define FPIN_TOOLS_PROJECT_TREE_H
+
+#include "llvm/ADT/StringRef.h"
+#include <set>
+#include <string>
+#include <vector>
+
+namespace fpin {
+
+bool isCudaSource(llvm::StringRef Path);
+bool isHeader(llvm::StringRef Path);
+bool isPython(llvm::StringRef Path);
+/// Whether a Python file's text names Triton and a `jit`, and one of \p Words.
+bool mayHoldTriton(const std::string &Path,
+                   const std::set<llvm::StringRef> &Words = {"jit"});
+
+/// The real paths of the sources, headers and Python files below \p Directory,
+/// in order, without those that git ignores or that are a third party's.
+std::vector<std::string> listSources(const std::string &Directory);
+
+/// The checkout that holds \p Path. Without one: the current directory if that
+/// holds it, else its own.
+std::string projectRootOf(const std::string &Path);
+
+/// Whether the file is below \p Root, and neither ignored by git, nor in a
+/// submodule, nor in a folder such as third_party.
+bool belongsTo(const std::string &File, const std::string &Root);
+
+/// The .cu files below \p Root that may include one of \p Headers, judging by
+/// the file names in #include lines alone.
+std::vector<std::string> possibleIncluders(const std::set<std::string> &Headers,
+                                           const std::string &Root);
+
+} // namespace fpin
+
+#endif

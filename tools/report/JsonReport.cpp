@@ -1,0 +1,206 @@
+// The report as JSON. docs/json.md describes each field.
+#include "support/Files.h"
+#include "tools/report/Json.h"
+#include "tools/report/Report.h"
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+using json::Object;
+using json::Value;
+
+Value pathOf(StringRef Path) {
+  return jsonText(Path.empty() ? "" : displayPath(Path));
+}
+
+template <typename Range, typename Convert>
+Value arrayOf(const Range &Items, Convert Each) {
+  json::Array Result;
+  for (const auto &Item : Items)
+    Result.push_back(Each(Item));
+  return Result;
+}
+
+Value encode(const Timing &T) {
+  return Object{{"old_ns", T.Old},        {"old_spread_ns", T.OldSpread},
+                {"new_ns", T.New},        {"new_spread_ns", T.NewSpread},
+                {"rounds", T.Rounds},     {"ratio", T.ratio()},
+                {"slower", T.isSlower()}, {"launch", T.Launch}};
+}
+
+Value encode(const Quotation &Q) {
+  return Object{{"file", pathOf(Q.Where.File)},
+                {"line", Q.Where.Line},
+                {"column", Q.Where.Column},
+                {"text", jsonText(Q.Text)}};
+}
+
+Value encode(const GpuResult &G) {
+  Object Fields{{"result", nameOf(G.Kind)},
+                {"detail", jsonText(G.Detail)},
+                {"device", jsonText(G.Device)},
+                {"nan_payloads_differ", G.NanPayloadsDiffer},
+                {"launches", jsonText(G.Launches)},
+                {"controls", G.Controls},
+                {"controls_noticed", G.ControlsNoticed},
+                {"time", G.Time ? encode(*G.Time) : nullptr},
+                {"bundle", pathOf(G.Bundle)}};
+  if (!G.Buffer.empty())
+    Fields["difference"] =
+        Object{{"buffer", jsonText(G.Buffer)},
+               {"index", G.Index},
+               {"old_bits", G.OldBits},
+               {"new_bits", G.NewBits},
+               {"ulps", G.Ulps},
+               {"outputs", G.Outputs},
+               {"outputs_differing", G.differing()},
+               {"share", G.share()},
+               {"histogram", arrayOf(G.Histogram, [](const auto &Class) {
+                  return Object{{"ulps", Class.first}, {"count", Class.second}};
+                })}};
+  return Fields;
+}
+
+Value encode(const std::optional<Comparison> &C) {
+  if (!C)
+    return nullptr;
+  bool Located = !C->holds() && C->Where;
+  return Object{{"verdict", nameOf(C->Kind)},
+                {"reason", jsonText(C->holds() ? "" : C->Reason)},
+                {"file", pathOf(Located ? C->Where.File : "")},
+                {"line", Located ? Value(C->Where.Line) : nullptr},
+                {"expression", C->Expression && !C->holds()
+                                   ? encode(*C->Expression)
+                                   : nullptr},
+                {"gpu", C->Gpu ? encode(*C->Gpu) : nullptr}};
+}
+
+Value encode(const Cost &C) {
+  return Object{{"registers", C.Registers},
+                {"stack_bytes", C.StackBytes},
+                {"instructions", C.Instructions}};
+}
+
+Value encodeBuild(const BuildReport &B) {
+  return Object{{"file", pathOf(B.File)},
+                {"arch", B.Architecture},
+                {"compiler", jsonText(B.Compiler)},
+                {"compiler_version", B.CompilerVersion},
+                {"flags", arrayOf(B.Flags, jsonText)},
+                {"fuses", B.WhyNoFusion.empty()},
+                {"why_no_fusion", jsonText(B.WhyNoFusion)},
+                {"companion", B.Companion},
+                {"language", B.isTriton() ? "triton" : "cuda"},
+                {"kernel", jsonText(B.Kernel)},
+                {"signature", jsonText(B.Signature)},
+                {"signature_origin", jsonText(B.SignatureOrigin)}};
+}
+
+Value encodeUse(const UseReport &U) {
+  return Object{{"build", jsonText(U.Build)},
+                {"fused_operand", jsonText(!U.FusedSide   ? ""
+                                           : *U.FusedSide ? "right"
+                                                          : "left")},
+                {"ptx", jsonText(U.Ptx)},
+                {"sass", arrayOf(U.Sass, jsonText)}};
+}
+
+Value encodeSite(const SiteReport &S) {
+  Object Fields{{"file", pathOf(S.Where.File)},
+                {"line", S.Where.Line},
+                {"column", S.Where.Column},
+                {"rule", jsonText(S.Rule)},
+                {"message", jsonText(S.Message)},
+                {"fragile", jsonText(describe(S.Fragile))},
+                {"expression", jsonText(S.Expression)},
+                {"product", jsonText(S.Product)},
+                {"finding", nameOf(S.Finding)},
+                {"pinned", !S.Replacement.empty()},
+                {"replacement", jsonText(S.Replacement)},
+                {"suggestion", jsonText(S.Suggestion)},
+                {"advisory", S.IsAdvisory},
+                {"reason", jsonText(S.Reason)},
+                {"advice", jsonText(S.Advice)},
+                {"kernels", S.Kernels}};
+  if (!S.Uses.empty())
+    Fields["uses"] = arrayOf(S.Uses, encodeUse);
+  return Fields;
+}
+
+Value encodeKernel(const KernelReport &K, const RuleReport &Rule) {
+  return Object{
+      {"name", jsonText(K.Name)},
+      {"source_name", jsonText(K.SourceName)},
+      {"symbol", jsonText(K.Symbol)},
+      {"build", K.Build},
+      {"sites", K.Sites},
+      {"sites_left", K.SitesLeft},
+      {"kept", encode(K.Kept)},
+      {"fusion_off", Rule.isFma() ? encode(K.FusionOff) : nullptr},
+      {"other_build", Rule.OthersName.empty() ? nullptr : encode(K.FusionOff)},
+      {"pinned", K.isPinned()},
+      {"nondeterministic", K.isNondeterministic()},
+      {"launched", K.Launched},
+      {"cost_before", encode(K.Before)},
+      {"cost_after", K.After ? encode(*K.After) : nullptr},
+      {"cost_warning", jsonText(K.costWarning())}};
+}
+
+Value encodeProblem(const FileProblem &P) {
+  return Object{{"file", pathOf(P.File)}, {"message", jsonText(P.Message)}};
+}
+
+} // namespace
+
+void printJson(const Report &R, raw_ostream &Out) {
+  Object Fields{{"exit_status", static_cast<int>(R.exitStatus())},
+                {"target_note", jsonText(R.TargetNote)},
+                {"recording", pathOf(R.RecordingPath)},
+                {"builds", arrayOf(R.Builds, encodeBuild)},
+                {"kernels", arrayOf(R.Kernels,
+                                    [&](const KernelReport &K) {
+                                      return encodeKernel(K, R.Rule);
+                                    })},
+                {"errors", arrayOf(R.Errors, encodeProblem)},
+                {"warnings", arrayOf(R.Warnings, encodeProblem)},
+                {"not_covered", arrayOf(R.NotCovered, encodeProblem)}};
+  if (R.Command == Options::Verify) {
+    Fields["verdict"] =
+        jsonText(R.Errors.empty() ? nameOf(R.overallVerdict()) : "");
+  } else {
+    Fields["sites"] = arrayOf(R.Sites, encodeSite);
+    Fields["ignored"] = R.Ignored;
+    Fields["baselined"] = R.Baselined;
+    Fields["baseline"] = pathOf(R.BaselinePath);
+    Fields["rule"] = R.Rule.Name;
+    Fields["changes_bits"] = R.Rule.ChangesBits;
+    // `explain` judges edits that it neither writes nor prints.
+    bool IsOfUnseenEdits = R.Command == Options::Explain &&
+                           any_of(R.Sites, [](const SiteReport &S) {
+                             return !S.Replacement.empty();
+                           });
+    std::optional<bool> Agrees =
+        IsOfUnseenEdits && R.agrees() == true ? std::nullopt : R.agrees();
+    Fields["builds_agree"] = Agrees;
+    Fields["safe_to_turn_fusion_off"] = R.Rule.isFma() ? Agrees : std::nullopt;
+    Fields["blocking_kernels"] =
+        arrayOf(R.blockers(),
+                [&](const KernelReport *K) { return K - R.Kernels.data(); });
+  }
+  if (R.Command == Options::Fix) {
+    Fields["changed_files"] = arrayOf(
+        R.Changes, [](const FileChange &Each) { return pathOf(Each.Path); });
+    Fields["patch"] = jsonText(R.Patch);
+    Fields["written"] = R.Written;
+  }
+  if (R.Command == Options::Fix || R.Command == Options::Verify)
+    Fields["gpu"] =
+        Object{{"device", jsonText(R.GpuName)},
+               {"why_not_run", jsonText(R.GpuName.empty() ? R.WhyNoGpu : "")},
+               {"bundle", jsonText(R.BundlePath)}};
+  printDocument(R.Command, std::move(Fields), Out);
+}
+
+} // namespace fpin

@@ -1,0 +1,116 @@
+#include "tools/report/Report.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+StringRef nameOf(Plan::FindingType Finding) {
+  return std::array{"fused", "unfused", "mixed", "candidate",
+                    "matched"}[Finding];
+}
+
+StringRef describe(Fragility Kind) {
+  return std::array{
+      "",
+      "the product is subtracted from what may be its own rounded copy, so "
+      "fused it leaves a rounding error where the source says zero",
+      "this is a compensated sum, whose correction takes the product to be "
+      "rounded"}[static_cast<size_t>(Kind)];
+}
+
+std::string KernelReport::costWarning() const {
+  if (!After)
+    return "";
+  // Registers are handed out in eights, so a smaller rise is often free.
+  constexpr unsigned RegisterUnit = 8, FreeInstructions = 8;
+  std::vector<std::string> Rises;
+  if (alignTo(After->Registers, RegisterUnit) >
+      alignTo(Before.Registers, RegisterUnit))
+    Rises.push_back(formatv("{0} registers, up from {1}", After->Registers,
+                            Before.Registers));
+  if (After->StackBytes > Before.StackBytes)
+    Rises.push_back(formatv("{0} bytes of stack and spills, up from {1}",
+                            After->StackBytes, Before.StackBytes));
+  if (After->Instructions >
+      Before.Instructions + Before.Instructions / 20 + FreeInstructions)
+    Rises.push_back(formatv("{0} instructions, up from {1}",
+                            After->Instructions, Before.Instructions));
+  return join(Rises, "; ");
+}
+
+std::vector<const KernelReport *> Report::blockers() const {
+  std::vector<const KernelReport *> Found;
+  for (const KernelReport &K : Kernels)
+    if (blocks(K))
+      Found.push_back(&K);
+  return Found;
+}
+
+std::optional<bool> Report::agrees() const {
+  if (!blockers().empty() ||
+      (Rule.OthersName.empty() && any_of(Kernels, [&](const KernelReport &K) {
+         return applies(K) && K.Kept && !K.Kept->holds();
+       })))
+    return false;
+  if (!Errors.empty() ||
+      none_of(Builds, [](const BuildReport &B) { return B.WhyInert.empty(); }))
+    return std::nullopt;
+  return true;
+}
+
+Verdict Report::overallVerdict() const {
+  Verdict Worst = Verdict::Identical;
+  for (const KernelReport &K : Kernels)
+    for (const std::optional<Comparison> *Each : {&K.Kept, &K.FusionOff})
+      if (*Each)
+        Worst = std::max(Worst, (*Each)->Kind);
+  return Worst;
+}
+
+ExitStatus Report::exitStatus() const {
+  if (!Errors.empty())
+    return ExitError;
+  if (Command == Options::Launches)
+    return ExitClean;
+  if (Command == Options::Verify) {
+    Verdict Worst = overallVerdict();
+    return Worst == Verdict::Differs    ? ExitFindings
+           : Worst == Verdict::Unproven ? ExitUnproven
+                                        : ExitClean;
+  }
+  bool HasFindings =
+      any_of(Sites,
+             [](const SiteReport &S) {
+               return S.Replacement.empty() && !S.IsAdvisory;
+             }) ||
+      any_of(Kernels, [&](const KernelReport &K) { return countsAgainst(K); });
+  return HasFindings && !BaselineSize ? ExitFindings : ExitClean;
+}
+
+void Report::absorb(Report Other) {
+  for (SiteReport &S : Other.Sites) {
+    // Its kernels are those of other builds, and its edit was not verified with
+    // these.
+    S.Kernels.clear();
+    S.Suggestion.clear();
+    Sites.push_back(std::move(S));
+  }
+  append_range(Errors, Other.Errors);
+  append_range(Warnings, Other.Warnings);
+  append_range(NotCovered, Other.NotCovered);
+  Ignored += Other.Ignored;
+  Baselined += Other.Baselined;
+  Checked.merge(Other.Checked);
+  RulesRun.merge(Other.RulesRun);
+}
+
+void Report::sortProblems() {
+  for (std::vector<FileProblem> *List : {&Errors, &Warnings, &NotCovered}) {
+    sort(*List);
+    List->erase(unique(*List), List->end());
+  }
+}
+
+} // namespace fpin

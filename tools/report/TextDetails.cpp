@@ -1,0 +1,82 @@
+#include "tools/report/TextDetails.h"
+#include "support/Files.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+std::string duration(uint64_t Nanoseconds, uint64_t Spread) {
+  bool IsLong = Nanoseconds >= 1'000'000;
+  double Unit = IsLong ? 1e6 : 1e3;
+  return formatv("{0:F2} {1} (spread {2:F2})", Nanoseconds / Unit,
+                 IsLong ? "ms" : "us", Spread / Unit);
+}
+
+void printRun(const GpuResult &G, StringRef Prefix, raw_ostream &Out) {
+  if (G.Kind != GpuResult::Differs)
+    Out << "    GPU: " << Prefix << G.Detail
+        << (G.NanPayloadsDiffer ? "; only NaN payloads differ\n" : "\n");
+  if (G.Outputs) {
+    std::vector<std::string> Classes;
+    for (const auto &[Ulps, Count] : G.Histogram)
+      if (Count)
+        Classes.push_back(Ulps + ": " + std::to_string(Count));
+    Out << formatv("    {0} of {1} outputs differ ({2:P}); by ulps: {3}\n",
+                   G.differing(), G.Outputs, G.share(), join(Classes, ", "));
+  }
+  if (!G.Bundle.empty())
+    Out << "    to reproduce it: fpin-runner " << displayPath(G.Bundle) << "\n";
+  if (const std::optional<Timing> &T = G.Time)
+    Out << "    " << (T->isSlower() ? "warning: slower: " : "time: ") << Prefix
+        << duration(T->Old, T->OldSpread) << ", then "
+        << duration(T->New, T->NewSpread)
+        << formatv(": {0:F3} times", T->ratio())
+        << (G.Launches == "made-up" ? ", in a made-up launch\n" : "\n");
+}
+
+} // namespace
+
+std::string brief(StringRef Code, size_t Limit) {
+  SmallVector<StringRef> Words;
+  SplitString(Code, Words, " \t\r\n\\");
+  std::string Text = join(Words, " ");
+  return Text.size() > Limit ? Text.substr(0, Limit - 3) + "..." : Text;
+}
+
+std::string findingOf(const SiteReport &S) {
+  std::string Product = "`" + brief(S.Product, 60) + "`";
+  return S.Finding == Plan::Matched     ? S.Message
+         : S.Finding == Plan::Fused     ? Product + " fuses into this sum"
+         : S.Finding == Plan::Candidate ? Product + " may fuse into this sum"
+         : S.Finding == Plan::Mixed
+             ? Product + " fuses into this sum in only some of its uses"
+             : Product + " is free to fuse into a sum, but does not";
+}
+
+void printDetails(const Comparison &C, StringRef Prefix, bool QuotesSource,
+                  raw_ostream &Out) {
+  if (!C.holds()) {
+    Out << "    " << (C.Where ? C.Where.str() + ": " : "") << Prefix << C.Reason
+        << "\n";
+    bool IsExpression = C.Expression && C.Expression->Where == C.Where;
+    if (std::optional<std::string> Text =
+            C.Where && QuotesSource && !IsExpression
+                ? expectedToOptional(readFile(C.Where.File))
+                : std::nullopt)
+      Out << "    " << format_decimal(C.Where.Line, 5) << " | "
+          << lineOf(*Text, C.Where.Line) << "\n";
+    if (C.Expression)
+      Out << "    " << C.Expression->Where.str()
+          << ": the first expression that "
+          << (C.Kind == Verdict::Differs ? "rounds" : "may round")
+          << " differently: " << brief(C.Expression->Text, 200) << "\n";
+  }
+  if (C.Gpu)
+    printRun(*C.Gpu, Prefix, Out);
+}
+
+} // namespace fpin

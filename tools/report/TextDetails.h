@@ -1,0 +1,21 @@
+// The lines of the text report that explain one site or one verdict.
+#ifndef FPIN_TOOLS_REPORT_TEXTDETAILS_H
+#define FPIN_TOOLS_REPORT_TEXTDETAILS_H
+
+#include "tools/report/Report.h"
+
+namespace fpin {
+
+/// On one line, and short enough to read.
+std::string brief(llvm::StringRef Code, size_t Limit = 100);
+
+/// What the compiler does there, or what the rule says.
+std::string findingOf(const SiteReport &S);
+
+/// \p Prefix says which build it is about.
+void printDetails(const Comparison &C, llvm::StringRef Prefix,
+                  bool QuotesSource, llvm::raw_ostream &Out);
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,22 @@
+// Gives the verdict on one kernel in two builds, with no GPU.
+#ifndef FPIN_VERIFY_COMPARE_COMPARE_H
+#define FPIN_VERIFY_COMPARE_COMPARE_H
+
+#include "verify/Verdict.h"
+#include "verify/compile/Compiled.h"
+
+namespace fpin {
+
+/// Whether \p New has \p Kernel too, and one launch suits both.
+bool canRun(const ptx::Function &Kernel, const Compiled &New);
+
+/// Compares bytes, then tries a proof. If both fail and \p SeekWitness is set,
+/// looks for inputs that tell the two apart, and for the expression at which
+/// they part. The result has a position only if
+/// the builds have line information.
+llvm::Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
+                                   Compiled &New, bool SeekWitness);
+
+} // namespace fpin
+
+#endif

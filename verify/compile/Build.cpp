@@ -1,0 +1,58 @@
+#include "verify/compile/Build.h"
+#include "support/Process.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+Expected<std::string> Build::runStep(std::vector<std::string> Arguments,
+                                     StringRef InputName, StringRef Input,
+                                     StringRef OutputName) const {
+  std::string Key = digest({Version, stampOf(Arguments[0]),
+                            join(Arguments, StringRef("\0", 1)), Input});
+  Store->watch(Arguments[0]);
+  return Store->getOrCompute(Key, [&]() -> Expected<std::string> {
+    FPIN_TRY(Scratch, ScratchDirectory::create());
+    FPIN_CHECK(writeFile(Scratch / InputName, Input));
+    Expected<std::string> Printed =
+        runChecked({Arguments, Scratch.path(), Environment, TimeLimit});
+    // A tool may not notice that its output was cut short.
+    if (Error Full = writeFile(Scratch / "room", "\n")) {
+      consumeError(Printed.takeError());
+      return Full;
+    }
+    if (!Printed || OutputName.empty())
+      return Printed;
+    return readFile(Scratch / OutputName);
+  });
+}
+
+Expected<std::string> Build::assemble(StringRef Ptx, Variant How,
+                                      StringRef OnlyKernel) const {
+  std::vector<std::string> Arguments;
+  for (size_t I = 0; I < Ptxas.size(); ++I) {
+    StringRef Option = StringRef(Ptxas[I]).ltrim('-');
+    if (How.Switch != Fusion::AsConfigured && Option.split('=').first == "fmad")
+      I += Option == "fmad";
+    else
+      Arguments.push_back(Ptxas[I]);
+  }
+  if (How.Switch == Fusion::Off)
+    append_values(Arguments, "--fmad", "false");
+  if (How.LineInfo && !is_contained(Ptxas, "--generate-line-info") &&
+      !is_contained(Ptxas, "-lineinfo") && !is_contained(Ptxas, "-g"))
+    Arguments.emplace_back("--generate-line-info");
+  if (!OnlyKernel.empty())
+    append_values(Arguments, "--entry", OnlyKernel.str());
+  return runStep(Arguments, "unit.ptx", Ptx, "unit.cubin");
+}
+
+Expected<std::string> Build::disassemble(StringRef Cubin) const {
+  FPIN_TRY(Nvdisasm, nvdisasm());
+  return runStep({Nvdisasm, "--print-code", "--print-line-info-ptx",
+                  "--no-dataflow", "unit.cubin"},
+                 "unit.cubin", Cubin, "");
+}
+
+} // namespace fpin

@@ -1,0 +1,89 @@
+#include "verify/compile/Compiled.h"
+#include "verify/isa/Symbols.h"
+#include "verify/prover/PtxasChoices.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+Expected<Compiled> Compiled::create(const Build &B, const FileTexts &Edited,
+                                    Variant How) {
+  FPIN_TRY(Made, B.compile(Edited, How));
+  FPIN_TRY(Bytes, B.assemble(Made.Ptx, How));
+  FPIN_TRY(Code, Cubin::parse(std::move(Bytes)));
+  FPIN_TRY(Ptx, ptx::Module::parse(std::move(Made.Ptx)));
+  Compiled Result(B, How, std::move(Ptx), std::move(Code), Made.SharedBytes);
+  Result.IsEdited = !Edited.empty();
+  return Result;
+}
+
+std::vector<const ptx::Function *> Compiled::entryPoints() const {
+  std::vector<const ptx::Function *> Entries;
+  for (const ptx::Function &F : Ptx->Functions)
+    if (F.Defined && (F.IsKernel || (F.Visible && Origin->isRelocatable())))
+      Entries.push_back(&F);
+  return Entries;
+}
+
+Expected<const sass::Listing &> Compiled::listing() {
+  if (!Listing) {
+    Variant WithLines = How;
+    WithLines.LineInfo = true;
+    FPIN_TRY(Bytes, Origin->assemble(Ptx->Text, WithLines));
+    FPIN_TRY(Text, Origin->disassemble(Bytes));
+    FPIN_TRY(Parsed, Cubin::parse(std::move(Bytes)));
+    Listed = std::move(Parsed);
+    Listing.emplace(std::move(Text));
+  }
+  return *Listing;
+}
+
+bool Compiled::isSameUnfused(const ptx::Function &F) {
+  // On a small module ptxas costs a fraction of nvdisasm. A large one is worth
+  // the try only once it is edited, when ptxas should have nothing left to
+  // fuse.
+  constexpr size_t SmallPtxBytes = 64 << 10;
+  if (!F.IsKernel || Listing || !Origin->whyNoFusion(How.Switch).empty() ||
+      (!IsEdited && Ptx->Text.size() > SmallPtxBytes))
+    return false;
+  if (!WithoutFusion) {
+    Variant Off = How;
+    Off.Switch = Fusion::Off;
+    std::optional<std::string> Bytes =
+        expectedToOptional(Origin->assemble(Ptx->Text, Off));
+    WithoutFusion =
+        expectedToOptional(Cubin::parse(Bytes.value_or(""))).value_or(Cubin());
+  }
+  std::string Own = Code.codeOf(F.Name);
+  return !Own.empty() && WithoutFusion->codeOf(F.Name) == Own;
+}
+
+Expected<Subject> Compiled::subject(const ptx::Function &F) {
+  if (auto It = Choices.find(&F); It != Choices.end())
+    return Subject{*Ptx, F, It->second, Origin->runsInLockstep()};
+  Contractions Made;
+  if (std::string Why = Origin->whyNoFusion(How.Switch);
+      (Why.empty() || Why == "-G") && leavesPtxasAChoice(*Ptx, F) &&
+      !isSameUnfused(F)) {
+    FPIN_TRY(Lines, listing());
+    // The listing speaks for the real build only if the code is the same.
+    bool Faithful =
+        Listed && (F.IsKernel ? Listed->codeOf(F.Name) == Code.codeOf(F.Name)
+                              : Listed->hasSameCodeAs(Code));
+    if (!Faithful)
+      return fail("line information changes the machine code of " +
+                  readableName(F.Name) + ", so its fusions cannot be read");
+    Made = readContractions(*Ptx, F, Lines);
+  }
+  for (const InstructionRef &Sum : Unfused) {
+    if (Sum.Function != F.Name)
+      continue;
+    Made.erase(Sum.Index);
+    if (F.Instructions[Sum.Index].Opcode == "fma")
+      Made[Sum.Index].Kind = Contraction::Split;
+  }
+  return Subject{*Ptx, F, Choices[&F] = std::move(Made),
+                 Origin->runsInLockstep()};
+}
+
+} // namespace fpin

@@ -1,0 +1,68 @@
+// What one compile gave: its PTX, its cubin, and ptxas's choices between them.
+#ifndef FPIN_VERIFY_COMPILE_COMPILED_H
+#define FPIN_VERIFY_COMPILE_COMPILED_H
+
+#include "verify/Observation.h"
+#include "verify/compile/Build.h"
+#include "verify/isa/Cubin.h"
+#include "verify/isa/Sass.h"
+#include "verify/prover/Prover.h"
+
+namespace fpin {
+
+/// Not for several threads at once: the listing is read on first use.
+class Compiled {
+public:
+  static llvm::Expected<Compiled> create(const Build &B,
+                                         const FileTexts &Edited, Variant How);
+
+  const ptx::Module &ptx() const { return *Ptx; }
+  const Cubin &cubin() const { return Code; }
+  const Build &build() const { return *Origin; }
+  Variant variant() const { return How; }
+  unsigned sharedBytes() const { return SharedBytes; }
+
+  /// The kernels, and under -rdc the device functions that other files can
+  /// call.
+  std::vector<const ptx::Function *> entryPoints() const;
+
+  /// \p F together with what ptxas did to it.
+  llvm::Expected<Subject> subject(const ptx::Function &F);
+
+  llvm::Expected<const sass::Listing &> listing();
+
+  /// From now on `subject` shows these sums as if they had not fused, and so no
+  /// longer speaks for the cubin.
+  void readAsUnfused(std::set<InstructionRef> Sums) {
+    Unfused = std::move(Sums);
+    Choices.clear();
+  }
+  bool isReadAsBuilt() const { return Unfused.empty(); }
+
+private:
+  Compiled(const Build &B, Variant How, std::unique_ptr<ptx::Module> Ptx,
+           Cubin Code, unsigned SharedBytes)
+      : Origin(&B), How(How), Ptx(std::move(Ptx)), Code(std::move(Code)),
+        SharedBytes(SharedBytes) {}
+
+  /// Whether ptxas is seen to fuse nothing in the kernel, without a listing.
+  bool isSameUnfused(const ptx::Function &F);
+
+  const Build *Origin;
+  Variant How;
+  std::unique_ptr<ptx::Module> Ptx;
+  Cubin Code;
+  unsigned SharedBytes;
+  std::optional<sass::Listing> Listing;
+  /// The cubin that the listing shows.
+  std::optional<Cubin> Listed;
+  /// Of the same PTX, with ptxas forbidden to fuse.
+  std::optional<Cubin> WithoutFusion;
+  bool IsEdited = false;
+  std::map<const ptx::Function *, Contractions> Choices;
+  std::set<InstructionRef> Unfused;
+};
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,364 @@
+#include "verify/compile/NvccBuild.h"
+#include "support/Serial.h"
+#include "verify/compile/Prune.h"
+#include "verify/compile/Toolchain.h"
+#include "verify/isa/Ptx.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+/// nvcc hands names to a shell, so it gets this one and never the user's.
+constexpr StringLiteral StandIn = "fpin-input.cu";
+
+constexpr StringLiteral PreludePath = "/fpin-prelude.h";
+
+/// What the host preprocessor takes from its environment. The first two list
+/// folders.
+constexpr std::array PreprocessorVariables{"CPATH", "CPLUS_INCLUDE_PATH",
+                                           "GCC_EXEC_PREFIX", "COMPILER_PATH",
+                                           "SOURCE_DATE_EPOCH"};
+
+/// nvcc's temporary names hold its process id, which must not reach a cache
+/// key.
+std::string withoutProcessId(const std::string &Argument) {
+  StringRef Name = sys::path::filename(Argument);
+  return Name.starts_with("tmpxft_") ? "unit." + Name.split('.').second.str()
+                                     : Argument;
+}
+
+} // namespace
+
+Expected<NvccBuild> NvccBuild::plan(BuildSpec Spec, const Cache &Store) {
+  NvccBuild Result(std::move(Spec), Store);
+  FPIN_TRY(Steps, Result.dryRun("-cubin"));
+  FPIN_CHECK(Result.readSteps(Steps, /*Host=*/false));
+  for (const std::string &Path :
+       {Result.Spec.Nvcc, Result.Toolkit + "/bin/nvcc.profile",
+        Result.hostCompiler()})
+    Store.watch(Path);
+  return Result;
+}
+
+Expected<NvccBuild> NvccBuild::create(BuildSpec Spec, const Cache &Store,
+                                      const Snapshot *Past) {
+  FPIN_TRY(Result, plan(std::move(Spec), Store));
+  FPIN_CHECK(checkSourceSize(Result.Source));
+  FPIN_TRY(Version, versionOf(Result.Spec.Nvcc));
+  Result.Version = Version;
+  if (Past) {
+    // What the source includes today, generated files too, is mirrored as well.
+    if (std::optional<std::string> Today =
+            expectedToOptional(Result.preprocess({})))
+      Result.readDependencies(*Today);
+    Result.Past = Past;
+    // Unsaved text may include files that no saved one does.
+    NvccBuild Scout = Result;
+    for (const std::string &File : make_first_range(Past->Texts))
+      append_values(Scout.Preprocessor, "-iquote",
+                    sys::path::parent_path(File).str());
+    if (std::optional<std::string> Found =
+            Past->IsPresent ? expectedToOptional(Scout.preprocess({}))
+                            : std::nullopt)
+      Result.readDependencies(*Found);
+  }
+  FPIN_TRY(Text, Result.preprocess({}));
+  Result.readDependencies(Text);
+  for (const Dependency &File : Result.Own) {
+    Error Beyond = checkSourceSize(File.Real);
+    if (!Beyond)
+      Beyond = checkSourceText(
+          expectedToOptional(Result.textOf(File.Real)).value_or(""));
+    if (Beyond)
+      return fail(
+          (File.Real == Result.Source ? "" : displayPath(File.Real) + ": ") +
+          toString(std::move(Beyond)));
+  }
+  Result.Fingerprint = digest({Text});
+  return std::move(Result);
+}
+
+void NvccBuild::readDependencies(StringRef Text) {
+  Own.clear();
+  // A toolkit in /usr or in a conda environment shares its root with others.
+  std::vector<Dependency> All = dependenciesOf(Text, Spec.Directory);
+  std::string Headers = Toolkit;
+  for (const Dependency &File : All)
+    if (sys::path::filename(File.Real) == "cuda_runtime.h" && &File != &All[0])
+      Headers = sys::path::parent_path(File.Real);
+  for (Dependency &File : All)
+    if (File.Real == Spec.Source ||
+        (!File.System && !isUnder(File.Real, Headers)))
+      Own.push_back(std::move(File));
+}
+
+Expected<std::string> NvccBuild::dryRun(StringRef Phase) const {
+  Command DryRun{{Spec.Nvcc, "--dryrun", Phase.str()}, Spec.Directory};
+  append_range(DryRun.Arguments, Spec.Flags);
+  // nvcc refuses, or garbles, a path with a quote.
+  std::vector<std::string> Hidden;
+  mapIncludePaths(DryRun.Arguments, [&](StringRef Path) {
+    if (Path.find_first_of("'\"\\") == StringRef::npos ||
+        Path.starts_with("\""))
+      return Path.str();
+    Hidden.push_back(Path.str());
+    return "fpin-path-" + utostr(Hidden.size() - 1) + "-";
+  });
+  if (Spec.Target)
+    append_values(DryRun.Arguments, "-gencode",
+                  "arch=" + Spec.Target->Virtual +
+                      ",code=" + Spec.Target->Real);
+  append_values(DryRun.Arguments, StandIn.str(), "-o", "unit.cubin");
+  FPIN_TRY(Said, run(DryRun));
+  if (Said.Status != 0) {
+    SmallVector<StringRef> Lines(split(StringRef(Said.Err).trim(), '\n'));
+    erase_if(Lines, [](StringRef Line) { return Line.starts_with("#$"); });
+    return fail(join(Lines, "\n"));
+  }
+  // nvcc has put each of them in double quotes.
+  for (auto [Index, Path] : enumerate(Hidden)) {
+    std::string Escaped;
+    for (char C : Path)
+      Escaped += (C == '"' || C == '\\' ? "\\" : "") + std::string(1, C);
+    std::string Name = "fpin-path-" + utostr(Index) + "-";
+    Said.Err = join(SmallVector<StringRef>(split(Said.Err, Name)), Escaped);
+  }
+  return std::move(Said.Err);
+}
+
+Error NvccBuild::readSteps(StringRef DryRun, bool Host) {
+  Environment.clear();
+  StringMap<std::string> Variables;
+  for (StringRef Line : split(DryRun, '\n')) {
+    if (!Line.consume_front("#$ "))
+      continue;
+    auto [Name, Value] = Line.split('=');
+    if (all_of(Name, [](char C) { return isUpper(C) || C == '_'; })) {
+      Variables[Name] = Value.trim();
+      Environment.push_back(Line.trim().str());
+      continue;
+    }
+    std::vector<std::string> Words = splitShellWords(Line);
+    StringRef Program = Words.empty() ? "" : sys::path::filename(Words[0]);
+    bool IsDevicePass = any_of(Words, [](StringRef Word) {
+      return Word.starts_with("-D__CUDA_ARCH__");
+    });
+    if (Program == (Host ? "cudafe++" : "cicc"))
+      Cicc = std::move(Words);
+    else if (Program == "ptxas")
+      Ptxas = std::move(Words);
+    else if (is_contained(Words, "-E") && is_contained(Words, StandIn) &&
+             IsDevicePass != Host)
+      Preprocessor = std::move(Words);
+  }
+  if (Preprocessor.empty() || Cicc.empty() || Ptxas.empty())
+    return fail("with these flags " + Spec.Nvcc +
+                " does not run the preprocessor, cicc and ptxas");
+
+  Preprocessor.erase(find(Preprocessor, StandIn), Preprocessor.end());
+  if (StringRef Program = Cicc[0]; Program.consume_front("$CICC_PATH"))
+    Cicc[0] = Variables["CICC_PATH"] + Program.str();
+  SmallVector<StringRef> Path(split(Variables["PATH"], ':'));
+  for (std::vector<std::string> *Step : {&Preprocessor, &Cicc, &Ptxas}) {
+    ErrorOr<std::string> Found = sys::findProgramByName(Step->front(), Path);
+    if (!Found)
+      return fail("nvcc needs " + Step->front() + ", which is not on PATH");
+    // One that appears earlier on PATH would take its place.
+    for (StringRef Folder : Path)
+      Store->watch(
+          absolutePath(Step->front(), absolutePath(Folder, Spec.Directory)));
+    Step->front() = absolutePath(*Found, Spec.Directory);
+  }
+  for (std::string &Argument : concat<std::string>(Cicc, Ptxas)) {
+    Argument = Argument == StandIn ? Spec.Source : withoutProcessId(Argument);
+    if (StringRef(Argument).starts_with("-arch=sm_"))
+      Arch = StringRef(Argument).split('=').second;
+  }
+  Toolkit = realPath(Variables["TOP"].empty() ? Variables["_HERE_"] + "/.."
+                                              : Variables["TOP"]);
+  return Error::success();
+}
+
+Expected<std::string> NvccBuild::preprocess(const FileTexts &Given,
+                                            StringRef Prelude) const {
+  FileTexts Edited = Given;
+  if (Past)
+    Edited.insert(Past->Texts.begin(), Past->Texts.end());
+  std::string Settings = toBytes(ownStamp(), Preprocessor, Cicc, Spec.Source,
+                                 Spec.Directory, Edited, Prelude.str());
+  for (const char *Name : PreprocessorVariables)
+    Settings += toBytes(sys::Process::GetEnv(Name));
+  std::string Key = digest({Settings, stampOf(hostCompiler())});
+  if (std::optional<std::string> Known = Store->recall(Key))
+    return std::move(*Known);
+  int64_t Start = fileClock();
+  FPIN_TRY(Text, runPreprocessor(Edited, Prelude));
+  std::vector<Dependency> Read = dependenciesOf(Text, Spec.Directory);
+  // The prelude seems to lie in the root folder.
+  erase_if(Read,
+           [](const Dependency &File) { return File.Spelled == PreludePath; });
+  std::set<std::string> Inputs = inputsOf(Read, searchPath());
+  // The working directory comes first for these.
+  for (auto [Option, Name] : zip(Preprocessor, drop_begin(Preprocessor)))
+    if (Option == "-include")
+      Inputs.insert(absolutePath(Name, Spec.Directory));
+  Store->remember(Key, Text, Inputs, Start);
+  return std::move(Text);
+}
+
+std::set<std::string> NvccBuild::searchPath() const {
+  std::set<std::string> Folders{"/usr/local/include"};
+  std::vector<std::string> Arguments = Preprocessor;
+  for (const char *Name : ArrayRef(PreprocessorVariables).take_front(2))
+    if (const char *List = std::getenv(Name))
+      for (StringRef Folder : split(List, ':'))
+        append_values(Arguments, "-I", Folder.str());
+  for (auto [Index, Argument] : enumerate(Arguments)) {
+    StringRef Path = Argument;
+    if ((Index &&
+         is_contained({"-I", "-iquote", "-isystem"}, Arguments[Index - 1])) ||
+        (Path.consume_front("-I") && !Path.empty()))
+      Folders.insert(absolutePath(Path, Spec.Directory));
+  }
+  return Folders;
+}
+
+Expected<std::string> NvccBuild::runPreprocessor(const FileTexts &Edited,
+                                                 StringRef Prelude) const {
+  FPIN_TRY(Scratch, ScratchDirectory::create());
+  // The toolkit's headers need no copy, so a build without edits has none.
+  std::string Root = Scratch / "tree";
+  Command Cmd{{Preprocessor[0]}, Spec.Directory, Environment, TimeLimit};
+  if (!Edited.empty()) {
+    FPIN_CHECK(mirror(Root, Own, Edited));
+    if (Past)
+      FPIN_CHECK(mirror(Root, Past->Headers, {}));
+    for (size_t I = 1; I < Preprocessor.size(); ++I) {
+      StringRef Path = Preprocessor[I];
+      StringRef Option = Path.starts_with("-I") ? "-I" : Path;
+      bool NamesPath =
+          is_contained({"-I", "-iquote", "-isystem", "-include"}, Option);
+      Path.consume_front(Option);
+      if (!NamesPath) {
+        Cmd.Arguments.push_back(Preprocessor[I]);
+        continue;
+      }
+      if (Path.empty() && I + 1 < Preprocessor.size())
+        Path = Preprocessor[++I];
+      std::string Copy = Root + absolutePath(Path, Spec.Directory);
+      bool Mirrored = sys::fs::exists(Copy);
+      if (Mirrored)
+        append_values(Cmd.Arguments, Option.str(), Copy);
+      if (!Mirrored || Option != "-include")
+        append_values(Cmd.Arguments, Option.str(), Path.str());
+    }
+  } else {
+    Cmd.Arguments = Preprocessor;
+  }
+  if (!Prelude.empty()) {
+    FPIN_CHECK(writeFile(Root + PreludePath, Prelude));
+    append_values(Cmd.Arguments, "-include", Root + PreludePath.str());
+  }
+  Cmd.Arguments.push_back(Edited.empty() ? Spec.Source : Root + Spec.Source);
+  Expected<std::string> Text = runChecked(Cmd);
+  if (!Text)
+    return fail(withoutRoot(toString(Text.takeError()), Root));
+  // An absolute #include escapes the copy; that build would prove nothing.
+  if (!Edited.empty())
+    for (const Dependency &File : dependenciesOf(*Text, Spec.Directory))
+      if (Edited.contains(File.Real))
+        return fail(displayPath(File.Real) + " is included by a path that " +
+                    "fpin cannot redirect to its edited copy");
+  return withoutRoot(*Text, Root);
+}
+
+Expected<std::string> NvccBuild::compileToPtx(StringRef Preprocessed,
+                                              Variant How) const {
+  std::vector<std::string> Arguments = Cicc;
+  for (std::string &Argument : Arguments)
+    if (How.Switch != Fusion::AsConfigured &&
+        StringRef(Argument).starts_with("-fmad="))
+      Argument = How.Switch == Fusion::On ? "-fmad=1" : "-fmad=0";
+  if (How.LineInfo && !is_contained(Cicc, "-generate-line-info") &&
+      !is_contained(Cicc, "-g"))
+    Arguments.insert(find(Arguments, "-arch"), "-generate-line-info");
+  if (How.Quiet)
+    Arguments.insert(Arguments.begin() + 1, "-w");
+  // cicc takes a relative path to start from its own scratch directory.
+  bool HasLines = is_contained(Arguments, "-generate-line-info") ||
+                  is_contained(Arguments, "-g");
+  FPIN_TRY(Ptx,
+           runStep(Arguments, "unit.cpp1.ii",
+                   HasLines ? withAbsoluteMarkers(Preprocessed, Spec.Directory)
+                            : Preprocessed.str(),
+                   "unit.ptx"));
+  return ptx::oneStatementPerLine(Ptx);
+}
+
+Expected<std::string> NvccBuild::compileProbe(StringRef Preprocessed,
+                                              Variant How) const {
+  StringSet<> Libraries{PreludePath};
+  for (const Dependency &File : dependenciesOf(Preprocessed, Spec.Directory))
+    if (none_of(Own,
+                [&](const Dependency &Each) { return Each.Real == File.Real; }))
+      Libraries.insert(File.Spelled);
+  std::string Short = withoutUnusedLibraries(Preprocessed, [&](StringRef Path) {
+    return !Libraries.contains(absolutePath(Path, Spec.Directory));
+  });
+  std::optional<std::string> Ptx = expectedToOptional(compileToPtx(Short, How));
+  return Ptx ? std::move(*Ptx) : compileToPtx(Preprocessed, How);
+}
+
+Expected<Assembly> NvccBuild::compile(const FileTexts &Edited,
+                                      Variant How) const {
+  if (std::exchange(How.WithoutFastMath, false)) {
+    if (!Precise) {
+      BuildSpec Other = Spec;
+      for (std::string &Flag : Other.Flags)
+        if (StringRef(Flag).ltrim('-') == "use_fast_math")
+          Flag = "-ftz=true";
+      FPIN_TRY(Made, create(Other, *Store, Past));
+      Precise = std::make_shared<NvccBuild>(std::move(Made));
+    }
+    return Precise->compile(Edited, How);
+  }
+  FPIN_TRY(Text, preprocess(Edited));
+  FPIN_TRY(Ptx, compileToPtx(Text, How));
+  return Assembly{std::move(Ptx)};
+}
+
+Expected<std::string> NvccBuild::nvdisasm() const {
+  return findNvdisasm(Spec.Nvcc);
+}
+
+Error NvccBuild::checkHostPass(const FileTexts &Edited) const {
+  NvccBuild HostSide = *this;
+  FPIN_TRY(Steps, dryRun("-c"));
+  FPIN_CHECK(HostSide.readSteps(Steps, /*Host=*/true));
+  FPIN_TRY(Text, HostSide.preprocess(Edited));
+  return runStep(HostSide.Cicc, "unit.cpp4.ii", Text, "").takeError();
+}
+
+std::string NvccBuild::standard() const {
+  for (StringRef Argument : Cicc)
+    if (Argument.starts_with("--c++"))
+      return Argument.drop_front(2).str();
+  return "c++17";
+}
+
+std::string NvccBuild::whyNoFusion(Fusion Switch) const {
+  if (is_contained(Cicc, "-O0") && is_contained(Cicc, "-g"))
+    return "-G";
+  bool Off = Switch == Fusion::AsConfigured ? is_contained(Cicc, "-fmad=0")
+                                            : Switch == Fusion::Off;
+  return Off ? "--fmad=false" : "";
+}
+
+} // namespace fpin

@@ -1,0 +1,122 @@
+#include "verify/compile/Overlay.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+std::vector<Dependency> dependenciesOf(StringRef Preprocessed,
+                                       StringRef Directory) {
+  std::vector<Dependency> Found;
+  StringSet<> Seen;
+  // Hundreds of headers share a few folders.
+  StringMap<std::string> Folders;
+  auto RealPathOf = [&](const std::string &Path) {
+    auto [It, IsNew] = Folders.try_emplace(sys::path::parent_path(Path));
+    if (IsNew)
+      It->second = StringRef(realPath(It->first())).rtrim('/');
+    return sys::fs::is_symlink_file(Path)
+               ? realPath(Path)
+               : It->second + "/" + sys::path::filename(Path).str();
+  };
+  for (StringRef Line : split(Preprocessed, '\n')) {
+    // # 1 "path" 1 3, where 1 enters a file and 3 marks a system header.
+    if (!Line.starts_with("# 1 \"") && !Line.starts_with("# 0 \""))
+      continue;
+    auto [Quoted, Marks] = Line.drop_front(5).rsplit('"');
+    if ((!Found.empty() && !Marks.contains('1')) || Quoted.starts_with("<") ||
+        !Seen.insert(Quoted).second)
+      continue;
+    std::string Path;
+    for (size_t I = 0; I < Quoted.size(); ++I)
+      Path += Quoted[I += Quoted[I] == '\\' && I + 1 < Quoted.size()];
+    Path = absolutePath(Path, Directory);
+    Found.push_back({Path, RealPathOf(Path), Marks.contains('3')});
+  }
+  return Found;
+}
+
+std::set<std::string> inputsOf(ArrayRef<Dependency> Read,
+                               std::set<std::string> SearchPath) {
+  std::set<std::string> Inputs, Folders, Below, Sought;
+  for (const Dependency &File : Read) {
+    Inputs.insert(File.Spelled);
+    StringRef Folder = sys::path::parent_path(File.Spelled);
+    Folders.emplace(Folder);
+    // A quoted name is first looked for beside the file that has it.
+    if (File.System)
+      continue;
+    SearchPath.emplace(Folder);
+    std::string Text = expectedToOptional(readFile(File.Spelled)).value_or("");
+    for (StringRef Rest : drop_begin(split(Text, "__has_include")))
+      if (StringRef Name = Rest.ltrim("_next (\t");
+          Name.consume_front("<") || Name.consume_front("\""))
+        Sought.emplace(Name.take_front(Name.find_first_of(">\"\n")));
+  }
+  // A marker does not say how the name was spelled, so take every way.
+  for (StringRef Folder : Folders)
+    for (size_t At = 0; (At = Folder.find('/', At + 1)) != StringRef::npos;)
+      if (!Folder.substr(At).contains("/.."))
+        Below.emplace(Folder.substr(At));
+  for (const std::string &Root : SearchPath) {
+    Folders.insert(Root);
+    for (const std::string &Name : Sought)
+      Inputs.insert(absolutePath(Name, Root));
+    for (StringRef Way : Below)
+      for (size_t At = 0; At < Way.size();) {
+        At = Way.find('/', At + 1);
+        std::string Folder = Root + Way.substr(0, At).str();
+        if (!Folders.contains(Folder) && !sys::fs::is_directory(Folder))
+          break;
+        Folders.insert(Folder);
+      }
+  }
+  Inputs.merge(Folders);
+  return Inputs;
+}
+
+Error mirror(const std::string &Root, ArrayRef<Dependency> Dependencies,
+             const FileTexts &Edited) {
+  for (const auto &[Path, Text] : Edited)
+    FPIN_CHECK(writeFile(Root + Path, Text));
+  for (const Dependency &File : Dependencies) {
+    std::string Link = Root + File.Spelled;
+    // Each directory on the way must exist, even one that ".." leaves again.
+    std::string Way = Root;
+    for (StringRef Step : split(sys::path::parent_path(File.Spelled), '/'))
+      std::ignore = sys::fs::create_directory(Way += "/" + Step.str());
+    if (sys::fs::exists(Link) || sys::fs::is_symlink_file(Link))
+      continue;
+    std::string Target =
+        Edited.contains(File.Real) ? Root + File.Real : File.Real;
+    if (std::error_code Code = sys::fs::create_link(Target, Link))
+      return fail("cannot link " + Link + ": " + Code.message());
+  }
+  return Error::success();
+}
+
+std::string withAbsoluteMarkers(StringRef Preprocessed, StringRef Directory) {
+  std::string Prefix, Text;
+  for (char C : Directory)
+    Prefix += (C == '"' || C == '\\' ? "\\" : "") + std::string(1, C);
+  for (StringRef Line : split(Preprocessed, '\n')) {
+    auto [Start, Path] = Line.split('"');
+    bool IsRelative = Line.starts_with("# ") && !Path.empty() &&
+                      Path[0] != '/' && Path[0] != '<';
+    Text +=
+        IsRelative ? (Start + "\"" + Prefix + "/" + Path).str() : Line.str();
+    Text += '\n';
+  }
+  return Text;
+}
+
+std::string withoutRoot(StringRef Text, StringRef Root) {
+  SmallVector<StringRef> Parts;
+  Text.split(Parts, Root);
+  return join(Parts, "");
+}
+
+} // namespace fpin

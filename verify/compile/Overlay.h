@@ -1,0 +1,53 @@
+// Lets the preprocessor read edited text without touching the user's files.
+#ifndef FPIN_VERIFY_COMPILE_OVERLAY_H
+#define FPIN_VERIFY_COMPILE_OVERLAY_H
+
+#include "support/Files.h"
+#include <set>
+
+namespace fpin {
+
+/// A file that the preprocessor opened.
+struct Dependency {
+  /// Absolute, as it was reached: with its links and its "..".
+  std::string Spelled;
+  std::string Real;
+  bool System = false;
+};
+
+/// A tree as it was at another time.
+struct Snapshot {
+  /// The files that differed.
+  FileTexts Texts;
+  /// Others that those may have included.
+  std::vector<Dependency> Headers;
+  /// It is an editor's text, so reports may give its lines.
+  bool IsPresent = false;
+};
+
+/// Reads the line markers of preprocessed text.
+std::vector<Dependency> dependenciesOf(llvm::StringRef Preprocessed,
+                                       llvm::StringRef Directory);
+
+/// The files of \p Read, and the folders in which a new file could take the
+/// place of one.
+std::set<std::string> inputsOf(llvm::ArrayRef<Dependency> Read,
+                               std::set<std::string> SearchPath);
+
+/// Copies the layout of \p Dependencies under \p Root, so that `Root + Spelled`
+/// holds the text of \p Edited where there is one, and links to the original
+/// elsewhere. Relative includes then resolve inside the copy.
+llvm::Error mirror(const std::string &Root,
+                   llvm::ArrayRef<Dependency> Dependencies,
+                   const FileTexts &Edited);
+
+/// Makes the paths of line markers absolute.
+std::string withAbsoluteMarkers(llvm::StringRef Preprocessed,
+                                llvm::StringRef Directory);
+
+/// Takes \p Root out of line markers and of what __FILE__ became.
+std::string withoutRoot(llvm::StringRef Text, llvm::StringRef Root);
+
+} // namespace fpin
+
+#endif

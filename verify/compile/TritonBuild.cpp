@@ -1,0 +1,137 @@
+#include "verify/compile/TritonBuild.h"
+#include "verify/isa/Ptx.h"
+#include "llvm/Support/Base64.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+/// Triton adds the "a" of sm_90a by itself.
+static int64_t capabilityOf(StringRef Architecture) {
+  int64_t Number = 0;
+  Architecture.drop_front(3).consumeInteger(10, Number);
+  return Number;
+}
+
+static json::Object encoded(const FileTexts &Files) {
+  json::Object Texts;
+  for (const auto &[Path, Text] : Files)
+    Texts[Path] = encodeBase64(Text);
+  return Texts;
+}
+
+static FileTexts modules() {
+  return {
+#include "embedded/python.inc"
+  };
+}
+
+Expected<std::unique_ptr<Python>> startPython(const std::string &Program,
+                                              const FileTexts &Revised) {
+  return Python::start(
+      Program, modules(),
+      json::Object{{"do", "ping"}, {"revised", encoded(Revised)}});
+}
+
+Expected<std::unique_ptr<Python>> startTriton(const std::string &Program,
+                                              StringRef Architecture,
+                                              const Snapshot &Revised,
+                                              unsigned TimeLimit) {
+  return Python::start(
+      Program, modules(),
+      json::Object{{"do", "hello"},
+                   {"revised", encoded(Revised.Texts)},
+                   {"is_present", Revised.IsPresent},
+                   {"seconds", TimeLimit},
+                   {"architecture", capabilityOf(Architecture)}});
+}
+
+Expected<std::unique_ptr<TritonBuild>>
+TritonBuild::create(Specialisation Spec, std::string Architecture,
+                    Python &Triton, const Cache &Store) {
+  std::unique_ptr<TritonBuild> B(
+      new TritonBuild(std::move(Spec), Triton, Store));
+  B->Arch = std::move(Architecture);
+  B->TimeLimit = Triton.about().getInteger("seconds").value_or(B->TimeLimit);
+  B->Version = textAt(Triton.about(), "triton");
+  FPIN_TRY(Answer, Triton.ask(B->requestFor(Fusion::AsConfigured)));
+  B->Ptxas = textsAt(Answer, "ptxas");
+  append_values(B->Ptxas, "unit.ptx", "-o", "unit.cubin");
+  for (const std::string &File : textsAt(Answer, "files"))
+    B->Own.push_back({File, File});
+  B->Original = std::move(Answer);
+  return B;
+}
+
+json::Object TritonBuild::requestFor(Fusion Switch,
+                                     const FileTexts &Edited) const {
+
+  json::Object Request{{"do", "compile"},
+                       {"file", Spec.File},
+                       {"overlay", encoded(Edited)},
+                       {"kernel", Spec.Kernel},
+                       {"spec", json::Object(Spec.Settings)},
+                       {"architecture", capabilityOf(Arch)}};
+  if (Switch != Fusion::AsConfigured)
+    Request["fusion"] = Switch == Fusion::On;
+  return Request;
+}
+
+Expected<Assembly> TritonBuild::compile(const FileTexts &Edited,
+                                        Variant How) const {
+  auto AssemblyOf = [](const json::Object &Answer) {
+    return Assembly{
+        ptx::oneStatementPerLine(textAt(Answer, "ptx")),
+        static_cast<unsigned>(Answer.getInteger("shared_bytes").value_or(0))};
+  };
+  if (Edited.empty() && How.Switch == Fusion::AsConfigured &&
+      How.DotDefault.empty())
+    return AssemblyOf(Original);
+  json::Object Request = requestFor(How.Switch, Edited);
+  Request["dot_default"] = std::string(How.DotDefault);
+  FPIN_TRY(Answer, Triton->ask(std::move(Request)));
+  return AssemblyOf(Answer);
+}
+
+Expected<std::string> TritonBuild::digestOf(const FileTexts &Edited) const {
+  std::string Key;
+  for (const auto &[Path, Text] : Edited)
+    Key += digest({Path, Text});
+  if (!Digests.contains(Key)) {
+    json::Object Request = requestFor(Fusion::AsConfigured, Edited);
+    Request["do"] = "digest";
+    FPIN_TRY(Answer, Triton->ask(std::move(Request)));
+    Digests[Key] = textAt(Answer, "digest");
+  }
+  return Digests[Key];
+}
+
+Expected<json::Object> TritonBuild::probe(Fusion Switch,
+                                          json::Array Patterns) const {
+  json::Object Request = requestFor(Switch);
+  Request["probe"] = true;
+  Request["patterns"] = std::move(Patterns);
+  return Triton->ask(std::move(Request));
+}
+
+std::string TritonBuild::whyNoFusion(Fusion Switch) const {
+  bool Fuses = Switch == Fusion::AsConfigured
+                   ? Original.getBoolean("fuses") == true
+                   : Switch == Fusion::On;
+  return Fuses ? "" : "enable_fp_fusion=False";
+}
+
+std::vector<bundle::Field> TritonBuild::fields() const {
+  std::vector<bundle::Field> Fields;
+  for (const json::Value &Item : itemsAt(Original, "parameters")) {
+    const json::Object &Parameter = fieldsIn(Item);
+    bool IsPointer = Parameter.getBoolean("pointer") == true;
+    Fields.push_back(
+        {textAt(Parameter, "name"), Fields.size(), 0,
+         static_cast<uint64_t>(Parameter.getInteger("size").value_or(0)),
+         IsPointer, textAt(Parameter, "type")});
+  }
+  return Fields;
+}
+
+} // namespace fpin

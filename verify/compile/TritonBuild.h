@@ -1,0 +1,103 @@
+// One specialisation of a Triton kernel, under the user's own Triton.
+#ifndef FPIN_VERIFY_COMPILE_TRITONBUILD_H
+#define FPIN_VERIFY_COMPILE_TRITONBUILD_H
+
+#include "support/Python.h"
+#include "verify/bundle/Bundle.h"
+#include "verify/compile/Build.h"
+
+namespace fpin {
+
+struct Specialisation {
+  enum OriginType : uint8_t { Recorded, Given, Inferred };
+
+  /// A real path, and the kernel's name in that file.
+  std::string File, Kernel;
+  /// Its "arguments" and "options", which only the Python side reads.
+  llvm::json::Object Settings;
+  OriginType Origin = Inferred;
+  /// It may never run, and so need not compile: an autotuner's candidate.
+  bool Optional = false;
+  /// What the user's program launched it on, if there was a GPU.
+  std::vector<bundle::Launch> Launches = {};
+  /// The command of this run made it.
+  bool WasLaunched = false;
+};
+
+inline llvm::StringRef nameOf(Specialisation::OriginType Origin) {
+  return std::array{"recorded", "given", "inferred"}[Origin];
+}
+
+/// Starts \p Program with fpin's modules, to read source alone. \p Revised
+/// stands in for files on disk.
+llvm::Expected<std::unique_ptr<Python>>
+startPython(const std::string &Program, const FileTexts &Revised = {});
+/// The same with Triton. Code that asks for its target while
+/// it is imported is told \p Architecture.
+llvm::Expected<std::unique_ptr<Python>>
+startTriton(const std::string &Program, llvm::StringRef Architecture,
+            const Snapshot &Revised = {},
+            unsigned TimeLimit = DefaultTimeLimitSeconds);
+
+/// Whether that failed for want of a Python with a Triton that fpin supports.
+inline bool lacksTriton(llvm::StringRef Why) {
+  return Why.contains("cannot import Triton") ||
+         Why.contains("and fpin needs") || Why.starts_with("cannot run ");
+}
+
+class TritonBuild : public Build {
+public:
+  /// Also compiles the original, to learn what it calls and how ptxas is run.
+  static llvm::Expected<std::unique_ptr<TritonBuild>>
+  create(Specialisation Spec, std::string Architecture, Python &Triton,
+         const Cache &Store);
+
+  llvm::Expected<Assembly> compile(const FileTexts &Edited,
+                                   Variant How) const override;
+  /// The tagged "ptx", and the "sites" that its tags number; and the "matches"
+  /// of \p Patterns, each a text and its origin, or null.
+  llvm::Expected<llvm::json::Object>
+  probe(Fusion Switch, llvm::json::Array Patterns = {}) const;
+
+  /// Of the text of the kernel and of all that it calls, without line numbers.
+  llvm::Expected<std::string> digestOf(const FileTexts &Edited) const;
+
+  std::string whyNoFusion(Fusion Switch) const override;
+  bool isRevised(const std::string &File) const override {
+    return llvm::is_contained(textsAt(Triton->about(), "revised"), File);
+  }
+  bool runsInLockstep() const override { return true; }
+
+  const Specialisation &spec() const { return Spec; }
+  std::string interpreter() const { return textAt(Triton->about(), "python"); }
+  /// As --signature takes it.
+  std::string signature() const { return textAt(Original, "signature"); }
+  /// The parameters that remain at run time. Empty if fpin cannot launch it.
+  std::vector<bundle::Field> fields() const;
+  /// The largest of its constants that could be the size of a block.
+  uint64_t blockSize() const {
+    return Original.getInteger("block_size").value_or(1);
+  }
+
+protected:
+  llvm::Expected<std::string> nvdisasm() const override {
+    return textAt(Triton->about(), "nvdisasm");
+  }
+
+private:
+  TritonBuild(Specialisation Given, Python &Triton, const Cache &Store)
+      : Build(Given.File, realPath("."), Store), Spec(std::move(Given)),
+        Triton(&Triton) {}
+  llvm::json::Object requestFor(Fusion Switch,
+                                const FileTexts &Edited = {}) const;
+
+  Specialisation Spec;
+  Python *Triton;
+  llvm::json::Object Original;
+  /// By a digest of the overlay.
+  mutable std::map<std::string, std::string> Digests;
+};
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,171 @@
+#include "verify/isa/Cubin.h"
+#include "support/Cache.h"
+#include "verify/isa/Ptx.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Object/ELF.h"
+#include "llvm/Support/Endian.h"
+#include <set>
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+using Elf = object::ELF64LEFile;
+
+struct Symbol {
+  std::string Name;
+  const Elf::Elf_Sym *Entry;
+};
+
+constexpr unsigned InstructionBytes = 16;
+/// In a symbol's st_other.
+constexpr unsigned KernelMark = 0x10;
+
+Expected<std::vector<Symbol>> symbolsOf(const Elf &File,
+                                        Elf::Elf_Shdr_Range Sections) {
+  std::vector<Symbol> Symbols;
+  for (const Elf::Elf_Shdr &Section : Sections) {
+    if (Section.sh_type != ELF::SHT_SYMTAB)
+      continue;
+    FPIN_TRY(Names, File.getStringTableForSymtab(Section));
+    FPIN_TRY(Entries, File.symbols(&Section));
+    for (const Elf::Elf_Sym &Entry : Entries) {
+      FPIN_TRY(Name, Entry.getName(Names));
+      Symbols.push_back({ptx::stableName(Name), &Entry});
+    }
+  }
+  return Symbols;
+}
+
+/// Relocations name their symbols by an index, which any edit may move.
+Expected<std::string> describeRelocations(const Elf &File,
+                                          const Elf::Elf_Shdr &Section,
+                                          ArrayRef<Symbol> Symbols) {
+  std::string Text;
+  auto Describe = [&](const auto &Entry, int64_t Addend) {
+    uint32_t Index = Entry.getSymbol(false);
+    Text += (Twine(static_cast<uint64_t>(Entry.r_offset)) + " " +
+             Twine(Entry.getType(false)) + " " +
+             (Index < Symbols.size() ? Symbols[Index].Name : "?") + " " +
+             Twine(Addend) + ";")
+                .str();
+  };
+  if (Section.sh_type == ELF::SHT_RELA) {
+    FPIN_TRY(Entries, File.relas(Section));
+    for (const Elf::Elf_Rela &Entry : Entries)
+      Describe(Entry, Entry.r_addend);
+  } else {
+    FPIN_TRY(Entries, File.rels(Section));
+    for (const Elf::Elf_Rel &Entry : Entries)
+      Describe(Entry, 0);
+  }
+  return Text;
+}
+
+/// .nv.info is a list of (format, attribute, size) headers; those of format 4
+/// are followed by that many bytes.
+void readCosts(ArrayRef<uint8_t> Info, ArrayRef<Symbol> Symbols,
+               std::map<std::string, Cost> &Costs) {
+  constexpr uint8_t FrameSize = 0x11, RegisterCount = 0x2f;
+  using namespace support::endian;
+  while (Info.size() >= 4) {
+    size_t Size = Info[0] == 4 ? read16le(&Info[2]) : 0;
+    if (Info.size() < 4 + Size)
+      return;
+    if (Size == 8 && read32le(&Info[4]) < Symbols.size()) {
+      Cost &Of = Costs[Symbols[read32le(&Info[4])].Name];
+      if (Info[1] == RegisterCount)
+        Of.Registers = read32le(&Info[8]);
+      else if (Info[1] == FrameSize)
+        Of.StackBytes = read32le(&Info[8]);
+    }
+    Info = Info.drop_front(4 + Size);
+  }
+}
+
+unsigned countInstructions(ArrayRef<uint8_t> Text) {
+  // Code is padded to its alignment with NOPs, whose opcode is 0x918.
+  unsigned Count = 0;
+  for (size_t At = 0; At + InstructionBytes <= Text.size();
+       At += InstructionBytes)
+    Count += (support::endian::read16le(&Text[At]) & 0xfff) != 0x918;
+  return Count;
+}
+
+} // namespace
+
+Expected<Cubin> Cubin::parse(std::string Bytes) {
+  Cubin Result;
+  Result.Bytes = std::move(Bytes);
+  FPIN_TRY(File, Elf::create(Result.Bytes));
+  FPIN_TRY(Sections, File.sections());
+  FPIN_TRY(Symbols, symbolsOf(File, Sections));
+
+  std::set<std::string> Kernels;
+  std::set<std::string> Shared;
+  for (const Symbol &S : Symbols)
+    if (S.Entry->getType() == ELF::STT_FUNC && S.Entry->st_other & KernelMark)
+      Kernels.insert(S.Name);
+
+  std::map<std::string, std::set<std::string>> Parts;
+  for (auto [Index, Section] : enumerate(Sections)) {
+    FPIN_TRY(FullName, File.getSectionName(Section));
+    std::string Name = ptx::stableName(FullName), Description;
+    StringRef Kind = Name;
+    bool Relocates = Kind.consume_front(".rela") || Kind.consume_front(".rel");
+    bool IsOwned =
+        Kind.starts_with(".text.") || Kind.starts_with(".nv.constant") ||
+        Kind.starts_with(".nv.shared.") || Kind.starts_with(".nv.local.");
+    if (!IsOwned && !Kind.starts_with(".nv.global") && Kind != ".nv.info")
+      continue;
+    // Older toolkits give shared and global memory types of their own.
+    bool HasBytes = Section.sh_type != ELF::SHT_NOBITS &&
+                    !Kind.starts_with(".nv.shared.") && Kind != ".nv.global";
+    FPIN_TRY(Contents,
+             HasBytes ? File.getSectionContents(Section) : ArrayRef<uint8_t>());
+    if (Kind == ".nv.info") {
+      readCosts(Contents, Symbols, Result.Costs);
+      continue;
+    }
+    if (Relocates) {
+      FPIN_TRY(Relocations, describeRelocations(File, Section, Symbols));
+      Description = Relocations;
+    } else {
+      Description =
+          std::to_string(Section.sh_size) + toStringRef(Contents).str();
+    }
+    Kind.consume_front(".nv");
+    std::string Owner =
+        IsOwned ? Kind.drop_front().split('.').second.str() : "";
+    if (Kind.starts_with(".text.") && !Relocates)
+      Result.Costs[Owner].Instructions = countInstructions(Contents);
+    if (Relocates && Description.empty())
+      continue;
+    Parts[Owner].insert(digest({Name, Description}));
+    if (Kernels.contains(Owner))
+      continue;
+    Shared.insert(digest({Name, Description}));
+    // The host finds a variable by its name, so the layout counts too.
+    for (const Symbol &S : Symbols)
+      if (S.Entry->st_shndx == Index && !Relocates)
+        Shared.insert(digest({Name, S.Name, std::to_string(S.Entry->st_value),
+                              std::to_string(S.Entry->st_size)}));
+  }
+  for (const auto &[Owner, Digests] : Parts)
+    Result.Code[Owner] = join(Digests, "");
+  Result.SharedData = digest({join(Shared, "")});
+  return Result;
+}
+
+std::string Cubin::codeOf(StringRef Function) const {
+  auto It = Code.find(ptx::stableName(Function));
+  return It == Code.end() ? "" : It->second;
+}
+
+Cost Cubin::costOf(StringRef Function) const {
+  auto It = Costs.find(ptx::stableName(Function));
+  return It == Costs.end() ? Cost() : It->second;
+}
+
+} // namespace fpin

@@ -1,0 +1,163 @@
+#include "verify/isa/Sass.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+
+using namespace llvm;
+
+namespace fpin::sass {
+namespace {
+
+/// The 7 of "-|R7|.reuse".
+std::optional<unsigned> registerOf(StringRef Operand) {
+  Operand = Operand.ltrim("-|~");
+  unsigned Number = 0;
+  if (!Operand.consume_front("R") || Operand.consumeInteger(10, Number))
+    return std::nullopt;
+  return Number;
+}
+
+bool writes(const Instruction &I, unsigned Register) {
+  const auto *Result = find_if_not(
+      I.Operands, [](StringRef Operand) { return Operand.starts_with("P"); });
+  // A comparison has only predicates as results.
+  if (Result == I.Operands.end() || I.opcode().ends_with("SETP") ||
+      I.opcode() == "FCHK")
+    return false;
+  unsigned Count = 1;
+  if (I.Mnemonic.contains(".128") || I.opcode().ends_with("MMA") ||
+      I.opcode() == "LDSM")
+    Count = 4;
+  else if (I.Mnemonic.contains(".64") || I.Mnemonic.contains(".WIDE") ||
+           I.opcode().starts_with("D") || I.Mnemonic.starts_with("F2F.F64"))
+    Count = 2;
+  std::optional<unsigned> First = registerOf(*Result);
+  return First && *First <= Register && Register < *First + Count;
+}
+
+} // namespace
+
+Arithmetic Instruction::arithmetic() const {
+  StringRef Name = opcode();
+  // Since sm_100 some of these also run on the uniform datapath.
+  Name.consume_front("U");
+  Name.consume_back("32I");
+  Name.consume_back("_");
+  Name.consume_back("2");
+  if (Name.size() != 4 || !StringRef("FDH").contains(Name[0]))
+    return Arithmetic::None;
+  if (Name.ends_with("MUL"))
+    return Arithmetic::Multiply;
+  if (Name.ends_with("ADD"))
+    return Mnemonic.starts_with("HADD2.F32") ? Arithmetic::None
+                                             : Arithmetic::Add;
+  if (!Name.ends_with("FMA") || Operands.size() < 4)
+    return Arithmetic::None;
+  if (Name[0] != 'H')
+    return Arithmetic::Fma;
+  // HFMA2 also stands in for a move, an addition and a multiplication.
+  if (Operands[1] == "-RZ" && Operands[2] == "RZ")
+    return Arithmetic::None;
+  if (Operands[2] == "1" && Operands[3] == "1")
+    return Arithmetic::Add;
+  return Operands.back().starts_with("-RZ") ? Arithmetic::Multiply
+                                            : Arithmetic::Fma;
+}
+
+unsigned Instruction::laneWidth() const {
+  StringRef Name = opcode().ltrim('U');
+  return Name.starts_with("H") ? 16 : Name.starts_with("D") ? 64 : 32;
+}
+
+bool Instruction::isPacked() const {
+  if (laneWidth() != 16)
+    return opcode().ends_with("2");
+  // A scalar half is spread over both lanes of every register that it reads.
+  return any_of(drop_begin(Operands), [](StringRef Operand) {
+    return registerOf(Operand) && !Operand.contains(".H0_H0") &&
+           !Operand.contains(".H1_H1");
+  });
+}
+
+StringRef Instruction::scale() const {
+  for (StringRef Modifier : split(Mnemonic, '.'))
+    if (arithmetic() == Arithmetic::Multiply &&
+        is_contained({"D2", "D4", "D8", "M2", "M4", "M8"}, Modifier))
+      return Modifier;
+  return "";
+}
+
+Listing::Listing(std::string Source)
+    : Text(std::make_unique<std::string>(std::move(Source))) {
+  StringMap<unsigned> Labels;
+  unsigned PtxLine = 0;
+  bool Internal = false, FallsThrough = false;
+  for (StringRef Raw : split(*Text, '\n')) {
+    StringRef Line = Raw.trim();
+    if (Line.starts_with("//## File")) {
+      StringRef Number = Line.split("\", line ").second;
+      if (Number.consumeInteger(10, PtxLine) || PtxLine > INT32_MAX)
+        PtxLine = 0;
+    } else if (Line.consume_back(":")) {
+      Labels[Line] = Instructions.size();
+      if (!Line.starts_with(".L")) {
+        Internal = Line.contains("$__cuda_");
+        FallsThrough = false;
+      }
+    } else if (Line.starts_with("/*") && Line.consume_back(";")) {
+      Instruction &I = Instructions.emplace_back();
+      Line = I.Text = Line.split("*/").second.trim();
+      I.Guarded = Line.starts_with("@");
+      if (I.Guarded)
+        Line = Line.split(' ').second.ltrim();
+      std::tie(I.Mnemonic, Line) = Line.split(' ');
+      for (StringRef Operand : split(Line, ','))
+        I.Operands.push_back(Operand.trim());
+      I.PtxLine = Internal ? 0 : PtxLine;
+      ByLine[I.PtxLine].push_back(Instructions.size() - 1);
+      if (FallsThrough)
+        I.Predecessors.push_back(Instructions.size() - 2);
+      FallsThrough = I.Guarded || I.Operands.size() > 1 ||
+                     !is_contained({"BRA", "EXIT"}, I.Mnemonic);
+    }
+  }
+  for (auto [Index, I] : enumerate(Instructions)) {
+    StringRef Target = I.Text.split("`(").second.split(')').first;
+    auto It = Labels.find(Target);
+    if (I.opcode() == "BRA" && It != Labels.end() &&
+        It->second < Instructions.size())
+      Instructions[It->second].Predecessors.push_back(Index);
+  }
+}
+
+ArrayRef<unsigned> Listing::atLine(unsigned PtxLine) const {
+  auto It = ByLine.find(PtxLine);
+  return It == ByLine.end() ? ArrayRef<unsigned>() : ArrayRef(It->second);
+}
+
+std::set<unsigned> Listing::addendLines(unsigned Index) const {
+  std::set<unsigned> Lines;
+  std::set<std::pair<unsigned, unsigned>> Seen;
+  std::vector<std::pair<unsigned, unsigned>> Work;
+  auto LookBefore = [&](unsigned At, std::optional<unsigned> Register) {
+    for (unsigned Before : Instructions[At].Predecessors)
+      if (Register && Seen.emplace(Before, *Register).second)
+        Work.emplace_back(Before, *Register);
+  };
+  LookBefore(Index, registerOf(Instructions[Index].Operands.back()));
+  while (!Work.empty()) {
+    auto [At, Register] = Work.back();
+    Work.pop_back();
+    const Instruction &I = Instructions[At];
+    bool Writes = writes(I, Register);
+    if (Writes && (I.Mnemonic == "MOV" || I.Mnemonic.starts_with("IMAD.MOV")))
+      LookBefore(At, registerOf(I.Operands.back()));
+    else if (Writes)
+      Lines.insert(I.PtxLine);
+    if (!Writes || I.Guarded)
+      LookBefore(At, Register);
+  }
+  return Lines;
+}
+
+} // namespace fpin::sass

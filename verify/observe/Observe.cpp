@@ -1,0 +1,131 @@
+#include "verify/observe/Observe.h"
+#include "support/Files.h"
+#include "verify/isa/Opcodes.h"
+#include "verify/isa/Symbols.h"
+#include "verify/observe/Sums.h"
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+Expected<std::vector<MachineSum>>
+sumsOf(Compiled &C, const ptx::Function *Kernel, bool InLockstep) {
+  std::vector<MachineSum> Sums;
+  if (!Kernel)
+    return Sums;
+  for (const ptx::Function *F : reachOf(C.ptx(), *Kernel).Functions) {
+    FPIN_TRY(Of, C.subject(*F));
+    Of.InLockstep &= InLockstep;
+    appendSums(Of, Sums);
+  }
+  return Sums;
+}
+
+const ptx::Instruction &instructionOf(const MachineSum &Sum) {
+  return Sum.Function->Instructions[Sum.Instruction];
+}
+
+SumUse useOf(const Tagged &Tag, const SumMatch &Match) {
+  const MachineSum &Real = *Match.Other;
+  SumUse Use;
+  Use.Site = Tag.Number / 2;
+  constexpr unsigned KeyBits = 28;
+  Use.Instance = Tag.Instance & maskTrailingOnes<unsigned>(KeyBits);
+  Use.Lane = Tag.Instance >> KeyBits;
+  Use.Instruction = Real.ref();
+  Use.Width = widthOf(Real.Format);
+  Use.Loose = isLooseSum(instructionOf(Real));
+  Use.Indifferent = Real.Indifferent;
+  Use.Fragile = Real.Fragile;
+  // Where the two operands look alike, guess the left one, as compilers do.
+  unsigned Flip = Match.Swapped
+                      ? (Tag.Number % 2) ^ Tag.Operand ^ *Match.Swapped
+                      : Real.FusedOperand.value_or(0);
+  if (Real.FusedOperand)
+    Use.FusedSide = *Real.FusedOperand ^ Flip;
+  for (unsigned Operand : {0, 1}) {
+    Use.IsProduct[Operand ^ Flip] = Real.IsProduct[Operand];
+    Use.CouldFuse[Operand ^ Flip] = Real.LooseProduct[Operand].has_value();
+  }
+  return Use;
+}
+
+} // namespace
+
+Expected<KernelObservation> observe(Compiled &Reference,
+                                    const ptx::Function &Kernel,
+                                    const ptx::Module &Probe,
+                                    function_ref<bool(unsigned)> IsCall) {
+  FPIN_TRY(Real, sumsOf(Reference, &Kernel, /*InLockstep=*/false));
+  std::vector<MachineSum> Probed;
+  const Contractions None;
+  if (const ptx::Function *Twin = counterpartOf(Kernel, Probe))
+    for (const ptx::Function *F : reachOf(Probe, *Twin).Functions)
+      appendSums({Probe, *F, None}, Probed,
+                 [&](unsigned Tag) { return IsCall(Tag / 2); });
+
+  StringMap<std::string> RealPaths;
+  auto PositionsOf = [&](const ptx::Instruction &I) {
+    std::vector<Position> Positions = Probe.positionsOf(I);
+    for (Position &P : Positions) {
+      std::string &Path = RealPaths[P.File];
+      if (Path.empty())
+        Path = realPath(P.File, Reference.build().directory());
+      P.File = Path;
+    }
+    return Positions;
+  };
+
+  KernelObservation Result;
+  for (auto [Sum, Matches] : zip(Probed, pairSums(Probed, Real)))
+    for (const SumMatch &Match : Matches) {
+      if (Sum.Tag) {
+        SumUse Use = useOf(*Sum.Tag, Match);
+        Use.Callers = PositionsOf(instructionOf(Sum));
+        Result.Sums[Use.Instruction].Sites.insert(Use.Site);
+        Result.Uses.push_back(std::move(Use));
+      } else if (!Match.Other->FusedOperand) {
+        std::vector<Position> Own = PositionsOf(instructionOf(Sum));
+        for (std::optional<unsigned> Product : Sum.LooseProduct) {
+          std::vector<Position> Made =
+              Product ? PositionsOf(Sum.Function->Instructions[*Product]) : Own;
+          // The insides of a library call all have the position of the call.
+          if (!Made.empty() && Made != Own)
+            Result.ProductsBeyondSites[Made[0]].insert(Match.Other->ref());
+        }
+      }
+    }
+  for (auto [Sum, Matches] : zip(Real, pairSums(Real, Probed)))
+    for (const SumMatch &Match : Matches) {
+      Provenance &From = Result.Sums[Sum.ref()];
+      if (From.Positions.empty())
+        From.Positions = PositionsOf(instructionOf(*Match.Other));
+      if (Match.Other->Tag)
+        From.Sites.insert(Match.Other->Tag->Number / 2);
+    }
+  return Result;
+}
+
+Expected<std::vector<InstructionRef>>
+movedSums(Compiled &Old, const ptx::Function &Kernel, Compiled &New) {
+  FPIN_TRY(Before, sumsOf(Old, &Kernel, /*InLockstep=*/true));
+  FPIN_TRY(After,
+           sumsOf(New, counterpartOf(Kernel, New.ptx()), /*InLockstep=*/true));
+  std::vector<InstructionRef> Moved;
+  for (auto [Sum, Matches] : zip(Before, pairSums(Before, After))) {
+    auto Differs = [&Sum = Sum](const SumMatch &Match) {
+      std::optional<unsigned> Now = Match.Other->FusedOperand;
+      if (Sum.Indifferent || Match.Other->Indifferent)
+        return false;
+      if (!Now || !Sum.FusedOperand)
+        return Now != Sum.FusedOperand;
+      return Match.Swapped && (*Now ^ *Match.Swapped) != *Sum.FusedOperand;
+    };
+    if (!Matches.empty() && all_of(Matches, Differs))
+      Moved.push_back(Sum.ref());
+  }
+  return Moved;
+}
+
+} // namespace fpin

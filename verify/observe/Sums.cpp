@@ -1,0 +1,207 @@
+#include "verify/observe/Sums.h"
+#include "verify/isa/Opcodes.h"
+#include "verify/observe/Fragile.h"
+#include "verify/prover/Tracer.h"
+#include "llvm/ADT/Hashing.h"
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+constexpr unsigned Levels = std::tuple_size_v<Fingerprint>;
+using CarriedVariables = DenseMap<TermId, const Trace::Carried *>;
+
+uint64_t unordered(uint64_t A, uint64_t B) {
+  return hash_combine(std::min(A, B), std::max(A, B));
+}
+
+/// \p Deep holds this level's hashes of the arguments, \p Shallow the last's.
+uint64_t hashOf(const TermGraph &G, TermId Id, const CarriedVariables &Carried,
+                ArrayRef<uint64_t> Deep, ArrayRef<uint64_t> Shallow) {
+  const Term &T = G[Id];
+  if (T.Kind == Op::Negate || T.Kind == Op::Flush)
+    return Deep[T.Args[0]];
+  if (T.Kind == Op::Multiply)
+    return unordered(Deep[T.Args[0]], Deep[T.Args[1]]);
+  // One build may carry or choose two halves at once, and the other each alone.
+  if (Op Whole = T.Kind == Op::Extract ? G[T.Args[0]].Kind : T.Kind;
+      T.Width == 16 && (Whole == Op::Carried || Whole == Op::Select))
+    return hash_value(Whole);
+  // One build may know the state space of a pointer that the other does not.
+  if (T.Kind == Op::Load && Shallow.empty())
+    return hash_combine(T.Kind, T.Width);
+  uint64_t Hash = hash_combine(T.Kind, T.Width, T.Name,
+                               T.Kind == Op::Constant ? T.Value : 0);
+  if (Shallow.empty() || T.Kind == Op::Store || T.Kind == Op::Threads)
+    return Hash;
+  if (const Trace::Carried *V = Carried.lookup(Id))
+    return hash_combine(Hash, Shallow[V->Initial]);
+  if (T.Kind == Op::Select)
+    return hash_combine(Hash,
+                        unordered(Shallow[T.Args[1]], Shallow[T.Args[2]]));
+  if (TermGraph::isSymmetric(T))
+    return hash_combine(Hash,
+                        unordered(Shallow[T.Args[0]], Shallow[T.Args[1]]));
+  if (T.Kind == Op::Linear) {
+    for (size_t I = 0; I < T.Args.size(); I += 2)
+      Hash += hash_combine(Shallow[T.Args[I]], Deep[T.Args[I + 1]]);
+    return hash_combine(Hash, T.Value);
+  }
+  for (TermId Arg :
+       drop_begin(T.Args, T.Kind == Op::Load || T.Kind == Op::Effect))
+    Hash = hash_combine(Hash, Shallow[Arg]);
+  return T.Kind == Op::Extract ? uint64_t(hash_combine(Hash, T.Value)) : Hash;
+}
+
+TermId withoutSign(const TermGraph &G, TermId Id) {
+  while (G[Id].Kind == Op::Negate || G[Id].Kind == Op::Flush)
+    Id = G[Id].Args[0];
+  return Id;
+}
+
+/// Another compiler may move a sum into the arms of a choice, or peel a loop.
+std::optional<unsigned> looseProductIn(const TermGraph &G, const Trace &T,
+                                       const CarriedVariables &Carried,
+                                       TermId Operand) {
+  SetVector<TermId> Reached;
+  Reached.insert(Operand);
+  for (size_t I = 0; I < Reached.size(); ++I) {
+    TermId Id = withoutSign(G, Reached[I]);
+    if (auto It = T.LooseProducts.find(Id); It != T.LooseProducts.end())
+      return It->second;
+    if (G[Id].Kind == Op::Select)
+      Reached.insert_range(drop_begin(G[Id].Args));
+    if (const Trace::Carried *V = Carried.lookup(Id))
+      Reached.insert_range(std::array{V->Initial, V->Next});
+  }
+  return std::nullopt;
+}
+
+/// The instruction whose result \p Step passes on. The halves of a packed
+/// operand come from one site.
+std::optional<unsigned> feederOf(const ptx::Function &F,
+                                 const ControlFlow &Flow, unsigned Step) {
+  const ptx::Operand &Source = F.Instructions[Step].Operands[1];
+  return Flow.writerOf(Source.Items.empty() ? Source : Source.Items[0], Step);
+}
+
+std::optional<Tagged> tagOf(const ptx::Function &F, const ControlFlow &Flow,
+                            unsigned Sum, bool IsFused,
+                            function_ref<bool(unsigned)> Outranks) {
+  const ptx::Instruction &I = F.Instructions[Sum];
+  std::optional<Tagged> Found;
+  // A tag keeps a product from fusing, so one on a factor is another site's.
+  for (unsigned Source = IsFused ? 3 : 1; Source < I.Operands.size();
+       ++Source) {
+    bool IsTagged = false;
+    for (std::optional<unsigned> At = Flow.writerOf(I.Operands[Source], Sum);
+         At; At = feederOf(F, Flow, *At)) {
+      const ptx::Instruction &Step = F.Instructions[*At];
+      if (std::optional<uint64_t> Tag = probeTagOf(Step)) {
+        // Only a call's tag can lie behind that of the operator that it calls.
+        if (Outranks(Lo_32(*Tag)) || (!Found && !IsTagged))
+          Found = {Lo_32(*Tag), Hi_32(*Tag), Source + 1 == I.Operands.size()};
+        IsTagged = true;
+      } else if (!is_contained({"mov", "neg", "cvt"}, Step.Opcode) ||
+                 Step.Operands.size() != 2) {
+        break;
+      }
+    }
+  }
+  return Found;
+}
+
+} // namespace
+
+void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
+                function_ref<bool(unsigned)> Outranks) {
+  const ptx::Function &F = Of.Function;
+  std::optional<ControlFlow> Flow = expectedToOptional(ControlFlow::analyse(F));
+  if (!Flow || !F.Defined)
+    return;
+  TermGraph G;
+  TraceOptions Options;
+  Options.Ptxas = &Of.Ptxas;
+  Options.SplitFma = true;
+  Options.InLockstep = Of.InLockstep;
+  TraceResult T = traceFunction(G, Of.Module, F, *Flow, Options);
+  erase_if(T.Sums, [&](const Trace::Sum &S) {
+    return G.asConstant(S.Operands[0]) && G.asConstant(S.Operands[1]);
+  });
+  CarriedVariables Carried;
+  for (const Trace::Loop &Loop : T.Loops)
+    for (const Trace::Carried &V : Loop.Variables)
+      Carried[V.Symbol] = &V;
+
+  size_t First = Into.size();
+  for (const Trace::Sum &S : T.Sums) {
+    MachineSum &New = Into.emplace_back(MachineSum{&F,
+                                                   S.Instruction,
+                                                   S.Format,
+                                                   {},
+                                                   S.FusedOperand,
+                                                   S.Indifferent,
+                                                   {},
+                                                   {},
+                                                   {}});
+    for (unsigned Side : {0, 1}) {
+      New.IsProduct[Side] =
+          G[withoutSign(G, S.Operands[Side])].Kind == Op::Multiply;
+      if (isLooseSum(F.Instructions[S.Instruction]))
+        New.LooseProduct[Side] =
+            looseProductIn(G, T, Carried, S.Operands[Side]);
+    }
+    if (Outranks)
+      New.Tag =
+          tagOf(F, *Flow, S.Instruction, S.FusedOperand.has_value(), Outranks);
+  }
+  for (auto [Sum, Kind] : zip(drop_begin(Into, First), fragilityOf(G, T)))
+    Sum.Fragile = Kind;
+  std::vector<uint64_t> Shallow;
+  for (unsigned Level = 0; Level < Levels && !T.Sums.empty(); ++Level) {
+    std::vector<uint64_t> Deep(G.size());
+    for (TermId Id = 1; Id < G.size(); ++Id)
+      Deep[Id] = hashOf(G, Id, Carried, Deep, Shallow);
+    for (auto [At, S] : enumerate(T.Sums))
+      for (unsigned Side : {0, 1})
+        Into[First + At].Operands[Side][Level] = Deep[S.Operands[Side]];
+    Shallow = std::move(Deep);
+  }
+}
+
+std::vector<std::vector<SumMatch>> pairSums(ArrayRef<MachineSum> From,
+                                            ArrayRef<MachineSum> To) {
+  // In a long unrolled loop many sums look alike; a few tell as much as all.
+  constexpr size_t MaxMatches = 32;
+  std::vector<std::vector<SumMatch>> Matches(From.size());
+  for (unsigned Level = Levels; Level-- > 0;) {
+    std::unordered_map<uint64_t, std::array<std::vector<size_t>, 2>> Alike;
+    for (unsigned Side : {0, 1})
+      for (auto [At, S] : enumerate(Side ? To : From))
+        Alike[hash_combine(S.Format, unordered(S.Operands[0][Level],
+                                               S.Operands[1][Level]))][Side]
+            .push_back(At);
+    for (const auto &[Ours, Theirs] : make_second_range(Alike))
+      for (auto [Rank, At] : enumerate(Ours)) {
+        if (!Matches[At].empty())
+          continue;
+        // Equally many pair up in order.
+        ArrayRef<size_t> Partners =
+            Ours.size() == Theirs.size()
+                ? ArrayRef(Theirs).slice(Rank, 1)
+                : ArrayRef(Theirs).take_front(MaxMatches);
+        const auto &[Left, Right] = From[At].Operands;
+        for (size_t Partner : Partners)
+          Matches[At].push_back(
+              {&To[Partner],
+               Left[Level] == Right[Level]
+                   ? std::nullopt
+                   : std::optional(Left[Level] !=
+                                   To[Partner].Operands[0][Level])});
+      }
+  }
+  return Matches;
+}
+
+} // namespace fpin

@@ -1,0 +1,54 @@
+// Lists a kernel's floating sums, and pairs them with those of another build.
+// The pairing is a hint for finding sites and blame. No verdict rests on it.
+#ifndef FPIN_VERIFY_OBSERVE_SUMS_H
+#define FPIN_VERIFY_OBSERVE_SUMS_H
+
+#include "verify/Observation.h"
+#include "verify/prover/Prover.h"
+
+namespace fpin {
+
+/// Hashes of how a value is computed, looking back further at each level. They
+/// ignore fusion, signs, branch conditions and the order of operands.
+using Fingerprint = std::array<uint64_t, 16>;
+
+struct Tagged {
+  unsigned Number, Instance;
+  /// The operand that carries it.
+  unsigned Operand;
+};
+
+struct MachineSum {
+  const ptx::Function *Function;
+  unsigned Instruction;
+  FloatFormat Format;
+  std::array<Fingerprint, 2> Operands;
+  std::optional<unsigned> FusedOperand;
+  bool Indifferent;
+  std::array<bool, 2> IsProduct;
+  /// The instruction of a product that is free to fuse into the sum.
+  std::array<std::optional<unsigned>, 2> LooseProduct;
+  /// A probe's tag on this sum.
+  std::optional<Tagged> Tag;
+  Fragility Fragile = Fragility::None;
+
+  InstructionRef ref() const { return {Function->Name.str(), Instruction}; }
+};
+
+/// \p Outranks tells which tag wins when an operand carries several.
+void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
+                llvm::function_ref<bool(unsigned Tag)> Outranks = nullptr);
+
+struct SumMatch {
+  const MachineSum *Other;
+  /// Whether its operands come in the other order; unset if they look alike.
+  std::optional<bool> Swapped;
+};
+
+/// For each sum of \p From, those of \p To that resemble it the furthest back.
+std::vector<std::vector<SumMatch>> pairSums(llvm::ArrayRef<MachineSum> From,
+                                            llvm::ArrayRef<MachineSum> To);
+
+} // namespace fpin
+
+#endif

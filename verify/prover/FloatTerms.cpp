@@ -1,0 +1,397 @@
+#include "verify/prover/FloatTerms.h"
+#include "verify/prover/IntegerTerms.h"
+#include "llvm/ADT/StringSwitch.h"
+#include <cmath>
+
+using namespace llvm;
+
+namespace fpin {
+
+const fltSemantics &semanticsOf(FloatFormat Format) {
+  switch (Format) {
+  case FloatFormat::Half:
+    return APFloat::IEEEhalf();
+  case FloatFormat::BFloat:
+    return APFloat::BFloat();
+  case FloatFormat::Single:
+    return APFloat::IEEEsingle();
+  case FloatFormat::Double:
+    return APFloat::IEEEdouble();
+  }
+  llvm_unreachable("not a format");
+}
+
+unsigned widthOf(FloatFormat Format) {
+  return APFloat::getSizeInBits(semanticsOf(Format));
+}
+
+uint64_t FloatMode::encode() const {
+  return static_cast<unsigned>(Format) | static_cast<unsigned>(Rounding) << 2 |
+         FlushToZero << 5 | NegatesProduct << 6;
+}
+
+FloatMode FloatMode::decode(uint64_t Bits) {
+  return {static_cast<FloatFormat>(Bits & 3),
+          static_cast<RoundingMode>(Bits >> 2 & 7), (Bits & 32) != 0,
+          (Bits & 64) != 0};
+}
+
+std::string FloatTerms::named(StringRef Operation) const {
+  return (Operation + "." + Twine(Mode.encode())).str();
+}
+
+TermId FloatTerms::node(Op Kind, ArrayRef<TermId> Args, bool NegatesProduct) {
+  FloatMode Own = Mode;
+  Own.NegatesProduct = NegatesProduct;
+  if (Kind == Op::Negate || Kind == Op::Flush)
+    Own = {Mode.Format};
+  return G.make(
+      {Kind, widthOf(Mode.Format), Own.encode(), SmallVector<TermId, 3>(Args)});
+}
+
+TermId FloatTerms::literal(double Value) {
+  APFloat Number(Value);
+  bool Lossy = false;
+  Number.convert(semanticsOf(Mode.Format), RoundingMode::NearestTiesToEven,
+                 &Lossy);
+  return G.constant(widthOf(Mode.Format),
+                    Number.bitcastToAPInt().getZExtValue());
+}
+
+std::optional<APFloat> FloatTerms::asConstant(TermId A) const {
+  std::optional<uint64_t> Bits = G.asConstant(A);
+  if (!Bits)
+    return std::nullopt;
+  APFloat Value(semanticsOf(Mode.Format), APInt(widthOf(Mode.Format), *Bits));
+  if (Mode.FlushToZero && Value.isDenormal())
+    return APFloat::getZero(Value.getSemantics(), Value.isNegative());
+  return Value;
+}
+
+std::optional<TermId> FloatTerms::folded(const APFloat &Value) {
+  // Whether a result at the edge is flushed before or after rounding is not
+  // documented, and neither is a NaN's payload.
+  if (Value.isNaN() || (Mode.FlushToZero &&
+                        (Value.isDenormal() || Value.isSmallestNormalized())))
+    return std::nullopt;
+  return G.constant(widthOf(Mode.Format),
+                    Value.bitcastToAPInt().getZExtValue());
+}
+
+TermId FloatTerms::negate(TermId A) {
+  const Term &T = G[A];
+  if (T.Kind == Op::Constant)
+    return G.constant(T.Width, T.Value ^ 1ULL << (T.Width - 1));
+  if (T.Kind == Op::Negate && FloatMode::decode(T.Value).Format == Mode.Format)
+    return T.Args[0];
+  return node(Op::Negate, {A});
+}
+
+TermId FloatTerms::flush(TermId A) {
+  if (!Mode.FlushToZero)
+    return A;
+  bool Negative = false;
+  TermId Size = magnitude(A, Negative);
+  const Term &T = G[Size];
+  FloatMode Made = FloatMode::decode(T.Value);
+  bool Rounded =
+      T.Kind == Op::Add || T.Kind == Op::Multiply || T.Kind == Op::Fma;
+  if (T.Kind != Op::Constant &&
+      !(Rounded && Made.FlushToZero && Made.Format == Mode.Format))
+    Size = node(Op::Flush, {Size});
+  return Negative ? negate(Size) : Size;
+}
+
+TermId FloatTerms::magnitude(TermId A, bool &Negative) {
+  if (std::optional<APFloat> Value = asConstant(A)) {
+    Negative ^= Value->isNegative();
+    return G.constant(G.width(A), abs(*Value).bitcastToAPInt().getZExtValue());
+  }
+  const Term &T = G[A];
+  // Sixteen bits do not say which format a flipped sign belongs to.
+  if (TermId Sign = literal(-0.0);
+      T.Kind == Op::Apply && T.Name == "xor.u" && is_contained(T.Args, Sign)) {
+    Negative = !Negative;
+    return magnitude(T.Args[T.Args[0] == Sign], Negative);
+  }
+  bool Removable =
+      T.Kind == Op::Negate || (T.Kind == Op::Flush && Mode.FlushToZero);
+  if (!Removable || FloatMode::decode(T.Value).Format != Mode.Format)
+    return A;
+  Negative ^= T.Kind == Op::Negate;
+  return magnitude(T.Args[0], Negative);
+}
+
+TermId FloatTerms::operand(TermId A) {
+  bool Negative = false;
+  TermId Size = magnitude(A, Negative);
+  return Negative ? negate(Size) : Size;
+}
+
+TermId FloatTerms::add(TermId A, TermId B) {
+  A = operand(A);
+  B = operand(B);
+  std::optional<APFloat> X = asConstant(A), Y = asConstant(B);
+  if (X && Y) {
+    X->add(*Y, Mode.Rounding);
+    if (std::optional<TermId> Result = folded(*X))
+      return *Result;
+  }
+  if (A == B)
+    return multiply(A, literal(2));
+  // Adding +0 would turn -0 into +0, so only -0 is neutral.
+  if (TermId Neutral = literal(-0.0);
+      isNearest() && (A == Neutral || B == Neutral))
+    return flush(A == Neutral ? B : A);
+  return node(Op::Add, {A, B});
+}
+
+TermId FloatTerms::multiply(TermId A, TermId B) {
+  if (std::optional<APFloat> X = asConstant(A), Y = asConstant(B); X && Y) {
+    X->multiply(*Y, Mode.Rounding);
+    if (std::optional<TermId> Result = folded(*X))
+      return *Result;
+  }
+  // Rounding up or down does not commute with a change of sign.
+  if (!isNearest())
+    return node(Op::Multiply, {operand(A), operand(B)});
+  bool Negative = false;
+  A = magnitude(A, Negative);
+  B = magnitude(B, Negative);
+  TermId One = literal(1);
+  TermId Size = A == One || B == One ? flush(A == One ? B : A)
+                                     : node(Op::Multiply, {A, B});
+  return Negative ? negate(Size) : Size;
+}
+
+std::optional<std::vector<APFloat>> FloatTerms::sizesOf(TermId A) const {
+  if (std::optional<APFloat> Value = asConstant(A))
+    return std::vector{abs(*Value)};
+  const Term &T = G[A];
+  FloatMode Own = FloatMode::decode(T.Value);
+  if (T.Kind == Op::Negate && Own.Format == Mode.Format)
+    return sizesOf(T.Args[0]);
+  if (T.Kind != Op::Select &&
+      (T.Kind != Op::Multiply || T.Value != Mode.encode()))
+    return std::nullopt;
+  constexpr size_t MaxSizes = 16;
+  auto Left = sizesOf(T.Args[T.Args.size() - 2]);
+  auto Right = Left ? sizesOf(T.Args.back()) : std::nullopt;
+  if (!Left || !Right || Left->size() * Right->size() > MaxSizes)
+    return std::nullopt;
+  std::vector<APFloat> Sizes;
+  for (const APFloat &X : *Left)
+    for (const APFloat &Y : *Right)
+      T.Kind == Op::Select ? append_values(Sizes, X, Y)
+                           : Sizes.push_back(X * Y);
+  return Sizes;
+}
+
+TermId FloatTerms::withAnyZero(TermId A) {
+  const Term &T = G[A];
+  FloatMode Own = FloatMode::decode(T.Value);
+  bool Negates = std::exchange(Own.NegatesProduct, false);
+  if (T.Kind < Op::Negate || T.Kind > Op::Fma ||
+      Own.encode() != FloatMode{Mode.Format}.encode())
+    return A;
+  FloatTerms Plain(G, Own);
+  TermId Zero = literal(0);
+  if (T.Kind == Op::Negate)
+    return negate(withAnyZero(T.Args[0]));
+  if (T.Kind == Op::Fma && T.Args[2] == Zero)
+    return Plain.multiply(Negates ? negate(T.Args[0]) : T.Args[0], T.Args[1]);
+  for (unsigned Side = 0; Side < 2 && T.Args.size() == 2; ++Side) {
+    if (T.Kind == Op::Add && T.Args[Side] == Zero)
+      return T.Args[1 - Side];
+    if (T.Kind == Op::Multiply && G.asConstant(T.Args[Side]))
+      return Plain.multiply(T.Args[Side], withAnyZero(T.Args[1 - Side]));
+  }
+  return A;
+}
+
+bool FloatTerms::fusionIsExact(TermId A, TermId B, TermId C) const {
+  // A float with an empty fraction is a power of two, a zero or an infinity,
+  // so the product is exact unless it leaves the normal range. Below it, an
+  // addend above 2^-100 absorbs it either way. Above it, it is at least 2^128,
+  // and an addend below 2^100 cannot bring it back.
+  constexpr unsigned FractionBits = 23;
+  constexpr int MaxExponent = 99;
+  IntegerTerms Integers(G);
+  auto HasNoFraction = [&](TermId Id) {
+    if (G[Id].Kind == Op::Negate &&
+        FloatMode::decode(G[Id].Value).Format == Mode.Format)
+      Id = G[Id].Args[0];
+    auto Sizes = sizesOf(Id);
+    return Integers.trailingZeros(Id) >= FractionBits ||
+           (Sizes && all_of(*Sizes, [](const APFloat &Size) {
+              return Size.isNormal() && Size.getExactLog2() != INT_MIN;
+            }));
+  };
+  // Added to zero, only a product that underflows to zero can change, in its
+  // sign. An approximate reciprocal is never subnormal.
+  auto NeverVanishes = [&](TermId Numerator, TermId Reciprocal) {
+    constexpr int MinExponent = -20;
+    auto Sizes = sizesOf(Numerator);
+    return G[Reciprocal].Name == "rcp.approx" && Sizes &&
+           all_of(*Sizes, [](const APFloat &Size) {
+             return Size.isNormal() && ilogb(Size) >= MinExponent;
+           });
+  };
+  std::optional<APFloat> Addend = asConstant(C);
+  if (Mode.Format != FloatFormat::Single || !isNearest() || !Addend)
+    return false;
+  if (Addend->isZero())
+    return !Mode.FlushToZero && (NeverVanishes(A, B) || NeverVanishes(B, A));
+  return Addend->isNormal() && std::abs(ilogb(*Addend)) <= MaxExponent &&
+         (HasNoFraction(A) || HasNoFraction(B));
+}
+
+TermId FloatTerms::fma(TermId A, TermId B, TermId C) {
+  std::optional<APFloat> X = asConstant(A), Y = asConstant(B),
+                         Z = asConstant(C);
+  if (X && Y && Z) {
+    X->fusedMultiplyAdd(*Y, *Z, Mode.Rounding);
+    if (std::optional<TermId> Result = folded(*X))
+      return *Result;
+  } else if (X && Y && X->multiply(*Y, Mode.Rounding) == APFloat::opOK) {
+    if (std::optional<TermId> Product = folded(*X))
+      return add(*Product, C);
+  }
+  if (isNearest() && Z && Z->isNegZero())
+    return multiply(A, B);
+  if (fusionIsExact(A, B, C))
+    return add(multiply(A, B), C);
+  bool Negative = false;
+  A = magnitude(A, Negative);
+  B = magnitude(B, Negative);
+  if (TermId One = literal(1); A == One || B == One) {
+    TermId Other = A == One ? B : A;
+    return add(Negative ? negate(Other) : Other, C);
+  }
+  return node(Op::Fma, {A, B, operand(C)}, Negative);
+}
+
+TermId FloatTerms::divide(TermId A, TermId B) {
+  if (std::optional<APFloat> X = asConstant(A), Y = asConstant(B); X && Y) {
+    X->divide(*Y, Mode.Rounding);
+    if (std::optional<TermId> Result = folded(*X))
+      return *Result;
+  }
+  bool Negative = false;
+  A = isNearest() ? magnitude(A, Negative) : operand(A);
+  B = isNearest() ? magnitude(B, Negative) : operand(B);
+  TermId Size = G.apply(named("div"), widthOf(Mode.Format), {A, B});
+  return Negative ? negate(Size) : Size;
+}
+
+TermId FloatTerms::squareRoot(TermId A) {
+  // Rounding a double's root again to float gives the correctly rounded one.
+  if (std::optional<APFloat> X = asConstant(A);
+      X && isNearest() && !X->isNaN() && !X->isNegative())
+    return literal(std::sqrt(X->convertToDouble()));
+  return G.apply(named("sqrt"), widthOf(Mode.Format), {operand(A)});
+}
+
+TermId FloatTerms::absolute(TermId A) {
+  bool Negative = false;
+  A = magnitude(A, Negative);
+  if (std::optional<APFloat> X = asConstant(A); X && !X->isNaN())
+    return A;
+  return G.apply(named("abs"), widthOf(Mode.Format), {A});
+}
+
+TermId FloatTerms::extremum(bool Maximum, TermId A, TermId B) {
+  A = operand(A);
+  B = operand(B);
+  if (std::optional<APFloat> X = asConstant(A), Y = asConstant(B);
+      X && Y && (*X < *Y || *Y < *X))
+    return (*X < *Y) == Maximum ? B : A;
+  return G.applySymmetric(named(Maximum ? "max" : "min"), widthOf(Mode.Format),
+                          A, B);
+}
+
+TermId FloatTerms::saturate(TermId A) {
+  if (std::optional<APFloat> X = asConstant(A); X && X->isNormal())
+    return literal(std::clamp(X->convertToDouble(), 0.0, 1.0));
+  return G.apply(named("sat"), widthOf(Mode.Format), {operand(A)});
+}
+
+TermId FloatTerms::approximateReciprocal(TermId A) {
+  A = operand(A);
+  // cicc and ptxas both fold a constant to the nearest reciprocal, not to what
+  // the hardware would approximate.
+  if (std::optional<APFloat> X = asConstant(A); X && X->isNormal())
+    if (TermId Result = divide(literal(1), A); G.asConstant(Result))
+      return Result;
+  return reciprocalAtRunTime(A);
+}
+
+TermId FloatTerms::reciprocalAtRunTime(TermId A) {
+  // ptxas cancels two approximate reciprocals when it sees them together.
+  bool Negative = false;
+  const Term &Inner = G[magnitude(A, Negative)];
+  if (Inner.Kind == Op::Apply && Inner.Name == "rcp.approx")
+    return G.unknown(widthOf(Mode.Format), {A});
+  return G.apply("rcp.approx", widthOf(Mode.Format), {A});
+}
+
+TermId FloatTerms::convert(TermId A, FloatFormat From) {
+  // In a conversion, .ftz concerns only the side that is a float.
+  FloatTerms Source(G, {From, Mode.Rounding,
+                        Mode.FlushToZero && From == FloatFormat::Single});
+  if (std::optional<APFloat> X = Source.asConstant(A)) {
+    bool Lossy = false;
+    X->convert(semanticsOf(Mode.Format), Mode.Rounding, &Lossy);
+    if (std::optional<TermId> Result = folded(*X))
+      return *Result;
+  }
+  bool Negative = false;
+  A = isNearest() ? Source.magnitude(A, Negative) : A;
+  TermId Size = G.apply(named(Source.named("cvt")), widthOf(Mode.Format), {A});
+  return Negative ? negate(Size) : Size;
+}
+
+TermId FloatTerms::convertInteger(TermId A, bool Signed) {
+  if (std::optional<uint64_t> Bits = G.asConstant(A)) {
+    APFloat Value(semanticsOf(Mode.Format));
+    Value.convertFromAPInt(APInt(G.width(A), *Bits), Signed, Mode.Rounding);
+    if (std::optional<TermId> Result = folded(Value))
+      return *Result;
+  }
+  return G.apply(named(Signed ? "cvt.s" : "cvt.u"), widthOf(Mode.Format), {A});
+}
+
+std::optional<Condition> FloatTerms::compare(StringRef Relation, TermId A,
+                                             TermId B) {
+  StringRef Opposite = StringSwitch<StringRef>(Relation)
+                           .Case("geu", "lt")
+                           .Case("gtu", "le")
+                           .Case("leu", "gt")
+                           .Case("ltu", "ge")
+                           .Case("neu", "eq")
+                           .Case("equ", "ne")
+                           .Case("nan", "num")
+                           .Default("");
+  if (!Opposite.empty())
+    return G.Conditions.negate(compare(Opposite, A, B).value_or(Never));
+  if (Relation == "gt" || Relation == "ge")
+    return compare(Relation == "gt" ? "lt" : "le", B, A);
+  if (!is_contained({"lt", "le", "eq", "ne", "num"}, Relation))
+    return std::nullopt;
+  A = operand(A);
+  B = operand(B);
+  if (std::optional<APFloat> X = asConstant(A), Y = asConstant(B); X && Y) {
+    bool Holds = StringSwitch<bool>(Relation)
+                     .Case("lt", *X < *Y)
+                     .Case("le", *X <= *Y)
+                     .Case("eq", *X == *Y)
+                     .Case("ne", *X < *Y || *Y < *X)
+                     .Default(!X->isNaN() && !Y->isNaN());
+    return Holds ? Always : Never;
+  }
+  return G.condition(Relation.starts_with("l")
+                         ? G.apply(named(Relation), 1, {A, B})
+                         : G.applySymmetric(named(Relation), 1, A, B));
+}
+
+} // namespace fpin

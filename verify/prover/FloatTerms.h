@@ -1,0 +1,88 @@
+// Builds floating-point terms in a normal form. Every rule keeps every bit of
+// every result that is not a NaN: signed zeros, infinities and subnormals too.
+#ifndef FPIN_VERIFY_PROVER_FLOATTERMS_H
+#define FPIN_VERIFY_PROVER_FLOATTERMS_H
+
+#include "verify/prover/Terms.h"
+#include "llvm/ADT/APFloat.h"
+
+namespace fpin {
+
+enum class FloatFormat : uint8_t { Half, BFloat, Single, Double };
+
+const llvm::fltSemantics &semanticsOf(FloatFormat Format);
+unsigned widthOf(FloatFormat Format);
+
+struct FloatMode {
+  FloatFormat Format = FloatFormat::Single;
+  llvm::RoundingMode Rounding = llvm::RoundingMode::NearestTiesToEven;
+  /// Subnormal operands and results become zeros.
+  bool FlushToZero = false;
+  /// For an fma: the product is subtracted.
+  bool NegatesProduct = false;
+
+  uint64_t encode() const;
+  static FloatMode decode(uint64_t Bits);
+};
+
+class FloatTerms {
+public:
+  FloatTerms(TermGraph &G, FloatMode Mode) : G(G), Mode(Mode) {}
+
+  TermId literal(double Value);
+  /// The term's value as an operand, so flushed if the mode says so.
+  std::optional<llvm::APFloat> asConstant(TermId A) const;
+
+  /// Flips the sign and does nothing else.
+  TermId negate(TermId A);
+  /// The identity, unless the mode flushes.
+  TermId flush(TermId A);
+
+  TermId add(TermId A, TermId B);
+  TermId multiply(TermId A, TermId B);
+  TermId fma(TermId A, TermId B, TermId C);
+  TermId divide(TermId A, TermId B);
+  TermId squareRoot(TermId A);
+  TermId absolute(TermId A);
+  TermId extremum(bool Maximum, TermId A, TermId B);
+  TermId saturate(TermId A);
+  /// `rcp.approx.ftz.f32`.
+  TermId approximateReciprocal(TermId A);
+  /// The same, where no compiler can have folded it.
+  TermId reciprocalAtRunTime(TermId A);
+
+  /// To this mode's format.
+  TermId convert(TermId A, FloatFormat From);
+  TermId convertInteger(TermId A, bool Signed);
+
+  /// \p Relation is one of `setp`'s; nothing if it is not known.
+  std::optional<Condition> compare(llvm::StringRef Relation, TermId A,
+                                   TermId B);
+
+  /// \p A as the operand of a function that ignores the sign of a zero.
+  TermId withAnyZero(TermId A);
+
+  /// Whether fusing A * B + C cannot change its result.
+  bool fusionIsExact(TermId A, TermId B, TermId C) const;
+
+private:
+  /// Removes the signs and flushes that an operation can apply by itself.
+  TermId magnitude(TermId A, bool &Negative);
+  TermId operand(TermId A);
+  /// The sizes that \p A can have, if it is made of constants alone.
+  std::optional<std::vector<llvm::APFloat>> sizesOf(TermId A) const;
+  std::optional<TermId> folded(const llvm::APFloat &Value);
+  TermId node(Op Kind, llvm::ArrayRef<TermId> Args,
+              bool NegatesProduct = false);
+  std::string named(llvm::StringRef Operation) const;
+  bool isNearest() const {
+    return Mode.Rounding == llvm::RoundingMode::NearestTiesToEven;
+  }
+
+  TermGraph &G;
+  FloatMode Mode;
+};
+
+} // namespace fpin
+
+#endif

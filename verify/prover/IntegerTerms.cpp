@@ -1,0 +1,216 @@
+#include "verify/prover/IntegerTerms.h"
+#include "llvm/ADT/APInt.h"
+#include "llvm/ADT/STLExtras.h"
+#include <map>
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+struct LinearForm {
+  std::map<TermId, uint64_t> Coefficients;
+  uint64_t Constant = 0;
+
+  void add(const TermGraph &G, TermId Id, uint64_t Scale) {
+    const Term &T = G[Id];
+    if (T.Kind != Op::Constant && T.Kind != Op::Linear) {
+      Coefficients[Id] += Scale;
+      return;
+    }
+    Constant += T.Value * Scale;
+    for (size_t I = 0; I < T.Args.size(); I += 2)
+      Coefficients[T.Args[I]] += G[T.Args[I + 1]].Value * Scale;
+  }
+};
+
+std::optional<APInt> fold(StringRef Opcode, bool Signed, const APInt &A,
+                          const APInt &B) {
+  if (Opcode == "shl" || Opcode == "shr") {
+    // PTX clamps the amount to the width.
+    unsigned By = B.getLimitedValue(A.getBitWidth());
+    if (Opcode == "shl")
+      return A.shl(By);
+    return Signed ? A.ashr(By) : A.lshr(By);
+  }
+  if (Opcode == "and")
+    return A & B;
+  if (Opcode == "or")
+    return A | B;
+  if (Opcode == "xor")
+    return A ^ B;
+  if (Opcode == "min" || Opcode == "max")
+    return (Signed ? A.slt(B) : A.ult(B)) == (Opcode == "min") ? A : B;
+  if (B.isZero() || (Signed && A.isMinSignedValue()))
+    return std::nullopt;
+  if (Opcode == "div")
+    return Signed ? A.sdiv(B) : A.udiv(B);
+  // The sign of a remainder is left to the machine.
+  if (Signed && (A.isNegative() || B.isNegative()))
+    return std::nullopt;
+  return A.urem(B);
+}
+
+} // namespace
+
+TermId IntegerTerms::addScaled(TermId A, TermId B, uint64_t Scale) {
+  unsigned Width = G.width(A);
+  uint64_t Mask = maskTrailingOnes<uint64_t>(Width);
+  LinearForm Form;
+  Form.add(G, A, 1);
+  Form.add(G, B, Scale);
+  // Without a limit, a long chain of additions takes quadratic room.
+  constexpr size_t MaxAtoms = 64;
+  if (Form.Coefficients.size() > MaxAtoms)
+    return G.apply("add-scaled", Width, {A, B, G.constant(Width, Scale)});
+  Term Sum{Op::Linear, Width, Form.Constant & Mask};
+  for (auto [Atom, Coefficient] : Form.Coefficients)
+    if (Coefficient & Mask)
+      Sum.Args.append({Atom, G.constant(Width, Coefficient)});
+  if (Sum.Args.empty())
+    return G.constant(Width, Sum.Value);
+  if (Sum.Args.size() == 2 && !Sum.Value && G[Sum.Args[1]].Value == 1)
+    return Sum.Args[0];
+  return G.make(std::move(Sum));
+}
+
+TermId IntegerTerms::multiply(TermId A, TermId B) {
+  unsigned Width = G.width(A);
+  if (G.asConstant(A))
+    std::swap(A, B);
+  if (std::optional<uint64_t> Factor = G.asConstant(B))
+    return addScaled(G.constant(Width, 0), A, *Factor);
+  // Multiplying out makes (i + 1) * n and i * n + n one term.
+  constexpr size_t MaxProducts = 16;
+  LinearForm Left, Right;
+  Left.add(G, A, 1);
+  Right.add(G, B, 1);
+  if (Left.Coefficients.size() * Right.Coefficients.size() > MaxProducts)
+    return G.applySymmetric("mul", Width, A, B);
+  TermId Sum = addScaled(G.constant(Width, 0), B, Left.Constant);
+  for (auto [X, XScale] : Left.Coefficients) {
+    Sum = addScaled(Sum, X, XScale * Right.Constant);
+    for (auto [Y, YScale] : Right.Coefficients)
+      Sum =
+          addScaled(Sum, G.applySymmetric("mul", Width, X, Y), XScale * YScale);
+  }
+  return Sum;
+}
+
+TermId IntegerTerms::binary(StringRef Opcode, bool Signed, TermId A, TermId B) {
+  unsigned Width = G.width(A);
+  bool Symmetric = is_contained({"and", "or", "xor", "min", "max"}, Opcode);
+  if (Symmetric && G.asConstant(A))
+    std::swap(A, B);
+  if (std::optional<uint64_t> Right = G.asConstant(B)) {
+    if (std::optional<uint64_t> Left = G.asConstant(A))
+      if (std::optional<APInt> Folded = fold(
+              Opcode, Signed, APInt(Width, *Left), APInt(G.width(B), *Right)))
+        return G.constant(Width, Folded->getZExtValue());
+    if (Opcode == "shl")
+      return multiply(A, G.constant(Width, *Right < 64 ? 1ULL << *Right : 0));
+    if (Opcode == "or" &&
+        static_cast<unsigned>(bit_width(*Right)) <= trailingZeros(A))
+      return add(A, B);
+    if (Opcode == "xor" && *Right == maskTrailingOnes<uint64_t>(Width))
+      return subtract(B, A);
+  }
+  std::string Name = Opcode.str() + (Signed ? ".s" : ".u");
+  return Symmetric ? G.applySymmetric(Name, Width, A, B)
+                   : G.apply(Name, Width, {A, B});
+}
+
+TermId IntegerTerms::resize(TermId A, unsigned Width, bool Signed) {
+  const Term &T = G[A];
+  if (Width < T.Width && T.Kind == Op::Linear) {
+    TermId Sum = G.constant(Width, T.Value);
+    for (size_t I = 0; I < T.Args.size(); I += 2)
+      Sum = addScaled(Sum, resize(T.Args[I], Width, Signed),
+                      G[T.Args[I + 1]].Value);
+    return Sum;
+  }
+  if (Width <= T.Width)
+    return G.extract(A, 0, Width);
+  if (!Signed)
+    return G.concat({A, G.constant(Width - T.Width, 0)});
+  if (T.Kind == Op::Constant && Width <= 64)
+    return G.constant(Width, SignExtend64(T.Value, T.Width));
+  return G.apply("sext", Width, {A});
+}
+
+TermId IntegerTerms::asAddress(TermId A) {
+  unsigned Width = G.width(A);
+  LinearForm Form;
+  Form.add(G, A, 1);
+  TermId Sum = G.constant(Width, Form.Constant);
+  for (auto [Atom, Scale] : Form.Coefficients) {
+    const Term &T = G[Atom];
+    if (T.Kind != Op::Apply || T.Name != "sext" || G.width(T.Args[0]) != 32) {
+      Sum = addScaled(Sum, Atom, Scale);
+      continue;
+    }
+    LinearForm Index;
+    Index.add(G, T.Args[0], 1);
+    Sum = offset(Sum, SignExtend64(Index.Constant, 32) * Scale);
+    for (auto [Part, Factor] : Index.Coefficients)
+      Sum = addScaled(Sum, resize(Part, Width, /*Signed=*/true),
+                      SignExtend64(Factor, 32) * Scale);
+  }
+  return Sum;
+}
+
+Condition IntegerTerms::equal(TermId A, TermId B) {
+  if (std::optional<int64_t> Gap = distance(A, B))
+    return *Gap == 0 ? Always : Never;
+  if (G.asConstant(A) || G[B].Kind == Op::Select)
+    std::swap(A, B);
+  // A single bit that is not set is clear.
+  if (const Term &T = G[A]; T.Kind == Op::Apply && T.Name == "and.u" &&
+                            is_contained(T.Args, B) &&
+                            isPowerOf2_64(G.asConstant(B).value_or(0)))
+    return G.Conditions.negate(equal(A, G.constant(T.Width, 0)));
+  // A flag that was kept in an integer is the predicate that set it.
+  if (const Term &T = G[A]; T.Kind == Op::Select && G.asConstant(B) &&
+                            G.asConstant(T.Args[1]) && G.asConstant(T.Args[2]))
+    return G.Conditions.choose(G.condition(T.Args[0]), equal(T.Args[1], B),
+                               equal(T.Args[2], B));
+  return G.condition(G.applySymmetric("eq", 1, A, B));
+}
+
+Condition IntegerTerms::less(TermId A, TermId B, bool Signed) {
+  if (std::optional<uint64_t> Left = G.asConstant(A)) {
+    APInt Bound(G.width(A), *Left);
+    if (std::optional<uint64_t> Right = G.asConstant(B)) {
+      APInt Other(G.width(A), *Right);
+      return (Signed ? Bound.slt(Other) : Bound.ult(Other)) ? Always : Never;
+    }
+    if (Signed ? Bound.isMaxSignedValue() : Bound.isMaxValue())
+      return Never;
+    return G.Conditions.negate(less(B, offset(A, 1), Signed));
+  }
+  return G.condition(G.apply(Signed ? "lt.s" : "lt.u", 1, {A, B}));
+}
+
+unsigned IntegerTerms::trailingZeros(TermId A) const {
+  const Term &T = G[A];
+  if (T.Kind != Op::Constant && T.Kind != Op::Linear)
+    return 0;
+  uint64_t Bits = T.Value;
+  for (size_t I = 1; I < T.Args.size(); I += 2)
+    Bits |= G[T.Args[I]].Value;
+  return std::min<unsigned>(countr_zero(Bits), T.Width);
+}
+
+std::optional<int64_t> IntegerTerms::distance(TermId From, TermId To) const {
+  if (G.width(From) != G.width(To))
+    return std::nullopt;
+  LinearForm Gap;
+  Gap.add(G, To, 1);
+  Gap.add(G, From, -1ULL);
+  if (any_of(make_second_range(Gap.Coefficients),
+             [](uint64_t Coefficient) { return Coefficient != 0; }))
+    return std::nullopt;
+  return SignExtend64(Gap.Constant, G.width(To));
+}
+
+} // namespace fpin

@@ -1,0 +1,50 @@
+// Builds integer terms in a normal form. The rules are exact modulo the width.
+#ifndef FPIN_VERIFY_PROVER_INTEGERTERMS_H
+#define FPIN_VERIFY_PROVER_INTEGERTERMS_H
+
+#include "verify/prover/Terms.h"
+
+namespace fpin {
+
+class IntegerTerms {
+public:
+  explicit IntegerTerms(TermGraph &G) : G(G) {}
+
+  TermId add(TermId A, TermId B) { return addScaled(A, B, 1); }
+  TermId subtract(TermId A, TermId B) { return addScaled(A, B, -1ULL); }
+  TermId offset(TermId A, uint64_t By) {
+    return add(A, G.constant(G.width(A), By));
+  }
+  TermId multiply(TermId A, TermId B);
+
+  /// PTX's and, or, xor, shl, shr, min, max, div or rem.
+  TermId binary(llvm::StringRef Opcode, bool Signed, TermId A, TermId B);
+
+  /// Truncates or extends.
+  TermId resize(TermId A, unsigned Width, bool Signed);
+
+  /// \p A with each sign-extended index multiplied out, as compilers do at
+  /// will. This is the one rule that rests on an assumption: an index that
+  /// wrapped round would be 4 GiB or more off, and no access is outside its
+  /// buffer.
+  TermId asAddress(TermId A);
+
+  Condition equal(TermId A, TermId B);
+  Condition less(TermId A, TermId B, bool Signed);
+
+  /// How many low bits are certainly zero.
+  unsigned trailingZeros(TermId A) const;
+
+  /// \p To minus \p From, if that is a constant.
+  std::optional<int64_t> distance(TermId From, TermId To) const;
+
+private:
+  /// A + B * Scale.
+  TermId addScaled(TermId A, TermId B, uint64_t Scale);
+
+  TermGraph &G;
+};
+
+} // namespace fpin
+
+#endif

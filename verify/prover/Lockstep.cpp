@@ -1,0 +1,225 @@
+#include "verify/prover/Lockstep.h"
+#include "verify/prover/Rebuild.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+constexpr unsigned WarpSize = 32;
+
+/// Whether the term is a function of its parts alone.
+static bool isPure(const Term &T) {
+  if (T.Kind == Op::Apply)
+    return !T.Args.empty();
+  return T.Kind >= Op::Predicate && T.Kind <= Op::Fma;
+}
+
+SmallVector<TermId> Lockstep::partsOf(TermId Id) const {
+  if (G[Id].Kind == Op::Predicate)
+    return SmallVector<TermId>(
+        G.Conditions.atomsOf(G.condition(Id)).getArrayRef());
+  return {G[Id].Args.begin(), G[Id].Args.end()};
+}
+
+Lockstep::Traits Lockstep::traitsOf(TermId Id) {
+  if (auto It = KnownTraits.find(Id); It != KnownTraits.end())
+    return It->second;
+  const Term &T = G[Id];
+  Traits Result;
+  if (T.Kind == Op::ByThread) {
+    Result = {true, true, false};
+  } else if (isPure(T)) {
+    for (TermId Part : partsOf(Id)) {
+      Traits Own = traitsOf(Part);
+      Result = {Result.Varies || Own.Varies, Result.HasTable || Own.HasTable,
+                Result.HasPrivatePart || Own.HasPrivatePart};
+    }
+  } else if (T.Kind == Op::Load && T.Name == "param") {
+    Result = traitsOf(T.Args[1]);
+    Result.HasPrivatePart |= Result.Varies;
+  } else if (T.Kind != Op::Constant && T.Kind != Op::InThread &&
+             !T.Name.starts_with("%ctaid.") &&
+             !T.Name.starts_with("%nctaid.")) {
+    Result.HasPrivatePart = T.Name != "%tid.x";
+    Result.Varies = T.Name.starts_with("%tid") || T.Name.starts_with("%lane") ||
+                    T.Kind == Op::Effect ||
+                    (T.Kind == Op::Load && traitsOf(T.Args[1]).Varies);
+  }
+  return KnownTraits[Id] = Result;
+}
+
+const Lockstep::Table &Lockstep::tableOf(TermId Value) {
+  if (auto It = Tables.find(Value); It != Tables.end())
+    return It->second;
+  const Term &T = G[Value];
+  Traits Own = traitsOf(Value);
+  // One build may send a product or a pair of halves, and the other its parts.
+  bool IsOpened =
+      isPure(T) &&
+      (Own.HasTable || !Own.HasPrivatePart ||
+       is_contained({Op::Multiply, Op::Negate, Op::Concat, Op::Extract},
+                    T.Kind));
+  Table Result(Threads, T.Width == 1 && T.Kind != Op::Predicate
+                            ? G.predicate(G.Conditions.variable(Value))
+                            : Value);
+  if (T.Kind == Op::ByThread) {
+    Result.assign(T.Args.begin(), T.Args.end());
+  } else if (!Own.Varies && !Own.HasPrivatePart) {
+    // It is the same everywhere.
+  } else if (!IsOpened) {
+    for (auto [Thread, Entry] : enumerate(Result))
+      Entry = T.Name == "%tid.x"
+                  ? G.constant(T.Width, Thread)
+                  : G.make({Op::InThread, T.Width, Thread, {Entry}});
+  } else {
+    SmallVector<TermId> Parts = partsOf(Value), Args(Parts.size());
+    SmallVector<const Table *> Columns;
+    for (TermId Part : Parts)
+      Columns.push_back(&tableOf(Part));
+    for (auto [Thread, Entry] : enumerate(Result)) {
+      for (auto [Arg, Column] : zip(Args, Columns))
+        Arg = (*Column)[Thread];
+      Entry = T.Kind != Op::Predicate
+                  ? rebuild(G, T, Args)
+                  : G.predicate(
+                        G.Conditions.substitute(T.Value, [&](uint32_t Atom) {
+                          return G.condition(
+                              Args[find(Parts, Atom) - Parts.begin()]);
+                        }));
+    }
+  }
+  return Tables[Value] = std::move(Result);
+}
+
+Condition Lockstep::settled(Condition C) {
+  return G.Conditions.substitute(C, [&](uint32_t Atom) {
+    if (Traits Own = traitsOf(Atom); Own.Varies && !Own.HasPrivatePart)
+      if (const Table &Values = tableOf(Atom);
+          all_equal(Values) && G.condition(Values[0]) <= Always)
+        return G.condition(Values[0]);
+    return G.Conditions.variable(Atom);
+  });
+}
+
+TermId Lockstep::termOf(const Table &Values) {
+  if (all_equal(Values))
+    return Values[0];
+  return G.make(
+      {Op::ByThread, G.width(Values[0]), 0, {Values.begin(), Values.end()}});
+}
+
+TermId Lockstep::normalised(TermId Value) {
+  Traits Own = traitsOf(Value);
+  return Own.HasTable && !Own.HasPrivatePart ? termOf(tableOf(Value)) : Value;
+}
+
+std::optional<TermId> Lockstep::shuffle(StringRef Mode, TermId Value,
+                                        TermId Lane) {
+  if (traitsOf(Lane).HasPrivatePart)
+    return std::nullopt;
+  const Table &Sent = tableOf(Value);
+  Table Received = tableOf(Lane);
+  for (auto [Thread, Entry] : enumerate(Received)) {
+    std::optional<uint64_t> Operand = G.asConstant(Entry);
+    if (!Operand)
+      return std::nullopt;
+    // Below lane 0, the unsigned difference is out of range as well.
+    uint64_t Own = Thread % WarpSize, Step = *Operand % WarpSize;
+    uint64_t From = Mode == "bfly"   ? Own ^ Step
+                    : Mode == "up"   ? Own - Step
+                    : Mode == "down" ? Own + Step
+                                     : Step;
+    Entry = Sent[From < WarpSize ? Thread - Own + From : Thread];
+  }
+  return termOf(Received);
+}
+
+std::optional<Lockstep::Places> Lockstep::placesOf(Condition Guard,
+                                                   TermId Offset) {
+  TermId TakesPart = G.predicate(Guard);
+  if (traitsOf(TakesPart).HasPrivatePart || traitsOf(Offset).HasPrivatePart)
+    return std::nullopt;
+  Places Result(Threads);
+  for (auto [Place, Test, Where] :
+       zip(Result, tableOf(TakesPart), tableOf(Offset))) {
+    if (G.condition(Test) == Never)
+      continue;
+    Place = G.asConstant(Where);
+    if (G.condition(Test) != Always || !Place)
+      return std::nullopt;
+  }
+  return Result;
+}
+
+bool Lockstep::isOrdered(Access Earlier, unsigned Thread) const {
+  return Earlier.Thread == Thread || Earlier.BlockEpoch < BlockEpoch ||
+         (Earlier.Thread / WarpSize == Thread / WarpSize &&
+          Earlier.WarpEpoch < WarpEpoch);
+}
+
+bool Lockstep::store(const Places &At, const Table &Values) {
+  for (unsigned Thread = 0; Thread < Threads; ++Thread) {
+    std::optional<uint64_t> Place = At[Thread];
+    for (unsigned Index = 0; Place && Index < G.width(Values[Thread]) / 8;
+         ++Index) {
+      auto [It, IsNew] = Bytes.try_emplace(*Place + Index);
+      Byte &Old = It->second;
+      if (!all_of(Old.Loads,
+                  [&](Access Load) { return isOrdered(Load, Thread); }))
+        return false;
+      // The threads that hold copies of an element all store it. Their terms
+      // may differ, and then none of them may pass for the winner.
+      bool Agrees = Old.Value == Values[Thread] && Old.Index == Index;
+      bool Races = !IsNew && !Agrees &&
+                   (!isOrdered(Old.Store, Thread) ||
+                    (Old.IsShared && Old.Store.BlockEpoch == BlockEpoch));
+      bool IsShared = !IsNew && Old.Store.BlockEpoch == BlockEpoch &&
+                      (Old.IsShared || !isOrdered(Old.Store, Thread));
+      TermId Value = Values[Thread];
+      if (Races)
+        Value = Old.Value && Old.Index == Index &&
+                        G.width(Old.Value) == G.width(Value)
+                    ? G.apply("either", G.width(Value), {Old.Value, Value})
+                    : NoTerm;
+      Old = {Value, Index, IsShared, {Thread, BlockEpoch, WarpEpoch}, {}};
+    }
+  }
+  return true;
+}
+
+std::optional<Lockstep::Table> Lockstep::load(const Places &At,
+                                              unsigned Width) {
+  Table Result(Threads, NoTerm);
+  for (unsigned Thread = 0; Thread < Threads; ++Thread) {
+    std::optional<uint64_t> Place = At[Thread];
+    if (!Place)
+      continue;
+    // Runs of bytes that come from one value: (value, first byte, count).
+    SmallVector<std::array<unsigned, 3>, 2> Runs;
+    for (unsigned Index = 0; Index < Width / 8; ++Index) {
+      auto It = Bytes.find(*Place + Index);
+      if (It == Bytes.end() || !It->second.Value ||
+          !isOrdered(It->second.Store, Thread))
+        return std::nullopt;
+      Byte &Found = It->second;
+      Found.Loads.push_back({Thread, BlockEpoch, WarpEpoch});
+      if (Runs.empty() || Runs.back()[0] != Found.Value ||
+          Runs.back()[1] + Runs.back()[2] != Found.Index)
+        Runs.push_back({Found.Value, Found.Index, 0});
+      ++Runs.back()[2];
+    }
+    SmallVector<TermId, 2> Parts;
+    for (auto [Value, First, Count] : Runs)
+      Parts.push_back(G.extract(Value, 8 * First, 8 * Count));
+    Result[Thread] = G.concat(Parts);
+  }
+  return Result;
+}
+
+void Lockstep::barrier(bool WholeBlock) {
+  BlockEpoch += WholeBlock;
+  ++WarpEpoch;
+}
+
+} // namespace fpin

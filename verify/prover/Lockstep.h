@@ -1,0 +1,86 @@
+// Follows values from thread to thread, in a block of known size whose threads
+// all take the same way through its shuffles and barriers, as Triton's do. What
+// a thread receives becomes a term of what the others computed. So two builds
+// can be proved equal although they exchange different things, or lay shared
+// memory out differently.
+#ifndef FPIN_VERIFY_PROVER_LOCKSTEP_H
+#define FPIN_VERIFY_PROVER_LOCKSTEP_H
+
+#include "verify/prover/Terms.h"
+
+namespace fpin {
+
+class Lockstep {
+public:
+  /// A term for each thread of the block. Each has one value in all threads.
+  using Table = std::vector<TermId>;
+  /// For each thread, a place in shared memory if it takes part.
+  using Places = std::vector<std::optional<uint64_t>>;
+
+  Lockstep(TermGraph &G, unsigned Threads) : G(G), Threads(Threads) {}
+
+  /// Whether nothing in \p C is seen to depend on the thread.
+  bool isUniform(Condition C) { return !traitsOf(G.predicate(C)).Varies; }
+
+  /// Never or Always, if the threads' numbers alone make \p C so in all of
+  /// them.
+  Condition settled(Condition C);
+
+  /// What \p Value is in each thread.
+  const Table &tableOf(TermId Value);
+  /// The term that is `Values[N]` in thread N.
+  TermId termOf(const Table &Values);
+  /// \p Value as one table, if it is made of nothing but tables.
+  TermId normalised(TermId Value);
+
+  /// `shfl.sync` of a whole warp. Nothing if the lanes are not known.
+  std::optional<TermId> shuffle(llvm::StringRef Mode, TermId Value,
+                                TermId Lane);
+
+  /// Nothing unless the thread's number alone decides both.
+  std::optional<Places> placesOf(Condition Guard, TermId Offset);
+  /// Returns false if it may overtake another thread's load.
+  bool store(const Places &At, const Table &Values);
+  /// Threads that take no part get no term. Nothing unless a barrier lies
+  /// between each byte's store and this load.
+  std::optional<Table> load(const Places &At, unsigned Width);
+  void barrier(bool WholeBlock);
+  /// Something else has written to shared memory.
+  void forget() { Bytes.clear(); }
+
+private:
+  struct Traits {
+    /// It depends on the thread's number, or on a table.
+    bool Varies = false;
+    bool HasTable = false;
+    /// It has a part that only the thread itself knows, such as a load.
+    bool HasPrivatePart = false;
+  };
+  struct Access {
+    unsigned Thread = 0, BlockEpoch = 0, WarpEpoch = 0;
+  };
+  struct Byte {
+    /// No term if threads raced to store values that overlap in part.
+    TermId Value = NoTerm;
+    unsigned Index = 0;
+    /// Several threads stored it, with no barrier between them.
+    bool IsShared = false;
+    Access Store;
+    llvm::SmallVector<Access, 1> Loads;
+  };
+
+  Traits traitsOf(TermId Id);
+  llvm::SmallVector<TermId> partsOf(TermId Id) const;
+  bool isOrdered(Access Earlier, unsigned Thread) const;
+
+  TermGraph &G;
+  unsigned Threads;
+  llvm::DenseMap<TermId, Traits> KnownTraits;
+  std::unordered_map<TermId, Table> Tables;
+  llvm::DenseMap<uint64_t, Byte> Bytes;
+  unsigned BlockEpoch = 0, WarpEpoch = 0;
+};
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,272 @@
+// The machine's registers and operands.
+#include "verify/prover/Machine.h"
+#include "verify/isa/Symbols.h"
+#include "verify/prover/MemoryTerms.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+using ptx::Operand;
+
+unsigned lockstepThreads(const ptx::Function &F) {
+  std::vector<uint64_t> Shape = F.Attributes.lookup("reqntid");
+  Shape.resize(3, 1);
+  bool IsRow =
+      Shape[0] % 32 == 0 && Shape[0] <= 1024 && Shape[1] == 1 && Shape[2] == 1;
+  // The blocks of a cluster can read each other's shared memory.
+  std::vector<uint64_t> Cluster = F.Attributes.lookup("reqnctapercluster");
+  return IsRow && all_of(Cluster, [](uint64_t Count) { return Count == 1; })
+             ? Shape[0]
+             : 0;
+}
+
+Machine::Machine(TermGraph &G, const ptx::Module &M, const ptx::Function &F,
+                 const ControlFlow &Flow, const TraceOptions &Options,
+                 Trace &Out)
+    : G(G), Integers(G), M(M), F(F), Flow(Flow), Options(Options), Out(Out),
+      WaitsForGrid(any_of(F.Instructions,
+                          [](const ptx::Instruction &Each) {
+                            return Each.Opcode == "griddepcontrol";
+                          })),
+      SlotOfRegister(F.Registers.size()), AssignedOnce(F.Registers.size()) {
+  for (unsigned Register = 0; Register < F.Registers.size(); ++Register)
+    if (!Flow.isSingleAssignment(Register)) {
+      SlotOfRegister[Register] = FirstRegisterSlot + SlotRegisters.size();
+      SlotRegisters.push_back(Register);
+    }
+  Out.Results.resize(F.Instructions.size());
+  if (Options.InLockstep && lockstepThreads(F))
+    Block = std::make_unique<Lockstep>(G, lockstepThreads(F));
+}
+
+State Machine::initialState() {
+  State S(FirstRegisterSlot, initialMemory(G));
+  S[CarryFlag] = G.apply("undefined", 1);
+  for (unsigned Register : SlotRegisters)
+    S.push_back(G.apply("undefined", F.Registers[Register].Width));
+  return S;
+}
+
+void Machine::refuse(const Twine &Why) {
+  if (Problem.empty())
+    Problem = Why.str();
+}
+
+bool Machine::usesOnly(ArrayRef<StringRef> Allowed) const {
+  return all_of(I->Modifiers, [&](StringRef Modifier) {
+    return ptx::widthOfType(Modifier) || is_contained(Allowed, Modifier);
+  });
+}
+
+void Machine::run(const ControlFlow::Block &B, State &S, Condition When) {
+  Now = &S;
+  Reached = When;
+  CallArguments.clear();
+  CallResults.clear();
+  IsGlobalMemoryOrdered = false;
+  if (Block)
+    Block->forget();
+  for (Index = B.Begin; Index < B.End; ++Index) {
+    I = &F.Instructions[Index];
+    Guard = guardOf(*I);
+    if (Guard != Never)
+      step();
+  }
+}
+
+void Machine::step() {
+  switch (Behaviour Kind = behaviourOf(*I)) {
+  case Behaviour::Unknown:
+    refuse("the prover does not know the instruction " + I->Mnemonic);
+    // Its results still need terms, for what is read off the trace.
+    return writeOpaqueResults(G.unknown(0));
+  case Behaviour::Pure:
+    return compute();
+  case Behaviour::Load:
+  case Behaviour::Store:
+    return access();
+  case Behaviour::Call:
+    if (Block && exchange())
+      return;
+    return call();
+  default:
+    return performEffect(Kind);
+  }
+}
+
+Condition Machine::guardOf(const ptx::Instruction &Of) {
+  Condition Test = Of.Guard ? G.condition(read(*Of.Guard, 1)) : Always;
+  // ptxas knows the size of the block too, and drops what no thread can run.
+  return Block ? Block->settled(Test) : Test;
+}
+
+TermId Machine::read(const Operand &From, unsigned Width) {
+  TermId Value = NoTerm;
+  switch (From.Kind) {
+  case Operand::Register: {
+    std::optional<unsigned> At = SlotOfRegister[From.Value];
+    Value = At ? (*Now)[*At] : AssignedOnce[From.Value];
+    // Loads, stores and conversions may use a register that is too wide.
+    if (Value && Width > 1 && G.width(Value) > Width)
+      Value = Integers.resize(Value, Width, /*Signed=*/false);
+    break;
+  }
+  case Operand::Integer:
+    Value = G.constant(Width, From.Value);
+    break;
+  case Operand::Float32:
+    Value = G.constant(32, From.Value);
+    break;
+  case Operand::Float64:
+    Value = G.constant(64, From.Value);
+    break;
+  case Operand::Symbol:
+    Value = readSymbol(From, Width);
+    break;
+  case Operand::List:
+    if (size_t Count = From.Items.size(); Count && Width % (8 * Count) == 0)
+      Value = G.concat(map_to_vector(From.Items, [&](const Operand &Item) {
+        return read(Item, Width / Count);
+      }));
+    break;
+  default:
+    break;
+  }
+  if (!Value || G.width(Value) != Width || (From.Negated && Width != 1)) {
+    refuse("the prover does not understand an operand of " + I->Mnemonic);
+    return G.unknown(Width);
+  }
+  return From.Negated ? G.predicate(G.Conditions.negate(G.condition(Value)))
+                      : Value;
+}
+
+TermId Machine::readSymbol(const Operand &From, unsigned Width) {
+  if (From.Var && Width > 1 && Width <= 64) {
+    TermId &Address = Addresses[From.Var];
+    if (Address) {
+    } else if (auto It = find(F.Parameters, From.Var);
+               It != F.Parameters.end()) {
+      Address =
+          G.apply("parameter", 64, {G.constant(32, It - F.Parameters.begin())});
+    } else if (is_contained(F.Results, From.Var)) {
+      Address = G.apply("returned", 64);
+    } else if (From.Var->Space != "param") {
+      TermId Named = G.apply(identityOf(M, *From.Var), 64);
+      // Two blocks may each declare the name. Equal strings may share a place.
+      if (From.Var->Initialiser.empty() &&
+          is_contained(make_second_range(Addresses), Named))
+        refuse("two of its variables are both called " + From.Name);
+      Address = Named;
+    }
+    if (!Address || From.Var->Space == "reg")
+      return NoTerm;
+    return Integers.resize(Integers.offset(Address, From.Value), Width, false);
+  }
+  StringRef Name = From.Name;
+  if (From.Var || From.Value)
+    return NoTerm;
+  if (M.function(Name))
+    return G.apply("&" + ptx::stableName(Name), Width);
+  if (Name == "WARP_SZ")
+    return G.constant(Width, 32);
+  if (Options.Inputs)
+    if (std::optional<uint64_t> Bits = Options.Inputs->specialRegister(Name))
+      return G.constant(Width, *Bits);
+  for (StringRef Fixed :
+       {"%tid.", "%ntid.", "%ctaid.", "%nctaid.", "%laneid", "%lanemask_",
+        "%cluster", "%nclusterid.", "%envreg", "%dynamic_smem_size", "%nsmid",
+        "%nwarpid", "%is_explicit_cluster"})
+    if (Name.starts_with(Fixed))
+      return G.apply(Name, Width);
+  // Clocks and places on the chip differ from run to run, whatever the build.
+  refuse("it reads " + Name + ", which has no fixed value");
+  return G.unknown(Width);
+}
+
+SmallVector<TermId> Machine::allSources() {
+  std::function<TermId(const Operand &)> Read = [&](const Operand &From) {
+    switch (From.Kind) {
+    case Operand::Register:
+      return read(From, F.Registers[From.Value].Width);
+    case Operand::Float32:
+      return read(From, 32);
+    case Operand::Sink:
+      return G.apply("_", 0);
+    case Operand::Address:
+    case Operand::List: {
+      SmallVector<TermId> Items = map_to_vector(From.Items, Read);
+      if (From.Kind == Operand::Address && Items.size() == 1 &&
+          G.width(Items[0]) >= 32 && G.width(Items[0]) <= 64)
+        return Integers.offset(Items[0], From.Value);
+      Items.push_back(G.constant(64, From.Value));
+      return G.apply("list", 0, Items);
+    }
+    default:
+      return read(From, 64);
+    }
+  };
+  SmallVector<TermId> Sources;
+  for (const Operand &From : drop_begin(I->Operands, !readsFirstOperand(*I))) {
+    // A constant means the same in a register and as an immediate.
+    TermId Value = Read(From);
+    std::optional<uint64_t> Bits = G.asConstant(Value);
+    bool IsNarrow = From.Kind == Operand::Integer && isInt<32>(From.Value) &&
+                    none_of(typesOf(*I), [](StringRef Type) {
+                      return ptx::widthOfType(Type) > 32;
+                    });
+    Sources.push_back(Bits && IsNarrow ? G.constant(32, *Bits) : Value);
+  }
+  return Sources;
+}
+
+void Machine::assign(unsigned SlotIndex, TermId Value) {
+  Value = G.select(Guard, Value, (*Now)[SlotIndex]);
+  (*Now)[SlotIndex] =
+      Block && G.width(Value) ? Block->normalised(Value) : Value;
+}
+
+void Machine::write(const Operand &To, TermId Value, bool Signed) {
+  if (To.Kind == Operand::Sink)
+    return;
+  unsigned Have = G.width(Value);
+  if (size_t Count = To.Items.size();
+      To.Kind == Operand::List && Count && Have % (8 * Count) == 0) {
+    for (auto [Part, Item] : enumerate(To.Items))
+      write(Item, G.extract(Value, Part * Have / Count, Have / Count));
+    return;
+  }
+  if (To.Kind != Operand::Register)
+    return refuse("the prover does not understand the result of " +
+                  I->Mnemonic);
+  unsigned Width = F.Registers[To.Value].Width;
+  if (Have > Width || (Have == 1) != (Width == 1)) {
+    refuse("the prover does not understand the result of " + I->Mnemonic);
+    Value = G.unknown(Width);
+  }
+  Value = Integers.resize(Value, Width, Signed);
+  Out.Results[Index] = Value = Block ? Block->normalised(Value) : Value;
+  if (std::optional<unsigned> At = SlotOfRegister[To.Value])
+    assign(*At, Value);
+  else
+    AssignedOnce[To.Value] = Value;
+}
+
+void Machine::writeOpaqueResults(TermId Cause) {
+  unsigned Count = 0;
+  std::function<void(const Operand &)> Write = [&](const Operand &To) {
+    for (const Operand &Item : To.Items)
+      Write(Item);
+    if (To.Kind == Operand::Register)
+      write(To, G.apply("result", F.Registers[To.Value].Width,
+                        {Cause, G.constant(32, Count)}));
+    else if (To.Kind != Operand::List && To.Kind != Operand::Sink)
+      refuse("the prover does not understand the result of " + I->Mnemonic);
+    Count += To.Kind != Operand::List;
+  };
+  if (writesFirstOperand(*I))
+    Write(I->Operands[0]);
+}
+
+} // namespace fpin

@@ -1,0 +1,130 @@
+// The machine's shuffles, barriers and shared memory, in a block that runs in
+// lockstep. What cannot be followed from thread to thread falls back on the
+// histories, which then have to be equal.
+#include "verify/prover/Machine.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+using ptx::Operand;
+
+constexpr unsigned WarpSize = 32;
+
+std::optional<Lockstep::Places> Machine::placesOf(TermId Address) {
+  const ptx::Variable *Base = M.Globals.lookup("global_smem");
+  if (!Base || !Block->isUniform(Reached))
+    return std::nullopt;
+  Operand Symbol{Operand::Symbol, false, 0, Base->Name, Base, {}};
+  return Block->placesOf(Guard, Integers.subtract(Address, read(Symbol, 32)));
+}
+
+void Machine::send(const std::optional<Lockstep::Places> &At, TermId Value) {
+  if (!At)
+    Block->forget();
+  else if (!Block->store(*At, Block->tableOf(Value)))
+    refuse("its threads race for shared memory");
+}
+
+bool Machine::receive(const Operand &To, TermId Address, unsigned Width,
+                      bool Signed) {
+  std::optional<Lockstep::Places> At = placesOf(Address);
+  std::optional<Lockstep::Table> Values =
+      At ? Block->load(*At, Width) : std::nullopt;
+  if (!Values)
+    return false;
+  // The guard keeps these threads from ever using the filler.
+  replace(*Values, NoTerm, G.constant(Width, 0));
+  write(To, Block->termOf(*Values), Signed);
+  return true;
+}
+
+bool Machine::shuffle() {
+  if (!hasOperands(5) || I->Modifiers.size() != 3 || Guard != Always ||
+      I->Operands[0].Kind != Operand::Register || !Block->isUniform(Reached))
+    return false;
+  StringRef Mode = I->Modifiers[1];
+  if (G.asConstant(source(3, 32)) != (Mode == "up" ? 0 : WarpSize - 1) ||
+      G.asConstant(source(4, 32)) != UINT32_MAX)
+    return false;
+  std::optional<TermId> Received =
+      Block->shuffle(Mode, source(1, 32), source(2, 32));
+  if (Received)
+    result(*Received);
+  return Received.has_value();
+}
+
+bool Machine::moveMatrices() {
+  bool IsLoad = I->Opcode == "ldmatrix";
+  if (!hasOperands(2) || !I->has("m8n8") || !I->has("shared") ||
+      Guard != Always)
+    return false;
+  const Operand &Data = I->Operands[!IsLoad], &Place = I->Operands[IsLoad];
+  if (Place.Items.size() != 1)
+    return false;
+  std::optional<Lockstep::Places> Rows =
+      placesOf(Integers.offset(read(Place.Items[0], 32), Place.Value));
+  if (!Rows)
+    return false;
+  ArrayRef<Operand> Registers =
+      Data.Kind == Operand::List ? ArrayRef(Data.Items) : ArrayRef(Data);
+  SmallVector<TermId> Halves;
+  for (unsigned At = 0; At < 2 * Registers.size(); ++At) {
+    // Eight lanes give the rows of each matrix, and four hold one row.
+    Lockstep::Places Own(Rows->size());
+    for (unsigned Thread = 0; Thread < Own.size(); ++Thread) {
+      unsigned Lane = Thread % WarpSize;
+      uint64_t Row = Lane / 4, Column = 2 * (Lane % 4) + At % 2;
+      if (I->has("trans"))
+        std::swap(Row, Column);
+      Own[Thread] =
+          (*Rows)[Thread - Lane + 8 * (At / 2) + Row].value_or(0) + 2 * Column;
+    }
+    if (!IsLoad)
+      send(Own, G.extract(read(Registers[At / 2], 32), 16 * (At % 2), 16));
+    else if (std::optional<Lockstep::Table> Values = Block->load(Own, 16))
+      Halves.push_back(Block->termOf(*Values));
+    else
+      return false;
+  }
+  for (size_t At = 0; At < Halves.size(); At += 2)
+    write(Registers[At / 2], G.concat({Halves[At], Halves[At + 1]}));
+  if (!IsLoad)
+    extendHistory(SharedMemory);
+  return true;
+}
+
+void Machine::extendHistory(Slot Of) {
+  SmallVector<TermId> Sources = allSources();
+  Sources.insert(Sources.begin(), (*Now)[Of]);
+  assign(
+      Of,
+      G.make(
+          {Op::Effect, 0, 0, {Sources.begin(), Sources.end()}, I->Mnemonic}));
+}
+
+bool Machine::exchange() {
+  if (I->Opcode == "shfl")
+    return shuffle();
+  if ((I->Opcode == "ldmatrix" || I->Opcode == "stmatrix") && moveMatrices())
+    return true;
+  bool WholeBlock = I->Mnemonic == "bar.sync";
+  if ((WholeBlock || I->Mnemonic == "bar.warp.sync") && hasOperands(1) &&
+      G.asConstant(source(0, 32)) == (WholeBlock ? 0 : UINT32_MAX) &&
+      Guard == Always && Block->isUniform(Reached)) {
+    Block->barrier(WholeBlock);
+    extendHistory(SharedMemory);
+    // Of two barriers with no access between them, the second orders nothing.
+    if (!IsGlobalMemoryOrdered)
+      extendHistory(GlobalMemory);
+    IsGlobalMemoryOrdered |= WholeBlock;
+    return true;
+  }
+  // A store or an asynchronous copy may hide in any other effect.
+  if (behaviourOf(*I) != Behaviour::Warp && !isGlobalAtomic(*I))
+    Block->forget();
+  IsGlobalMemoryOrdered = false;
+  return false;
+}
+
+} // namespace fpin

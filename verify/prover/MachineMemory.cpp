@@ -1,0 +1,263 @@
+// The machine's loads, stores, calls and other effects.
+#include "verify/prover/Machine.h"
+#include "verify/prover/MemoryTerms.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+using ptx::Operand;
+
+namespace {
+
+constexpr std::array AllMemory{GlobalMemory, SharedMemory, LocalMemory};
+constexpr std::array Everything{GlobalMemory, SharedMemory, WarpExchanges,
+                                LocalMemory};
+/// No other thread can see local memory, so a barrier leaves it alone.
+constexpr std::array SeenByOthers{GlobalMemory, SharedMemory, WarpExchanges};
+
+StringRef spaceOf(const ptx::Instruction &I) {
+  for (StringRef Modifier : I.Modifiers)
+    if (StringRef Space = Modifier.split("::").first;
+        is_contained({"global", "shared", "local", "const", "param"}, Space))
+      return Space;
+  return "generic";
+}
+
+ArrayRef<Slot> slotsOf(StringRef Space) {
+  if (Space == "generic")
+    return AllMemory;
+  if (Space == "shared")
+    return AllMemory[1];
+  return Space == "local" ? AllMemory[2] : AllMemory[0];
+}
+
+bool isBarrier(const ptx::Instruction &I) {
+  return I.Opcode == "bar" || I.Opcode == "barrier";
+}
+
+/// A load or a store with one address and one type.
+bool isPlainAccess(const ptx::Instruction &I) {
+  SmallVector<StringRef, 2> Types = typesOf(I);
+  if (I.Operands.size() != 2 || Types.size() != 1 || Types[0] == "pred")
+    return false;
+  const Operand &Place = I.Operands[I.Opcode != "st"];
+  return Place.Kind == Operand::Address && Place.Items.size() == 1;
+}
+
+} // namespace
+
+ArrayRef<Slot> slotsWrittenBy(const ptx::Instruction &I) {
+  static constexpr Slot Carry = CarryFlag;
+  StringRef Space = spaceOf(I);
+  switch (behaviourOf(I)) {
+  case Behaviour::Pure:
+    return I.has("cc") ? ArrayRef(Carry) : ArrayRef<Slot>();
+  case Behaviour::Texture:
+    return {};
+  case Behaviour::Jump:
+    return I.Opcode == "trap" || I.Opcode == "exit" ? ArrayRef(SeenByOthers)
+                                                    : ArrayRef<Slot>();
+  case Behaviour::Warp:
+    return Everything[WarpExchanges];
+  case Behaviour::Load:
+  case Behaviour::Store:
+    if (isPlainAccess(I))
+      return I.Opcode == "st" ? slotsOf(Space) : ArrayRef<Slot>();
+    [[fallthrough]];
+  default:
+    if (isBarrier(I) || Space == "global" || Space == "shared")
+      return SeenByOthers;
+    return Everything;
+  }
+}
+
+TermId Machine::joined(ArrayRef<Slot> Slots) {
+  SmallVector<TermId> States;
+  for (Slot S : Slots)
+    States.push_back((*Now)[S]);
+  return all_equal(States) ? States[0] : G.apply("join", 0, States);
+}
+
+/// In lockstep, shared memory is compared only where it is read. Other threads
+/// wrote it, so the reader's own mask or branch must excuse no difference.
+TermId Machine::asRead(TermId Memory, ArrayRef<Slot> Slots) {
+  return Block && is_contained(Slots, SharedMemory)
+             ? G.make({Op::Pooled, 0, 0, {Memory}})
+             : Memory;
+}
+
+void Machine::access() {
+  if (!isPlainAccess(*I))
+    return performEffect(Behaviour::Effect);
+  bool IsLoad = I->Opcode != "st";
+  const Operand *Place = &I->Operands[IsLoad];
+  StringRef Space = spaceOf(*I), Type = typesOf(*I)[0];
+  std::string Hints;
+  for (StringRef Modifier : I->Modifiers)
+    if (Modifier != Space && Modifier != Type && Modifier != "weak" &&
+        !is_contained({"v2", "v4", "v8"}, Modifier))
+      Hints += ("." + Modifier).str();
+
+  const Operand &Base = Place->Items[0], &Data = I->Operands[!IsLoad];
+  ArrayRef<Operand> Elements =
+      Data.Kind == Operand::List ? ArrayRef(Data.Items) : ArrayRef(Data);
+  unsigned Width = ptx::widthOfType(Type), Bytes = Width / 8;
+  if (Space == "param" && Base.Var && !is_contained(F.Parameters, Base.Var) &&
+      !is_contained(F.Results, Base.Var)) {
+    for (auto [At, Element] : enumerate(Elements))
+      accessCallParameter(*Base.Var, Base.Value + At * Bytes, Element, Type);
+    return;
+  }
+  if (!IsLoad && (Space == "const" ||
+                  (Space == "param" && !is_contained(F.Results, Base.Var))))
+    return refuse("it writes to one of its own parameters");
+  if (IsLoad && is_contained(F.Results, Base.Var))
+    return refuse("it reads back its own result");
+
+  unsigned AddressWidth =
+      Base.Kind == Operand::Register ? F.Registers[Base.Value].Width : 64;
+  if (AddressWidth != 32 && AddressWidth != 64)
+    return refuse("the prover does not understand an address of " +
+                  I->Mnemonic);
+  TermId Start = Integers.offset(read(Base, AddressWidth), Place->Value);
+  // A shared address has 32 bits, whatever register holds it.
+  if (Space == "shared")
+    Start = Integers.resize(Start, 32, /*Signed=*/false);
+  else
+    Start = Integers.asAddress(Start);
+  IsGlobalMemoryOrdered &= Space != "global" && Space != "generic";
+  if (Block && !IsLoad && Space == "generic")
+    Block->forget();
+  bool IsExchange = Block && Space == "shared";
+  for (auto [At, Element] : enumerate(Elements)) {
+    TermId Address = Integers.offset(Start, At * Bytes);
+    if (IsLoad) {
+      if (!IsExchange || !receive(Element, Address, Width, Type[0] == 's'))
+        write(Element, loadElement(Space, Hints, Address, Type),
+              Type[0] == 's');
+      continue;
+    }
+    if (Element.Kind == Operand::Integer && Element.Value && floatTypeOf(*I))
+      return refuse("the prover does not understand an operand of " +
+                    I->Mnemonic);
+    TermId Value = read(Element, Width);
+    TermId After =
+        storeTerm(G, Space, Hints, joined(slotsOf(Space)), Address, Value);
+    for (Slot S : slotsOf(Space))
+      assign(S, After);
+    if (IsExchange)
+      send(placesOf(Address), Value);
+    else
+      Out.Actions.push_back({Index, G.apply(Space, 0, {Address, Value}),
+                             G.Conditions.both(Reached, Guard)});
+  }
+}
+
+TermId Machine::loadElement(StringRef Space, StringRef Hints, TermId Address,
+                            StringRef Type) {
+  unsigned Width = ptx::widthOfType(Type);
+  bool ReadOnly = Space == "const" || Space == "param" ||
+                  (Hints.contains(".nc") && !WaitsForGrid);
+  ArrayRef<Slot> Slots = slotsOf(Space);
+  TermId Memory = ReadOnly ? initialMemory(G) : asRead(joined(Slots), Slots);
+  TermId Value = loadTerm(G, Space, Hints, Memory, Address, Width);
+  if (!Options.Inputs || Width > 64 || G[Value].Kind != Op::Load ||
+      G[Value].Args[0] != initialMemory(G))
+    return Value;
+  if (std::optional<uint64_t> At = G.asConstant(Address);
+      At && Space == "global")
+    if (std::optional<uint64_t> Bits = Options.Inputs->memory(*At, Type))
+      return G.constant(Width, *Bits);
+  for (unsigned At = 0; Space == "param" && At < F.Parameters.size(); ++At)
+    if (std::optional<int64_t> Offset = Integers.distance(
+            G.apply("parameter", 64, {G.constant(32, At)}), Address))
+      return G.constant(Width, Options.Inputs->parameter(At, *Offset, Type));
+  return Value;
+}
+
+void Machine::accessCallParameter(const ptx::Variable &V, uint64_t Offset,
+                                  const Operand &Data, StringRef Type) {
+  unsigned Width = ptx::widthOfType(Type);
+  if (I->Opcode == "st" && Guard == Always &&
+      !CallArguments[&V].contains(Offset) && !CallResults.contains(&V)) {
+    CallArguments[&V][Offset] = read(Data, Width);
+  } else if (TermId Call = CallResults.lookup(&V); Call && I->Opcode != "st") {
+    write(Data, G.apply("result", Width, {Call, G.constant(32, Offset)}),
+          Type[0] == 's');
+  } else {
+    refuse("the prover cannot follow the parameters of a call");
+    writeOpaqueResults(G.unknown(0));
+  }
+}
+
+void Machine::call() {
+  // call (result), callee, (arguments), prototype; only the callee is required.
+  ArrayRef<Operand> Rest = I->Operands;
+  auto TakeList = [&]() -> ArrayRef<Operand> {
+    if (Rest.empty() || Rest[0].Kind != Operand::List)
+      return {};
+    return Rest.consume_front().Items;
+  };
+  ArrayRef<Operand> Results = TakeList();
+  if (Rest.empty() || Results.size() > 1 ||
+      (!Results.empty() && !Results[0].Var))
+    return refuse("the prover does not understand a call");
+  const Operand &Callee = Rest.consume_front();
+  SmallVector<TermId> Operands{read(Callee, 64)};
+  for (const Operand &Argument : TakeList()) {
+    auto Stored = CallArguments.find(Argument.Var);
+    if (Stored == CallArguments.end())
+      return refuse("the prover cannot follow the parameters of a call");
+    SmallVector<TermId> Fields;
+    for (auto [Offset, Value] : Stored->second)
+      Fields.append({G.constant(32, Offset), Value});
+    // An assertion's message holds its text and line, which any edit moves.
+    if (Callee.Name != "__assertfail")
+      Operands.push_back(G.apply("argument", 0, Fields));
+  }
+  TermId Call = effect("call", Operands, /*Collective=*/true);
+  for (const Operand &Result : Results)
+    CallResults[Result.Var] = Call;
+}
+
+TermId Machine::effect(StringRef Name, SmallVector<TermId> Operands,
+                       bool Collective) {
+  // In lockstep, an atomic must not tie global memory to the history of shared
+  // memory, which need not be equal. Barriers still order the two.
+  ArrayRef<Slot> Slots =
+      Block && isGlobalAtomic(*I) ? slotsOf("global") : slotsWrittenBy(*I);
+  Condition When = G.Conditions.both(Reached, Guard);
+  Out.Actions.push_back({Index, G.apply(Name, 0, Operands), When});
+  // One shuffle in each arm of a branch is not one shuffle after it.
+  if (Collective)
+    Operands.push_back(G.make({Op::Threads, 0, 0, {G.predicate(When)}}));
+  Operands.insert(Operands.begin(), asRead(joined(Slots), Slots));
+  TermId After =
+      G.make({Op::Effect, 0, 0, {Operands.begin(), Operands.end()}, Name});
+  for (Slot S : Slots)
+    assign(S, After);
+  return After;
+}
+
+void Machine::performEffect(Behaviour Kind) {
+  if (Kind == Behaviour::Jump) {
+    // In a device function, `exit` ends the thread and `ret` does not.
+    if (I->Opcode == "trap" || (I->Opcode == "exit" && !F.IsKernel))
+      effect(I->Opcode, {}, /*Collective=*/false);
+    return;
+  }
+  if (Block && exchange())
+    return;
+  SmallVector<TermId> Sources = allSources();
+  if (Kind == Behaviour::Texture) {
+    Sources.push_back((*Now)[GlobalMemory]);
+    return writeOpaqueResults(G.apply(I->Mnemonic, 0, Sources));
+  }
+  // A thread that runs alone waits for nobody.
+  if (Options.Inputs && isBarrier(*I) && !I->has("red") && Sources.size() == 1)
+    return;
+  writeOpaqueResults(effect(I->Mnemonic, Sources, Kind != Behaviour::Effect));
+}
+
+} // namespace fpin

@@ -1,0 +1,66 @@
+#include "verify/prover/MemoryTerms.h"
+#include "verify/prover/IntegerTerms.h"
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+/// How many stores an access passes before it gives up.
+constexpr unsigned MaxPassed = 256;
+
+/// How many bytes past \p Address the last store of \p Memory starts, if known.
+std::optional<int64_t> gapToLastStore(TermGraph &G, StringRef Space,
+                                      TermId Memory, TermId Address) {
+  const Term &Last = G[Memory];
+  if (Last.Kind != Op::Store || Last.Name.split('.').first != Space)
+    return std::nullopt;
+  return IntegerTerms(G).distance(Address, Last.Args[1]);
+}
+
+int64_t bytesOf(unsigned Width) { return Width / 8; }
+
+} // namespace
+
+TermId initialMemory(TermGraph &G) { return G.apply("memory", 0); }
+
+TermId loadTerm(TermGraph &G, StringRef Space, StringRef Hints, TermId Memory,
+                TermId Address, unsigned Width) {
+  for (unsigned Passed = 0; Passed < MaxPassed; ++Passed) {
+    std::optional<int64_t> Gap = gapToLastStore(G, Space, Memory, Address);
+    if (!Gap)
+      break;
+    TermId Stored = G[Memory].Args[2];
+    int64_t StoredBytes = bytesOf(G.width(Stored));
+    // A cache operator may be there to see other threads' stores.
+    if (*Gap <= 0 && *Gap + StoredBytes >= bytesOf(Width) && Hints.empty())
+      return G.extract(Stored, -*Gap * 8, Width);
+    if (*Gap < bytesOf(Width) && *Gap > -StoredBytes)
+      break;
+    Memory = G[Memory].Args[0];
+  }
+  return G.make({Op::Load, Width, 0, {Memory, Address}, (Space + Hints).str()});
+}
+
+TermId storeTerm(TermGraph &G, StringRef Space, StringRef Hints, TermId Memory,
+                 TermId Address, TermId Value) {
+  // Stores that cannot overlap are kept in the order of their addresses.
+  SmallVector<TermId> Later;
+  while (Later.size() < MaxPassed) {
+    std::optional<int64_t> Gap = gapToLastStore(G, Space, Memory, Address);
+    if (!Gap || *Gap < bytesOf(G.width(Value)))
+      break;
+    Later.push_back(Memory);
+    Memory = G[Memory].Args[0];
+  }
+  Memory = G.make(
+      {Op::Store, 0, 0, {Memory, Address, Value}, (Space + Hints).str()});
+  for (TermId Id : reverse(Later)) {
+    Term Again = G[Id];
+    Again.Args[0] = Memory;
+    Memory = G.make(std::move(Again));
+  }
+  return Memory;
+}
+
+} // namespace fpin

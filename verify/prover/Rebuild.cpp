@@ -1,0 +1,65 @@
+#include "verify/prover/Rebuild.h"
+#include "verify/prover/FloatTerms.h"
+#include "verify/prover/IntegerTerms.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+static TermId rebuildApplication(TermGraph &G, Term T, ArrayRef<TermId> In) {
+  IntegerTerms Integers(G);
+  auto [Opcode, Sign] = T.Name.split('.');
+  if (Sign == "s" || Sign == "u") {
+    if (Opcode == "lt")
+      return G.predicate(Integers.less(In[0], In[1], Sign == "s"));
+    return Integers.binary(Opcode, Sign == "s", In[0], In[1]);
+  }
+  if (T.Name == "eq")
+    return G.predicate(Integers.equal(In[0], In[1]));
+  if (T.Name == "mul")
+    return Integers.multiply(In[0], In[1]);
+  if (T.Name == "sext")
+    return Integers.resize(In[0], T.Width, /*Signed=*/true);
+  if (T.Name == "rcp.approx")
+    return FloatTerms(G, {.FlushToZero = true}).reciprocalAtRunTime(In[0]);
+  T.Args.assign(In.begin(), In.end());
+  return G.make(std::move(T));
+}
+
+TermId rebuild(TermGraph &G, const Term &T, ArrayRef<TermId> Args) {
+  FloatMode Mode = FloatMode::decode(T.Value);
+  Mode.FlushToZero |= T.Kind == Op::Flush;
+  bool Negates = std::exchange(Mode.NegatesProduct, false);
+  FloatTerms Floats(G, Mode);
+  switch (T.Kind) {
+  case Op::Negate:
+    return Floats.negate(Args[0]);
+  case Op::Flush:
+    return Floats.flush(Args[0]);
+  case Op::Add:
+    return Floats.add(Args[0], Args[1]);
+  case Op::Multiply:
+    return Floats.multiply(Args[0], Args[1]);
+  case Op::Fma:
+    return Floats.fma(Negates ? Floats.negate(Args[0]) : Args[0], Args[1],
+                      Args[2]);
+  case Op::Select:
+    return G.select(G.condition(Args[0]), Args[1], Args[2]);
+  case Op::Extract:
+    return G.extract(Args[0], T.Value, T.Width);
+  case Op::Concat:
+    return G.concat(Args);
+  case Op::Linear: {
+    IntegerTerms Integers(G);
+    TermId Sum = G.constant(T.Width, T.Value);
+    for (size_t I = 0; I < Args.size(); I += 2)
+      Sum = Integers.add(Sum, Integers.multiply(Args[I], Args[I + 1]));
+    return Sum;
+  }
+  default:
+    return rebuildApplication(G, T, Args);
+  }
+}
+
+} // namespace fpin

@@ -1,0 +1,14 @@
+// Makes a term again from other arguments, and normalises the result.
+#ifndef FPIN_VERIFY_PROVER_REBUILD_H
+#define FPIN_VERIFY_PROVER_REBUILD_H
+
+#include "verify/prover/Terms.h"
+
+namespace fpin {
+
+/// \p T is any term with arguments that is not a load or a state of memory.
+TermId rebuild(TermGraph &G, const Term &T, llvm::ArrayRef<TermId> Args);
+
+} // namespace fpin
+
+#endif

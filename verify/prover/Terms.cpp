@@ -1,0 +1,135 @@
+#include "verify/prover/Terms.h"
+#include "llvm/ADT/Hashing.h"
+#include "llvm/Support/MathExtras.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+/// The `Value` of a symmetric Apply.
+constexpr uint64_t SymmetricMark = 1;
+
+size_t TermGraph::Hash::operator()(const Term &T) const {
+  return hash_combine(T.Kind, T.Width, T.Value, T.Name,
+                      hash_combine_range(T.Args));
+}
+
+TermId TermGraph::intern(Term T) {
+  if (auto It = Numbers.find(T); It != Numbers.end())
+    return It->second;
+  T.Name = Names.insert(T.Name).first->getKey();
+  Terms.push_back(T);
+  return Numbers[std::move(T)] = Terms.size() - 1;
+}
+
+bool TermGraph::isSymmetric(const Term &T) {
+  return T.Kind == Op::Add || T.Kind == Op::Multiply || T.Kind == Op::Fma ||
+         (T.Kind == Op::Apply && T.Value == SymmetricMark);
+}
+
+TermId TermGraph::make(Term T) {
+  if (isSymmetric(T) && T.Args[0] > T.Args[1])
+    std::swap(T.Args[0], T.Args[1]);
+  TermId Id = intern(std::move(T));
+  return width(Id) == 1 ? predicate(Conditions.variable(Id)) : Id;
+}
+
+TermId TermGraph::constant(unsigned Width, uint64_t Bits) {
+  if (Width == 1)
+    return predicate(Bits ? Always : Never);
+  if (Width > 64)
+    return concat({constant(64, Bits), constant(Width - 64, 0)});
+  return make({Op::Constant, Width, Bits & maskTrailingOnes<uint64_t>(Width)});
+}
+
+std::optional<uint64_t> TermGraph::asConstant(TermId Id) const {
+  if (Id == NoTerm || Terms[Id].Kind != Op::Constant)
+    return std::nullopt;
+  return Terms[Id].Value;
+}
+
+TermId TermGraph::apply(StringRef Name, unsigned Width, ArrayRef<TermId> Args) {
+  return make({Op::Apply, Width, 0, SmallVector<TermId, 3>(Args), Name});
+}
+
+TermId TermGraph::applySymmetric(StringRef Name, unsigned Width, TermId A,
+                                 TermId B) {
+  return make({Op::Apply, Width, SymmetricMark, {A, B}, Name});
+}
+
+TermId TermGraph::unknown(unsigned Width, ArrayRef<TermId> Args) {
+  return make({Op::Apply, Width, SymmetricMark + size(),
+               SmallVector<TermId, 3>(Args), "unknown"});
+}
+
+TermId TermGraph::predicate(Condition C) {
+  return intern({Op::Predicate, 1, C});
+}
+
+TermId TermGraph::select(Condition If, TermId Then, TermId Else) {
+  if (If == Always || Then == Else)
+    return Then;
+  if (If == Never)
+    return Else;
+  if (width(Then) == 1)
+    return predicate(Conditions.choose(If, condition(Then), condition(Else)));
+  if (Conditions.holdsByDefault(If))
+    return select(Conditions.negate(If), Else, Then);
+  // Nested branches and one select on both conditions are the same thing.
+  for (bool Side : {true, false}) {
+    const Term &Inner = Terms[Side ? Then : Else];
+    TermId Other = Side ? Else : Then;
+    if (Inner.Kind != Op::Select ||
+        (Inner.Args[1] != Other && Inner.Args[2] != Other))
+      continue;
+    bool OtherIsElse = Inner.Args[2] == Other;
+    Condition Test = condition(Inner.Args[0]);
+    return select(Conditions.both(Side ? If : Conditions.negate(If),
+                                  OtherIsElse ? Test : Conditions.negate(Test)),
+                  Inner.Args[OtherIsElse ? 1 : 2], Other);
+  }
+  return make({Op::Select, width(Then), 0, {predicate(If), Then, Else}});
+}
+
+TermId TermGraph::extract(TermId Id, unsigned Low, unsigned Width) {
+  const Term &T = Terms[Id];
+  if (Low == 0 && Width == T.Width)
+    return Id;
+  if (T.Kind == Op::Constant)
+    return constant(Width, T.Value >> Low);
+  if (T.Kind == Op::Extract)
+    return extract(T.Args[0], Low + T.Value, Width);
+  if (T.Kind == Op::Apply && T.Name == "sext" &&
+      Low + Width <= width(T.Args[0]))
+    return extract(T.Args[0], Low, Width);
+  unsigned Start = 0;
+  for (TermId Part : T.Kind == Op::Concat ? T.Args : ArrayRef<TermId>()) {
+    if (Start <= Low && Low + Width <= Start + width(Part))
+      return extract(Part, Low - Start, Width);
+    Start += width(Part);
+  }
+  return make({Op::Extract, Width, Low, {Id}});
+}
+
+TermId TermGraph::concat(ArrayRef<TermId> Parts) {
+  Term Whole{Op::Concat};
+  for (TermId Part : Parts) {
+    Whole.Width += width(Part);
+    if (Whole.Args.empty()) {
+      Whole.Args.push_back(Part);
+      continue;
+    }
+    const Term &Low = Terms[Whole.Args.back()], &High = Terms[Part];
+    unsigned Joined = Low.Width + High.Width;
+    if (Low.Kind == Op::Constant && High.Kind == Op::Constant && Joined <= 64)
+      Whole.Args.back() = constant(Joined, Low.Value | High.Value << Low.Width);
+    else if (Low.Kind == Op::Extract && High.Kind == Op::Extract &&
+             Low.Args == High.Args && High.Value == Low.Value + Low.Width)
+      Whole.Args.back() = extract(Low.Args[0], Low.Value, Joined);
+    else
+      Whole.Args.push_back(Part);
+  }
+  return Whole.Args.size() == 1 ? Whole.Args[0] : make(std::move(Whole));
+}
+
+} // namespace fpin

@@ -1,0 +1,117 @@
+// The prover's values: a graph in which equal terms have equal numbers.
+#ifndef FPIN_VERIFY_PROVER_TERMS_H
+#define FPIN_VERIFY_PROVER_TERMS_H
+
+#include "verify/prover/Bdd.h"
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/Twine.h"
+#include <deque>
+#include <optional>
+#include <unordered_map>
+
+namespace fpin {
+
+/// Arguments always have smaller numbers than the terms that use them.
+using TermId = uint32_t;
+constexpr TermId NoTerm = 0;
+
+enum class Op : uint8_t {
+  /// The bits in `Value`.
+  Constant,
+  /// The function `Name` of the arguments. Without any, an input.
+  Apply,
+  /// Class `Value` of the variables that a pair of loops carries.
+  Carried,
+  /// The condition `Value`, whose atoms are terms. Every predicate is one.
+  Predicate,
+  /// (predicate, then, else).
+  Select,
+  /// `Value` plus a sum of (term, coefficient) pairs, modulo the width.
+  Linear,
+  /// The bits of the argument from bit `Value` up.
+  Extract,
+  /// The arguments side by side, lowest first.
+  Concat,
+  /// Floating-point operations; `Value` holds a FloatMode.
+  Negate,
+  Flush,
+  Add,
+  Multiply,
+  Fma,
+  /// (memory, address), in the state space `Name`.
+  Load,
+  /// (memory, address, value): the memory after the store.
+  Store,
+  /// (memory, operands...): the memory after the instruction `Name`.
+  Effect,
+  /// (predicate): the set of threads for which it holds.
+  Threads,
+  /// (memory): what all threads of the block have made of it.
+  Pooled,
+  /// What the argument is in thread `Value` of the block.
+  InThread,
+  /// In thread N of the block, argument N.
+  ByThread,
+};
+
+struct Term {
+  Op Kind = Op::Constant;
+  /// In bits; 0 for a state of memory.
+  unsigned Width = 0;
+  uint64_t Value = 0;
+  llvm::SmallVector<TermId, 3> Args = {};
+  llvm::StringRef Name = {};
+
+  bool operator==(const Term &) const = default;
+};
+
+class TermGraph {
+public:
+  TermGraph() : Terms(1) {}
+
+  /// References stay valid while the graph grows.
+  const Term &operator[](TermId Id) const { return Terms[Id]; }
+  TermId size() const { return Terms.size(); }
+  unsigned width(TermId Id) const { return Terms[Id].Width; }
+
+  /// Numbers \p T as it is. One bit wide, it becomes an atom of a predicate.
+  TermId make(Term T);
+
+  TermId constant(unsigned Width, uint64_t Bits);
+  std::optional<uint64_t> asConstant(TermId Id) const;
+
+  TermId apply(llvm::StringRef Name, unsigned Width,
+               llvm::ArrayRef<TermId> Args = {});
+  /// For a function of two arguments whose order does not matter.
+  TermId applySymmetric(llvm::StringRef Name, unsigned Width, TermId A,
+                        TermId B);
+  /// A function of \p Args that equals nothing else, not even its like.
+  TermId unknown(unsigned Width, llvm::ArrayRef<TermId> Args = {});
+
+  TermId predicate(Condition C);
+  Condition condition(TermId Predicate) const { return Terms[Predicate].Value; }
+  TermId select(Condition If, TermId Then, TermId Else);
+
+  TermId extract(TermId Id, unsigned Low, unsigned Width);
+  TermId concat(llvm::ArrayRef<TermId> Parts);
+
+  /// Whether the operation ignores the order of its first two arguments.
+  static bool isSymmetric(const Term &T);
+
+  Bdd Conditions;
+
+private:
+  struct Hash {
+    size_t operator()(const Term &T) const;
+  };
+  TermId intern(Term T);
+
+  std::deque<Term> Terms;
+  std::unordered_map<Term, TermId, Hash> Numbers;
+  llvm::StringSet<> Names;
+};
+
+} // namespace fpin
+
+#endif

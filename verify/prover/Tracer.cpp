@@ -1,0 +1,216 @@
+#include "verify/prover/Tracer.h"
+#include "verify/prover/Machine.h"
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+/// Threads on their way to a block. `When` is relative to the start of the
+/// current pass of the innermost loop.
+struct Edge {
+  unsigned Target;
+  Condition When;
+  State Slots;
+};
+
+/// How one pass through a loop, or through the function, ends.
+struct PassResult {
+  std::vector<Edge> Repeats, Exits;
+};
+
+class Tracer {
+public:
+  Tracer(TermGraph &G, const ptx::Module &M, const ptx::Function &F,
+         const ControlFlow &Flow, const TraceOptions &Options)
+      : G(G), Logic(G.Conditions), F(F), Flow(Flow), Options(Options),
+        Runs(Flow.Blocks.size()), Cpu(G, M, F, Flow, Options, Out) {}
+
+  TraceResult run() {
+    State Start = Cpu.initialState();
+    PassResult End = runPass(0, Start, Always);
+    Edge Last = End.Exits.empty() ? Edge{0, Never, Start} : merge(End.Exits);
+    std::copy_n(Last.Slots.begin(), Out.Final.size(), Out.Final.begin());
+    if (!Cpu.problem().empty())
+      Out.Problem = Cpu.problem();
+    else if (Logic.overflowed())
+      Out.Problem = "its branch conditions are too intricate for the prover";
+    return std::move(Out);
+  }
+
+private:
+  bool isLive(unsigned SlotIndex, unsigned Block) const {
+    return SlotIndex < FirstRegisterSlot ||
+           Flow.Blocks[Block]
+               .LiveIn[Cpu.slotRegisters()[SlotIndex - FirstRegisterSlot]];
+  }
+
+  Edge merge(std::vector<Edge> &Edges) {
+    Edge Result = std::move(Edges.back());
+    for (Edge &Other : drop_begin(reverse(Edges))) {
+      Result.When = Logic.either(Result.When, Other.When);
+      Condition Test = Logic.simplify(Other.When, Result.When);
+      for (auto [At, Value] : enumerate(Result.Slots))
+        if (isLive(At, Result.Target))
+          Value = G.select(Test, Other.Slots[At], Value);
+    }
+    return Result;
+  }
+
+  /// Runs from \p Header until each path returns to it or leaves its loop.
+  PassResult runPass(unsigned Header, const State &Start, Condition Entered) {
+    PassResult Result;
+    const ControlFlow::Block &Loop = Flow.Blocks[Header];
+    std::map<unsigned, std::vector<Edge>> Pending;
+    auto Send = [&](Edge E) {
+      if (E.When == Never)
+        return;
+      if (E.Target == Header)
+        Result.Repeats.push_back(std::move(E));
+      else if (Loop.isLoopHeader() ? !Loop.LoopBlocks[E.Target]
+                                   : E.Target == Flow.exitBlock())
+        Result.Exits.push_back(std::move(E));
+      else
+        Pending[E.Target].push_back(std::move(E));
+    };
+    runBlock({Header, Always, Start}, Entered, Send);
+    for (unsigned Block : Flow.Order) {
+      if (Pending.empty())
+        break;
+      auto Arrived = Pending.extract(Block);
+      if (!Arrived)
+        continue;
+      Edge In = merge(Arrived.mapped());
+      if (!Flow.Blocks[Block].isLoopHeader()) {
+        runBlock(std::move(In), Entered, Send);
+        continue;
+      }
+      for (Edge &Exit : runLoop(In, Logic.both(Entered, In.When))) {
+        Exit.When = Logic.both(In.When, Exit.When);
+        Send(std::move(Exit));
+      }
+    }
+    if (!Pending.empty())
+      Out.Problem = "the prover cannot order its blocks";
+    return Result;
+  }
+
+  void runBlock(Edge In, Condition Entered, function_ref<void(Edge)> Send) {
+    const ControlFlow::Block &B = Flow.Blocks[In.Target];
+    Steps += B.End - B.Begin + 1;
+    Cpu.run(B, In.Slots, Logic.both(Entered, In.When));
+    ArrayRef<unsigned> Targets = B.Successors;
+    Condition Left = In.When;
+    auto Branch = [&](unsigned Target, Condition If) {
+      Send({Target, Logic.both(Left, If), In.Slots});
+      Left = Logic.both(Left, Logic.negate(If));
+    };
+    if (Targets.size() > 1) {
+      const ptx::Instruction &Jump = F.Instructions[B.End - 1];
+      if (Jump.Guard)
+        Branch(Targets.consume_back(), Logic.negate(Cpu.guardOf(Jump)));
+      // What remains of a `brx` is its table. An index beyond it is undefined.
+      for (unsigned Case = 0; Case + 1 < Targets.size(); ++Case)
+        Branch(Targets[Case],
+               IntegerTerms(G).equal(Cpu.read(Jump.Operands[0], 32),
+                                     G.constant(32, Case)));
+    }
+    Branch(Targets.back(), Always);
+  }
+
+  /// Returns the exits, with conditions relative to the loop's entry.
+  std::vector<Edge> runLoop(const Edge &In, Condition Entered) {
+    if (Options.UnrollConstantLoops)
+      if (std::optional<std::vector<Edge>> Exits = unroll(In, Entered))
+        return std::move(*Exits);
+
+    unsigned Header = In.Target, Run = Runs[Header]++;
+    size_t Number = Out.Loops.size();
+    Out.Loops.push_back({Flow.Blocks[Header].Begin, Entered, Never, {}});
+    State Start = In.Slots;
+    std::vector<Trace::Carried> Variables;
+    for (unsigned At : carriedSlots(Header)) {
+      CarriedKey Key{Header, Run, At};
+      uint64_t Class = Options.ClassOf ? Options.ClassOf(Key) : At;
+      Start[At] =
+          G.make({Op::Carried, G.width(Start[At]), Number << 32 | Class});
+      Variables.push_back({Key, Start[At], In.Slots[At], Start[At]});
+    }
+    PassResult Pass = runPass(Header, Start, Entered);
+    Condition Repeats = Never;
+    if (!Pass.Repeats.empty()) {
+      Edge Back = merge(Pass.Repeats);
+      Repeats = Back.When;
+      for (Trace::Carried &V : Variables)
+        V.Next = Back.Slots[std::get<2>(V.Key)];
+    }
+    Out.Loops[Number].Repeats = Repeats;
+    Out.Loops[Number].Variables = std::move(Variables);
+
+    // The last pass does not repeat, so exactly one exit is taken in it.
+    Condition Care = Logic.negate(Repeats), Left = Always;
+    for (Edge &Exit : Pass.Exits) {
+      Condition Taken = &Exit == &Pass.Exits.back()
+                            ? Always
+                            : Logic.simplify(Exit.When, Care);
+      Care = Logic.both(Care, Logic.negate(Exit.When));
+      Exit.When = Logic.both(Left, Taken);
+      Left = Logic.both(Left, Logic.negate(Taken));
+    }
+    return std::move(Pass.Exits);
+  }
+
+  /// Succeeds if every pass certainly repeats or certainly leaves.
+  std::optional<std::vector<Edge>> unroll(const Edge &In, Condition Entered) {
+    constexpr size_t MaxSteps = 200'000;
+    std::array Marks{Out.Loops.size(), Out.Sums.size(), Out.Actions.size()};
+    for (State Slots = In.Slots; Steps < MaxSteps;) {
+      PassResult Pass = runPass(In.Target, Slots, Entered);
+      if (Pass.Repeats.empty())
+        return std::move(Pass.Exits);
+      if (!Pass.Exits.empty())
+        break;
+      Slots = merge(Pass.Repeats).Slots;
+    }
+    Out.Loops.resize(Marks[0]);
+    Out.Sums.resize(Marks[1]);
+    Out.Actions.resize(Marks[2]);
+    return std::nullopt;
+  }
+
+  std::vector<unsigned> carriedSlots(unsigned Header) const {
+    const ControlFlow::Block &Loop = Flow.Blocks[Header];
+    BitVector Written(FirstRegisterSlot);
+    for (unsigned Block : Loop.LoopBlocks.set_bits())
+      for (unsigned At = Flow.Blocks[Block].Begin; At < Flow.Blocks[Block].End;
+           ++At)
+        for (Slot S : slotsWrittenBy(F.Instructions[At]))
+          Written[S] = true;
+    std::vector<unsigned> Slots(Written.set_bits_begin(),
+                                Written.set_bits_end());
+    for (auto [At, Register] : enumerate(Cpu.slotRegisters()))
+      if (Loop.LoopWrites[Register] && Loop.LiveIn[Register])
+        Slots.push_back(FirstRegisterSlot + At);
+    return Slots;
+  }
+
+  TermGraph &G;
+  Bdd &Logic;
+  const ptx::Function &F;
+  const ControlFlow &Flow;
+  const TraceOptions &Options;
+  std::vector<unsigned> Runs;
+  size_t Steps = 0;
+  TraceResult Out;
+  Machine Cpu;
+};
+
+} // namespace
+
+TraceResult traceFunction(TermGraph &G, const ptx::Module &M,
+                          const ptx::Function &F, const ControlFlow &Flow,
+                          const TraceOptions &Options) {
+  return Tracer(G, M, F, Flow, Options).run();
+}
+
+} // namespace fpin

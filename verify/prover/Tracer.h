@@ -1,0 +1,24 @@
+// Runs a PTX function symbolically, over all of its paths at once.
+#ifndef FPIN_VERIFY_PROVER_TRACER_H
+#define FPIN_VERIFY_PROVER_TRACER_H
+
+#include "verify/isa/ControlFlow.h"
+#include "verify/prover/Trace.h"
+
+namespace fpin {
+
+struct TraceResult : Trace {
+  /// Why no proof may rest on this trace; empty if one may. The sums are worth
+  /// reading either way.
+  std::string Problem;
+};
+
+/// Where paths meet, values become selects on the paths' conditions. A loop's
+/// body runs once, with a symbol for each variable that the loop carries.
+TraceResult traceFunction(TermGraph &G, const ptx::Module &M,
+                          const ptx::Function &F, const ControlFlow &Flow,
+                          const TraceOptions &Options);
+
+} // namespace fpin
+
+#endif
