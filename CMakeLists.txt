@@ -55,29 +55,14 @@ else()
   target_link_libraries(fpinClang INTERFACE clang-cpp fpinLLVM)
 endif()
 
-# Each folder is one library of all its sources.
-function(fpin_library name folders)
-  list(TRANSFORM folders APPEND /*.cpp)
-  file(GLOB sources CONFIGURE_DEPENDS ${folders})
-  list(FILTER sources EXCLUDE REGEX "/Main\\.cpp$")
-  add_library(${name} STATIC ${sources})
-  target_link_libraries(${name} PUBLIC ${ARGN})
-endfunction()
-
-fpin_library(fpinSupport support fpinLLVM)
-fpin_library(fpinMatchers "matchers;matchers/cuda;matchers/triton" fpinSupport fpinClang)
-fpin_library(fpinBundle verify/bundle)
-fpin_library(fpinVerify "verify/isa;verify/prover;verify/compile;verify/observe;verify/compare;verify/gpu"
-  fpinSupport fpinBundle)
-fpin_library(fpinRewriters "rewriters;rewriters/cuda;rewriters/triton;rewriters/rules" fpinMatchers)
-fpin_library(fpinTools "tools/cli;tools/project;tools/launches;tools/languages;tools/languages/cuda;tools/languages/triton;tools/pipeline;tools/report;tools/batch;tools/mcp"
-  fpinRewriters fpinVerify)
-fpin_library(fpinRunner verify/runner fpinBundle ${CMAKE_DL_LIBS})
-fpin_library(fpinCapture verify/capture fpinRunner)
+include(cmake/Folders.cmake)
+target_link_libraries(fpin_rewriters PUBLIC fpin_rewriters_cuda fpin_rewriters_triton fpin_rewriters_rules) # TEMP
+target_link_libraries(fpin_tools_project PUBLIC fpin_tools_cli) # TEMP
 
 set(clang_resources ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR})
-target_compile_definitions(fpinMatchers PRIVATE FPIN_CLANG_RESOURCE_DIR="${clang_resources}")
-target_compile_definitions(fpinTools PUBLIC FPIN_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(fpin_matchers_cuda PRIVATE FPIN_CLANG_RESOURCE_DIR="${clang_resources}")
+target_compile_definitions(fpin_tools_report PUBLIC FPIN_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(fpin_tools_project PUBLIC FPIN_VERSION="${PROJECT_VERSION}") # TEMP
 
 # What fpin adds to users' code, and what it runs in their Python, is kept as
 # ordinary files and built into the program.
@@ -100,24 +85,24 @@ foreach(path ${modules})
   string(APPEND python "{\"${name}\", ${text}},\n")
 endforeach()
 file(CONFIGURE OUTPUT embedded/python.inc CONTENT "@python@" @ONLY)
-foreach(library fpinRewriters fpinVerify fpinTools)
+foreach(library fpin_rewriters fpin_rewriters_cuda fpin_verify_compile fpin_tools_batch)
   target_include_directories(${library} PRIVATE ${PROJECT_BINARY_DIR})
 endforeach()
 
 add_executable(fpin tools/Main.cpp)
-target_link_libraries(fpin PRIVATE fpinTools)
+target_link_libraries(fpin PRIVATE fpin_tools)
 
 # The runner travels to machines that have only a driver.
 add_executable(fpin-runner verify/runner/Main.cpp)
-target_link_libraries(fpin-runner PRIVATE fpinRunner)
+target_link_libraries(fpin-runner PRIVATE fpin_verify_runner)
 target_link_options(fpin-runner PRIVATE -static-libstdc++ -static-libgcc)
 
 # The driver loads this into the program of --run, where it must clash with nothing.
 add_library(fpin-capture MODULE verify/capture/Main.cpp)
-target_link_libraries(fpin-capture PRIVATE fpinCapture)
+target_link_libraries(fpin-capture PRIVATE fpin_verify_capture)
 target_link_options(fpin-capture PRIVATE -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL)
-set_target_properties(fpin-capture fpinCapture fpinRunner fpinBundle PROPERTIES
-  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+set_target_properties(fpin-capture fpin_verify_capture fpin_verify_runner fpin_verify_bundle
+  PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 add_dependencies(fpin fpin-capture)
 
 # The program finds the rest relative to itself, so the tree can be moved.

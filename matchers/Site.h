@@ -3,6 +3,7 @@
 #ifndef FPIN_MATCHERS_SITE_H
 #define FPIN_MATCHERS_SITE_H
 
+#include "support/Reason.h"
 #include "support/Source.h"
 #include <array>
 #include <map>
@@ -274,7 +275,7 @@ struct Site {
   EnclosingFunction Function;
   std::array<std::optional<Flow>, 2> Flows;
   /// Why an operand has no flow.
-  std::array<std::string, 2> Obstacles;
+  std::array<Reason, 2> Obstacles;
 
   std::optional<TritonSite> Triton;
   /// With a recent libstdc++, Clang refuses to `emplace` it from nothing, since
@@ -284,6 +285,9 @@ struct Site {
   /// The test for the one pass of a loop that sees a product on \p Side, if
   /// any.
   std::string firstPass(unsigned Side) const;
+  /// With its file, this is equal in all builds that have the place. Two calls,
+  /// as in `tl.sum(x).sum()`, may start at one offset.
+  Span identity() const { return {Offset, Triton || Match ? Text.End : 0}; }
   /// Its own text, and that of the products which reach it from elsewhere.
   std::vector<Span> spans() const;
   /// Takes in what another instantiation or build says of the same place.

@@ -11,6 +11,23 @@ inline llvm::Error fail(const llvm::Twine &Message) {
   return llvm::createStringError(Message);
 }
 
+/// A program or a package that fpin needs is not on this machine.
+struct MissingTool : llvm::ErrorInfo<MissingTool, llvm::StringError> {
+  using ErrorInfo::ErrorInfo;
+  static inline char ID;
+};
+
+/// A crash, or a want of time or room, which another run may not meet.
+struct Mishap : llvm::ErrorInfo<Mishap, llvm::StringError> {
+  using ErrorInfo::ErrorInfo;
+  static inline char ID;
+};
+
+/// An error of a kind that callers tell from others with `isA`.
+template <typename Kind> llvm::Error failAs(const llvm::Twine &Message) {
+  return llvm::make_error<Kind>(Message, llvm::inconvertibleErrorCode());
+}
+
 } // namespace fpin
 
 /// Declares \p Name as the value of an llvm::Expected, or returns its error.

@@ -133,8 +133,8 @@ Expected<pid_t> spawn(const Command &Cmd, int In, int Out, int Err) {
   close(Out);
   close(Err);
   if (SpawnError)
-    return fail("cannot run " + Arguments[0] + ": " +
-                sys::StrError(SpawnError));
+    return failAs<MissingTool>("cannot run " + Arguments[0] + ": " +
+                               sys::StrError(SpawnError));
   return Child;
 }
 

@@ -23,9 +23,13 @@ std::set<std::string> Python::inputs() {
 }
 
 static Expected<json::Object> withoutError(json::Object Answer) {
-  if (std::optional<StringRef> Message = Answer.getString("error"))
-    return fail(*Message);
-  return Answer;
+  std::optional<StringRef> Message = Answer.getString("error");
+  if (!Message)
+    return Answer;
+  std::string Kind = textAt(Answer, "error_kind");
+  return Kind == "missing-tool" ? failAs<MissingTool>(*Message)
+         : Kind == "mishap"     ? failAs<Mishap>(*Message)
+                                : fail(*Message);
 }
 
 Expected<std::unique_ptr<Python>> Python::start(std::string Program,

@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(fpin-unit-tests ${sources})
-target_link_libraries(fpin-unit-tests PRIVATE fpinTools fpinCapture GTest::gtest_main)
+target_link_libraries(fpin-unit-tests PRIVATE fpin_tools GTest::gtest_main)
 set_target_properties(fpin-unit-tests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/unit)
 

@@ -2,6 +2,7 @@
 #ifndef FPIN_VERIFY_VERDICT_H
 #define FPIN_VERIFY_VERDICT_H
 
+#include "support/Reason.h"
 #include "verify/Observation.h"
 
 namespace fpin {
@@ -79,22 +80,52 @@ inline llvm::StringRef nameOf(GpuResult::KindType Kind) {
                     "not-run"}[Kind];
 }
 
-/// A statement of the new version.
+/// A statement of the source.
 struct Quotation {
   Position Where;
   std::string Text;
 };
 
+/// The first place at which the terms of two versions part.
+struct Mismatch {
+  enum KindType : uint8_t {
+    Address,
+    Guard,
+    LoopCount,
+    /// A floating operation differs, so the rounding may.
+    FloatingValue,
+    /// Any other: an integer, or one input for another.
+    Value,
+    /// A store, a barrier or a call has no counterpart in its place.
+    Effect,
+  };
+  struct Side {
+    /// As the prover prints it; empty if this version has nothing there.
+    std::string Term;
+    /// The place is unknown until `locate` has run.
+    Quotation Source;
+  };
+
+  KindType Kind = Value;
+  Side Old, New;
+};
+
+inline llvm::StringRef nameOf(Mismatch::KindType Kind) {
+  return std::array{"address",        "guard", "loop-count",
+                    "floating-value", "value", "effect"}[Kind];
+}
+
 struct Comparison {
   Verdict Kind = Verdict::Identical;
   /// For `Unproven` and `Differs`.
-  std::string Reason = {};
+  Reason Why = {};
   Position Where = {};
   /// The reference's sums that the new build fuses in another way.
   std::vector<InstructionRef> Moved = {};
   std::optional<GpuResult> Gpu = std::nullopt;
   /// The first that computes something which the reference does not.
   std::optional<Quotation> Expression = std::nullopt;
+  std::optional<Mismatch> Parting = std::nullopt;
 
   bool holds() const { return Kind <= Verdict::Tested; }
 };

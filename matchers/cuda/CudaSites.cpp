@@ -161,11 +161,13 @@ private:
          ++Side) {
       // A product in a narrower type is rounded before it is converted.
       if (New.Operands[Side].Types != New.Types)
-        New.Obstacles[Side] = "the operand is converted before the sum";
+        New.Obstacles[Side] = {Cause::ProductConverted,
+                               "the operand is converted before the sum"};
       else if (llvm::Expected<Flow> Found = Finder.find(Op.Operands[Side]))
         New.Flows[Side] = std::move(*Found);
       else
-        New.Obstacles[Side] = toString(Found.takeError());
+        New.Obstacles[Side] = {Cause::NoProductInSource,
+                               toString(Found.takeError())};
     }
     if (auto [It, IsNew] = Sites.try_emplace({New.Where.File, New.Offset}, New);
         !IsNew)

@@ -122,7 +122,7 @@ Site readTritonSite(const json::Object &Described) {
     const json::Object &Fields = fieldsIn(Item);
     unsigned Side = numberAt(Fields, "side");
     S.Operands[Side] = readOperand(Fields);
-    S.Obstacles[Side] = textAt(Fields, "obstacle");
+    S.Obstacles[Side] = {Cause::NoProductInSource, textAt(Fields, "obstacle")};
     if (const json::Object *Found = Fields.getObject("origin"))
       Own.Origins[Side] = readOrigin(*Found);
   }

@@ -135,7 +135,7 @@ Expected<Snippet> FmaRewriter::spellFused(const Work &W, Rounding R) {
   const Site &S = W.S;
   const std::optional<Flow> &F = S.Flows[R.Side];
   if (!F)
-    return fail(S.Obstacles[R.Side]);
+    return fail(S.Obstacles[R.Side].Message);
   FPIN_TRY(Arguments, Variables.factorsOf(S, *F));
   std::vector<Span> Kept =
       F->Through.empty() ? spansOf(F->Source.Factors) : std::vector<Span>();

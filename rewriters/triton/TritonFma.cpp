@@ -113,7 +113,7 @@ Expected<Snippet> TritonFmaRewriter::spell(const Site &S, const Choice &C,
     return fail("the product fuses with a sum inside " + Own.Callee);
   const std::optional<Origin> &O = Own.Origins[R.Side];
   if (!O)
-    return fail(S.Obstacles[R.Side]);
+    return fail(S.Obstacles[R.Side].Message);
   FPIN_TRY(Product, Variables.factorsOf(*O));
   if (R.InPairs)
     Product.Arguments = {{"*" + Variables.callHelper("PAIRS", "paired_factors",

@@ -83,19 +83,20 @@ private:
   }
 
   void keep(size_t Index, Expected<Harvest> Made) {
-    auto Failed = [](Error Cause) {
+    auto Failed = [](Error Failure) {
       return json::Object{
           {"exit_status", static_cast<int>(ExitError)},
-          {"errors", json::Array{json::Object{
-                         {"file", nullptr},
-                         {"message", jsonText(toString(std::move(Cause)))}}}}};
+          {"errors",
+           json::Array{json::Object{
+               {"file", nullptr},
+               {"message", jsonText(toString(std::move(Failure)))}}}}};
     };
     Harvest Got =
         Made ? std::move(*Made) : Harvest{Failed(Made.takeError()), ""};
     const Checkout &Each = All[Index];
-    Error Cause = Got.Patch.empty()
-                      ? errorCodeToError(sys::fs::remove(patchPath(Index)))
-                      : replaceFile(patchPath(Index), Got.Patch);
+    Error Failure = Got.Patch.empty()
+                        ? errorCodeToError(sys::fs::remove(patchPath(Index)))
+                        : replaceFile(patchPath(Index), Got.Patch);
     json::Object &Result = Results[Index] = json::Object{
         {"version", ResultVersion},
         {"fingerprint", patchDigest(Index)},
@@ -105,12 +106,12 @@ private:
         {"node", jsonText(Got.Node)},
         {"resumed", false},
         {"report", std::move(Got.Report)}};
-    if (!Cause)
-      Cause = replaceFile(
+    if (!Failure)
+      Failure = replaceFile(
           resultPath(Index),
           formatv("{0}\n", json::Value(json::Object(Result))).str());
-    if (Cause)
-      Result["report"] = Failed(std::move(Cause));
+    if (Failure)
+      Result["report"] = Failed(std::move(Failure));
     Bar.advance();
     Bar.say("finished " + Each.Name);
   }

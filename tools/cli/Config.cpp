@@ -78,13 +78,13 @@ public:
         continue;
       for (const YamlNode &Item : IsList ? Entry.asList() : ArrayRef(Entry)) {
         FPIN_CHECK(Item.expect(YamlNode::Scalar));
-        if (Error Cause = take(Entry.Key, Item.Text, &Item == &Entry))
-          return Item.complain(toString(std::move(Cause)));
+        if (Error Failure = take(Entry.Key, Item.Text, &Item == &Entry))
+          return Item.complain(toString(std::move(Failure)));
       }
     }
     if (const YamlNode *Names = Root.find("rules"))
-      if (Error Cause = checkRuleNames(Own.Rules, Own.RuleFiles))
-        return Names->complain(toString(std::move(Cause)));
+      if (Error Failure = checkRuleNames(Own.Rules, Own.RuleFiles))
+        return Names->complain(toString(std::move(Failure)));
     merge();
     return Error::success();
   }

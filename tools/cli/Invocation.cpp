@@ -90,10 +90,10 @@ std::string Invocation::keepDifference(const bundle::Bundle &One) {
                             join(One.Cubins, "")})
                         .substr(0, 12) +
                     ".bundle");
-  Error Cause = writeBundleTo(Path, One);
-  if (!Cause)
+  Error Failure = writeBundleTo(Path, One);
+  if (!Failure)
     return Path;
-  warn("", toString(std::move(Cause)));
+  warn("", toString(std::move(Failure)));
   return "";
 }
 
@@ -116,9 +116,9 @@ Error Invocation::writeBundle() {
   return Error::success();
 }
 
-void Invocation::error(const std::string &File, Error Cause) {
+void Invocation::error(const std::string &File, Error Failure) {
   constexpr size_t MaxLines = 20;
-  std::string Message = toString(std::move(Cause));
+  std::string Message = toString(std::move(Failure));
   SmallVector<StringRef> Lines(split(Message, '\n'));
   if (Lines.size() > MaxLines) {
     Lines.resize(MaxLines);

@@ -56,7 +56,7 @@ public:
   }
 
   // These may be called from any thread.
-  void error(const std::string &File, llvm::Error Cause);
+  void error(const std::string &File, llvm::Error Failure);
   void warn(const std::string &File, const llvm::Twine &Message);
   void notCovered(const std::string &File, const llvm::Twine &Reason);
   void progress(const llvm::Twine &Message) { Bar.say(Message); }

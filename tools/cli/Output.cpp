@@ -21,8 +21,8 @@ static Error writeFiles(const Options &Opts, Report &R) {
 }
 
 ExitStatus deliverReport(const Options &Opts, Report R, StringRef Unsaved) {
-  if (Error Cause = writeFiles(Opts, R))
-    R.Errors.push_back({"", toString(std::move(Cause))});
+  if (Error Failure = writeFiles(Opts, R))
+    R.Errors.push_back({"", toString(std::move(Failure))});
   if (Opts.Format != Options::Text) {
     (Opts.Format == Options::Json ? printJson : printSarif)(R, outs());
     return R.exitStatus();

@@ -79,9 +79,9 @@ public:
   }
 
   void confirm() {
-    if (Error Cause = IsProved ? runKernels() : Error::success())
+    if (Error Failure = IsProved ? runKernels() : Error::success())
       Run.warn(Units[1]->build().source(),
-               "it was not run on the GPU: " + toString(std::move(Cause)));
+               "it was not run on the GPU: " + toString(std::move(Failure)));
   }
 
   void report() {
@@ -176,8 +176,8 @@ Error runVerify(Invocation &Run) {
     for (UnitPair &Both : Pairs)
       Cases.emplace_back(Run, std::move(Both));
     Run.forEach(Pairs.size(), [&](size_t Index) {
-      if (Error Cause = Cases[Known + Index].prove())
-        Run.error("", std::move(Cause));
+      if (Error Failure = Cases[Known + Index].prove())
+        Run.error("", std::move(Failure));
     });
   };
   // The program runs once. By then the CUDA kernels to look out for must be

@@ -11,8 +11,9 @@ namespace fpin {
 static std::optional<Outcome> foreseeFusionOff(const Unit &U) {
   Outcome Result;
   for (const Unit::Kernel &K : U.Kernels) {
-    Comparison C{Verdict::Unproven,
-                 "the rounding of a sum that fuses would move"};
+    Comparison C{
+        Verdict::Unproven,
+        {Cause::RoundingMoved, "the rounding of a sum that fuses would move"}};
     for (const SumUse &Use : K.Seen.Uses)
       if (Use.FusedSide && !Use.Indifferent &&
           meetsProduct(U.Sites[Use.Site], Use))
@@ -75,8 +76,8 @@ Outcome &Judge::outcomeOf(unsigned UnitIndex, const Selection &Edits,
     return Result = std::move(*Foreseen);
   for (const Variant &How : Run.variants(Other)) {
     Outcome One;
-    if (Error Cause = fill(UnitIndex, Edits, Overlay, Other, How, One))
-      return Result = {toString(std::move(Cause)), {}, {}};
+    if (Error Failure = fill(UnitIndex, Edits, Overlay, Other, How, One))
+      return Result = {toString(std::move(Failure)), {}, {}};
     for (auto [Worst, Known] : zip(One.Verdicts, Result.Verdicts))
       if (Known.Kind > Worst.Kind)
         Worst = Known;
@@ -146,9 +147,9 @@ Error Judge::confirm(const Selection &Edits) {
     return Error::success();
   FPIN_TRY(Text, render(Edits));
   Run.forEach(P.Units.size(), [&](size_t Index) {
-    if (Error Cause = confirmUnit(Index, Edits, Text.Files))
+    if (Error Failure = confirmUnit(Index, Edits, Text.Files))
       Run.warn(P.Units[Index]->build().source(),
-               "it was not run on the GPU: " + toString(std::move(Cause)));
+               "it was not run on the GPU: " + toString(std::move(Failure)));
   });
   return Error::success();
 }

@@ -128,10 +128,11 @@ Error Project::addModules(bool AskedFor) {
   const std::set<std::string> &Modules = Asked->Modules;
   Expected<TritonPlanner> Started = TritonPlanner::create(*Run, Run->Unsaved);
   if (!Started) {
+    bool IsMissing = Started.errorIsA<MissingTool>();
     std::string Why = toString(Started.takeError()),
                 Count = counted(Modules.size(), "Triton file");
     Run->IsRepeatable = false;
-    if (Run->Opts.Hook && lacksTriton(Why)) {
+    if (Run->Opts.Hook && IsMissing) {
       Unbuilt.insert(Modules.begin(), Modules.end());
       Run->warn("", Count + " could only be read, and not compiled: " + Why);
     } else if (AskedFor) {
@@ -157,10 +158,10 @@ Error Project::addModules(bool AskedFor) {
 void Project::addUnits(const std::set<std::string> &Sources, bool Companion,
                        const std::set<std::string> &Needed) {
   // A file that nobody named may need flags that this run lacks.
-  auto Fail = [&](const std::string &Source, Error Cause) {
+  auto Fail = [&](const std::string &Source, Error Failure) {
     Run->IsRepeatable = false;
     if (Needed.empty())
-      return Run->error(Source, std::move(Cause));
+      return Run->error(Source, std::move(Failure));
     Run->notCovered(
         Source,
         (Needed.contains(Source)
@@ -168,7 +169,8 @@ void Project::addUnits(const std::set<std::string> &Sources, bool Companion,
              : "it may include " + displayPath(*Needed.begin()) +
                    (Needed.size() > 1 ? " or another edited file" : "")) +
             (Needed.contains(Source) ? ", and it" : ", but") +
-            " cannot be built here: " + firstError(toString(std::move(Cause))));
+            " cannot be built here: " +
+            firstError(toString(std::move(Failure))));
   };
   std::vector<BuildSpec> Specs;
   for (const std::string &Source : Sources) {
@@ -205,9 +207,10 @@ void Project::addTritonUnits(const std::set<std::string> &Files, bool Companion,
   for (std::unique_ptr<TritonUnit> &U : Triton->unitsOf(Files, Needed.empty()))
     if (Needed.empty() || includesAny(U->build(), Needed))
       New.push_back(std::move(U));
-  adopt(std::move(New), Companion, [&](const std::string &Source, Error Cause) {
-    Run->error(Source, std::move(Cause));
-  });
+  adopt(std::move(New), Companion,
+        [&](const std::string &Source, Error Failure) {
+          Run->error(Source, std::move(Failure));
+        });
 }
 
 std::set<std::string>
@@ -262,8 +265,8 @@ void Project::adopt(std::vector<std::unique_ptr<Unit>> New, bool Companion,
         std::string Source = New[Index]->build().source();
         Run->progress("observing " + displayPath(Source) + " [" +
                       New[Index]->build().architecture() + "]");
-        if (Error Cause = New[Index]->analyse(*Run, Texts)) {
-          Fail(Source, std::move(Cause));
+        if (Error Failure = New[Index]->analyse(*Run, Texts)) {
+          Fail(Source, std::move(Failure));
           New[Index].reset();
         } else if (!Companion && Run->Opts.Command == Options::Fix) {
           for (const Unit::Kernel &K : New[Index]->Kernels)

@@ -112,18 +112,18 @@ Expected<ParseResult> matchTriton(Invocation &Run, const std::string &File,
 
 void listCandidates(Invocation &Run, BuildPlanner &Planner, Exemptions &Exempt,
                     const std::set<std::string> &Files, bool AsStandIn) {
-  auto Fail = [&](const std::string &File, Error Cause) {
+  auto Fail = [&](const std::string &File, Error Failure) {
     Run.IsRepeatable = false;
-    AsStandIn ? Run.notCovered(File, toString(std::move(Cause)))
-              : Run.error(File, std::move(Cause));
+    AsStandIn ? Run.notCovered(File, toString(std::move(Failure)))
+              : Run.error(File, std::move(Failure));
   };
   bool HasNvcc = !errorToBool(findNvcc().takeError());
   std::vector<BuildSpec> Specs;
   std::unique_ptr<Python> Reader;
   if (any_of(Files, isPython))
-    if (Error Cause = startPython(findPython(Run.Opts), Run.Unsaved.Texts)
-                          .moveInto(Reader))
-      Fail("", std::move(Cause));
+    if (Error Failure = startPython(findPython(Run.Opts), Run.Unsaved.Texts)
+                            .moveInto(Reader))
+      Fail("", std::move(Failure));
   for (const std::string &File : Files) {
     if (isPython(File) || !HasNvcc || AsStandIn) {
       if (Reader || !isPython(File))

@@ -80,7 +80,7 @@ private:
                                      : std::set<unsigned>(),
             "with the rewrite, " + U.labelOf(U.Kernels[Index]) + " is " +
                 (C.Kind == Verdict::Differs ? "not kept: " : "unproven: ") +
-                C.Reason};
+                C.Why.Message};
         std::erase_if(F.Guilty,
                       [&](unsigned Target) { return !Edits.contains(Target); });
         for (unsigned Target : make_first_range(Edits))

@@ -35,7 +35,7 @@ Expected<SearchResult> unfuseChosenSites(Project &P, Judge &Verifier) {
           continue;
         Reason =
             "with the rewrite, fpin cannot show that no other sum moves: " +
-            C.Reason;
+            C.Why.Message;
         Moved.merge(P.targetsAt(
             {static_cast<unsigned>(UnitIndex), static_cast<unsigned>(Index)},
             C.Moved));

@@ -133,9 +133,9 @@ bool Exemptions::isIgnored(const Site &S, StringRef Rule,
   if (is_contained(Names, "") || is_contained(Names, Rule))
     return true;
   for (StringRef Name : Names)
-    if (Error Cause = checkRuleNames({Name.str()}, Run->Opts.KnownRuleFiles))
+    if (Error Failure = checkRuleNames({Name.str()}, Run->Opts.KnownRuleFiles))
       Run->warn(S.Where.File, "line " + Twine(S.Where.Line) + " ignores an " +
-                                  toString(std::move(Cause)));
+                                  toString(std::move(Failure)));
   return false;
 }
 

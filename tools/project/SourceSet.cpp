@@ -50,9 +50,9 @@ Expected<SourceSet> SourceSet::select(Invocation &Run,
   std::set<std::string> Known = Planner.knownSources(), RootsSoughtIn;
   SourceSet Set{Paths.empty() ? defaultPaths(Opts, Known) : std::move(Paths)};
   auto Add = [&](const std::string &File, bool IsNamed) {
-    if (Error Cause = isHeader(File) && !IsNamed ? Error::success()
-                                                 : checkSourceSize(File))
-      return Run.error(File, std::move(Cause));
+    if (Error Failure = isHeader(File) && !IsNamed ? Error::success()
+                                                   : checkSourceSize(File))
+      return Run.error(File, std::move(Failure));
     Set.Named.insert(File);
     (isPython(File)                            ? Set.Modules
      : !isHeader(File) || Known.contains(File) ? Set.Sources

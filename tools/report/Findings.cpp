@@ -24,10 +24,11 @@ void locate(const Project &P, const Unit &U, const Unit::Kernel &K,
     // The probe's tags have shifted the columns.
     C.Where = {Own->File, Own->Line};
     if (Own != Chain.begin())
-      C.Reason = "a sum inside " + sys::path::filename(Chain[0].File).str() +
-                 " fuses, and fpin does not edit toolkit headers";
+      C.Why.Message = "a sum inside " +
+                      sys::path::filename(Chain[0].File).str() +
+                      " fuses, and fpin does not edit toolkit headers";
     else if (It->second.Sites.empty())
-      C.Reason =
+      C.Why.Message =
           "a sum fuses here that is inside a library function, or that "
           "fpin did not match" +
           (U.ParseErrors.empty() ? ""

@@ -68,7 +68,7 @@ Value encode(const std::optional<Comparison> &C) {
     return nullptr;
   bool Located = !C->holds() && C->Where;
   return Object{{"verdict", nameOf(C->Kind)},
-                {"reason", jsonText(C->holds() ? "" : C->Reason)},
+                {"reason", jsonText(C->holds() ? "" : C->Why.Message)},
                 {"file", pathOf(Located ? C->Where.File : "")},
                 {"line", Located ? Value(C->Where.Line) : nullptr},
                 {"expression", C->Expression && !C->holds()

@@ -188,7 +188,7 @@ private:
                   C->Kind == Verdict::Differs ? "error" : "warning",
                   K.Name +
                       (Each == &K.Kept ? "" : " with " + R.Rule.OthersName) +
-                      ": " + nameOf(C->Kind) + ": " + C->Reason,
+                      ": " + nameOf(C->Kind) + ": " + C->Why.Message,
                   C->Where ? locationsOf(C->Where.File,
                                          Object{{"startLine", C->Where.Line}})
                            : locationsOf(R.Builds[K.Build].File, {}));

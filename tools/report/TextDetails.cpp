@@ -60,8 +60,8 @@ std::string findingOf(const SiteReport &S) {
 void printDetails(const Comparison &C, StringRef Prefix, bool QuotesSource,
                   raw_ostream &Out) {
   if (!C.holds()) {
-    Out << "    " << (C.Where ? C.Where.str() + ": " : "") << Prefix << C.Reason
-        << "\n";
+    Out << "    " << (C.Where ? C.Where.str() + ": " : "") << Prefix
+        << C.Why.Message << "\n";
     bool IsExpression = C.Expression && C.Expression->Where == C.Where;
     if (std::optional<std::string> Text =
             C.Where && QuotesSource && !IsExpression

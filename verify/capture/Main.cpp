@@ -41,7 +41,7 @@ struct PlainLaunch {
 };
 
 struct ConfiguredLaunch {
-  const cuda::LaunchConfig *How;
+  const cuda::LaunchConfig *Config;
   cuda::Handle Function;
   void **Parameters, **Extra;
 };
@@ -58,8 +58,8 @@ Call callOf(const DriverCall &Data) {
   Call C;
   if (Name.starts_with("cuLaunchKernelEx")) {
     const auto &L = *static_cast<const ConfiguredLaunch *>(Data.Arguments);
-    if (L.How)
-      C = {Data.Symbol, L.Function, *L.How, false, L.Parameters, L.Extra};
+    if (L.Config)
+      C = {Data.Symbol, L.Function, *L.Config, false, L.Parameters, L.Extra};
   } else {
     const auto &L = *static_cast<const PlainLaunch *>(Data.Arguments);
     bool IsCooperative = Name.starts_with("cuLaunchCooperative");
@@ -67,8 +67,8 @@ Call callOf(const DriverCall &Data) {
         Data.Symbol,   L.Function,   {L.Grid, L.Block, L.SharedBytes, L.Stream},
         IsCooperative, L.Parameters, IsCooperative ? nullptr : L.Extra};
   }
-  if (!C.How.Stream && Name.ends_with("_ptsz"))
-    C.How.Stream = std::bit_cast<cuda::Handle>(PerThreadStream);
+  if (!C.Config.Stream && Name.ends_with("_ptsz"))
+    C.Config.Stream = std::bit_cast<cuda::Handle>(PerThreadStream);
   return C;
 }
 

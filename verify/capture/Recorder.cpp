@@ -32,12 +32,12 @@ private:
 };
 
 bundle::Launch geometryOf(const Call &C) {
-  bundle::Launch L{.Grid = {C.How.Grid.begin(), C.How.Grid.end()},
-                   .Block = {C.How.Block.begin(), C.How.Block.end()},
-                   .SharedBytes = C.How.SharedBytes,
+  bundle::Launch L{.Grid = {C.Config.Grid.begin(), C.Config.Grid.end()},
+                   .Block = {C.Config.Block.begin(), C.Config.Block.end()},
+                   .SharedBytes = C.Config.SharedBytes,
                    .IsCooperative = C.IsCooperative};
-  for (unsigned Index = 0; Index < C.How.AttributeCount; ++Index) {
-    const auto &[Id, Value] = C.How.Attributes[Index];
+  for (unsigned Index = 0; Index < C.Config.AttributeCount; ++Index) {
+    const auto &[Id, Value] = C.Config.Attributes[Index];
     if (Id == cuda::LaunchAttribute::Cooperative)
       L.IsCooperative = Value[0];
     else if (Id == cuda::LaunchAttribute::ClusterDimension && Value[0])
@@ -48,10 +48,10 @@ bundle::Launch geometryOf(const Call &C) {
 
 } // namespace
 
-bool Sampler::picks(const cuda::LaunchConfig &How) {
+bool Sampler::picks(const cuda::LaunchConfig &Config) {
   constexpr unsigned MaxShapes = 2, LateLaunch = 16;
-  bool IsNew =
-      Shapes.size() < MaxShapes && Shapes.insert({How.Grid, How.Block}).second;
+  bool IsNew = Shapes.size() < MaxShapes &&
+               Shapes.insert({Config.Grid, Config.Block}).second;
   bool Picks = ++Count == LateLaunch || IsNew;
   Picked += Picks;
   return Picks;
@@ -115,14 +115,14 @@ void Recorder::onLaunch(const Call &C) {
     return;
   Kernel &K = *It->second;
   int Capturing = 0;
-  if (Driver.attempt("cuStreamIsCapturing", C.How.Stream, &Capturing) ||
+  if (Driver.attempt("cuStreamIsCapturing", C.Config.Stream, &Capturing) ||
       Capturing) {
     if (!std::exchange(K.IsInGraph, true))
       log(K.Wanted.Label, "it was launched into a CUDA graph");
     return;
   }
   try {
-    if (K.Samples.picks(C.How))
+    if (K.Samples.picks(C.Config))
       record(K, C);
   } catch (const std::exception &Error) {
     log(K.Wanted.Label, Error.what());
@@ -172,7 +172,7 @@ void Recorder::record(const Kernel &K, const Call &C) {
   bundle::Bundle One{{""}, {K.Wanted}};
   bundle::Launch &L = One.Jobs[0].Launches.emplace_back(geometryOf(C));
   addParameters(K.Wanted, C, Function, L);
-  LiveMemory Memory(Driver, C.How.Stream);
+  LiveMemory Memory(Driver, C.Config.Stream);
   for (const bundle::Variable &V : K.Wanted.Variables)
     for (const std::string &Spelling : spellingsOf(V.Name))
       if (cuda::DeviceRange Range = Driver.variable(Module, Spelling);

@@ -14,7 +14,7 @@ namespace fpin::capture {
 struct Call {
   const char *Symbol = nullptr;
   cuda::Handle Function = nullptr;
-  cuda::LaunchConfig How;
+  cuda::LaunchConfig Config;
   bool IsCooperative = false;
   void **Parameters = nullptr, **Extra = nullptr;
 };
@@ -23,7 +23,7 @@ struct Call {
 /// one, since the first often starts from zeros.
 class Sampler {
 public:
-  bool picks(const cuda::LaunchConfig &How);
+  bool picks(const cuda::LaunchConfig &Config);
   unsigned picked() const { return Picked; }
 
 private:

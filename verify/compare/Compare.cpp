@@ -106,21 +106,22 @@ Expected<Comparison> proveFunction(Compiled &Old, const ptx::Function &F,
                                    Compiled &New) {
   const ptx::Function *Twin = counterpartOf(F, New.ptx());
   if (!Twin)
-    return Comparison{Verdict::Unproven, "only the old version has a call of " +
-                                             readableName(F.Name)};
+    return Comparison{Verdict::Unproven,
+                      {Cause::NoProof, "only the old version has a call of " +
+                                           readableName(F.Name)}};
   FPIN_TRY(Before, Old.subject(F));
   FPIN_TRY(After, New.subject(*Twin));
   std::optional<Obstacle> Found = prove(Before, After);
   if (!Found)
     return Comparison{Verdict::Equivalent};
-  Obstacle Cause = blamePtxas(Before, After).value_or(*Found);
-  Comparison Result{Verdict::Unproven, Cause.Reason};
+  Obstacle Blamed = blamePtxas(Before, After).value_or(*Found);
+  Comparison Result{Verdict::Unproven, {Cause::NoProof, Blamed.Reason}};
   if (!F.IsKernel)
-    Result.Reason += " (in " + readableName(F.Name) + ")";
-  if (Cause.NewInstruction)
-    Result.Where = positionOf(New, *Twin, *Cause.NewInstruction);
-  if (Cause.OldInstruction && !Result.Where)
-    Result.Where = positionOf(Old, F, *Cause.OldInstruction);
+    Result.Why.Message += " (in " + readableName(F.Name) + ")";
+  if (Blamed.NewInstruction)
+    Result.Where = positionOf(New, *Twin, *Blamed.NewInstruction);
+  if (Blamed.OldInstruction && !Result.Where)
+    Result.Where = positionOf(Old, F, *Blamed.OldInstruction);
   return Result;
 }
 
@@ -132,13 +133,15 @@ Expected<Comparison> proveKernel(Compiled &Old, const ptx::Function &Kernel,
       if (V->Name == W->Name && !V->Name.starts_with("$") &&
           !V->Name.starts_with("__unnamed") &&
           identityOf(Old.ptx(), *V) != identityOf(New.ptx(), *W))
-        return Comparison{Verdict::Unproven, "the size or initial value of " +
-                                                 readableName(V->Name) +
-                                                 " is not the same"};
+        return Comparison{Verdict::Unproven,
+                          {Cause::NoProof, "the size or initial value of " +
+                                               readableName(V->Name) +
+                                               " is not the same"}};
   if (Reached.CallsIndirectly && allData(Old.ptx()) != allData(New.ptx()))
     return Comparison{
         Verdict::Unproven,
-        "it calls through a pointer, and initialised data changed"};
+        {Cause::NoProof,
+         "it calls through a pointer, and initialised data changed"}};
   for (const ptx::Function *F : Reached.Functions) {
     FPIN_TRY(Part, proveFunction(Old, *F, New));
     if (!Part.holds())
@@ -160,7 +163,8 @@ Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
   if (!Twin || !Twin->Defined)
     return Comparison{
         Verdict::Unproven,
-        "the new version has no kernel of this name and signature"};
+        {Cause::NoProof,
+         "the new version has no kernel of this name and signature"}};
   if (Old.isReadAsBuilt() && isIdentical(Old, Kernel, New, *Twin))
     return Comparison{Verdict::Identical};
   FPIN_TRY(Result, proveKernel(Old, Kernel, New, *Twin));
@@ -171,7 +175,7 @@ Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
   Result.Moved = std::move(Moved);
   if (!Result.Moved.empty()) {
     const InstructionRef &First = Result.Moved[0];
-    Result.Reason = "the rounding of a sum moved";
+    Result.Why = {Cause::RoundingMoved, "the rounding of a sum moved"};
     Result.Where =
         positionOf(Old, *Old.ptx().function(First.Function), First.Index);
   }
@@ -188,13 +192,28 @@ Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
   FPIN_TRY(After, New.subject(*Twin));
   if (std::optional<Witness> Found = findWitness(Before, After)) {
     Result.Kind = Verdict::Differs;
-    Result.Reason =
-        (Result.Moved.empty() ? "" : Result.Reason + ": ") + Found->Description;
+    Result.Why.Message =
+        (Result.Moved.empty() ? "" : Result.Why.Message + ": ") +
+        Found->Description;
     if (Result.Moved.empty() || !Result.Where)
       Result.Where =
           First ? First->Where : positionOf(New, *Twin, Found->Instruction);
   }
   return std::move(Result);
+}
+
+Error locate(Compiled &Old, const ptx::Function &Kernel, Compiled &New,
+             Comparison &Result) {
+  if (Result.holds() || Result.Expression)
+    return Error::success();
+  FPIN_TRY(OldLines, Old.withLines());
+  FPIN_TRY(NewLines, New.withLines());
+  if (const ptx::Function *Twin = counterpartOf(Kernel, OldLines.ptx())) {
+    FPIN_TRY(Located, compare(OldLines, *Twin, NewLines, /*SeekWitness=*/true));
+    Result.Where = Located.Where;
+    Result.Expression = Located.Expression;
+  }
+  return Error::success();
 }
 
 } // namespace fpin

@@ -17,6 +17,11 @@ bool canRun(const ptx::Function &Kernel, const Compiled &New);
 llvm::Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
                                    Compiled &New, bool SeekWitness);
 
+/// Gives a failed comparison its source lines. That takes both builds again
+/// with line information, which no verdict may rest on.
+llvm::Error locate(Compiled &Old, const ptx::Function &Kernel, Compiled &New,
+                   Comparison &Result);
+
 } // namespace fpin
 
 #endif

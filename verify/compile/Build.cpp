@@ -28,19 +28,20 @@ Expected<std::string> Build::runStep(std::vector<std::string> Arguments,
   });
 }
 
-Expected<std::string> Build::assemble(StringRef Ptx, Variant How,
+Expected<std::string> Build::assemble(StringRef Ptx, Variant Setting,
                                       StringRef OnlyKernel) const {
   std::vector<std::string> Arguments;
   for (size_t I = 0; I < Ptxas.size(); ++I) {
     StringRef Option = StringRef(Ptxas[I]).ltrim('-');
-    if (How.Switch != Fusion::AsConfigured && Option.split('=').first == "fmad")
+    if (Setting.Switch != Fusion::AsConfigured &&
+        Option.split('=').first == "fmad")
       I += Option == "fmad";
     else
       Arguments.push_back(Ptxas[I]);
   }
-  if (How.Switch == Fusion::Off)
+  if (Setting.Switch == Fusion::Off)
     append_values(Arguments, "--fmad", "false");
-  if (How.LineInfo && !is_contained(Ptxas, "--generate-line-info") &&
+  if (Setting.LineInfo && !is_contained(Ptxas, "--generate-line-info") &&
       !is_contained(Ptxas, "-lineinfo") && !is_contained(Ptxas, "-g"))
     Arguments.emplace_back("--generate-line-info");
   if (!OnlyKernel.empty())

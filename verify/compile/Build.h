@@ -23,9 +23,9 @@ public:
 
   /// \p Edited stands in for files on disk.
   virtual llvm::Expected<Assembly> compile(const FileTexts &Edited,
-                                           Variant How) const = 0;
+                                           Variant Setting) const = 0;
   /// With \p OnlyKernel, the other kernels are left out.
-  llvm::Expected<std::string> assemble(llvm::StringRef Ptx, Variant How,
+  llvm::Expected<std::string> assemble(llvm::StringRef Ptx, Variant Setting,
                                        llvm::StringRef OnlyKernel = "") const;
   /// nvdisasm's listing of a cubin that has line information.
   llvm::Expected<std::string> disassemble(llvm::StringRef Cubin) const;

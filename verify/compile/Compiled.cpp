@@ -7,13 +7,14 @@ using namespace llvm;
 namespace fpin {
 
 Expected<Compiled> Compiled::create(const Build &B, const FileTexts &Edited,
-                                    Variant How) {
-  FPIN_TRY(Made, B.compile(Edited, How));
-  FPIN_TRY(Bytes, B.assemble(Made.Ptx, How));
+                                    Variant Setting) {
+  FPIN_TRY(Made, B.compile(Edited, Setting));
+  FPIN_TRY(Bytes, B.assemble(Made.Ptx, Setting));
   FPIN_TRY(Code, Cubin::parse(std::move(Bytes)));
   FPIN_TRY(Ptx, ptx::Module::parse(std::move(Made.Ptx)));
-  Compiled Result(B, How, std::move(Ptx), std::move(Code), Made.SharedBytes);
-  Result.IsEdited = !Edited.empty();
+  Compiled Result(B, Setting, std::move(Ptx), std::move(Code),
+                  Made.SharedBytes);
+  Result.Edited = Edited;
   return Result;
 }
 
@@ -25,11 +26,21 @@ std::vector<const ptx::Function *> Compiled::entryPoints() const {
   return Entries;
 }
 
+Expected<Compiled &> Compiled::withLines() {
+  if (!WithLines) {
+    Variant Lined = Setting;
+    Lined.LineInfo = true;
+    FPIN_TRY(Built, create(*Origin, Edited, Lined));
+    WithLines = std::make_unique<Compiled>(std::move(Built));
+  }
+  return *WithLines;
+}
+
 Expected<const sass::Listing &> Compiled::listing() {
   if (!Listing) {
-    Variant WithLines = How;
-    WithLines.LineInfo = true;
-    FPIN_TRY(Bytes, Origin->assemble(Ptx->Text, WithLines));
+    Variant Lined = Setting;
+    Lined.LineInfo = true;
+    FPIN_TRY(Bytes, Origin->assemble(Ptx->Text, Lined));
     FPIN_TRY(Text, Origin->disassemble(Bytes));
     FPIN_TRY(Parsed, Cubin::parse(std::move(Bytes)));
     Listed = std::move(Parsed);
@@ -43,11 +54,11 @@ bool Compiled::isSameUnfused(const ptx::Function &F) {
   // the try only once it is edited, when ptxas should have nothing left to
   // fuse.
   constexpr size_t SmallPtxBytes = 64 << 10;
-  if (!F.IsKernel || Listing || !Origin->whyNoFusion(How.Switch).empty() ||
-      (!IsEdited && Ptx->Text.size() > SmallPtxBytes))
+  if (!F.IsKernel || Listing || !Origin->whyNoFusion(Setting.Switch).empty() ||
+      (Edited.empty() && Ptx->Text.size() > SmallPtxBytes))
     return false;
   if (!WithoutFusion) {
-    Variant Off = How;
+    Variant Off = Setting;
     Off.Switch = Fusion::Off;
     std::optional<std::string> Bytes =
         expectedToOptional(Origin->assemble(Ptx->Text, Off));
@@ -62,7 +73,7 @@ Expected<Subject> Compiled::subject(const ptx::Function &F) {
   if (auto It = Choices.find(&F); It != Choices.end())
     return Subject{*Ptx, F, It->second, Origin->runsInLockstep()};
   Contractions Made;
-  if (std::string Why = Origin->whyNoFusion(How.Switch);
+  if (std::string Why = Origin->whyNoFusion(Setting.Switch);
       (Why.empty() || Why == "-G") && leavesPtxasAChoice(*Ptx, F) &&
       !isSameUnfused(F)) {
     FPIN_TRY(Lines, listing());

@@ -13,18 +13,21 @@ namespace fpin {
 /// Not for several threads at once: the listing is read on first use.
 class Compiled {
 public:
-  static llvm::Expected<Compiled> create(const Build &B,
-                                         const FileTexts &Edited, Variant How);
+  static llvm::Expected<Compiled>
+  create(const Build &B, const FileTexts &Edited, Variant Setting);
 
   const ptx::Module &ptx() const { return *Ptx; }
   const Cubin &cubin() const { return Code; }
   const Build &build() const { return *Origin; }
-  Variant variant() const { return How; }
+  Variant variant() const { return Setting; }
   unsigned sharedBytes() const { return SharedBytes; }
 
   /// The kernels, and under -rdc the device functions that other files can
   /// call.
   std::vector<const ptx::Function *> entryPoints() const;
+
+  /// The same source and variant with line information, built on first use.
+  llvm::Expected<Compiled &> withLines();
 
   /// \p F together with what ptxas did to it.
   llvm::Expected<Subject> subject(const ptx::Function &F);
@@ -40,16 +43,16 @@ public:
   bool isReadAsBuilt() const { return Unfused.empty(); }
 
 private:
-  Compiled(const Build &B, Variant How, std::unique_ptr<ptx::Module> Ptx,
+  Compiled(const Build &B, Variant Setting, std::unique_ptr<ptx::Module> Ptx,
            Cubin Code, unsigned SharedBytes)
-      : Origin(&B), How(How), Ptx(std::move(Ptx)), Code(std::move(Code)),
-        SharedBytes(SharedBytes) {}
+      : Origin(&B), Setting(Setting), Ptx(std::move(Ptx)),
+        Code(std::move(Code)), SharedBytes(SharedBytes) {}
 
   /// Whether ptxas is seen to fuse nothing in the kernel, without a listing.
   bool isSameUnfused(const ptx::Function &F);
 
   const Build *Origin;
-  Variant How;
+  Variant Setting;
   std::unique_ptr<ptx::Module> Ptx;
   Cubin Code;
   unsigned SharedBytes;
@@ -58,7 +61,8 @@ private:
   std::optional<Cubin> Listed;
   /// Of the same PTX, with ptxas forbidden to fuse.
   std::optional<Cubin> WithoutFusion;
-  bool IsEdited = false;
+  FileTexts Edited;
+  std::unique_ptr<Compiled> WithLines;
   std::map<const ptx::Function *, Contractions> Choices;
   std::set<InstructionRef> Unfused;
 };

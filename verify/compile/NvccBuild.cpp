@@ -280,16 +280,16 @@ Expected<std::string> NvccBuild::runPreprocessor(const FileTexts &Edited,
 }
 
 Expected<std::string> NvccBuild::compileToPtx(StringRef Preprocessed,
-                                              Variant How) const {
+                                              Variant Setting) const {
   std::vector<std::string> Arguments = Cicc;
   for (std::string &Argument : Arguments)
-    if (How.Switch != Fusion::AsConfigured &&
+    if (Setting.Switch != Fusion::AsConfigured &&
         StringRef(Argument).starts_with("-fmad="))
-      Argument = How.Switch == Fusion::On ? "-fmad=1" : "-fmad=0";
-  if (How.LineInfo && !is_contained(Cicc, "-generate-line-info") &&
+      Argument = Setting.Switch == Fusion::On ? "-fmad=1" : "-fmad=0";
+  if (Setting.LineInfo && !is_contained(Cicc, "-generate-line-info") &&
       !is_contained(Cicc, "-g"))
     Arguments.insert(find(Arguments, "-arch"), "-generate-line-info");
-  if (How.Quiet)
+  if (Setting.Quiet)
     Arguments.insert(Arguments.begin() + 1, "-w");
   // cicc takes a relative path to start from its own scratch directory.
   bool HasLines = is_contained(Arguments, "-generate-line-info") ||
@@ -303,7 +303,7 @@ Expected<std::string> NvccBuild::compileToPtx(StringRef Preprocessed,
 }
 
 Expected<std::string> NvccBuild::compileProbe(StringRef Preprocessed,
-                                              Variant How) const {
+                                              Variant Setting) const {
   StringSet<> Libraries{PreludePath};
   for (const Dependency &File : dependenciesOf(Preprocessed, Spec.Directory))
     if (none_of(Own,
@@ -312,13 +312,14 @@ Expected<std::string> NvccBuild::compileProbe(StringRef Preprocessed,
   std::string Short = withoutUnusedLibraries(Preprocessed, [&](StringRef Path) {
     return !Libraries.contains(absolutePath(Path, Spec.Directory));
   });
-  std::optional<std::string> Ptx = expectedToOptional(compileToPtx(Short, How));
-  return Ptx ? std::move(*Ptx) : compileToPtx(Preprocessed, How);
+  std::optional<std::string> Ptx =
+      expectedToOptional(compileToPtx(Short, Setting));
+  return Ptx ? std::move(*Ptx) : compileToPtx(Preprocessed, Setting);
 }
 
 Expected<Assembly> NvccBuild::compile(const FileTexts &Edited,
-                                      Variant How) const {
-  if (std::exchange(How.WithoutFastMath, false)) {
+                                      Variant Setting) const {
+  if (std::exchange(Setting.WithoutFastMath, false)) {
     if (!Precise) {
       BuildSpec Other = Spec;
       for (std::string &Flag : Other.Flags)
@@ -327,10 +328,10 @@ Expected<Assembly> NvccBuild::compile(const FileTexts &Edited,
       FPIN_TRY(Made, create(Other, *Store, Past));
       Precise = std::make_shared<NvccBuild>(std::move(Made));
     }
-    return Precise->compile(Edited, How);
+    return Precise->compile(Edited, Setting);
   }
   FPIN_TRY(Text, preprocess(Edited));
-  FPIN_TRY(Ptx, compileToPtx(Text, How));
+  FPIN_TRY(Ptx, compileToPtx(Text, Setting));
   return Assembly{std::move(Ptx)};
 }
 

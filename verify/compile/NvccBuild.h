@@ -36,15 +36,15 @@ public:
   static llvm::Expected<NvccBuild> plan(BuildSpec Spec, const Cache &Store);
 
   llvm::Expected<Assembly> compile(const FileTexts &Edited,
-                                   Variant How) const override;
+                                   Variant Setting) const override;
   /// \p Prelude precedes the source.
   llvm::Expected<std::string> preprocess(const FileTexts &Edited,
                                          llvm::StringRef Prelude = "") const;
   llvm::Expected<std::string> compileToPtx(llvm::StringRef Preprocessed,
-                                           Variant How) const;
+                                           Variant Setting) const;
   /// As `compileToPtx`, but faster, and only as good as a hint.
   llvm::Expected<std::string> compileProbe(llvm::StringRef Preprocessed,
-                                           Variant How) const;
+                                           Variant Setting) const;
   /// Runs nvcc's host-side front end, which sees the code without
   /// __CUDA_ARCH__.
   llvm::Error checkHostPass(const FileTexts &Edited) const;

@@ -78,17 +78,17 @@ json::Object TritonBuild::requestFor(Fusion Switch,
 }
 
 Expected<Assembly> TritonBuild::compile(const FileTexts &Edited,
-                                        Variant How) const {
+                                        Variant Setting) const {
   auto AssemblyOf = [](const json::Object &Answer) {
     return Assembly{
         ptx::oneStatementPerLine(textAt(Answer, "ptx")),
         static_cast<unsigned>(Answer.getInteger("shared_bytes").value_or(0))};
   };
-  if (Edited.empty() && How.Switch == Fusion::AsConfigured &&
-      How.DotDefault.empty())
+  if (Edited.empty() && Setting.Switch == Fusion::AsConfigured &&
+      Setting.DotDefault.empty())
     return AssemblyOf(Original);
-  json::Object Request = requestFor(How.Switch, Edited);
-  Request["dot_default"] = std::string(How.DotDefault);
+  json::Object Request = requestFor(Setting.Switch, Edited);
+  Request["dot_default"] = std::string(Setting.DotDefault);
   FPIN_TRY(Answer, Triton->ask(std::move(Request)));
   return AssemblyOf(Answer);
 }

@@ -39,12 +39,6 @@ startTriton(const std::string &Program, llvm::StringRef Architecture,
             const Snapshot &Revised = {},
             unsigned TimeLimit = DefaultTimeLimitSeconds);
 
-/// Whether that failed for want of a Python with a Triton that fpin supports.
-inline bool lacksTriton(llvm::StringRef Why) {
-  return Why.contains("cannot import Triton") ||
-         Why.contains("and fpin needs") || Why.starts_with("cannot run ");
-}
-
 class TritonBuild : public Build {
 public:
   /// Also compiles the original, to learn what it calls and how ptxas is run.
@@ -53,7 +47,7 @@ public:
          const Cache &Store);
 
   llvm::Expected<Assembly> compile(const FileTexts &Edited,
-                                   Variant How) const override;
+                                   Variant Setting) const override;
   /// The tagged "ptx", and the "sites" that its tags number; and the "matches"
   /// of \p Patterns, each a text and its origin, or null.
   llvm::Expected<llvm::json::Object>

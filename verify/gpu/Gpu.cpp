@@ -94,7 +94,7 @@ Error writeBundleTo(const std::string &Path, const bundle::Bundle &B) {
 
 void takeIn(GpuResult Run, Comparison &Into) {
   if (Run.Kind == GpuResult::Differs) {
-    Into.Reason =
+    Into.Why.Message =
         (Into.Kind < Verdict::Tested
              ? "the GPU contradicts the proof, so either the kernel races "
                "under this launch or fpin has a bug: "

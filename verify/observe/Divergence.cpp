@@ -11,11 +11,11 @@ using namespace llvm;
 namespace fpin {
 namespace {
 
-constexpr unsigned Levels = 12;
+constexpr unsigned MaxDistance = 12;
 
 struct Operation {
   unsigned Instruction;
-  std::array<uint64_t, Levels> Hashes;
+  std::array<uint64_t, MaxDistance> Hashes;
 };
 
 bool computes(const ptx::Instruction &I) {
@@ -86,7 +86,7 @@ std::vector<Operation> operationsOf(const Subject &Of) {
           computes(Of.Function.Instructions[At]))
         Found.push_back({At, {}});
   std::vector<uint64_t> Below;
-  for (unsigned Level = 0; Level < Levels; ++Level) {
+  for (unsigned Level = 0; Level < MaxDistance; ++Level) {
     std::vector<uint64_t> Same(G.size());
     for (TermId Id = 1; Id < G.size(); ++Id)
       Same[Id] = hashOf(G[Id], Same, Below);
@@ -101,7 +101,7 @@ std::vector<Operation> operationsOf(const Subject &Of) {
 
 std::vector<Divergence> divergentInstructions(const Subject &Old,
                                               const Subject &New) {
-  std::array<std::set<uint64_t>, Levels> Known;
+  std::array<std::set<uint64_t>, MaxDistance> Known;
   for (const Operation &Each : operationsOf(Old))
     for (auto [Hash, Into] : zip(Each.Hashes, Known))
       Into.insert(Hash);
@@ -110,9 +110,9 @@ std::vector<Divergence> divergentInstructions(const Subject &Old,
   std::vector<Divergence> Found;
   for (const Operation &Each : operationsOf(New)) {
     unsigned Level = 0;
-    while (Level < Levels && Known[Level].contains(Each.Hashes[Level]))
+    while (Level < MaxDistance && Known[Level].contains(Each.Hashes[Level]))
       ++Level;
-    if (Level < Levels)
+    if (Level < MaxDistance)
       Found.push_back({Each.Instruction, std::max(Level, Near)});
   }
   std::ranges::stable_sort(Found, {}, &Divergence::Distance);

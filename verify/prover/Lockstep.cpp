@@ -6,8 +6,6 @@ using namespace llvm;
 
 namespace fpin {
 
-constexpr unsigned WarpSize = 32;
-
 /// Whether the term is a function of its parts alone.
 static bool isPure(const Term &T) {
   if (T.Kind == Op::Apply)

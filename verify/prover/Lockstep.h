@@ -10,6 +10,8 @@
 
 namespace fpin {
 
+constexpr unsigned WarpSize = 32;
+
 class Lockstep {
 public:
   /// A term for each thread of the block. Each has one value in all threads.

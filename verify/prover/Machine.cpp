@@ -253,14 +253,14 @@ void Machine::write(const Operand &To, TermId Value, bool Signed) {
     AssignedOnce[To.Value] = Value;
 }
 
-void Machine::writeOpaqueResults(TermId Cause) {
+void Machine::writeOpaqueResults(TermId Failure) {
   unsigned Count = 0;
   std::function<void(const Operand &)> Write = [&](const Operand &To) {
     for (const Operand &Item : To.Items)
       Write(Item);
     if (To.Kind == Operand::Register)
       write(To, G.apply("result", F.Registers[To.Value].Width,
-                        {Cause, G.constant(32, Count)}));
+                        {Failure, G.constant(32, Count)}));
     else if (To.Kind != Operand::List && To.Kind != Operand::Sink)
       refuse("the prover does not understand the result of " + I->Mnemonic);
     Count += To.Kind != Operand::List;

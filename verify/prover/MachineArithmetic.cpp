@@ -44,10 +44,10 @@ void Machine::compute() {
     Sources[0] = FloatTerms(G, {}).withAnyZero(Sources[0]);
   if (is_contained({"addc", "subc", "madc"}, I->Opcode))
     Sources.push_back((*Now)[CarryFlag]);
-  TermId Cause = G.apply(I->Mnemonic, 0, Sources);
-  writeOpaqueResults(Cause);
+  TermId Failure = G.apply(I->Mnemonic, 0, Sources);
+  writeOpaqueResults(Failure);
   if (I->has("cc"))
-    assign(CarryFlag, G.apply("carry", 1, {Cause}));
+    assign(CarryFlag, G.apply("carry", 1, {Failure}));
 }
 
 /// ptxas folds an approximation of a constant that it can see, and its result

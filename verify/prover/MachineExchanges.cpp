@@ -9,8 +9,6 @@ namespace fpin {
 
 using ptx::Operand;
 
-constexpr unsigned WarpSize = 32;
-
 std::optional<Lockstep::Places> Machine::placesOf(TermId Address) {
   const ptx::Variable *Base = M.Globals.lookup("global_smem");
   if (!Base || !Block->isUniform(Reached))

@@ -30,11 +30,11 @@ def hello(request: Json) -> Json:
     try:
         import triton
     except ImportError as error:
-        raise ImportError(
-            f"{sys.executable} cannot import Triton ({error}); --python names another Python"
-        ) from None
+        why = f"{sys.executable} cannot import Triton ({error}); --python names another Python"
+        return {"error": why, "error_kind": "missing-tool"}
     if tuple(map(int, re.findall(r"\d+", triton.__version__)[:2])) < OLDEST_TRITON:
-        raise ImportError(f"{sys.executable} has Triton {triton.__version__}, and fpin needs 3.6")
+        why = f"{sys.executable} has Triton {triton.__version__}, and fpin needs 3.6"
+        return {"error": why, "error_kind": "missing-tool"}
     import fpin_driver
     import fpin_modules
 
@@ -162,9 +162,11 @@ def in_a_fork(work: Callable[[], Json]) -> Json:
     with os.fdopen(reading) as pipe:
         text = pipe.read()
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    if status == -signal.SIGALRM:
-        return {"error": f"Triton did not finish within {limits['seconds']} s"}
-    result: Json = json.loads(text) if status == 0 else {"error": f"Triton crashed ({status})"}
+    if status != 0:
+        late = status == -signal.SIGALRM
+        ending = f"did not finish within {limits['seconds']} s" if late else f"crashed ({status})"
+        return {"error": f"Triton {ending}", "error_kind": "mishap"}
+    result: Json = json.loads(text)
     return result
 
 
@@ -186,7 +188,10 @@ def answer(work: Callable[[], Json]) -> Json:
         message = getattr(cause, "error_message", None) or f"{type(cause).__name__}: {cause}"
         quoted = str(error).partition("\n^")[0].splitlines()
         line = next((a for a, b in zip(quoted, quoted[1:], strict=False) if b.strip() == "^"), "")
-        return {"error": " ".join(message.split()) + (f" (in `{line.strip()}`)" if line else "")}
+        return {
+            "error": " ".join(message.split()) + (f" (in `{line.strip()}`)" if line else ""),
+            "error_kind": "mishap" if isinstance(cause, OSError) else None,
+        }
 
 
 def serve(requests: TextIO, answers: TextIO) -> None:

@@ -143,19 +143,19 @@ void Driver::copy(DeviceAddress To, DeviceAddress From, size_t Bytes) {
     invoke("cuMemcpyDtoD_v2", To, From, Bytes);
 }
 
-void Driver::start(Handle Function, const cuda::LaunchConfig &How,
+void Driver::start(Handle Function, const cuda::LaunchConfig &Config,
                    void **Parameters) {
   invoke("cuFuncSetAttribute", Function, FunctionMaxDynamicShared,
-         static_cast<int>(How.SharedBytes));
+         static_cast<int>(Config.SharedBytes));
   void **NoExtra = nullptr;
-  if (How.AttributeCount) {
+  if (Config.AttributeCount) {
     attempt("cuFuncSetAttribute", Function, FunctionAllowsLargeClusters, 1);
-    invoke("cuLaunchKernelEx", &How, Function, Parameters, NoExtra);
+    invoke("cuLaunchKernelEx", &Config, Function, Parameters, NoExtra);
     return;
   }
-  invoke("cuLaunchKernel", Function, How.Grid[0], How.Grid[1], How.Grid[2],
-         How.Block[0], How.Block[1], How.Block[2], How.SharedBytes, Handle(),
-         Parameters, NoExtra);
+  invoke("cuLaunchKernel", Function, Config.Grid[0], Config.Grid[1],
+         Config.Grid[2], Config.Block[0], Config.Block[1], Config.Block[2],
+         Config.SharedBytes, Handle(), Parameters, NoExtra);
 }
 
 void Driver::startOwn(const char *Name, unsigned Blocks, unsigned SharedBytes,

@@ -30,7 +30,8 @@ public:
   void copy(DeviceAddress To, DeviceAddress From, size_t Bytes);
 
   /// Does not wait.
-  void start(Handle Function, const cuda::LaunchConfig &How, void **Parameters);
+  void start(Handle Function, const cuda::LaunchConfig &Config,
+             void **Parameters);
   /// Zeroes shared memory, so that what an earlier kernel left there cannot
   /// pass for a difference.
   void scrubSharedMemory();

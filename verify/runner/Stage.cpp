@@ -34,20 +34,20 @@ Stage::~Stage() {
 }
 
 void Stage::configure() {
-  std::ranges::copy(L.Grid, How.Grid.begin());
+  std::ranges::copy(L.Grid, Config.Grid.begin());
   std::ranges::copy(J.RequiredBlock.empty() ? L.Block : J.RequiredBlock,
-                    How.Block.begin());
-  How.SharedBytes = std::max(L.SharedBytes, J.Reference.SharedBytes);
+                    Config.Block.begin());
+  Config.SharedBytes = std::max(L.SharedBytes, J.Reference.SharedBytes);
   for (const bundle::Program &P : J.Candidates)
-    How.SharedBytes = std::max<uint64_t>(How.SharedBytes, P.SharedBytes);
+    Config.SharedBytes = std::max<uint64_t>(Config.SharedBytes, P.SharedBytes);
   if (L.IsCooperative)
     Attributes.push_back({cuda::LaunchAttribute::Cooperative, {1}});
   if (!L.Cluster.empty()) {
     Attributes.push_back({cuda::LaunchAttribute::ClusterDimension});
     std::ranges::copy(L.Cluster, Attributes.back().Value.begin());
   }
-  How.Attributes = Attributes.data();
-  How.AttributeCount = Attributes.size();
+  Config.Attributes = Attributes.data();
+  Config.AttributeCount = Attributes.size();
 }
 
 void Stage::upload() {
@@ -132,7 +132,7 @@ void Stage::start(const LoadedProgram &P) {
   Pointers.reserve(Parameters.size());
   for (std::string &Parameter : Parameters)
     Pointers.push_back(Parameter.data());
-  Gpu.start(P.Kernel, How, Pointers.data());
+  Gpu.start(P.Kernel, Config, Pointers.data());
 }
 
 void Stage::run(const LoadedProgram &P, std::chrono::seconds Limit) {

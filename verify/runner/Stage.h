@@ -34,7 +34,7 @@ public:
   /// Of the last run against `Wanted`.
   Census census();
 
-  const cuda::LaunchConfig &config() const { return How; }
+  const cuda::LaunchConfig &config() const { return Config; }
 
 private:
   DeviceAddress addressOf(Plane Which) const {
@@ -67,7 +67,7 @@ private:
   std::deque<LiveTexture> Textures;
   std::vector<std::string> Parameters;
   std::vector<cuda::LaunchAttribute> Attributes;
-  cuda::LaunchConfig How;
+  cuda::LaunchConfig Config;
 };
 
 } // namespace fpin::runner

@@ -22,11 +22,11 @@ Expected<BuildPlanner> BuildPlanner::create(Invocation &Run) {
   if (Run.Opts.BuildDirectory.empty())
     return Planner;
   std::vector<CompileCommand> Commands;
-  if (Error Cause =
+  if (Error Failure =
           readCompileCommands(Run.Opts.BuildDirectory).moveInto(Commands)) {
     if (!Run.Opts.Hook)
-      return Cause;
-    Planner.WhyNoDatabase = toString(std::move(Cause));
+      return Failure;
+    Planner.WhyNoDatabase = toString(std::move(Failure));
     return Planner;
   }
   Planner.Database.emplace();
@@ -108,8 +108,8 @@ std::string BuildPlanner::whyNoToolkit() const {
       Nvcc = absolutePath(*Compiler, Any.Directory);
   }
   if (!sys::fs::can_execute(Nvcc))
-    if (Error Cause = findNvcc().moveInto(Nvcc))
-      return toString(std::move(Cause));
+    if (Error Failure = findNvcc().moveInto(Nvcc))
+      return toString(std::move(Failure));
   return toString(findNvdisasm(Nvcc).takeError());
 }
 

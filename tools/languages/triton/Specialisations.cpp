@@ -138,11 +138,11 @@ TritonPlanner::specialise(const std::string &File) {
       return Each.File == File && Each.Kernel == Kernel;
     });
     if (All.size() == Known)
-      if (Error Cause = addFromPython(
+      if (Error Failure = addFromPython(
               {},
               {File, Kernel, {}, Specialisation::Inferred, /*Optional=*/true},
               All))
-        Run->notCovered(File, toString(std::move(Cause)));
+        Run->notCovered(File, toString(std::move(Failure)));
   }
   return All;
 }
