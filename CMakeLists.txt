@@ -56,13 +56,10 @@ else()
 endif()
 
 include(cmake/Folders.cmake)
-target_link_libraries(fpin_rewriters PUBLIC fpin_rewriters_cuda fpin_rewriters_triton fpin_rewriters_rules) # TEMP
-target_link_libraries(fpin_tools_project PUBLIC fpin_tools_cli) # TEMP
 
 set(clang_resources ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR})
 target_compile_definitions(fpin_matchers_cuda PRIVATE FPIN_CLANG_RESOURCE_DIR="${clang_resources}")
 target_compile_definitions(fpin_tools_report PUBLIC FPIN_VERSION="${PROJECT_VERSION}")
-target_compile_definitions(fpin_tools_project PUBLIC FPIN_VERSION="${PROJECT_VERSION}") # TEMP
 
 # What fpin adds to users' code, and what it runs in their Python, is kept as
 # ordinary files and built into the program.

@@ -55,7 +55,7 @@ fpin_folder(tools/languages
     rewriters/rules tools/project tools/launches)
 fpin_folder(tools/languages/cuda
   USES support matchers matchers/cuda verify/isa verify/compile verify/compare rewriters
-    rewriters/cuda tools/project tools/launches tools/languages)
+    rewriters/cuda rewriters/rules tools/project tools/launches tools/languages)
 fpin_folder(tools/languages/triton
   USES support matchers matchers/triton verify/compile rewriters rewriters/triton tools/project
     tools/launches tools/languages)
@@ -64,11 +64,12 @@ fpin_folder(tools/pipeline
     tools/launches tools/languages)
 fpin_folder(tools/report
   USES support matchers verify verify/isa rewriters rewriters/rules tools/project tools/launches
-    tools/pipeline LINKS fpinClang)
+    tools/languages tools/pipeline LINKS fpinClang)
 fpin_folder(tools/cli
-  USES support matchers matchers/cuda verify/compile verify/gpu rewriters/rules tools/project
+  USES support matchers matchers/cuda verify/isa verify/compile verify/gpu rewriters/rules tools/project
     tools/launches tools/languages tools/languages/cuda tools/languages/triton tools/pipeline
     tools/report)
-fpin_folder(tools/batch USES support verify/compile tools/project tools/languages/triton tools/report tools/cli)
+fpin_folder(tools/batch
+  USES support verify/compile tools/project tools/languages/triton tools/report tools/cli)
 fpin_folder(tools/mcp USES support tools/report tools/cli)
 fpin_folder(tools USES support tools/cli tools/batch tools/mcp)

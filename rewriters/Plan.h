@@ -1,10 +1,9 @@
-// Decides, from what the compiler did with a site, which rewrites to try.
+// What the builds say of a site, and the rewrites to try there: plain data.
 #ifndef FPIN_REWRITERS_PLAN_H
 #define FPIN_REWRITERS_PLAN_H
 
 #include "rewriters/Choice.h"
 #include "verify/Observation.h"
-#include "llvm/ADT/ArrayRef.h"
 
 namespace fpin {
 
@@ -36,30 +35,16 @@ struct Plan {
   /// The best first. Only the verifier can tell which of them is right.
   std::vector<Choice> Choices;
   bool UsesHelpers = false;
-  /// Why the site stays if none is, and what the user can do.
-  std::string Reason, Advice;
-  /// For a match: what to tell the user, and the rule if the run has several.
+  /// Why the site stays if none is; unset if the verifier is to say.
+  Reason Obstacle;
+  /// What the user can do, where the cause has no advice of its own.
+  std::string Advice;
+  /// For a match: what to tell the user. And the rule that made the plan.
   std::string Message = {}, RuleName = {};
   fpin::Fragility Fragility = fpin::Fragility::None;
+  /// Nobody asked for the site, but another's edit may call for this one.
+  bool StandsBy = false;
 };
-
-/// Nothing if the site's rounding is not the compiler's to choose. \p Source is
-/// the text of its file.
-std::optional<Plan> planSum(const Site &S, llvm::ArrayRef<Sighting> Sightings,
-                            llvm::StringRef Source, bool AllowHelpers);
-
-/// Drops the choices that cannot be spelled. The first says why it cannot.
-void keepSpellable(const Site &S, llvm::StringRef Source, bool AllowHelpers,
-                   Plan &P);
-
-/// Whether the source alone shows a product on \p Side.
-bool mayFuse(const Site &S, unsigned Side);
-
-/// Whether this use leaves the compiler anything to choose.
-bool meetsProduct(const Site &S, const SumUse &Use);
-
-/// For a product that is free to fuse into a sum which is not the user's.
-Plan planLoneProduct(const Site &S, llvm::StringRef Source, bool AllowHelpers);
 
 } // namespace fpin
 

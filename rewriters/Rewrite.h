@@ -2,59 +2,35 @@
 #ifndef FPIN_REWRITERS_REWRITE_H
 #define FPIN_REWRITERS_REWRITE_H
 
-#include "rewriters/Choice.h"
-#include "rewriters/Edits.h"
-#include "rewriters/Helpers.h"
-#include "support/Files.h"
+#include "rewriters/Speller.h"
 
 namespace fpin {
 
-struct Decision {
-  const Site *Where;
-  Choice What;
-};
-
-/// The helpers of a Python file.
-struct HelperModule {
-  /// A real path, and what that file holds now.
-  std::string Path, Existing;
-  /// The statement that imports it as `fpin`.
-  std::string Import;
-};
-
+/// Where each edited file gets its helpers from.
 struct HelperPlacement {
-  /// The real path of the helper file; empty to put helpers in each edited
-  /// file.
-  std::string Path;
-  /// What that file holds now; empty if it does not exist.
-  std::string Existing;
-  /// By Python file. One that has none gets its helpers in itself.
-  std::map<std::string, HelperModule> Modules;
+  /// Null if the file gets them in itself.
+  const HelperFile *of(const std::string &File) const;
+  /// What the helper file \p Path held when it was placed.
+  std::string existingAt(const std::string &Path) const;
 
-  /// What the helper file \p File held when it was placed.
-  std::string existingAt(const std::string &File) const {
-    for (const auto &Entry : Modules)
-      if (Entry.second.Path == File)
-        return Entry.second.Existing;
-    return Existing;
-  }
+  std::map<std::string, HelperFile> ByFile;
+  /// For the files that have none of their own.
+  std::map<Language, HelperFile> ByLanguage;
 };
 
 struct Rewritten {
-  /// Only the files that changed, the helper file among them.
+  /// Only the files that changed, the helper files among them.
   FileTexts Files;
   /// The new text of each decision's site.
   std::vector<std::string> Replacements;
 };
 
+using Spellers = std::map<Language, const Speller *>;
+
 llvm::Expected<Rewritten> rewrite(llvm::ArrayRef<Decision> Decisions,
                                   const FileTexts &Texts,
-                                  const HelperPlacement &Helpers);
-
-/// The part of `rewrite` for the sites of one Python file.
-llvm::Error rewriteTriton(llvm::ArrayRef<const Decision *> Decisions,
-                          const HelperModule *Module, EditSet &Edits,
-                          HelperSet &Helpers);
+                                  const HelperPlacement &Helpers,
+                                  const Spellers &Languages);
 
 } // namespace fpin
 

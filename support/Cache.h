@@ -5,6 +5,7 @@
 #include "support/Files.h"
 #include "support/Inputs.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
+#include <atomic>
 #include <mutex>
 
 namespace fpin {
@@ -35,6 +36,9 @@ public:
   /// for theirs.
   void watch(const std::string &Path) const;
   std::set<std::string> watched() const;
+  /// Notes that the run rests on something that cannot be watched.
+  void markUnrepeatable() const { IsRepeatable = false; }
+  bool isRepeatable() const { return IsRepeatable; }
 
   /// Where to put a file for the user, which is pruned like the rest. With the
   /// cache off, it is in the temporary folder.
@@ -54,6 +58,7 @@ private:
 
   std::string Directory;
   std::optional<ScratchDirectory> Temporary;
+  mutable std::atomic<bool> IsRepeatable = true;
   mutable std::mutex Lock;
   mutable std::set<std::string> Watched, Remembered;
 };

@@ -3,8 +3,8 @@
 #define FPIN_SUPPORT_PYTHON_H
 
 #include "support/Files.h"
+#include "support/Json.h"
 #include "support/Process.h"
-#include "llvm/Support/JSON.h"
 #include <mutex>
 #include <set>
 
@@ -45,19 +45,6 @@ private:
   std::set<std::string> Read;
   std::vector<std::unique_ptr<Coprocess>> Idle;
 };
-
-/// The string at \p Key; empty if there is none.
-std::string textAt(const llvm::json::Object &Fields, llvm::StringRef Key);
-/// The items at \p Key; none if there is no array.
-llvm::ArrayRef<llvm::json::Value> itemsAt(const llvm::json::Object &Fields,
-                                          llvm::StringRef Key);
-std::vector<std::string> textsAt(const llvm::json::Object &Fields,
-                                 llvm::StringRef Key);
-/// An empty object if there is none at \p Key.
-const llvm::json::Object &objectAt(const llvm::json::Object &Fields,
-                                   llvm::StringRef Key);
-/// An empty object if \p Item is none.
-const llvm::json::Object &fieldsIn(const llvm::json::Value &Item);
 
 } // namespace fpin
 

@@ -1,6 +1,5 @@
 #include "rewriters/cuda/CudaFma.h"
 #include "rewriters/cuda/Tails.h"
-#include "rewriters/rules/Rule.h"
 #include "llvm/ADT/STLExtras.h"
 #include <bitset>
 
@@ -50,22 +49,6 @@ bool standsAlone(const Site &S, StringRef Source) {
 
 } // namespace
 
-Rule fmaRule() {
-  return {.Name = "fma",
-          .Summary = "writes down the fusions that the compiler chose",
-          .Agreement = "the result with fusion on and off, and the original",
-          .Decide =
-              [](const Candidate &C) {
-                return C.Where.Kind == Site::Sum
-                           ? planSum(C.Where, C.Sightings, C.Source,
-                                     C.AllowsHelpers)
-                           : planLoneProduct(C.Where, C.Source,
-                                             C.AllowsHelpers);
-              },
-          .Others = {{Fusion::Off}},
-          .OthersName = "fusion off"};
-}
-
 void FmaRewriter::announce(const Site &S, const Choice &C) {
   bool Branches = C.Exception != Choice::None;
   for (Rounding R : {C.Usual, Branches ? C.Other : C.Usual})
@@ -98,7 +81,8 @@ Expected<std::string> FmaRewriter::separatorFor(Span Whole,
     for (StringRef Gap = Source.slice(Done, Next.Begin); !Gap.empty();) {
       size_t Length = 1;
       if (Gap.starts_with("#"))
-        return fail("a preprocessor directive stands inside the expression");
+        return refuse(Cause::TextInTheWay,
+                      "a preprocessor directive stands inside the expression");
       if (Gap.starts_with("/*") || Gap.starts_with("//")) {
         Length =
             Gap[1] == '*' ? Gap.find("*/", 2) + 2 : Gap.find_first_of("\r\n");
@@ -126,7 +110,8 @@ Expected<Snippet> FmaRewriter::spellRounded(const Work &W, char Symbol,
   if (!W.Portable)
     return call(roundedIntrinsic(Operation, W.Type), Operands, Separator);
   if (Symbol == '*' && W.S.Types.contains(Scalar::Vector))
-    return fail("fpin has no rounded product of vectors");
+    return refuse(Cause::NoExactSpelling,
+                  "fpin has no rounded product of vectors");
   require(W.S, "RN");
   return call(("fpin::" + Operation + "_rn").str(), Operands, Separator);
 }
@@ -135,7 +120,7 @@ Expected<Snippet> FmaRewriter::spellFused(const Work &W, Rounding R) {
   const Site &S = W.S;
   const std::optional<Flow> &F = S.Flows[R.Side];
   if (!F)
-    return fail(S.Obstacles[R.Side].Message);
+    return refuse(S.Obstacles[R.Side].Kind, S.Obstacles[R.Side].Message);
   FPIN_TRY(Arguments, Variables.factorsOf(S, *F));
   std::vector<Span> Kept =
       F->Through.empty() ? spansOf(F->Source.Factors) : std::vector<Span>();
@@ -156,7 +141,8 @@ Expected<Snippet> FmaRewriter::spellFused(const Work &W, Rounding R) {
     if (!Made.Helper.empty()) {
       if (NegativeAddend && any_of(Addend.types(), std::not_fn(isFloating)) &&
           S.Generic)
-        return fail(
+        return refuse(
+            Cause::ServesOtherTypes,
             "its other operand may be an integer, which has no exact negative");
       require(S, "TAIL");
       require(S, StringRef(Made.Helper).upper());
@@ -215,7 +201,9 @@ Error FmaRewriter::rewrite(const Site &S, const Choice &C) {
   bool Portable =
       Elsewhere || Type == Scalar::Vector || (S.Generic && !S.Intrinsic);
   if (S.Intrinsic && Elsewhere)
-    return fail("it is a half intrinsic in a function that the host runs too");
+    return refuse(
+        Cause::RunsOnHost,
+        "it is a half intrinsic in a function that the host runs too");
   Work W{S,
          C.Math,
          {Expression(S.Operands[0]), Expression(S.Operands[1])},
@@ -225,7 +213,8 @@ Error FmaRewriter::rewrite(const Site &S, const Choice &C) {
   if (const std::optional<Flow> &F = S.Flows[C.Usual.Side];
       S.Kind == Site::Sum && C.Usual.Form == Rounding::RoundedProduct) {
     if (!F || F->Source.Kind != Product::Multiply || !F->Through.empty())
-      return fail("its product is not spelled in the sum");
+      return refuse(Cause::NoExactSpelling,
+                    "its product is not spelled in the sum");
     FPIN_TRY(Factors, Variables.factorsOf(S, *F));
     FPIN_TRY(Separator,
              separatorFor(F->Source.Text, spansOf(F->Source.Factors)));
@@ -235,7 +224,8 @@ Error FmaRewriter::rewrite(const Site &S, const Choice &C) {
   }
 
   if (S.Compound && S.Types.contains(Scalar::Other))
-    return fail("it is a compound assignment that also serves other types");
+    return refuse(Cause::ServesOtherTypes,
+                  "it is a compound assignment that also serves other types");
   if (S.Compound && S.Operands[0].HasSideEffects) {
     FPIN_TRY(Target, Variables.bindTarget(S));
     W.Operands[0] = Target;

@@ -1,4 +1,4 @@
-// The `fma` rule: spells out the rounding that the compiler chose for a sum.
+// Writes a sum of CUDA source with the rounding that was chosen for it.
 #ifndef FPIN_REWRITERS_CUDA_CUDAFMA_H
 #define FPIN_REWRITERS_CUDA_CUDAFMA_H
 

@@ -69,11 +69,13 @@ Expected<Expression> LocalRewriter::save(const Site &S, const Flow &F,
   if (F.Copies && Type.empty()) {
     if (Factor.Types != S.Types ||
         F.Source.Text.in(Edits.source()).contains('.'))
-      return fail("fpin cannot name the type of a factor of " + A.Variable);
+      return refuse(Cause::NoPlaceForFactors,
+                    "fpin cannot name the type of a factor of " + A.Variable);
     Type = "decltype(" + A.Variable + ")";
   }
   if (F.Copies && A.Place == Assignment::Declarator)
-    return fail("fpin finds no place to keep the factors of " + A.Variable);
+    return refuse(Cause::NoPlaceForFactors,
+                  "fpin finds no place to keep the factors of " + A.Variable);
 
   Statement &Entry = statementOf(A);
   std::string &Name = Entry.Saved[{Index, F.Copies.has_value()}];
@@ -111,7 +113,8 @@ Expected<Expression> LocalRewriter::save(const Site &S, const Flow &F,
 
 Expected<Expression> LocalRewriter::bindTarget(const Site &S) {
   if (!S.OwnStatement)
-    return fail(
+    return refuse(
+        Cause::SideEffects,
         "its target has side effects, and it is not a statement of its own");
   const Operand &Target = S.Operands[0];
   StringRef Base =

@@ -48,8 +48,10 @@ Expected<Tail> spellTail(const Product &P, std::vector<Expression> Arguments,
                                   : Scalar::Float)},
           ""};
     if (Type != Scalar::Float && Type != Scalar::Double)
-      return fail("the last multiplication of this division is what fuses, and "
-                  "fpin spells that only for float and double");
+      return refuse(
+          Cause::NoExactSpelling,
+          "the last multiplication of this division is what fuses, and "
+          "fpin spells that only for float and double");
     return spellQuotient(std::move(Arguments), Type, Math, Portable,
                          OpaqueReciprocal);
   }
@@ -82,8 +84,9 @@ Expected<Tail> spellTail(const Product &P, std::vector<Expression> Arguments,
     return spellQuotient(std::move(Arguments), Type, {true, true, true},
                          Portable,
                          /*Opaque=*/true);
-  return fail("the last multiplication inside " + P.Function +
-              " is what fuses, and fpin has no exact spelling of it");
+  return refuse(Cause::NoExactSpelling,
+                "the last multiplication inside " + P.Function +
+                    " is what fuses, and fpin has no exact spelling of it");
 }
 
 } // namespace fpin

@@ -1,14 +1,16 @@
 // The `dot-precision` rule: names the precision that an fp32 tl.dot gets by
 // default.
 #include "rewriters/Expression.h"
-#include "rewriters/rules/Rule.h"
+#include "rewriters/rules/BuiltInRules.h"
 
 using namespace llvm;
 
 namespace fpin {
 
-static std::optional<Plan> decideDot(const Candidate &C) {
-  const Site::MatchType &M = *C.Where.Match;
+namespace {
+
+std::optional<Plan> decideDot(const Candidate &C) {
+  const Site::MatchType &M = *C.Site.Match;
   auto IsGiven = [&](const Operand *Value) {
     return Value && Value->Bare.in(C.Source) != "None";
   };
@@ -21,8 +23,9 @@ static std::optional<Plan> decideDot(const Candidate &C) {
   P.Advice = "give it an input_precision by hand";
   const Operand *Allows = M.part("=allow_tf32");
   if (M.part("#4") || (Precision && IsGiven(Allows))) {
-    P.Reason =
-        "allow_tf32 is given by position, or beside input_precision=None";
+    P.Obstacle = {
+        Cause::NoExactSpelling,
+        "allow_tf32 is given by position, or beside input_precision=None"};
     return P;
   }
   // Triton lets the variable override allow_tf32.
@@ -44,19 +47,39 @@ static std::optional<Plan> decideDot(const Candidate &C) {
   return P;
 }
 
-Rule dotPrecisionRule() {
-  return {.Name = "dot-precision",
-          .Summary =
-              "writes the input_precision that an fp32 tl.dot gets by default",
-          .Agreement =
-              "the result under any TRITON_F32_DEFAULT, and the original",
-          .Decide = decideDot,
-          .ForCuda = false,
-          .Patterns = {{Pattern::Python, "tl.dot(...)"}},
-          .Others = {{.DotDefault = "ieee"},
-                     {.DotDefault = "tf32"},
-                     {.DotDefault = "tf32x3"}},
-          .OthersName = "any TRITON_F32_DEFAULT"};
+std::vector<Variant> everyDefault(Fusion Switch) {
+  std::vector<Variant> All;
+  for (const char *Precision : {"ieee", "tf32", "tf32x3"})
+    All.push_back({.Switch = Switch, .DotDefault = Precision});
+  return All;
+}
+
+class DotPrecision : public Rule {
+public:
+  explicit DotPrecision(const RuleSettings &Settings)
+      : Rule({.Name = "dot-precision",
+              .Summary = "writes the input_precision that an fp32 tl.dot gets "
+                         "by default",
+              .Languages = {Language::Triton}},
+             {.Agreement =
+                  "the result under any TRITON_F32_DEFAULT, and the original",
+              .Kept = {Settings.Reference},
+              .Others = everyDefault(Settings.Reference),
+              .OthersName = "any TRITON_F32_DEFAULT"},
+             Settings) {}
+
+  Error findSites(SiteFinder &Build, const FileTexts &Texts) const override {
+    return Build.match(Pattern{Pattern::Python, "tl.dot(...)"}, Texts);
+  }
+  std::optional<Plan> plan(const Candidate &C) const override {
+    return decideDot(C);
+  }
+};
+
+} // namespace
+
+std::unique_ptr<Rule> dotPrecisionRule(const RuleSettings &Settings) {
+  return std::make_unique<DotPrecision>(Settings);
 }
 
 } // namespace fpin

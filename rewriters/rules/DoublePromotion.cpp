@@ -1,7 +1,7 @@
 // The `double-promotion` rule: shows where float code computes in double, or
 // with --unsafe-fixes keeps it in float.
 #include "rewriters/Expression.h"
-#include "rewriters/rules/Rule.h"
+#include "rewriters/rules/BuiltInRules.h"
 #include "llvm/Support/Regex.h"
 
 using namespace llvm;
@@ -23,8 +23,8 @@ Edit narrowed(const Operand &Cause, StringRef Source) {
   return IsLiteral ? Edit{Cause.Bare, Text.str() + "f"} : cast("float", Cause);
 }
 
-std::optional<Plan> decidePromotion(const Candidate &C) {
-  const Site &S = C.Where;
+std::optional<Plan> decidePromotion(const Candidate &C, bool AllowsUnsafe) {
+  const Site &S = C.Site;
   std::vector<const Operand *> Values, Causes;
   for (const auto &[Name, Part] : S.Match->Parts)
     if (Name == "value" || Name == "cause")
@@ -35,7 +35,9 @@ std::optional<Plan> decidePromotion(const Candidate &C) {
                                         .str());
   P.Advice = "write the cast, or the float literals, by hand";
   if (S.Generic || S.InMacro) {
-    P.Reason = "it is in a template or a macro, which may serve other types";
+    P.Obstacle = {
+        Cause::ServesOtherTypes,
+        "it is in a template or a macro, which may serve other types"};
     return P;
   }
   Choice Explicit, Narrow;
@@ -53,27 +55,43 @@ std::optional<Plan> decidePromotion(const Candidate &C) {
   }
   for (const Operand *Cause : Causes)
     Narrow.Edits.push_back(narrowed(*Cause, C.Source));
-  if (C.AllowsUnsafe && !Causes.empty() && !S.Match->part("fixed"))
+  if (AllowsUnsafe && !Causes.empty() && !S.Match->part("fixed"))
     P.Choices.push_back(Narrow);
   if (!S.Compound || !Values[0]->HasSideEffects)
     P.Choices.push_back(Explicit);
   else
-    P.Reason = "its target has side effects";
+    P.Obstacle = {Cause::SideEffects, "its target has side effects"};
   return P;
 }
 
+class DoublePromotion : public Rule {
+public:
+  explicit DoublePromotion(const RuleSettings &Settings)
+      : Rule({.Name = "double-promotion",
+              .Summary = "casts where float code moves to double; "
+                         "--unsafe-fixes keeps it in float",
+              .Languages = {Language::Cuda},
+              .ChangesBits = Settings.AllowsUnsafe,
+              .HasUnsafeFixes = true},
+             {.Agreement = "the result and the original; with --unsafe-fixes "
+                           "the change is reported",
+              .Kept = {Settings.Reference}},
+             Settings) {}
+
+  Error findSites(SiteFinder &Build, const FileTexts &Texts) const override {
+    FPIN_CHECK(Build.match(Pattern{Pattern::Promotion}, Texts));
+    // The compiler undoes a promotion that cannot change the result.
+    return Build.keepUsesInDouble();
+  }
+  std::optional<Plan> plan(const Candidate &C) const override {
+    return decidePromotion(C, Settings.AllowsUnsafe);
+  }
+};
+
 } // namespace
 
-Rule doublePromotionRule() {
-  return {.Name = "double-promotion",
-          .Summary = "casts where float code moves to double; --unsafe-fixes "
-                     "keeps it in float",
-          .Agreement = "the result and the original; with --unsafe-fixes the "
-                       "change is reported",
-          .Decide = decidePromotion,
-          .ForTriton = false,
-          .HasUnsafeFixes = true,
-          .Patterns = {{Pattern::Promotion}}};
+std::unique_ptr<Rule> doublePromotionRule(const RuleSettings &Settings) {
+  return std::make_unique<DoublePromotion>(Settings);
 }
 
 } // namespace fpin

@@ -1,6 +1,6 @@
 // The `fast-math` rule: spells out what --use_fast_math substitutes.
 #include "rewriters/Expression.h"
-#include "rewriters/rules/Rule.h"
+#include "rewriters/rules/BuiltInRules.h"
 #include "llvm/ADT/StringExtras.h"
 #include <cmath>
 
@@ -77,7 +77,7 @@ bool isPortable(const Site &S) {
 }
 
 std::optional<Plan> decideCall(const Candidate &C) {
-  const Site &S = C.Where;
+  const Site &S = C.Site;
   StringRef Name = functionOf(S, C.Source);
   std::optional<unsigned> Seen = S.Match->Spelling;
   if (!S.Match->WasTried || Seen == Itself)
@@ -90,16 +90,19 @@ std::optional<Plan> decideCall(const Candidate &C) {
   else if (Seen && hasHelper(Name) && !S.Function.IsConstexpr)
     P.Choices.push_back(
         {.Edits = {{Callee, "fpin::fast_" + Name.str()}}, .Helpers = {"FAST"}});
+  else if (Seen)
+    P.Obstacle = {Cause::ServesOtherTypes,
+                  "no helper serves it in a template, a macro or a function "
+                  "that the host runs too"};
   else
-    P.Reason = Seen ? "no helper serves it in a template, a macro or a "
-                      "function that the host runs too"
-                    : "the flag changes the insides of " + Name.str() +
-                          ", and the toolkit has no name for the result";
+    P.Obstacle = {Cause::NoExactSpelling,
+                  "the flag changes the insides of " + Name.str() +
+                      ", and the toolkit has no name for the result"};
   return P;
 }
 
 std::optional<Plan> decideDivision(const Candidate &C) {
-  const Site &S = C.Where;
+  const Site &S = C.Site;
   const Operand &Left = *S.Match->part("a"), &Right = *S.Match->part("b");
   // The compiler multiplies by the reciprocal of a power of two, flag or not.
   if (int Exponent = 0;
@@ -107,13 +110,14 @@ std::optional<Plan> decideDivision(const Candidate &C) {
     return std::nullopt;
   Plan P = planFor("--use_fast_math approximates this division");
   if (S.Compound && Left.HasSideEffects) {
-    P.Reason = "its target has side effects";
+    P.Obstacle = {Cause::SideEffects, "its target has side effects"};
     return P;
   }
   StringRef Between = C.Source.slice(Left.Text.End, Right.Text.Begin);
   if (Between.contains("//") || Between.contains("/*") ||
       Between.contains('#')) {
-    P.Reason = "a comment or a directive stands beside its operator";
+    P.Obstacle = {Cause::TextInTheWay,
+                  "a comment or a directive stands beside its operator"};
     return P;
   }
   auto Add = [&](const Snippet &Value, bool ByHelper) {
@@ -136,33 +140,47 @@ std::optional<Plan> decideDivision(const Candidate &C) {
   return P;
 }
 
-std::optional<Plan> decideFastMath(const Candidate &C) {
-  if (C.Where.Match->IsConstant)
-    return std::nullopt;
-  std::optional<Plan> P =
-      C.Where.Match->Number == Division ? decideDivision(C) : decideCall(C);
-  if (P) {
-    P->Advice = "keep --use_fast_math for this file, or write it by hand and "
-                "check it with `fpin verify`";
-    settleHelpers(C, *P);
+class FastMath : public Rule {
+public:
+  explicit FastMath(const RuleSettings &Settings)
+      : Rule({.Name = "fast-math",
+              .Summary = "writes out what --use_fast_math substitutes",
+              .Languages = {Language::Cuda}},
+             {.Agreement = "the result with only -ftz=true, and the original "
+                           "with the flag",
+              .Kept = {Settings.Reference},
+              .Others = {{.Switch = Settings.Reference,
+                          .WithoutFastMath = true}},
+              .OthersName = "only -ftz=true"},
+             Settings) {}
+
+  std::string whyInert(const SiteFinder &Build) const override {
+    return Build.math().Fast ? "" : "this build has no --use_fast_math";
   }
-  return P;
-}
+
+  Error findSites(SiteFinder &Build, const FileTexts &Texts) const override {
+    FPIN_CHECK(Build.match(patterns(), Texts));
+    return Build.trySpellings(spellingsOf, {.WithoutFastMath = true}, Texts);
+  }
+
+  std::optional<Plan> plan(const Candidate &C) const override {
+    if (C.Site.Match->IsConstant)
+      return std::nullopt;
+    std::optional<Plan> P =
+        C.Site.Match->Number == Division ? decideDivision(C) : decideCall(C);
+    if (P) {
+      P->Advice = "keep --use_fast_math for this file, or write it by hand and "
+                  "check it with `fpin verify`";
+      settleHelpers(*P);
+    }
+    return P;
+  }
+};
 
 } // namespace
 
-Rule fastMathRule() {
-  return {.Name = "fast-math",
-          .Summary = "writes out what --use_fast_math substitutes",
-          .Agreement =
-              "the result with only -ftz=true, and the original with the flag",
-          .Decide = decideFastMath,
-          .ForTriton = false,
-          .Patterns = patterns(),
-          .NeedsFastMath = true,
-          .Others = {{.WithoutFastMath = true}},
-          .OthersName = "only -ftz=true",
-          .Spellings = spellingsOf};
+std::unique_ptr<Rule> fastMathRule(const RuleSettings &Settings) {
+  return std::make_unique<FastMath>(Settings);
 }
 
 } // namespace fpin

@@ -1,23 +1,28 @@
 #include "rewriters/rules/Rule.h"
-#include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
 
 namespace fpin {
 
-std::vector<Rule> builtInRules() {
-  return {fmaRule(), asWrittenRule(), fastMathRule(), doublePromotionRule(),
-          dotPrecisionRule()};
+Plan planFor(std::string Message) {
+  Plan P;
+  P.Finding = Plan::Matched;
+  P.Message = std::move(Message);
+  return P;
 }
 
-void settleHelpers(const Candidate &C, Plan &P) {
+Reason helperIsForbidden() {
+  return {Cause::NeedsHelper,
+          "no intrinsic can say it, and --no-helpers forbids a helper"};
+}
+
+void Rule::settleHelpers(Plan &P) const {
   auto NeedsHelper = [](const Choice &Each) { return !Each.Helpers.empty(); };
-  P.UsesHelpers = C.AllowsHelpers && any_of(P.Choices, NeedsHelper);
-  if (C.AllowsHelpers || none_of(P.Choices, NeedsHelper))
+  P.UsesHelpers = Settings.AllowsHelpers && any_of(P.Choices, NeedsHelper);
+  if (Settings.AllowsHelpers || none_of(P.Choices, NeedsHelper))
     return;
   erase_if(P.Choices, NeedsHelper);
-  P.Reason = "no intrinsic can say it, and --no-helpers forbids a helper";
-  P.Advice = "run fpin without --no-helpers, or with --inline-helpers";
+  P.Obstacle = helperIsForbidden();
 }
 
 } // namespace fpin

@@ -1,8 +1,9 @@
-// Users' own rules, from YAML files. docs/rules/own.md gives the format.
+#include "rewriters/rules/UserRules.h"
 #include "matchers/cuda/CudaMatcher.h"
 #include "rewriters/Expression.h"
-#include "rewriters/rules/Rule.h"
+#include "rewriters/rules/BuiltInRules.h"
 #include "support/Yaml.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -50,12 +51,14 @@ bool isPrimary(StringRef Template) {
 }
 
 Plan decide(const UserRule &R, const Candidate &C) {
-  const Site &S = C.Where;
+  const Site &S = C.Site;
   Plan P = planFor(R.Message);
   P.RuleName = R.Name;
   P.Advice = "change it by hand, and see what that moves with `fpin verify`";
   if (S.InMacro || S.Function.RunsOnHost) {
-    P.Reason = "the host may run it too, and fpin verifies only device code";
+    P.Obstacle = {
+        Cause::RunsOnHost,
+        "the host may run it too, and fpin verifies only device code"};
     return P;
   }
   SmallVector<StringRef> Pieces = piecesOf(R.Replacement);
@@ -70,9 +73,10 @@ Plan decide(const UserRule &R, const Candidate &C) {
   for (size_t At = 1; At < Pieces.size(); At += 2) {
     const Operand *Part = S.Match->part(Pieces[At]);
     if (!Part) {
-      P.Reason =
+      P.Obstacle = {
+          Cause::UnboundPlaceholder,
           ("$" + Pieces[At] + " is bound to no expression that is spelled here")
-              .str();
+              .str()};
       return P;
     }
     Expression Value(*Part);
@@ -91,19 +95,18 @@ Expected<UserRule> readRule(const YamlNode &Entry) {
   FPIN_CHECK(
       Entry.allowOnly({"name", "language", "match", "replace", "message"}));
   FPIN_TRY(Name, Entry.need("name", YamlNode::Scalar));
-  FPIN_TRY(Language, Entry.need("language", YamlNode::Scalar));
+  FPIN_TRY(Written, Entry.need("language", YamlNode::Scalar));
   FPIN_TRY(Match, Entry.need("match", YamlNode::Scalar));
   FPIN_TRY(Replace, Entry.need("replace", YamlNode::Scalar));
   FPIN_TRY(Message, Entry.need("message", YamlNode::Scalar));
   if (Name.Text.empty() ||
       !all_of(Name.Text, [](char C) { return isNameCharacter(C) || C == '-'; }))
     return Name.complain("a name has letters, digits, '-' and '_'");
-  if (any_of(builtInRules(),
-             [&](const Rule &Own) { return Own.Name == Name.Text; }))
+  if (builtInRule(Name.Text))
     return Name.complain(Name.Text + " is the name of a built-in rule");
-  bool IsCuda = Language.Text == "cuda";
-  if (!IsCuda && Language.Text != "triton")
-    return Language.complain("the language is cuda or triton");
+  bool IsCuda = Written.Text == "cuda";
+  if (!IsCuda && Written.Text != "triton")
+    return Written.complain("the language is cuda or triton");
   if (std::string Problem = IsCuda ? problemWithQuery(Match.Text) : "";
       !Problem.empty())
     return Match.complain(Problem);
@@ -125,10 +128,55 @@ Expected<UserRule> readRule(const YamlNode &Entry) {
                    Match.Where, Name.Text}};
 }
 
+RuleInfo infoOf(const UserRule &R) {
+  return {.Name = R.Name,
+          .Summary = "yours, at " + R.Wanted.Origin,
+          .Languages = {R.Wanted.Kind == Pattern::Query ? Language::Cuda
+                                                        : Language::Triton}};
+}
+
+RuleInfo infoOfAll(ArrayRef<UserRule> Rules) {
+  RuleInfo All{
+      .Name = join(map_range(Rules, [](const UserRule &R) { return R.Name; }),
+                   ", "),
+      .Languages = {}};
+  for (const UserRule &Each : Rules)
+    All.Languages.merge(infoOf(Each).Languages);
+  return All;
+}
+
+/// They share one run, since they have the same builds to compare.
+class UserRules : public Rule {
+public:
+  UserRules(std::vector<UserRule> Given, const RuleSettings &Settings)
+      : Rule(infoOfAll(Given),
+             {.Agreement = "the result and the original",
+              .Kept = {Settings.Reference}},
+             Settings),
+        Rules(std::move(Given)) {}
+
+  Error findSites(SiteFinder &Build, const FileTexts &Texts) const override {
+    return Build.match(
+        map_to_vector<4>(Rules, [](const UserRule &R) { return R.Wanted; }),
+        Texts);
+  }
+  std::optional<Plan> plan(const Candidate &C) const override {
+    return decide(Rules[C.Site.Match->Number], C);
+  }
+  std::vector<RuleInfo> members() const override {
+    auto All = map_range(Rules, infoOf);
+    return {All.begin(), All.end()};
+  }
+
+private:
+  std::vector<UserRule> Rules;
+};
+
 } // namespace
 
-Expected<Rule> readUserRules(ArrayRef<std::string> Paths,
-                             ArrayRef<std::string> Names) {
+Expected<std::unique_ptr<Rule>> readUserRules(ArrayRef<std::string> Paths,
+                                              ArrayRef<std::string> Names,
+                                              const RuleSettings &Settings) {
   std::vector<UserRule> Rules;
   std::vector<std::string> Known;
   for (const std::string &Path : Paths) {
@@ -150,21 +198,7 @@ Expected<Rule> readUserRules(ArrayRef<std::string> Paths,
     if (!is_contained(Known, Name))
       return fail("the rule files have no rule '" + Name + "'; they have " +
                   join(Known, ", "));
-  Rule All{.Name =
-               join(map_range(Rules, [](const UserRule &R) { return R.Name; }),
-                    ", "),
-           .Agreement = "the result and the original",
-           .Decide =
-               [Rules](const Candidate &C) {
-                 return decide(Rules[C.Where.Match->Number], C);
-               },
-           .ForCuda = false,
-           .ForTriton = false};
-  for (const UserRule &Each : Rules) {
-    All.Patterns.push_back(Each.Wanted);
-    (Each.Wanted.Kind == Pattern::Query ? All.ForCuda : All.ForTriton) = true;
-  }
-  return All;
+  return std::make_unique<UserRules>(std::move(Rules), Settings);
 }
 
 } // namespace fpin

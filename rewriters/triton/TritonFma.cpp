@@ -110,10 +110,11 @@ Expected<Snippet> TritonFmaRewriter::spell(const Site &S, const Choice &C,
                      Expression(S.Operands[1]).asOperand()
                : Snippet::valueOf(S.Text);
   if (Own.Form == TritonSite::Library)
-    return fail("the product fuses with a sum inside " + Own.Callee);
+    return refuse(Cause::NoExactSpelling,
+                  "the product fuses with a sum inside " + Own.Callee);
   const std::optional<Origin> &O = Own.Origins[R.Side];
   if (!O)
-    return fail(S.Obstacles[R.Side].Message);
+    return refuse(S.Obstacles[R.Side].Kind, S.Obstacles[R.Side].Message);
   FPIN_TRY(Product, Variables.factorsOf(*O));
   if (R.InPairs)
     Product.Arguments = {{"*" + Variables.callHelper("PAIRS", "paired_factors",
@@ -146,7 +147,7 @@ Expected<Snippet> TritonFmaRewriter::spell(const Site &S, const Choice &C,
 Error TritonFmaRewriter::rewrite(const Site &S, const Choice &C) {
   bool Branches = C.Exception != Choice::None;
   if (!Branches && C.Usual.Form != Rounding::Fused && !C.ByHelper)
-    return fail("it would stay as it is");
+    return refuse(Cause::NoExactSpelling, "it would stay as it is");
   if (C.Usual.Form != Rounding::Fused && C.ByHelper &&
       S.Triton->Form != TritonSite::Operator) {
     Edits.addOutside(

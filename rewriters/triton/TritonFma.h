@@ -1,4 +1,4 @@
-// The `fma` rule for Triton: spells out the fusions that its compiler chose.
+// Writes a sum of Triton source with the rounding that was chosen for it.
 #ifndef FPIN_REWRITERS_TRITON_TRITONFMA_H
 #define FPIN_REWRITERS_TRITON_TRITONFMA_H
 

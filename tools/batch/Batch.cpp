@@ -1,11 +1,11 @@
 #include "tools/batch/Batch.h"
 #include "support/Inputs.h"
+#include "support/Json.h"
 #include "support/Parallel.h"
-#include "support/Python.h"
 #include "tools/batch/Ray.h"
 #include "tools/batch/Summary.h"
 #include "tools/cli/Child.h"
-#include "tools/report/Json.h"
+#include "tools/report/Document.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Threading.h"
@@ -21,9 +21,9 @@ constexpr int64_t ResultVersion = 1;
 class Batch {
 public:
   Batch(const Options &Opts, std::vector<Checkout> Given)
-      : Opts(Opts), Folder(realPath(Opts.OutputDirectory)),
+      : Opts(Opts), Folder(realPath(Opts.Batch.OutputDirectory)),
         All(std::move(Given)), Fingerprints(All.size()), Results(All.size()),
-        Bar(Opts.ProgressStyle) {}
+        Bar(Opts.Output.ProgressStyle) {}
 
   Expected<json::Object> run() {
     if (std::error_code Code = sys::fs::create_directories(Folder + "/results"))
@@ -38,7 +38,7 @@ public:
     auto Done = [&](size_t Index, Expected<Harvest> Made) {
       keep(Work[Index] - All.data(), std::move(Made));
     };
-    if (Opts.RayAddress.empty()) {
+    if (Opts.Batch.RayAddress.empty()) {
       runHere(Work, Done);
     } else if (!Work.empty()) {
       Bar.say("waiting for Ray");
@@ -157,11 +157,11 @@ Expected<ExitStatus> runBatch(const Options &Opts) {
   FPIN_TRY(Summary, Work.run());
   std::string Json;
   raw_string_ostream Stream(Json);
-  printDocument(Options::Batch, Summary, Stream);
+  printDocument(CommandKind::Batch, Summary, Stream);
   FPIN_CHECK(replaceFile(Work.Folder + "/report.json", Json));
   FPIN_CHECK(
       replaceFile(Work.Folder + "/report.html", batch::renderHtml(Summary)));
-  if (Opts.Format == Options::Json) {
+  if (Opts.Output.Format == OutputOptions::Json) {
     outs() << Json;
   } else {
     batch::printSummary(Summary, outs());

@@ -20,10 +20,10 @@ std::string Checkout::fingerprint() const {
   Options Settings;
   Settings.Paths = {Path};
   consumeError(applyConfig(Settings));
-  append_values(Files, Settings.ConfigPath, Settings.BuildDirectory,
-                Settings.RecordingPath, DefaultRecordingFile.str(),
+  append_values(Files, Settings.ConfigPath, Settings.Cuda.BuildDirectory,
+                Settings.Triton.RecordingPath, DefaultRecordingFile.str(),
                 ".clang-format");
-  append_range(Files, Settings.RuleFiles);
+  append_range(Files, Settings.Rules.Files);
   // An option may name a file, or a folder with a build database.
   for (StringRef Word : Words)
     Files.emplace_back(Word.contains('=') ? Word.split('=').second : Word);
@@ -67,7 +67,7 @@ Expected<std::vector<Checkout>> readCheckouts(const Options &Opts) {
     Checkout New{"", Path, Opts.Forwarded};
     New.Words.insert(New.Words.end(), Own.begin(), Flags);
     append_values(New.Words, "--root=" + Path, "--");
-    append_range(New.Words, Opts.CompilerFlags);
+    append_range(New.Words, Opts.Cuda.CompilerFlags);
     New.Words.insert(New.Words.end(), Flags + (Flags != Own.end()), Own.end());
     if (any_of(All,
                [&](const Checkout &Other) { return Other.Words == New.Words; }))

@@ -1,5 +1,5 @@
 // The combined report as a page.
-#include "support/Python.h"
+#include "support/Json.h"
 #include "support/Source.h"
 #include "tools/batch/Summary.h"
 #include "llvm/ADT/StringExtras.h"

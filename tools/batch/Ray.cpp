@@ -1,7 +1,7 @@
 #include "tools/batch/Ray.h"
-#include "support/Python.h"
+#include "support/Json.h"
 #include "tools/cli/Child.h"
-#include "tools/report/Json.h"
+#include "tools/report/Document.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -46,10 +46,10 @@ Error runOnRay(const Options &Opts, ArrayRef<const Checkout *> Work,
   FPIN_CHECK(writeFile(
       Scratch / "work.json",
       formatv("{0}", json::Value(json::Object{
-                         {"address", asUtf8(Opts.RayAddress)},
+                         {"address", asUtf8(Opts.Batch.RayAddress)},
                          {"fpin", asUtf8(ownPath())},
                          {"threads", std::max(Opts.Threads, 1U)},
-                         {"gpu", std::array{"auto", "on", "off"}[Opts.UseGpu]},
+                         {"gpu", std::array{"auto", "on", "off"}[Opts.Gpu.Use]},
                          {"tasks", std::move(Tasks)}}))
           .str()));
   Command Cmd{{pythonWithRay(), "-B", Scratch / "fpin_ray.py", Scratch.path()},
@@ -70,7 +70,7 @@ Error runOnRay(const Options &Opts, ArrayRef<const Checkout *> Work,
   if (Said.Status == 0)
     return Error::success();
   return fail(
-      "Ray at " + Opts.RayAddress + ": " +
+      "Ray at " + Opts.Batch.RayAddress + ": " +
       (Problem.empty() ? StringRef(Said.Err).trim().take_back(1000) : Problem));
 }
 

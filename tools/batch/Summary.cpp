@@ -1,19 +1,26 @@
 #include "tools/batch/Summary.h"
-#include "support/Python.h"
-#include "tools/report/Json.h"
+#include "support/Json.h"
+#include "support/Source.h"
+#include "tools/report/Document.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
 namespace fpin::batch {
 
-/// Without the names that would keep like from like.
-static std::string kindOfReason(StringRef Reason) {
-  if (Reason.starts_with("with the rewrite, "))
-    return "with the rewrite, a kernel is " +
-           Reason.rsplit("] is ").second.split(" (in ").first.str();
-  return Reason.split(": it ").first.str();
-}
+namespace {
+
+/// The sites that are left for one cause.
+struct Blocker {
+  /// That of the first of them.
+  std::string Message;
+  int64_t Sites = 0;
+};
+
+/// A site's code, and that of the verdict which refused its rewrite.
+using Codes = std::pair<std::string, std::string>;
+
+} // namespace
 
 json::Object summarise(std::vector<json::Object> Results) {
   using Counts = std::map<StringRef, int64_t>;
@@ -25,16 +32,22 @@ json::Object summarise(std::vector<json::Object> Results) {
     return Fields;
   };
   Counts All;
-  std::map<std::string, int64_t> Reasons;
+  std::map<Codes, Blocker> Reasons;
   int64_t Worst = 0;
   for (json::Object &Result : Results) {
     const json::Object &Report = objectAt(Result, "report");
     Counts Own{{"errors", itemsAt(Report, "errors").size()}};
     for (const json::Value &Site : itemsAt(Report, "sites")) {
+      const json::Object &Fields = fieldsIn(Site);
       ++Own["sites"];
-      ++(fieldsIn(Site).getBoolean("pinned") == true
-             ? Own["sites_pinned"]
-             : Reasons[kindOfReason(textAt(fieldsIn(Site), "reason"))]);
+      if (Fields.getBoolean("pinned") == true) {
+        ++Own["sites_pinned"];
+        continue;
+      }
+      Codes Key{textAt(Fields, "reason_code"),
+                textAt(objectAt(Fields, "refused_rewrite"), "reason_code")};
+      ++Reasons.try_emplace(Key, Blocker{textAt(Fields, "reason")})
+            .first->second.Sites;
     }
     std::set<int64_t> Blocking;
     for (const json::Value &Index : itemsAt(Report, "blocking_kernels"))
@@ -54,13 +67,15 @@ json::Object summarise(std::vector<json::Object> Results) {
     Result.erase("fingerprint");
     Result.erase("version");
   }
-  std::vector<std::pair<std::string, int64_t>> Ranked(Reasons.begin(),
-                                                      Reasons.end());
-  stable_sort(Ranked,
-              [](const auto &A, const auto &B) { return A.second > B.second; });
+  std::vector<std::pair<Codes, Blocker>> Ranked(Reasons.begin(), Reasons.end());
+  stable_sort(Ranked, [](const auto &A, const auto &B) {
+    return A.second.Sites > B.second.Sites;
+  });
   json::Array Listed, Checkouts;
-  for (const auto &[Reason, Count] : Ranked)
-    Listed.push_back(json::Object{{"reason", Reason}, {"sites", Count}});
+  for (const auto &[Key, Each] : Ranked)
+    Listed.push_back(json::Object{{"reason", Each.Message},
+                                  {"reason_code", jsonText(Key.first)},
+                                  {"sites", Each.Sites}});
   for (json::Object &Result : Results)
     Checkouts.push_back(std::move(Result));
   return json::Object{{"exit_status", Worst},

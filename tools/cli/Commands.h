@@ -2,16 +2,14 @@
 #ifndef FPIN_TOOLS_CLI_COMMANDS_H
 #define FPIN_TOOLS_CLI_COMMANDS_H
 
-#include "tools/cli/Invocation.h"
+#include "tools/cli/Session.h"
 
 namespace fpin {
 
 /// `check`, `fix` and `explain`.
-llvm::Error runAnalysis(Invocation &Run);
-
-llvm::Error runVerify(Invocation &Run);
-
-llvm::Error runLaunches(Invocation &Run);
+llvm::Error runAnalysis(Session &S, const Rule &Active, Report &Out);
+llvm::Error runVerify(Session &S, Report &Out);
+llvm::Error runLaunches(Session &S, Report &Out);
 
 /// Prints its own report.
 ExitStatus runDoctor(const Options &Opts, llvm::raw_ostream &Out);

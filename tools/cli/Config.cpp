@@ -6,7 +6,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include <fnmatch.h>
 
 using namespace llvm;
 
@@ -49,19 +48,6 @@ std::string findConfig(const Options &Opts) {
              : Found;
 }
 
-/// Whether the pattern matches the path, or a folder of it. `**` stands for any
-/// number of folders.
-bool matchesFrom(StringRef Pattern, StringRef Path) {
-  if (Pattern.empty() || Path.empty())
-    return Pattern.empty();
-  auto [Wanted, RestOfPattern] = Pattern.split('/');
-  auto [Name, RestOfPath] = Path.split('/');
-  if (Wanted == "**")
-    return matchesFrom(RestOfPattern, Path) || matchesFrom(Pattern, RestOfPath);
-  return !fnmatch(Wanted.str().c_str(), Name.str().c_str(), 0) &&
-         matchesFrom(RestOfPattern, RestOfPath);
-}
-
 class ConfigReader {
 public:
   explicit ConfigReader(Options &Opts) : Opts(Opts) {}
@@ -83,7 +69,7 @@ public:
       }
     }
     if (const YamlNode *Names = Root.find("rules"))
-      if (Error Failure = checkRuleNames(Own.Rules, Own.RuleFiles))
+      if (Error Failure = checkRuleNames(Own.Rules.Names, Own.Rules.Files))
         return Names->complain(toString(std::move(Failure)));
     merge();
     return Error::success();
@@ -91,19 +77,20 @@ public:
 
 private:
   Error take(StringRef Key, const std::string &Text, bool IsAlone) {
-    std::string Path = realPath(Text, Opts.Home);
+    std::string Path = realPath(Text, Opts.Tree.Home);
     if (Key == "paths" && !sys::fs::exists(Path))
       return fail(Text + ": no such file or directory");
     if (Key == "paths" || Key == "exclude")
-      Key == "paths" ? Opts.DefaultPaths.push_back(Path)
-                     : Opts.Excluded.push_back(Text);
+      Key == "paths" ? Opts.Tree.DefaultPaths.push_back(Path)
+                     : Opts.Tree.Excluded.push_back(Text);
     else if (Key == "flags")
-      append_range(Own.CompilerFlags,
+      append_range(Own.Cuda.CompilerFlags,
                    IsAlone ? splitShellWords(Text) : std::vector{Text});
     else if (Key == "python")
       // A link into a virtual environment must stay one.
-      Own.Python =
-          StringRef(Text).contains('/') ? absolutePath(Text, Opts.Home) : Text;
+      Own.Triton.Python = StringRef(Text).contains('/')
+                              ? absolutePath(Text, Opts.Tree.Home)
+                              : Text;
     for (auto [Name, Flag, IsPath] : {std::tuple{"rules", "--rule", false},
                                       {"rule_files", "--rules", true},
                                       {"architectures", "--arch", false},
@@ -120,40 +107,40 @@ private:
   }
 
   void merge() {
-    auto Default = [&](StringRef Flag, auto Options::*Field) {
+    auto Default = [&](StringRef Flag, auto &Field, const auto &Value) {
       if (!Opts.Given.contains(Flag.str()))
-        Opts.*Field = Own.*Field;
+        Field = Value;
     };
-    Default("--arch", &Options::Architectures);
-    Default("-p", &Options::BuildDirectory);
-    Default("--reference", &Options::FusedReference);
-    Default("--python", &Options::Python);
-    Default("--recording", &Options::RecordingPath);
-    Default("--baseline", &Options::BaselinePath);
-    Default("--timeout", &Options::TimeLimit);
-    if (!Opts.InlineHelpers && !Opts.NoHelpers)
-      Default("--helper-path", &Options::HelperPath);
-    for (const auto &Each : Own.Signatures)
-      if (!is_contained(make_first_range(Opts.Signatures), Each.first))
-        Opts.StandingSignatures.push_back(Each);
-    mapIncludePaths(Own.CompilerFlags, [&](StringRef Path) {
+    Default("--arch", Opts.Architectures, Own.Architectures);
+    Default("-p", Opts.Cuda.BuildDirectory, Own.Cuda.BuildDirectory);
+    Default("--reference", Opts.FusedReference, Own.FusedReference);
+    Default("--python", Opts.Triton.Python, Own.Triton.Python);
+    Default("--recording", Opts.Triton.RecordingPath, Own.Triton.RecordingPath);
+    Default("--baseline", Opts.Exempt.BaselinePath, Own.Exempt.BaselinePath);
+    Default("--timeout", Opts.TimeLimit, Own.TimeLimit);
+    if (!Opts.Edits.Helpers.AreInline && !Opts.Edits.Helpers.AreForbidden)
+      Default("--helper-path", Opts.Edits.Helpers.Path, Own.Edits.Helpers.Path);
+    for (const auto &Each : Own.Triton.Signatures)
+      if (!is_contained(make_first_range(Opts.Triton.Signatures), Each.first))
+        Opts.Triton.StandingSignatures.push_back(Each);
+    mapIncludePaths(Own.Cuda.CompilerFlags, [&](StringRef Path) {
       // `-include cmath` is found along the search path.
-      std::string Full = realPath(Path, Opts.Home);
+      std::string Full = realPath(Path, Opts.Tree.Home);
       return sys::fs::exists(Full) ? Full : Path.str();
     });
-    Opts.CompilerFlags.insert(Opts.CompilerFlags.begin(),
-                              Own.CompilerFlags.begin(),
-                              Own.CompilerFlags.end());
+    Opts.Cuda.CompilerFlags.insert(Opts.Cuda.CompilerFlags.begin(),
+                                   Own.Cuda.CompilerFlags.begin(),
+                                   Own.Cuda.CompilerFlags.end());
 
-    if (!is_contained({Options::Check, Options::Fix, Options::Explain,
-                       Options::ListRules},
+    if (!is_contained({CommandKind::Check, CommandKind::Fix,
+                       CommandKind::Explain, CommandKind::ListRules},
                       Opts.Command) ||
-        !Opts.RuleFiles.empty())
+        !Opts.Rules.Files.empty())
       return;
-    Opts.RuleFiles = Own.RuleFiles;
-    Opts.HasStandingRules = Opts.Rules.empty();
-    if (Opts.Rules.empty())
-      Opts.Rules = Own.Rules;
+    Opts.Rules.Files = Own.Rules.Files;
+    Opts.Rules.AreStanding = Opts.Rules.Names.empty();
+    if (Opts.Rules.Names.empty())
+      Opts.Rules.Names = Own.Rules.Names;
   }
 
   Options &Opts;
@@ -169,22 +156,9 @@ Error applyConfig(Options &Opts) {
   if (Path.empty())
     return Error::success();
   Opts.ConfigPath = Path;
-  Opts.Home = realPath(sys::path::parent_path(Path));
+  Opts.Tree.Home = realPath(sys::path::parent_path(Path));
   FPIN_TRY(Root, readYaml(Path, ConfigVersion, /*MayLackVersion=*/true));
   return ConfigReader(Opts).read(Root);
-}
-
-bool isExcluded(const Options &Opts, StringRef File) {
-  if (Opts.Excluded.empty() || !isUnder(File, Opts.Home))
-    return false;
-  std::string Path = relativePath(File, Opts.Home);
-  return any_of(Opts.Excluded, [&](StringRef Given) {
-    Given = Given.rtrim('/');
-    bool IsAnchored = !Given.consume_front("**/") && Given.contains('/');
-    Given.consume_front("./");
-    return matchesFrom((IsAnchored ? "" : "**/") + Given.ltrim('/').str(),
-                       Path);
-  });
 }
 
 } // namespace fpin

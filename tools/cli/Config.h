@@ -11,9 +11,6 @@ constexpr llvm::StringLiteral ConfigFile = ".fpin.yaml";
 /// Fills in what the command line left open.
 llvm::Error applyConfig(Options &Opts);
 
-/// Whether the config's `exclude` covers the file, which is a real path.
-bool isExcluded(const Options &Opts, llvm::StringRef File);
-
 } // namespace fpin
 
 #endif

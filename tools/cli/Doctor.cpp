@@ -3,7 +3,7 @@
 #include "tools/cli/Commands.h"
 #include "tools/languages/cuda/Builds.h"
 #include "tools/languages/triton/Specialisations.h"
-#include "tools/report/Json.h"
+#include "tools/report/Document.h"
 #include "verify/compile/Toolchain.h"
 #include "llvm/Support/Format.h"
 
@@ -80,7 +80,7 @@ ExitStatus runDoctor(const Options &Opts, raw_ostream &Out) {
   Add({"triton", false,
        "only .py files need it; --python names the Python that has it"},
       [&]() -> Expected<std::string> {
-        FPIN_TRY(Started, startTriton(findPython(Opts), "sm_90"));
+        FPIN_TRY(Started, startTriton(findPython(Opts.Triton), "sm_90"));
         return textAt(Started->about(), "triton") + ", in " +
                textAt(Started->about(), "python");
       }());
@@ -108,7 +108,7 @@ ExitStatus runDoctor(const Options &Opts, raw_ostream &Out) {
                      {"found", F.Found},
                      {"detail", jsonText(F.Detail)},
                      {"advice", jsonText(F.Found ? "" : F.Advice)}});
-    if (Opts.Format == Options::Json)
+    if (Opts.Output.Format == OutputOptions::Json)
       continue;
     Out << left_justify(F.Found      ? "ok"
                         : F.Required ? "missing"
@@ -122,8 +122,8 @@ ExitStatus runDoctor(const Options &Opts, raw_ostream &Out) {
       any_of(Findings, [](const Finding &F) { return F.Required && !F.Found; })
           ? ExitError
           : ExitClean;
-  if (Opts.Format == Options::Json)
-    printDocument(Options::Doctor,
+  if (Opts.Output.Format == OutputOptions::Json)
+    printDocument(CommandKind::Doctor,
                   json::Object{{"checks", std::move(Items)},
                                {"exit_status", static_cast<int>(Status)}},
                   Out);

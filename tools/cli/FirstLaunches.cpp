@@ -100,8 +100,8 @@ std::string entryFor(StringRef Name, KernelSignature Kernel,
   return Text;
 }
 
-Expected<std::vector<std::string>> entriesOf(Invocation &Run,
-                                             const BuildSpec &Spec) {
+Expected<std::vector<std::string>> entriesOf(const BuildSpec &Spec,
+                                             RunContext &Run) {
   FPIN_TRY(Made, NvccBuild::create(Spec, Run.Store));
   CudaUnit Source(std::move(Made));
   FPIN_TRY(Built, Compiled::create(Source.build(), {}, {}));
@@ -121,32 +121,37 @@ Expected<std::vector<std::string>> entriesOf(Invocation &Run,
           entryFor(IsOverloaded ? ptx::stableName(Kernel->Name) : Name,
                    *Signature, Job));
     else
-      Run.notCovered(Spec.Source, "the signature of " + Name +
-                                      " is not in the project's files");
+      Run.Log.notCovered(Spec.Source, "the signature of " + Name +
+                                          " is not in the project's files");
   }
   return Entries;
 }
 
 } // namespace
 
-Error runLaunches(Invocation &Run) {
-  FPIN_TRY(Planner, BuildPlanner::create(Run));
+Error runLaunches(Session &S, Report &Out) {
+  RunContext &Run = S.Run;
+  FPIN_TRY(Planner, BuildPlanner::create(S.Opts.Cuda, {S.Opts.TimeLimit},
+                                         S.Targets, Run.Log));
+  FPIN_TRY(Files,
+           SourceSet::select(S.Tree, S.Opts.Paths, Planner.knownSources(),
+                             /*IsForHook=*/false, Run.Log));
+  Files.narrowTo(std::set{Language::Cuda});
+  for (const std::string &Path : Files.Paths)
+    if (languageOf(Path) != Language::Cuda)
+      return fail(displayPath(realPath(Path)) + " is not a CUDA source");
   std::vector<BuildSpec> Specs;
-  FPIN_TRY(Files, SourceSet::select(Run, Planner, Run.Opts.Paths));
-  if (!Files.NamedModules.empty())
-    return fail(displayPath(*Files.NamedModules.begin()) +
-                " is not a CUDA source");
   for (const std::string &File :
        concat<const std::string>(Files.Sources, Files.Headers)) {
     FPIN_TRY(Found, Planner.buildsOf(File));
     append_range(Specs, ArrayRef(Found).take_front());
   }
   std::vector<std::vector<std::string>> Entries(Specs.size());
-  Run.forEach(Specs.size(), [&](size_t Index) {
-    if (Expected<std::vector<std::string>> Own = entriesOf(Run, Specs[Index]))
+  Run.Pool.forEach(Specs.size(), [&](size_t Index) {
+    if (Expected<std::vector<std::string>> Own = entriesOf(Specs[Index], Run))
       Entries[Index] = std::move(*Own);
     else
-      Run.error(Specs[Index].Source, Own.takeError());
+      Run.Log.error(Specs[Index].Source, Own.takeError());
   });
   std::set<std::string> Seen;
   std::string Text;
@@ -154,12 +159,11 @@ Error runLaunches(Invocation &Run) {
     for (const std::string &Entry : Own)
       Text += Seen.insert(Entry).second ? Entry : "";
   if (Text.empty())
-    return Run.Out.Errors.empty() ? fail("these files have no CUDA kernel")
-                                  : Error::success();
-  Run.Out.LaunchFile = "# For `fpin verify --launches`. The sizes, lengths and "
-                       "ranges are guesses.\nversion: " +
-                       std::to_string(LaunchFileVersion) + "\nlaunches:\n" +
-                       Text;
+    return !Run.Log.hasErrors() ? fail("these files have no CUDA kernel")
+                                : Error::success();
+  Out.LaunchFile = "# For `fpin verify --launches`. The sizes, lengths and "
+                   "ranges are guesses.\nversion: " +
+                   std::to_string(LaunchFileVersion) + "\nlaunches:\n" + Text;
   return Error::success();
 }
 

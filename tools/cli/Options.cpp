@@ -10,10 +10,6 @@ using namespace llvm;
 namespace fpin {
 namespace {
 
-constexpr std::array CommandNames{"help",   "version", "check",    "fix",
-                                  "verify", "explain", "launches", "rules",
-                                  "doctor", "batch",   "mcp"};
-
 Expected<Position> parsePosition(StringRef Text) {
   Position Result;
   StringRef Rest = Text;
@@ -47,7 +43,7 @@ Error parseBytes(StringRef Text, uint64_t &Into) {
 struct Flag {
   StringRef Name;
   /// The commands that take it; all if empty.
-  std::vector<Options::CommandType> Commands;
+  std::vector<CommandKind> Commands;
   bool *Switch = nullptr;
   std::function<Error(StringRef Value)> Take = nullptr;
 };
@@ -66,7 +62,7 @@ oneOf(StringRef Name, const std::vector<StringRef> &Values, T &Into) {
 }
 
 std::vector<Flag> flagsOf(Options &O) {
-  using enum Options::CommandType;
+  using enum CommandKind;
   auto Store = [](std::string &Into) {
     return [&Into](StringRef Value) -> Error {
       Into = Value;
@@ -91,7 +87,7 @@ std::vector<Flag> flagsOf(Options &O) {
       {"-p",
        {Check, Fix, Verify, Explain, Launches, Mcp},
        nullptr,
-       Store(O.BuildDirectory)},
+       Store(O.Cuda.BuildDirectory)},
       {"--arch",
        {Check, Fix, Verify, Explain, Launches, Mcp},
        nullptr,
@@ -110,66 +106,72 @@ std::vector<Flag> flagsOf(Options &O) {
       {"--format",
        {},
        nullptr,
-       oneOf("--format", {"text", "json", "sarif"}, O.Format)},
+       oneOf("--format", {"text", "json", "sarif"}, O.Output.Format)},
       {"--progress",
        {},
        nullptr,
-       oneOf("--progress", {"auto", "lines", "off"}, O.ProgressStyle)},
+       oneOf("--progress", {"auto", "lines", "off"}, O.Output.ProgressStyle)},
       {"--config", {}, nullptr, Store(O.ConfigPath)},
       {"--no-config", {}, &O.NoConfig},
       {"--timeout", {}, nullptr, Positive("--timeout", O.TimeLimit)},
-      {"--root", {Check, Fix, Verify, Explain, Mcp}, nullptr, Store(O.Root)},
+      {"--root",
+       {Check, Fix, Verify, Explain, Mcp},
+       nullptr,
+       Store(O.Tree.Root)},
       {"--stdin-filename",
        {Check, Fix, Verify, Explain},
        nullptr,
-       Store(O.StdinName)},
+       Store(O.Tree.StdinName)},
       {"--hook", {Check, Fix}, &O.Hook},
-      {"--since", {Check, Fix}, nullptr, Store(O.Since)},
-      {"--kernel", {Check, Fix}, nullptr, Append(O.Kernels)},
-      {"--baseline", {Check}, nullptr, Store(O.BaselinePath)},
-      {"--write-baseline", {Check}, &O.WritesBaseline},
-      {"--no-baseline", {Check}, &O.NoBaseline},
-      {"--export-fixes", {Check, Fix}, nullptr, Store(O.ExportPath)},
-      {"--patch", {Fix}, nullptr, Store(O.PatchPath)},
-      {"--out", {Batch}, nullptr, Store(O.OutputDirectory)},
-      {"--ray", {Batch}, nullptr, Store(O.RayAddress)},
-      {"--gpu", {}, nullptr, oneOf("--gpu", {"auto", "on", "off"}, O.UseGpu)},
+      {"--since", {Check, Fix}, nullptr, Store(O.Exempt.Since)},
+      {"--kernel", {Check, Fix}, nullptr, Append(O.Only.Kernels)},
+      {"--baseline", {Check}, nullptr, Store(O.Exempt.BaselinePath)},
+      {"--write-baseline", {Check}, &O.Exempt.WritesBaseline},
+      {"--no-baseline", {Check}, &O.Exempt.NoBaseline},
+      {"--export-fixes", {Check, Fix}, nullptr, Store(O.Output.ExportPath)},
+      {"--patch", {Fix}, nullptr, Store(O.Output.PatchPath)},
+      {"--out", {Batch}, nullptr, Store(O.Batch.OutputDirectory)},
+      {"--ray", {Batch}, nullptr, Store(O.Batch.RayAddress)},
+      {"--gpu", {}, nullptr, oneOf("--gpu", {"auto", "on", "off"}, O.Gpu.Use)},
       {"-j", {}, nullptr, Positive("-j", O.Threads)},
-      {"--bundle", {Fix, Verify}, nullptr, Store(O.BundlePath)},
-      {"--rule", {Check, Fix, Explain}, nullptr, Append(O.Rules)},
+      {"--bundle", {Fix, Verify}, nullptr, Store(O.Gpu.BundlePath)},
+      {"--rule", {Check, Fix, Explain}, nullptr, Append(O.Rules.Names)},
       {"--rules",
        {Check, Fix, Explain, ListRules},
        nullptr,
-       Append(O.RuleFiles)},
-      {"--unsafe-fixes", {Fix}, &O.UnsafeFixes},
-      {"--diff", {Fix}, &O.Diff},
-      {"--allow-unproven", {Fix}, &O.AllowUnproven},
+       Append(O.Rules.Files)},
+      {"--unsafe-fixes", {Fix}, &O.Edits.UnsafeFixes},
+      {"--diff", {Fix}, &O.Output.Diff},
+      {"--allow-unproven", {Fix}, &O.Edits.AllowUnproven},
       {"--at",
        {Fix},
        nullptr,
        [&O](StringRef Text) -> Error {
          FPIN_TRY(Where, parsePosition(Text));
-         O.At.push_back(Where);
+         O.Only.At.push_back(Where);
          return Error::success();
        }},
-      {"--helper-path", {Fix}, nullptr, Store(O.HelperPath)},
-      {"--inline-helpers", {Fix}, &O.InlineHelpers},
-      {"--no-helpers", {Fix}, &O.NoHelpers},
-      {"--python", {}, nullptr, Store(O.Python)},
+      {"--helper-path", {Fix}, nullptr, Store(O.Edits.Helpers.Path)},
+      {"--inline-helpers", {Fix}, &O.Edits.Helpers.AreInline},
+      {"--no-helpers", {Fix}, &O.Edits.Helpers.AreForbidden},
+      {"--python", {}, nullptr, Store(O.Triton.Python)},
       {"--git", {Verify}, nullptr, Store(O.Revision)},
-      {"--new-flags", {Verify}, nullptr, Store(O.NewFlags)},
-      {"--new-nvcc", {Verify}, nullptr, Store(O.NewNvcc)},
-      {"--launches", {Fix, Verify}, nullptr, Store(O.LaunchesPath)},
+      {"--new-flags", {Verify}, nullptr, Store(O.Cuda.NewFlags)},
+      {"--new-nvcc", {Verify}, nullptr, Store(O.Cuda.NewNvcc)},
+      {"--launches", {Fix, Verify}, nullptr, Store(O.Launches.LaunchesPath)},
       {"--run-memory",
        {Fix, Verify},
        nullptr,
-       [&O](StringRef Text) { return parseBytes(Text, O.RunMemory); }},
-      {"--new-python", {Verify}, nullptr, Store(O.NewPython)},
-      {"--run", {Check, Fix, Verify, Explain}, nullptr, Store(O.RunCommand)},
+       [&O](StringRef Text) { return parseBytes(Text, O.Launches.RunMemory); }},
+      {"--new-python", {Verify}, nullptr, Store(O.Triton.NewPython)},
+      {"--run",
+       {Check, Fix, Verify, Explain},
+       nullptr,
+       Store(O.Launches.RunCommand)},
       {"--recording",
        {Check, Fix, Verify, Explain},
        nullptr,
-       Store(O.RecordingPath)},
+       Store(O.Triton.RecordingPath)},
       {"--signature",
        {Check, Fix, Verify, Explain},
        nullptr,
@@ -177,11 +179,11 @@ std::vector<Flag> flagsOf(Options &O) {
          auto [Kernel, List] = Text.split('=');
          if (Kernel.trim().empty() || List.trim().empty())
            return fail("--signature takes KERNEL=TYPE,..., not '" + Text + "'");
-         O.Signatures.emplace_back(Kernel.trim(), List);
+         O.Triton.Signatures.emplace_back(Kernel.trim(), List);
          return Error::success();
        }},
       {"--quick", {Check}, &O.Quick},
-      {"--infer", {Fix}, &O.Infer},
+      {"--infer", {Fix}, &O.Edits.Infer},
       {"--pinned", {Verify}, &O.Pinned},
   };
 }
@@ -197,9 +199,10 @@ Error unknown(StringRef Kind, StringRef Word, ArrayRef<StringRef> Known) {
 }
 
 /// `batch` passes on the options of `fix` that suit any checkout.
-bool takes(Options::CommandType Command, const Flag &F) {
+bool takes(CommandKind Command, const Flag &F) {
   return F.Commands.empty() || is_contained(F.Commands, Command) ||
-         (Command == Options::Batch && is_contained(F.Commands, Options::Fix) &&
+         (Command == CommandKind::Batch &&
+          is_contained(F.Commands, CommandKind::Fix) &&
           !is_contained({"--at", "--bundle", "--patch", "--export-fixes",
                          "--stdin-filename", "--root", "--hook"},
                         F.Name));
@@ -207,7 +210,7 @@ bool takes(Options::CommandType Command, const Flag &F) {
 
 /// The runs of `batch` and `mcp` start in other folders.
 void forward(StringRef Name, StringRef Value, Options &O) {
-  bool IsBatch = O.Command == Options::Batch;
+  bool IsBatch = O.Command == CommandKind::Batch;
   if (is_contained({"--format", "--progress", "--out", "--ray", "--root"},
                    Name) ||
       (IsBatch && Name == "-j"))
@@ -232,72 +235,78 @@ Error checkCombinations(const Options &O) {
                                {"--stdin-filename", "--run"}})
     if (O.Given.contains(First) && O.Given.contains(Second))
       return fail(Twine(First) + " and " + Second + " do not go together");
-  if (O.Format == Options::Sarif &&
-      !is_contained({Options::Check, Options::Fix, Options::Verify}, O.Command))
+  if (O.Output.Format == OutputOptions::Sarif &&
+      !is_contained({CommandKind::Check, CommandKind::Fix, CommandKind::Verify},
+                    O.Command))
     return fail("only check, fix and verify write SARIF");
   return Error::success();
 }
 
 Error resolveRootAndStdin(Options &O) {
-  if (O.Command == Options::Mcp && O.Paths.size() + !O.Root.empty() > 1)
+  if (O.Command == CommandKind::Mcp &&
+      O.Paths.size() + !O.Tree.Root.empty() > 1)
     return fail("mcp takes one root");
-  if (O.Command == Options::Mcp && O.Root.empty())
-    O.Root = O.Paths.empty() ? "." : O.Paths[0];
-  O.Root = O.Root.empty() ? "" : realPath(O.Root);
-  if (!O.Root.empty() && !sys::fs::is_directory(O.Root))
-    return fail("the root, " + O.Root + ", is not a folder");
-  if (!O.readsStdin())
+  if (O.Command == CommandKind::Mcp && O.Tree.Root.empty())
+    O.Tree.Root = O.Paths.empty() ? "." : O.Paths[0];
+  O.Tree.Root = O.Tree.Root.empty() ? "" : realPath(O.Tree.Root);
+  if (!O.Tree.Root.empty() && !sys::fs::is_directory(O.Tree.Root))
+    return fail("the root, " + O.Tree.Root + ", is not a folder");
+  if (!O.Tree.readsStdin())
     return is_contained(O.Paths, "-") ? fail("`-` needs --stdin-filename")
                                       : Error::success();
-  O.StdinName = realPath(O.StdinName);
+  O.Tree.StdinName = realPath(O.Tree.StdinName);
   if (any_of(O.Paths, [&](StringRef Path) {
-        return Path != "-" && realPath(Path) != O.StdinName;
+        return Path != "-" && realPath(Path) != O.Tree.StdinName;
       }))
     return fail("--stdin-filename takes no other path");
-  O.Paths = {O.StdinName};
+  O.Paths = {O.Tree.StdinName};
   // The one text that is printed must stand by itself.
-  if (O.Command == Options::Fix && !O.Diff && O.Format == Options::Text &&
-      !O.NoHelpers) {
-    O.InlineHelpers = true;
-    O.HelperPath.clear();
+  if (O.Command == CommandKind::Fix && !O.Output.Diff &&
+      O.Output.Format == OutputOptions::Text && !O.Edits.Helpers.AreForbidden) {
+    O.Edits.Helpers.AreInline = true;
+    O.Edits.Helpers.Path.clear();
   }
   return Error::success();
 }
 
 Error validate(Options &O) {
   FPIN_CHECK(checkCombinations(O));
-  if (O.Quick && !O.RunCommand.empty())
+  if (O.Quick && !O.Launches.RunCommand.empty())
     return fail("--quick runs none of your code, so it does not take --run");
-  if (!O.RunCommand.empty() && splitShellWords(O.RunCommand).empty())
+  if (!O.Launches.RunCommand.empty() &&
+      splitShellWords(O.Launches.RunCommand).empty())
     return fail("--run needs a command");
-  if (O.Command == Options::Verify && O.Paths.size() != 2 &&
-      (O.Revision + O.NewFlags + O.NewNvcc + O.NewPython + O.StdinName).empty())
+  if (O.Command == CommandKind::Verify && O.Paths.size() != 2 &&
+      (O.Revision + O.Cuda.NewFlags + O.Cuda.NewNvcc + O.Triton.NewPython +
+       O.Tree.StdinName)
+          .empty())
     return fail("verify takes two files: OLD and NEW; or --git, --new-flags, "
                 "--new-nvcc or --new-python");
-  if (O.Command == Options::Launches && O.Format != Options::Text)
+  if (O.Command == CommandKind::Launches &&
+      O.Output.Format != OutputOptions::Text)
     return fail("launches writes YAML, and takes no --format");
-  if (is_contained({Options::Doctor, Options::ListRules}, O.Command) &&
+  if (is_contained({CommandKind::Doctor, CommandKind::ListRules}, O.Command) &&
       !O.Paths.empty())
     return fail(nameOf(O.Command) + " takes no paths");
-  if (!O.HelperPath.empty() + O.InlineHelpers + O.NoHelpers > 1)
+  if (!O.Edits.Helpers.Path.empty() + O.Edits.Helpers.AreInline +
+          O.Edits.Helpers.AreForbidden >
+      1)
     return fail(
         "give only one of --helper-path, --inline-helpers and --no-helpers");
-  if (O.Command == Options::Explain) {
+  if (O.Command == CommandKind::Explain) {
     if (O.Paths.size() != 1)
       return fail("explain takes one FILE:LINE");
     FPIN_TRY(Where, parsePosition(O.Paths[0]));
-    O.At = {Where};
+    O.Only.At = {Where};
     O.Paths.clear();
   }
   if (O.Paths.empty())
-    for (const Position &Where : O.At)
+    for (const Position &Where : O.Only.At)
       O.Paths.push_back(Where.File);
   return resolveRootAndStdin(O);
 }
 
 } // namespace
-
-StringRef nameOf(Options::CommandType Command) { return CommandNames[Command]; }
 
 Error Options::set(StringRef Name, StringRef Value) {
   std::vector<Flag> Flags = flagsOf(*this);
@@ -317,13 +326,13 @@ Expected<Options> Options::parse(ArrayRef<StringRef> Words) {
     return unknown(
         "command", Name,
         SmallVector<StringRef>(CommandNames.begin(), CommandNames.end()));
-  O.Command = static_cast<CommandType>(Command - CommandNames.begin());
+  O.Command = static_cast<CommandKind>(Command - CommandNames.begin());
 
   std::vector<Flag> Flags = flagsOf(O);
   while (!Words.empty()) {
     StringRef Word = Words.consume_front();
     if (Word == "--") {
-      O.CompilerFlags.assign(Words.begin(), Words.end());
+      O.Cuda.CompilerFlags.assign(Words.begin(), Words.end());
       break;
     }
     if (Word == "--help" || Word == "-h")
@@ -351,7 +360,7 @@ Expected<Options> Options::parse(ArrayRef<StringRef> Words) {
       FPIN_CHECK(F->Take(Value));
     }
     O.Given.emplace(Key);
-    if ((O.Command == Batch || O.Command == Mcp) &&
+    if ((O.Command == CommandKind::Batch || O.Command == CommandKind::Mcp) &&
         (IsSwitch || !Value.empty()))
       forward(Key, Value, O);
   }

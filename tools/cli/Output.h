@@ -2,6 +2,7 @@
 #ifndef FPIN_TOOLS_CLI_OUTPUT_H
 #define FPIN_TOOLS_CLI_OUTPUT_H
 
+#include "tools/cli/Options.h"
 #include "tools/report/Report.h"
 
 namespace fpin {

@@ -1,5 +1,7 @@
 #include "tools/cli/Rules.h"
-#include "tools/report/Json.h"
+#include "rewriters/rules/BuiltInRules.h"
+#include "rewriters/rules/UserRules.h"
+#include "tools/report/Document.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
 
@@ -7,20 +9,26 @@ using namespace llvm;
 
 namespace fpin {
 
-static std::optional<Rule> builtInNamed(StringRef Name) {
-  for (Rule &Each : builtInRules())
-    if (Each.Name == Name)
-      return std::move(Each);
-  return std::nullopt;
+/// The built-in rules, then those of \p Files, each with its contract in words.
+static Expected<std::vector<std::pair<RuleInfo, std::string>>>
+allRules(ArrayRef<std::string> Files) {
+  std::vector<std::pair<RuleInfo, std::string>> All;
+  FPIN_TRY(Own, readUserRules(Files, {}));
+  auto Add = [&](const Rule &R) {
+    for (RuleInfo &Each : R.members())
+      All.emplace_back(std::move(Each), R.Terms.Agreement);
+  };
+  for (const std::unique_ptr<Rule> &Each : builtInRules())
+    Add(*Each);
+  Add(*Own);
+  return All;
 }
 
 Error checkRuleNames(ArrayRef<std::string> Names, ArrayRef<std::string> Files) {
-  FPIN_TRY(Own, readUserRules(Files, {}));
-  std::vector<Rule> All = builtInRules();
+  FPIN_TRY(All, allRules(Files));
   SmallVector<StringRef> Known(
-      map_range(All, [](const Rule &R) { return StringRef(R.Name); }));
-  for (const Pattern &Each : Own.Patterns)
-    Known.push_back(Each.Name);
+      map_range(make_first_range(All),
+                [](const RuleInfo &R) { return StringRef(R.Name); }));
   for (StringRef Name : Names)
     if (!is_contained(Known, Name))
       return fail("unknown rule '" + Name + "'; the nearest is " +
@@ -30,101 +38,93 @@ Error checkRuleNames(ArrayRef<std::string> Names, ArrayRef<std::string> Files) {
 }
 
 Expected<std::vector<Options>> splitByRule(Options Opts) {
-  Opts.KnownRuleFiles = Opts.RuleFiles;
+  Opts.Rules.KnownFiles = Opts.Rules.Files;
   if (Opts.Given.contains("--rules") ||
-      (Opts.Command != Options::Check && !Opts.HasStandingRules &&
-       Opts.Rules.size() > 1))
+      (Opts.Command != CommandKind::Check && !Opts.Rules.AreStanding &&
+       Opts.Rules.Names.size() > 1))
     return std::vector{Opts};
-  FPIN_CHECK(checkRuleNames(Opts.Rules, Opts.RuleFiles));
+  FPIN_CHECK(checkRuleNames(Opts.Rules.Names, Opts.Rules.Files));
   std::vector<Options> Runs;
   Options Own = Opts;
-  Own.Rules.clear();
-  for (const std::string &Name :
-       Opts.Rules.empty() ? std::vector{fmaRule().Name} : Opts.Rules) {
-    std::optional<Rule> BuiltIn = builtInNamed(Name);
-    if (!BuiltIn) {
-      Own.Rules.push_back(Name);
+  Own.Rules.Names.clear();
+  for (const std::string &Name : Opts.Rules.Names.empty()
+                                     ? std::vector{builtInRules()[0]->Info.Name}
+                                     : Opts.Rules.Names) {
+    if (!builtInRule(Name)) {
+      Own.Rules.Names.push_back(Name);
       continue;
     }
     Runs.push_back(Opts);
-    Runs.back().Rules = {Name};
-    Runs.back().RuleFiles.clear();
+    Runs.back().Rules.Names = {Name};
+    Runs.back().Rules.Files.clear();
   }
-  if (!Own.RuleFiles.empty() && (Opts.Rules.empty() || !Own.Rules.empty()))
+  if (!Own.Rules.Files.empty() &&
+      (Opts.Rules.Names.empty() || !Own.Rules.Names.empty()))
     Runs.push_back(Own);
   auto NeedsCompiler = [](const Options &Each) {
-    return !Each.RuleFiles.empty() ||
-           !builtInNamed(Each.Rules[0])->looksAtSums();
+    return !Each.Rules.Files.empty() ||
+           !builtInRule(Each.Rules.Names[0])->Info.HasCandidates;
   };
-  if (Opts.Quick && Opts.HasStandingRules && !all_of(Runs, NeedsCompiler))
+  if (Opts.Quick && Opts.Rules.AreStanding && !all_of(Runs, NeedsCompiler))
     erase_if(Runs, NeedsCompiler);
   for (Options &Each : Runs)
-    Each.IsOneOfSeveral = Runs.size() > 1;
+    Each.Rules.IsOneOfSeveral = Runs.size() > 1;
   // The first has made the recording.
   for (Options &Each : drop_begin(Runs))
-    Each.RunCommand.clear();
+    Each.Launches.RunCommand.clear();
   return Runs;
 }
 
-static Expected<Rule> ruleNamed(const Options &Opts) {
-  if (Opts.Rules.size() > 1 &&
-      any_of(Opts.Rules,
-             [](StringRef Name) { return builtInNamed(Name).has_value(); }) &&
+static Expected<std::unique_ptr<Rule>> ruleNamed(const Options &Opts) {
+  RuleSettings Settings{Opts.referenceFusion(), Opts.isNarrowed(),
+                        !Opts.Edits.Helpers.AreForbidden,
+                        Opts.Edits.UnsafeFixes};
+  if (Opts.Rules.Names.size() > 1 &&
+      any_of(Opts.Rules.Names,
+             [](StringRef Name) { return builtInRule(Name) != nullptr; }) &&
       !Opts.Given.contains("--rules"))
     return fail("each built-in rule has its own builds to compare, so give one "
                 "--rule at a time");
-  if (!Opts.RuleFiles.empty())
-    return readUserRules(Opts.RuleFiles, Opts.Rules);
-  FPIN_CHECK(checkRuleNames(Opts.Rules, {}));
-  return Opts.Rules.empty() ? fmaRule() : *builtInNamed(Opts.Rules[0]);
+  if (!Opts.Rules.Files.empty())
+    return readUserRules(Opts.Rules.Files, Opts.Rules.Names, Settings);
+  FPIN_CHECK(checkRuleNames(Opts.Rules.Names, {}));
+  return Opts.Rules.Names.empty() ? std::move(builtInRules(Settings)[0])
+                                  : builtInRule(Opts.Rules.Names[0], Settings);
 }
 
-Expected<Rule> chooseRule(const Options &Opts) {
+Expected<std::unique_ptr<Rule>> chooseRule(const Options &Opts) {
   FPIN_TRY(Chosen, ruleNamed(Opts));
-  if (Opts.UnsafeFixes && !Chosen.HasUnsafeFixes)
-    return fail(Chosen.Name + " has no unsafe fixes");
-  if (Opts.Quick && !Chosen.looksAtSums())
-    return fail("--quick lists sums only, so it does not serve " + Chosen.Name);
+  if (Opts.Edits.UnsafeFixes && !Chosen->Info.HasUnsafeFixes)
+    return fail(Chosen->Info.Name + " has no unsafe fixes");
+  if (Opts.Quick && !Chosen->Info.HasCandidates)
+    return fail("--quick lists sums only, so it does not serve " +
+                Chosen->Info.Name);
   return std::move(Chosen);
 }
 
-ExitStatus runRules(const Options &Opts, raw_ostream &Out) {
-  std::vector<Rule> All = builtInRules();
-  if (!Opts.RuleFiles.empty()) {
-    Expected<Rule> Own = readUserRules(Opts.RuleFiles, {});
-    if (!Own) {
-      errs() << "fpin: error: " << toString(Own.takeError()) << "\n";
-      return ExitError;
-    }
-    for (const Pattern &Each : Own->Patterns)
-      All.push_back({.Name = Each.Name,
-                     .Summary = "yours, at " + Each.Origin,
-                     .Agreement = Own->Agreement,
-                     .ForCuda = Each.Kind == Pattern::Query,
-                     .ForTriton = Each.Kind == Pattern::Python});
-  }
+Expected<ExitStatus> runRules(const Options &Opts, raw_ostream &Out) {
+  FPIN_TRY(All, allRules(Opts.Rules.Files));
   json::Array Items;
-  for (const Rule &R : All) {
-    std::vector<std::string> Languages{"cuda", "triton"};
-    erase_if(Languages, [&](StringRef Name) {
-      return !(Name == "cuda" ? R.ForCuda : R.ForTriton);
-    });
-    bool IsDefault = &R == All.data();
+  for (const auto &[R, Agreement] : All) {
+    std::vector<std::string> Languages;
+    for (Language Each : R.Languages)
+      Languages.emplace_back(factsOf(Each).Name);
+    bool IsDefault = &R == &All[0].first;
     Items.push_back(json::Object{{"name", R.Name},
                                  {"summary", jsonText(R.Summary)},
-                                 {"must_agree", R.Agreement},
+                                 {"must_agree", Agreement},
                                  {"languages", Languages},
                                  {"default", IsDefault},
                                  {"changes_bits", R.ChangesBits},
                                  {"has_unsafe_fixes", R.HasUnsafeFixes}});
-    if (Opts.Format == Options::Text)
+    if (Opts.Output.Format == OutputOptions::Text)
       Out << R.Name << " (" << join(Languages, ", ")
           << (IsDefault ? "; the default" : "")
           << (R.ChangesBits ? "; changes bits" : "") << ")\n  " << R.Summary
-          << "\n  must agree: " << R.Agreement << "\n";
+          << "\n  must agree: " << Agreement << "\n";
   }
-  if (Opts.Format == Options::Json)
-    printDocument(Options::ListRules,
+  if (Opts.Output.Format == OutputOptions::Json)
+    printDocument(CommandKind::ListRules,
                   json::Object{{"rules", std::move(Items)}, {"exit_status", 0}},
                   Out);
   return ExitClean;

@@ -8,7 +8,7 @@
 
 namespace fpin {
 
-llvm::Expected<Rule> chooseRule(const Options &Opts);
+llvm::Expected<std::unique_ptr<Rule>> chooseRule(const Options &Opts);
 
 /// Fails on a name that is neither built in, nor in one of \p Files.
 llvm::Error checkRuleNames(llvm::ArrayRef<std::string> Names,
@@ -19,7 +19,8 @@ llvm::Error checkRuleNames(llvm::ArrayRef<std::string> Names,
 llvm::Expected<std::vector<Options>> splitByRule(Options Opts);
 
 /// `fpin rules`.
-ExitStatus runRules(const Options &Opts, llvm::raw_ostream &Out);
+llvm::Expected<ExitStatus> runRules(const Options &Opts,
+                                    llvm::raw_ostream &Out);
 
 } // namespace fpin
 

@@ -1,6 +1,5 @@
 #include "tools/languages/Unit.h"
 
-#include "tools/project/Tree.h"
 #include "verify/isa/Opcodes.h"
 #include "verify/isa/Symbols.h"
 #include "verify/observe/Observe.h"
@@ -24,48 +23,77 @@ static bool hasAnyOf(const ptx::Module &M,
   });
 }
 
-Error Unit::analyse(Invocation &Run, const FileTexts &Texts) {
-  Fusion Switch = Run.referenceFusion();
+/// The source lines that have become arithmetic in double.
+static std::set<Position> linesWithDoubles(const ptx::Module &M,
+                                           const ptx::Function &Kernel) {
+  std::set<Position> Spelled, Lines;
+  for (const ptx::Function *F : reachOf(M, Kernel).Functions)
+    for (const ptx::Instruction &I : F->Instructions)
+      if (I.has("f64"))
+        for (const Position &Each : M.positionsOf(I))
+          if (Spelled.insert(Each).second)
+            Lines.insert({realPath(Each.File), Each.Line});
+  return Lines;
+}
+
+Error Unit::compile(Fusion Wanted) {
+  Switch = Wanted;
   FPIN_TRY(Built, Compiled::create(build(), {}, {Switch}));
   Reference = std::make_unique<Compiled>(std::move(Built));
   for (const ptx::Function *F : Reference->entryPoints())
     Kernels.push_back({F, {}});
-  const Rule &Active = Run.Active;
-  WhyInert = Active.looksAtSums() ? build().whyNoFusion(Switch)
-             : Active.NeedsFastMath && !math().Fast
-                 ? "this build has no --use_fast_math"
-                 : "";
+  return Error::success();
+}
 
-  HasArithmetic =
-      !Active.looksAtSums() ||
-      hasAnyOf(Reference->ptx(), {"add", "sub", "mul", "fma", "mad", "div"});
-  if (!applies() || !HasArithmetic)
-    return Error::success();
-  if (!Active.looksAtSums())
-    return match(Run, Texts);
-  // A site takes both a product and a sum.
-  if (hasAnyOf(Reference->ptx(), {"mul", "div", "fma", "mad"}) &&
-      hasAnyOf(Reference->ptx(), {"add", "sub", "fma", "mad"}))
-    FPIN_CHECK(observeSums(Texts, Switch));
-  if (!Run.unfusesAll())
-    return Error::success();
+Error Unit::findSites(const Rule &Active, const FileTexts &Texts) {
+  assert(Reference && "sites are found in a compiled unit");
+  WhyInert = Active.whyInert(*this);
+  return applies() ? Active.findSites(*this, Texts) : Error::success();
+}
 
-  // The build that fuses has shown the sites. The one that does not is to be
-  // kept.
-  FPIN_TRY(Unfused, Compiled::create(build(), {}, {Fusion::Off}));
-  auto Wanted = std::make_unique<Compiled>(std::move(Unfused));
+Error Unit::takeAsReference(Variant Wanted) {
+  if (!HasArithmetic)
+    return Error::success();
+  FPIN_TRY(Built, Compiled::create(build(), {}, Wanted));
+  auto Next = std::make_unique<Compiled>(std::move(Built));
   for (Kernel &K : Kernels) {
-    K.Function = counterpartOf(*K.Function, Wanted->ptx());
+    K.Function = counterpartOf(*K.Function, Next->ptx());
     if (!K.Function)
       return fail("with fusion off it has other kernels");
     K.Seen.Sums.clear();
   }
-  Reference = std::move(Wanted);
+  Reference = std::move(Next);
+  LocatesSites = false;
   return Error::success();
 }
 
-Error Unit::observeSums(const FileTexts &Texts, Fusion Switch) {
-  Expected<std::string> Ptx = probe(Texts, Switch);
+Error Unit::keepUsesInDouble() {
+  if (Sites.empty())
+    return Error::success();
+  FPIN_TRY(Made, build().compile({}, {Switch, /*LineInfo=*/true}));
+  FPIN_TRY(WithLines, ptx::Module::parse(std::move(Made.Ptx)));
+  for (Kernel &K : Kernels) {
+    const ptx::Function *Twin = counterpartOf(*K.Function, *WithLines);
+    std::set<Position> Doubles =
+        Twin ? linesWithDoubles(*WithLines, *Twin) : std::set<Position>();
+    erase_if(K.Seen.Uses, [&](const SumUse &Use) {
+      return none_of(Sites[Use.Site].Match->Lines, [&](const Position &Line) {
+        return Doubles.contains(Line);
+      });
+    });
+  }
+  return Error::success();
+}
+
+Error Unit::observeSums(const FileTexts &Texts) {
+  LocatesSites = true;
+  HasArithmetic =
+      hasAnyOf(Reference->ptx(), {"add", "sub", "mul", "fma", "mad", "div"});
+  if (!(hasAnyOf(Reference->ptx(), {"mul", "div", "fma", "mad"}) &&
+        hasAnyOf(Reference->ptx(), {"add", "sub", "fma", "mad"})))
+    return Error::success();
+
+  Expected<std::string> Ptx = probe(Texts);
   if (!Ptx)
     return Sites.empty() ? Ptx.takeError()
                          : fail("fpin's probe of it does not compile, which is "
@@ -95,15 +123,11 @@ FileTexts Unit::overlayOf(const FileTexts &Edited,
   for (const Dependency &File : build().dependencies()) {
     if (!Add(File.Real))
       continue;
-    if (auto It = Helpers.Modules.find(File.Real); It != Helpers.Modules.end())
-      Add(It->second.Path);
-    else if (!isPython(File.Real) && !Helpers.Path.empty() &&
-             !Add(Helpers.Path) &&
-             StringRef(Own[File.Real])
-                 .contains(sys::path::filename(Helpers.Path)))
-      // It has all that is needed already, but this build may not include it
-      // yet.
-      Own[Helpers.Path] = Helpers.Existing;
+    const HelperFile *Its = Helpers.of(File.Real);
+    // It may have all that is needed already, and yet be new to this build.
+    if (Its && !Add(Its->Path) &&
+        StringRef(Own[File.Real]).contains(sys::path::filename(Its->Path)))
+      Own[Its->Path] = Its->Existing;
   }
   return Own;
 }
@@ -113,6 +137,17 @@ std::string Unit::identityOf(const FileTexts &Overlay) const {
   for (const auto &[Path, Text] : Overlay)
     Parts.append({Path, Text});
   return digest(Parts);
+}
+
+BuildInfo Unit::describe() const {
+  return {.File = build().source(),
+          .Architecture = build().architecture(),
+          .CompilerVersion = build().compilerVersion(),
+          .WhyNoFusion = whyNoFusion(),
+          .IsDebug = whyNoFusion() == "-G",
+          .WhyInert = WhyInert,
+          .IsCompanion = IsCompanion,
+          .IsInferred = isInferred()};
 }
 
 std::string Unit::labelOf(const Kernel &K) const {

@@ -3,11 +3,13 @@
 #define FPIN_TOOLS_LANGUAGES_UNIT_H
 
 #include "rewriters/Rewrite.h"
-#include "tools/cli/Invocation.h"
+#include "rewriters/rules/Rule.h"
+#include "tools/languages/BuildInfo.h"
+#include "tools/launches/Launches.h"
 
 namespace fpin {
 
-class Unit {
+class Unit : public SiteFinder {
 public:
   struct Kernel {
     const ptx::Function *Function;
@@ -20,59 +22,81 @@ public:
   Unit(const Unit &) = delete;
   virtual ~Unit() = default;
 
-  /// Compiles the untouched source, matches it, and observes its sites.
-  llvm::Error analyse(Invocation &Run, const FileTexts &Texts);
+  /// Compiles the untouched source, which gives `Reference` and `Kernels`.
+  llvm::Error compile(Fusion Wanted);
+  /// Has the rule find the `Sites` of the compiled source.
+  llvm::Error findSites(const Rule &Active, const FileTexts &Texts);
+
+  virtual const Build &build() const = 0;
+  virtual const Speller &speller() const = 0;
+  virtual BuildInfo describe() const;
+  /// Such as "softmax<float> [sm_90]".
+  virtual std::string labelOf(const Kernel &K) const;
+  bool applies() const { return WhyInert.empty(); }
+  virtual bool isInferred() const { return false; }
 
   /// The part of \p Edited that this build reads.
   FileTexts overlayOf(const FileTexts &Edited,
                       const HelperPlacement &Helpers) const;
-
-  bool applies() const { return WhyInert.empty(); }
-
-  virtual const Build &build() const = 0;
-  virtual BuildReport describe(Fusion Switch) const = 0;
-  /// Such as "softmax<float> [sm_90]".
-  virtual std::string labelOf(const Kernel &K) const;
   /// Equal for two overlays that cannot differ to this build.
   virtual std::string identityOf(const FileTexts &Overlay) const;
-  virtual MathMode math() const { return {}; }
   /// Fails if the edits break what the device compile does not see.
   virtual llvm::Error checkHostSide(const FileTexts &) const {
     return llvm::Error::success();
   }
+
   /// Adds what the source says of the parameters of the request's kernel.
   virtual llvm::Error describeLaunch(GpuRequest &Into) = 0;
+  /// Makes the request's kernel known, before the user's program runs.
+  virtual void enrol(GpuRequest Request, RealLaunches &Launches) = 0;
   /// By the command of --run; unset if nobody looked out for the kernel.
-  virtual std::optional<bool> wasLaunched(const Invocation &Run,
-                                          const ptx::Function &Kernel) const {
-    return Run.Launches.wasLaunched(Kernel);
+  virtual std::optional<bool>
+  wasLaunched(const ptx::Function &Kernel,
+              const RealLaunches &Launches) const = 0;
+
+  MathMode math() const override { return {}; }
+  std::string whyNoFusion() const override {
+    return build().whyNoFusion(Switch);
   }
+  llvm::Error observeSums(const FileTexts &Texts) override;
+  llvm::Error keepUsesInDouble() override;
+  llvm::Error trySpellings(SpellingsOf, Variant, const FileTexts &) override {
+    return llvm::Error::success();
+  }
+  llvm::Error takeAsReference(Variant Wanted) override;
 
   /// It was not asked for, but reads a file that has edits.
-  bool Companion = false;
-  /// fpin made up its signature.
-  bool IsInferred = false;
-  /// Why the rule has nothing to do in this build; empty if it has.
+  bool IsCompanion = false;
+  /// If not empty, nobody named its file, and this is how to say that it is not
+  /// covered if it fails. The cause follows.
+  std::string IfItFails;
+  /// Why the rule has nothing to do in this build; empty if it may have.
   std::string WhyInert;
-  /// It has floating arithmetic that the fusion switch could reach.
-  bool HasArithmetic = false;
+  /// It has floating arithmetic that the rule's other builds could change.
+  bool HasArithmetic = true;
+  /// Each use of a site names its instruction in the reference.
+  bool LocatesSites = false;
+
   std::unique_ptr<Compiled> Reference;
+  std::vector<Kernel> Kernels;
   std::vector<Site> Sites;
   /// The matcher reads on past what only the compiler accepts, but may miss
   /// sites there.
   std::vector<std::string> ParseErrors;
-  std::vector<Kernel> Kernels;
+
+protected:
+  /// How the user's build sets the switch.
+  Fusion Switch = Fusion::AsConfigured;
 
 private:
   /// Finds `Sites`, and returns the PTX of a build in which they carry tags.
-  virtual llvm::Expected<std::string> probe(const FileTexts &Texts,
-                                            Fusion Switch) = 0;
-  /// Finds the `Sites` of a rule with patterns, and the kernels that use them.
-  virtual llvm::Error match(const Invocation &Run, const FileTexts &Texts) = 0;
-  llvm::Error observeSums(const FileTexts &Texts, Fusion Switch);
+  virtual llvm::Expected<std::string> probe(const FileTexts &Texts) = 0;
   /// Puts an observation into the terms of the language.
   virtual void interpret(KernelObservation &) const {}
 };
+
+/// The old and the new version of one build.
+using UnitPair = std::array<std::unique_ptr<Unit>, 2>;
 
 } // namespace fpin
 

@@ -1,6 +1,4 @@
 #include "tools/launches/Launches.h"
-#include "tools/languages/Unit.h"
-#include "tools/project/Tree.h"
 #include "verify/capture/Folder.h"
 #include "verify/isa/Symbols.h"
 #include "llvm/ADT/StringExtras.h"
@@ -10,15 +8,23 @@ using namespace llvm;
 
 namespace fpin {
 
-void RealLaunches::enrol(Invocation &Run, Unit &Source, GpuRequest Request) {
+Error RealLaunches::readLaunchFile() {
+  if (Opts.LaunchesPath.empty())
+    return Error::success();
+  return LaunchFile::read(Opts.LaunchesPath).moveInto(File);
+}
+
+void RealLaunches::enrol(GpuRequest Request,
+                         function_ref<Error(GpuRequest &)> Describe,
+                         bool IsCaptured) {
   const ptx::Function &Kernel = *Request.Kernel;
-  const std::string &Path = Source.build().source();
+  const std::string &Path = Request.Reference->build().source();
   std::vector<const YamlNode *> Entries =
       File ? File->entriesFor(Kernel.Name) : std::vector<const YamlNode *>();
-  bool IsWatched = !Run.Opts.RunCommand.empty() && !isPython(Path);
+  bool IsWatched = IsCaptured && !Opts.RunCommand.empty();
   // A kernel that cannot be described says so when it is to be run.
   if (!Kernel.IsKernel || (Entries.empty() && !IsWatched) ||
-      errorToBool(Source.describeLaunch(Request)))
+      errorToBool(Describe(Request)))
     return;
   std::optional<bundle::Job> Job = expectedToOptional(describeJob(Request));
   if (!Job)
@@ -29,7 +35,7 @@ void RealLaunches::enrol(Invocation &Run, Unit &Source, GpuRequest Request) {
     if (Made) {
       Own.push_back(std::move(*Made));
     } else {
-      Run.error("", Made.takeError());
+      Log.error("", Made.takeError());
       HasMistakes = true;
     }
   }
@@ -48,13 +54,12 @@ void RealLaunches::enrol(Invocation &Run, Unit &Source, GpuRequest Request) {
       Known.Job.Variables.push_back(V);
 }
 
-void RealLaunches::reportUnmatched(Invocation &Run) const {
-  // A sweep leaves most kernels out, and so most entries.
-  if (!File || Run.Out.IsSweep)
+void RealLaunches::reportUnmatched() const {
+  if (!File)
     return;
   for (const YamlNode &Entry : File->entries())
     if (!Matched.contains(&Entry))
-      Run.warn("", Entry.Where + ": no kernel of this run is called " +
+      Log.warn("", Entry.Where + ": no kernel of this run is called " +
                        Entry.find("kernel")->Text);
 }
 
@@ -67,14 +72,13 @@ bundle::Bundle RealLaunches::wanted() const {
   return All;
 }
 
-Expected<bool> RealLaunches::readRecorded(Invocation &Run,
-                                          const std::string &Folder) {
+Expected<bool> RealLaunches::readRecorded(const std::string &Folder) {
   for (Watched &Each : make_second_range(Cuda))
     Each.Launched = false;
-  std::string Log =
+  std::string Lines =
       expectedToOptional(readFile(Folder + "/" + capture::LogFile))
           .value_or("");
-  for (StringRef Line : split(Log, '\n')) {
+  for (StringRef Line : split(Lines, '\n')) {
     auto [Label, Problem] = Line.split('\t');
     if (Label.empty() && !Problem.empty())
       return fail("--run cannot record CUDA launches: " + Problem);
@@ -102,9 +106,9 @@ Expected<bool> RealLaunches::readRecorded(Invocation &Run,
   }
   for (const auto &[Name, Each] : Cuda)
     if (Each.Job.Launches.empty() && !Each.Problem.empty())
-      Run.warn(Each.Source, "no launch of " + readableName(Name) +
+      Log.warn(Each.Source, "no launch of " + readableName(Name) +
                                 " was kept: " + Each.Problem);
-  return !Log.empty();
+  return !Lines.empty();
 }
 
 void RealLaunches::supply(GpuRequest &Into) const {

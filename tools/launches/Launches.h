@@ -3,6 +3,7 @@
 #ifndef FPIN_TOOLS_LAUNCHES_LAUNCHES_H
 #define FPIN_TOOLS_LAUNCHES_LAUNCHES_H
 
+#include "support/Problems.h"
 #include "tools/launches/LaunchFile.h"
 #include "verify/gpu/Jobs.h"
 #include <atomic>
@@ -10,30 +11,42 @@
 
 namespace fpin {
 
-class Invocation;
-class Unit;
+struct LaunchOptions {
+  std::string RunCommand, LaunchesPath;
+  /// The most bytes that the recorded launches may take.
+  uint64_t RunMemory = 4ULL << 30;
+};
 
 class RealLaunches {
 public:
-  /// Makes a kernel known, before the program runs. Any thread may call it.
-  void enrol(Invocation &Run, Unit &Source, GpuRequest Request);
-  void reportUnmatched(Invocation &Run) const;
+  RealLaunches(LaunchOptions Opts, ProblemLog &Log)
+      : Opts(std::move(Opts)), Log(Log) {}
+
+  llvm::Error readLaunchFile();
+
+  /// Makes a kernel known, before the program runs. \p Describe adds its
+  /// parameters, if they are needed. \p IsCaptured says that the library in the
+  /// program is to look out for it. Any thread may call this.
+  void enrol(GpuRequest Request,
+             llvm::function_ref<llvm::Error(GpuRequest &)> Describe,
+             bool IsCaptured);
+  /// Warns of the launch file's entries that met no kernel.
+  void reportUnmatched() const;
+  /// In the launch file. The check that was asked for cannot be made.
+  bool hasMistakes() const { return HasMistakes; }
 
   /// The CUDA kernels to look out for, as the library in the program takes
   /// them.
   bundle::Bundle wanted() const;
   /// Returns whether the program launched any of them.
-  llvm::Expected<bool> readRecorded(Invocation &Run, const std::string &Folder);
+  llvm::Expected<bool> readRecorded(const std::string &Folder);
 
   /// Adds the launches of the request's kernel.
   void supply(GpuRequest &Into) const;
   /// Unset if nobody looked out for this CUDA kernel.
   std::optional<bool> wasLaunched(const ptx::Function &Kernel) const;
 
-  std::optional<LaunchFile> File;
-  bool HasRun = false;
-  /// In the launch file. The check that was asked for cannot be made.
-  std::atomic<bool> HasMistakes = false;
+  const LaunchOptions Opts;
 
 private:
   struct Watched {
@@ -45,6 +58,9 @@ private:
     std::optional<bool> Launched = std::nullopt;
   };
 
+  ProblemLog &Log;
+  std::optional<LaunchFile> File;
+  std::atomic<bool> HasMistakes = false;
   std::mutex Lock;
   /// By stable name.
   std::map<std::string, Watched> Cuda;

@@ -1,5 +1,5 @@
 #include "tools/launches/ProgramRun.h"
-#include "tools/languages/triton/Recording.h"
+#include "support/Process.h"
 #include "verify/capture/Folder.h"
 #include "verify/compile/Toolchain.h"
 #include "llvm/Support/FileSystem.h"
@@ -9,18 +9,6 @@ using namespace llvm;
 
 namespace fpin {
 namespace {
-
-void watchTriton(Invocation &Run, const std::string &Modules, Command &Cmd) {
-  const char *Path = std::getenv("PYTHONPATH");
-  append_values(Cmd.Environment,
-                "PYTHONPATH=" + Modules +
-                    (Path && *Path ? ":" + std::string(Path) : ""),
-                std::string("FPIN_RECORD_MODE=") + (!Run.Device ? "mock"
-                                                    : Run.wantsGpuJobs()
-                                                        ? "launches"
-                                                        : "specialisations"),
-                "FPIN_RECORD_ARCH=" + Run.tritonArchitectures()[0]);
-}
 
 Error watchCuda(const bundle::Bundle &Wanted, const ScratchDirectory &Folder,
                 Command &Cmd) {
@@ -47,19 +35,20 @@ std::string endingOf(const ProcessResult &Result) {
 
 } // namespace
 
-Expected<std::vector<Specialisation>> runProgram(Invocation &Run,
-                                                 const std::string &Modules) {
+Error ProgramRun::run(const Recorder *Own) {
   constexpr unsigned Day = 24 * 3600;
-  const Options &Opts = Run.Opts;
+  if (!hasCommand() || std::exchange(HasRun, true))
+    return Error::success();
+  const LaunchOptions &Opts = Launches.Opts;
   std::string Quoted = "`" + Opts.RunCommand + "`";
-  Run.Launches.HasRun = true;
-  bundle::Bundle Wanted = Run.Launches.wanted();
-  if (!Wanted.Jobs.empty() && !Run.Device)
-    Run.warn("", "the CUDA launches of " + Quoted + " were not recorded (" +
-                     Run.Out.WhyNoGpu + ")");
-  bool WatchesCuda = !Wanted.Jobs.empty() && Run.Device;
-  if (!WatchesCuda && Modules.empty())
-    return std::vector<Specialisation>();
+
+  bundle::Bundle Wanted = Launches.wanted();
+  if (!Wanted.Jobs.empty() && !Device.hasDevice())
+    Run.Log.warn("", "the CUDA launches of " + Quoted + " were not recorded (" +
+                         Device.summary().WhyNone + ")");
+  bool WatchesCuda = !Wanted.Jobs.empty() && Device.hasDevice();
+  if (!WatchesCuda && !Own)
+    return Error::success();
 
   FPIN_TRY(Folder, ScratchDirectory::create());
   Command Cmd{splitShellWords(Opts.RunCommand),
@@ -67,37 +56,31 @@ Expected<std::vector<Specialisation>> runProgram(Invocation &Run,
               {capture::FolderVariable + ("=" + Folder.path()),
                capture::LimitVariable + ("=" + std::to_string(Opts.RunMemory))},
               Day};
-  if (!Modules.empty())
-    watchTriton(Run, Modules, Cmd);
+  if (Own)
+    append_range(Cmd.Environment, Own->Environment);
   if (WatchesCuda)
     FPIN_CHECK(watchCuda(Wanted, Folder, Cmd));
-  Run.progress("running " + Opts.RunCommand);
-  FPIN_TRY(Result, run(Cmd));
-  FPIN_TRY(Found, readTritonLog(Run, Folder / "log"));
-  FPIN_TRY(SawCuda,
-           WatchesCuda ? Run.Launches.readRecorded(Run, Folder.path()) : false);
+  Run.Pool.say("running " + Opts.RunCommand);
+  FPIN_TRY(Result, fpin::run(Cmd));
+  FPIN_TRY(SawOwn, Own ? Own->Collect(Folder) : false);
+  FPIN_TRY(SawCuda, WatchesCuda ? Launches.readRecorded(Folder.path()) : false);
 
   std::string Ending = endingOf(Result);
-  if (Found.empty() && !SawCuda) {
+  if (!SawOwn && !SawCuda) {
     std::string Problem = Quoted + Ending + (Result.Status ? " and" : "") +
                           (WatchesCuda ? " launched none of these kernels"
-                                       : " launched no Triton kernel");
+                                       : " launched no " + Own->Subject);
     if (Result.Status || Wanted.Jobs.empty())
       return fail(Problem);
-    Run.warn("", Problem);
+    Run.Log.warn("", Problem);
   } else if (Result.Status) {
-    Run.warn("",
-             Quoted + Ending + "; fpin has what it launched until then" +
-                 (Run.Device ? "" : ". With no GPU, launches compute nothing"));
+    Run.Log.warn("", Quoted + Ending +
+                         "; fpin has what it launched until then" +
+                         (Device.hasDevice()
+                              ? ""
+                              : ". With no GPU, launches compute nothing"));
   }
-  return std::move(Found);
-}
-
-Error finishLaunches(Invocation &Run) {
-  Run.Launches.reportUnmatched(Run);
-  if (Run.Opts.RunCommand.empty() || Run.Launches.HasRun)
-    return Error::success();
-  return runProgram(Run, "").takeError();
+  return Error::success();
 }
 
 } // namespace fpin

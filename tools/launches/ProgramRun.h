@@ -2,20 +2,38 @@
 #ifndef FPIN_TOOLS_LAUNCHES_PROGRAMRUN_H
 #define FPIN_TOOLS_LAUNCHES_PROGRAMRUN_H
 
-#include "tools/cli/Invocation.h"
-#include "verify/compile/TritonBuild.h"
+#include "tools/launches/GpuSession.h"
+#include "tools/launches/Launches.h"
 
 namespace fpin {
 
-/// Returns Triton's specialisations, and leaves the launches of enrolled CUDA
-/// kernels with \p Run. \p Modules is the folder of fpin's Python side; empty
-/// if Triton is of no interest.
-llvm::Expected<std::vector<Specialisation>>
-runProgram(Invocation &Run, const std::string &Modules);
+/// A language's own recorder, which runs inside the program.
+struct Recorder {
+  /// NAME=VALUE entries that put it there.
+  std::vector<std::string> Environment;
+  /// What it records, as in "launched no Triton kernel".
+  std::string Subject;
+  /// Reads what it left in the folder, and returns whether it saw a launch.
+  std::function<llvm::Expected<bool>(const ScratchDirectory &)> Collect;
+};
 
-/// Call it once all kernels are enrolled. It runs the command if Triton's
-/// planner has not, and reports the launch file's entries that met no kernel.
-llvm::Error finishLaunches(Invocation &Run);
+class ProgramRun {
+public:
+  ProgramRun(RealLaunches &Launches, const GpuSession &Device, RunContext &Run)
+      : Device(Device), Launches(Launches), Run(Run) {}
+
+  bool hasCommand() const { return !Launches.Opts.RunCommand.empty(); }
+  /// Does nothing without a command, or a second time. The kernels that are
+  /// enrolled by then get their launches.
+  llvm::Error run(const Recorder *Own = nullptr);
+
+  const GpuSession &Device;
+
+private:
+  RealLaunches &Launches;
+  RunContext &Run;
+  bool HasRun = false;
+};
 
 } // namespace fpin
 

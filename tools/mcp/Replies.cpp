@@ -1,6 +1,7 @@
 #include "tools/mcp/Replies.h"
-#include "support/Python.h"
-#include "tools/report/Json.h"
+#include "support/Json.h"
+#include "support/Source.h"
+#include "tools/report/Document.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -75,7 +76,8 @@ std::optional<Object> briefKernel(const Object &Kernel, const Object &Report) {
     if (!Verdict)
       continue;
     Matters |= textAt(*Verdict, "verdict") != "identical";
-    Object Shown = pick(*Verdict, {"verdict", "reason", "file", "line"});
+    Object Shown = pick(*Verdict, {"verdict", "reason", "reason_code", "advice",
+                                   "file", "line", "mismatch"});
     if (const Object *Run = Verdict->getObject("gpu"))
       Shown["gpu"] = textAt(*Run, "result");
     Brief[Key == StringRef("other_build") && Kernel.getObject("fusion_off")
@@ -169,9 +171,10 @@ std::vector<Object> pagesOf(const Object &Report) {
     // The patch shows the others.
     if (IsFix && fieldsIn(Item).getBoolean("pinned") == true)
       continue;
-    Object Site = pick(fieldsIn(Item), {"file", "line", "column", "expression",
-                                        "finding", "message", "fragile",
-                                        "replacement", "reason", "advice"});
+    Object Site =
+        pick(fieldsIn(Item),
+             {"file", "line", "column", "expression", "finding", "message",
+              "fragile", "replacement", "reason", "reason_code", "advice"});
     if (ArrayRef<Value> Uses = itemsAt(fieldsIn(Item), "uses"); !Uses.empty())
       Site["uses"] = json::Array(Uses.take_front(MaxUses));
     Out.add("sites", std::move(Site));

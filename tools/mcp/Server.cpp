@@ -1,8 +1,8 @@
 #include "tools/mcp/Server.h"
-#include "support/Python.h"
+#include "support/Json.h"
 #include "tools/mcp/Replies.h"
 #include "tools/mcp/Tools.h"
-#include "tools/report/Json.h"
+#include "tools/report/Document.h"
 #include "llvm/ADT/StringExtras.h"
 #include <iostream>
 #include <list>
@@ -104,7 +104,7 @@ private:
                     {"capabilities", Object{{"tools", Object()}}},
                     {"serverInfo",
                      Object{{"name", "fpin"}, {"version", FPIN_VERSION}}},
-                    {"instructions", mcp::instructions(Opts.Root)}});
+                    {"instructions", mcp::instructions(Opts.Tree.Root)}});
     } else if (Method == "ping") {
       answer(*Id, {});
     } else if (Method == "tools/list") {

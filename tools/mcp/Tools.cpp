@@ -1,6 +1,6 @@
 #include "tools/mcp/Tools.h"
-#include "support/Python.h"
-#include "tools/report/Json.h"
+#include "support/Json.h"
+#include "tools/report/Document.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
 
@@ -124,7 +124,7 @@ class CallPlanner {
 public:
   CallPlanner(StringRef Name, const Object &Arguments, const Options &Server)
       : Name(Name), Arguments(Arguments), Server(Server),
-        Run{{Name.str(), "--root=" + Server.Root}, Server.Root} {}
+        Run{{Name.str(), "--root=" + Server.Tree.Root}, Server.Tree.Root} {}
 
   Expected<ChildRun> plan() {
     for (const std::string &Word : Server.Forwarded)
@@ -154,9 +154,9 @@ public:
 
 private:
   Expected<std::string> confined(StringRef Given) const {
-    std::string Path = realPath(Given, Server.Root);
-    if (!liesIn(Path, Server.Root))
-      return fail(Given + " is outside the root, " + Server.Root);
+    std::string Path = realPath(Given, Server.Tree.Root);
+    if (!liesIn(Path, Server.Tree.Root))
+      return fail(Given + " is outside the root, " + Server.Tree.Root);
     return Path;
   }
 
@@ -210,7 +210,7 @@ private:
         "--?(std|fmad|ftz|prec-div|prec-sqrt|maxrregcount|rdc|arch)=[a-z0-9_+]+"
         ")$");
     Run.Words.emplace_back("--");
-    append_range(Run.Words, Server.CompilerFlags);
+    append_range(Run.Words, Server.Cuda.CompilerFlags);
     std::vector<std::string> Flags = textsAt(Arguments, "flags");
     for (size_t At = 0; At < Flags.size(); ++At) {
       std::string Flag = Flags[At];

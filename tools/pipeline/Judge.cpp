@@ -1,22 +1,58 @@
 #include "tools/pipeline/Judge.h"
+#include "support/Process.h"
+#include "tools/pipeline/Confirmation.h"
 #include "verify/compare/Compare.h"
-#include "verify/isa/Symbols.h"
 
 using namespace llvm;
 
 namespace fpin {
 
-/// A kernel in which a site fuses cannot be called safe, whatever a build with
-/// fusion off would show. Nothing if there is any other kernel.
-static std::optional<Outcome> foreseeFusionOff(const Unit &U) {
+Refusal refusalOfBuild(const Outcome &Failed) {
+  return {{Cause::RewriteDoesNotBuild,
+           "the rewrite does not build: " + firstError(Failed.Failure)}};
+}
+
+Expected<Rewritten> Judge::render(const Selection &Edits) const {
+  std::vector<Decision> Decisions;
+  for (auto [Index, Chosen] : Edits) {
+    const Target &T = Proposed.Targets[Index];
+    Decisions.push_back({&T.Site, T.Plan.Choices[Chosen]});
+  }
+  return rewrite(Decisions, Proposed.Reference.Texts, Proposed.Helpers,
+                 Proposed.Languages);
+}
+
+Trial Judge::onEveryUnit(
+    Rewritten Text,
+    function_ref<Outcome(unsigned, const FileTexts &)> Judgement) {
+  Trial Result{std::move(Text), std::vector<Outcome>(Units.size())};
+  Run.Pool.forEach(
+      Units.size(),
+      [&](size_t Index) {
+        Result.Outcomes[Index] = Judgement(Index, Result.Text.Files);
+      },
+      [&](size_t Index) { return Units[Index]->Reference->ptx().Text.size(); });
+  return Result;
+}
+
+Expected<Trial> Judge::attempt(const Selection &Edits, Builds Which) {
+  FPIN_TRY(Text, render(Edits));
+  return onEveryUnit(std::move(Text),
+                     [&](unsigned Index, const FileTexts &Files) {
+                       return outcomeOf(Index, Edits, Files, Which);
+                     });
+}
+
+/// A kernel with a sum that is known to move cannot be called safe, whatever a
+/// build would show. Nothing if there is any other kernel.
+static std::optional<Outcome> foresee(const Unit &U, const Rule &Active) {
   Outcome Result;
   for (const Unit::Kernel &K : U.Kernels) {
     Comparison C{
         Verdict::Unproven,
         {Cause::RoundingMoved, "the rounding of a sum that fuses would move"}};
     for (const SumUse &Use : K.Seen.Uses)
-      if (Use.FusedSide && !Use.Indifferent &&
-          meetsProduct(U.Sites[Use.Site], Use))
+      if (Active.movesInOtherBuilds(U.Sites[Use.Site], Use, U.speller()))
         C.Moved.push_back(Use.Instruction);
     if (C.Moved.empty())
       return std::nullopt;
@@ -25,196 +61,228 @@ static std::optional<Outcome> foreseeFusionOff(const Unit &U) {
   return Result;
 }
 
-Expected<Rewritten> Judge::render(const Selection &Edits) const {
-  std::vector<Decision> Decisions;
-  for (auto [Index, Chosen] : Edits)
-    Decisions.push_back(
-        {&P.Targets[Index].Where, P.Targets[Index].How.Choices[Chosen]});
-  return rewrite(Decisions, P.Texts, Helpers);
+Trial Judge::surveyOthers() {
+  return onEveryUnit({}, [&](unsigned Index, const FileTexts &Files) {
+    std::optional<Outcome> Foreseen = hasOthers(*Units[Index])
+                                          ? foresee(*Units[Index], Active)
+                                          : std::nullopt;
+    return Foreseen ? *Foreseen : outcomeOf(Index, {}, Files, Builds::Others);
+  });
 }
 
-Expected<Trial> Judge::attempt(const Selection &Edits, bool Other) {
-  FPIN_TRY(Text, render(Edits));
-  Trial Result{std::move(Text), std::vector<const Outcome *>(P.Units.size())};
-  Run.forEach(
-      P.Units.size(),
-      [&](size_t Index) {
-        Result.Outcomes[Index] =
-            &outcomeOf(Index, Edits, Result.Text.Files, Other);
-      },
-      [&](size_t Index) {
-        return P.Units[Index]->Reference->ptx().Text.size();
-      });
-  return Result;
+bool Judge::hasOthers(const Unit &U) const {
+  // Nobody asked whether a companion is pinned.
+  return !Active.Terms.Others.empty() && U.applies() && U.HasArithmetic &&
+         !U.IsCompanion;
 }
 
 Outcome &Judge::outcomeOf(unsigned UnitIndex, const Selection &Edits,
-                          const FileTexts &Files, bool Other) {
-  const Unit &U = *P.Units[UnitIndex];
-  FileTexts Overlay = U.overlayOf(Files, Helpers);
-  // Nobody asked whether a companion is pinned.
-  Other &=
-      Run.hasOtherBuilds() && U.applies() && U.HasArithmetic && !U.Companion;
+                          const FileTexts &Files, Builds Which) {
+  const Unit &U = *Units[UnitIndex];
+  FileTexts Overlay = U.overlayOf(Files, Proposed.Helpers);
+  if (!hasOthers(U))
+    Which = Builds::Kept;
   std::string Identity = U.identityOf(Overlay);
-  auto [It, IsNew] =
-      Known[UnitIndex].try_emplace(Identity + (Other ? " off" : " on"));
+  auto [It, IsNew] = Known[UnitIndex].try_emplace({Identity, Which});
   Outcome &Result = It->second;
   if (!IsNew)
     return Result;
-  if (Identity == U.identityOf({}) && !Other) {
+
+  if (Identity == U.identityOf({}) && Which == Builds::Kept) {
     for (const Unit::Kernel &K : U.Kernels) {
       Result.Verdicts.emplace_back();
       Result.Costs.push_back(U.Reference->cubin().costOf(K.Function->Name));
     }
     return Result;
   }
-  if (std::optional<Outcome> Foreseen =
-          Other && Overlay.empty() && Run.Out.Rule.isFma() &&
-                  Run.Opts.Command == Options::Check
-              ? foreseeFusionOff(U)
-              : std::nullopt)
-    return Result = std::move(*Foreseen);
-  for (const Variant &How : Run.variants(Other)) {
-    Outcome One;
-    if (Error Failure = fill(UnitIndex, Edits, Overlay, Other, How, One))
-      return Result = {toString(std::move(Failure)), {}, {}};
-    for (auto [Worst, Known] : zip(One.Verdicts, Result.Verdicts))
-      if (Known.Kind > Worst.Kind)
-        Worst = Known;
-    Result = std::move(One);
+  for (const Variant &Setting : Which == Builds::Kept
+                                    ? ArrayRef(Active.Terms.Kept)
+                                    : ArrayRef(Active.Terms.Others)) {
+    Expected<Outcome> One = build(UnitIndex, Edits, Overlay, Which, Setting);
+    if (!One)
+      return Result = {toString(One.takeError())};
+    for (auto [Worst, Earlier] : zip(One->Verdicts, Result.Verdicts))
+      if (Earlier.Kind > Worst.Kind)
+        Worst = Earlier;
+    Result = std::move(*One);
   }
   return Result;
 }
 
-Error Judge::fill(unsigned UnitIndex, const Selection &Edits,
-                  const FileTexts &Overlay, bool Other, const Variant &How,
-                  Outcome &Into) {
-  Unit &U = *P.Units[UnitIndex];
-  Run.progress("verifying " + displayPath(U.build().source()) + " [" +
+Expected<Outcome> Judge::build(unsigned UnitIndex, const Selection &Edits,
+                               const FileTexts &Overlay, Builds Which,
+                               const Variant &Setting) {
+  Unit &U = *Units[UnitIndex];
+  bool MustKeep = Which == Builds::Kept;
+  Run.Pool.say("verifying " + displayPath(U.build().source()) + " [" +
                U.build().architecture() +
-               (Other ? "] with " + Run.Active.OthersName : "]"));
-  FPIN_TRY(New, Compiled::create(U.build(), Overlay, How));
-  bundle::Bundle Jobs;
-  std::vector<unsigned> Doubtful;
+               (MustKeep ? "]" : "] with " + Active.Terms.OthersName));
+  FPIN_TRY(New, Compiled::create(U.build(), Overlay, Setting));
+
   // Where an edit needs no proof, it matters whether it can be refuted.
-  bool NeedsProof = !Run.Opts.AllowUnproven && !Run.Opts.UnsafeFixes;
-  for (auto [Index, K] : enumerate(U.Kernels)) {
-    FPIN_TRY(Result, compare(*U.Reference, *K.Function, New,
-                             /*SeekWitness=*/!NeedsProof));
-    if (!Result.holds() && Result.Moved.empty() && !Other && U.applies() &&
-        namesCulprits() && Run.runsOnGpu() && canRun(*K.Function, New)) {
-      FPIN_TRY(Request,
-               requestFor({UnitIndex, static_cast<unsigned>(Index)}, Edits));
-      Request.Candidates = {{"kept", &New}};
-      // A kernel that cannot be launched just stays unproven.
-      if (!errorToBool(addJob(Request, Jobs)))
-        Doubtful.push_back(Index);
-    }
-    Into.Verdicts.push_back(std::move(Result));
-    Into.Costs.push_back(New.cubin().costOf(K.Function->Name));
+  bool NeedsProof = Accepts == Tolerance::None;
+  Outcome Result;
+  for (const Unit::Kernel &K : U.Kernels) {
+    FPIN_TRY(Found, compare(*U.Reference, *K.Function, New,
+                            /*SeekWitness=*/!NeedsProof));
+    Result.Verdicts.push_back(std::move(Found));
+    Result.Costs.push_back(New.cubin().costOf(K.Function->Name));
   }
-  FPIN_TRY(Runs, Run.runOnGpu(Jobs));
-  if (Runs)
-    for (auto [Index, Results] : zip(Doubtful, *Runs))
-      takeIn(Results[0], Into.Verdicts[Index]);
+  if (!MustKeep)
+    return Result;
+
+  if (U.LocatesSites && Device.compares()) {
+    Confirmation Doubtful(U, Launches, Device, /*IsFinal=*/false);
+    for (auto [Index, K, Found] : enumerate(U.Kernels, Result.Verdicts))
+      if (!Found.holds() && Found.Moved.empty() && canRun(*K.Function, New))
+        // A kernel that cannot be launched just stays unproven.
+        consumeError(Doubtful.add(
+            {K.Function,
+             {{"kept", &New, &Found}},
+             watchSites({UnitIndex, static_cast<unsigned>(Index)}, Edits)}));
+    FPIN_CHECK(Doubtful.run());
+  }
   // The host pass costs a compile, and is wasted on edits that will be refused.
-  bool IsRefused = U.applies() && NeedsProof &&
-                   !all_of(Into.Verdicts, std::mem_fn(&Comparison::holds));
-  return Other || IsRefused ? Error::success() : U.checkHostSide(Overlay);
+  if (!U.applies() || !NeedsProof ||
+      all_of(Result.Verdicts, std::mem_fn(&Comparison::holds)))
+    FPIN_CHECK(U.checkHostSide(Overlay));
+  return Result;
 }
 
-Expected<GpuRequest> Judge::requestFor(KernelId Id,
-                                       const Selection &Edits) const {
-  Unit &U = *P.Units[Id.Unit];
-  const ptx::Function &Kernel = *U.Kernels[Id.Kernel].Function;
-  GpuRequest Request{U.Reference.get(), &Kernel, {}, U.Reference.get(), {}, {}};
-  FPIN_CHECK(U.describeLaunch(Request));
-  Run.Launches.supply(Request);
+std::set<unsigned> Judge::editsReadBy(const Unit &U,
+                                      const Selection &Edits) const {
+  std::set<unsigned> Found, All;
   for (unsigned Index : make_first_range(Edits)) {
-    const Target &T = P.Targets[Index];
+    All.insert(Index);
+    if (readsAny(U.build(), {Proposed.Targets[Index].Site.Where.File}))
+      Found.insert(Index);
+  }
+  // It may read nothing edited but the helper file.
+  return Found.empty() ? All : Found;
+}
+
+static bool tolerates(Tolerance Tolerated, const Comparison &C) {
+  return C.holds() || Tolerated == Tolerance::AnyChange ||
+         (Tolerated == Tolerance::Unproven && C.Kind == Verdict::Unproven &&
+          C.Moved.empty());
+}
+
+Expected<std::vector<Objection>> Judge::objectionsTo(const Selection &Edits,
+                                                     Tolerance Tolerated) {
+  FPIN_TRY(Tried, attempt(Edits, Builds::Kept));
+  std::vector<Objection> Objections;
+  for (auto [UnitIndex, U, Made] : enumerate(Units, Tried.Outcomes)) {
+    if (!Made.Failure.empty())
+      Objections.push_back({editsReadBy(*U, Edits),
+                            {},
+                            std::make_shared<Refusal>(refusalOfBuild(Made))});
+    // A build that does not fuse is bound to move, and has no veto.
+    if (!U->applies())
+      continue;
+    for (auto [Index, C] : enumerate(Made.Verdicts)) {
+      if (tolerates(Tolerated, C))
+        continue;
+      KernelId Id{static_cast<unsigned>(UnitIndex),
+                  static_cast<unsigned>(Index)};
+      bool Differs = C.Kind == Verdict::Differs;
+      Reason Why{Differs ? Cause::RewriteDiffers : Cause::RewriteUnproven,
+                 "with the rewrite, " + U->labelOf(U->Kernels[Index]) +
+                     (Differs ? " is not kept: " : " is unproven: ") +
+                     C.Why.Message};
+      Objection &New = Objections.emplace_back(Objection{
+          .Evidence = std::make_shared<Refusal>(Refusal{Why, Edits, Id, C})});
+      if (U->LocatesSites)
+        New.Guilty = targetsAt(Proposed.Targets, Id, C.Moved);
+      std::erase_if(New.Guilty,
+                    [&](unsigned Target) { return !Edits.contains(Target); });
+      for (unsigned Target : make_first_range(Edits))
+        if (Proposed.Targets[Target].Uses.contains(Id))
+          New.Suspects.insert(Target);
+      if (New.Suspects.empty())
+        New.Suspects = editsReadBy(*U, Edits);
+    }
+  }
+  return Objections;
+}
+
+Error Judge::locate(Refusal &Which) {
+  assert(Which.Verdict && "a build that failed has no place to find");
+  Unit &U = *Units[Which.Kernel.Unit];
+  FPIN_TRY(Text, render(Which.Edits));
+  FPIN_TRY(New, Compiled::create(U.build(),
+                                 U.overlayOf(Text.Files, Proposed.Helpers),
+                                 Active.Terms.Kept));
+  return fpin::locate(*U.Reference, *U.Kernels[Which.Kernel.Kernel].Function,
+                      New, *Which.Verdict);
+}
+
+std::vector<Watch> Judge::watchSites(KernelId Id,
+                                     const Selection &Edits) const {
+  std::vector<Watch> Watches;
+  for (unsigned Index : make_first_range(Edits)) {
+    const Target &T = Proposed.Targets[Index];
     auto It = T.Uses.find(Id);
     if (It == T.Uses.end())
       continue;
-    Watch &W = Request.Watches.emplace_back(Watch{T.Where.Where.str(), {}});
+    Watch &W = Watches.emplace_back(Watch{T.Site.Where.str(), {}});
     for (const SumUse &Use : It->second)
       W.Instructions.insert(Use.Instruction);
   }
-  return Request;
+  return Watches;
 }
 
 Error Judge::confirm(const Selection &Edits) {
-  if (!Run.wantsGpuJobs())
+  if (!Device.wantsJobs())
     return Error::success();
   FPIN_TRY(Text, render(Edits));
-  Run.forEach(P.Units.size(), [&](size_t Index) {
+  Run.Pool.forEach(Units.size(), [&](size_t Index) {
     if (Error Failure = confirmUnit(Index, Edits, Text.Files))
-      Run.warn(P.Units[Index]->build().source(),
-               "it was not run on the GPU: " + toString(std::move(Failure)));
+      Run.Log.warn(Units[Index]->build().source(),
+                   "it was not run on the GPU: " +
+                       toString(std::move(Failure)));
   });
   return Error::success();
 }
 
 Error Judge::confirmUnit(unsigned UnitIndex, const Selection &Edits,
                          const FileTexts &Files) {
-  const Unit &U = *P.Units[UnitIndex];
-  FileTexts Overlay = U.overlayOf(Files, Helpers);
-  if (Overlay.empty() || !U.applies() || !U.HasArithmetic || U.Companion)
+  Unit &U = *Units[UnitIndex];
+  const Contract &Terms = Active.Terms;
+  FileTexts Overlay = U.overlayOf(Files, Proposed.Helpers);
+  if (Overlay.empty() || !U.applies() || !U.HasArithmetic || U.IsCompanion)
     return Error::success();
-  Outcome &Kept = outcomeOf(UnitIndex, Edits, Files, /*Other=*/false);
-  Outcome &Pinned = outcomeOf(UnitIndex, Edits, Files, /*Other=*/true);
-  if (!Kept.Failure.empty() || !Pinned.Failure.empty())
+  Outcome &Kept = outcomeOf(UnitIndex, Edits, Files, Builds::Kept);
+  Outcome &Switched = outcomeOf(UnitIndex, Edits, Files, Builds::Others);
+  if (!Kept.Failure.empty() || !Switched.Failure.empty())
     return Error::success();
-  FPIN_TRY(On, Compiled::create(U.build(), Overlay, Run.variants(false)[0]));
+  FPIN_TRY(Same, Compiled::create(U.build(), Overlay, Terms.Kept));
   std::deque<Compiled> Others;
-  for (const Variant &How :
-       Run.hasOtherBuilds() ? Run.variants(true) : std::vector<Variant>()) {
-    FPIN_TRY(Built, Compiled::create(U.build(), Overlay, How));
+  for (const Variant &Setting : Terms.Others) {
+    FPIN_TRY(Built, Compiled::create(U.build(), Overlay, Setting));
     Others.push_back(std::move(Built));
   }
 
-  bundle::Bundle Jobs;
-  std::vector<std::vector<Comparison *>> Waiting;
-  for (auto [Index, K] : enumerate(U.Kernels)) {
-    FPIN_TRY(Request,
-             requestFor({UnitIndex, static_cast<unsigned>(Index)}, Edits));
-    if (Request.Watches.empty() || !canRun(*K.Function, On) ||
-        (Kept.Verdicts[Index].Kind == Verdict::Differs &&
-         !Run.Opts.UnsafeFixes))
+  Confirmation Final(U, Launches, Device, /*IsFinal=*/true);
+  for (auto [Index, K, InSame, InOthers] :
+       enumerate(U.Kernels, Kept.Verdicts, Switched.Verdicts)) {
+    KernelCheck Check{
+        K.Function,
+        {{Terms.KeptName, &Same, &InSame}},
+        watchSites({UnitIndex, static_cast<unsigned>(Index)}, Edits)};
+    if (Check.Sites.empty() || !canRun(*K.Function, Same) ||
+        (InSame.Kind == Verdict::Differs && Accepts != Tolerance::AnyChange))
       continue;
-    Request.Candidates = {{Run.Out.Rule.KeptName, &On}};
-    Request.IsTimed = true;
-    Waiting.push_back({&Kept.Verdicts[Index]});
-    if (Comparison &Switched = Pinned.Verdicts[Index]; Switched.Moved.empty()) {
-      // The switch can reach any part of the kernel, so a run that is to stand
-      // in for a proof must notice changes everywhere.
-      if (!Switched.holds())
-        append_range(Request.Watches,
-                     watchEveryBlock(U.Reference->ptx(), *K.Function));
-      for (const Compiled &Each : Others) {
-        Request.Candidates.emplace_back(Run.Active.OthersName, &Each);
-        Waiting.back().push_back(&Switched);
-      }
-    }
-    if (!namesCulprits()) {
-      // No instruction of the reference stands for such a site.
-      Compiled &Last = Others.empty() ? On : Others[0];
-      Request.Watched = &Last;
-      Request.Watches =
-          watchEveryBlock(Last.ptx(), *counterpartOf(*K.Function, Last.ptx()));
-      if (!Pinned.Verdicts[Index].holds()) {
-        FPIN_TRY(Changes, watchChanges(*U.Reference, *K.Function, Last));
-        append_range(Request.Watches, Changes);
-      }
-    }
-    FPIN_CHECK(addJob(Request, Jobs));
+    // No run can make up for a sum that is seen to move.
+    bool MayAgree = InOthers.Moved.empty();
+    if (MayAgree)
+      for (const Compiled &Each : Others)
+        Check.Contenders.push_back({Terms.OthersName, &Each, &InOthers});
+    if (!U.LocatesSites)
+      Check.Changed = Others.empty() ? &Same : &Others[0];
+    Check.LacksProof = !InOthers.holds() && (MayAgree || Check.Changed);
+    FPIN_CHECK(Final.add(Check));
   }
-  FPIN_TRY(Runs, Run.runOnGpu(Jobs));
-  Run.record(std::move(Jobs));
-  if (Runs)
-    for (auto [Verdicts, Results] : zip(Waiting, *Runs))
-      for (auto [Into, Result] : zip(Verdicts, Results))
-        takeIn(Result, *Into);
-  return Error::success();
+  return Final.run();
 }
 
 } // namespace fpin

@@ -1,70 +1,95 @@
-// Builds edited source, and gives each kernel its verdict against the
-// reference.
+// The verifying stage: builds edited source, and gives each kernel its verdict
+// against the reference.
 #ifndef FPIN_TOOLS_PIPELINE_JUDGE_H
 #define FPIN_TOOLS_PIPELINE_JUDGE_H
 
-#include "rewriters/Rewrite.h"
-#include "tools/pipeline/Project.h"
+#include "tools/launches/GpuSession.h"
+#include "tools/pipeline/Search.h"
+#include "tools/pipeline/Targets.h"
 
 namespace fpin {
 
-/// For each target that is edited, the index of its choice.
-using Selection = std::map<unsigned, unsigned>;
+/// What an edit may be, short of kept.
+enum class Tolerance : uint8_t { None, Unproven, AnyChange };
 
-/// One build of one set of edits.
+/// The build in which edits must be kept, or the rule's other builds.
+enum class Builds : uint8_t { Kept, Others };
+
+/// One unit with one set of edits.
 struct Outcome {
   /// Why it could not be built or compared; then the lists are empty.
   std::string Failure;
   /// By kernel.
-  std::vector<Comparison> Verdicts;
-  std::vector<Cost> Costs;
+  std::vector<Comparison> Verdicts = {};
+  std::vector<Cost> Costs = {};
 };
 
 struct Trial {
   Rewritten Text;
   /// By unit.
-  std::vector<const Outcome *> Outcomes;
+  std::vector<Outcome> Outcomes;
+};
+
+/// All that may be edited, and how.
+struct Proposal {
+  const Project &Reference;
+  llvm::ArrayRef<Target> Targets;
+  const HelperPlacement &Helpers;
+  Spellers Languages;
 };
 
 class Judge {
 public:
-  Judge(Invocation &Run, Project &P, HelperPlacement Helpers)
-      : Run(Run), P(P), Helpers(std::move(Helpers)), Known(P.Units.size()) {}
+  Judge(const Proposal &Edits, const Rule &Active, Tolerance Accepts,
+        const RealLaunches &Launches, GpuSession &Device, RunContext &Run)
+      : Proposed(Edits), Units(Edits.Reference.Units), Active(Active),
+        Accepts(Accepts), Launches(Launches), Device(Device), Run(Run),
+        Known(Units.size()) {}
 
-  /// Under the reference's flags, or in the rule's other builds. With a GPU, a
-  /// kernel that is neither proved nor seen to move is run.
-  llvm::Expected<Trial> attempt(const Selection &Edits, bool Other);
+  /// With a GPU, a kernel that is neither proved nor seen to move is run.
+  llvm::Expected<Trial> attempt(const Selection &Edits, Builds Which);
+  /// The original in the rule's other builds. What the rule can tell in advance
+  /// is not built.
+  Trial surveyOthers();
 
-  /// Runs, or bundles, every kernel that \p Edits touch, with fusion on and
-  /// off. The results go into the verdicts that `attempt` returns.
+  /// What stands against \p Edits, beyond what is \p Tolerated.
+  llvm::Expected<std::vector<Objection>> objectionsTo(const Selection &Edits,
+                                                      Tolerance Tolerated);
+  /// Runs, or bundles, every kernel that \p Edits touch, in all builds. The
+  /// results go into the verdicts that `attempt` returns.
   llvm::Error confirm(const Selection &Edits);
-
-  /// Whether the sums that moved are those of the targets' uses.
-  bool namesCulprits() const {
-    return Run.Active.looksAtSums() && !Run.Active.Unfuses;
-  }
+  /// Gives the refusal's verdict its source lines, which takes two compiles.
+  llvm::Error locate(Refusal &Which);
 
 private:
   llvm::Expected<Rewritten> render(const Selection &Edits) const;
+  Trial onEveryUnit(
+      Rewritten Text,
+      llvm::function_ref<Outcome(unsigned, const FileTexts &)> Judgement);
+  bool hasOthers(const Unit &U) const;
   Outcome &outcomeOf(unsigned UnitIndex, const Selection &Edits,
-                     const FileTexts &Files, bool Other);
-
-  llvm::Error fill(unsigned UnitIndex, const Selection &Edits,
-                   const FileTexts &Overlay, bool Other, const Variant &How,
-                   Outcome &Into);
+                     const FileTexts &Files, Builds Which);
+  llvm::Expected<Outcome> build(unsigned UnitIndex, const Selection &Edits,
+                                const FileTexts &Overlay, Builds Which,
+                                const Variant &Setting);
   llvm::Error confirmUnit(unsigned UnitIndex, const Selection &Edits,
                           const FileTexts &Files);
-  /// A request without candidates, which watches each edited site of the
-  /// kernel.
-  llvm::Expected<GpuRequest> requestFor(KernelId Id,
-                                        const Selection &Edits) const;
+  /// One for each edited site of the kernel.
+  std::vector<Watch> watchSites(KernelId Id, const Selection &Edits) const;
+  std::set<unsigned> editsReadBy(const Unit &U, const Selection &Edits) const;
 
-  Invocation &Run;
-  Project &P;
-  HelperPlacement Helpers;
+  const Proposal &Proposed;
+  llvm::ArrayRef<std::unique_ptr<Unit>> Units;
+  const Rule &Active;
+  Tolerance Accepts;
+  const RealLaunches &Launches;
+  GpuSession &Device;
+  RunContext &Run;
   /// By unit, then by a digest of what was built.
-  std::vector<std::map<std::string, Outcome>> Known;
+  std::vector<std::map<std::pair<std::string, Builds>, Outcome>> Known;
 };
+
+Refusal refusalOfBuild(const Outcome &Failed);
 
 } // namespace fpin
 

@@ -1,149 +1,169 @@
 #include "tools/pipeline/Pipeline.h"
-#include "support/Commit.h"
-#include "support/Diff.h"
-#include "tools/pipeline/Placement.h"
-#include "tools/pipeline/Quick.h"
 #include "tools/pipeline/Unfusing.h"
-#include "tools/project/Tree.h"
-#include "tools/report/Findings.h"
-#include "verify/isa/Symbols.h"
-#include "llvm/ADT/ScopeExit.h"
-#include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
 
 namespace fpin {
+
 namespace {
 
-Error deliver(Invocation &Run, const Project &P, const FileTexts &Files,
-              const HelperPlacement &Helpers, const std::string &Checkout) {
-  const Options &Opts = Run.Opts;
-  // Every verdict rests on what was read, edited or not.
-  for (const auto &[Path, Text] : P.Texts)
-    if (!Run.Unsaved.Texts.contains(Path))
-      FPIN_CHECK(checkUnchanged(Path, Text));
-  for (const std::string &Path : make_first_range(Files)) {
-    if (!Opts.Root.empty() && !isUnder(Path, Opts.Root))
-      return fail("the change reaches " + Path + ", which is outside the root");
-    if (Opts.readsStdin() && Opts.InlineHelpers && !Opts.Diff &&
-        Path != Opts.StdinName)
-      return fail("the change reaches " + displayPath(Path) +
-                  " too; --diff prints all of it");
+/// The judge, as one search sees it.
+class Tolerant final : public Referee {
+public:
+  Tolerant(Judge &Verifier, Tolerance Tolerated)
+      : Verifier(Verifier), Tolerated(Tolerated) {}
+
+  Expected<std::vector<Objection>>
+  objectionsTo(const Selection &Edits) override {
+    return Verifier.objectionsTo(Edits, Tolerated);
   }
-  std::vector<FileChange> &Changes = Run.Out.Changes;
-  for (const auto &[Path, Text] : Files) {
-    FileChange &Change =
-        Changes.emplace_back(FileChange{Path, std::nullopt, Text});
-    if (P.Texts.contains(Path))
-      Change.Before = P.Texts.at(Path);
-    else if (sys::fs::exists(Path))
-      Change.Before = Helpers.existingAt(Path);
-    Run.Out.Patch +=
-        unifiedDiff(Change, StringRef(displayPath(Path)).ltrim('/'));
+  Error confirm(const Selection &Edits) override {
+    return Verifier.confirm(Edits);
   }
-  if (!Opts.writesSources() || Changes.empty())
-    return Error::success();
-  FPIN_CHECK(commitChanges(Changes, Checkout));
-  Run.Out.Written = true;
-  return Error::success();
+
+private:
+  Judge &Verifier;
+  Tolerance Tolerated;
+};
+
+std::set<std::string> filesWithErrors(const ProblemLog &Log) {
+  std::set<std::string> Files;
+  for (const FileProblem &Each : Log.all().Errors)
+    Files.insert(Each.File);
+  return Files;
 }
 
-/// Says so if --at or --kernel names nothing.
-Error checkNarrowing(Invocation &Run, const Project &P) {
-  if (!Run.Out.Errors.empty())
-    return Error::success();
-  for (const Position &Asked : Run.Opts.At)
-    if (none_of(P.Targets, [&](const Target &T) {
-          return !T.Unwanted && T.Where.Where.File == Asked.File;
-        }))
-      Run.warn(Asked.File,
-               Run.Out.Ignored
-                   ? "line " + Twine(Asked.Line) + " has an ignore comment"
-                   : (Run.Active.looksAtSums() ? "no sum on line "
-                                               : "nothing on line ") +
-                         Twine(Asked.Line) +
-                         (Run.Active.looksAtSums()
-                              ? " has a rounding that is the compiler's choice"
-                              : " is a site of this rule"));
-  for (const std::string &Name : Run.Opts.Kernels) {
-    std::vector<std::string> Others;
-    bool IsKnown = false;
-    for (const std::unique_ptr<Unit> &U : P.Units)
-      for (const Unit::Kernel &K : U->Kernels) {
-        IsKnown |= isKernelNamed(K.Function->Name, Name);
-        Others.push_back(sourceName(K.Function->Name));
-      }
-    if (!IsKnown)
-      return fail("these files have no kernel '" + Name + "'" +
-                  (Others.empty()
-                       ? ""
-                       : "; the nearest is " +
-                             nearestTo(Name, SmallVector<StringRef>(
-                                                 Others.begin(), Others.end()))
-                                 .str()));
-  }
-  return Error::success();
-}
-
-Expected<SearchResult> findEdits(const Invocation &Run, Project &P,
-                                 Judge &Verifier) {
-  const Options &Opts = Run.Opts;
-  if (!Opts.seeksEdits())
-    return SearchResult();
-  if (Run.unfusesChosenSites())
-    return unfuseChosenSites(P, Verifier);
-  return searchEdits(P, Verifier,
-                     Opts.UnsafeFixes     ? Tolerance::AnyChange
-                     : Opts.AllowUnproven ? Tolerance::Unproven
-                                          : Tolerance::None);
+/// Finding the lines of a failed proof takes two compiles, so each unit gets
+/// those of the first refusal that will be shown.
+void locateRefusals(const Analysis &Work, Judge &Verifier, Workers &Pool) {
+  std::map<unsigned, Refusal *> ByUnit;
+  for (const auto &[Index, Refused] : Work.Found.Refusals)
+    if (Refused->Verdict && Refused->Verdict->Parting &&
+        Refused->Verdict->Moved.empty() && !Work.Found.Edits.contains(Index) &&
+        !Work.Planned.Targets[Index].Plan.Obstacle)
+      ByUnit.try_emplace(Refused->Kernel.Unit, Refused.get());
+  SmallVector<Refusal *> All(make_second_range(ByUnit));
+  // The refusal stands with or without its lines.
+  Pool.forEach(All.size(), [&](size_t Index) {
+    consumeError(Verifier.locate(*All[Index]));
+  });
 }
 
 } // namespace
 
-Error runPipeline(Invocation &Run, BuildPlanner &Planner,
-                  const SourceSet &Files, Exemptions &Exempt) {
-  const Options &Opts = Run.Opts;
-  bool IsCheck = Opts.Command == Options::Check;
-  FPIN_TRY(P, Project::load(Run, Planner, Files, Exempt));
-  if (!P.Unbuilt.empty() && Run.Active.looksAtSums())
-    listCandidates(Run, Planner, Exempt, P.Unbuilt, /*AsStandIn=*/true);
-  scope_exit WatchPython([&] {
-    if (P.Triton)
-      Run.watchInputsOf(P.Triton->python());
-  });
-  if (Run.Launches.HasMistakes)
-    return Error::success();
-  if (P.Units.empty())
-    return Run.Out.Errors.empty() && !Opts.Hook && Opts.Since.empty()
-               ? fail("no build could be checked")
-               : Error::success();
-  FPIN_CHECK(checkNarrowing(Run, P));
+Expected<Analysis> Pipeline::observeAndPlan(const SourceSet &Files,
+                                            Exemptions &Exempt,
+                                            ProgramRun &Program) {
+  Analysis Work;
+  Project &P = Work.Reference;
+  for (const std::unique_ptr<Frontend> &Each : Languages) {
+    size_t Known = P.Units.size();
+    FPIN_TRY(New, Each->load(Files));
+    observeBuilds(std::move(New), Active, Opts.Reference, Tree, Run, P);
+    if (Opts.UsesLaunches)
+      Run.Pool.forEach(P.Units.size() - Known, [&](size_t Index) {
+        Unit &U = *P.Units[Known + Index];
+        for (const Unit::Kernel &K : U.Kernels)
+          U.enrol({U.Reference.get(), K.Function}, Launches);
+      });
+  }
+  if (Tree.Bounds.readsStdin())
+    P.Scope = {Tree.Bounds.StdinName};
+  Launches.reportUnmatched();
+  FPIN_CHECK(Program.run());
 
-  FPIN_TRY(Helpers, placeHelpers(P, Run));
-  Judge Verifier(Run, P, Helpers);
-  FPIN_TRY(Found, findEdits(Run, P, Verifier));
-  FPIN_TRY(Kept, Verifier.attempt(Found.Edits, /*Other=*/false));
-  FPIN_TRY(Off, Verifier.attempt(IsCheck ? Selection() : Found.Edits,
-                                 /*Other=*/true));
-  FPIN_CHECK(reportFindings(Run, P, Found, Kept, Off));
-  for (KernelReport &K : Run.Out.Kernels)
-    K.IsExcused |= !K.Sites && is_contained(Exempt.Accepted.Entries,
-                                            BaselineEntry::of(K, Run.Out));
-  // A file that failed hides sites. So does a part of the project, in a file
-  // that others use too.
-  Run.Out.IsWhole &= Run.Out.Errors.empty();
-  if (Run.Out.IsWhole)
-    copy_if(make_first_range(P.Texts),
-            std::inserter(Run.Out.Checked, Run.Out.Checked.end()),
-            [&](const std::string &File) { return P.Scope.contains(File); });
-  for (const std::unique_ptr<Unit> &U : P.Units)
-    if (Run.Out.Errors.empty() && !U->Companion &&
-        !isHeader(U->build().source()))
-      Run.Out.Checked.insert(U->build().source());
-  if (Opts.Command == Options::Explain)
-    return Error::success();
-  FPIN_CHECK(Run.writeBundle());
-  return deliver(Run, P, Kept.Text.Files, Helpers, *Files.Roots.begin());
+  Planner Sites(Active, Opts.Planning, Files, Tree, Exempt);
+  Work.Planned = Sites.plan(P, filesWithErrors(Run.Log));
+  if (Opts.Goal != Aim::Survey && addCompanions(Files, Work))
+    Work.Planned = Sites.plan(P, filesWithErrors(Run.Log));
+  for (const Target &T : Work.Planned.Targets)
+    if (!T.Unwanted && T.Plan.Obstacle.Kind == Cause::ReadOnlyFile)
+      Run.Log.error(T.Site.Where.File,
+                    fail("it is read-only, and was left alone"));
+  return Work;
+}
+
+bool Pipeline::addCompanions(const SourceSet &Files, Analysis &Work) {
+  Project &P = Work.Reference;
+  size_t Known = P.Units.size();
+  for (const std::unique_ptr<Frontend> &Each : Languages) {
+    std::vector<const Site *> Edited;
+    for (const Target &T : Work.Planned.Targets)
+      if (T.wantsEdit() && languageOf(T.Site.Where.File) == Each->language())
+        Edited.push_back(&T.Site);
+    Loaded New = Each->loadCompanions(Edited, Files);
+    for (const std::unique_ptr<Unit> &U : New.Units)
+      U->IsCompanion = true;
+    observeBuilds(std::move(New), Active, Opts.Reference, Tree, Run, P);
+  }
+  return P.Units.size() > Known || !P.WidelyRead.empty();
+}
+
+Expected<HelperPlacement>
+Pipeline::placeHelpers(ArrayRef<Target> Targets) const {
+  std::map<Language, std::vector<std::string>> Users;
+  for (const Target &T : Targets)
+    if (!Opts.Helpers.AreInline && (!T.Unwanted || T.Plan.StandsBy) &&
+        !T.Plan.Choices.empty() && T.Plan.UsesHelpers)
+      Users[languageOf(T.Site.Where.File)].push_back(T.Site.Where.File);
+  HelperPlacement Result;
+  for (const std::unique_ptr<Frontend> &Each : Languages)
+    if (auto It = Users.find(Each->language()); It != Users.end())
+      FPIN_CHECK(Each->placeHelpers(It->second, Opts.Helpers, Result));
+  return Result;
+}
+
+Expected<SearchResult> Pipeline::findEdits(Analysis &Work,
+                                           Judge &Verifier) const {
+  std::vector<Target> &Targets = Work.Planned.Targets;
+  if (Opts.Goal == Aim::Survey)
+    return SearchResult();
+  if (Active.Terms.SplitsChosenSums) {
+    FPIN_TRY(Found, unfuseChosenSites(Work.Reference, Targets, Verifier));
+    // The neighbours that had to be pinned are now part of the answer.
+    for (unsigned Index : make_first_range(Found.Edits))
+      Targets[Index].Unwanted = false;
+    return std::move(Found);
+  }
+
+  std::map<unsigned, ArrayRef<Choice>> Choices;
+  for (auto [Index, T] : enumerate(Targets))
+    if (T.wantsEdit())
+      Choices[Index] = T.Plan.Choices;
+  Selection Start;
+  // A choice that can be proved is better than an earlier one that cannot.
+  if (Opts.Accepts == Tolerance::Unproven) {
+    Tolerant Strict(Verifier, Tolerance::None);
+    FPIN_TRY(Proved, searchEdits(Choices, Strict));
+    Start = Proved.Edits;
+  }
+  Tolerant AsAsked(Verifier, Opts.Accepts);
+  return searchEdits(Choices, AsAsked, Start);
+}
+
+Error Pipeline::editAndVerify(Analysis &Work, GpuSession &Device) {
+  FPIN_CHECK(placeHelpers(Work.Planned.Targets).moveInto(Work.Helpers));
+  Proposal Edits{Work.Reference, Work.Planned.Targets, Work.Helpers, {}};
+  for (const std::unique_ptr<Frontend> &Each : Languages)
+    Edits.Languages[Each->language()] = &Each->speller();
+  Judge Verifier(Edits, Active, Opts.Accepts, Launches, Device, Run);
+
+  FPIN_CHECK(findEdits(Work, Verifier).moveInto(Work.Found));
+  FPIN_CHECK(
+      Verifier.attempt(Work.Found.Edits, Builds::Kept).moveInto(Work.Kept));
+  if (Opts.Goal == Aim::Edit) {
+    FPIN_CHECK(Verifier.attempt(Work.Found.Edits, Builds::Others)
+                   .moveInto(Work.Others));
+    locateRefusals(Work, Verifier, Run.Pool);
+  } else {
+    Work.Others = Verifier.surveyOthers();
+  }
+  for (auto [U, Made] : zip(Work.Reference.Units, Work.Others.Outcomes))
+    if (!Made.Failure.empty())
+      Run.Log.error(
+          U->build().source(),
+          fail("with " + Active.Terms.OthersName + ": " + Made.Failure));
+  return Error::success();
 }
 
 } // namespace fpin

@@ -3,22 +3,55 @@
 #ifndef FPIN_TOOLS_PIPELINE_SEARCH_H
 #define FPIN_TOOLS_PIPELINE_SEARCH_H
 
-#include "tools/pipeline/Judge.h"
+#include "rewriters/Choice.h"
+#include "tools/pipeline/Project.h"
+#include "verify/Verdict.h"
 
 namespace fpin {
 
-/// What an edit may be, short of kept.
-enum class Tolerance : uint8_t { None, Unproven, AnyChange };
+/// For each target that is edited, the index of its choice.
+using Selection = std::map<unsigned, unsigned>;
 
-struct SearchResult {
-  /// Every kernel that these touch is kept.
-  Selection Edits;
-  /// Why each dropped target's edit was refused.
-  std::map<unsigned, std::string> Refusals;
+/// Why a set of edits was refused.
+struct Refusal {
+  Reason Why;
+  Selection Edits = {};
+  /// The kernel that was not kept, and its verdict; unless a build failed.
+  KernelId Kernel = {};
+  std::optional<Comparison> Verdict = std::nullopt;
 };
 
-llvm::Expected<SearchResult> searchEdits(const Project &P, Judge &Verifier,
-                                         Tolerance Accepts);
+/// A kernel that is not kept, or a build that failed.
+struct Objection {
+  /// The edited targets that may be the cause, and those seen to be.
+  std::set<unsigned> Suspects, Guilty;
+  std::shared_ptr<Refusal> Evidence;
+};
+
+/// What the search asks of the verifier.
+class Referee {
+public:
+  virtual llvm::Expected<std::vector<Objection>>
+  objectionsTo(const Selection &Edits) = 0;
+  /// The last test of edits that have no objection, which may give them some.
+  virtual llvm::Error confirm(const Selection &Edits) = 0;
+
+protected:
+  ~Referee() = default;
+};
+
+struct SearchResult {
+  /// These have no objection, taken together.
+  Selection Edits;
+  /// The first refusal of each target that has had one.
+  std::map<unsigned, std::shared_ptr<Refusal>> Refusals = {};
+};
+
+/// \p Choices are those of each target to edit. One that is not in \p Start
+/// begins with its first.
+llvm::Expected<SearchResult>
+searchEdits(const std::map<unsigned, llvm::ArrayRef<Choice>> &Choices,
+            Referee &Verifier, Selection Start = {});
 
 } // namespace fpin
 

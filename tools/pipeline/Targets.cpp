@@ -1,13 +1,12 @@
-// The part of Project that merges what the builds say of each site, and plans
-// its edits.
+#include "tools/pipeline/Targets.h"
 #include "support/Commit.h"
 #include "tools/project/Tree.h"
-#include "tools/report/Findings.h"
 #include "verify/isa/Symbols.h"
 
 using namespace llvm;
 
 namespace fpin {
+
 namespace {
 
 bool covers(const Position &Asked, const Site &S, StringRef Text) {
@@ -22,22 +21,21 @@ bool covers(const Position &Asked, const Site &S, StringRef Text) {
 
 /// All that the builds say of one place.
 struct Merged {
-  Site Where;
+  fpin::Site Site;
+  const fpin::Speller *Speller;
   std::vector<Sighting> Sightings;
   std::map<KernelId, std::vector<SumUse>> Uses;
 };
 
-/// In `tl.sum(x).sum()`, two sites start at one offset.
 using Places = std::map<std::pair<std::string, Span>, Merged>;
 
 void gather(const Unit &U, unsigned UnitIndex, Places &Into) {
   std::vector<Merged *> ByNumber;
   for (const Site &S : U.Sites) {
-    auto [It, IsNew] = Into.try_emplace(
-        {S.Where.File, {S.Offset, S.Triton || S.Match ? S.Text.End : 0}},
-        Merged{S, {}, {}});
+    auto [It, IsNew] =
+        Into.try_emplace({S.Where.File, S.identity()}, Merged{S, &U.speller()});
     if (!IsNew)
-      It->second.Where.merge(S);
+      It->second.Site.merge(S);
     ByNumber.push_back(&It->second);
   }
   unsigned Number = 0;
@@ -62,132 +60,117 @@ void gather(const Unit &U, unsigned UnitIndex, Places &Into) {
 
 } // namespace
 
-bool Project::isEditable(const std::string &File) {
-  auto [It, IsNew] = Editable.try_emplace(File, Asked->Named.contains(File));
+bool Planner::isEditable(const std::string &File) {
+  auto [It, IsNew] = Editable.try_emplace(File, Files.Given.contains(File));
   if (IsNew && !It->second)
-    It->second = !Run->isOffLimits(File) &&
-                 any_of(Asked->Roots, [&](const std::string &Root) {
+    It->second = !Tree.isOffLimits(File) &&
+                 any_of(Files.Roots, [&](const std::string &Root) {
                    return belongsTo(File, Root);
                  });
   return It->second;
 }
 
-bool Project::isAskedFor(const Target &T) const {
-  const Options &Opts = Run->Opts;
-  const std::string &File = T.Where.Where.File;
-  auto IsChosenKernel = [&](KernelId Id) {
-    StringRef Symbol = Units[Id.Unit]->Kernels[Id.Kernel].Function->Name;
-    return any_of(Opts.Kernels,
-                  [&](StringRef Name) { return isKernelNamed(Symbol, Name); });
+bool Planner::isAskedFor(const Project &P, const Target &T) const {
+  const std::string &File = T.Site.Where.File;
+  auto IsChosenPlace = [&](const Position &Place) {
+    return covers(Place, T.Site, P.Texts.at(File));
   };
-  return Scope.contains(File) &&
-         (Opts.At.empty() || any_of(Opts.At,
-                                    [&](const Position &Place) {
-                                      return covers(Place, T.Where,
-                                                    Texts.at(File));
-                                    })) &&
-         (Opts.Kernels.empty() ||
+  auto IsChosenKernel = [&](KernelId Id) {
+    return any_of(Opts.Only.Kernels, [&](StringRef Name) {
+      return isKernelNamed(P.kernel(Id).Function->Name, Name);
+    });
+  };
+  return P.Scope.contains(File) &&
+         (Opts.Only.At.empty() || any_of(Opts.Only.At, IsChosenPlace)) &&
+         (Opts.Only.Kernels.empty() ||
           any_of(make_first_range(T.Uses), IsChosenKernel));
 }
 
-void Project::withholdEdits(Target &T) {
-  const Options &Opts = Run->Opts;
-  const std::string &File = T.Where.Where.File;
-  auto Withhold = [&](std::string Reason, std::string Advice) {
-    T.How.Choices.clear();
-    T.How.Reason = std::move(Reason);
-    T.How.Advice = std::move(Advice);
-  };
+Reason Planner::whyWithheld(const Project &P, const Target &T,
+                            const std::set<std::string> &Broken) {
+  const std::string &File = T.Site.Where.File;
+  bool HasEdit = !T.Plan.Choices.empty();
   if (!isEditable(File))
-    return Withhold(
-        "its file is outside the project, or a third party's",
-        "name the file on the command line if it is yours to change");
-  if (Opts.writesSources() && !T.How.Choices.empty() && isReadOnly(File)) {
-    if (!T.Unwanted)
-      Run->error(File, fail("it is read-only, and was left alone"));
-    return Withhold("its file is read-only",
-                    "make the file writable, or take the patch of --diff");
-  }
+    return {Cause::ForeignFile,
+            "its file is outside the project, or a third party's"};
+  if (Opts.Writes && HasEdit && isReadOnly(File))
+    return {Cause::ReadOnlyFile, "its file is read-only"};
   if (Broken.contains(File))
-    return Withhold("another build of its file failed",
-                    "mend that build, or leave it out");
-  if (auto It = WidelyIncluded.find(File); It != WidelyIncluded.end())
-    return Withhold(counted(It->second, "file") +
-                        " outside this run may include its header",
-                    "run fpin on the header or on the whole folder, or give it "
-                    "the build with -p");
-  if (Opts.Command == Options::Fix && !Opts.Infer && !T.How.Choices.empty() &&
+    return {Cause::OtherBuildFailed, "another build of its file failed"};
+  if (auto It = P.WidelyRead.find(File); It != P.WidelyRead.end())
+    return {Cause::WidelyIncluded,
+            counted(It->second, "file") +
+                " outside this run may include its header"};
+  if (!Opts.TrustsInferred && HasEdit &&
       all_of(make_first_range(T.Uses),
-             [&](KernelId Id) { return Units[Id.Unit]->IsInferred; }))
-    Withhold("it was seen only in signatures that fpin inferred",
-             "record the real ones with --run, give them with --signature, or "
-             "accept these with --infer");
+             [&](KernelId Id) { return P.Units[Id.Unit]->isInferred(); }))
+    return {Cause::InferredSignature,
+            "it was seen only in signatures that fpin inferred"};
+  return {};
 }
 
-void Project::plan() {
+Planning Planner::plan(const Project &P, const std::set<std::string> &Broken) {
   Places All;
-  for (auto [Index, U] : enumerate(Units))
+  for (auto [Index, U] : enumerate(P.Units))
     gather(*U, Index, All);
-  const Options &Opts = Run->Opts;
-  for (const FileProblem &Problem : Run->Out.Errors)
-    Broken.insert(Problem.File);
-  Targets.clear();
-  Run->Out.Ignored = 0;
+
+  Planning Result;
   for (Merged &M : make_second_range(All)) {
     if (all_of(make_first_range(M.Uses),
-               [&](KernelId Id) { return Units[Id.Unit]->Companion; }))
+               [&](KernelId Id) { return P.Units[Id.Unit]->IsCompanion; }))
       continue;
-    Target T{std::move(M.Where), {}, std::move(M.Uses)};
-    const std::string &File = T.Where.Where.File, &Text = Texts.at(File);
-    Candidate Place{T.Where, M.Sightings, Text, !Opts.NoHelpers,
-                    Opts.UnsafeFixes};
-    std::optional<Plan> How = Run->Active.Decide(Place);
-    if (How && How->RuleName.empty())
-      How->RuleName = Run->Active.Name;
-    Exemption Kind = How && isAskedFor(T)
-                         ? Exempt->of(T.Where, How->RuleName, Text)
+    Target T{std::move(M.Site), {}, std::move(M.Uses)};
+    const std::string &File = T.Site.Where.File, &Text = P.Texts.at(File);
+    Candidate Place{T.Site, M.Sightings, Text, *M.Speller};
+    std::optional<Plan> Made = Active.plan(Place);
+    if (Made && Made->RuleName.empty())
+      Made->RuleName = Active.Info.Name;
+
+    Exemption Kind = Made && isAskedFor(P, T)
+                         ? Exempt.of(T.Site, Made->RuleName, Text)
                          : Exemption::OutOfScope;
-    // A hook has nothing to say of what nobody here can change.
-    bool IsForeign = !isEditable(File) && (Opts.Hook || Run->isOffLimits(File));
+    bool IsForeign =
+        !isEditable(File) && (Opts.HidesForeignFiles || Tree.isOffLimits(File));
     T.Unwanted = Kind != Exemption::None || IsForeign;
     T.IsExcused = Kind == Exemption::Ignored || IsForeign;
-    Run->Out.Ignored += Kind == Exemption::Ignored;
-    // A neighbour of an unfused site may have to be pinned.
-    if (T.Unwanted && !T.IsExcused && Run->unfusesChosenSites()) {
-      How = fmaRule().Decide(Place);
-      if (How)
-        How->RuleName = fmaRule().Name;
-    }
-    if (!How)
+    Result.Skipped.Ignored += Kind == Exemption::Ignored;
+    if (T.Unwanted && !T.IsExcused)
+      Made = Active.planUnasked(Place, std::move(Made));
+    if (!Made)
       continue;
-    T.How = std::move(*How);
+
+    T.Plan = std::move(*Made);
     if (T.IsExcused)
-      T.How.Choices.clear();
-    withholdEdits(T);
-    Targets.push_back(std::move(T));
+      T.Plan.Choices.clear();
+    if (Reason Why = whyWithheld(P, T, Broken)) {
+      T.Plan.Choices.clear();
+      T.Plan.Obstacle = std::move(Why);
+    }
+    Result.Targets.push_back(std::move(T));
   }
-  applyBaseline();
+  applyBaseline(P, Result);
+  return Result;
 }
 
-void Project::applyBaseline() {
-  if (Exempt->Accepted.Entries.empty())
+void Planner::applyBaseline(const Project &P, Planning &Planned) const {
+  if (Exempt.Accepted.Entries.empty())
     return;
   std::vector<Target *> Open;
   std::vector<BaselineEntry> Entries;
-  for (Target &T : Targets)
+  for (Target &T : Planned.Targets)
     if (!T.Unwanted) {
       Open.push_back(&T);
-      Entries.push_back(BaselineEntry::of(describeTarget(*this, T)));
+      Entries.push_back(baselineEntryOf(T.Site, T.Plan.RuleName,
+                                        P.Texts.at(T.Site.Where.File)));
     }
-  Run->Out.Baselined = 0;
-  for (auto [T, IsAccepted] : zip(Open, Exempt->Accepted.covers(Entries))) {
+  for (auto [T, IsAccepted] : zip(Open, Exempt.Accepted.covers(Entries))) {
     T->Unwanted = T->IsExcused = IsAccepted;
-    Run->Out.Baselined += IsAccepted;
+    Planned.Skipped.Baselined += IsAccepted;
   }
 }
 
-std::set<unsigned> Project::targetsAt(KernelId In,
-                                      ArrayRef<InstructionRef> Moved) const {
+std::set<unsigned> targetsAt(ArrayRef<Target> Targets, KernelId In,
+                             ArrayRef<InstructionRef> Moved) {
   std::set<InstructionRef> Sums(Moved.begin(), Moved.end());
   std::set<unsigned> Found;
   for (auto [Index, T] : enumerate(Targets))

@@ -1,7 +1,6 @@
 #include "tools/project/Baseline.h"
 #include "support/Inputs.h"
-#include "support/Python.h"
-#include "tools/report/Json.h"
+#include "support/Json.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -12,14 +11,16 @@ namespace fpin {
 
 constexpr int64_t BaselineVersion = 1;
 
-BaselineEntry BaselineEntry::of(const SiteReport &S) {
+BaselineEntry BaselineEntry::ofSite(std::string File, std::string Rule,
+                                    StringRef Expression, StringRef Line) {
   constexpr size_t ContextDigits = 8;
-  return {S.Where.File, S.Rule, asUtf8(withoutSpaces(S.Expression)), "",
-          digest({withoutSpaces(S.SourceLine)}).substr(0, ContextDigits)};
+  return {std::move(File), std::move(Rule), asUtf8(withoutSpaces(Expression)),
+          "", digest({withoutSpaces(Line)}).substr(0, ContextDigits)};
 }
 
-BaselineEntry BaselineEntry::of(const KernelReport &K, const Report &In) {
-  return {In.Builds[K.Build].File, In.Rule.Name, "", asUtf8(K.SourceName)};
+BaselineEntry BaselineEntry::ofKernel(std::string File, std::string Rule,
+                                      StringRef Kernel) {
+  return {std::move(File), std::move(Rule), "", asUtf8(Kernel)};
 }
 
 Expected<Baseline> Baseline::read(const std::string &Path) {
@@ -75,21 +76,17 @@ std::vector<bool> Baseline::covers(ArrayRef<BaselineEntry> Found) const {
   return Covered;
 }
 
-Expected<size_t> writeBaseline(const std::string &Path, const Report &R) {
+Expected<size_t> writeBaseline(const std::string &Path,
+                               std::multiset<BaselineEntry> Found,
+                               const Coverage &Checked) {
   FPIN_TRY(Old, sys::fs::exists(Path) ? Baseline::read(Path) : Baseline());
-  std::multiset<BaselineEntry> All;
-  for (const SiteReport &S : R.Sites)
-    All.insert(BaselineEntry::of(S));
-  for (const KernelReport *K : R.blockers())
-    if (!K->Sites && !All.contains(BaselineEntry::of(*K, R)))
-      All.insert(BaselineEntry::of(*K, R));
-  std::multiset<BaselineEntry> Fresh = All;
+  std::multiset<BaselineEntry> All = Found;
   for (const BaselineEntry &Entry : Old.Entries)
     // That of a file which is gone may cover it under its new name.
-    if (Fresh.extract(Entry).empty() &&
-        !(R.RulesRun.contains(Entry.Rule) &&
-          (R.Checked.contains(Entry.File) ||
-           (R.IsWhole && !sys::fs::exists(Entry.File)))))
+    if (Found.extract(Entry).empty() &&
+        !(Checked.Rules.contains(Entry.Rule) &&
+          (Checked.Files.contains(Entry.File) ||
+           (Checked.IsWhole && !sys::fs::exists(Entry.File)))))
       All.insert(Entry);
 
   // One entry on each line, so that the file merges and reviews well.

@@ -3,7 +3,9 @@
 #ifndef FPIN_TOOLS_PROJECT_BASELINE_H
 #define FPIN_TOOLS_PROJECT_BASELINE_H
 
-#include "tools/report/Report.h"
+#include "support/Files.h"
+#include "support/Source.h"
+#include <set>
 
 namespace fpin {
 
@@ -11,8 +13,11 @@ constexpr llvm::StringLiteral DefaultBaselineFile = "fpin-baseline.json";
 
 /// A site, or a kernel that blocks without having one.
 struct BaselineEntry {
-  static BaselineEntry of(const SiteReport &S);
-  static BaselineEntry of(const KernelReport &K, const Report &In);
+  /// \p Line is the whole line of the site's operator.
+  static BaselineEntry ofSite(std::string File, std::string Rule,
+                              llvm::StringRef Expression, llvm::StringRef Line);
+  static BaselineEntry ofKernel(std::string File, std::string Rule,
+                                llvm::StringRef Kernel);
 
   /// The file is a real path.
   std::string File, Rule, Expression, Kernel;
@@ -31,9 +36,19 @@ struct Baseline {
   std::vector<BaselineEntry> Entries;
 };
 
-/// Keeps the entries of the files and rules that \p R did not check. Returns
-/// how many there are now.
-llvm::Expected<size_t> writeBaseline(const std::string &Path, const Report &R);
+/// What a run has looked at, so that an entry which it did not meet is gone.
+struct Coverage {
+  /// The files whose sites were all seen, and the rules that were run.
+  std::set<std::string> Files, Rules;
+  /// The run covers the whole project.
+  bool IsWhole = false;
+};
+
+/// Writes \p Found, and keeps the entries outside \p Checked. Returns how many
+/// there are now.
+llvm::Expected<size_t> writeBaseline(const std::string &Path,
+                                     std::multiset<BaselineEntry> Found,
+                                     const Coverage &Checked);
 
 } // namespace fpin
 

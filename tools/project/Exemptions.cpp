@@ -1,9 +1,8 @@
 #include "tools/project/Exemptions.h"
 #include "support/Diff.h"
+#include "support/Inputs.h"
 #include "support/Serial.h"
 #include "support/Tokens.h"
-#include "tools/cli/Rules.h"
-#include "tools/project/Tree.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -13,13 +12,14 @@ namespace fpin {
 namespace {
 
 /// The rules that the ignore comments of these lines name; "" stands for all.
-SmallVector<StringRef> ignoredBy(StringRef Lines, bool InPython) {
+SmallVector<StringRef> ignoredBy(StringRef Lines, const LanguageFacts &Syntax) {
   SmallVector<StringRef> Names;
   for (StringRef Line : split(Lines, '\n')) {
     auto [Before, Rest] = Line.split("fpin:");
     Rest = Rest.ltrim();
-    if (!(InPython ? Before.contains('#')
-                   : Before.contains("//") || Before.contains("/*")) ||
+    if (!(Before.contains(Syntax.LineComment) ||
+          (!Syntax.BlockComment.empty() &&
+           Before.contains(Syntax.BlockComment))) ||
         !Rest.consume_front("ignore") ||
         !Rest.take_while(isNameCharacter).empty())
       continue;
@@ -33,13 +33,13 @@ SmallVector<StringRef> ignoredBy(StringRef Lines, bool InPython) {
 }
 
 /// Its tokens between spaces, without comments.
-std::string codeIn(StringRef Text, bool InPython) {
-  std::string Source =
-                  InPython
-                      ? join(SmallVector<StringRef>(split(Text, "//")), "/ /")
-                      : Text.str(),
-              Code = " ";
-  if (!InPython)
+std::string codeIn(StringRef Text, const LanguageFacts &Syntax) {
+  // To the tokeniser `//` starts a comment and `#` a directive, and both are
+  // dropped below. Whichever of them is code here must be disarmed.
+  std::string Source = Text.str(), Code = " ";
+  if (Syntax.LineComment != "//")
+    Source = join(SmallVector<StringRef>(split(Text, "//")), "/ /");
+  if (Syntax.LineComment != "#")
     replace(Source, '#', ' ');
   for (StringRef Token, Rest = Source; !(Token = nextToken(Rest)).empty();)
     if (Token[0] != '#' && Token != "\\")
@@ -47,11 +47,12 @@ std::string codeIn(StringRef Text, bool InPython) {
   return Code;
 }
 
-std::string baselinePath(const Options &Opts, const SourceSet &Files) {
+std::string baselinePath(const ExemptionOptions &Opts, const std::string &Home,
+                         const SourceSet &Files) {
   if (!Opts.BaselinePath.empty())
     return realPath(Opts.BaselinePath);
   for (const std::string &Folder :
-       {Opts.Home, Files.Roots.empty() ? "" : *Files.Roots.begin()})
+       {Home, Files.Roots.empty() ? "" : *Files.Roots.begin()})
     if (std::string Path = Folder + "/" + DefaultBaselineFile.str();
         !Folder.empty() && sys::fs::exists(Path))
       return Path;
@@ -60,29 +61,36 @@ std::string baselinePath(const Options &Opts, const SourceSet &Files) {
 
 } // namespace
 
-Expected<Exemptions> Exemptions::load(Invocation &Run, SourceSet &Files) {
-  const Options &Opts = Run.Opts;
-  Exemptions Result(Run);
-  std::string Path = baselinePath(Opts, Files);
+BaselineEntry baselineEntryOf(const Site &S, std::string Rule, StringRef Text) {
+  return BaselineEntry::ofSite(
+      S.Where.File, std::move(Rule), S.Text.in(Text),
+      lineOf(Text.drop_front(lineStart(Text, S.Offset)), 1));
+}
+
+Expected<Exemptions> Exemptions::load(const ExemptionOptions &Opts,
+                                      const Workspace &Tree, SourceSet &Files,
+                                      RuleCheck CheckRule, ProblemLog &Log) {
+  const std::string &Home = Tree.Bounds.Home;
+  Exemptions Result(std::move(CheckRule), Log);
+  std::string Path = baselinePath(Opts, Home, Files);
   if (Opts.WritesBaseline) {
-    Run.Out.BaselinePath =
-        Path.empty() ? realPath(DefaultBaselineFile,
-                                Opts.Home.empty() && !Files.Roots.empty()
-                                    ? *Files.Roots.begin()
-                                    : Opts.Home)
-                     : Path;
-  } else if (Opts.Command == Options::Check && !Opts.NoBaseline &&
-             !Path.empty()) {
+    Result.BaselinePath =
+        Path.empty()
+            ? realPath(DefaultBaselineFile, Home.empty() && !Files.Roots.empty()
+                                                ? *Files.Roots.begin()
+                                                : Home)
+            : Path;
+  } else if (!Opts.NoBaseline && !Path.empty()) {
     FPIN_TRY(Read, Baseline::read(Path));
     Result.Accepted = std::move(Read);
-    Run.Out.BaselinePath = Path;
+    Result.BaselinePath = Path;
   }
   if (Opts.Since.empty() || Files.Roots.empty())
     return Result;
   if (Files.Roots.size() > 1)
     return fail("--since takes the paths of one checkout");
   FPIN_TRY(Read, Revision::read(Opts.Since, *Files.Roots.begin()));
-  for (const std::string &File : make_first_range(Run.Unsaved.Texts))
+  for (const std::string &File : make_first_range(Tree.Unsaved.Texts))
     if (!Read.hasChanged(File) && !sys::fs::exists(File))
       Read.Added.insert(File);
     else if (std::optional<std::string> Saved =
@@ -98,7 +106,7 @@ std::string Exemptions::fingerprint() const {
   for (const BaselineEntry &Entry : Accepted.Entries)
     if (!sys::fs::exists(Entry.File))
       Gone.insert(Entry.File);
-  return toBytes(Accepted.Entries, Gone, Run->Out.BaselinePath) +
+  return toBytes(Accepted.Entries, Gone, BaselinePath) +
          (Past ? toBytes(Past->Then.Texts, Past->Added) : "");
 }
 
@@ -110,16 +118,16 @@ Exemption Exemptions::of(const Site &S, StringRef Rule, StringRef Text) {
 
 bool Exemptions::isIgnored(const Site &S, StringRef Rule,
                            StringRef Text) const {
-  bool InPython = isPython(S.Where.File);
+  const LanguageFacts &Syntax = factsOf(languageOf(S.Where.File));
   unsigned Begin = lineStart(Text, S.Text.Begin);
   auto LineAbove = [&] {
     return Text.slice(lineStart(Text, Begin - 1), Begin).trim();
   };
   auto IsComment = [&](StringRef Line) {
-    return InPython
-               ? Line.starts_with("#")
-               : Line.starts_with("//") || (Line.starts_with("/*") &&
-                                            Line.find("*/") + 2 == Line.size());
+    return Line.starts_with(Syntax.LineComment) ||
+           (!Syntax.BlockComment.empty() &&
+            Line.starts_with(Syntax.BlockComment) &&
+            Line.find("*/") + 2 == Line.size());
   };
   // Up to the start of its statement, and over the comments just above that.
   if (unsigned Above = S.Where.Line - Text.slice(Begin, S.Offset).count('\n');
@@ -129,12 +137,12 @@ bool Exemptions::isIgnored(const Site &S, StringRef Rule,
   while (Begin && IsComment(LineAbove()))
     Begin = lineStart(Text, Begin - 1);
   SmallVector<StringRef> Names =
-      ignoredBy(Text.slice(Begin, Text.find('\n', S.Text.End)), InPython);
+      ignoredBy(Text.slice(Begin, Text.find('\n', S.Text.End)), Syntax);
   if (is_contained(Names, "") || is_contained(Names, Rule))
     return true;
   for (StringRef Name : Names)
-    if (Error Failure = checkRuleNames({Name.str()}, Run->Opts.KnownRuleFiles))
-      Run->warn(S.Where.File, "line " + Twine(S.Where.Line) + " ignores an " +
+    if (Error Failure = CheckRule(Name))
+      Log->warn(S.Where.File, "line " + Twine(S.Where.Line) + " ignores an " +
                                   toString(std::move(Failure)));
   return false;
 }
@@ -143,6 +151,7 @@ bool Exemptions::isNew(const Site &S, StringRef Text) {
   const std::string &File = S.Where.File;
   if (Past->Added.contains(File) || !Past->hasChanged(File))
     return Past->Added.contains(File);
+  const LanguageFacts &Syntax = factsOf(languageOf(File));
   auto [It, IsFirst] = Changes.try_emplace(File);
   Novelty &Changed = It->second;
   if (IsFirst) {
@@ -153,12 +162,12 @@ bool Exemptions::isNew(const Site &S, StringRef Text) {
          hunksOf(Text, withLineEndings(Then, lineEndingOf(Text))))
       if (!Each.Lines.empty())
         Changed.Lines.push_back(Each.Lines);
-    Changed.Then = codeIn(Then, isPython(File));
-    Changed.Now = codeIn(Text, isPython(File));
+    Changed.Then = codeIn(Then, Syntax);
+    Changed.Now = codeIn(Text, Syntax);
   }
   // An expression that was only moved or reformatted is as old as it was.
   return any_of(S.spans(), [&](Span Part) {
-    std::string Dense = codeIn(Part.in(Text), isPython(File));
+    std::string Dense = codeIn(Part.in(Text), Syntax);
     return any_of(Changed.Lines,
                   [&](Span Lines) {
                     return Lines.Begin < Part.End && Part.Begin < Lines.End;

@@ -1,5 +1,4 @@
 #include "tools/project/SourceSet.h"
-#include "tools/project/Revision.h"
 #include "tools/project/Tree.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -9,7 +8,7 @@ using namespace llvm;
 namespace fpin {
 namespace {
 
-std::vector<std::string> defaultPaths(const Options &Opts,
+std::vector<std::string> defaultPaths(const TreeOptions &Opts,
                                       const std::set<std::string> &Known) {
   std::vector<std::string> Paths;
   std::string Here = realPath(".");
@@ -27,13 +26,13 @@ std::vector<std::string> defaultPaths(const Options &Opts,
 }
 
 /// A hook is handed every file of a commit.
-bool concernsHook(const Invocation &Run, const std::string &File) {
-  const Options &Opts = Run.Opts;
+bool concernsHook(const Workspace &Tree, const std::string &File) {
+  const TreeOptions &Opts = Tree.Bounds;
   auto IsInPaths = [&](StringRef Each) {
     return any_of(Opts.DefaultPaths,
                   [&](StringRef Path) { return liesIn(Each, Path); });
   };
-  return !Run.isOffLimits(File) &&
+  return !Tree.isOffLimits(File) &&
          (Opts.DefaultPaths.empty() || IsInPaths(File) ||
           (isHeader(File) &&
            any_of(possibleIncluders({File}, Opts.Home), IsInPaths))) &&
@@ -43,35 +42,44 @@ bool concernsHook(const Invocation &Run, const std::string &File) {
 
 } // namespace
 
-Expected<SourceSet> SourceSet::select(Invocation &Run,
-                                      const BuildPlanner &Planner,
-                                      std::vector<std::string> Paths) {
-  const Options &Opts = Run.Opts;
-  std::set<std::string> Known = Planner.knownSources(), RootsSoughtIn;
-  SourceSet Set{Paths.empty() ? defaultPaths(Opts, Known) : std::move(Paths)};
+std::set<std::string> filesIn(Language Kind,
+                              const std::set<std::string> &Files) {
+  std::set<std::string> Own = Files;
+  std::erase_if(Own, [&](StringRef File) { return languageOf(File) != Kind; });
+  return Own;
+}
+
+Expected<SourceSet> SourceSet::select(const Workspace &Tree,
+                                      std::vector<std::string> Paths,
+                                      const std::set<std::string> &Known,
+                                      bool IsForHook, ProblemLog &Log) {
+  std::set<std::string> RootsSoughtIn;
+  SourceSet Set{.Paths = Paths.empty() ? defaultPaths(Tree.Bounds, Known)
+                                       : std::move(Paths),
+                .IsAutomatic = IsForHook};
+
   auto Add = [&](const std::string &File, bool IsNamed) {
     if (Error Failure = isHeader(File) && !IsNamed ? Error::success()
                                                    : checkSourceSize(File))
-      return Run.error(File, std::move(Failure));
-    Set.Named.insert(File);
-    (isPython(File)                            ? Set.Modules
-     : !isHeader(File) || Known.contains(File) ? Set.Sources
-     : IsNamed                                 ? Set.Headers
-                                               : Set.HeadersInFolders)
+      return Log.error(File, std::move(Failure));
+    Set.Given.insert(File);
+    bool IsSource = !isHeader(File) || Known.contains(File);
+    (IsSource  ? Set.Sources
+     : IsNamed ? Set.Headers
+               : Set.HeadersInFolders)
         .insert(File);
-    if (IsNamed && isPython(File))
-      Set.NamedModules.insert(File);
+    if (IsSource && IsNamed)
+      Set.NamedSources.insert(File);
   };
   for (const std::string &Given : Set.Paths) {
     std::string Path = realPath(Given);
     bool IsFolder = sys::fs::is_directory(Path),
          IsSource = isCudaSource(Path) || isHeader(Path) || isPython(Path) ||
                     Known.contains(Path);
-    if (!sys::fs::exists(Path) && !Run.Unsaved.Texts.contains(Path))
+    if (!sys::fs::exists(Path) && !Tree.Unsaved.Texts.contains(Path))
       return fail(Given + ": no such file or directory");
-    if (!Opts.Root.empty() && !liesIn(Path, Opts.Root))
-      return fail(Given + " is outside the root, " + Opts.Root);
-    if (!IsFolder && Opts.Hook && !(IsSource && concernsHook(Run, Path)))
+    FPIN_CHECK(Tree.resolve(Given).takeError());
+    if (!IsFolder && IsForHook && !(IsSource && concernsHook(Tree, Path)))
       continue;
     if (!IsFolder && !IsSource)
       return fail(Given + " is not a CUDA source, a header or a Python file");
@@ -83,12 +91,12 @@ Expected<SourceSet> SourceSet::select(Invocation &Run,
       continue;
     }
     for (const std::string &File : listSources(Path))
-      if (Run.isOffLimits(File))
+      if (Tree.isOffLimits(File))
         continue;
       else if (!isPython(File) || mayHoldTriton(File))
         Add(File, /*IsNamed=*/false);
     for (const std::string &File : Known)
-      if (!isCudaSource(File) && !Run.isOffLimits(File) &&
+      if (!isCudaSource(File) && !Tree.isOffLimits(File) &&
           belongsTo(File, Path))
         Add(File, /*IsNamed=*/false);
   }
@@ -105,11 +113,22 @@ void SourceSet::narrowTo(const Revision &Past) {
     Reached.insert(File);
   Headers.merge(HeadersInFolders);
   HeadersInFolders.clear();
+  IsAutomatic = true;
+  keepOnly([&](const std::string &File) {
+    return Changed.contains(File) || Reached.contains(File);
+  });
+}
+
+void SourceSet::narrowTo(const std::set<Language> &Languages) {
+  keepOnly([&](const std::string &File) {
+    return Languages.contains(languageOf(File));
+  });
+}
+
+void SourceSet::keepOnly(function_ref<bool(const std::string &)> Test) {
   for (std::set<std::string> *Files :
-       {&Sources, &Headers, &Modules, &NamedModules})
-    std::erase_if(*Files, [&](const std::string &File) {
-      return !Changed.contains(File) && !Reached.contains(File);
-    });
+       {&Sources, &NamedSources, &Headers, &HeadersInFolders})
+    std::erase_if(*Files, std::not_fn(Test));
 }
 
 } // namespace fpin

@@ -1,4 +1,5 @@
 #include "tools/report/Findings.h"
+#include "verify/isa/Symbols.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -7,8 +8,8 @@ namespace fpin {
 namespace {
 
 /// Says where a sum that moved comes from, if it is none of the user's sites.
-void locate(const Project &P, const Unit &U, const Unit::Kernel &K,
-            Comparison &C) {
+void nameMovedSum(const Project &P, const Unit &U, const Unit::Kernel &K,
+                  Comparison &C) {
   if (C.holds() || C.Kind == Verdict::Differs)
     return;
   for (const InstructionRef &Sum : C.Moved) {
@@ -24,20 +25,21 @@ void locate(const Project &P, const Unit &U, const Unit::Kernel &K,
     // The probe's tags have shifted the columns.
     C.Where = {Own->File, Own->Line};
     if (Own != Chain.begin())
-      C.Why.Message = "a sum inside " +
-                      sys::path::filename(Chain[0].File).str() +
-                      " fuses, and fpin does not edit toolkit headers";
+      C.Why = {Cause::SumInToolkitHeader,
+               "a sum inside " + sys::path::filename(Chain[0].File).str() +
+                   " fuses, and fpin does not edit toolkit headers"};
     else if (It->second.Sites.empty())
-      C.Why.Message =
-          "a sum fuses here that is inside a library function, or that "
-          "fpin did not match" +
-          (U.ParseErrors.empty() ? ""
-                                 : " (Clang says: " + U.ParseErrors[0] + ")");
+      C.Why = {Cause::SumWithoutSite,
+               "a sum fuses here that is inside a library function, or that "
+               "fpin did not match" +
+                   (U.ParseErrors.empty()
+                        ? ""
+                        : " (Clang says: " + U.ParseErrors[0] + ")")};
     return;
   }
 }
 
-Error addUses(Project &P, const Target &T, SiteReport &Into) {
+Error addUses(const Project &P, const Target &T, SiteReport &Into) {
   for (const auto &[Id, Uses] : T.Uses) {
     Unit &U = *P.Units[Id.Unit];
     FPIN_TRY(Listing, U.Reference->listing());
@@ -63,8 +65,7 @@ Error addUses(Project &P, const Target &T, SiteReport &Into) {
   return Error::success();
 }
 
-} // namespace
-
+/// \p Side holds the product, and \p Text is that of the site's file.
 SiteReport describeSite(const Site &S, Plan::FindingType Finding, unsigned Side,
                         StringRef Text) {
   SiteReport R;
@@ -79,81 +80,135 @@ SiteReport describeSite(const Site &S, Plan::FindingType Finding, unsigned Side,
   return R;
 }
 
-SiteReport describeTarget(const Project &P, const Target &T) {
-  SiteReport Site = describeSite(T.Where, T.How.Finding, T.How.Side,
-                                 P.Texts.at(T.Where.Where.File));
-  Site.Rule = T.How.RuleName;
-  Site.Message = T.How.Message;
-  Site.Fragile = T.How.Fragility;
-  return Site;
+KernelReport describeKernel(const Compiled &C, const ptx::Function &Kernel,
+                            unsigned Build) {
+  KernelReport K;
+  K.Name = readableName(Kernel.Name);
+  K.SourceName = sourceName(Kernel.Name);
+  K.Symbol = Kernel.Name;
+  K.Build = Build;
+  K.HasFloatAtomics = hasFloatAtomics(C.ptx(), Kernel);
+  K.Before = C.cubin().costOf(Kernel.Name);
+  return K;
 }
 
-Error reportFindings(Invocation &Run, Project &P, const SearchResult &Found,
-                     const Trial &Kept, const Trial &Off) {
-  Report &Out = Run.Out;
-  bool Rewrites = Run.Opts.Command != Options::Check;
+/// Returns the row of each kernel.
+std::map<KernelId, unsigned> describeBuilds(const Analysis &Work, bool Rewrites,
+                                            const RealLaunches &Launches,
+                                            Report &Into) {
   std::map<KernelId, unsigned> Rows;
-  for (auto [UnitIndex, U] : enumerate(P.Units)) {
-    Out.Builds.push_back(U->describe(Run.referenceFusion()));
-    Out.Builds.back().Companion = U->Companion;
-    Out.Builds.back().WhyInert = U->WhyInert;
-    const Outcome &Same = *Kept.Outcomes[UnitIndex],
-                  &Switched = *Off.Outcomes[UnitIndex];
-    if (!Switched.Failure.empty())
-      Run.error(U->build().source(),
-                fail("with " + Out.Rule.OthersName + ": " + Switched.Failure));
+  for (auto [UnitIndex, U, Same, Switched] : enumerate(
+           Work.Reference.Units, Work.Kept.Outcomes, Work.Others.Outcomes)) {
+    Into.Builds.push_back(U->describe());
     for (auto [Index, K] : enumerate(U->Kernels)) {
       Rows[{static_cast<unsigned>(UnitIndex), static_cast<unsigned>(Index)}] =
-          Out.Kernels.size();
-      KernelReport &Row = Out.Kernels.emplace_back(
-          describe(*U->Reference, *K.Function, UnitIndex));
-      Row.Launched = U->wasLaunched(Run, *K.Function);
+          Into.Kernels.size();
+      KernelReport &Row = Into.Kernels.emplace_back(
+          describeKernel(*U->Reference, *K.Function, UnitIndex));
+      Row.Launched = U->wasLaunched(*K.Function, Launches);
       if (Rewrites) {
         Row.Kept = Same.Verdicts[Index];
         Row.After = Same.Costs[Index];
       }
-      if (U->applies() && !U->Companion && Switched.Failure.empty()) {
-        Comparison C = Switched.Verdicts[Index];
-        locate(P, *U, K, C);
-        Row.FusionOff = std::move(C);
-      }
+      if (U->applies() && !U->IsCompanion && Switched.Failure.empty())
+        nameMovedSum(Work.Reference, *U, K,
+                     Row.OtherBuild.emplace(Switched.Verdicts[Index]));
     }
   }
+  return Rows;
+}
 
-  auto Replacement = Kept.Text.Replacements.begin();
-  for (auto [Index, T] : enumerate(P.Targets)) {
-    bool HasEdit = Found.Edits.contains(Index), Edited = HasEdit && Rewrites;
-    if (T.Unwanted && Run.unfusesChosenSites())
+void sayWhyItStays(const Target &T, const Refusal *Refused, SiteReport &Into) {
+  Into.Why = T.Plan.Obstacle;
+  if (!Into.Why && Refused) {
+    Into.Why = Refused->Why;
+    Into.Refused = Refused->Verdict;
+  }
+  if (Into.Why.advice().empty())
+    Into.Why.OwnAdvice = T.Plan.Advice;
+}
+
+} // namespace
+
+void describeCandidates(const Candidates &Found, bool AreAdvisory,
+                        Report &Into) {
+  for (const Candidates::Entry &Each : Found.Entries) {
+    SiteReport &Site = Into.Sites.emplace_back(
+        describeSite(Each.Site, Plan::Candidate, Each.Side,
+                     Found.Texts.at(Each.Site.Where.File)));
+    Site.Rule = Into.Rule.Name;
+    Site.IsAdvisory = AreAdvisory;
+  }
+  Into.Checked.Files.insert(Found.Read.begin(), Found.Read.end());
+  Into.Skipped += Found.Skipped;
+}
+
+Error describeAnalysis(const Analysis &Work, const Rule &Active, Aim Goal,
+                       const RealLaunches &Launches, Report &Into) {
+  const Project &P = Work.Reference;
+  std::map<KernelId, unsigned> Rows =
+      describeBuilds(Work, Goal == Aim::Edit, Launches, Into);
+  auto Replacement = Work.Kept.Text.Replacements.begin();
+  for (auto [Index, T] : enumerate(Work.Planned.Targets)) {
+    bool HasEdit = Work.Found.Edits.contains(Index),
+         Edited = HasEdit && Goal == Aim::Edit;
+    // The sums that were not chosen are meant to stay as they are.
+    if (T.Unwanted && Active.Terms.SplitsChosenSums)
       continue;
-    SiteReport Site = describeTarget(P, T);
+    SiteReport Site = describeSite(T.Site, T.Plan.Finding, T.Plan.Side,
+                                   P.Texts.at(T.Site.Where.File));
+    Site.Rule = T.Plan.RuleName;
+    Site.Message = T.Plan.Message;
+    Site.Fragile = T.Plan.Fragility;
     for (const auto &[Id, Uses] : T.Uses) {
       // A shared function's sum may get a product from one kernel alone.
-      if (!Edited && none_of(Uses, [&Where = T.Where](const SumUse &Use) {
-            return meetsProduct(Where, Use);
+      if (!Edited && none_of(Uses, [&](const SumUse &Use) {
+            return Active.concernsKernel(T.Site, Use,
+                                         P.Units[Id.Unit]->speller());
           }))
         continue;
-      Site.Kernels.push_back(Rows[Id]);
-      ++Out.Kernels[Rows[Id]].Sites;
-      Out.Kernels[Rows[Id]].SitesLeft += !Edited;
-      Out.Kernels[Rows[Id]].IsExcused |= T.IsExcused;
+      KernelReport &Row = Into.Kernels[Site.Kernels.emplace_back(Rows[Id])];
+      ++Row.Sites;
+      Row.SitesLeft += !Edited;
+      Row.IsExcused |= T.IsExcused;
     }
     if (T.Unwanted)
       continue;
+
     if (HasEdit) {
       (Edited ? Site.Replacement : Site.Suggestion) = *Replacement++;
-    } else if (Run.Opts.seeksEdits()) {
-      Site.IsAdvisory = Run.Opts.Hook;
-      auto Refusal = Found.Refusals.find(Index);
-      Site.Reason = T.How.Reason.empty() && Refusal != Found.Refusals.end()
-                        ? Refusal->second
-                        : T.How.Reason;
-      Site.Advice = T.How.Advice;
+    } else if (Goal != Aim::Survey) {
+      Site.IsAdvisory = Into.IsHook;
+      auto It = Work.Found.Refusals.find(Index);
+      sayWhyItStays(
+          T, It == Work.Found.Refusals.end() ? nullptr : It->second.get(),
+          Site);
     }
-    if (Run.Opts.Command == Options::Explain && !T.Where.Match)
+    if (Into.Command == CommandKind::Explain && !T.Site.Match)
       FPIN_CHECK(addUses(P, T, Site));
-    Out.Sites.push_back(std::move(Site));
+    Into.Sites.push_back(std::move(Site));
   }
   return Error::success();
+}
+
+void describeComparisons(ArrayRef<ComparedBuild> Builds,
+                         const RealLaunches &Launches, Report &Into) {
+  for (const ComparedBuild &Pair : Builds) {
+    const Unit &Old = *Pair.Units[0], &New = *Pair.Units[1];
+    for (const ComparedKernel &K : Pair.Kernels) {
+      KernelReport &Row = Into.Kernels.emplace_back(
+          describeKernel(*Old.Reference, *K.Function, Into.Builds.size()));
+      Row.Kept = K.Kept;
+      Row.OtherBuild = K.FusionOff;
+      Row.Launched = Old.wasLaunched(*K.Function, Launches);
+      if (const ptx::Function *Twin =
+              counterpartOf(*K.Function, New.Reference->ptx())) {
+        Row.After = New.Reference->cubin().costOf(K.Function->Name);
+        Row.HasFloatAtomics |= hasFloatAtomics(New.Reference->ptx(), *Twin);
+      }
+    }
+    Into.Builds.push_back(New.describe());
+  }
 }
 
 } // namespace fpin

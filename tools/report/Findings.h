@@ -1,22 +1,24 @@
-// Turns what the pipeline learned into the report's sites and kernels.
+// Turns the results of the stages into the report's builds, kernels and sites.
 #ifndef FPIN_TOOLS_REPORT_FINDINGS_H
 #define FPIN_TOOLS_REPORT_FINDINGS_H
 
-#include "tools/pipeline/Search.h"
+#include "tools/pipeline/Pipeline.h"
+#include "tools/pipeline/Quick.h"
+#include "tools/pipeline/VersionComparison.h"
+#include "tools/report/Report.h"
 
 namespace fpin {
 
-/// \p Side holds the product, and \p Text is that of the site's file.
-SiteReport describeSite(const Site &S, Plan::FindingType Finding, unsigned Side,
-                        llvm::StringRef Text);
+/// Advisory ones do not fail the run.
+void describeCandidates(const Candidates &Found, bool AreAdvisory,
+                        Report &Into);
 
-SiteReport describeTarget(const Project &P, const Target &T);
+/// For `explain`, each site gets the instructions that it became.
+llvm::Error describeAnalysis(const Analysis &Work, const Rule &Active, Aim Goal,
+                             const RealLaunches &Launches, Report &Into);
 
-/// \p Kept and \p Off are the trials of the final edits, with fusion on and
-/// off. For `check`, \p Off is that of the original.
-llvm::Error reportFindings(Invocation &Run, Project &P,
-                           const SearchResult &Found, const Trial &Kept,
-                           const Trial &Off);
+void describeComparisons(llvm::ArrayRef<ComparedBuild> Builds,
+                         const RealLaunches &Launches, Report &Into);
 
 } // namespace fpin
 

@@ -1,7 +1,7 @@
 // The report as JSON. docs/json.md describes each field.
 #include "support/Files.h"
-#include "tools/report/Json.h"
-#include "tools/report/Report.h"
+#include "tools/report/Document.h"
+#include "tools/report/Printers.h"
 
 using namespace llvm;
 
@@ -63,18 +63,35 @@ Value encode(const GpuResult &G) {
   return Fields;
 }
 
+Value encode(const Mismatch::Side &Side) {
+  const Position &Where = Side.Source.Where;
+  return Object{{"term", jsonText(Side.Term)},
+                {"file", pathOf(Where.File)},
+                {"line", Where ? Value(Where.Line) : nullptr},
+                {"text", jsonText(Side.Source.Text)}};
+}
+
+Value encode(const Mismatch &M) {
+  return Object{
+      {"kind", nameOf(M.Kind)}, {"old", encode(M.Old)}, {"new", encode(M.New)}};
+}
+
 Value encode(const std::optional<Comparison> &C) {
   if (!C)
     return nullptr;
+  Reason Why = C->holds() ? Reason() : C->Why;
   bool Located = !C->holds() && C->Where;
-  return Object{{"verdict", nameOf(C->Kind)},
-                {"reason", jsonText(C->holds() ? "" : C->Why.Message)},
-                {"file", pathOf(Located ? C->Where.File : "")},
-                {"line", Located ? Value(C->Where.Line) : nullptr},
-                {"expression", C->Expression && !C->holds()
-                                   ? encode(*C->Expression)
-                                   : nullptr},
-                {"gpu", C->Gpu ? encode(*C->Gpu) : nullptr}};
+  return Object{
+      {"verdict", nameOf(C->Kind)},
+      {"reason", jsonText(Why.Message)},
+      {"reason_code", jsonText(codeOf(Why.Kind))},
+      {"advice", jsonText(Why.advice())},
+      {"mismatch", C->Parting && !C->holds() ? encode(*C->Parting) : nullptr},
+      {"file", pathOf(Located ? C->Where.File : "")},
+      {"line", Located ? Value(C->Where.Line) : nullptr},
+      {"expression",
+       C->Expression && !C->holds() ? encode(*C->Expression) : nullptr},
+      {"gpu", C->Gpu ? encode(*C->Gpu) : nullptr}};
 }
 
 Value encode(const Cost &C) {
@@ -83,7 +100,7 @@ Value encode(const Cost &C) {
                 {"instructions", C.Instructions}};
 }
 
-Value encodeBuild(const BuildReport &B) {
+Value encodeBuild(const BuildInfo &B) {
   return Object{{"file", pathOf(B.File)},
                 {"arch", B.Architecture},
                 {"compiler", jsonText(B.Compiler)},
@@ -91,8 +108,8 @@ Value encodeBuild(const BuildReport &B) {
                 {"flags", arrayOf(B.Flags, jsonText)},
                 {"fuses", B.WhyNoFusion.empty()},
                 {"why_no_fusion", jsonText(B.WhyNoFusion)},
-                {"companion", B.Companion},
-                {"language", B.isTriton() ? "triton" : "cuda"},
+                {"companion", B.IsCompanion},
+                {"language", factsOf(B.Kind).Name},
                 {"kernel", jsonText(B.Kernel)},
                 {"signature", jsonText(B.Signature)},
                 {"signature_origin", jsonText(B.SignatureOrigin)}};
@@ -121,8 +138,10 @@ Value encodeSite(const SiteReport &S) {
                 {"replacement", jsonText(S.Replacement)},
                 {"suggestion", jsonText(S.Suggestion)},
                 {"advisory", S.IsAdvisory},
-                {"reason", jsonText(S.Reason)},
-                {"advice", jsonText(S.Advice)},
+                {"reason", jsonText(S.Why.Message)},
+                {"reason_code", jsonText(codeOf(S.Why.Kind))},
+                {"advice", jsonText(S.Why.advice())},
+                {"refused_rewrite", encode(S.Refused)},
                 {"kernels", S.Kernels}};
   if (!S.Uses.empty())
     Fields["uses"] = arrayOf(S.Uses, encodeUse);
@@ -138,8 +157,8 @@ Value encodeKernel(const KernelReport &K, const RuleReport &Rule) {
       {"sites", K.Sites},
       {"sites_left", K.SitesLeft},
       {"kept", encode(K.Kept)},
-      {"fusion_off", Rule.isFma() ? encode(K.FusionOff) : nullptr},
-      {"other_build", Rule.OthersName.empty() ? nullptr : encode(K.FusionOff)},
+      {"fusion_off", Rule.AsksAboutFusion ? encode(K.OtherBuild) : nullptr},
+      {"other_build", Rule.OthersName.empty() ? nullptr : encode(K.OtherBuild)},
       {"pinned", K.isPinned()},
       {"nondeterministic", K.isNondeterministic()},
       {"launched", K.Launched},
@@ -163,43 +182,44 @@ void printJson(const Report &R, raw_ostream &Out) {
                                     [&](const KernelReport &K) {
                                       return encodeKernel(K, R.Rule);
                                     })},
-                {"errors", arrayOf(R.Errors, encodeProblem)},
-                {"warnings", arrayOf(R.Warnings, encodeProblem)},
-                {"not_covered", arrayOf(R.NotCovered, encodeProblem)}};
-  if (R.Command == Options::Verify) {
+                {"errors", arrayOf(R.Trouble.Errors, encodeProblem)},
+                {"warnings", arrayOf(R.Trouble.Warnings, encodeProblem)},
+                {"not_covered", arrayOf(R.Trouble.NotCovered, encodeProblem)}};
+  if (R.Command == CommandKind::Verify) {
     Fields["verdict"] =
-        jsonText(R.Errors.empty() ? nameOf(R.overallVerdict()) : "");
+        jsonText(R.Trouble.Errors.empty() ? nameOf(R.overallVerdict()) : "");
   } else {
     Fields["sites"] = arrayOf(R.Sites, encodeSite);
-    Fields["ignored"] = R.Ignored;
-    Fields["baselined"] = R.Baselined;
+    Fields["ignored"] = R.Skipped.Ignored;
+    Fields["baselined"] = R.Skipped.Baselined;
     Fields["baseline"] = pathOf(R.BaselinePath);
     Fields["rule"] = R.Rule.Name;
     Fields["changes_bits"] = R.Rule.ChangesBits;
     // `explain` judges edits that it neither writes nor prints.
-    bool IsOfUnseenEdits = R.Command == Options::Explain &&
+    bool IsOfUnseenEdits = R.Command == CommandKind::Explain &&
                            any_of(R.Sites, [](const SiteReport &S) {
                              return !S.Replacement.empty();
                            });
     std::optional<bool> Agrees =
         IsOfUnseenEdits && R.agrees() == true ? std::nullopt : R.agrees();
     Fields["builds_agree"] = Agrees;
-    Fields["safe_to_turn_fusion_off"] = R.Rule.isFma() ? Agrees : std::nullopt;
+    Fields["safe_to_turn_fusion_off"] =
+        R.Rule.AsksAboutFusion ? Agrees : std::nullopt;
     Fields["blocking_kernels"] =
         arrayOf(R.blockers(),
                 [&](const KernelReport *K) { return K - R.Kernels.data(); });
   }
-  if (R.Command == Options::Fix) {
+  if (R.Command == CommandKind::Fix) {
     Fields["changed_files"] = arrayOf(
         R.Changes, [](const FileChange &Each) { return pathOf(Each.Path); });
     Fields["patch"] = jsonText(R.Patch);
     Fields["written"] = R.Written;
   }
-  if (R.Command == Options::Fix || R.Command == Options::Verify)
-    Fields["gpu"] =
-        Object{{"device", jsonText(R.GpuName)},
-               {"why_not_run", jsonText(R.GpuName.empty() ? R.WhyNoGpu : "")},
-               {"bundle", jsonText(R.BundlePath)}};
+  if (R.Command == CommandKind::Fix || R.Command == CommandKind::Verify)
+    Fields["gpu"] = Object{
+        {"device", jsonText(R.Gpu.Name)},
+        {"why_not_run", jsonText(R.Gpu.Name.empty() ? R.Gpu.WhyNone : "")},
+        {"bundle", jsonText(R.Gpu.BundlePath)}};
   printDocument(R.Command, std::move(Fields), Out);
 }
 

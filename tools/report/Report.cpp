@@ -20,6 +20,13 @@ StringRef describe(Fragility Kind) {
       "rounded"}[static_cast<size_t>(Kind)];
 }
 
+RuleReport RuleReport::of(const Rule &Active) {
+  const Contract &Terms = Active.Terms;
+  return {Active.Info.Name, Terms.Agreement,         Terms.KeptName,
+          Terms.OthersName, Active.Info.ChangesBits, Terms.asksAboutFusion(),
+          Active.Info.Words};
+}
+
 std::string KernelReport::costWarning() const {
   if (!After)
     return "";
@@ -54,8 +61,8 @@ std::optional<bool> Report::agrees() const {
          return applies(K) && K.Kept && !K.Kept->holds();
        })))
     return false;
-  if (!Errors.empty() ||
-      none_of(Builds, [](const BuildReport &B) { return B.WhyInert.empty(); }))
+  if (!Trouble.Errors.empty() ||
+      none_of(Builds, [](const BuildInfo &B) { return B.WhyInert.empty(); }))
     return std::nullopt;
   return true;
 }
@@ -63,18 +70,18 @@ std::optional<bool> Report::agrees() const {
 Verdict Report::overallVerdict() const {
   Verdict Worst = Verdict::Identical;
   for (const KernelReport &K : Kernels)
-    for (const std::optional<Comparison> *Each : {&K.Kept, &K.FusionOff})
+    for (const std::optional<Comparison> *Each : {&K.Kept, &K.OtherBuild})
       if (*Each)
         Worst = std::max(Worst, (*Each)->Kind);
   return Worst;
 }
 
 ExitStatus Report::exitStatus() const {
-  if (!Errors.empty())
+  if (!Trouble.Errors.empty())
     return ExitError;
-  if (Command == Options::Launches)
+  if (Command == CommandKind::Launches)
     return ExitClean;
-  if (Command == Options::Verify) {
+  if (Command == CommandKind::Verify) {
     Verdict Worst = overallVerdict();
     return Worst == Verdict::Differs    ? ExitFindings
            : Worst == Verdict::Unproven ? ExitUnproven
@@ -97,20 +104,31 @@ void Report::absorb(Report Other) {
     S.Suggestion.clear();
     Sites.push_back(std::move(S));
   }
-  append_range(Errors, Other.Errors);
-  append_range(Warnings, Other.Warnings);
-  append_range(NotCovered, Other.NotCovered);
-  Ignored += Other.Ignored;
-  Baselined += Other.Baselined;
-  Checked.merge(Other.Checked);
-  RulesRun.merge(Other.RulesRun);
+  Trouble.merge(std::move(Other.Trouble));
+  Skipped += Other.Skipped;
+  Checked.Files.merge(Other.Checked.Files);
+  Checked.Rules.merge(Other.Checked.Rules);
 }
 
-void Report::sortProblems() {
-  for (std::vector<FileProblem> *List : {&Errors, &Warnings, &NotCovered}) {
-    sort(*List);
-    List->erase(unique(*List), List->end());
-  }
+BaselineEntry baselineEntryOf(const SiteReport &S) {
+  return BaselineEntry::ofSite(S.Where.File, S.Rule, S.Expression,
+                               S.SourceLine);
+}
+
+BaselineEntry baselineEntryOf(const KernelReport &K, const Report &In) {
+  return BaselineEntry::ofKernel(In.Builds[K.Build].File, In.Rule.Name,
+                                 K.SourceName);
+}
+
+std::multiset<BaselineEntry> Report::baselineEntries() const {
+  std::multiset<BaselineEntry> All;
+  for (const SiteReport &S : Sites)
+    All.insert(baselineEntryOf(S));
+  for (const KernelReport *K : blockers())
+    if (BaselineEntry Entry = baselineEntryOf(*K, *this);
+        !K->Sites && !All.contains(Entry))
+      All.insert(Entry);
+  return All;
 }
 
 } // namespace fpin

@@ -1,10 +1,11 @@
 // The report as SARIF 2.1.0.
+#include "rewriters/rules/BuiltInRules.h"
 #include "support/Diff.h"
 #include "support/Inputs.h"
-#include "tools/cli/Rules.h"
 #include "tools/project/Baseline.h"
 #include "tools/project/Tree.h"
-#include "tools/report/Json.h"
+#include "tools/report/Document.h"
+#include "tools/report/Printers.h"
 #include "tools/report/TextDetails.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Base64.h"
@@ -56,9 +57,9 @@ public:
     for (const KernelReport &K : R.Kernels)
       addKernel(K);
     Array Notifications;
-    for (auto [Level, Problems] : {std::pair{"error", &R.Errors},
-                                   {"warning", &R.Warnings},
-                                   {"warning", &R.NotCovered}})
+    for (auto [Level, Problems] : {std::pair{"error", &R.Trouble.Errors},
+                                   {"warning", &R.Trouble.Warnings},
+                                   {"warning", &R.Trouble.NotCovered}})
       for (const FileProblem &P : *Problems) {
         Object Each{{"level", Level}, {"message", sarifMessage(P.Message)}};
         if (!P.File.empty())
@@ -76,7 +77,7 @@ public:
         {"columnKind", "unicodeCodePoints"},
         {"invocations",
          Array{
-             Object{{"executionSuccessful", R.Errors.empty()},
+             Object{{"executionSuccessful", R.Trouble.Errors.empty()},
                     {"exitCode", static_cast<int>(R.exitStatus())},
                     {"toolExecutionNotifications", std::move(Notifications)}}}},
         {"results", std::move(Results)}};
@@ -137,8 +138,8 @@ private:
     if (IsNew) {
       std::string Summary = Rule == "verify" ? "two versions give the same bits"
                                              : "a rule of this project's";
-      for (const fpin::Rule &Each : builtInRules())
-        Summary = Each.Name == Rule ? Each.Summary : Summary;
+      if (std::unique_ptr<fpin::Rule> Own = builtInRule(Rule))
+        Summary = Own->Info.Summary;
       Rules.push_back(Object{{"id", asUtf8(Rule)},
                              {"shortDescription", sarifMessage(Summary)}});
     }
@@ -155,12 +156,12 @@ private:
     Object &Result =
         addResult(S.Rule, IsDone || S.IsAdvisory ? "note" : "warning",
                   findingOf(S) + (IsDone ? "; it was rewritten" : "") +
-                      (S.Reason.empty() ? ""
-                                        : ". Left implicit: " + S.Reason +
-                                              ". What to do: " + S.Advice),
+                      (!S.Why ? ""
+                              : ". Left implicit: " + S.Why.Message +
+                                    ". What to do: " + S.Why.advice().str()),
                   locationsOf(S.Where.File, regionOf(S.Range)));
     std::string Key = digest({S.Rule, relativePath(S.Where.File, Root),
-                              BaselineEntry::of(S).Expression});
+                              baselineEntryOf(S).Expression});
     Result["partialFingerprints"] =
         Object{{"expression/v1", Key + ":" + utostr(++Occurrences[Key])}};
     Array Changes;
@@ -179,10 +180,10 @@ private:
 
   /// Those that no site speaks for.
   void addKernel(const KernelReport &K) {
-    bool IsVerify = R.Command == Options::Verify;
+    bool IsVerify = R.Command == CommandKind::Verify;
     if (!IsVerify && (K.SitesLeft || !R.countsAgainst(K)))
       return;
-    for (const std::optional<Comparison> *Each : {&K.Kept, &K.FusionOff})
+    for (const std::optional<Comparison> *Each : {&K.Kept, &K.OtherBuild})
       if (const std::optional<Comparison> &C = *Each; C && !C->holds())
         addResult(IsVerify ? "verify" : R.Rule.Name,
                   C->Kind == Verdict::Differs ? "error" : "warning",

@@ -57,6 +57,18 @@ std::string findingOf(const SiteReport &S) {
              : Product + " is free to fuse into a sum, but does not";
 }
 
+void printMismatch(const Mismatch &Parting, unsigned Indent, raw_ostream &Out) {
+  for (auto [Name, Side] :
+       {std::pair{"old", &Parting.Old}, {"new", &Parting.New}}) {
+    Out.indent(Indent) << Name << ": "
+                       << (Side->Term.empty() ? "nothing" : Side->Term) << "\n";
+    if (const Quotation &Source = Side->Source; Source.Where)
+      Out.indent(Indent + 5)
+          << Position{Source.Where.File, Source.Where.Line}.str() << ": "
+          << brief(Source.Text) << "\n";
+  }
+}
+
 void printDetails(const Comparison &C, StringRef Prefix, bool QuotesSource,
                   raw_ostream &Out) {
   if (!C.holds()) {
@@ -69,11 +81,15 @@ void printDetails(const Comparison &C, StringRef Prefix, bool QuotesSource,
                 : std::nullopt)
       Out << "    " << format_decimal(C.Where.Line, 5) << " | "
           << lineOf(*Text, C.Where.Line) << "\n";
+    if (C.Parting && QuotesSource)
+      printMismatch(*C.Parting, /*Indent=*/6, Out);
     if (C.Expression)
       Out << "    " << C.Expression->Where.str()
           << ": the first expression that "
           << (C.Kind == Verdict::Differs ? "rounds" : "may round")
           << " differently: " << brief(C.Expression->Text, 200) << "\n";
+    if (QuotesSource && C.Kind == Verdict::Unproven)
+      Out << "    what to do: " << C.Why.advice() << "\n";
   }
   if (C.Gpu)
     printRun(*C.Gpu, Prefix, Out);

@@ -12,6 +12,10 @@ std::string brief(llvm::StringRef Code, size_t Limit = 100);
 /// What the compiler does there, or what the rule says.
 std::string findingOf(const SiteReport &S);
 
+/// Both sides of the place where a proof failed.
+void printMismatch(const Mismatch &Parting, unsigned Indent,
+                   llvm::raw_ostream &Out);
+
 /// \p Prefix says which build it is about.
 void printDetails(const Comparison &C, llvm::StringRef Prefix,
                   bool QuotesSource, llvm::raw_ostream &Out);

@@ -1,10 +1,11 @@
 // The report as a compiler would print it.
 #include "support/Files.h"
-#include "tools/report/Report.h"
+#include "tools/report/Printers.h"
 #include "tools/report/TextDetails.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
@@ -21,7 +22,7 @@ std::string listed(const Names &All, size_t MaxShown = 6) {
   return Text;
 }
 
-void printList(ArrayRef<FileProblem> Problems, StringRef Kind,
+void printList(const std::set<FileProblem> &Problems, StringRef Kind,
                raw_ostream &Out) {
   for (const FileProblem &P : Problems)
     Out << (P.File.empty() ? "fpin" : displayPath(P.File)) << ": " << Kind
@@ -35,7 +36,7 @@ public:
   void print() {
     for (const SiteReport &S : R.Sites)
       printSite(S);
-    if (R.Command == Options::Explain)
+    if (R.Command == CommandKind::Explain)
       return printProblems();
     if (R.IsHook)
       return printForHook();
@@ -51,7 +52,7 @@ public:
         R.Sites[0].Finding == Plan::Candidate)
       Out << "Found " << counted(R.Sites.size(), "candidate")
           << "; without --quick, the compiler says which fuse.\n";
-    if (R.Builds.empty() && R.IsSweep && R.Errors.empty())
+    if (R.Builds.empty() && R.IsSweep && R.Trouble.Errors.empty())
       Out << "Verdict: identical (the change reaches no kernel).\n";
     if (R.Builds.empty())
       return;
@@ -61,15 +62,14 @@ public:
     if (!R.RecordingPath.empty())
       Out << "Recorded the specialisations in " << displayPath(R.RecordingPath)
           << "; later runs read them there.\n";
-    if (size_t Count = count_if(R.Builds, [](const BuildReport &B) {
-          return B.SignatureOrigin == "inferred";
-        }))
+    if (size_t Count =
+            count_if(R.Builds, [](const BuildInfo &B) { return B.IsInferred; }))
       Out << "Inferred " << counted(Count, "signature")
           << ", which your program may not use; --run records the real ones.\n";
     printUnlaunched();
-    if (R.Command != Options::Check)
+    if (R.Command != CommandKind::Check)
       printGpu();
-    if (R.Command == Options::Verify)
+    if (R.Command == CommandKind::Verify)
       Out << "Verdict: " << nameOf(R.overallVerdict()) << " ("
           << counted(R.Kernels.size(), "kernel") << ").\n";
     else
@@ -80,9 +80,8 @@ private:
   void printSite(const SiteReport &S) {
     bool Pinned = !S.Replacement.empty();
     Out << S.Where.str()
-        << (!Pinned          ? (S.IsAdvisory ? ": note: " : ": warning: ")
-            : R.Rule.isFma() ? ": note: pinned: "
-                             : ": note: rewritten: ")
+        << (!Pinned ? (S.IsAdvisory ? ": note: " : ": warning: ")
+                    : ": note: " + R.Rule.Words.Participle + ": ")
         << findingOf(S) << " [" << S.Rule << "]\n";
     Out << format_decimal(S.Where.Line, 5) << " | " << S.SourceLine
         << "\n      | ";
@@ -101,23 +100,25 @@ private:
       for (const std::string &Line : Use.Sass)
         Out << "    SASS  " << brief(Line) << "\n";
     }
-    if (S.Fragile != Fragility::None && R.Rule.isFma())
+    if (S.Fragile != Fragility::None && R.Rule.AsksAboutFusion)
       Out << "      = fragile: " << describe(S.Fragile)
           << "; `fpin fix --rule as-written --at "
           << Position{S.Where.File, S.Where.Line}.str()
           << "` forbids the fusion\n";
-    if (!S.Reason.empty())
-      Out << "      = left implicit: " << S.Reason
-          << (R.Rule.isFma() ? "\n      = to pin it: "
-                             : "\n      = what to do: ")
-          << S.Advice << "\n";
+    if (!S.Why)
+      return;
+    Out << "      = left implicit: " << S.Why.Message << "\n";
+    if (S.Refused && S.Refused->Parting && S.Refused->Moved.empty())
+      printMismatch(*S.Refused->Parting, /*Indent=*/8, Out);
+    Out << "      = " << R.Rule.Words.AdviceLabel << ": " << S.Why.advice()
+        << "\n";
   }
 
   /// A hook that has nothing to say is silent.
   void printForHook() {
     printProblems();
     Names Inert;
-    for (const BuildReport &B : R.Builds)
+    for (const BuildInfo &B : R.Builds)
       if (!B.WhyNoFusion.empty())
         Inert.insert(B.WhyNoFusion);
     if (!Inert.empty())
@@ -132,22 +133,18 @@ private:
       Out << "Found " << counted(Count, "site")
           << ". For each, write the rounding that you mean; or keep today's "
              "with `fpin fix"
-          << (is_contained(
-                  map_range(R.Builds,
-                            std::mem_fn(&BuildReport::SignatureOrigin)),
-                  "inferred")
-                  ? " --infer"
-                  : "")
+          << (any_of(R.Builds, std::mem_fn(&BuildInfo::IsInferred)) ? " --infer"
+                                                                    : "")
           << "`; or accept it with a comment `fpin: ignore[" << R.Sites[0].Rule
           << "]`.\n";
   }
 
   void printPassedOver() {
-    if (R.Ignored)
-      Out << "Passed over " << counted(R.Ignored, "site")
+    if (R.Skipped.Ignored)
+      Out << "Passed over " << counted(R.Skipped.Ignored, "site")
           << " with an ignore comment.\n";
-    if (R.Baselined)
-      Out << "Passed over " << counted(R.Baselined, "site") << " in "
+    if (R.Skipped.Baselined)
+      Out << "Passed over " << counted(R.Skipped.Baselined, "site") << " in "
           << displayPath(R.BaselinePath) << ".\n";
     if (R.BaselineSize)
       Out << "Wrote " << displayPath(R.BaselinePath) << ", with "
@@ -155,16 +152,16 @@ private:
           << " that later checks pass over.\n";
   }
 
-  void printBuild(const BuildReport &B, ArrayRef<const KernelReport *> Own) {
-    // The specialisations of a file's Triton kernels share a heading.
-    std::string Heading = displayPath(B.File) + " [" + B.Architecture +
-                          (B.isTriton() ? ", Triton " : ", nvcc ") +
-                          B.CompilerVersion + "]";
-    if (B.Companion)
-      Heading += B.isTriton()
-                     ? ", checked because it calls an edited function"
-                     : ", checked because it includes an edited header";
-    bool IsNew = !B.isTriton() || LastHeading != Heading + B.WhyNoFusion;
+  void printBuild(const BuildInfo &B, ArrayRef<const KernelReport *> Own) {
+    // The specialisations of a file's kernels share a heading.
+    const LanguageFacts &Facts = factsOf(B.Kind);
+    std::string Heading =
+        formatv("{0} [{1}, {2} {3}]", displayPath(B.File), B.Architecture,
+                Facts.Compiler, B.CompilerVersion);
+    if (B.IsCompanion)
+      Heading += ", checked because " + Facts.WhyCompanion.str();
+    bool IsNew =
+        !B.isSpecialisation() || LastHeading != Heading + B.WhyNoFusion;
     LastHeading = Heading + B.WhyNoFusion;
     if (IsNew) {
       printQuiet();
@@ -175,15 +172,15 @@ private:
     else if (IsNew && !B.WhyInert.empty())
       Out << "  warning: this build does not fuse (" << B.WhyNoFusion
           << "), so it shows no sites"
-          << (B.WhyNoFusion == "-G"
+          << (B.IsDebug
                   ? "; check a build without -G\n"
                   : "; --reference fused pins what it gave with fusion on\n");
 
     for (const KernelReport &K : make_pointee_range(Own)) {
       bool Untouched = !K.Sites && (!K.Kept || K.Kept->holds()) &&
-                       (!K.FusionOff || K.FusionOff->holds());
-      if (R.Command == Options::Verify ? R.IsSweep && K.isIdentical()
-                                       : Untouched)
+                       (!K.OtherBuild || K.OtherBuild->holds());
+      if (R.Command == CommandKind::Verify ? R.IsSweep && K.isIdentical()
+                                           : Untouched)
         Quiet.push_back(&B);
       else
         printKernel(K);
@@ -192,32 +189,30 @@ private:
 
   void printQuiet() {
     if (!Quiet.empty() && (R.IsSweep || Quiet[0]->WhyInert.empty()))
-      Out << "  "
-          << counted(Quiet.size(),
-                     Quiet[0]->isTriton() ? "specialisation" : "kernel")
-          << (R.IsSweep             ? " identical\n"
-              : Quiet[0]->Companion ? " kept\n"
-                                    : " with nothing to pin\n");
+      Out << "  " << counted(Quiet.size(), factsOf(Quiet[0]->Kind).BuiltThing)
+          << (R.IsSweep               ? " identical\n"
+              : Quiet[0]->IsCompanion ? " kept\n"
+                                      : " with nothing to pin\n");
     Quiet.clear();
   }
 
   StringRef statusOf(const KernelReport &K) const {
-    if (R.Command == Options::Check && R.Rule.OthersName.empty())
+    if (R.Command == CommandKind::Check && R.Rule.OthersName.empty())
       return "found";
-    if (R.Command == Options::Check)
+    if (R.Command == CommandKind::Check)
       return K.isSafe() ? "safe" : "at risk";
     if (K.Kept && !K.Kept->holds())
       return !R.applies(K)        ? "will move"
              : R.Rule.ChangesBits ? "changed"
                                   : "unproven";
-    return !K.isPinned()    ? (R.Rule.ChangesBits ? "partly" : "kept")
-           : R.Rule.isFma() ? "pinned"
-                            : "done";
+    if (K.isPinned())
+      return R.Rule.Words.Finished;
+    return R.Rule.ChangesBits ? "partly" : "kept";
   }
 
   void printKernel(const KernelReport &K) {
     std::vector<std::string> Facts;
-    if (R.Command == Options::Verify) {
+    if (R.Command == CommandKind::Verify) {
       Out << "  "
           << left_justify(nameOf(K.Kept ? K.Kept->Kind : Verdict::Unproven),
                           11);
@@ -229,31 +224,32 @@ private:
       if (K.Kept)
         Facts.push_back(R.Rule.KeptName + ": " + nameOf(K.Kept->Kind).str());
     }
-    bool HasOther = K.FusionOff && !R.Rule.OthersName.empty();
+    bool HasOther = K.OtherBuild && !R.Rule.OthersName.empty();
     if (HasOther)
       Facts.push_back(R.Rule.OthersName + ": " +
-                      nameOf(K.FusionOff->Kind).str());
-    if (K.HasFloatAtomics && R.Command != Options::Check)
+                      nameOf(K.OtherBuild->Kind).str());
+    if (K.HasFloatAtomics && R.Command != CommandKind::Check)
       Facts.emplace_back("nondeterministic: floating-point atomics");
-    const BuildReport &B = R.Builds[K.Build];
+    const BuildInfo &B = R.Builds[K.Build];
     Out << brief(K.Name)
-        << (B.isTriton() ? " <" + B.SignatureOrigin + ": " + B.Signature + ">"
-                         : "")
+        << (B.isSpecialisation()
+                ? " <" + B.SignatureOrigin + ": " + B.Signature + ">"
+                : "")
         << (Facts.empty() ? "" : " (" + join(Facts, "; ") + ")") << "\n";
-    bool QuotesSource = R.Command == Options::Verify;
+    bool QuotesSource = R.Command == CommandKind::Verify;
     if (K.Kept)
       printDetails(*K.Kept, "", QuotesSource, Out);
     // The sites that are left already say why.
-    if (HasOther && (!K.SitesLeft || K.FusionOff->Kind == Verdict::Differs))
-      printDetails(*K.FusionOff, "with " + R.Rule.OthersName + ": ",
+    if (HasOther && (!K.SitesLeft || K.OtherBuild->Kind == Verdict::Differs))
+      printDetails(*K.OtherBuild, "with " + R.Rule.OthersName + ": ",
                    QuotesSource, Out);
     if (std::string Warning = K.costWarning(); !Warning.empty())
       Out << "    warning: it now takes " << Warning << "\n";
   }
 
   void printProblems() {
-    printList(R.NotCovered, "not covered", Out);
-    printList(R.Warnings, "warning", Out);
+    printList(R.Trouble.NotCovered, "not covered", Out);
+    printList(R.Trouble.Warnings, "warning", Out);
   }
 
   void printUnlaunched() {
@@ -271,44 +267,40 @@ private:
   }
 
   void printGpu() {
-    if (!R.GpuName.empty())
-      Out << "GPU: ran on " << R.GpuName << ".\n";
+    if (!R.Gpu.Name.empty())
+      Out << "GPU: ran on " << R.Gpu.Name << ".\n";
     else
-      Out << "GPU: nothing was run (" << R.WhyNoGpu << ")"
-          << (R.BundlePath.empty()
+      Out << "GPU: nothing was run (" << R.Gpu.WhyNone << ")"
+          << (R.Gpu.BundlePath.empty()
                   ? "; --bundle FILE writes a run for another machine.\n"
                   : ".\n");
-    if (!R.BundlePath.empty())
-      Out << "Wrote " << R.BundlePath << "; `fpin-runner " << R.BundlePath
-          << "` runs it on a GPU.\n";
+    if (!R.Gpu.BundlePath.empty())
+      Out << "Wrote " << R.Gpu.BundlePath << "; `fpin-runner "
+          << R.Gpu.BundlePath << "` runs it on a GPU.\n";
   }
 
   void printConclusion() {
+    const Wording &Words = R.Rule.Words;
     size_t Pinned = count_if(
         R.Sites, [](const SiteReport &S) { return !S.Replacement.empty(); });
-    if (R.Command == Options::Check)
+    if (R.Command == CommandKind::Check)
       Out << "Found " << counted(R.Sites.size(), "site")
-          << (R.Sites.empty() ? ".\n"
-              : R.Rule.isFma()
-                  ? "; `fpin fix` makes them explicit.\n"
-                  : "; `fpin fix` with the same rule rewrites them.\n");
+          << (R.Sites.empty() ? "" : "; " + Words.WhatFixDoes) << ".\n";
     else
-      Out << (R.Written || !Pinned ? (R.Rule.isFma() ? "Pinned " : "Rewrote ")
-              : R.Rule.isFma()     ? "The patch pins "
-                                   : "The patch rewrites ")
-          << Pinned << " of " << counted(R.Sites.size(), "site") << "; "
+      Out << (R.Written || !Pinned ? Words.Past : "The patch " + Words.Present)
+          << " " << Pinned << " of " << counted(R.Sites.size(), "site") << "; "
           << (R.Written ? "wrote " + counted(R.Changes.size(), "file")
                         : "nothing was written")
           << ".\n";
 
-    if (R.Rule.isFma())
+    if (R.Rule.AsksAboutFusion)
       printSafety(Pinned);
-    else if (R.Command != Options::Check || !R.Rule.OthersName.empty())
+    else if (R.Command != CommandKind::Check || !R.Rule.OthersName.empty())
       printAgreement();
   }
 
   void printAgreement() {
-    if (R.Rule.ChangesBits && R.Command != Options::Check)
+    if (R.Rule.ChangesBits && R.Command != CommandKind::Check)
       Out << "These edits change bits.\n";
     std::optional<bool> Agrees = R.agrees();
     Names Kernels;
@@ -323,35 +315,31 @@ private:
 
   void printSafety(size_t Pinned) {
     Names Switches;
-    for (const BuildReport &B : R.Builds)
-      Switches.insert(B.isTriton() ? "enable_fp_fusion=False" : "--fmad=false");
+    for (const BuildInfo &B : R.Builds)
+      Switches.insert(factsOf(B.Kind).FusionOffSwitch.str());
     Out << "Safe to turn fusion off (" << listed(Switches) << ")? ";
     std::optional<bool> Safe = R.agrees();
     if (!Safe) {
       Out << "Unknown: "
-          << (R.Errors.empty()
+          << (R.Trouble.Errors.empty()
                   ? "no build fuses, so there is nothing to compare with.\n"
                   : "not every file could be checked.\n");
     } else if (*Safe) {
       Out << (Pinned && !R.Written ? "Yes, with the patch" : "Yes")
           << ", for the builds above.\n";
     } else {
-      Names Kernels, Files;
-      bool HasTriton = false;
+      Names Kernels;
+      std::map<Language, Names> Files;
       for (const KernelReport *K : R.blockers()) {
+        const BuildInfo &B = R.Builds[K->Build];
         Kernels.insert(K->SourceName);
-        if (R.Builds[K->Build].isTriton())
-          HasTriton = true;
-        else
-          Files.insert(displayPath(R.Builds[K->Build].File));
+        Files[B.Kind].insert(displayPath(B.File));
       }
       Out << "No. Blocked by " << listed(Kernels) << ".\n";
-      if (HasTriton)
-        Out << "Launch those Triton kernels with enable_fp_fusion=True.\n";
-      if (!Files.empty())
-        Out << "Keep --fmad=true for " << listed(Files)
-            << ", or move those kernels into a file of their own and keep it "
-               "there.\n";
+      for (const auto &[Kind, Own] : reverse(Files))
+        Out << formatv(/*Validate=*/false, factsOf(Kind).KeepFusion.data(),
+                       listed(Own))
+            << "\n";
     }
   }
 
@@ -359,7 +347,7 @@ private:
   raw_ostream &Out;
   std::string LastHeading;
   /// The build of each kernel under this heading that got no line.
-  std::vector<const BuildReport *> Quiet;
+  std::vector<const BuildInfo *> Quiet;
 };
 
 } // namespace
@@ -367,7 +355,7 @@ private:
 void printText(const Report &R, raw_ostream &Out) { Printer(R, Out).print(); }
 
 void printErrors(const Report &R, raw_ostream &Out) {
-  printList(R.Errors, "error", Out);
+  printList(R.Trouble.Errors, "error", Out);
 }
 
 } // namespace fpin

@@ -1,4 +1,5 @@
 #include "tools/languages/cuda/Builds.h"
+#include "support/Process.h"
 #include "support/Serial.h"
 #include "tools/project/Tree.h"
 #include "verify/compile/Toolchain.h"
@@ -17,14 +18,17 @@ static auto findCompiler(const std::vector<std::string> &Arguments) {
   });
 }
 
-Expected<BuildPlanner> BuildPlanner::create(Invocation &Run) {
-  BuildPlanner Planner(Run);
-  if (Run.Opts.BuildDirectory.empty())
+Expected<BuildPlanner> BuildPlanner::create(const CudaOptions &Opts,
+                                            BuildOptions Limits,
+                                            ArchitectureChoice &Targets,
+                                            ProblemLog &Log) {
+  BuildPlanner Planner(Opts, Limits, Targets, Log);
+  if (Opts.BuildDirectory.empty())
     return Planner;
   std::vector<CompileCommand> Commands;
   if (Error Failure =
-          readCompileCommands(Run.Opts.BuildDirectory).moveInto(Commands)) {
-    if (!Run.Opts.Hook)
+          readCompileCommands(Opts.BuildDirectory).moveInto(Commands)) {
+    if (!Limits.MayLackCompiler)
       return Failure;
     Planner.WhyNoDatabase = toString(std::move(Failure));
     return Planner;
@@ -62,7 +66,7 @@ BuildPlanner::buildsOf(const std::string &Source, bool Quietly) {
     return Builds;
   }
   if (!Database->contains(Source) && !Quietly)
-    Run->notCovered(Source, "the build database has no command for it");
+    Log->notCovered(Source, "the build database has no command for it");
   for (const CompileCommand &Each :
        make_second_range(make_range(Database->equal_range(Source)))) {
     auto Compiler = findCompiler(Each.Arguments);
@@ -116,12 +120,12 @@ std::string BuildPlanner::whyNoToolkit() const {
 Error BuildPlanner::addBuilds(BuildSpec Base,
                               std::vector<std::string> Arguments,
                               std::vector<BuildSpec> &Into, bool Quietly) {
-  const Options &Opts = Run->Opts;
-  append_range(Arguments, Opts.CompilerFlags);
+
+  append_range(Arguments, CompilerFlags);
   FPIN_TRY(Parsed, NvccFlags::parse(Arguments, Base.Directory));
   Base.Flags = Parsed.Flags;
-  Base.TimeLimit = Opts.TimeLimit;
-  std::vector<Architecture> Targets = Opts.Architectures;
+  Base.TimeLimit = Limits.TimeLimit;
+  std::vector<Architecture> Targets = Chosen->given();
   if (Targets.empty()) {
     FPIN_TRY(Expanded, expand(Base.Nvcc, Parsed.ArchitectureSet));
     Targets = Parsed.Architectures;
@@ -130,7 +134,7 @@ Error BuildPlanner::addBuilds(BuildSpec Base,
       if (!Quietly && none_of(Targets, [&](const Architecture &T) {
             return T.Virtual == Name;
           }))
-        Run->notCovered(
+        Log->notCovered(
             Base.Source,
             Name + " makes no machine code to read; --arch names some");
     if (Targets.empty() && !Parsed.WithoutMachineCode.empty())
@@ -154,7 +158,7 @@ Expected<std::vector<Architecture>>
 BuildPlanner::expand(const std::string &Nvcc, StringRef Set) {
   std::string Names;
   if (Set == "native") {
-    Names = Run->defaultArchitecture();
+    Names = Chosen->fallback();
   } else if (!Set.empty()) {
     FPIN_TRY(Listed, runChecked({{Nvcc, "--list-gpu-code"}}));
     Names = Listed;

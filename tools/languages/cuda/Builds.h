@@ -4,15 +4,27 @@
 #define FPIN_TOOLS_LANGUAGES_CUDA_BUILDS_H
 
 #include "matchers/cuda/CudaMatcher.h"
-#include "tools/cli/Invocation.h"
+#include "support/Problems.h"
+#include "tools/languages/Frontend.h"
+#include "tools/project/Architectures.h"
 #include "tools/project/CompilationDatabase.h"
 #include "verify/compile/NvccBuild.h"
 
 namespace fpin {
 
+struct CudaOptions {
+  std::string BuildDirectory;
+  std::vector<std::string> CompilerFlags;
+  /// For `verify`: what builds the new version.
+  std::string NewNvcc, NewFlags;
+};
+
 class BuildPlanner {
 public:
-  static llvm::Expected<BuildPlanner> create(Invocation &Run);
+  static llvm::Expected<BuildPlanner> create(const CudaOptions &Opts,
+                                             BuildOptions Limits,
+                                             ArchitectureChoice &Targets,
+                                             ProblemLog &Log);
 
   bool hasDatabase() const { return Database.has_value(); }
   /// The database's CUDA sources.
@@ -30,13 +42,19 @@ public:
   std::string whyNoToolkit() const;
 
 private:
-  explicit BuildPlanner(Invocation &Run) : Run(&Run) {}
+  BuildPlanner(const CudaOptions &Opts, BuildOptions Limits,
+               ArchitectureChoice &Targets, ProblemLog &Log)
+      : CompilerFlags(Opts.CompilerFlags), Limits(Limits), Chosen(&Targets),
+        Log(&Log) {}
   llvm::Error addBuilds(BuildSpec Base, std::vector<std::string> Arguments,
                         std::vector<BuildSpec> &Into, bool Quietly);
   llvm::Expected<std::vector<Architecture>> expand(const std::string &Nvcc,
                                                    llvm::StringRef Set);
 
-  Invocation *Run;
+  std::vector<std::string> CompilerFlags;
+  BuildOptions Limits;
+  ArchitectureChoice *Chosen;
+  ProblemLog *Log;
   std::optional<std::multimap<std::string, CompileCommand>> Database;
   /// Why a hook has to do without the database.
   std::string WhyNoDatabase;

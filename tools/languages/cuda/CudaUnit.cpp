@@ -9,10 +9,12 @@ using namespace llvm;
 
 namespace fpin {
 
-BuildReport CudaUnit::describe(Fusion Switch) const {
-  return {Nvcc.source(),     Nvcc.architecture(),
-          Nvcc.spec().Nvcc,  Nvcc.compilerVersion(),
-          Nvcc.spec().Flags, Nvcc.whyNoFusion(Switch)};
+BuildInfo CudaUnit::describe() const {
+  BuildInfo Info = Unit::describe();
+  Info.Kind = Language::Cuda;
+  Info.Compiler = Nvcc.spec().Nvcc;
+  Info.Flags = Nvcc.spec().Flags;
+  return Info;
 }
 
 Error CudaUnit::parse(const FileTexts &Texts, ArrayRef<Pattern> Patterns) {
@@ -23,7 +25,7 @@ Error CudaUnit::parse(const FileTexts &Texts, ArrayRef<Pattern> Patterns) {
   return Error::success();
 }
 
-Expected<std::string> CudaUnit::probe(const FileTexts &Texts, Fusion Switch) {
+Expected<std::string> CudaUnit::probe(const FileTexts &Texts) {
   FPIN_CHECK(parse(Texts));
   auto Attempt =
       [&](function_ref<bool(const Site &)> Skip) -> Expected<std::string> {
@@ -42,38 +44,15 @@ Expected<std::string> CudaUnit::probe(const FileTexts &Texts, Fusion Switch) {
   });
 }
 
-/// The source lines that have become arithmetic in double.
-static std::set<Position> linesWithDoubles(const ptx::Module &M,
-                                           const ptx::Function &Kernel) {
-  std::set<Position> Spelled, Lines;
-  for (const ptx::Function *F : reachOf(M, Kernel).Functions)
-    for (const ptx::Instruction &I : F->Instructions)
-      if (I.has("f64"))
-        for (const Position &Each : M.positionsOf(I))
-          if (Spelled.insert(Each).second)
-            Lines.insert({realPath(Each.File), Each.Line});
-  return Lines;
+Error CudaUnit::trySpellings(SpellingsOf Spellings, Variant Other,
+                             const FileTexts &Texts) {
+  return observeSpellings(Spellings, Other, Nvcc, Texts, Sites);
 }
 
-Error CudaUnit::match(const Invocation &Run, const FileTexts &Texts) {
-  const Rule &Active = Run.Active;
-  FPIN_CHECK(parse(Texts, Active.Patterns));
-  if (Active.Spellings)
-    FPIN_CHECK(observeSpellings(Active, Nvcc, Texts, Sites));
-  // The compiler undoes a promotion that cannot change the result.
-  std::unique_ptr<ptx::Module> WithLines;
-  if (Active.Patterns[0].Kind == Pattern::Promotion && !Sites.empty()) {
-    FPIN_TRY(Made,
-             Nvcc.compile({}, {Run.referenceFusion(), /*LineInfo=*/true}));
-    FPIN_TRY(Parsed, ptx::Module::parse(std::move(Made.Ptx)));
-    WithLines = std::move(Parsed);
-  }
+Error CudaUnit::match(ArrayRef<Pattern> Patterns, const FileTexts &Texts) {
+  FPIN_CHECK(parse(Texts, Patterns));
   for (Kernel &K : Kernels) {
     FPIN_TRY(Signature, signatureOf(*K.Function));
-    const ptx::Function *Twin =
-        WithLines ? counterpartOf(*K.Function, *WithLines) : nullptr;
-    std::set<Position> Doubles =
-        Twin ? linesWithDoubles(*WithLines, *Twin) : std::set<Position>();
     std::string Name = sourceName(K.Function->Name);
     auto IsThis = [&](StringRef Symbol) {
       // Any instantiation may be the one whose name Clang spells otherwise.
@@ -81,10 +60,7 @@ Error CudaUnit::match(const Invocation &Run, const FileTexts &Texts) {
                        : sourceName(Symbol) == Name;
     };
     for (auto [Number, S] : enumerate(Sites))
-      if (any_of(S.Match->Kernels, IsThis) &&
-          (!WithLines || any_of(S.Match->Lines, [&](const Position &Line) {
-            return Doubles.contains(Line);
-          })))
+      if (any_of(S.Match->Kernels, IsThis))
         K.Seen.Uses.emplace_back().Site = Number;
   }
   return Error::success();

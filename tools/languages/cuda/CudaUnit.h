@@ -2,6 +2,7 @@
 #ifndef FPIN_TOOLS_LANGUAGES_CUDA_CUDAUNIT_H
 #define FPIN_TOOLS_LANGUAGES_CUDA_CUDAUNIT_H
 
+#include "rewriters/cuda/CudaSpeller.h"
 #include "tools/languages/Unit.h"
 #include "verify/compile/NvccBuild.h"
 
@@ -12,21 +13,35 @@ public:
   explicit CudaUnit(NvccBuild Made) : Nvcc(std::move(Made)) {}
 
   const Build &build() const override { return Nvcc; }
-  BuildReport describe(Fusion Switch) const override;
+  const Speller &speller() const override { return cudaSpeller(); }
+  BuildInfo describe() const override;
   MathMode math() const override {
     return {Nvcc.flushesToZero(), Nvcc.approximatesDivision(),
             Nvcc.usesFastMath()};
   }
   llvm::Error checkHostSide(const FileTexts &Overlay) const override;
+  llvm::Error match(llvm::ArrayRef<Pattern> Patterns,
+                    const FileTexts &Texts) override;
+  llvm::Error trySpellings(SpellingsOf Spellings, Variant Other,
+                           const FileTexts &Texts) override;
+
   llvm::Error describeLaunch(GpuRequest &Into) override;
+  void enrol(GpuRequest Request, RealLaunches &Launches) override {
+    Launches.enrol(
+        std::move(Request),
+        [&](GpuRequest &Into) { return describeLaunch(Into); },
+        /*IsCaptured=*/true);
+  }
+  std::optional<bool> wasLaunched(const ptx::Function &Kernel,
+                                  const RealLaunches &Launches) const override {
+    return Launches.wasLaunched(Kernel);
+  }
   /// Null if Clang did not find the kernel in the project's files.
   llvm::Expected<const KernelSignature *>
   signatureOf(const ptx::Function &Kernel);
 
 private:
-  llvm::Expected<std::string> probe(const FileTexts &Texts,
-                                    Fusion Switch) override;
-  llvm::Error match(const Invocation &Run, const FileTexts &Texts) override;
+  llvm::Expected<std::string> probe(const FileTexts &Texts) override;
   llvm::Error parse(const FileTexts &Texts,
                     llvm::ArrayRef<Pattern> Patterns = {});
 

@@ -7,8 +7,9 @@ using namespace llvm;
 
 namespace fpin {
 
-Error observeSpellings(const Rule &R, const NvccBuild &B,
-                       const FileTexts &Texts, MutableArrayRef<Site> Sites) {
+Error observeSpellings(SpellingsOf Spellings, Variant OtherBuild,
+                       const NvccBuild &B, const FileTexts &Texts,
+                       MutableArrayRef<Site> Sites) {
   if (Sites.empty())
     return Error::success();
   // The source's own text is laid over, so that all its flags still apply.
@@ -28,24 +29,24 @@ Error observeSpellings(const Rule &R, const NvccBuild &B,
   std::map<std::vector<std::string>, std::vector<Site *>> Questions;
   for (Site &S : Sites)
     if (std::vector<std::string> Own =
-            R.Spellings(S, Texts.at(S.Where.File), Declared);
+            Spellings(S, Texts.at(S.Where.File), Declared);
         !Own.empty())
       Questions[Own].push_back(&S);
   if (Questions.empty())
     return Error::success();
 
-  auto CompileAll = [&](unsigned Spelling, Variant How) {
+  auto CompileAll = [&](unsigned Spelling, Variant Setting) {
     std::string Text = missingHelpers({"FAST"}, "");
     for (auto [Number, Question] : enumerate(Questions))
       Text += "extern \"C\" __global__ void k" + std::to_string(Number) +
               "(float *x) { " + Question.first[Spelling] + " }\n";
-    How.Quiet = true;
-    return Compiled::create(B, {{B.source(), Text}}, How);
+    Setting.Quiet = true;
+    return Compiled::create(B, {{B.source(), Text}}, Setting);
   };
   FPIN_TRY(Reference, CompileAll(0, {}));
   for (unsigned Spelling = 0; Spelling < Questions.begin()->first.size();
        ++Spelling) {
-    FPIN_TRY(Other, CompileAll(Spelling, R.Others[0]));
+    FPIN_TRY(Other, CompileAll(Spelling, OtherBuild));
     for (auto [Number, Question] : enumerate(Questions)) {
       if (Question.second[0]->Match->Spelling)
         continue;

@@ -8,8 +8,8 @@
 
 namespace fpin {
 
-llvm::Error observeSpellings(const Rule &R, const NvccBuild &B,
-                             const FileTexts &Texts,
+llvm::Error observeSpellings(SpellingsOf Spellings, Variant OtherBuild,
+                             const NvccBuild &B, const FileTexts &Texts,
                              llvm::MutableArrayRef<Site> Sites);
 
 } // namespace fpin

@@ -117,16 +117,16 @@ void mergeRecordings(std::vector<Specialisation> New,
   }
 }
 
-Expected<std::vector<Specialisation>> readTritonLog(Invocation &Run,
-                                                    const std::string &Path) {
+Expected<std::vector<Specialisation>> readTritonLog(const std::string &Path,
+                                                    ProblemLog &Log) {
   std::vector<Specialisation> All;
-  std::string Log = expectedToOptional(readFile(Path)).value_or("");
-  for (StringRef Line : split(Log, '\n')) {
+  std::string Lines = expectedToOptional(readFile(Path)).value_or("");
+  for (StringRef Line : split(Lines, '\n')) {
     json::Value Parsed =
         expectedToOptional(json::parse(Line)).value_or(nullptr);
     const json::Object &Entry = fieldsIn(Parsed);
     if (std::optional<StringRef> Problem = Entry.getString("problem"))
-      Run.warn(textAt(Entry, "file"),
+      Log.warn(textAt(Entry, "file"),
                textAt(Entry, "kernel") + ": " + *Problem);
     std::optional<Specialisation> Found = specialisationIn(Entry, "");
     if (!Found)

@@ -3,7 +3,7 @@
 #ifndef FPIN_TOOLS_LANGUAGES_TRITON_RECORDING_H
 #define FPIN_TOOLS_LANGUAGES_TRITON_RECORDING_H
 
-#include "tools/cli/Invocation.h"
+#include "support/Problems.h"
 #include "verify/compile/TritonBuild.h"
 
 namespace fpin {
@@ -19,7 +19,7 @@ llvm::Error writeRecording(const std::string &Path,
 /// What the recorder in the program of --run wrote; nothing if it wrote no
 /// file.
 llvm::Expected<std::vector<Specialisation>>
-readTritonLog(Invocation &Run, const std::string &Path);
+readTritonLog(const std::string &Path, ProblemLog &Log);
 
 /// Adds those of \p New that \p Into lacks, and the launches of the others.
 void mergeRecordings(std::vector<Specialisation> New,

@@ -1,6 +1,5 @@
 #include "tools/languages/triton/Specialisations.h"
 #include "tools/languages/triton/Recording.h"
-#include "tools/launches/ProgramRun.h"
 #include "tools/project/Tree.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -12,7 +11,7 @@ using namespace llvm;
 
 namespace fpin {
 
-std::string findPython(const Options &Opts) {
+std::string findPython(const TritonOptions &Opts) {
   const char *Chosen = std::getenv("FPIN_PYTHON");
   if (!Opts.Python.empty() || (Chosen && *Chosen))
     return Opts.Python.empty() ? Chosen : Opts.Python;
@@ -37,7 +36,7 @@ std::string findPython(const Options &Opts) {
   return sys::findProgramByName("python3") ? "python3" : "python";
 }
 
-static std::string recordingPath(const Options &Opts) {
+static std::string recordingPath(const TritonOptions &Opts) {
   if (!Opts.RecordingPath.empty())
     return realPath(Opts.RecordingPath);
   std::string Here = realPath(DefaultRecordingFile);
@@ -46,45 +45,57 @@ static std::string recordingPath(const Options &Opts) {
   return !sys::fs::exists(Here) && sys::fs::exists(AtRoot) ? AtRoot : Here;
 }
 
-Expected<TritonPlanner> TritonPlanner::create(Invocation &Run,
-                                              const Snapshot &Revised) {
-  const Options &Opts = Run.Opts;
-  FPIN_TRY(Started, startTriton(findPython(Opts), Run.tritonArchitectures()[0],
-                                Revised, Opts.TimeLimit));
-  TritonPlanner Planner(Run, std::move(Started));
+Expected<std::vector<Specialisation>>
+TritonPlanner::record(ProgramRun &Program) const {
+  const char *Path = std::getenv("PYTHONPATH");
+  StringRef Mode = !Program.Device.hasDevice()  ? "mock"
+                   : Program.Device.wantsJobs() ? "launches"
+                                                : "specialisations";
+  std::vector<Specialisation> Found;
+  Recorder InPython{
+      {"PYTHONPATH=" + Triton->folder() +
+           (Path && *Path ? ":" + std::string(Path) : ""),
+       "FPIN_RECORD_MODE=" + Mode.str(),
+       "FPIN_RECORD_ARCH=" + Architectures[0]},
+      "Triton kernel",
+      [&](const ScratchDirectory &Folder) -> Expected<bool> {
+        FPIN_CHECK(readTritonLog(Folder / "log", Run.Log).moveInto(Found));
+        return !Found.empty();
+      }};
+  FPIN_CHECK(Program.run(&InPython));
+  return Found;
+}
+
+Expected<std::string> TritonPlanner::learnLaunches(ProgramRun &Program) {
+  HasRunProgram = Program.hasCommand();
   std::string Path = recordingPath(Opts);
-  if (!Opts.RecordingPath.empty() && Opts.RunCommand.empty() &&
-      !sys::fs::exists(Path))
+  if (!Opts.RecordingPath.empty() && !HasRunProgram && !sys::fs::exists(Path))
     return fail(Opts.RecordingPath + ": no such recording; --run makes one");
   for (const std::string &Place :
        {Path, realPath(DefaultRecordingFile, projectRootOf(realPath(".")))})
     Run.Store.watch(Place);
-  FPIN_TRY(Kept, readRecording(Path));
-  Planner.Recorded = std::move(Kept);
-  if (Opts.RunCommand.empty())
-    return Planner;
+  FPIN_CHECK(readRecording(Path).moveInto(Recorded));
 
-  FPIN_TRY(New, runProgram(Run, Planner.Triton->folder()));
+  FPIN_TRY(New, record(Program));
   if (New.empty())
-    return Planner;
-  mergeRecordings(std::move(New), Planner.Recorded);
-  if (Opts.RecordingPath.empty() &&
-      (Opts.Command == Options::Verify ||
-       (Opts.Command == Options::Fix && !Opts.writesSources())))
-    return Planner;
+    return "";
+  mergeRecordings(std::move(New), Recorded);
+  if (Opts.RecordingPath.empty() && !Opts.KeepsRecording)
+    return "";
+
   // A library's kernels are nothing that this project could commit.
   std::string Root = projectRootOf(Path);
   std::vector<Specialisation> Own;
-  for (const Specialisation &Each : Planner.Recorded)
-    if (belongsTo(Each.File, Root) || any_of(Opts.Paths, [&](StringRef Given) {
+  for (const Specialisation &Each : Recorded)
+    if (belongsTo(Each.File, Root) ||
+        any_of(Opts.OwnPaths, [&](StringRef Given) {
           return realPath(Given) == Each.File ||
                  belongsTo(Each.File, realPath(Given));
         }))
       Own.push_back(
           {Each.File, Each.Kernel, Each.Settings, Each.Origin, Each.Optional});
   FPIN_CHECK(writeRecording(Path, Own));
-  Run.Out.RecordingPath = Path;
-  return Planner;
+  return Path;
 }
 
 void TritonPlanner::shareRecording(const std::string &From,
@@ -123,13 +134,14 @@ TritonPlanner::specialise(const std::string &File) {
   for (const std::string &Kernel : Kernels) {
     size_t Known = All.size();
     if (StringRef(Kernel).contains("<locals>")) {
-      Run->notCovered(File, Kernel + " is defined inside a function; move it "
-                                     "to the top of its module");
+      Run.Log.notCovered(File, Kernel +
+                                   " is defined inside a function; move it "
+                                   "to the top of its module");
       continue;
     }
     for (const auto &[Name, Signature] :
          concat<const std::pair<std::string, std::string>>(
-             Run->Opts.Signatures, Run->Opts.StandingSignatures))
+             Opts.Signatures, Opts.StandingSignatures))
       if (Name == Kernel)
         FPIN_CHECK(addFromPython(json::Object{{"signature", Signature}},
                                  {File, Kernel, {}, Specialisation::Given},
@@ -142,7 +154,7 @@ TritonPlanner::specialise(const std::string &File) {
               {},
               {File, Kernel, {}, Specialisation::Inferred, /*Optional=*/true},
               All))
-        Run->notCovered(File, toString(std::move(Failure)));
+        Run.Log.notCovered(File, toString(std::move(Failure)));
   }
   return All;
 }
@@ -150,14 +162,14 @@ TritonPlanner::specialise(const std::string &File) {
 std::vector<std::unique_ptr<TritonUnit>>
 TritonPlanner::unitsOf(const std::set<std::string> &Files, bool AskedFor) {
   auto Fail = [&](const std::string &File, const std::string &Why) {
-    Run->IsRepeatable = false;
-    AskedFor
-        ? Run->error(File, fail(Why))
-        : Run->notCovered(File, "it may call an edited function, but " + Why);
+    Run.Store.markUnrepeatable();
+    AskedFor ? Run.Log.error(File, fail(Why))
+             : Run.Log.notCovered(File,
+                                  "it may call an edited function, but " + Why);
   };
   std::vector<std::string> Paths(Files.begin(), Files.end());
   std::vector<std::vector<Specialisation>> ByFile(Paths.size());
-  Run->forEach(Paths.size(), [&](size_t Index) {
+  Run.Pool.forEach(Paths.size(), [&](size_t Index) {
     if (Expected<std::vector<Specialisation>> Found = specialise(Paths[Index]))
       ByFile[Index] = std::move(*Found);
     else
@@ -166,19 +178,24 @@ TritonPlanner::unitsOf(const std::set<std::string> &Files, bool AskedFor) {
   std::vector<std::pair<const Specialisation *, std::string>> Wanted;
   for (const std::vector<Specialisation> &Own : ByFile)
     for (const Specialisation &Each : Own)
-      for (const std::string &Architecture : Run->tritonArchitectures())
+      for (const std::string &Architecture : Architectures)
         Wanted.emplace_back(&Each, Architecture);
 
   std::vector<std::unique_ptr<TritonUnit>> Units(Wanted.size());
   std::vector<std::string> Failures(Wanted.size());
-  Run->forEach(Wanted.size(), [&](size_t Index) {
+  Run.Pool.forEach(Wanted.size(), [&](size_t Index) {
     const auto &[Spec, Architecture] = Wanted[Index];
-    Run->progress("compiling " + Spec->Kernel + " [" + Architecture + "]");
-    if (auto Built =
-            TritonBuild::create(*Spec, Architecture, *Triton, Run->Store))
-      Units[Index] = std::make_unique<TritonUnit>(std::move(*Built));
-    else
-      Failures[Index] = toString(Built.takeError());
+    Run.Pool.say("compiling " + Spec->Kernel + " [" + Architecture + "]");
+    auto Built = TritonBuild::create(*Spec, Architecture, *Triton, Run.Store);
+    if (Built) {
+      Units[Index] = std::make_unique<TritonUnit>(
+          std::move(*Built),
+          HasRunProgram ? std::optional(Spec->WasLaunched) : std::nullopt);
+      return;
+    }
+    if (Built.errorIsA<Mishap>())
+      Run.Store.markUnrepeatable();
+    Failures[Index] = toString(Built.takeError());
   });
 
   // One message for each kernel.
@@ -195,12 +212,6 @@ TritonPlanner::unitsOf(const std::set<std::string> &Files, bool AskedFor) {
       return Wanted[A].first->Optional < Wanted[B].first->Optional;
     });
     const Specialisation &Spec = *Wanted[First].first;
-    if (any_of(Indices, [&](size_t Index) {
-          return StringRef(Failures[Index]).starts_with("Triton ") ||
-                 StringRef(Failures[Index]).contains("OSError");
-        }))
-      // It crashed, or ran out of time or room, and another run may not.
-      Run->IsRepeatable = false;
     std::string Message =
         (Spec.Kernel + " does not compile in " + Twine(Indices.size()) +
          " of " +
@@ -210,18 +221,18 @@ TritonPlanner::unitsOf(const std::set<std::string> &Files, bool AskedFor) {
     if (!Spec.Optional)
       Fail(Spec.File, Message);
     else
-      Run->notCovered(Spec.File,
-                      Message + (Spec.Origin == Specialisation::Inferred
-                                     ? "; --run or --signature gives real ones"
-                                     : ""));
+      Run.Log.notCovered(
+          Spec.File, Message + (Spec.Origin == Specialisation::Inferred
+                                    ? "; --run or --signature gives real ones"
+                                    : ""));
   }
   erase(Units, nullptr);
   return Units;
 }
 
 Error TritonPlanner::checkSignatures() const {
-  for (const auto &[Name, Signature] : Run->Opts.Signatures)
-    if (!SeenKernels.contains(Name) && Run->Out.Errors.empty())
+  for (const auto &[Name, Signature] : Opts.Signatures)
+    if (!SeenKernels.contains(Name) && !Run.Log.hasErrors())
       return fail("--signature names " + Name +
                   ", which is no Triton kernel of these files");
   return Error::success();

@@ -4,15 +4,37 @@
 #define FPIN_TOOLS_LANGUAGES_TRITON_SPECIALISATIONS_H
 
 #include "tools/languages/triton/TritonUnit.h"
+#include "tools/launches/ProgramRun.h"
 
 namespace fpin {
 
+struct TritonOptions {
+  /// A kernel's name, and its list.
+  using Signature = std::pair<std::string, std::string>;
+
+  /// The interpreter; and for `verify`, that of the new version.
+  std::string Python, NewPython;
+  std::string RecordingPath;
+  std::vector<Signature> Signatures;
+  /// The config's, which may name kernels of files that this run lacks.
+  std::vector<Signature> StandingSignatures;
+  /// What --run records is written even if no file is named for it.
+  bool KeepsRecording = true;
+  /// Paths whose kernels are the user's, wherever the recording lies.
+  std::vector<std::string> OwnPaths;
+};
+
 class TritonPlanner {
 public:
-  /// Starts the user's Python, and runs the command of --run. \p Revised stands
-  /// in for files on disk.
-  static llvm::Expected<TritonPlanner> create(Invocation &Run,
-                                              const Snapshot &Revised);
+  /// \p Triton is the user's Python, which builds for each of \p Architectures.
+  TritonPlanner(const TritonOptions &Opts, std::unique_ptr<Python> Triton,
+                std::vector<std::string> Architectures, RunContext &Run)
+      : Opts(Opts), Triton(std::move(Triton)),
+        Architectures(std::move(Architectures)), Run(Run) {}
+
+  /// Reads the recording, and adds what the program launches, if there is one.
+  /// Returns the file that it wrote; empty if none.
+  llvm::Expected<std::string> learnLaunches(ProgramRun &Program);
 
   /// Compiles each kernel of \p Files in each specialisation and architecture.
   /// What fails is reported: as an error if \p AskedFor, else as not covered.
@@ -27,22 +49,24 @@ public:
   Python &python() const { return *Triton; }
 
 private:
-  TritonPlanner(Invocation &Run, std::unique_ptr<Python> Triton)
-      : Run(&Run), Triton(std::move(Triton)) {}
+  llvm::Expected<std::vector<Specialisation>> record(ProgramRun &Program) const;
   llvm::Expected<std::vector<Specialisation>>
   specialise(const std::string &File);
   llvm::Error addFromPython(llvm::json::Object Request, Specialisation Base,
                             std::vector<Specialisation> &Into);
 
-  Invocation *Run;
+  const TritonOptions &Opts;
   std::unique_ptr<Python> Triton;
+  std::vector<std::string> Architectures;
+  RunContext &Run;
+  bool HasRunProgram = false;
   std::vector<Specialisation> Recorded;
   std::set<std::string> SeenKernels;
 };
 
 /// --python, else FPIN_PYTHON, else python3 or python on PATH. An environment
 /// that pip made for fpin alone, as pre-commit has it do, is passed over.
-std::string findPython(const Options &Opts);
+std::string findPython(const TritonOptions &Opts);
 
 } // namespace fpin
 

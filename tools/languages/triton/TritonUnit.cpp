@@ -5,13 +5,10 @@ using namespace llvm;
 
 namespace fpin {
 
-BuildReport TritonUnit::describe(Fusion Switch) const {
-  BuildReport Result{Triton->source(),
-                     Triton->architecture(),
-                     Triton->interpreter(),
-                     Triton->compilerVersion(),
-                     {},
-                     Triton->whyNoFusion(Switch)};
+BuildInfo TritonUnit::describe() const {
+  BuildInfo Result = Unit::describe();
+  Result.Kind = Language::Triton;
+  Result.Compiler = Triton->interpreter();
   Result.Kernel = Triton->spec().Kernel;
   Result.Signature = Triton->signature();
   Result.SignatureOrigin = nameOf(Triton->spec().Origin);
@@ -23,7 +20,7 @@ std::string TritonUnit::labelOf(const Kernel &) const {
          Triton->architecture() + "]";
 }
 
-Expected<std::string> TritonUnit::probe(const FileTexts &, Fusion Switch) {
+Expected<std::string> TritonUnit::probe(const FileTexts &) {
   FPIN_TRY(Answer, Triton->probe(Switch));
   // A site that this specialisation lacks keeps its number, and has no place.
   for (const json::Value &Item : itemsAt(Answer, "sites"))
@@ -31,13 +28,13 @@ Expected<std::string> TritonUnit::probe(const FileTexts &, Fusion Switch) {
   return textAt(Answer, "ptx");
 }
 
-Error TritonUnit::match(const Invocation &Run, const FileTexts &) {
+Error TritonUnit::match(ArrayRef<Pattern> Wanted, const FileTexts &) {
   json::Array Patterns;
-  for (const Pattern &Each : Run.Active.Patterns)
+  for (const Pattern &Each : Wanted)
     Patterns.push_back(Each.Kind == Pattern::Python
                            ? json::Value(json::Array{Each.Text, Each.Origin})
                            : nullptr);
-  FPIN_TRY(Answer, Triton->probe(Run.referenceFusion(), std::move(Patterns)));
+  FPIN_TRY(Answer, Triton->probe(Switch, std::move(Patterns)));
   for (const json::Value &Item : itemsAt(Answer, "matches")) {
     for (Kernel &K : Kernels)
       K.Seen.Uses.emplace_back().Site = Sites.size();

@@ -2,6 +2,7 @@
 #ifndef FPIN_TOOLS_LANGUAGES_TRITON_TRITONUNIT_H
 #define FPIN_TOOLS_LANGUAGES_TRITON_TRITONUNIT_H
 
+#include "rewriters/triton/TritonSpeller.h"
 #include "tools/languages/Unit.h"
 #include "verify/compile/TritonBuild.h"
 
@@ -9,29 +10,41 @@ namespace fpin {
 
 class TritonUnit : public Unit {
 public:
-  explicit TritonUnit(std::unique_ptr<TritonBuild> Made)
-      : Triton(std::move(Made)) {
-    IsInferred = Triton->spec().Origin == Specialisation::Inferred;
-  }
+  /// \p Launched is unset if no program was run.
+  explicit TritonUnit(std::unique_ptr<TritonBuild> Made,
+                      std::optional<bool> Launched = std::nullopt)
+      : Triton(std::move(Made)), Launched(Launched) {}
 
   const TritonBuild &build() const override { return *Triton; }
-  BuildReport describe(Fusion Switch) const override;
+  const Speller &speller() const override { return tritonSpeller(); }
+  BuildInfo describe() const override;
+  bool isInferred() const override {
+    return Triton->spec().Origin == Specialisation::Inferred;
+  }
   std::string labelOf(const Kernel &K) const override;
   std::string identityOf(const FileTexts &Overlay) const override;
+  llvm::Error match(llvm::ArrayRef<Pattern> Wanted,
+                    const FileTexts &Texts) override;
+
   llvm::Error describeLaunch(GpuRequest &Into) override;
-  std::optional<bool> wasLaunched(const Invocation &Run,
-                                  const ptx::Function &) const override {
-    return Run.Launches.HasRun ? std::optional(Triton->spec().WasLaunched)
-                               : std::nullopt;
+  /// Its launches come with its specialisation, and not from the driver.
+  void enrol(GpuRequest Request, RealLaunches &Launches) override {
+    Launches.enrol(
+        std::move(Request),
+        [&](GpuRequest &Into) { return describeLaunch(Into); },
+        /*IsCaptured=*/false);
+  }
+  std::optional<bool> wasLaunched(const ptx::Function &,
+                                  const RealLaunches &) const override {
+    return Launched;
   }
 
 private:
-  llvm::Expected<std::string> probe(const FileTexts &Texts,
-                                    Fusion Switch) override;
-  llvm::Error match(const Invocation &Run, const FileTexts &Texts) override;
+  llvm::Expected<std::string> probe(const FileTexts &Texts) override;
   void interpret(KernelObservation &Seen) const override;
 
   std::unique_ptr<TritonBuild> Triton;
+  std::optional<bool> Launched;
 };
 
 } // namespace fpin

@@ -1,0 +1,46 @@
+// The `fma` rule: writes down the rounding that the compiler chose for a sum.
+#include "rewriters/rules/BuiltInRules.h"
+#include "rewriters/rules/SumPlans.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+namespace {
+
+class Fma : public SumRule {
+public:
+  explicit Fma(const RuleSettings &Settings)
+      : SumRule(
+            {.Name = "fma",
+             .Summary = "writes down the fusions that the compiler chose",
+             .Words = {.Present = "pins",
+                       .Past = "Pinned",
+                       .Participle = "pinned",
+                       .Finished = "pinned",
+                       .AdviceLabel = "to pin it",
+                       .WhatFixDoes = "`fpin fix` makes them explicit"}},
+            {.Agreement = "the result with fusion on and off, and the original",
+             .Kept = {Settings.Reference},
+             .Others = {{Fusion::Off}},
+             .OthersName = "fusion off"},
+            Settings) {}
+
+  std::optional<Plan> plan(const Candidate &Place) const override {
+    return planPinning(Place, Settings.AllowsHelpers);
+  }
+
+  bool movesInOtherBuilds(const Site &S, const SumUse &Use,
+                          const Speller &Language) const override {
+    return Use.FusedSide && !Use.Indifferent &&
+           concernsKernel(S, Use, Language);
+  }
+};
+
+} // namespace
+
+std::unique_ptr<Rule> fmaRule(const RuleSettings &Settings) {
+  return std::make_unique<Fma>(Settings);
+}
+
+} // namespace fpin

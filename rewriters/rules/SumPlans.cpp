@@ -1,0 +1,284 @@
+#include "rewriters/rules/SumPlans.h"
+#include "rewriters/rules/Instances.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+namespace {
+
+using Group = std::vector<const Sighting *>;
+using Groups = std::map<Rounding, Group>;
+
+/// How a use rounds; nothing if it has no product, so that any rewrite suits
+/// it.
+std::optional<Rounding> roundingOf(const Site &S, const SumUse &Use,
+                                   const Speller &Language) {
+  if (Use.FusedSide) {
+    // The tail of expf under a constant, as in a sigmoid, needs no edit.
+    if (Use.Indifferent && !Language.spellsProduct(S, *Use.FusedSide))
+      return std::nullopt;
+    return Rounding{Rounding::Fused, *Use.FusedSide};
+  }
+  if (Use.IsProduct[0] || Use.IsProduct[1] || Use.CouldFuse[0] ||
+      Use.CouldFuse[1])
+    return Rounding{Rounding::RoundedSum};
+  return std::nullopt;
+}
+
+/// The side on which an unfused use has a product that is free to fuse.
+std::optional<unsigned> looseSide(const Site &S, const SumUse &Use,
+                                  const Speller &Language) {
+  for (unsigned Side : {0, 1})
+    if (Use.CouldFuse[Side] ||
+        (Use.Loose && Use.IsProduct[Side] && Language.spellsProduct(S, Side)))
+      return Side;
+  return std::nullopt;
+}
+
+/// The calls that the uses came through; nothing if one is not known.
+std::optional<std::set<CallSite>> callsOf(const Site &S, const Group &Uses) {
+  std::set<CallSite> Calls;
+  for (const Sighting *Each : Uses) {
+    if (Each->Use.Callers.size() < 2)
+      return std::nullopt;
+    const Position &Caller = Each->Use.Callers[1];
+    bool Known = false;
+    for (const CallSite &Call : S.Function.Calls)
+      if (Call.File == Caller.File && Call.FirstLine <= Caller.Line &&
+          Caller.Line <= Call.LastLine) {
+        Calls.insert(Call);
+        Known = true;
+      }
+    if (!Known)
+      return std::nullopt;
+  }
+  return Calls;
+}
+
+std::set<unsigned> instancesOf(const Group &Uses) {
+  std::set<unsigned> Keys;
+  for (const Sighting *Each : Uses)
+    Keys.insert(Each->Use.Instance);
+  return Keys;
+}
+
+/// Adds each test in the source that would tell \p Others from \p Usual.
+void addExceptions(const Site &S, Choice Base, const Group &Usual,
+                   const Group &Others, std::vector<Choice> &Into) {
+  auto Add = [&](Choice::ExceptionType Kind, unsigned Threshold = 0,
+                 std::set<CallSite> Calls = {}) {
+    Into.push_back({Base.Usual, Kind, Base.Other, Threshold, std::move(Calls)});
+  };
+  auto ByArchitecture = [](const Sighting *A, const Sighting *B) {
+    return A->Architecture < B->Architecture;
+  };
+  unsigned Lowest = (*min_element(Others, ByArchitecture))->Architecture;
+  if ((*max_element(Usual, ByArchitecture))->Architecture < Lowest)
+    Add(Choice::Architecture, Lowest);
+
+  auto HasWidth = [&](const Sighting *Each) {
+    return Each->Use.Width == Others[0]->Use.Width;
+  };
+  if (all_of(Others, HasWidth) && none_of(Usual, HasWidth))
+    Add(Choice::Width, Others[0]->Use.Width);
+
+  if (std::optional<std::string> Test =
+          testOnParameters(S, instancesOf(Usual), instancesOf(Others))) {
+    Add(Choice::Parameter);
+    Into.back().Test = *Test;
+  }
+
+  if (Base.Other.Form == Rounding::Fused &&
+      !S.firstPass(Base.Other.Side).empty())
+    Add(Choice::FirstPass);
+
+  std::optional<std::set<CallSite>> Ours = callsOf(S, Usual),
+                                    Theirs = callsOf(S, Others);
+  if (!Ours || !Theirs || Base.Other < Base.Usual)
+    return;
+  // Line information cannot tell two calls of one statement apart.
+  std::set<CallSite> Certain;
+  std::vector<CallSite> Doubtful;
+  for (const CallSite &Call : *Theirs)
+    Ours->contains(Call) ? Doubtful.push_back(Call)
+                         : (void)Certain.insert(Call);
+  constexpr size_t MaxDoubtful = 2;
+  if (Doubtful.empty())
+    Add(Choice::Caller, 0, Certain);
+  for (const CallSite &Call :
+       Doubtful.size() == MaxDoubtful ? Doubtful : std::vector<CallSite>()) {
+    std::set<CallSite> Guess = Certain;
+    Guess.insert(Call);
+    Add(Choice::Caller, 0, std::move(Guess));
+  }
+}
+
+/// ptxas may fuse some lanes of a vector's sum and not the others.
+void addLaneExceptions(const Site &S, Choice Base, const Group &Everywhere,
+                       const Group &Others, std::vector<Choice> &Into) {
+  Group Usual = Everywhere;
+  for (const Sighting *Each : Others)
+    Base.Lanes |= 1 << Each->Use.Lane;
+  size_t Known = Into.size();
+  erase_if(Usual, [&](const Sighting *Each) {
+    return !(Base.Lanes >> Each->Use.Lane & 1);
+  });
+  if (Usual.size() == Everywhere.size())
+    return;
+  if (Usual.empty())
+    Into.push_back({Base.Usual, Choice::Lane, Base.Other});
+  else
+    addExceptions(S, Base, Usual, Others, Into);
+  for (Choice &C : drop_begin(Into, Known))
+    C.Lanes = Base.Lanes;
+  erase_if(Into, [](const Choice &C) {
+    return C.Lanes && C.Exception == Choice::Caller;
+  });
+}
+
+std::string describe(Rounding R, const Group &Uses) {
+  return (R.Form != Rounding::Fused ? "does not fuse"
+          : R.Side                  ? "fuses its right operand"
+                                    : "fuses its left operand") +
+         (" in " + Uses[0]->Build);
+}
+
+/// Two roundings need a test in the source that tells their uses apart.
+void planDisagreement(const Site &S, const Groups &ByRounding, Plan &P) {
+  const auto &[First, FirstUses] = *ByRounding.begin();
+  const auto &[Second, SecondUses] = *std::next(ByRounding.begin());
+  P.Finding = Plan::Mixed;
+  P.Obstacle = {Cause::UsesDisagree, "its uses disagree: it " +
+                                         describe(First, FirstUses) + ", and " +
+                                         describe(Second, SecondUses)};
+  for (auto Add : {addExceptions, addLaneExceptions}) {
+    Add(S, {First, Choice::None, Second}, FirstUses, SecondUses, P.Choices);
+    Add(S, {Second, Choice::None, First}, SecondUses, FirstUses, P.Choices);
+  }
+}
+
+/// \p Plain are the uses with no product at all. Such a use rounds like an
+/// unfused one, and tells against an fma unless its factor is a one that the
+/// compiler folded away.
+Plan planFused(const Candidate &Place, const Groups &ByRounding,
+               const Group &Plain) {
+  const Site &S = Place.Site;
+  const auto &[First, FirstUses] = *ByRounding.begin();
+  Plan P;
+  P.Finding = Plan::Fused;
+  P.Side = First.Side;
+  for (const Sighting &Each : Place.Sightings)
+    P.Fragility = std::max(P.Fragility, Each.Use.Fragile);
+  if (ByRounding.size() > 1)
+    planDisagreement(S, ByRounding, P);
+
+  // The observation is a hint, so each rounding that it saw gets a try.
+  for (Rounding R : make_first_range(ByRounding))
+    append_range(P.Choices, Place.Speller.choicesFor(S, R));
+  append_range(P.Choices, Place.Speller.lookalikesOf(S, First, FirstUses));
+  if (ByRounding.size() == 1 && !Plain.empty()) {
+    addExceptions(S, {{}, Choice::None, First}, Plain, FirstUses, P.Choices);
+    addExceptions(S, {First, Choice::None, {}}, FirstUses, Plain, P.Choices);
+    // Later passes of a loop add to the sum, not to the product.
+    std::ranges::stable_partition(P.Choices, [](const Choice &C) {
+      return C.Exception == Choice::FirstPass;
+    });
+  }
+  if (Rounding Mirror{Rounding::Fused, 1 - First.Side};
+      !ByRounding.contains(Mirror) &&
+      Place.Speller.spellsProduct(S, Mirror.Side) &&
+      FirstUses[0]->Use.IsProduct[Mirror.Side])
+    P.Choices.push_back({Mirror});
+  for (Choice &C : P.Choices)
+    C.Math = FirstUses[0]->Math;
+  return P;
+}
+
+/// The product on \p Side is free to fuse, and did not.
+Plan planUnfused(const Candidate &Place, unsigned Side) {
+  Plan P{Plan::Unfused, Side, Place.Speller.unfusedChoices(Side)};
+  // Binding a target to a name is the larger edit.
+  if (Place.Site.Compound && Place.Site.Operands[0].HasSideEffects)
+    std::ranges::reverse(P.Choices);
+  return P;
+}
+
+std::optional<Plan> planSum(const Candidate &Place) {
+  Groups ByRounding;
+  Group Plain;
+  std::optional<unsigned> LooseSide;
+  for (const Sighting &Each : Place.Sightings) {
+    std::optional<Rounding> R = roundingOf(Place.Site, Each.Use, Place.Speller);
+    (R ? ByRounding[*R] : Plain).push_back(&Each);
+    if (!LooseSide && !Each.Use.FusedSide)
+      LooseSide = looseSide(Place.Site, Each.Use, Place.Speller);
+  }
+  if (!ByRounding.empty() && ByRounding.begin()->first.Form == Rounding::Fused)
+    return planFused(Place, ByRounding, Plain);
+  if (LooseSide && Place.Speller.pinsUnfusedSums())
+    return planUnfused(Place, *LooseSide);
+  return std::nullopt;
+}
+
+RuleInfo aboutSums(RuleInfo Info) {
+  Info.HasCandidates = true;
+  Info.Words.NoSiteThere =
+      "no sum on line {0} has a rounding that is the compiler's choice";
+  return Info;
+}
+
+} // namespace
+
+std::optional<Plan> planPinning(const Candidate &Place, bool AllowHelpers) {
+  std::optional<Plan> P = Place.Site.Kind == Site::Sum
+                              ? planSum(Place)
+                              : Plan{.Choices = {{{Rounding::RoundedProduct}}}};
+  if (!P)
+    return std::nullopt;
+  P->Advice = P->Finding == Plan::Unfused
+                  ? "write the product with __fmul_rn or its kin"
+                  : "write the fma by hand and confirm it with `fpin verify "
+                    "--pinned`, or keep fusion on for " +
+                        Place.Speller.scopeOfSwitch().str();
+  keepSpellable(Place, AllowHelpers, *P);
+  return P;
+}
+
+void keepSpellable(const Candidate &Place, bool AllowHelpers, Plan &P) {
+  std::optional<Reason> FirstObstacle;
+  erase_if(P.Choices, [&](Choice C) {
+    // A copy of the function spells both roundings, as a test in it does.
+    if (C.Exception == Choice::Caller)
+      C.Exception = Choice::Width;
+    HelperSet Helpers;
+    Reason Obstacle =
+        reasonOf(Place.Speller.trySpelling(Place.Site, C, Place.Source)
+                     .moveInto(Helpers));
+    if (!AllowHelpers && !Helpers.empty()) {
+      Obstacle = helperIsForbidden();
+      P.Advice = Obstacle.advice();
+    }
+    P.UsesHelpers |= !Obstacle && !Helpers.empty();
+    if (!FirstObstacle)
+      FirstObstacle = Obstacle;
+    return static_cast<bool>(Obstacle);
+  });
+  if (!P.Choices.empty() && Place.Site.LoopStart)
+    for (unsigned Factor : {4, 2, 1})
+      P.Choices.emplace_back(Choice(P.Choices[0])).Unroll = Factor;
+  if (!P.Obstacle && FirstObstacle)
+    P.Obstacle = *FirstObstacle;
+}
+
+SumRule::SumRule(RuleInfo Info, Contract Terms, RuleSettings Settings)
+    : Rule(aboutSums(std::move(Info)), std::move(Terms), Settings) {}
+
+bool SumRule::concernsKernel(const Site &S, const SumUse &Use,
+                             const Speller &Language) const {
+  return S.Kind == Site::LoneProduct ||
+         ((Use.FusedSide || Language.pinsUnfusedSums()) &&
+          roundingOf(S, Use, Language));
+}
+
+} // namespace fpin

@@ -1,0 +1,113 @@
+#include "rewriters/triton/TritonSpeller.h"
+#include "rewriters/triton/TritonFma.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+namespace {
+
+constexpr StringLiteral InlineHelpersEnd = "# End of fpin's helpers.";
+
+void addInlineHelpers(const HelperSet &Wanted, unsigned ImportAt,
+                      EditSet &Edits) {
+  StringRef Source = Edits.source();
+  std::string Text = missingTritonHelpers(Wanted, Source, "fpin_");
+  size_t Last = Source.rfind(InlineHelpersEnd);
+  if (Last == StringRef::npos)
+    Text = "\n" + Text + InlineHelpersEnd.str() + "\n";
+  Edits.insert(Last == StringRef::npos ? ImportAt : Last,
+               withLineEndings(Text, lineEndingOf(Source)));
+}
+
+bool endsInProduct(const Origin &O) {
+  return O.Kind == Origin::Product || any_of(O.Inner, endsInProduct);
+}
+
+class TritonSpeller : public Speller {
+public:
+  bool spellsProduct(const Site &S, unsigned Side) const override {
+    return mayFuse(S, Side) && endsInProduct(*S.Triton->Origins[Side]);
+  }
+  bool mayFuse(const Site &S, unsigned Side) const override {
+    return S.Triton->Origins[Side].has_value();
+  }
+  /// Left as it is, a sum that did not fuse does not depend on the switch.
+  bool pinsUnfusedSums() const override { return false; }
+  StringRef scopeOfSwitch() const override { return "its kernels"; }
+
+  std::vector<Choice> unfusedChoices(unsigned) const override {
+    return {{.Usual = {Rounding::RoundedSum}, .ByHelper = true}};
+  }
+
+  std::vector<Choice> choicesFor(const Site &S, Rounding R) const override {
+    std::vector<Choice> Choices{{R}};
+    // Each operand may have all of a site's types, but not at the same time.
+    if (S.Types.size() > 1 && suitsPlainFma(S, R.Side))
+      Choices.push_back({.Usual = R, .ByHelper = true});
+    return Choices;
+  }
+
+  /// A tag does not tell which element of a block fused.
+  std::vector<Choice>
+  lookalikesOf(const Site &S, Rounding R,
+               ArrayRef<const Sighting *> Uses) const override {
+    std::vector<Choice> Choices;
+    if (S.Triton->Form != TritonSite::Reduction)
+      return Choices;
+    if (any_of(Uses,
+               [](const Sighting *Each) { return Each->Use.Width == 16; }))
+      Choices.emplace_back(Choice{R}).Usual.InPairs = true;
+    Choices.emplace_back(Choice{R}).Usual.RoundsFirst = true;
+    return Choices;
+  }
+
+  Expected<HelperSet> trySpelling(const Site &S, const Choice &C,
+                                  StringRef Source) const override {
+    EditSet Scratch(Source);
+    TritonFmaRewriter Trial(Scratch);
+    Trial.announce(S, C);
+    FPIN_CHECK(Trial.rewrite(S, C));
+    return Trial.helpers();
+  }
+
+  Error spellSums(DraftFile &File, const HelperFile *Module,
+                  Draft &) const override {
+    EditSet &Edits = File.Edits;
+    TritonFmaRewriter Sums(Edits, Module ? "fpin." : "fpin_");
+    for (const Decision *D : File.Decisions)
+      Sums.announce(*D->Site, D->Choice);
+    for (const Decision *D : File.Decisions)
+      FPIN_CHECK(Sums.rewrite(*D->Site, D->Choice));
+    Sums.finish();
+    File.Helpers = Sums.helpers();
+    if (File.Helpers.empty())
+      return Error::success();
+    unsigned ImportAt = File.Decisions[0]->Site->Triton->ImportAt;
+    if (!Module)
+      addInlineHelpers(File.Helpers, ImportAt, Edits);
+    else if (!Edits.source().contains(Module->Import))
+      Edits.insert(ImportAt,
+                   Module->Import + lineEndingOf(Edits.source()).str());
+    return Error::success();
+  }
+
+  std::string finish(const std::string &, DraftFile &File,
+                     const HelperFile *) const override {
+    return File.Edits.apply();
+  }
+
+  std::string helperFileWith(const HelperSet &Wanted,
+                             StringRef Existing) const override {
+    return helperModuleWith(Wanted, Existing);
+  }
+};
+
+} // namespace
+
+const Speller &tritonSpeller() {
+  static const TritonSpeller Instance;
+  return Instance;
+}
+
+} // namespace fpin

@@ -1,0 +1,101 @@
+#include "tools/pipeline/Search.h"
+#include <gtest/gtest.h>
+
+using namespace fpin;
+using namespace llvm;
+
+namespace {
+
+/// One kernel that holds all the targets, and whose bad choices are known.
+struct FakeKernel final : Referee {
+  Expected<std::vector<Objection>>
+  objectionsTo(const Selection &Edits) override {
+    ++Builds;
+    Objection Found{.Evidence = std::make_shared<Refusal>(
+                        Refusal{{Cause::RewriteUnproven, "no"}, Edits})};
+    bool IsBad = false;
+    for (auto [Target, Chosen] : Edits) {
+      Found.Suspects.insert(Target);
+      if (!Bad.contains({Target, Chosen}))
+        continue;
+      IsBad = true;
+      if (NamesTheGuilty)
+        Found.Guilty.insert(Target);
+    }
+    return IsBad ? std::vector{Found} : std::vector<Objection>();
+  }
+  Error confirm(const Selection &) override {
+    Bad.merge(BadOnGpu);
+    return Error::success();
+  }
+
+  SearchResult search(unsigned Targets, ArrayRef<Choice> Choices) {
+    std::map<unsigned, ArrayRef<Choice>> All;
+    for (unsigned Target = 0; Target < Targets; ++Target)
+      All[Target] = Choices;
+    return cantFail(searchEdits(All, *this));
+  }
+
+  /// Targets, with the index of a choice.
+  std::set<std::pair<unsigned, unsigned>> Bad, BadOnGpu;
+  bool NamesTheGuilty = false;
+  unsigned Builds = 0;
+};
+
+TEST(Search, TakesFirstChoicesWhenNothingObjects) {
+  FakeKernel Kernel;
+  SearchResult Found = Kernel.search(3, std::vector<Choice>(2));
+  EXPECT_EQ(Found.Edits, (Selection{{0, 0}, {1, 0}, {2, 0}}));
+  EXPECT_TRUE(Found.Refusals.empty());
+}
+
+TEST(Search, MovesAllNamedSitesOnInOneRound) {
+  FakeKernel Few, Many;
+  Few.NamesTheGuilty = Many.NamesTheGuilty = true;
+  Few.Bad = {{1, 0}};
+  for (unsigned Target = 1; Target < 40; ++Target)
+    Many.Bad.insert({Target, 0});
+  EXPECT_EQ(Few.search(3, std::vector<Choice>(2)).Edits,
+            (Selection{{0, 0}, {1, 1}, {2, 0}}));
+  EXPECT_EQ(Many.search(40, std::vector<Choice>(2)).Edits.at(39), 1U);
+  EXPECT_EQ(Many.Builds, Few.Builds);
+}
+
+TEST(Search, FindsAnUnnamedCulpritByHalvesAndKeepsTheRest) {
+  FakeKernel Kernel;
+  Kernel.Bad = {{21, 0}};
+  SearchResult Found = Kernel.search(32, std::vector<Choice>(1));
+  EXPECT_EQ(Found.Edits.size(), 31U);
+  EXPECT_FALSE(Found.Edits.contains(21));
+  ASSERT_EQ(Found.Refusals.size(), 1U);
+  EXPECT_TRUE(Found.Refusals.at(21)->Edits.contains(21));
+  EXPECT_LT(Kernel.Builds, 16U);
+}
+
+TEST(Search, HoldsALoopOnlyWhereNoRoundingMoved) {
+  std::vector<Choice> Choices{{}, {.Unroll = 4}};
+  FakeKernel Moved, Reshaped;
+  Moved.Bad = Reshaped.Bad = {{0, 0}};
+  Moved.NamesTheGuilty = true;
+  EXPECT_TRUE(Moved.search(1, Choices).Edits.empty());
+  EXPECT_EQ(Reshaped.search(1, Choices).Edits, (Selection{{0, 1}}));
+}
+
+TEST(Search, DropsWhatTheLastTestRefutes) {
+  FakeKernel Kernel;
+  Kernel.BadOnGpu = {{0, 0}};
+  SearchResult Found = Kernel.search(1, std::vector<Choice>(1));
+  EXPECT_TRUE(Found.Edits.empty());
+  EXPECT_EQ(Found.Refusals.at(0)->Why.Kind, Cause::RewriteUnproven);
+}
+
+TEST(Search, ReturnsNothingUnverifiedWhenItRunsOutOfRounds) {
+  FakeKernel Kernel;
+  for (unsigned Target = 0; Target < 200; Target += 2)
+    Kernel.Bad.insert({Target, 0});
+  SearchResult Found = Kernel.search(200, std::vector<Choice>(1));
+  EXPECT_TRUE(cantFail(Kernel.objectionsTo(Found.Edits)).empty());
+  EXPECT_EQ(Found.Edits.size() + Found.Refusals.size(), 200U);
+}
+
+} // namespace

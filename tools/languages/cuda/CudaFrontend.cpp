@@ -1,0 +1,240 @@
+#include "tools/languages/cuda/CudaFrontend.h"
+#include "support/Process.h"
+#include "support/Serial.h"
+#include "tools/languages/cuda/CudaPairs.h"
+#include "tools/languages/cuda/CudaReading.h"
+#include "tools/languages/cuda/CudaUnit.h"
+#include "tools/project/Tree.h"
+#include "verify/compile/Toolchain.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+namespace {
+
+/// How to say that a file which nobody named is not covered. It may need flags
+/// that this run lacks.
+std::string excuseFor(const std::string &Source,
+                      const std::set<std::string> &Needed) {
+  if (Needed.empty())
+    return "";
+  if (Needed.contains(Source))
+    return "no source includes it, and it cannot be built here: ";
+  return "it may include " + displayPath(*Needed.begin()) +
+         (Needed.size() > 1 ? " or another edited file" : "") +
+         ", but cannot be built here: ";
+}
+
+class CudaFrontend : public Frontend {
+public:
+  CudaFrontend(CudaOptions Opts, BuildOptions Limits, BuildPlanner Planner,
+               const Workspace &Tree, RunContext &Run)
+      : Opts(std::move(Opts)), Limits(Limits), Planner(std::move(Planner)),
+        Tree(Tree), Run(Run) {}
+
+  Language language() const override { return Language::Cuda; }
+  const Speller &speller() const override { return cudaSpeller(); }
+  std::set<std::string> knownSources() const override {
+    return Planner.knownSources();
+  }
+
+  Expected<Loaded> load(const SourceSet &Files) override {
+    std::string Missing = Limits.MayLackCompiler ? Planner.whyNoToolkit() : "";
+    Loaded Result =
+        Missing.empty() ? loadBuilds(Files) : withoutCompiler(Files, Missing);
+    for (const std::string &File : Files.HeadersInFolders)
+      if (!Included.contains(File) && !Result.Unbuilt.contains(File) &&
+          hasDeviceCode(File))
+        Run.Log.notCovered(File, "no build that was checked includes it");
+    return Result;
+  }
+
+  /// An edit to a header must hold in every build that includes it.
+  Loaded loadCompanions(ArrayRef<const Site *> Sites,
+                        const SourceSet &Files) override {
+    std::set<std::string> Edited;
+    for (const Site *S : Sites)
+      Edited.insert(S->Where.File);
+    Loaded Result;
+    if (Edited.empty() ||
+        (Planner.hasDatabase() && all_of(Edited, isCudaSource)))
+      return Result;
+    // The cache does not watch the whole checkout.
+    Run.Store.markUnrepeatable();
+    auto Unvisited = [&](const std::set<std::string> &Headers) {
+      std::set<std::string> Sources = Planner.includersOf(Headers, Files.Roots);
+      std::erase_if(Sources, [&](const std::string &File) {
+        return Visited.contains(File);
+      });
+      return Sources;
+    };
+
+    // Someone who names one file does not expect the whole project to be built.
+    constexpr size_t MaxCompanions = 32;
+    std::set<std::string> Sources = Unvisited(Edited);
+    if (!Planner.hasDatabase() && Sources.size() > MaxCompanions) {
+      for (const std::string &File : Edited)
+        if (size_t Count = isHeader(File) ? Unvisited({File}).size() : 0;
+            Count > MaxCompanions)
+          Result.WidelyRead[File] = Count;
+      std::erase_if(Edited, [&](const std::string &File) {
+        return Result.WidelyRead.contains(File);
+      });
+      Sources = Unvisited(Edited);
+    }
+    addUnits(Sources, Edited, Result);
+    return Result;
+  }
+
+  Expected<std::vector<UnitPair>> loadPairs(const Versions &Both) override {
+    return pairCudaBuilds(Both, Opts, Planner, Tree, Run);
+  }
+
+  void read(const std::set<std::string> &Files, bool LacksCompiler,
+            SiteReader &Into) override {
+    bool HasNvcc = !LacksCompiler && !errorToBool(findNvcc().takeError());
+    std::vector<BuildSpec> Specs;
+    for (const std::string &File : filesIn(language(), Files)) {
+      if (!HasNvcc)
+        Specs.push_back({File, realPath("."), "", Opts.CompilerFlags});
+      else if (Expected<std::vector<BuildSpec>> Found = Planner.buildsOf(File))
+        append_range(Specs, *Found);
+      else
+        Into.fail(File, Found.takeError());
+    }
+    if (!HasNvcc && !LacksCompiler && !Specs.empty())
+      Run.Log.warn("", "there is no nvcc, so CUDA was read without its "
+                       "headers, and candidates may be missing");
+
+    // As an editor or a commit has. A file's headers take tens of megabytes.
+    constexpr size_t FewFiles = 4;
+    Run.Pool.forEach(Specs.size(), [&](size_t Index) {
+      const std::string &Source = Specs[Index].Source;
+      Run.Pool.say("reading " + displayPath(Source));
+      if (Expected<ParseResult> Found =
+              readCuda(Specs[Index], Tree, Run.Store, Specs.size() <= FewFiles))
+        Into.take(Source, Found->Sites, Found->Texts);
+      else
+        Into.fail(Source, Found.takeError());
+    });
+  }
+
+  Error placeHelpers(ArrayRef<std::string> Users, const HelperOptions &Helpers,
+                     HelperPlacement &Into) const override {
+    FPIN_TRY(File, placeHelperFile(Helpers, Users, DefaultHelperFile,
+                                   projectRootOf(Users[0]), Tree.Bounds.Root));
+    if (File)
+      Into.ByLanguage[language()] = *File;
+    return Error::success();
+  }
+
+  std::string fingerprint(const SourceSet &Files, bool) override {
+    std::set<std::string> Includers =
+                              Planner.includersOf(Files.Headers, Files.Roots),
+                          Sources = filesIn(language(), Files.Sources);
+    std::string Bytes;
+    for (const std::string &File :
+         concat<const std::string>(Includers, Sources, Files.Headers))
+      Bytes +=
+          toBytes(expectedToOptional(Planner.buildsOf(File, /*Quietly=*/true)));
+    std::optional<std::string> Nvcc = expectedToOptional(findNvcc());
+    return Bytes +
+           toBytes(Nvcc, expectedToOptional(findNvdisasm(Nvcc.value_or(""))));
+  }
+
+private:
+  bool hasDeviceCode(const std::string &File) const {
+    std::string Text = expectedToOptional(Tree.read(File)).value_or("");
+    return StringRef(Text).contains("__global__") ||
+           StringRef(Text).contains("__device__");
+  }
+
+  Loaded withoutCompiler(const SourceSet &Files, const std::string &Why) {
+    Loaded Result{.Unbuilt = filesIn(language(), Files.Sources)};
+    for (const std::string &File :
+         concat<const std::string>(Files.Headers, Files.HeadersInFolders))
+      if (hasDeviceCode(File))
+        Result.Unbuilt.insert(File);
+    if (!Result.Unbuilt.empty())
+      Run.Log.warn("", counted(Result.Unbuilt.size(), "CUDA file") +
+                           " could only be read, and not compiled: " + Why);
+    return Result;
+  }
+
+  Loaded loadBuilds(const SourceSet &Files) {
+    std::set<std::string> Headers = Files.Headers;
+    Loaded Result{.Scope = Headers};
+    addUnits(filesIn(language(), Files.Sources), {}, Result);
+    Result.Scope.insert(Included.begin(), Included.end());
+    addUnits(Planner.includersOf(Headers, Files.Roots), Headers, Result);
+
+    // A header that nothing includes may still compile by itself. One that
+    // nobody named need not.
+    std::erase_if(Headers, [&](const std::string &File) {
+      return Included.contains(File) ||
+             (Files.IsAutomatic && !hasDeviceCode(File));
+    });
+    addUnits(Headers, Files.IsAutomatic ? Headers : std::set<std::string>(),
+             Result);
+    return Result;
+  }
+
+  /// If there are any \p Needed, a build that includes none is dropped.
+  void addUnits(const std::set<std::string> &Sources,
+                const std::set<std::string> &Needed, Loaded &Into) {
+    auto Fail = [&](const std::string &Source, Error Failure) {
+      logFailure(Source, excuseFor(Source, Needed), std::move(Failure), Run);
+    };
+    std::vector<BuildSpec> Specs;
+    for (const std::string &Source : Sources) {
+      if (Visited.contains(Source))
+        continue;
+      if (Expected<std::vector<BuildSpec>> Found = Planner.buildsOf(Source))
+        append_range(Specs, *Found);
+      else
+        Fail(Source, Found.takeError());
+      if (Needed.empty())
+        Visited.insert(Source);
+    }
+
+    std::vector<std::unique_ptr<Unit>> New(Specs.size());
+    Run.Pool.forEach(Specs.size(), [&](size_t Index) {
+      Run.Pool.say("preprocessing " + displayPath(Specs[Index].Source));
+      Expected<NvccBuild> B =
+          NvccBuild::create(Specs[Index], Run.Store, Tree.overlay());
+      if (!B)
+        Fail(Specs[Index].Source, B.takeError());
+      else if (Needed.empty() || readsAny(*B, Needed))
+        New[Index] = std::make_unique<CudaUnit>(std::move(*B));
+    });
+    erase(New, nullptr);
+    for (std::unique_ptr<Unit> &U : New) {
+      U->IfItFails = excuseFor(U->build().source(), Needed);
+      Visited.insert(U->build().source());
+      for (const Dependency &File : U->build().dependencies())
+        Included.insert(File.Real);
+      Into.Units.push_back(std::move(U));
+    }
+  }
+
+  CudaOptions Opts;
+  BuildOptions Limits;
+  BuildPlanner Planner;
+  const Workspace &Tree;
+  RunContext &Run;
+  /// The sources that have their builds, and the files that those read.
+  std::set<std::string> Visited, Included;
+};
+
+} // namespace
+
+Expected<std::unique_ptr<Frontend>>
+cudaFrontend(CudaOptions Opts, BuildOptions Limits, const Workspace &Tree,
+             ArchitectureChoice &Targets, RunContext &Run) {
+  FPIN_TRY(Planner, BuildPlanner::create(Opts, Limits, Targets, Run.Log));
+  return std::make_unique<CudaFrontend>(std::move(Opts), Limits,
+                                        std::move(Planner), Tree, Run);
+}
+
+} // namespace fpin

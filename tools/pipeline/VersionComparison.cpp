@@ -1,0 +1,125 @@
+#include "tools/pipeline/VersionComparison.h"
+#include "tools/pipeline/Confirmation.h"
+#include "verify/compare/Compare.h"
+#include "verify/isa/Symbols.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+namespace {
+
+/// In a sweep, the kernels that nothing reached are most, and need no run.
+bool needsRun(const ComparedKernel &K, const Versions &Both) {
+  return !Both.isSweep() || !K.isIdentical();
+}
+
+Expected<Comparison>
+compareAndLocate(Compiled &Old, const ptx::Function &Kernel, Compiled &New) {
+  FPIN_TRY(Result, compare(Old, Kernel, New, /*SeekWitness=*/true));
+  FPIN_CHECK(locate(Old, Kernel, New, Result));
+  return std::move(Result);
+}
+
+/// All that needs no GPU.
+Error prove(ComparedBuild &Pair, const Versions &Both,
+            const ComparisonOptions &Opts, ProblemLog &Log) {
+  Unit &Old = *Pair.Units[0], &New = *Pair.Units[1];
+  FPIN_CHECK(Old.compile(Opts.Reference));
+  FPIN_CHECK(New.compile(Opts.Reference));
+  if (Old.Kernels.empty() && Old.build().source() == Both.Old)
+    return fail(displayPath(Both.Old) + " has no kernel to compare");
+  const std::string &NewPath = New.build().source();
+  if (std::string Why = New.whyNoFusion(); !Why.empty() && !Opts.HasNewFlags)
+    Log.warn(NewPath, "this build does not fuse (" + Why +
+                          "), so the verdict says nothing of one that does");
+  if (Opts.Pinned && !Old.Kernels.empty())
+    FPIN_CHECK(Compiled::create(New.build(), {}, {Fusion::Off})
+                   .moveInto(Pair.FusionOff));
+
+  for (const Unit::Kernel &K : Old.Kernels) {
+    FPIN_TRY(Kept,
+             compareAndLocate(*Old.Reference, *K.Function, *New.Reference));
+    ComparedKernel &Result =
+        Pair.Kernels.emplace_back(ComparedKernel{K.Function, std::move(Kept)});
+    if (Pair.FusionOff)
+      FPIN_CHECK(compareAndLocate(*Old.Reference, *K.Function, *Pair.FusionOff)
+                     .moveInto(Result.FusionOff));
+  }
+  for (const Unit::Kernel &K : New.Kernels)
+    if (!counterpartOf(*K.Function, Old.Reference->ptx()))
+      Log.warn(NewPath, readableName(K.Function->Name) +
+                            " is new, and has nothing to be compared with");
+  return Error::success();
+}
+
+void enrolKernels(const ComparedBuild &Pair, const Versions &Both,
+                  RealLaunches &Launches) {
+  Unit &Old = *Pair.Units[0], &New = *Pair.Units[1];
+  for (const ComparedKernel &K : Pair.Kernels)
+    if (needsRun(K, Both))
+      Old.enrol({Old.Reference.get(), K.Function, {{"", New.Reference.get()}}},
+                Launches);
+}
+
+Error runKernels(ComparedBuild &Pair, const Versions &Both,
+                 const RealLaunches &Launches, GpuSession &Device) {
+  Compiled &New = *Pair.Units[1]->Reference;
+  Confirmation Final(*Pair.Units[0], Launches, Device, /*IsFinal=*/true);
+  for (ComparedKernel &K : Pair.Kernels) {
+    if (!canRun(*K.Function, New) || !needsRun(K, Both))
+      continue;
+    KernelCheck Check{.Kernel = K.Function,
+                      .Contenders = {{"same flags", &New, &K.Kept}},
+                      .Changed = &New,
+                      .LacksProof = !K.Kept.holds()};
+    if (K.FusionOff)
+      Check.Contenders.push_back(
+          {"fusion off", &*Pair.FusionOff, &*K.FusionOff});
+    FPIN_CHECK(Final.add(Check));
+  }
+  return Final.run();
+}
+
+} // namespace
+
+Expected<std::vector<ComparedBuild>>
+compareVersions(const Versions &Both, const ComparisonOptions &Opts,
+                const Frontends &Languages, RealLaunches &Launches,
+                ProgramRun &Program, GpuSession &Device, RunContext &Run) {
+  std::vector<ComparedBuild> All;
+  // A language may run the program to learn its builds, so the kernels of those
+  // before it must be enrolled by then.
+  for (const std::unique_ptr<Frontend> &Each : Languages) {
+    std::vector<UnitPair> Pairs;
+    if (Error Failure = Each->loadPairs(Both).moveInto(Pairs))
+      Run.Log.error("", std::move(Failure));
+    std::vector<std::optional<ComparedBuild>> Proved(Pairs.size());
+    Run.Pool.forEach(Pairs.size(), [&](size_t Index) {
+      ComparedBuild Pair{std::move(Pairs[Index])};
+      Run.Pool.say("comparing " + displayPath(Pair.Units[1]->build().source()));
+      if (Error Failure = prove(Pair, Both, Opts, Run.Log))
+        return Run.Log.error("", std::move(Failure));
+      enrolKernels(Pair, Both, Launches);
+      Proved[Index] = std::move(Pair);
+    });
+    for (std::optional<ComparedBuild> &Pair : Proved)
+      if (Pair)
+        All.push_back(std::move(*Pair));
+  }
+  // A sweep leaves most kernels out, and so most entries of the launch file.
+  if (!Both.isSweep())
+    Launches.reportUnmatched();
+  FPIN_CHECK(Program.run());
+
+  if (Device.wantsJobs())
+    Run.Pool.forEach(All.size(), [&](size_t Index) {
+      if (Error Failure = runKernels(All[Index], Both, Launches, Device))
+        Run.Log.warn(All[Index].Units[1]->build().source(),
+                     "it was not run on the GPU: " +
+                         toString(std::move(Failure)));
+    });
+  return All;
+}
+
+} // namespace fpin

@@ -1,0 +1,130 @@
+#include "tools/project/Versions.h"
+#include "tools/project/Tree.h"
+#include "llvm/Support/FileSystem.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+static Error addSources(Versions &Into, ArrayRef<std::string> Paths,
+                        const Workspace &Tree,
+                        const std::set<std::string> &Known, ProblemLog &Log) {
+  // OLD may have any name.
+  if (!Into.isSweep() && !sys::fs::is_directory(Into.Old)) {
+    Into.Sources.insert(Into.Old);
+    return Error::success();
+  }
+  FPIN_TRY(Found,
+           SourceSet::select(Tree, Paths, Known, /*IsForHook=*/false, Log));
+  Into.Sources = Found.Sources;
+  const std::set<std::string> &Headers = Found.Headers;
+  if (Headers.empty())
+    return Error::success();
+
+  Into.Wanted = Found.Sources;
+  Into.Wanted.insert(Headers.begin(), Headers.end());
+  for (const std::string &File :
+       possibleIncluders(Headers, projectRootOf(Paths[0])))
+    Into.Sources.insert(File);
+  if (filesIn(languageOf(*Headers.begin()), Into.Sources).empty())
+    return fail("no .cu file includes " + displayPath(*Headers.begin()));
+  return Error::success();
+}
+
+/// Reports what changed and cannot be compared.
+static Error checkRevision(Revision &Past, ArrayRef<std::string> Paths,
+                           ProblemLog &Log) {
+  for (const std::string &Path : Paths)
+    if (!liesIn(Path, Past.Root))
+      return fail(displayPath(Path) + " is not in the checkout " + Past.Root);
+  for (const std::string &File : Past.Deleted)
+    if (any_of(Paths, [&](StringRef Path) { return isUnder(File, Path); }) &&
+        (isCudaSource(File) ||
+         StringRef(Past.Then.Texts[File]).contains("triton.jit")))
+      Log.notCovered(File, "it was deleted");
+  for (const std::string &File : Past.Unreadable)
+    if (sys::fs::is_directory(File) || isHeader(File) || isCudaSource(File) ||
+        isPython(File))
+      Log.error(File,
+                fail("it changed, and --git cannot read the past of a link or "
+                     "a submodule; "
+                     "compare two checkouts with `fpin verify OLD NEW`"));
+
+  return Error::success();
+}
+
+/// Keeps the sources that the change may reach.
+static void narrowToRevision(Versions &Into, const VersionRequest &Asked,
+                             const std::set<std::string> &Known,
+                             ProblemLog &Log) {
+  const Revision &Past = *Into.Past;
+  std::set<std::string> Reached = Past.reachedModules();
+  std::set<Language> Changed;
+  for (const std::string &File : make_first_range(Past.Then.Texts)) {
+    Reached.insert(File);
+    Changed.insert(languageOf(File));
+  }
+  for (const std::string &File : possibleIncluders(Reached, Past.Root))
+    Reached.insert(File);
+  std::erase_if(Into.Sources, [&](const std::string &File) {
+    if (Past.Added.contains(File)) {
+      Log.notCovered(File, "it is new, and has nothing to be compared with");
+      return true;
+    }
+    // The preprocessor has the last word on a source that a database knows.
+    bool MayRead = Known.contains(File) && Changed.contains(languageOf(File));
+    return !Asked.Rebuilt.contains(languageOf(File)) && !MayRead &&
+           !Reached.contains(File);
+  });
+}
+
+Expected<Versions> Versions::select(const VersionRequest &Asked,
+                                    const Workspace &Tree,
+                                    const std::set<std::string> &Known,
+                                    ProblemLog &Log) {
+  std::vector<std::string> Paths;
+  for (const std::string &Given : !Asked.Paths.empty() ? Asked.Paths
+                                  : !Tree.Bounds.DefaultPaths.empty()
+                                      ? Tree.Bounds.DefaultPaths
+                                      : std::vector<std::string>{"."}) {
+    if (!sys::fs::exists(Given))
+      return fail(Given + ": no such file");
+    FPIN_TRY(Path, Tree.resolve(Given));
+    Paths.push_back(Path);
+  }
+
+  Versions V{.RevisionName = Asked.Revision};
+  if (Asked.Paths.size() == 2 && Asked.Revision.empty()) {
+    V.Old = Paths[0];
+    V.New = Paths[1];
+    bool AreFolders =
+        sys::fs::is_directory(V.Old) && sys::fs::is_directory(V.New);
+    for (const std::string &Path : Asked.Paths)
+      if (!AreFolders && !sys::fs::is_regular_file(Path))
+        return fail(Path + " is not a file");
+    if (languageOf(V.Old) != languageOf(V.New))
+      return fail("one version is a Python file, and the other is not");
+    Paths.pop_back();
+  }
+  FPIN_CHECK(addSources(V, Paths, Tree, Known, Log));
+  for (const auto &[Kind, Complaint] : Asked.Rebuilt)
+    if (filesIn(Kind, V.Sources).empty())
+      return fail(Complaint);
+
+  if (!Asked.Revision.empty()) {
+    FPIN_TRY(Past, Revision::read(Asked.Revision, Paths[0]));
+    FPIN_CHECK(checkRevision(Past, Paths, Log));
+    V.Past = std::move(Past);
+    narrowToRevision(V, Asked, Known, Log);
+  } else if (V.Sources.empty()) {
+    return fail("no .cu file and no Triton kernel in " + displayPath(Paths[0]));
+  } else if (V.Old == V.New && !Asked.Rebuilt.empty()) {
+    // The same text under the same build cannot differ.
+    std::erase_if(V.Sources, [&](StringRef File) {
+      return !Asked.Rebuilt.contains(languageOf(File));
+    });
+  }
+  return V;
+}
+
+} // namespace fpin
