@@ -64,6 +64,8 @@ void Site::merge(const Site &Other) {
     for (auto [Own, Theirs] : llvm::zip(Match->Parts, Other.Match->Parts))
       Own.second.Types.insert(Theirs.second.Types.begin(),
                               Theirs.second.Types.end());
+  // What stops a floating instantiation is what the user needs to hear.
+  bool WasFloating = Triton || llvm::any_of(Types, isFloating);
   Types.insert(Other.Types.begin(), Other.Types.end());
   Generic |= Other.Generic || Types.size() > 1;
   mergeOperands(Operands, Other.Operands);
@@ -77,11 +79,17 @@ void Site::merge(const Site &Other) {
     for (auto [Own, Theirs] : llvm::zip(Triton->Origins, Other.Triton->Origins))
       if (Own && Theirs)
         mergeOrigins(*Own, *Theirs);
-  for (auto [Own, Theirs] : llvm::zip(Flows, Other.Flows)) {
+  for (unsigned Side : {0, 1}) {
+    std::optional<Flow> &Own = Flows[Side];
+    const std::optional<Flow> &Theirs = Other.Flows[Side];
     if (!Own)
       Own = Theirs;
     else if (Theirs && Own->Source.Text == Theirs->Source.Text)
       mergeOperands(Own->Source.Factors, Theirs->Source.Factors);
+    if (Own)
+      Obstacles[Side] = {};
+    else if (!WasFloating)
+      Obstacles[Side] = Other.Obstacles[Side];
   }
 }
 

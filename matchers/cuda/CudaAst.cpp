@@ -166,8 +166,8 @@ unsigned Spelling::tokenLength(SourceLocation Loc) const {
 
 /// Steps out of macros whose expansion \p Loc starts or ends, and into the
 /// arguments that hold \p Anchor, until the two are side by side.
-SourceLocation Spelling::lift(SourceLocation Loc, bool AtEnd,
-                              SourceLocation Anchor) const {
+SourceLocation Spelling::moveBeside(SourceLocation Loc, bool AtEnd,
+                                    SourceLocation Anchor) const {
   auto Parameter = [&](SourceLocation Of) {
     return Sources.isMacroArgExpansion(Of)
                ? Sources.getImmediateExpansionRange(Of).getBegin()
@@ -197,8 +197,8 @@ SourceLocation Spelling::lift(SourceLocation Loc, bool AtEnd,
 
 std::optional<Span> Spelling::spanOf(SourceRange Range,
                                      SourceLocation Anchor) const {
-  SourceLocation Begin = lift(Range.getBegin(), /*AtEnd=*/false, Anchor);
-  SourceLocation End = lift(Range.getEnd(), /*AtEnd=*/true, Anchor);
+  SourceLocation Begin = moveBeside(Range.getBegin(), /*AtEnd=*/false, Anchor);
+  SourceLocation End = moveBeside(Range.getEnd(), /*AtEnd=*/true, Anchor);
   if (Begin.isInvalid() || End.isInvalid() || !fileOf(Begin) ||
       fileOf(Begin) != fileOf(End) || offsetOf(Begin) > offsetOf(End))
     return std::nullopt;

@@ -63,8 +63,8 @@ public:
   const clang::SourceManager &Sources;
 
 private:
-  clang::SourceLocation lift(clang::SourceLocation Loc, bool AtEnd,
-                             clang::SourceLocation Anchor) const;
+  clang::SourceLocation moveBeside(clang::SourceLocation Loc, bool AtEnd,
+                                   clang::SourceLocation Anchor) const;
   unsigned tokenLength(clang::SourceLocation Loc) const;
 
   const FileTexts &Texts;

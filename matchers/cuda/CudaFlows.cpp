@@ -82,122 +82,134 @@ const Expr *onlyReturnOf(const FunctionDecl *Function) {
 } // namespace
 
 Expected<Flow> FlowFinder::find(const Expr *Operand) {
-  Found = {};
-  Holder = nullptr;
-  FPIN_CHECK(follow(Operand, Anchor));
-  return std::move(Found);
+  Traced = {};
+  LatestWrite = nullptr;
+  FPIN_CHECK(follow(Operand, SumOperator));
+  return std::move(Traced);
 }
 
-Error FlowFinder::follow(const Expr *E, SourceLocation Beside) {
+Error FlowFinder::follow(const Expr *E, SourceLocation Anchor) {
   E = withoutWrappers(E);
   if (const Expr *Inner = negatedIn(E)) {
-    Found.Negated = !Found.Negated;
-    return follow(Inner, Beside);
+    Traced.Negated = !Traced.Negated;
+    return follow(Inner, Anchor);
   }
   if (const auto *Plus = dyn_cast<UnaryOperator>(E);
       Plus && Plus->getOpcode() == UO_Plus)
-    return follow(Plus->getSubExpr(), Beside);
+    return follow(Plus->getSubExpr(), Anchor);
   if (std::optional<Operation> Op = Operation::of(E)) {
     if (Op->Compound || (Op->Symbol != '*' && Op->Symbol != '/'))
-      return fail("the operand is no product in the source");
-    Found.Source.Kind =
+      return refuse(Cause::NoProductInSource,
+                    "the operand is no product in the source");
+    Traced.Source.Kind =
         Op->Symbol == '*' ? Product::Multiply : Product::Quotient;
-    Found.Source.Function = Op->Intrinsic;
-    return takeFactors(E, Op->Operands, Beside);
+    Traced.Source.Function = Op->Intrinsic;
+    return takeFactors(E, Op->Operands, Anchor);
   }
-  if (std::optional<Place> Read = Place::of(E))
+  if (std::optional<LocalPart> Read = LocalPart::of(E))
     return followVariable(*Read);
   if (const auto *Call = dyn_cast<CallExpr>(E); Call && Call->getDirectCallee())
-    return followCall(*Call, Beside);
+    return followCall(*Call, Anchor);
   if (isa<AbstractConditionalOperator>(E))
-    return fail("the product comes through a conditional expression");
+    return refuse(Cause::ProductThroughConditional,
+                  "the product comes through a conditional expression");
   if (E->isLValue())
-    return fail("the product comes through memory or a reference");
-  return fail("the operand is no product in the source");
+    return refuse(Cause::ProductThroughMemory,
+                  "the product comes through memory or a reference");
+  return refuse(Cause::NoProductInSource,
+                "the operand is no product in the source");
 }
 
 Error FlowFinder::takeFactors(const Expr *Whole, ArrayRef<const Expr *> Factors,
-                              SourceLocation Beside) {
-  std::optional<Span> Extent = Text.spanOf(Whole->getSourceRange(), Beside);
+                              SourceLocation Anchor) {
+  std::optional<Span> Extent = Text.spanOf(Whole->getSourceRange(), Anchor);
   for (auto [At, Factor] : llvm::enumerate(Factors)) {
-    std::optional<Operand> Spelled = Text.operandOf(Factor, Beside);
+    std::optional<Operand> Spelled = Text.operandOf(Factor, Anchor);
     // A macro that expands to the whole product has no factors to name.
     if (!Extent || !Spelled || Spelled->Text == *Extent)
-      return fail("the product is inside a macro, and the sum is not");
-    Found.Source.Text = *Extent;
-    Found.Source.Factors.push_back(*Spelled);
-    if (!Holder)
+      return refuse(Cause::ProductInMacro,
+                    "the product is inside a macro, and the sum is not");
+    Traced.Source.Text = *Extent;
+    Traced.Source.Factors.push_back(*Spelled);
+    if (!LatestWrite)
       continue;
-    Found.Intact[At] = !Spelled->HasSideEffects && isIntact(Factor, *Holder);
-    Found.ReadsTarget[At] = mentions(Factor, Holder->Target.Variable);
+    Traced.Intact[At] =
+        !Spelled->HasSideEffects && isIntact(Factor, *LatestWrite);
+    Traced.ReadsTarget[At] = mentions(Factor, LatestWrite->Target.Variable);
   }
   return Error::success();
 }
 
-Error FlowFinder::followCall(const CallExpr &Call, SourceLocation Beside) {
+Error FlowFinder::followCall(const CallExpr &Call, SourceLocation Anchor) {
   const FunctionDecl *Callee = Call.getDirectCallee();
   std::string Name = Callee->getNameAsString();
   SmallVector<const Expr *> Arguments(Call.arguments());
   if (!Text.fileOf(Callee->getLocation())) {
     if (Arguments.empty() || Arguments.size() > 2)
-      return fail("the product is inside " + Name);
-    Found.Source.Kind = Product::Call;
-    Found.Source.Function = Name;
-    return takeFactors(&Call, Arguments, Beside);
+      return refuse(Cause::ProductInCallee, "the product is inside " + Name);
+    Traced.Source.Kind = Product::Call;
+    Traced.Source.Function = Name;
+    return takeFactors(&Call, Arguments, Anchor);
   }
 
   // A function that only multiplies its parameters can be spelled at the call.
   const Expr *Returned = onlyReturnOf(Callee);
   std::optional<Operation> Op =
       Returned ? Operation::of(withoutWrappers(Returned)) : std::nullopt;
-  auto Refuse = [&] { return fail("the product is computed inside " + Name); };
+  auto Refuse = [&] {
+    return refuse(Cause::ProductInCallee,
+                  "the product is computed inside " + Name);
+  };
   if (!Op || Op->Symbol != '*' || Op->Compound || isa<CXXMethodDecl>(Callee) ||
       llvm::any_of(Arguments, hasSideEffects))
     return Refuse();
-  Found.Source.Function = Op->Intrinsic;
+  Traced.Source.Function = Op->Intrinsic;
   for (const Expr *Factor : Op->Operands) {
     const auto *Mention = dyn_cast<DeclRefExpr>(withoutWrappers(Factor));
     const auto *Parameter =
         Mention ? dyn_cast<ParmVarDecl>(Mention->getDecl()) : nullptr;
     std::optional<Operand> Spelled = Text.operandOf(Factor, Op->Location);
-    size_t At = Found.Source.Factors.size();
+    size_t At = Traced.Source.Factors.size();
     if (Spelled && Spelled->Literal) {
       Spelled->Borrowed = Spelled->Bare.in(Text.fileOf(Op->Location)->second);
       Spelled->Text = Spelled->Bare = {};
     } else if (Parameter) {
       const Expr *Argument = Arguments[Parameter->getFunctionScopeIndex()];
-      Spelled = Text.operandOf(Argument, Beside);
+      Spelled = Text.operandOf(Argument, Anchor);
       if (!Spelled || Spelled->Types != Scalars{scalarOf(Op->Type)})
         return Refuse();
-      Found.Intact[At] = !Holder || isIntact(Argument, *Holder);
-      Found.ReadsTarget[At] =
-          Holder && mentions(Argument, Holder->Target.Variable);
+      Traced.Intact[At] = !LatestWrite || isIntact(Argument, *LatestWrite);
+      Traced.ReadsTarget[At] =
+          LatestWrite && mentions(Argument, LatestWrite->Target.Variable);
     } else {
       return Refuse();
     }
-    Found.Source.Factors.push_back(*Spelled);
+    Traced.Source.Factors.push_back(*Spelled);
   }
-  std::optional<Span> Extent = Text.spanOf(Call.getSourceRange(), Beside);
+  std::optional<Span> Extent = Text.spanOf(Call.getSourceRange(), Anchor);
   if (!Extent)
     return Refuse();
-  Found.Source.Text = *Extent;
+  Traced.Source.Text = *Extent;
   return Error::success();
 }
 
-Error FlowFinder::followVariable(const Place &Read) {
+Error FlowFinder::followVariable(const LocalPart &Read) {
   std::string Name = Read.Variable->getNameAsString();
   unsigned ReadAt = Text.expandedOffsetOf(Read.Mention->getLocation());
-  if (Text.isInMacroBody(Anchor) || Found.Copies)
-    return fail("the product comes through " + Name);
+  if (Text.isInMacroBody(SumOperator) || Traced.Copies)
+    return refuse(Cause::ProductThroughVariable,
+                  "the product comes through " + Name);
   const Locals::Write *Last = nullptr;
   for (const Locals::Write &W : Body.Writes)
     if (W.Extent.End <= ReadAt && W.Target.Variable && W.Target.overlaps(Read))
       Last = &W;
+  if (!Last && isa<ParmVarDecl>(Read.Variable))
+    return refuse(Cause::ProductInCaller,
+                  "the product is computed by the caller, and passed as " +
+                      Name);
   if (!Last)
-    return fail(isa<ParmVarDecl>(Read.Variable)
-                    ? "the product is computed by the caller, and passed as " +
-                          Name
-                    : "the product comes through " + Name + " from outside");
+    return refuse(Cause::ProductThroughVariable,
+                  "the product comes through " + Name + " from outside");
 
   const auto *Changed = dyn_cast<Expr>(Last->Statement);
   std::optional<Operation> Op = Changed ? Operation::of(Changed) : std::nullopt;
@@ -205,8 +217,9 @@ Error FlowFinder::followVariable(const Place &Read) {
                 (Op->Symbol == '*' || Op->Symbol == '/') &&
                 scalarOf(Op->Type) == scalarOf(Op->Operands[0]->getType());
   if ((!Last->Value && !Scales) || Last->Target.Path != Read.Path)
-    return fail("fpin does not see which product " + Name + " holds");
-  FPIN_TRY(Step, describe(*Last, Read));
+    return refuse(Cause::ProductThroughVariable,
+                  "fpin does not see which product " + Name + " holds");
+  FPIN_TRY(Step, assignmentOf(*Last, Read));
   Step.Compound = Scales;
 
   // A copy of a factor can stand beside the product only if that statement
@@ -222,19 +235,20 @@ Error FlowFinder::followVariable(const Place &Read) {
   if (!Dominates ||
       !llvm::equal(Last->Target.Subscripts, Read.Subscripts, SameSubscript)) {
     FPIN_TRY(Copies, shadowFor(*Last, Read));
-    Found.Copies = Copies;
+    Traced.Copies = Copies;
   }
-  if (Found.Through.empty())
-    Found.FirstPass = firstPassTest(*Last, Read);
-  Found.Through.push_back(Step);
-  Holder = Last;
+  if (Traced.Through.empty())
+    Traced.FirstPass = firstPassTest(*Last, Read);
+  Traced.Through.push_back(Step);
+  LatestWrite = Last;
 
-  SourceLocation Beside =
+  SourceLocation Anchor =
       Text.Sources.getFileLoc(Last->Statement->getBeginLoc());
   if (!Op || !Scales)
-    return follow(Last->Value, Beside);
-  Found.Source.Kind = Op->Symbol == '*' ? Product::Multiply : Product::Quotient;
-  return takeFactors(Changed, Op->Operands, Beside);
+    return follow(Last->Value, Anchor);
+  Traced.Source.Kind =
+      Op->Symbol == '*' ? Product::Multiply : Product::Quotient;
+  return takeFactors(Changed, Op->Operands, Anchor);
 }
 
 std::optional<Assignment> FlowFinder::statementOf(const Stmt *S) const {
@@ -243,7 +257,8 @@ std::optional<Assignment> FlowFinder::statementOf(const Stmt *S) const {
   SourceLocation Start = Text.Sources.getFileLoc(Whole->getBeginLoc());
   std::optional<Span> Extent = Text.spanOf(Whole->getSourceRange(), Start);
   if (!Extent || (E ? E->IgnoreImplicit() : Whole) != S ||
-      Text.isInMacroBody(Anchor) || Text.fileOf(Start) != Text.fileOf(Anchor))
+      Text.isInMacroBody(SumOperator) ||
+      Text.fileOf(Start) != Text.fileOf(SumOperator))
     return std::nullopt;
   if (E) {
     StringRef Rest =
@@ -269,22 +284,27 @@ std::optional<Span> FlowFinder::declaratorOf(const VarDecl *V) const {
                      Text.Sources.getFileLoc(V->getLocation()));
 }
 
-Expected<Assignment> FlowFinder::describe(const Locals::Write &W,
-                                          const Place &Read) {
+Expected<Assignment> FlowFinder::assignmentOf(const Locals::Write &W,
+                                              const LocalPart &Read) {
   const VarDecl *V = Read.Variable;
   std::optional<Assignment> Result = statementOf(W.Statement);
   if (!Result)
-    return fail(V->getName() + " is assigned inside a macro or an expression");
-  StringRef File = Text.fileOf(Anchor)->second;
+    return refuse(Cause::ProductThroughVariable,
+                  V->getName() +
+                      " is assigned inside a macro or an expression");
+  StringRef File = Text.fileOf(SumOperator)->second;
   if (llvm::Regex("^[ \t]*#[ \t]*(el|endif)", llvm::Regex::Newline)
-          .match(File.slice(Result->Statement.Begin, Text.offsetOf(Anchor))))
-    return fail(V->getName() +
-                " is assigned under another preprocessor condition");
+          .match(
+              File.slice(Result->Statement.Begin, Text.offsetOf(SumOperator))))
+    return refuse(Cause::ProductUnderOtherCondition,
+                  V->getName() +
+                      " is assigned under another preprocessor condition");
   if (const auto *Declaration = dyn_cast<DeclStmt>(W.Statement);
       Declaration && !Declaration->isSingleDecl()) {
     std::optional<Span> Declarator = declaratorOf(V);
     if (!Declarator)
-      return fail(V->getName() + " is declared inside a macro");
+      return refuse(Cause::ProductInMacro,
+                    V->getName() + " is declared inside a macro");
     Result->Statement = *Declarator;
     Result->Place = Assignment::Declarator;
   }
@@ -307,7 +327,7 @@ Expected<Assignment> FlowFinder::describe(const Locals::Write &W,
 std::vector<Span> FlowFinder::removalsFor(const Locals::Write &W,
                                           const Assignment &A) const {
   const VarDecl *V = W.Target.Variable;
-  StringRef File = Text.fileOf(Anchor)->second;
+  StringRef File = Text.fileOf(SumOperator)->second;
   const DeclStmt *Declaration = Body.declarationOf(V);
   bool Declares = W.Statement == Declaration;
   size_t Mentions = Body.mentionsOf(V).size();
@@ -336,10 +356,11 @@ std::vector<Span> FlowFinder::removalsFor(const Locals::Write &W,
 }
 
 Expected<Shadow> FlowFinder::shadowFor(const Locals::Write &W,
-                                       const Place &Read) const {
+                                       const LocalPart &Read) const {
   const VarDecl *V = Read.Variable;
   auto Refuse = [&] {
-    return fail("fpin finds no place to keep the factors of " + V->getName());
+    return refuse(Cause::NoPlaceForFactors,
+                  "fpin finds no place to keep the factors of " + V->getName());
   };
   Shadow Result;
   if (const DeclStmt *Declaration = Body.declarationOf(V)) {
@@ -361,7 +382,7 @@ Expected<Shadow> FlowFinder::shadowFor(const Locals::Write &W,
             .value_or("[]");
   if (Rank != Read.Subscripts.size() ||
       StringRef(Result.Extents).contains("[]") ||
-      !Body.isVisible(V, Text.offsetOf(Anchor)))
+      !Body.isVisible(V, Text.offsetOf(SumOperator)))
     return Refuse();
   for (auto [Of, Into] : {std::pair{&W.Target, &Result.WriteSubscripts},
                           {&Read, &Result.ReadSubscripts}})
@@ -376,7 +397,7 @@ Expected<Shadow> FlowFinder::shadowFor(const Locals::Write &W,
 }
 
 std::string FlowFinder::firstPassTest(const Locals::Write &W,
-                                      const Place &Read) const {
+                                      const LocalPart &Read) const {
   std::vector<std::string> Tests;
   for (const Stmt *Loop : Body.loopsBetween(Sum, W.Extent.Begin)) {
     const auto *For = dyn_cast<ForStmt>(Loop);
@@ -404,7 +425,8 @@ std::string FlowFinder::firstPassTest(const Locals::Write &W,
   return llvm::join(llvm::reverse(Tests), " && ");
 }
 
-bool FlowFinder::isOverwritten(const Place &P, const Locals::Write &W) const {
+bool FlowFinder::isOverwritten(const LocalPart &P,
+                               const Locals::Write &W) const {
   // A loop around only one of the two can run any of its writes in between.
   Span Between{W.Extent.End, Body.extentOf(Sum).Begin};
   for (const Stmt *Loop : Body.loopsBetween(Sum, W.Extent.Begin))
@@ -428,17 +450,17 @@ bool FlowFinder::isIntact(const Stmt *S, const Locals::Write &W) const {
   if (Op)
     return isIntact(Op->Operands[0], W) && isIntact(Op->Operands[1], W);
   if (const auto *Name = dyn_cast<DeclRefExpr>(E);
-      Name && !Body.isVisible(Name->getDecl(), Text.offsetOf(Anchor)))
+      Name && !Body.isVisible(Name->getDecl(), Text.offsetOf(SumOperator)))
     return false;
-  if (std::optional<Place> P = Place::of(E))
-    return Body.isVisible(P->Variable, Text.offsetOf(Anchor)) &&
+  if (std::optional<LocalPart> P = LocalPart::of(E))
+    return Body.isVisible(P->Variable, Text.offsetOf(SumOperator)) &&
            !isOverwritten(*P, W) &&
            llvm::all_of(P->Subscripts,
                         [&](const Expr *Index) { return isIntact(Index, W); });
   const auto *Name = dyn_cast<DeclRefExpr>(E);
   bool ReadsMemory =
       E->isLValue() && !(Name && E->getType().isConstQualified());
-  if (isa<CallExpr>(E) || (ReadsMemory && isOverwritten(Place(), W)))
+  if (isa<CallExpr>(E) || (ReadsMemory && isOverwritten(LocalPart(), W)))
     return false;
   return llvm::all_of(E->children(),
                       [&](const Stmt *Child) { return isIntact(Child, W); });

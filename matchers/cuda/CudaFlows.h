@@ -8,44 +8,46 @@ namespace fpin {
 
 class FlowFinder {
 public:
-  /// \p Anchor is the operator of the sum \p Sum.
   FlowFinder(const Locals &Body, const Spelling &Text, const clang::Expr *Sum,
-             clang::SourceLocation Anchor)
-      : Body(Body), Text(Text), Sum(Sum), Anchor(Anchor) {}
+             clang::SourceLocation SumOperator)
+      : Body(Body), Text(Text), Sum(Sum), SumOperator(SumOperator) {}
 
-  /// The error says what stands between the operand and a product.
+  /// A refusal says what stands between the operand and a product.
   llvm::Expected<Flow> find(const clang::Expr *Operand);
 
   /// Where \p S stands, if it is a whole statement that can be edited.
   std::optional<Assignment> statementOf(const clang::Stmt *S) const;
 
 private:
-  llvm::Error follow(const clang::Expr *E, clang::SourceLocation Beside);
+  /// \p Anchor is where the text of \p E is to be found; see Spelling::spanOf.
+  llvm::Error follow(const clang::Expr *E, clang::SourceLocation Anchor);
   llvm::Error takeFactors(const clang::Expr *Whole,
                           llvm::ArrayRef<const clang::Expr *> Factors,
-                          clang::SourceLocation Beside);
+                          clang::SourceLocation Anchor);
   llvm::Error followCall(const clang::CallExpr &Call,
-                         clang::SourceLocation Beside);
-  llvm::Error followVariable(const Place &Read);
-  llvm::Expected<Assignment> describe(const Locals::Write &W,
-                                      const Place &Read);
+                         clang::SourceLocation Anchor);
+  llvm::Error followVariable(const LocalPart &Read);
+  llvm::Expected<Assignment> assignmentOf(const Locals::Write &W,
+                                          const LocalPart &Read);
   std::optional<Span> declaratorOf(const clang::VarDecl *V) const;
   std::vector<Span> removalsFor(const Locals::Write &W,
                                 const Assignment &A) const;
   llvm::Expected<Shadow> shadowFor(const Locals::Write &W,
-                                   const Place &Read) const;
-  std::string firstPassTest(const Locals::Write &W, const Place &Read) const;
+                                   const LocalPart &Read) const;
+  std::string firstPassTest(const Locals::Write &W,
+                            const LocalPart &Read) const;
   /// Whether \p E, at the sum, still means what it meant at \p W.
   bool isIntact(const clang::Stmt *E, const Locals::Write &W) const;
-  bool isOverwritten(const Place &P, const Locals::Write &W) const;
+  bool isOverwritten(const LocalPart &P, const Locals::Write &W) const;
 
   const Locals &Body;
   const Spelling &Text;
   const clang::Expr *Sum;
-  clang::SourceLocation Anchor;
-  Flow Found;
+  clang::SourceLocation SumOperator;
+  /// The way so far.
+  Flow Traced;
   /// The assignment that holds the expression being followed.
-  const Locals::Write *Holder = nullptr;
+  const Locals::Write *LatestWrite = nullptr;
 };
 
 } // namespace fpin

@@ -7,14 +7,14 @@ using namespace clang;
 
 namespace fpin {
 
-std::optional<Place> Place::of(const Expr *E) {
+std::optional<LocalPart> LocalPart::of(const Expr *E) {
   E = E->IgnoreParenImpCasts();
   if (const auto *Name = dyn_cast<DeclRefExpr>(E)) {
     const auto *V = dyn_cast<VarDecl>(Name->getDecl());
     if (!V || !V->hasLocalStorage() || V->getType()->isReferenceType() ||
         V->hasAttr<CUDASharedAttr>())
       return std::nullopt;
-    return Place{Name, V, "", {}};
+    return LocalPart{Name, V, "", {}};
   }
   const Expr *Base = nullptr, *Index = nullptr;
   std::string Step = "[]";
@@ -32,7 +32,7 @@ std::optional<Place> Place::of(const Expr *E) {
     Base = Member->getBase();
     Step = "." + Member->getMemberNameInfo().getAsString();
   }
-  std::optional<Place> Whole = Base ? of(Base) : std::nullopt;
+  std::optional<LocalPart> Whole = Base ? of(Base) : std::nullopt;
   if (!Whole)
     return std::nullopt;
   Whole->Path += Step;
@@ -41,7 +41,7 @@ std::optional<Place> Place::of(const Expr *E) {
   return Whole;
 }
 
-bool Place::overlaps(const Place &Other) const {
+bool LocalPart::overlaps(const LocalPart &Other) const {
   if (Variable != Other.Variable || !(StringRef(Path).starts_with(Other.Path) ||
                                       StringRef(Other.Path).starts_with(Path)))
     return false;
@@ -71,7 +71,7 @@ void Locals::index(const Stmt *S) {
     index(Child);
   auto Record = [&](const Expr *Target, const Expr *Value) {
     Writes.push_back(
-        {Place::of(Target).value_or(Place()), S, Value, extentOf(S)});
+        {LocalPart::of(Target).value_or(LocalPart()), S, Value, extentOf(S)});
   };
   const auto *E = dyn_cast<Expr>(S);
   std::optional<Operation> Op = E ? Operation::of(E) : std::nullopt;

@@ -8,15 +8,15 @@
 namespace fpin {
 
 /// A local variable, or an element or member of one.
-struct Place {
+struct LocalPart {
   const clang::DeclRefExpr *Mention = nullptr;
   const clang::VarDecl *Variable = nullptr;
   /// Such as ".x", with "[]" for each subscript.
   std::string Path;
   std::vector<const clang::Expr *> Subscripts;
 
-  static std::optional<Place> of(const clang::Expr *E);
-  bool overlaps(const Place &Other) const;
+  static std::optional<LocalPart> of(const clang::Expr *E);
+  bool overlaps(const LocalPart &Other) const;
 };
 
 /// Positions are offsets in the function's file. What this index says only
@@ -25,7 +25,7 @@ class Locals {
 public:
   struct Write {
     /// No variable for a write through a pointer, or a call that may make one.
-    Place Target;
+    LocalPart Target;
     /// The assignment or the declaration statement.
     const clang::Stmt *Statement;
     /// What a declaration or a plain assignment stores.

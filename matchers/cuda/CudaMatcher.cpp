@@ -1,6 +1,7 @@
 // Sets Clang up to read what was written for nvcc.
 #include "matchers/cuda/CudaMatcher.h"
 #include "matchers/cuda/CudaAst.h"
+#include "clang/Basic/DiagnosticLex.h"
 #include "clang/Basic/Version.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendActions.h"
@@ -68,37 +69,51 @@ extern "C" unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, void * =
 #include <__clang_cuda_math.h>
 )";
 
+/// As in ParseResult.
+struct ClangErrors {
+  std::vector<std::string> Messages;
+  std::vector<MissingInclude> MissingIncludes;
+};
+
 class ErrorCollector : public DiagnosticConsumer {
 public:
-  explicit ErrorCollector(std::vector<std::string> &Errors) : Errors(Errors) {}
+  ErrorCollector(ClangErrors &Errors, StringRef Directory)
+      : Errors(Errors), Directory(Directory) {}
 
   void HandleDiagnostic(DiagnosticsEngine::Level Level,
                         const Diagnostic &Info) override {
     if (Level < DiagnosticsEngine::Error)
       return;
     SmallString<128> Text;
-    if (Info.hasSourceManager() && Info.getLocation().isValid())
-      Text = Info.getSourceManager()
-                 .getExpansionLoc(Info.getLocation())
-                 .printToString(Info.getSourceManager()) +
-             ": ";
+    StringRef File;
+    if (Info.hasSourceManager() && Info.getLocation().isValid()) {
+      const SourceManager &Sources = Info.getSourceManager();
+      SourceLocation At = Sources.getExpansionLoc(Info.getLocation());
+      Text = At.printToString(Sources) + ": ";
+      File = Sources.getFilename(At);
+    }
     Info.FormatDiagnostic(Text);
-    Errors.push_back(Text.str().str());
+    Errors.Messages.push_back(Text.str().str());
+    // An `-include` stands in no file.
+    if (Info.getID() == diag::err_pp_file_not_found && !File.empty())
+      Errors.MissingIncludes.push_back(
+          {realPath(File, Directory), Text.str().str()});
   }
 
 private:
-  std::vector<std::string> &Errors;
+  ClangErrors &Errors;
+  StringRef Directory;
 };
 
-class Consumer : public ASTConsumer {
+class MatchConsumer : public ASTConsumer {
 public:
-  Consumer(const ParseRequest &Request, std::optional<ParseResult> &Result)
+  MatchConsumer(const ParseRequest &Request, std::optional<ParseResult> &Result)
       : Request(Request), Result(Result) {}
 
   void HandleTranslationUnit(ASTContext &Context) override {
     const SourceManager &Sources = Context.getSourceManager();
-    FileTexts Found;
-    std::set<std::string> Others;
+    FileTexts UserTexts;
+    std::set<std::string> SystemHeaders;
     std::string Includes;
     for (unsigned I = 0;
          Request.FindsTexts && I < Sources.local_sloc_entry_size(); ++I) {
@@ -111,9 +126,9 @@ public:
       if (!Data || File.getName().starts_with(VirtualDirectory))
         continue;
       if (SrcMgr::isSystem(File.getFileCharacteristic()))
-        Others.insert(absolutePath(File.getName(), Request.Directory));
+        SystemHeaders.insert(absolutePath(File.getName(), Request.Directory));
       else
-        Found[realPath(File.getName(), Request.Directory)] = *Data;
+        UserTexts[realPath(File.getName(), Request.Directory)] = *Data;
       if (SourceLocation At = File.getIncludeLoc();
           SrcMgr::isSystem(File.getFileCharacteristic()) && At.isValid() &&
           At.isFileID() && !Sources.isInSystemHeader(At) &&
@@ -125,12 +140,12 @@ public:
                     "\n";
       }
     }
-    Spelling Text(Context, Request.FindsTexts ? Found : *Request.Texts,
+    Spelling Text(Context, Request.FindsTexts ? UserTexts : *Request.Texts,
                   Request.Directory);
     Result = matchTranslationUnit(Context, Text, Request.Patterns);
-    Result->Texts = std::move(Found);
+    Result->Texts = std::move(UserTexts);
     Result->Includes = std::move(Includes);
-    Result->SystemHeaders.assign(Others.begin(), Others.end());
+    Result->SystemHeaders.assign(SystemHeaders.begin(), SystemHeaders.end());
   }
 
   /// A library's template may instantiate the user's; its other functions
@@ -147,9 +162,9 @@ private:
   std::optional<ParseResult> &Result;
 };
 
-class Action : public ASTFrontendAction {
+class MatchAction : public ASTFrontendAction {
 public:
-  Action(const ParseRequest &Request, std::optional<ParseResult> &Result)
+  MatchAction(const ParseRequest &Request, std::optional<ParseResult> &Result)
       : Request(Request), Result(Result) {}
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
@@ -157,7 +172,7 @@ public:
     // After a fatal error Clang would stop instantiating templates.
     Compiler.getDiagnostics().setFatalsAsError(true);
     Compiler.getFrontendOpts().SkipFunctionBodies = true;
-    return std::make_unique<Consumer>(Request, Result);
+    return std::make_unique<MatchConsumer>(Request, Result);
   }
 
 private:
@@ -217,9 +232,8 @@ Expected<std::string> findClangResources() {
 
 std::string clangVersion() { return CLANG_VERSION_STRING; }
 
-/// Returns Clang's errors. \p Includes, if given, are read in place of the
-/// source.
-static Expected<std::vector<std::string>>
+/// \p Includes, if given, are read in place of the source.
+static Expected<ClangErrors>
 runClang(const ParseRequest &Request, std::unique_ptr<FrontendAction> Work,
          std::optional<StringRef> Includes = std::nullopt) {
   FPIN_TRY(Resources, findClangResources());
@@ -277,8 +291,8 @@ runClang(const ParseRequest &Request, std::unique_ptr<FrontendAction> Work,
   auto Files =
       llvm::makeIntrusiveRefCnt<FileManager>(FileSystemOptions(), Disk);
 
-  std::vector<std::string> Errors;
-  ErrorCollector Collector(Errors);
+  ClangErrors Errors;
+  ErrorCollector Collector(Errors, Request.Directory);
   tooling::ToolInvocation Invocation(Arguments, std::move(Work), Files.get());
   Invocation.setDiagnosticConsumer(&Collector);
   Invocation.run();
@@ -298,11 +312,12 @@ Expected<std::string> precompileHeaders(const ParseRequest &Request,
 Expected<ParseResult> parseCuda(const ParseRequest &Request) {
   std::optional<ParseResult> Result;
   FPIN_TRY(Errors,
-           runClang(Request, std::make_unique<Action>(Request, Result)));
+           runClang(Request, std::make_unique<MatchAction>(Request, Result)));
   if (!Result)
     return fail("Clang cannot read " + displayPath(Request.Source) +
-                (Errors.empty() ? "" : ": " + Errors[0]));
-  Result->Errors = std::move(Errors);
+                (Errors.Messages.empty() ? "" : ": " + Errors.Messages[0]));
+  Result->Errors = std::move(Errors.Messages);
+  Result->MissingIncludes = std::move(Errors.MissingIncludes);
   return std::move(*Result);
 }
 

@@ -19,11 +19,11 @@ std::optional<Query> parseQuery(StringRef Text, std::string &Problem) {
   std::string Joined = Text.str();
   llvm::replace(Joined, '\n', ' ');
   StringRef Rest = Joined;
-  dynamic::Diagnostics Said;
+  dynamic::Diagnostics Complaints;
   std::optional<Query> Parsed =
-      dynamic::Parser::parseMatcherExpression(Rest, &Said);
+      dynamic::Parser::parseMatcherExpression(Rest, &Complaints);
   if (!Parsed)
-    Problem = "in the matcher, at " + Said.toString();
+    Problem = "in the matcher, at " + Complaints.toString();
   else if (!ASTNodeKind::getFromNodeKind<Stmt>().isBaseOf(
                Parsed->getSupportedKind()))
     Problem = "the matcher must match an expression";
@@ -82,7 +82,7 @@ private:
     std::vector<const FunctionDecl *> Callees;
     std::vector<Site *> Matches;
     /// Operations that belong to a promotion which is already known.
-    std::set<const Expr *> Taken;
+    std::set<const Expr *> InPromotions;
   };
 
   const Contents &contentsOf(const FunctionDecl &F) {
@@ -126,10 +126,11 @@ private:
   }
 
   std::optional<Parts> partsOf(size_t Number, const Expr *E, Contents &In) {
-    if (Patterns[Number].Kind == Pattern::Promotion && !In.Taken.contains(E)) {
+    if (Patterns[Number].Kind == Pattern::Promotion &&
+        !In.InPromotions.contains(E)) {
       std::optional<Promotion> Found = promotionAt(E, Context);
       if (Found)
-        In.Taken.merge(Found->Inside);
+        In.InPromotions.merge(Found->Inside);
       return Found ? std::optional(Found->Parts) : std::nullopt;
     }
     if (!Queries[Number])

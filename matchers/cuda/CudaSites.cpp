@@ -1,5 +1,6 @@
-// Matches the sums and products of device code.
+// Turns the matches of CudaSums.h into sites.
 #include "matchers/cuda/CudaFlows.h"
+#include "matchers/cuda/CudaSums.h"
 #include "clang/ASTMatchers/ASTMatchFinder.h"
 #include "clang/Basic/SourceManager.h"
 
@@ -8,6 +9,8 @@ using namespace clang::ast_matchers;
 
 namespace fpin {
 namespace {
+
+constexpr llvm::StringLiteral BoundLaunch = "launch";
 
 bool runsOnDevice(const FunctionDecl &F) {
   return F.hasAttr<CUDADeviceAttr>() || F.hasAttr<CUDAGlobalAttr>();
@@ -62,26 +65,17 @@ public:
   explicit SiteCollector(const Spelling &Text) : Text(Text) {}
 
   void run(const MatchFinder::MatchResult &Match) override {
-    if (const auto *Call =
-            Match.Nodes.getNodeAs<CUDAKernelCallExpr>("launch")) {
-      if (const FunctionDecl *Kernel = Call->getDirectCallee();
-          Kernel && !Call->isInstantiationDependent())
-        Launches[Kernel->getCanonicalDecl()].push_back(
-            launchSiteOf(*Call, Text));
-      return;
-    }
-    const auto *F = Match.Nodes.getNodeAs<FunctionDecl>("function");
-    if (F->isDependentContext() || !F->getBody() ||
-        !Text.fileOf(F->getBody()->getBeginLoc()) || !runsOnDevice(*F))
-      return;
-    if (F->hasAttr<CUDAGlobalAttr>())
-      Kernels.push_back(F);
-    Locals Body(*F, Text);
-    visit(F->getBody(), Body);
-    if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(F))
-      for (const CXXCtorInitializer *Initialiser : Constructor->inits())
-        if (Initialiser->isWritten())
-          visit(Initialiser->getInit(), Body);
+    const BoundNodes &Nodes = Match.Nodes;
+    if (const auto *Launch = Nodes.getNodeAs<CUDAKernelCallExpr>(BoundLaunch))
+      addLaunch(*Launch);
+    else if (const auto *Kernel = Nodes.getNodeAs<FunctionDecl>(bound::Kernel))
+      Kernels.push_back(Kernel);
+    else if (const auto *Sum = Nodes.getNodeAs<Expr>(bound::Sum))
+      addSite(Site::Sum, Sum, localsOf(Nodes));
+    else if (const auto *Product = Nodes.getNodeAs<Expr>(bound::LoneProduct))
+      addSite(Site::LoneProduct, Product, localsOf(Nodes));
+    else
+      addCall(*Nodes.getNodeAs<CallExpr>(bound::Call), localsOf(Nodes));
   }
 
   ArrayRef<const FunctionDecl *> kernels() const { return Kernels; }
@@ -90,7 +84,7 @@ public:
     for (const FunctionDecl *F : Kernels)
       Result.Kernels.emplace_back(signatureOf(*F, Text)).Launches =
           Launches[F->getCanonicalDecl()];
-    for (auto &[Key, S] : Sites) {
+    for (Site &S : llvm::make_second_range(Sites)) {
       if (llvm::none_of(S.Types, isFloating))
         continue;
       if (!S.Function.Name.empty())
@@ -101,26 +95,26 @@ public:
   }
 
 private:
-  using Key = std::pair<std::string, unsigned>;
+  using FileOffset = std::pair<std::string, unsigned>;
 
-  void visit(const Stmt *S, const Locals &Body, bool IsOperand = false) {
-    // A lambda's body is matched as a function of its own.
-    if (!S || isa<LambdaExpr, UnaryExprOrTypeTraitExpr>(S))
-      return;
-    const auto *E = dyn_cast<Expr>(S);
-    std::optional<Operation> Op = E ? Operation::of(E) : std::nullopt;
-    if (Op && (Op->Symbol == '+' || Op->Symbol == '-'))
-      addSite(Site::Sum, E, *Op, Body);
-    else if (Op && Op->Symbol == '*' && !IsOperand)
-      addSite(Site::LoneProduct, E, *Op, Body);
-    else if (const auto *Call = dyn_cast<CallExpr>(S))
-      addCall(*Call, Body);
-    for (const Stmt *Child : S->children())
-      visit(Child, Body, IsOperand || (Op && Op->Symbol != '='));
+  /// The matches of one function come together, so one index is enough.
+  const Locals &localsOf(const BoundNodes &Nodes) {
+    const auto *F = Nodes.getNodeAs<FunctionDecl>(bound::Function);
+    if (!LatestLocals || &LatestLocals->Function != F)
+      LatestLocals.emplace(*F, Text);
+    return *LatestLocals;
   }
 
-  void addSite(Site::KindType Kind, const Expr *E, const Operation &Op,
-               const Locals &Body) {
+  void addLaunch(const CUDAKernelCallExpr &Launch) {
+    if (const FunctionDecl *Kernel = Launch.getDirectCallee())
+      Launches[Kernel->getCanonicalDecl()].push_back(
+          launchSiteOf(Launch, Text));
+  }
+
+  void addSite(Site::KindType Kind, const Expr *E, const Locals &Body) {
+    std::optional<Operation> Matched = Operation::of(E);
+    assert(Matched && "every sum and product is an operation");
+    const Operation &Op = *Matched;
     Site New;
     New.Kind = Kind;
     New.Where = Text.positionOf(Op.Location);
@@ -150,24 +144,25 @@ private:
     New.Intrinsic = !Op.Intrinsic.empty();
     New.Types = {Type};
     New.Generic = New.InMacro || hasVaryingType(E, Text.Sources);
-    New.Function = describe(Body.Function, Op.Location);
+    New.Function = enclosingFunctionOf(Body.Function, Op.Location);
 
     New.LoopStart = unrollableLoopAround(E, Body, Op.Location);
 
     FlowFinder Finder(Body, Text, E, Op.Location);
     if (Op.Compound)
       New.OwnStatement = Finder.statementOf(E);
-    for (unsigned Side = 0; Side < 2 && Kind == Site::Sum && isFloating(Type);
-         ++Side) {
+    for (unsigned Side : {0, 1}) {
+      if (Kind != Site::Sum || !isFloating(Type))
+        New.Obstacles[Side] = {Cause::NoProductInSource,
+                               "the operation is no floating sum"};
       // A product in a narrower type is rounded before it is converted.
-      if (New.Operands[Side].Types != New.Types)
+      else if (New.Operands[Side].Types != New.Types)
         New.Obstacles[Side] = {Cause::ProductConverted,
                                "the operand is converted before the sum"};
       else if (llvm::Expected<Flow> Found = Finder.find(Op.Operands[Side]))
         New.Flows[Side] = std::move(*Found);
       else
-        New.Obstacles[Side] = {Cause::NoProductInSource,
-                               toString(Found.takeError())};
+        New.Obstacles[Side] = reasonOf(Found.takeError());
     }
     if (auto [It, IsNew] = Sites.try_emplace({New.Where.File, New.Offset}, New);
         !IsNew)
@@ -215,7 +210,8 @@ private:
     return Text.Sources.getExpansionLineNumber(Loc);
   }
 
-  EnclosingFunction describe(const FunctionDecl &F, SourceLocation Site) const {
+  EnclosingFunction enclosingFunctionOf(const FunctionDecl &F,
+                                        SourceLocation Site) const {
     EnclosingFunction Result;
     Result.RunsOnHost = runsOnHost(F);
     const auto *Method = dyn_cast<CXXMethodDecl>(&F);
@@ -246,27 +242,28 @@ private:
   }
 
   void addCall(const CallExpr &Call, const Locals &Body) {
-    const auto *Name =
-        dyn_cast<DeclRefExpr>(Call.getCallee()->IgnoreImpCasts());
+    const auto *Name = cast<DeclRefExpr>(Call.getCallee()->IgnoreImpCasts());
     const FunctionDecl *Callee = Call.getDirectCallee();
-    if (!Name || !Callee || Text.isInMacroBody(Name->getLocation()))
+    if (!Callee || Text.isInMacroBody(Name->getLocation()))
       return;
     if (const FunctionDecl *Written = Callee->getTemplateInstantiationPattern())
       Callee = Written;
-    const FileTexts::value_type *Home = Text.fileOf(Callee->getLocation());
+    const FileTexts::value_type *CalleeFile =
+        Text.fileOf(Callee->getLocation());
     std::optional<Span> Spelled =
         Text.spanOf(Name->getLocation(), Name->getLocation());
     const Stmt *Statement = Body.statementOf(&Call);
-    if (Home && Spelled)
-      Calls[{Home->first, Text.offsetOf(Callee->getLocation())}].insert(
+    if (CalleeFile && Spelled)
+      Calls[{CalleeFile->first, Text.offsetOf(Callee->getLocation())}].insert(
           {Text.fileOf(Name->getLocation())->first, *Spelled,
            lineOf(Statement->getBeginLoc()), lineOf(Statement->getEndLoc())});
   }
 
   const Spelling &Text;
-  std::map<Key, Site> Sites;
+  std::optional<Locals> LatestLocals;
+  std::map<FileOffset, Site> Sites;
   /// By the place of the callee's name in its definition.
-  std::map<Key, std::set<CallSite>> Calls;
+  std::map<FileOffset, std::set<CallSite>> Calls;
   std::vector<const FunctionDecl *> Kernels;
   std::map<const FunctionDecl *, std::vector<LaunchSite>> Launches;
   ParseResult Result;
@@ -288,18 +285,18 @@ bool runsOnHost(const FunctionDecl &F) {
 ParseResult matchTranslationUnit(ASTContext &Context, const Spelling &Text,
                                  ArrayRef<Pattern> Patterns) {
   // Nearly all of a translation unit is the toolkit's and the system's.
-  std::vector<Decl *> Own;
+  std::vector<Decl *> UserDeclarations;
   for (Decl *D : Context.getTranslationUnitDecl()->noload_decls())
     if (Text.fileOf(Text.Sources.getFileLoc(D->getLocation())))
-      Own.push_back(D);
-  Context.setTraversalScope(Own);
+      UserDeclarations.push_back(D);
+  Context.setTraversalScope(UserDeclarations);
 
   SiteCollector Collector(Text);
   MatchFinder Finder;
+  Finder.addMatcher(sumsInDeviceCode(Text), &Collector);
   Finder.addMatcher(
-      functionDecl(isDefinition(), unless(isImplicit())).bind("function"),
+      cudaKernelCallExpr(unless(isInstantiationDependent())).bind(BoundLaunch),
       &Collector);
-  Finder.addMatcher(cudaKernelCallExpr().bind("launch"), &Collector);
   Finder.matchAST(Context);
   ParseResult Result = Collector.finish();
   if (!Patterns.empty())

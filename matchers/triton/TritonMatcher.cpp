@@ -122,9 +122,13 @@ Site readTritonSite(const json::Object &Described) {
     const json::Object &Fields = fieldsIn(Item);
     unsigned Side = numberAt(Fields, "side");
     S.Operands[Side] = readOperand(Fields);
-    S.Obstacles[Side] = {Cause::NoProductInSource, textAt(Fields, "obstacle")};
-    if (const json::Object *Found = Fields.getObject("origin"))
+    if (const json::Object *Found = Fields.getObject("origin")) {
       Own.Origins[Side] = readOrigin(*Found);
+    } else if (const json::Object *Obstacle = Fields.getObject("obstacle")) {
+      S.Obstacles[Side] = {causeOf(textAt(*Obstacle, "code")),
+                           textAt(*Obstacle, "message")};
+      assert(S.Obstacles[Side] && "the two sides of the matcher disagree");
+    }
   }
   if (std::optional<int64_t> Number = Described.getInteger("pattern")) {
     S.Kind = Site::Matched;

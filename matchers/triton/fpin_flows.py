@@ -13,7 +13,11 @@ Types = dict[Span, set[str]]
 
 
 class Obstacle(Exception):
-    """What stands between an operand and a product."""
+    """What stands between an operand and a product. support/SiteCauses.def has the codes."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
 
 
 def library_call(source: Source, node: ast.AST) -> tuple[str, list[ast.expr]]:
@@ -105,15 +109,19 @@ class FlowFinder:
                 except Obstacle:
                     return step("where", [test, chosen], other) | {"name": "else"}
             if name == "softmax":
-                raise Obstacle("the product is the division at the end of softmax")
+                raise Obstacle(
+                    "product-in-callee", "the product is the division at the end of softmax"
+                )
             if returned := self._inlined(node):
                 found = self.follow(returned, at)
                 statement = self.body.statement_of[node]
                 if all(self.body.is_intact(each, statement, at) for each in node.args):
                     return found
         if isinstance(node, ast.Call):
-            raise Obstacle(f"the product is computed inside {ast.unparse(node.func)}")
-        raise Obstacle("the operand is no product in the source")
+            raise Obstacle(
+                "product-in-callee", f"the product is computed inside {ast.unparse(node.func)}"
+            )
+        raise Obstacle("no-product-in-source", "the operand is no product in the source")
 
     def _inlined(self, call: ast.Call) -> ast.expr | None:
         """What a one-line function of this file returns, in the caller's words."""
@@ -136,14 +144,22 @@ class FlowFinder:
     def _follow_variable(self, name: ast.Name, at: ast.stmt) -> Json:
         definitions = self.body.definitions(name) if name in self.body.statement_of else []
         if not definitions:
-            raise Obstacle(f"the product comes through {name.id} from outside")
+            raise Obstacle(
+                "product-through-variable", f"the product comes through {name.id} from outside"
+            )
         obstacles: list[Obstacle] = []
         inner = []
         for statement in definitions:
             if isinstance(statement, ast.FunctionDef):
-                raise Obstacle(f"the product is computed by the caller, and passed as {name.id}")
+                raise Obstacle(
+                    "product-in-caller",
+                    f"the product is computed by the caller, and passed as {name.id}",
+                )
             if isinstance(statement, ast.For) or not self.source.has_own_lines(statement):
-                raise Obstacle(f"{name.id} is not assigned in a statement of its own")
+                raise Obstacle(
+                    "product-through-variable",
+                    f"{name.id} is not assigned in a statement of its own",
+                )
             try:
                 value = [self._value_of(statement, at if len(definitions) == 1 else statement)]
             except Obstacle as obstacle:
@@ -168,7 +184,7 @@ class FlowFinder:
 
     def _value_of(self, statement: ast.stmt, at: ast.stmt) -> Json:
         if statement in self._open:
-            raise Obstacle("the product comes round a loop")
+            raise Obstacle("product-through-variable", "the product comes round a loop")
         self._open.add(statement)
         try:
             if isinstance(statement, ast.AugAssign):
@@ -177,7 +193,7 @@ class FlowFinder:
                     return {"kind": _kind_of(statement.op), "parts": parts}
             elif isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Name):
                 return self.follow(statement.value, at)
-            raise Obstacle("the operand is no product in the source")
+            raise Obstacle("no-product-in-source", "the operand is no product in the source")
         finally:
             self._open.remove(statement)
 

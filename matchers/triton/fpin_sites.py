@@ -70,7 +70,7 @@ def describe(site: Site, body: Locals, types: Types) -> Json:
         try:
             described["origin"] = finder.follow(operand, statement)
         except Obstacle as obstacle:
-            described["obstacle"] = str(obstacle)
+            described["obstacle"] = {"code": obstacle.code, "message": str(obstacle)}
         operands.append(described)
     rest: list[ast.expr | ast.keyword] = []
     if isinstance(node, ast.Call):
