@@ -20,7 +20,7 @@ function(fpin_folder folder)
   endif()
 endfunction()
 
-fpin_folder(support LINKS fpinLLVM)
+fpin_folder(support LINKS fpinClang)
 
 fpin_folder(matchers USES support)
 fpin_folder(matchers/cuda USES support matchers LINKS fpinClang)

@@ -1,4 +1,5 @@
-// Reads files, names them, and replaces a set of them all or nothing.
+// Reads, writes and names single files, and makes scratch directories. To
+// replace several files all or nothing, see support/Commit.h.
 #ifndef FPIN_SUPPORT_FILES_H
 #define FPIN_SUPPORT_FILES_H
 

@@ -24,8 +24,7 @@ Error checkSourceSize(const std::string &Path) {
 Error checkSourceText(StringRef Text) {
   FPIN_CHECK(checkSize(Text.size()));
   unsigned Depth = 0, Operators = 0;
-  StringRef Rest = Text;
-  for (StringRef Token; !(Token = nextToken(Rest)).empty();) {
+  for (StringRef Token : tokensOf(Text)) {
     if (StringRef("([{").contains(Token[0]))
       ++Depth;
     else if (StringRef(")]}").contains(Token[0]))
@@ -41,7 +40,7 @@ Error checkSourceText(StringRef Text) {
       continue;
     std::string Line =
         "at line " +
-        std::to_string(Text.drop_back(Rest.size()).count('\n') + 1);
+        std::to_string(std::count(Text.begin(), Token.end(), '\n') + 1);
     return Depth > MaxNesting
                ? fail(Line + " brackets nest deeper than the limit of " +
                       Twine(MaxNesting))

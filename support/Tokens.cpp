@@ -1,54 +1,51 @@
 #include "support/Tokens.h"
-#include "llvm/ADT/StringExtras.h"
+#include "clang/Lex/Lexer.h"
 
 using namespace llvm;
+namespace tok = clang::tok;
 
 namespace fpin {
 
-static bool continuesWord(char C) {
-  return isAlnum(C) || C == '_' || C == '$' || C & 0x80;
+/// It ends with the first line that no backslash continues.
+static StringRef directiveAtStartOf(StringRef Text) {
+  size_t End = Text.find('\n');
+  while (End != StringRef::npos &&
+         Text.take_front(End).rtrim('\r').ends_with("\\"))
+    End = Text.find('\n', End + 1);
+  return Text.take_front(End);
 }
 
-/// Of text that ends with \p Closer, or else with its line.
-static size_t lengthUntil(StringRef Text, char Closer) {
-  size_t At = 1;
-  while (At < Text.size() && Text[At] != Closer && Text[At] != '\n')
-    At += Text[At] != '\\' ? 1 : Text.substr(At + 1, 1) == "\r" ? 3 : 2;
-  return At + (Closer != '\n');
+static bool isTakenApart(const clang::Token &Next) {
+  return tok::getPunctuatorSpelling(Next.getKind()) &&
+         !Next.isOneOf(tok::coloncolon, tok::arrow, tok::lessless,
+                       tok::lessequal, tok::greaterequal, tok::equalequal,
+                       tok::exclaimequal);
 }
 
-static size_t lengthOfToken(StringRef Text) {
-  char First = Text[0];
-  if (First == '#' || First == '"' || First == '\'')
-    return lengthUntil(Text, First == '#' ? '\n' : First);
-  if (!continuesWord(First))
-    return is_contained({"::", "->", "<<", "<=", ">=", "==", "!="},
-                        Text.take_front(2))
-               ? 2
-               : 1;
-  size_t At = 1;
-  while (At < Text.size() &&
-         (continuesWord(Text[At]) || (isDigit(First) && Text[At] == '\'')))
-    ++At;
-  if (At > 3 || Text[At - 1] != 'R' || !Text.substr(At).starts_with("\""))
-    return At;
-  std::string End = ")" + Text.slice(At + 1, Text.find('(')).str() + "\"";
-  return std::min(Text.find(End), Text.size()) + End.size();
-}
-
-StringRef nextToken(StringRef &Rest) {
-  while (!(Rest = Rest.drop_while(isSpace)).empty()) {
-    if (Rest.consume_front("/*")) {
-      Rest = Rest.split("*/").second;
-    } else if (Rest.starts_with("//")) {
-      Rest = Rest.substr(lengthUntil(Rest, '\n'));
-    } else {
-      StringRef Token = Rest.take_front(lengthOfToken(Rest));
-      Rest = Rest.substr(Token.size());
-      return Token;
-    }
+std::vector<StringRef> tokensOf(StringRef Text) {
+  // GNU C23 has the literals of C++, but leaves the suffix of `""_km` a name.
+  clang::LangOptions Language;
+  Language.C99 = Language.C11 = Language.C23 = Language.LineComment =
+      Language.RawStringLiterals = Language.DollarIdents = true;
+  // The lexer needs a null after the text.
+  std::string Copy = Text.str();
+  clang::Lexer Raw(clang::SourceLocation(), Language, Copy.data(), Copy.data(),
+                   Copy.data() + Copy.size());
+  std::vector<StringRef> Tokens;
+  // To grow it would take as long as to lex. Pages that stay unused are free.
+  Tokens.reserve(Text.size() / 4);
+  for (clang::Token Next; Raw.LexFromRawLexer(Next), Next.isNot(tok::eof);) {
+    unsigned Begin = Raw.getCurrentBufferOffset() - Next.getLength();
+    StringRef Token = Text.substr(Begin, Next.getLength());
+    if (Token.starts_with("#"))
+      Token = directiveAtStartOf(Text.substr(Begin));
+    else if (isTakenApart(Next))
+      Token = Token.take_front();
+    if (Token.size() != Next.getLength())
+      Raw.seek(Begin + Token.size(), /*IsAtStartOfLine=*/false);
+    Tokens.push_back(Token);
   }
-  return Rest;
+  return Tokens;
 }
 
 } // namespace fpin

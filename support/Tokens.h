@@ -1,15 +1,16 @@
-// Splits C++ text roughly into tokens, fast and with no knowledge of macros.
+// Splits C++ text into tokens with Clang's raw lexer, which knows no macros.
 #ifndef FPIN_SUPPORT_TOKENS_H
 #define FPIN_SUPPORT_TOKENS_H
 
 #include "llvm/ADT/StringRef.h"
+#include <vector>
 
 namespace fpin {
 
-/// Takes the next token off \p Rest; empty at the end. Comments are skipped,
-/// and a directive is one token. Of the operators, only `::`, `->`, `<<`, `<=`,
-/// `>=`, `==` and `!=` are more than one character.
-llvm::StringRef nextToken(llvm::StringRef &Rest);
+/// Each is a part of \p Text, and none is empty. Comments are skipped, and a
+/// directive is one token. Of the operators, only `::`, `->`, `<<`, `<=`, `>=`,
+/// `==` and `!=` are more than one character, so `>>` closes two lists.
+std::vector<llvm::StringRef> tokensOf(llvm::StringRef Text);
 
 } // namespace fpin
 

@@ -3,6 +3,8 @@
 #include "support/Diff.h"
 #include "support/Process.h"
 #include "support/Serial.h"
+#include "support/Tokens.h"
+#include "llvm/ADT/StringExtras.h"
 #include "gtest/gtest.h"
 #include <filesystem>
 #include <random>
@@ -114,6 +116,39 @@ TEST(Serial, KeepsEveryFieldAndTellsValuesApart) {
   EXPECT_EQ(fromBytes<Record>(toBytes(Full)), Full);
   using Words = std::vector<std::string>;
   EXPECT_NE(toBytes(Words{"-DA", "B"}), toBytes(Words{"-DAB", ""}));
+}
+
+TEST(Serial, CountsFieldsOfEveryKind) {
+  struct Inner {
+    int First = 1, Second = 2;
+    bool operator==(const Inner &) const = default;
+  };
+  struct Outer {
+    Inner Nested;
+    std::optional<Inner> Maybe = Inner();
+    std::array<Inner, 2> Both;
+    std::pair<std::string, Inner> Named;
+    std::string Last = "usual";
+    bool operator==(const Outer &) const = default;
+  };
+  static_assert(serial::fieldCount<Outer>() == 5);
+  // No field has its initial value, so one that is skipped shows.
+  Outer Changed{{3, 4}, std::nullopt, {{{5, 6}, {7, 8}}}, {"n", {9, 10}}, ""};
+  EXPECT_EQ(fromBytes<Outer>(toBytes(Changed)), Changed);
+}
+
+TEST(Tokens, SkipCommentsAndKeepDirectivesAndLiteralsWhole) {
+  auto Split = [](llvm::StringRef Text) {
+    return llvm::join(tokensOf(Text), "|");
+  };
+  EXPECT_EQ(Split("a::b->c += /* x */ d<e<f>> g; // y"),
+            "a|::|b|->|c|+|=|d|<|e|<|f|>|>|g|;");
+  EXPECT_EQ(Split("1'000 1e-5f '\"' R\"x()\")x\" \"\"_km"),
+            "1'000|1e-5f|'\"'|R\"x()\")x\"|\"\"|_km");
+  EXPECT_EQ(Split("#if a /* \\\r\n b\nc\n#"), "#if a /* \\\r\n b|c|#");
+  // What is not closed ends with its line, or with the text.
+  EXPECT_EQ(Split("\"a (\nb /* c"), "\"a (|b");
+  EXPECT_EQ(Split(llvm::StringRef("abc", 2)), "ab");
 }
 
 TEST(Process, StopsAtItsTimeLimit) {

@@ -41,7 +41,7 @@ std::string codeIn(StringRef Text, bool InPython) {
               Code = " ";
   if (!InPython)
     replace(Source, '#', ' ');
-  for (StringRef Token, Rest = Source; !(Token = nextToken(Rest)).empty();)
+  for (StringRef Token : tokensOf(Source))
     if (Token[0] != '#' && Token != "\\")
       Code.append(Token) += ' ';
   return Code;

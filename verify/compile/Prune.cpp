@@ -51,19 +51,22 @@ struct Declaration {
 
 class Pruner {
 public:
-  Pruner(StringRef Text, function_ref<bool(StringRef)> IsOwn) : Text(Text) {
+  Pruner(StringRef Text, function_ref<bool(StringRef)> IsOwn)
+      : Text(Text), Tokens(tokensOf(Text)) {
     DenseMap<StringRef, bool> Files;
     bool InOwnFile = false;
-    for (StringRef Token, Rest = Text; !(Token = nextToken(Rest)).empty();) {
+    size_t Kept = 0;
+    for (StringRef Token : Tokens) {
       if (Token.starts_with("# ")) {
         StringRef Path = Token.split('"').second.rsplit('"').first;
         auto [It, IsNew] = Files.try_emplace(Path);
         InOwnFile = IsNew ? It->second = IsOwn(Path) : It->second;
       } else if (Token[0] != '#') {
-        Tokens.push_back(Token);
+        Tokens[Kept++] = Token;
         Own.push_back(InOwnFile);
       }
     }
+    Tokens.resize(Kept);
   }
 
   std::string run() {
@@ -272,6 +275,7 @@ private:
   }
 
   StringRef Text;
+  /// All but the directives.
   std::vector<StringRef> Tokens;
   /// By token.
   std::vector<bool> Own;
