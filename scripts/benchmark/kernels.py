@@ -8,10 +8,9 @@ import random
 import re
 from dataclasses import dataclass
 
+OF_ROUNDING = ("other-product", "fusion-added", "fusion-dropped")
 HARMFUL = (
-    "other-product",
-    "fusion-added",
-    "fusion-dropped",
+    *OF_ROUNDING,
     "sign",
     "constant",
     "index",
