@@ -46,9 +46,11 @@ def encode(value: float | Fraction, kind: str, mode: str = "rn") -> int:
     if math.isinf(value) or not value:
         return sign | (infinity if value else 0)
     least = 2 - (1 << (exponent_bits - 1))
-    exponent = math.frexp(value)[1] - 1
-    exponent = max(exponent - (abs(value) < 2.0**exponent), least)
-    steps = Fraction(value) / Fraction(2.0 ** (exponent - fraction_bits))
+    exact = Fraction(value)
+    exponent = math.frexp(exact)[1] - 1
+    # As a double, it may have been rounded up to a power of two.
+    exponent = max(exponent - (abs(exact) < 2.0**exponent), least)
+    steps = exact / Fraction(2.0 ** (exponent - fraction_bits))
     rounded = abs(TO_INTEGER.get(mode, round)(steps))
     return sign | min(((exponent - least) << fraction_bits) + rounded, infinity)
 
