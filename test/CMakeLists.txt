@@ -31,9 +31,9 @@ execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.fuzze
   OUTPUT_VARIABLE newer_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
 if(IS_ABSOLUTE ${runtime} OR IS_ABSOLUTE ${newer_runtime})
   file(GLOB readers CONFIGURE_DEPENDS ../verify/bundle/*.cpp)
-  foreach(name support/Files support/Inputs support/Limits support/Source support/Tokens
-      verify/compile/Prune verify/isa/ControlFlow verify/isa/Cubin verify/isa/Opcodes verify/isa/Ptx
-      verify/isa/Sass)
+  foreach(name support/Files support/Inputs support/Limits support/Reason support/Source support/Tokens
+      verify/compile/Prune verify/isa/ControlFlow verify/isa/Cubin verify/isa/FloatMode
+      verify/isa/InstructionSet verify/isa/Opcodes verify/isa/Ptx verify/isa/Sass)
     list(APPEND readers ../${name}.cpp)
   endforeach()
   add_executable(fpin-fuzz fuzz/Readers.cpp ${readers})

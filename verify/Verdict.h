@@ -102,7 +102,8 @@ struct Mismatch {
   struct Side {
     /// As the prover prints it; empty if this version has nothing there.
     std::string Term;
-    /// The place is unknown until `locate` has run.
+    /// Unknown until `locate` has run. For a file as it was in a revision there
+    /// may be a text and no place, since its lines are not today's.
     Quotation Source;
   };
 
@@ -123,7 +124,8 @@ struct Comparison {
   /// The reference's sums that the new build fuses in another way.
   std::vector<InstructionRef> Moved = {};
   std::optional<GpuResult> Gpu = std::nullopt;
-  /// The first that computes something which the reference does not.
+  /// The first that computes something which the reference does not. Only where
+  /// a floating operation differs.
   std::optional<Quotation> Expression = std::nullopt;
   std::optional<Mismatch> Parting = std::nullopt;
 

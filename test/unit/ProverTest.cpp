@@ -1,25 +1,13 @@
 // Tiny before-and-after pairs of PTX. Most are near misses that must not be
 // proved.
 #include "verify/prover/Prover.h"
+#include "test/unit/Kernels.h"
 #include "verify/prover/Witness.h"
 #include "gtest/gtest.h"
 
 using namespace fpin;
 
 namespace {
-
-std::unique_ptr<ptx::Module> kernelWith(const std::string &Body) {
-  return llvm::cantFail(ptx::Module::parse(R"(
-.version 8.0
-.target sm_90
-.shared .align 4 .b8 tile[64];
-.visible .entry k(.param .u64 p0, .param .u64 p1, .param .u32 p2) {
-  .reg .pred p, q; .reg .f32 a, b, c, r, t, u; .reg .b32 i, j, n; .reg .b64 out, in, w;
-  ld.param.u64 out, [p0]; ld.param.u64 in, [p1]; ld.param.u32 n, [p2];
-  ld.global.f32 a, [in]; ld.global.f32 b, [in+4]; ld.global.f32 c, [in+8];
-  mov.f32 r, a; mov.u32 i, 0; setp.gt.f32 p, a, b;
-  )" + Body + "\n st.global.f32 [out], r; ret; }"));
-}
 
 struct Pair {
   const char *Name, *Old, *New;
@@ -47,7 +35,7 @@ TEST(Split, UnfusesThatFmaAndNoOther) {
   const ptx::Function &F = Old->Functions[0];
   Contractions None, Split;
   auto Fma = llvm::find_if(F.Instructions, [](const ptx::Instruction &I) {
-    return I.Opcode == "fma";
+    return I.is(Opcode::Fma);
   });
   Split[Fma - F.Instructions.begin()].Kind = Contraction::Split;
   auto IsProved = [&](const std::string &Body) {
@@ -301,7 +289,7 @@ TEST(Prover, TakesWhatPtxasFused) {
   EXPECT_TRUE(findWitness(Old, New));
   Made[Sum] = {Contraction::Fused, 1, Sum - 1};
   EXPECT_FALSE(prove(Old, New));
-  Made[Sum].Kind = Contraction::Likely;
+  Made[Sum].Kind = Contraction::Unclear;
   EXPECT_TRUE(prove(Old, New));
   EXPECT_TRUE(prove(Old, Old));
 }

@@ -1,6 +1,6 @@
 #include "verify/compile/NvccFlags.h"
 #include "verify/isa/Cubin.h"
-#include "verify/isa/Ptx.h"
+#include "verify/isa/Opcodes.h"
 #include "verify/isa/Sass.h"
 #include "gtest/gtest.h"
 
@@ -24,6 +24,35 @@ TEST(Ptx, AnOddFunctionCostsOnlyItself) {
       ".version 8.0\n.entry odd() { mov.b32 ?, 1; }\n.entry fine() { ret; }"));
   EXPECT_NE(M->function("odd")->Unreadable, "");
   EXPECT_EQ(M->function("fine")->Instructions.size(), 1U);
+}
+
+TEST(Ptx, OpcodesAndSpacesAreValues) {
+  auto M = llvm::cantFail(ptx::Module::parse(
+      ".version 8.0\n.shared .b32 s;\n.entry k() { .reg .b32 t; "
+      "ld.volatile.shared::cta.b32 t, [s]; st.b32 [t], t; frobnicate t; }"));
+  const std::vector<ptx::Instruction> &Code = M->Functions[0].Instructions;
+  EXPECT_EQ(M->Globals["s"]->Space, StateSpace::Shared);
+  EXPECT_EQ(Code[0].Code, Opcode::Ld);
+  EXPECT_EQ(Code[0].Space, StateSpace::Shared);
+  EXPECT_EQ(behaviourOf(Code[0]), Behaviour::Effect);
+  EXPECT_EQ(Code[1].Space, StateSpace::Generic);
+  EXPECT_EQ(behaviourOf(Code[1]), Behaviour::Store);
+  EXPECT_EQ(Code[2].Code, Opcode::Unknown);
+}
+
+TEST(Ptx, ASiteTakesAProductAndASum) {
+  auto Has = [](const std::string &Body) {
+    auto M = llvm::cantFail(ptx::Module::parse(
+        ".version 8.0\n.entry k() { .reg .b32 t; " + Body + " }"));
+    return std::pair{hasFloatArithmetic(*M), hasProductAndSum(*M)};
+  };
+  EXPECT_EQ(Has("mad.lo.s32 t, t, t, t;"), std::pair(false, false));
+  EXPECT_EQ(Has("add.f32 t, t, t; mul.lo.s32 t, t, t;"),
+            std::pair(true, false));
+  EXPECT_EQ(Has("sub.f32 t, t, t; div.full.f32 t, t, t;"),
+            std::pair(true, true));
+  EXPECT_EQ(Has("fma.rn.f16x2 t, t, t, t;"), std::pair(true, true));
+  EXPECT_EQ(Has("mov.b32 ?, 1;"), std::pair(true, true));
 }
 
 TEST(Ptx, InternalNamesLoseTheirHashes) {

@@ -152,12 +152,13 @@ TEST(Values, SignedZerosDifferAndNanPayloadsDoNot) {
   std::vector<uint8_t> Want{0, 0, 0xc0, 0x7f, 0, 0, 0, 0},
       Got{1, 0, 0xc0, 0xff, 0, 0, 0, 0x80};
   bool Payloads = false;
-  EXPECT_EQ(
-      firstMismatch(Want, Got, {}, false, Payloads).value_or(Mismatch()).Offset,
-      4U);
+  EXPECT_EQ(firstMismatch(Want, Got, {}, false, Payloads)
+                .value_or(ElementGap())
+                .Offset,
+            4U);
   EXPECT_TRUE(Payloads);
   EXPECT_EQ(firstMismatch(Want, Got, ElementType::named("i32"), false, Payloads)
-                .value_or(Mismatch{9, 0, 0})
+                .value_or(ElementGap{9, 0, 0})
                 .Offset,
             0U);
 }

@@ -10,20 +10,6 @@ using namespace llvm;
 
 namespace fpin {
 
-/// Whether it has, or may have, one of these on a floating type.
-static bool hasAnyOf(const ptx::Module &M,
-                     std::initializer_list<StringRef> Opcodes) {
-  auto IsOne = [&](const ptx::Instruction &I) {
-    return is_contained(Opcodes, I.Opcode) &&
-           any_of(typesOf(I), [&](StringRef Type) {
-             return floatTypeOf(I, Type).has_value();
-           });
-  };
-  return any_of(M.Functions, [&](const ptx::Function &F) {
-    return !F.Unreadable.empty() || any_of(F.Instructions, IsOne);
-  });
-}
-
 Error Unit::analyse(Invocation &Run, const FileTexts &Texts) {
   Fusion Switch = Run.referenceFusion();
   FPIN_TRY(Built, Compiled::create(build(), {}, {Switch}));
@@ -36,16 +22,13 @@ Error Unit::analyse(Invocation &Run, const FileTexts &Texts) {
                  ? "this build has no --use_fast_math"
                  : "";
 
-  HasArithmetic =
-      !Active.looksAtSums() ||
-      hasAnyOf(Reference->ptx(), {"add", "sub", "mul", "fma", "mad", "div"});
+  HasArithmetic = !Active.looksAtSums() || hasFloatArithmetic(Reference->ptx());
   if (!applies() || !HasArithmetic)
     return Error::success();
   if (!Active.looksAtSums())
     return match(Run, Texts);
   // A site takes both a product and a sum.
-  if (hasAnyOf(Reference->ptx(), {"mul", "div", "fma", "mad"}) &&
-      hasAnyOf(Reference->ptx(), {"add", "sub", "fma", "mad"}))
+  if (hasProductAndSum(Reference->ptx()))
     FPIN_CHECK(observeSums(Texts, Switch));
   if (!Run.unfusesAll())
     return Error::success();

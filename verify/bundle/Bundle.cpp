@@ -40,7 +40,7 @@ template <typename Stream, typename T> void transfer(Stream &S, T &V) {
   } else if constexpr (std::is_same_v<Plain, Variable>) {
     All(V.Name, V.NeedsValues);
   } else if constexpr (std::is_same_v<Plain, Job>) {
-    All(V.Label, V.Reference, V.Candidates, V.Control, V.Watched,
+    All(V.Label, V.Reference, V.Candidates, V.ControlBuild, V.Watched,
         V.ParameterSizes, V.Fields, V.Variables, V.RequiredBlock,
         V.BlockDimensions, V.UsesDoubles, V.HasFloatAtomics);
     if (S.Version >= 2)
@@ -169,7 +169,7 @@ bool isConsistent(const Bundle &B, const Job &J) {
              J.Launches, [&](const Launch &L) { return isConsistent(J, L); }) &&
          std::ranges::all_of(J.Shapes, IsWhole) && isBounded(J.Sampled) &&
          std::ranges::all_of(J.Candidates, Fits) &&
-         (J.Watched.empty() || Fits(J.Control)) &&
+         (J.Watched.empty() || Fits(J.ControlBuild)) &&
          std::ranges::all_of(J.Fields, LiesInside) &&
          std::ranges::all_of(
              J.ParameterSizes,

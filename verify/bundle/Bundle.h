@@ -62,7 +62,7 @@ struct Job {
   Program Reference;
   std::vector<Program> Candidates;
   /// Unused if `Watched` is empty.
-  Program Control;
+  Program ControlBuild;
   /// A description of each place that the control can nudge.
   std::vector<std::string> Watched;
   std::vector<uint64_t> ParameterSizes;

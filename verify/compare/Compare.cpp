@@ -1,4 +1,6 @@
 #include "verify/compare/Compare.h"
+#include "verify/compare/Diagnosis.h"
+#include "verify/compare/Quote.h"
 #include "verify/isa/Symbols.h"
 #include "verify/observe/Divergence.h"
 #include "verify/observe/Observe.h"
@@ -39,115 +41,169 @@ std::set<std::string> allData(const ptx::Module &M) {
   return Identities;
 }
 
-/// The innermost position that lies in the user's own files.
-Position positionOf(const Compiled &C, const ptx::Function &F, unsigned Index) {
-  for (Position &P : C.ptx().positionsOf(F.Instructions[Index])) {
-    P.File = realPath(P.File, C.build().directory());
-    if (any_of(C.build().dependencies(),
-               [&](const Dependency &File) { return File.Real == P.File; }))
-      return C.build().isRevised(P.File) ? Position() : P;
-  }
+/// Where and why the proof of a kernel stopped.
+struct FailedProof {
+  Obstacle Found;
+  /// The kernel or the callee, in both versions; null if no proof was begun.
+  const ptx::Function *Old = nullptr, *New = nullptr;
+};
+
+Reason changedData(const Compiled &Old, const Reach &Before,
+                   const Compiled &New, const Reach &After) {
+  for (const ptx::Variable *V : Before.Data)
+    for (const ptx::Variable *W : After.Data)
+      if (V->Name == W->Name && !V->Name.starts_with("$") &&
+          !V->Name.starts_with("__unnamed") &&
+          identityOf(Old.ptx(), *V) != identityOf(New.ptx(), *W))
+        return {Cause::DataChanged, "the size or initial value of " +
+                                        readableName(V->Name) +
+                                        " is not the same"};
+  if (Before.CallsIndirectly && allData(Old.ptx()) != allData(New.ptx()))
+    return {Cause::DataChanged,
+            "it calls through a pointer, and initialised data changed"};
   return {};
 }
 
-/// The statement that starts on the line; in Python, the line.
-std::string statementAt(const Position &Where) {
-  constexpr unsigned MaxLines = 8;
-  std::string Text = expectedToOptional(readFile(Where.File)).value_or(""),
-              Statement;
-  for (unsigned Line = Where.Line; Line < Where.Line + MaxLines; ++Line) {
-    Statement +=
-        (Statement.empty() ? "" : " ") + lineOf(Text, Line).trim().str();
-    if (StringRef(Where.File).ends_with(".py") ||
-        Statement.find_first_of(";{") != std::string::npos)
-      break;
-  }
-  return Statement;
-}
-
-Expected<std::optional<Quotation>>
-firstExpression(Compiled &Old, const ptx::Function &Kernel, Compiled &New) {
-  for (const ptx::Function *F : reachOf(Old.ptx(), Kernel).Functions) {
-    const ptx::Function *Twin = counterpartOf(*F, New.ptx());
-    if (!Twin || New.ptx().Frames.empty())
-      continue;
+/// Nothing if the kernel and all that it calls are proved.
+Expected<std::optional<FailedProof>> proveKernel(Compiled &Old,
+                                                 const ptx::Function &Kernel,
+                                                 Compiled &New,
+                                                 const ptx::Function &Twin) {
+  Reach Reached = reachOf(Old.ptx(), Kernel);
+  if (Reason Why = changedData(Old, Reached, New, reachOf(New.ptx(), Twin)))
+    return FailedProof{{Why}};
+  for (const ptx::Function *F : Reached.Functions) {
+    const ptx::Function *Other = counterpartOf(*F, New.ptx());
+    if (!Other)
+      return FailedProof{
+          {{Cause::CalleeMissing,
+            "only the old version has a call of " + readableName(F->Name)}}};
     FPIN_TRY(Before, Old.subject(*F));
-    FPIN_TRY(After, New.subject(*Twin));
-    for (Divergence Each : divergentInstructions(Before, After))
-      if (Position Where = positionOf(New, *Twin, Each.Instruction))
-        return Quotation{Where, statementAt(Where)};
+    FPIN_TRY(After, New.subject(*Other));
+    if (std::optional<Obstacle> Found = prove(Before, After))
+      return FailedProof{std::move(*Found), F, Other};
   }
   return std::nullopt;
 }
 
 /// A cause that lies in what ptxas did, if there is one.
-std::optional<Obstacle> blamePtxas(const Subject &Old, const Subject &New) {
-  auto First = [](const Subject &Of, ArrayRef<Contraction::KindType> Kinds) {
+std::optional<Parting> blamePtxas(const Subject &Old, const Subject &New,
+                                  const Mismatch &Sides) {
+  auto First = [](const Subject &Of, Contraction::KindType Kind) {
     std::optional<unsigned> Found;
     for (const auto &[Index, Made] : Of.Ptxas)
-      if (is_contained(Kinds, Made.Kind))
+      if (Made.Kind == Kind)
         Found = std::min(Index, Found.value_or(Index));
     return Found;
   };
-  constexpr std::array Doubtful{Contraction::Unclear, Contraction::Likely};
-  if (auto A = First(Old, Doubtful), B = First(New, Doubtful); A || B)
-    return Obstacle{"the machine code does not show how ptxas rounds a sum", A,
-                    B};
+  if (auto A = First(Old, Contraction::Unclear),
+      B = First(New, Contraction::Unclear);
+      A || B)
+    return Parting{Sides,
+                   {Cause::FusionUnclear,
+                    "the machine code does not show how ptxas rounds a sum"},
+                   {A, B}};
   if (auto A = First(Old, Contraction::Scaled),
       B = First(New, Contraction::Scaled);
       A.has_value() != B.has_value())
-    return Obstacle{"in only one build ptxas folds a power of two into a "
-                    "product, which moves results near overflow and underflow",
-                    A, B};
+    return Parting{Sides,
+                   {Cause::ProductScaled,
+                    "in only one build ptxas folds a power of two into a "
+                    "product, which moves results near overflow and underflow"},
+                   {A, B}};
   return std::nullopt;
 }
 
-Expected<Comparison> proveFunction(Compiled &Old, const ptx::Function &F,
-                                   Compiled &New) {
-  const ptx::Function *Twin = counterpartOf(F, New.ptx());
-  if (!Twin)
-    return Comparison{Verdict::Unproven,
-                      {Cause::NoProof, "only the old version has a call of " +
-                                           readableName(F.Name)}};
-  FPIN_TRY(Before, Old.subject(F));
-  FPIN_TRY(After, New.subject(*Twin));
-  std::optional<Obstacle> Found = prove(Before, After);
-  if (!Found)
-    return Comparison{Verdict::Equivalent};
-  Obstacle Blamed = blamePtxas(Before, After).value_or(*Found);
-  Comparison Result{Verdict::Unproven, {Cause::NoProof, Blamed.Reason}};
-  if (!F.IsKernel)
-    Result.Why.Message += " (in " + readableName(F.Name) + ")";
-  if (Blamed.NewInstruction)
-    Result.Where = positionOf(New, *Twin, *Blamed.NewInstruction);
-  if (Blamed.OldInstruction && !Result.Where)
-    Result.Where = positionOf(Old, F, *Blamed.OldInstruction);
-  return Result;
-}
+/// Words a failed proof, and points at the source. Nothing here is a verdict.
+class Explainer {
+public:
+  Explainer(Compiled &Old, const ptx::Function &Kernel, Compiled &New)
+      : Old(Old), Kernel(Kernel), New(New) {}
 
-Expected<Comparison> proveKernel(Compiled &Old, const ptx::Function &Kernel,
-                                 Compiled &New, const ptx::Function &Twin) {
-  Reach Reached = reachOf(Old.ptx(), Kernel), Now = reachOf(New.ptx(), Twin);
-  for (const ptx::Variable *V : Reached.Data)
-    for (const ptx::Variable *W : Now.Data)
-      if (V->Name == W->Name && !V->Name.starts_with("$") &&
-          !V->Name.starts_with("__unnamed") &&
-          identityOf(Old.ptx(), *V) != identityOf(New.ptx(), *W))
-        return Comparison{Verdict::Unproven,
-                          {Cause::NoProof, "the size or initial value of " +
-                                               readableName(V->Name) +
-                                               " is not the same"}};
-  if (Reached.CallsIndirectly && allData(Old.ptx()) != allData(New.ptx()))
-    return Comparison{
-        Verdict::Unproven,
-        {Cause::NoProof,
-         "it calls through a pointer, and initialised data changed"}};
-  for (const ptx::Function *F : Reached.Functions) {
-    FPIN_TRY(Part, proveFunction(Old, *F, New));
-    if (!Part.holds())
-      return std::move(Part);
+  Expected<Comparison> explain(FailedProof &Failed, bool SeekExpression) {
+    Result.Why = Failed.Found.Why;
+    FPIN_TRY(Moved, movedSums(Old, Kernel, New));
+    Result.Moved = std::move(Moved);
+    Diagnosis Seen;
+    if (Failed.Found.Traces) {
+      FPIN_TRY(Before, Old.subject(*Failed.Old));
+      FPIN_TRY(After, New.subject(*Failed.New));
+      Seen = diagnose(Before, After, *Failed.Found.Traces);
+      // Another function of the kernel may differ as well.
+      Seen.IsComplete &= reachOf(Old.ptx(), Kernel).Functions.size() == 1;
+      std::optional<Parting> Shown =
+          Seen.Floating && !Result.Moved.empty() ? Seen.Floating : Seen.First;
+      if (Shown)
+        show(*Shown, Failed);
+      if (Shown && Shown->Sides.Kind == Mismatch::FloatingValue)
+        if (std::optional<Parting> Blamed =
+                blamePtxas(Before, After, Shown->Sides))
+          blame(*Blamed, Failed);
+    }
+    if (Failed.Old && !Failed.Old->IsKernel)
+      Result.Why.Message += " (in " + readableName(Failed.Old->Name) + ")";
+
+    // Sums are paired by their looks, so one may only seem to have moved.
+    bool MayRound = Seen.Floating || !Seen.IsComplete;
+    if (MayRound && !Result.Moved.empty()) {
+      const InstructionRef &First = Result.Moved[0];
+      Result.Why = {Cause::RoundingMoved, "the rounding of a sum moved"};
+      Result.Where =
+          quote(Old, *Old.ptx().function(First.Function), First.Index).Where;
+    }
+    if (MayRound && SeekExpression && !New.ptx().Frames.empty())
+      FPIN_CHECK(findExpression(Seen.Floating || !Result.Moved.empty()));
+    return std::move(Result);
   }
-  return Comparison{Verdict::Equivalent};
+
+private:
+  void show(const Parting &Found, const FailedProof &Failed) {
+    Mismatch &Sides = Result.Parting.emplace(Found.Sides);
+    Sides.Old.Source = quote(Old, *Failed.Old, Found.Instructions[0]);
+    Sides.New.Source = quote(New, *Failed.New, Found.Instructions[1]);
+    blame(Found, Failed);
+  }
+
+  void blame(const Parting &Found, const FailedProof &Failed) {
+    Result.Why = Found.Why;
+    Result.Where = quote(New, *Failed.New, Found.Instructions[1]).Where;
+    if (!Result.Where)
+      Result.Where = quote(Old, *Failed.Old, Found.Instructions[0]).Where;
+  }
+
+  /// Unless it \p IsKnown that a floating operation differs, only a function
+  /// with other arithmetic has such an expression.
+  Error findExpression(bool IsKnown) {
+    for (const ptx::Function *F : reachOf(Old.ptx(), Kernel).Functions) {
+      const ptx::Function *Twin = counterpartOf(*F, New.ptx());
+      if (!Twin)
+        continue;
+      FPIN_TRY(Before, Old.subject(*F));
+      FPIN_TRY(After, New.subject(*Twin));
+      if (!IsKnown && !useOtherArithmetic(Before, After))
+        continue;
+      for (Divergence Each : divergentInstructions(Before, After))
+        if (Quotation Found = quote(New, *Twin, Each.Instruction);
+            Found.Where) {
+          if (!Result.Where)
+            Result.Where = Found.Where;
+          Result.Expression = std::move(Found);
+          return Error::success();
+        }
+    }
+    return Error::success();
+  }
+
+  Compiled &Old;
+  const ptx::Function &Kernel;
+  Compiled &New;
+  Comparison Result{Verdict::Unproven};
+};
+
+/// Where bits are seen to differ, the expression is the place to look.
+void pointAtExpression(Comparison &Differing) {
+  if (Differing.Expression && Differing.Moved.empty())
+    Differing.Where = Differing.Expression->Where;
 }
 
 } // namespace
@@ -163,56 +219,58 @@ Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
   if (!Twin || !Twin->Defined)
     return Comparison{
         Verdict::Unproven,
-        {Cause::NoProof,
+        {Cause::KernelMissing,
          "the new version has no kernel of this name and signature"}};
   if (Old.isReadAsBuilt() && isIdentical(Old, Kernel, New, *Twin))
     return Comparison{Verdict::Identical};
-  FPIN_TRY(Result, proveKernel(Old, Kernel, New, *Twin));
-  if (Result.holds())
-    return std::move(Result);
+  FPIN_TRY(Failed, proveKernel(Old, Kernel, New, *Twin));
+  if (!Failed)
+    return Comparison{Verdict::Equivalent};
+  FPIN_TRY(Result, Explainer(Old, Kernel, New).explain(*Failed, SeekWitness));
 
-  FPIN_TRY(Moved, movedSums(Old, Kernel, New));
-  Result.Moved = std::move(Moved);
-  if (!Result.Moved.empty()) {
-    const InstructionRef &First = Result.Moved[0];
-    Result.Why = {Cause::RoundingMoved, "the rounding of a sum moved"};
-    Result.Where =
-        positionOf(Old, *Old.ptx().function(First.Function), First.Index);
-  }
-  if (!SeekWitness)
-    return std::move(Result);
-  FPIN_TRY(First, firstExpression(Old, Kernel, New));
-  Result.Expression = First;
-  if (First && !Result.Where)
-    Result.Where = First->Where;
-  // Such a kernel has no one result for another to differ from.
-  if (hasFloatAtomics(Old.ptx(), Kernel) || hasFloatAtomics(New.ptx(), *Twin))
+  // A kernel with such atomics has no one result for another to differ from.
+  if (!SeekWitness || hasFloatAtomics(Old.ptx(), Kernel) ||
+      hasFloatAtomics(New.ptx(), *Twin))
     return std::move(Result);
   FPIN_TRY(Before, Old.subject(Kernel));
   FPIN_TRY(After, New.subject(*Twin));
   if (std::optional<Witness> Found = findWitness(Before, After)) {
+    bool IsMoved = Result.Why.Kind == Cause::RoundingMoved;
     Result.Kind = Verdict::Differs;
-    Result.Why.Message =
-        (Result.Moved.empty() ? "" : Result.Why.Message + ": ") +
-        Found->Description;
-    if (Result.Moved.empty() || !Result.Where)
-      Result.Where =
-          First ? First->Where : positionOf(New, *Twin, Found->Instruction);
+    Result.Why = {Cause::WitnessFound,
+                  (IsMoved ? Result.Why.Message + ": " : "") +
+                      Found->Description};
+    pointAtExpression(Result);
+    if (!Result.Where)
+      Result.Where = quote(New, *Twin, Found->Instruction).Where;
   }
   return std::move(Result);
 }
 
 Error locate(Compiled &Old, const ptx::Function &Kernel, Compiled &New,
              Comparison &Result) {
-  if (Result.holds() || Result.Expression)
+  if (Result.holds() || Result.Expression ||
+      Result.Why.Kind == Cause::KernelMissing)
     return Error::success();
   FPIN_TRY(OldLines, Old.withLines());
   FPIN_TRY(NewLines, New.withLines());
-  if (const ptx::Function *Twin = counterpartOf(Kernel, OldLines.ptx())) {
-    FPIN_TRY(Located, compare(OldLines, *Twin, NewLines, /*SeekWitness=*/true));
-    Result.Where = Located.Where;
-    Result.Expression = Located.Expression;
-  }
+  const ptx::Function *Own = counterpartOf(Kernel, OldLines.ptx()),
+                      *Twin = counterpartOf(Kernel, NewLines.ptx());
+  if (!Own || !Twin)
+    return Error::success();
+  FPIN_TRY(Failed, proveKernel(OldLines, *Own, NewLines, *Twin));
+  if (!Failed)
+    return Error::success();
+  FPIN_TRY(Located, Explainer(OldLines, *Own, NewLines)
+                        .explain(*Failed, /*SeekExpression=*/true));
+  Result.Where = Located.Where;
+  Result.Expression = Located.Expression;
+  // Line information may change the code, and so the place at which it parts.
+  if (Result.Parting && Located.Parting &&
+      Result.Parting->Kind == Located.Parting->Kind)
+    Result.Parting = Located.Parting;
+  if (Result.Kind == Verdict::Differs)
+    pointAtExpression(Result);
   return Error::success();
 }
 

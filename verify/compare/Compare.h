@@ -12,13 +12,14 @@ bool canRun(const ptx::Function &Kernel, const Compiled &New);
 
 /// Compares bytes, then tries a proof. If both fail and \p SeekWitness is set,
 /// looks for inputs that tell the two apart, and for the expression at which
-/// they part. The result has a position only if
-/// the builds have line information.
+/// they part. A failed proof is diagnosed either way. The result has positions
+/// only if the builds have line information.
 llvm::Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
                                    Compiled &New, bool SeekWitness);
 
-/// Gives a failed comparison its source lines. That takes both builds again
-/// with line information, which no verdict may rest on.
+/// Gives a failed comparison its source lines: `Where`, `Expression` and both
+/// sides of `Parting`. That takes both builds again with line information,
+/// which no verdict may rest on.
 llvm::Error locate(Compiled &Old, const ptx::Function &Kernel, Compiled &New,
                    Comparison &Result);
 

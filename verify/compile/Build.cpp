@@ -49,6 +49,10 @@ Expected<std::string> Build::assemble(StringRef Ptx, Variant Setting,
   return runStep(Arguments, "unit.ptx", Ptx, "unit.cubin");
 }
 
+std::optional<std::string> Build::textRead(const std::string &File) const {
+  return isRevised(File) ? std::nullopt : expectedToOptional(readFile(File));
+}
+
 Expected<std::string> Build::disassemble(StringRef Cubin) const {
   FPIN_TRY(Nvdisasm, nvdisasm());
   return runStep({Nvdisasm, "--print-code", "--print-line-info-ptx",

@@ -43,8 +43,13 @@ public:
 
   /// The setting that keeps this build from fusing; empty if it fuses.
   virtual std::string whyNoFusion(Fusion Switch) const = 0;
+  /// It is built for a debugger. The front end then fuses nothing, but ptxas
+  /// still may.
+  virtual bool isDebug() const { return false; }
   /// It reads the file as it was in a revision, so its lines are not today's.
   virtual bool isRevised(const std::string &File) const = 0;
+  /// The file as this build reads it; nothing if that text is not at hand.
+  virtual std::optional<std::string> textRead(const std::string &File) const;
   virtual bool isRelocatable() const { return false; }
   /// The language lets a block's threads part only where they exchange nothing.
   virtual bool runsInLockstep() const { return false; }

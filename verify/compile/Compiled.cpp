@@ -27,6 +27,8 @@ std::vector<const ptx::Function *> Compiled::entryPoints() const {
 }
 
 Expected<Compiled &> Compiled::withLines() {
+  if (Setting.LineInfo)
+    return *this;
   if (!WithLines) {
     Variant Lined = Setting;
     Lined.LineInfo = true;
@@ -34,6 +36,11 @@ Expected<Compiled &> Compiled::withLines() {
     WithLines = std::make_unique<Compiled>(std::move(Built));
   }
   return *WithLines;
+}
+
+std::optional<std::string> Compiled::textOf(const std::string &File) const {
+  auto It = Edited.find(File);
+  return It != Edited.end() ? It->second : Origin->textRead(File);
 }
 
 Expected<const sass::Listing &> Compiled::listing() {
@@ -73,9 +80,8 @@ Expected<Subject> Compiled::subject(const ptx::Function &F) {
   if (auto It = Choices.find(&F); It != Choices.end())
     return Subject{*Ptx, F, It->second, Origin->runsInLockstep()};
   Contractions Made;
-  if (std::string Why = Origin->whyNoFusion(Setting.Switch);
-      (Why.empty() || Why == "-G") && leavesPtxasAChoice(*Ptx, F) &&
-      !isSameUnfused(F)) {
+  if ((Origin->isDebug() || Origin->whyNoFusion(Setting.Switch).empty()) &&
+      leavesPtxasAChoice(*Ptx, F) && !isSameUnfused(F)) {
     FPIN_TRY(Lines, listing());
     // The listing speaks for the real build only if the code is the same.
     bool Faithful =
@@ -90,7 +96,7 @@ Expected<Subject> Compiled::subject(const ptx::Function &F) {
     if (Sum.Function != F.Name)
       continue;
     Made.erase(Sum.Index);
-    if (F.Instructions[Sum.Index].Opcode == "fma")
+    if (F.Instructions[Sum.Index].is(Opcode::Fma))
       Made[Sum.Index].Kind = Contraction::Split;
   }
   return Subject{*Ptx, F, Choices[&F] = std::move(Made),

@@ -29,6 +29,9 @@ public:
   /// The same source and variant with line information, built on first use.
   llvm::Expected<Compiled &> withLines();
 
+  /// The text of a source file as it was compiled, edits included.
+  std::optional<std::string> textOf(const std::string &File) const;
+
   /// \p F together with what ptxas did to it.
   llvm::Expected<Subject> subject(const ptx::Function &F);
 

@@ -355,7 +355,7 @@ std::string NvccBuild::standard() const {
 }
 
 std::string NvccBuild::whyNoFusion(Fusion Switch) const {
-  if (is_contained(Cicc, "-O0") && is_contained(Cicc, "-g"))
+  if (isDebug())
     return "-G";
   bool Off = Switch == Fusion::AsConfigured ? is_contained(Cicc, "-fmad=0")
                                             : Switch == Fusion::Off;

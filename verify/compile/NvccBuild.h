@@ -65,6 +65,12 @@ public:
   std::string standard() const;
 
   std::string whyNoFusion(Fusion Switch) const override;
+  bool isDebug() const override {
+    return llvm::is_contained(Cicc, "-O0") && llvm::is_contained(Cicc, "-g");
+  }
+  std::optional<std::string> textRead(const std::string &File) const override {
+    return llvm::expectedToOptional(textOf(File));
+  }
   bool isRevised(const std::string &File) const override {
     return isOverlaid(File) && !Past->IsPresent;
   }

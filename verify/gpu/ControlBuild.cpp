@@ -15,7 +15,7 @@ static const ptx::RegisterInfo *valueOf(const ptx::Function &F,
                                         const ptx::Instruction &I) {
   if (I.Operands.size() < 2)
     return nullptr;
-  const ptx::Operand *Value = &I.Operands[I.Opcode == "st"];
+  const ptx::Operand *Value = &I.Operands[I.is(Opcode::St)];
   if (Value->Kind == ptx::Operand::List && !Value->Items.empty())
     Value = Value->Items.data();
   if (Value->Kind != ptx::Operand::Register)
@@ -64,9 +64,10 @@ std::vector<Watch> watchEveryBlock(const ptx::Module &M,
         const ptx::Instruction &I = F->Instructions[At];
         if (!valueOf(*F, I))
           continue;
-        if (I.Opcode == "st" && !I.has("param") && !I.has("local"))
+        if (I.is(Opcode::St) && !I.has("param") && !I.has("local"))
           Stores = At;
-        else if (is_contained({"add", "sub", "mul", "fma", "div"}, I.Opcode) &&
+        else if (I.is(Opcode::Add, Opcode::Sub, Opcode::Mul, Opcode::Fma,
+                      Opcode::Div) &&
                  floatTypeOf(I))
           Rounds = At;
       }
@@ -126,7 +127,7 @@ std::string controlPtx(const ptx::Module &M, const ptx::Function &Kernel,
       const ptx::Instruction &I = F.Instructions[Ref.Index];
       if (const ptx::RegisterInfo *Value = valueOf(F, I))
         Insertions.emplace(
-            I.Opcode == "st" ? I.Text.Begin : I.Text.End,
+            I.is(Opcode::St) ? I.Text.Begin : I.Text.End,
             "\n{\n" +
                 formatv(".reg .b32 fpin_which;\n.reg .pred fpin_nudge;\n"
                         "ld.global.nc.u32 fpin_which, [{0}];\n"

@@ -8,6 +8,13 @@ using namespace llvm;
 namespace fpin {
 namespace {
 
+/// Empty if the runner's line is no JSON object.
+json::Object objectIn(StringRef Line) {
+  std::optional<json::Value> Parsed = expectedToOptional(
+      json::parse(json::isUTF8(Line) ? Line.str() : json::fixUTF8(Line)));
+  return Parsed ? fieldsIn(*Parsed) : json::Object();
+}
+
 GpuResult resultOf(const json::Object &Line) {
   auto Text = [&](StringRef Key) {
     return Line.getString(Key).value_or("").str();
@@ -48,11 +55,12 @@ GpuResult resultOf(const json::Object &Line) {
 
 Expected<Gpu> Gpu::find() {
   std::string Runner = besideProgram("fpin-runner");
-  FPIN_TRY(Said, fpin::run({{Runner, "--device"}}));
+  FPIN_TRY(Said, fpin::run({{Runner, "--json", "--device"}}));
+  json::Object Answer = objectIn(Said.Out);
   if (Said.Status != 0)
-    return fail(StringRef(Said.Err).split("no GPU: ").second.trim());
-  auto [Architecture, Name] = StringRef(Said.Out).trim().split(' ');
-  return Gpu{Name.str(), Architecture.str(), Runner};
+    return fail(
+        Answer.getString("problem").value_or(StringRef(Said.Err).trim()));
+  return Gpu{textAt(Answer, "device"), textAt(Answer, "architecture"), Runner};
 }
 
 Expected<std::vector<std::vector<GpuResult>>>
@@ -64,12 +72,10 @@ Gpu::run(const bundle::Bundle &B) const {
   FPIN_CHECK(writeBundleTo(Scratch / "run.bundle", B));
   FPIN_TRY(Said, fpin::run({{Runner, "--json", Scratch / "run.bundle"}}));
   for (StringRef Line : split(StringRef(Said.Out).trim(), '\n')) {
-    std::optional<json::Value> Parsed = expectedToOptional(
-        json::parse(json::isUTF8(Line) ? Line.str() : json::fixUTF8(Line)));
-    const json::Object *Fields = Parsed ? Parsed->getAsObject() : nullptr;
-    if (size_t Job = Fields ? Fields->getInteger("job").value_or(-1) : -1;
+    json::Object Fields = objectIn(Line);
+    if (size_t Job = Fields.getInteger("job").value_or(-1);
         Job < Results.size())
-      Results[Job].push_back(resultOf(*Fields));
+      Results[Job].push_back(resultOf(Fields));
   }
   for (auto [Job, Own] : zip(B.Jobs, Results))
     if (Own.size() != Job.Candidates.size())
@@ -94,12 +100,13 @@ Error writeBundleTo(const std::string &Path, const bundle::Bundle &B) {
 
 void takeIn(GpuResult Run, Comparison &Into) {
   if (Run.Kind == GpuResult::Differs) {
-    Into.Why.Message =
-        (Into.Kind < Verdict::Tested
-             ? "the GPU contradicts the proof, so either the kernel races "
-               "under this launch or fpin has a bug: "
-             : "on the GPU, ") +
-        Run.Detail;
+    if (Into.Kind < Verdict::Tested)
+      Into.Why = {Cause::GpuContradictsProof,
+                  "the GPU contradicts the proof, so either the kernel races "
+                  "under this launch or fpin has a bug: " +
+                      Run.Detail};
+    else
+      Into.Why = {Cause::GpuDiffers, "on the GPU, " + Run.Detail};
     Into.Kind = Verdict::Differs;
     if (Into.Expression && Into.Moved.empty())
       Into.Where = Into.Expression->Where;

@@ -38,7 +38,7 @@ bundle::Texture textureFor(const ptx::Instruction &I) {
   constexpr unsigned Clamp = 1, Layered = 1, Cube = 4, Bytes = 0x01,
                      Floats = 0x20;
   SmallVector<StringRef, 2> Types = typesOf(I);
-  bool IsSurface = I.Opcode.starts_with("su");
+  bool IsSurface = I.is(Opcode::Suld, Opcode::Sust);
   bool IsFloat = IsSurface || (!Types.empty() && Types[0].starts_with("f"));
   bundle::Texture T{
       IsSurface, bundle::Texture::Array, IsFloat ? Floats : Bytes, 4, 256, 256};
@@ -68,7 +68,7 @@ void readNeeds(const ptx::Module &M, const ptx::Function &Kernel,
   for (const ptx::Function *F : Reached.Functions)
     for (const ptx::Instruction &I : F->Instructions) {
       Job.UsesDoubles |= I.has("f64");
-      if (is_contained({"tex", "tld4", "suld", "sust"}, I.Opcode) &&
+      if (I.is(Opcode::Tex, Opcode::Tld4, Opcode::Suld, Opcode::Sust) &&
           (!Job.Sampled.Channels || Job.Sampled.IsSurface))
         Job.Sampled = textureFor(I);
       if (any_of(I.Operands,
@@ -90,7 +90,7 @@ void readNeeds(const ptx::Module &M, const ptx::Function &Kernel,
 }
 
 std::vector<bundle::Program *> programsOf(bundle::Job &Job) {
-  std::vector<bundle::Program *> Programs{&Job.Reference, &Job.Control};
+  std::vector<bundle::Program *> Programs{&Job.Reference, &Job.ControlBuild};
   append_range(Programs, make_pointer_range(Job.Candidates));
   return Programs;
 }
@@ -155,7 +155,7 @@ Error addJob(const GpuRequest &Request, bundle::Bundle &Into) {
                  controlPtx(Base.ptx(), *counterpartOf(Kernel, Base.ptx()),
                             Request.Watches),
                  Base.variant(), counterpartOf(Kernel, Base.ptx())->Name));
-    Job.Control = ProgramOf("control", Base, Cubin);
+    Job.ControlBuild = ProgramOf("control", Base, Cubin);
     for (const Watch &W : Request.Watches)
       Job.Watched.push_back(W.Description);
   }

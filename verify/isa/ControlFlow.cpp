@@ -1,4 +1,5 @@
 #include "verify/isa/ControlFlow.h"
+#include "support/Reason.h"
 #include "verify/isa/Opcodes.h"
 
 using namespace llvm;
@@ -24,10 +25,13 @@ void forEachTarget(const ptx::Instruction &I,
 
 Expected<ControlFlow> ControlFlow::analyse(const ptx::Function &F) {
   if (!F.Unreadable.empty())
-    return fail("fpin cannot read its PTX (" + F.Unreadable + ")");
+    return refuse(Cause::UnreadablePtx,
+                  "fpin cannot read its PTX (" + F.Unreadable + ")");
   ControlFlow Flow(F);
   Flow.findBlocks();
   FPIN_CHECK(Flow.findLoops());
+  assert(Flow.Order.front() == 0 && !Flow.Blocks[0].isLoopHeader() &&
+         "the entry comes first, and nothing leads back to it");
   Flow.findLifetimes();
   return Flow;
 }
@@ -49,6 +53,7 @@ void ControlFlow::findBlocks() {
     Blocks.back().End = std::min(Index + 1, Count);
     BlockOf.push_back(Blocks.size() - 1);
   }
+  assert(Blocks.back().Begin == Blocks.back().End && "the exit block is empty");
   Blocks[0].Successors = {1};
   for (unsigned Index = 1; Index < exitBlock(); ++Index) {
     std::vector<unsigned> &Next = Blocks[Index].Successors;
@@ -111,7 +116,7 @@ Error ControlFlow::findLoops() {
       unsigned Index = Work.back();
       Work.pop_back();
       if (Index == 0)
-        return fail("it has a loop with two entries");
+        return refuse(Cause::IrreducibleLoop, "it has a loop with two entries");
       if (!Members[Index])
         append_range(Work, Blocks[Index].Predecessors);
       Members[Index] = true;
@@ -166,6 +171,8 @@ std::optional<unsigned> ControlFlow::writerOf(const ptx::Operand &Operand,
                                               unsigned User) const {
   if (Operand.Kind != ptx::Operand::Register)
     return std::nullopt;
+  assert(User < F->Instructions.size() && Operand.Value < Writers.size() &&
+         "both belong to this function");
   ArrayRef<unsigned> Candidates = Writers[Operand.Value];
   if (isSingleAssignment(Operand.Value))
     return Candidates[0];

@@ -20,7 +20,7 @@ public:
     bool isLoopHeader() const { return !LoopBlocks.empty(); }
   };
 
-  /// Fails on a loop with two entries.
+  /// Fails, with a `Reason`, on an unreadable body or a loop with two entries.
   static llvm::Expected<ControlFlow> analyse(const ptx::Function &F);
 
   unsigned blockOf(unsigned Instruction) const { return BlockOf[Instruction]; }

@@ -3,30 +3,10 @@
 #ifndef FPIN_VERIFY_ISA_OPCODES_H
 #define FPIN_VERIFY_ISA_OPCODES_H
 
+#include "verify/isa/FloatMode.h"
 #include "verify/isa/Ptx.h"
-#include "verify/prover/FloatTerms.h"
 
 namespace fpin {
-
-enum class Behaviour : uint8_t {
-  /// Not in the tables. A function that runs it is never proved.
-  Unknown,
-  /// The result depends on the operands alone.
-  Pure,
-  Load,
-  Store,
-  /// Reads global memory through a handle.
-  Texture,
-  /// Exchanges registers with the other threads of the warp.
-  Warp,
-  /// Ordered against every access to memory.
-  Effect,
-  /// An effect in which the threads that arrive together take part.
-  Collective,
-  Call,
-  /// Ends a basic block.
-  Jump,
-};
 
 Behaviour behaviourOf(const ptx::Instruction &I);
 
@@ -55,6 +35,14 @@ std::optional<FloatType> floatTypeOf(const ptx::Instruction &I,
 
 /// The type of an instruction that has exactly one, if it is floating.
 std::optional<FloatType> floatTypeOf(const ptx::Instruction &I);
+
+/// Whether any of its types is floating.
+bool touchesFloats(const ptx::Instruction &I);
+
+/// Whether the module has, or may have, a floating sum, product or quotient.
+bool hasFloatArithmetic(const ptx::Module &M);
+/// Whether it has, or may have, both of the things that a site takes.
+bool hasProductAndSum(const ptx::Module &M);
 
 /// A floating `add` or `sub` that ptxas may fuse.
 bool isLooseSum(const ptx::Instruction &I);

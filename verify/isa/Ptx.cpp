@@ -77,9 +77,25 @@ private:
   unsigned Line = 1;
 };
 
+bool isMemory(StateSpace Space) {
+  return Space != StateSpace::Generic && Space != StateSpace::Register;
+}
+
 bool isStateSpace(StringRef Token) {
-  return is_contained({".global", ".const", ".shared", ".local", ".param"},
-                      Token);
+  return Token.consume_front(".") && isMemory(stateSpaceNamed(Token));
+}
+
+/// Fills in the parts of the mnemonic.
+void splitMnemonic(Instruction &I) {
+  auto [Word, Modifiers] = I.Mnemonic.split('.');
+  I.Code = opcodeNamed(Word);
+  Modifiers.split(I.Modifiers, '.', -1, /*KeepEmpty=*/false);
+  if (factsOf(I.Code).Usually == Behaviour::Pure)
+    return;
+  for (StringRef Modifier : reverse(I.Modifiers))
+    if (StateSpace Named = stateSpaceNamed(Modifier.split("::").first);
+        isMemory(Named))
+      I.Space = Named;
 }
 
 /// The names that one pair of braces declares.
@@ -195,7 +211,7 @@ private:
   /// Reads the space, alignment and type that start a declaration.
   Expected<Variable> parseDeclarationHead() {
     Variable V;
-    V.Space = Lex.take().drop_front();
+    V.Space = stateSpaceNamed(Lex.take().drop_front());
     uint64_t Lanes = 1;
     while (Lex.peek().starts_with(".")) {
       StringRef Word = Lex.take().drop_front();
@@ -316,7 +332,7 @@ private:
       }
     }
     for (auto [I, In] : zip(F->Instructions, ScopeOfInstruction))
-      if (I.Opcode == "bra" || I.Opcode == "brx")
+      if (I.is(Opcode::Bra, Opcode::Brx))
         FPIN_CHECK(resolveTargets(I, In));
     return Error::success();
   }
@@ -358,9 +374,7 @@ private:
         Scopes[In].Labels[I.Mnemonic] = F->Instructions.size();
       return Error::success();
     }
-    auto [Opcode, Modifiers] = I.Mnemonic.split('.');
-    I.Opcode = Opcode;
-    Modifiers.split(I.Modifiers, '.', -1, /*KeepEmpty=*/false);
+    splitMnemonic(I);
     FPIN_CHECK(parseOperands(In, ";", I.Operands));
     I.Text.End = Lex.offset() + 1;
     Lex.take();
@@ -511,10 +525,10 @@ private:
         }
       return fail("PTX line " + Twine(I.Line) + ": unknown label " + Name);
     };
-    if (I.Operands.size() != (I.Opcode == "bra" ? 1 : 2))
+    if (I.Operands.size() != (I.is(Opcode::Bra) ? 1 : 2))
       return fail("PTX line " + Twine(I.Line) + ": malformed branch");
     Operand &Last = I.Operands.back();
-    if (I.Opcode == "bra")
+    if (I.is(Opcode::Bra))
       return Resolve(Last.Name, Last);
     Last.Kind = Operand::List;
     Last.Items.clear();

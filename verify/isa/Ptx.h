@@ -4,10 +4,12 @@
 
 #include "support/Error.h"
 #include "support/Source.h"
+#include "verify/isa/InstructionSet.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringMap.h"
+#include <concepts>
 #include <deque>
 #include <memory>
 #include <optional>
@@ -18,8 +20,7 @@ namespace fpin::ptx {
 /// A variable in any state space, parameters included.
 struct Variable {
   llvm::StringRef Name;
-  /// "global", "const", "shared", "local" or "param".
-  llvm::StringRef Space;
+  StateSpace Space = StateSpace::Generic;
   llvm::StringRef Type;
   uint64_t Size = 0;
   uint64_t Align = 0;
@@ -63,8 +64,10 @@ struct Frame {
 struct Instruction {
   /// The whole mnemonic, "add.rn.f32", and its parts.
   llvm::StringRef Mnemonic;
-  llvm::StringRef Opcode;
+  Opcode Code = Opcode::Unknown;
   llvm::SmallVector<llvm::StringRef, 3> Modifiers;
+  /// Of the memory that it accesses: the first that its modifiers name.
+  StateSpace Space = StateSpace::Generic;
   std::optional<Operand> Guard;
   std::vector<Operand> Operands;
   /// The statement's place in the PTX text, semicolon included.
@@ -72,6 +75,13 @@ struct Instruction {
   unsigned Line = 0;
   std::optional<unsigned> SourceFrame;
 
+  /// Whether its opcode is one of these.
+  bool is(std::same_as<Opcode> auto... Codes) const {
+    return ((Code == Codes) || ...);
+  }
+  bool is(OpcodeFacts::Trait Wanted) const {
+    return factsOf(Code).Traits & Wanted;
+  }
   bool has(llvm::StringRef Modifier) const {
     return llvm::is_contained(Modifiers, Modifier);
   }

@@ -2,11 +2,39 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;
 
 namespace fpin::sass {
 namespace {
+
+/// The "FFMA" of "FFMA.FTZ".
+StringRef stemOf(StringRef Mnemonic) { return Mnemonic.split('.').first; }
+
+Opcode familyOf(StringRef Mnemonic) {
+  if (Mnemonic == "MOV" || Mnemonic.starts_with("IMAD.MOV"))
+    return Opcode::Move;
+  StringRef Name = stemOf(Mnemonic);
+  // Since sm_100 some arithmetic also runs on the uniform datapath.
+  Name.consume_front("U");
+  Name.consume_back("32I");
+  Name.consume_back("_");
+  Name.consume_back("2");
+  Opcode Floating = StringSwitch<Opcode>(Name)
+                        .Cases({"FADD", "DADD", "HADD"}, Opcode::Add)
+                        .Cases({"FMUL", "DMUL", "HMUL"}, Opcode::Multiply)
+                        .Cases({"FFMA", "DFMA", "HFMA"}, Opcode::Fma)
+                        .Default(Opcode::Other);
+  return StringSwitch<Opcode>(stemOf(Mnemonic))
+      .EndsWith("SETP", Opcode::Compare)
+      .Case("FCHK", Opcode::Compare)
+      .EndsWith("MMA", Opcode::Matrix)
+      .Case("LDSM", Opcode::Matrix)
+      .Case("BRA", Opcode::Branch)
+      .Case("EXIT", Opcode::Exit)
+      .Default(Floating);
+}
 
 /// The 7 of "-|R7|.reuse".
 std::optional<unsigned> registerOf(StringRef Operand) {
@@ -20,16 +48,13 @@ std::optional<unsigned> registerOf(StringRef Operand) {
 bool writes(const Instruction &I, unsigned Register) {
   const auto *Result = find_if_not(
       I.Operands, [](StringRef Operand) { return Operand.starts_with("P"); });
-  // A comparison has only predicates as results.
-  if (Result == I.Operands.end() || I.opcode().ends_with("SETP") ||
-      I.opcode() == "FCHK")
+  if (Result == I.Operands.end() || I.Code == Opcode::Compare)
     return false;
   unsigned Count = 1;
-  if (I.Mnemonic.contains(".128") || I.opcode().ends_with("MMA") ||
-      I.opcode() == "LDSM")
+  if (I.Mnemonic.contains(".128") || I.Code == Opcode::Matrix)
     Count = 4;
   else if (I.Mnemonic.contains(".64") || I.Mnemonic.contains(".WIDE") ||
-           I.opcode().starts_with("D") || I.Mnemonic.starts_with("F2F.F64"))
+           I.Mnemonic.starts_with("D") || I.Mnemonic.starts_with("F2F.F64"))
     Count = 2;
   std::optional<unsigned> First = registerOf(*Result);
   return First && *First <= Register && Register < *First + Count;
@@ -38,22 +63,14 @@ bool writes(const Instruction &I, unsigned Register) {
 } // namespace
 
 Arithmetic Instruction::arithmetic() const {
-  StringRef Name = opcode();
-  // Since sm_100 some of these also run on the uniform datapath.
-  Name.consume_front("U");
-  Name.consume_back("32I");
-  Name.consume_back("_");
-  Name.consume_back("2");
-  if (Name.size() != 4 || !StringRef("FDH").contains(Name[0]))
-    return Arithmetic::None;
-  if (Name.ends_with("MUL"))
+  if (Code == Opcode::Multiply)
     return Arithmetic::Multiply;
-  if (Name.ends_with("ADD"))
+  if (Code == Opcode::Add)
     return Mnemonic.starts_with("HADD2.F32") ? Arithmetic::None
                                              : Arithmetic::Add;
-  if (!Name.ends_with("FMA") || Operands.size() < 4)
+  if (Code != Opcode::Fma || Operands.size() < 4)
     return Arithmetic::None;
-  if (Name[0] != 'H')
+  if (laneWidth() != 16)
     return Arithmetic::Fma;
   // HFMA2 also stands in for a move, an addition and a multiplication.
   if (Operands[1] == "-RZ" && Operands[2] == "RZ")
@@ -65,13 +82,13 @@ Arithmetic Instruction::arithmetic() const {
 }
 
 unsigned Instruction::laneWidth() const {
-  StringRef Name = opcode().ltrim('U');
+  StringRef Name = Mnemonic.ltrim('U');
   return Name.starts_with("H") ? 16 : Name.starts_with("D") ? 64 : 32;
 }
 
 bool Instruction::isPacked() const {
   if (laneWidth() != 16)
-    return opcode().ends_with("2");
+    return stemOf(Mnemonic).ends_with("2");
   // A scalar half is spread over both lanes of every register that it reads.
   return any_of(drop_begin(Operands), [](StringRef Operand) {
     return registerOf(Operand) && !Operand.contains(".H0_H0") &&
@@ -111,6 +128,7 @@ Listing::Listing(std::string Source)
       if (I.Guarded)
         Line = Line.split(' ').second.ltrim();
       std::tie(I.Mnemonic, Line) = Line.split(' ');
+      I.Code = familyOf(I.Mnemonic);
       for (StringRef Operand : split(Line, ','))
         I.Operands.push_back(Operand.trim());
       I.PtxLine = Internal ? 0 : PtxLine;
@@ -118,13 +136,14 @@ Listing::Listing(std::string Source)
       if (FallsThrough)
         I.Predecessors.push_back(Instructions.size() - 2);
       FallsThrough = I.Guarded || I.Operands.size() > 1 ||
-                     !is_contained({"BRA", "EXIT"}, I.Mnemonic);
+                     I.Mnemonic.contains('.') ||
+                     (I.Code != Opcode::Branch && I.Code != Opcode::Exit);
     }
   }
   for (auto [Index, I] : enumerate(Instructions)) {
     StringRef Target = I.Text.split("`(").second.split(')').first;
     auto It = Labels.find(Target);
-    if (I.opcode() == "BRA" && It != Labels.end() &&
+    if (I.Code == Opcode::Branch && It != Labels.end() &&
         It->second < Instructions.size())
       Instructions[It->second].Predecessors.push_back(Index);
   }
@@ -150,7 +169,7 @@ std::set<unsigned> Listing::addendLines(unsigned Index) const {
     Work.pop_back();
     const Instruction &I = Instructions[At];
     bool Writes = writes(I, Register);
-    if (Writes && (I.Mnemonic == "MOV" || I.Mnemonic.starts_with("IMAD.MOV")))
+    if (Writes && I.Code == Opcode::Move)
       LookBefore(At, registerOf(I.Operands.back()));
     else if (Writes)
       Lines.insert(I.PtxLine);

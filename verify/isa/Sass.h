@@ -14,9 +14,27 @@ namespace fpin::sass {
 /// What an instruction does to floating-point values.
 enum class Arithmetic : uint8_t { None, Add, Multiply, Fma };
 
+/// The families of opcodes that fpin tells apart. A family has a member for
+/// each format and datapath: FADD, DADD, HADD2, UFADD and FADD32I are all
+/// `Add`.
+enum class Opcode : uint8_t {
+  Other,
+  Add,
+  Multiply,
+  Fma,
+  /// Its only results are predicates.
+  Compare,
+  /// A product of matrices, or a load of one.
+  Matrix,
+  Move,
+  Branch,
+  Exit,
+};
+
 struct Instruction {
   /// Without its guard, as in "FFMA.FTZ".
   llvm::StringRef Mnemonic;
+  Opcode Code = Opcode::Other;
   llvm::SmallVector<llvm::StringRef, 4> Operands;
   /// The whole statement.
   llvm::StringRef Text;
@@ -26,7 +44,6 @@ struct Instruction {
   /// The instructions that can run just before this one.
   llvm::SmallVector<unsigned, 1> Predecessors;
 
-  llvm::StringRef opcode() const { return Mnemonic.split('.').first; }
   Arithmetic arithmetic() const;
   /// For arithmetic: the width in bits of one lane, and whether it works on
   /// two.

@@ -26,7 +26,8 @@ void follow(const ptx::Module &M, const ptx::Operand &Operand, Reach &Into) {
   if (Operand.Kind != ptx::Operand::Symbol)
     return;
   if (Operand.Var) {
-    if (Operand.Var->Space == "global" || Operand.Var->Space == "const")
+    if (Operand.Var->Space == StateSpace::Global ||
+        Operand.Var->Space == StateSpace::Const)
       follow(M, *Operand.Var, Into);
   } else if (const ptx::Function *F = M.function(Operand.Name)) {
     Into.Functions.insert(F);
@@ -60,8 +61,9 @@ std::string identityOf(const ptx::Module &M, const ptx::Variable &V) {
   follow(M, V, Reached);
   std::string Text;
   for (const ptx::Variable *Part : Reached.Data) {
-    Text += (Part->Space + " " + nameOf(Part->Name) + " " + Twine(Part->Size) +
-             (Part->External ? " extern " : " ") + Twine(Part->Align))
+    Text += (spellingOf(Part->Space) + " " + nameOf(Part->Name) + " " +
+             Twine(Part->Size) + (Part->External ? " extern " : " ") +
+             Twine(Part->Align))
                 .str();
     if (!Part->Initialiser.empty())
       Text += Part->Type;
@@ -84,9 +86,9 @@ Reach reachOf(const ptx::Module &M, const ptx::Function &F) {
       for (const ptx::Operand &Operand : I.Operands) {
         follow(M, Operand, Result);
         Result.CallsIndirectly |=
-            I.Opcode == "call" && Operand.Kind == ptx::Operand::Register;
+            I.is(Opcode::Call) && Operand.Kind == ptx::Operand::Register;
       }
-      if (!Result.CallsIndirectly || I.Opcode != "call")
+      if (!Result.CallsIndirectly || !I.is(Opcode::Call))
         continue;
       for (const ptx::Function &Other : M.Functions)
         if (!Other.IsKernel)
@@ -129,7 +131,7 @@ bool haveSameInterface(const ptx::Function &A, const ptx::Function &B) {
 bool hasFloatAtomics(const ptx::Module &M, const ptx::Function &Kernel) {
   return any_of(reachOf(M, Kernel).Functions, [](const ptx::Function *F) {
     return any_of(F->Instructions, [](const ptx::Instruction &I) {
-      return (I.Opcode == "atom" || I.Opcode == "red") && floatTypeOf(I);
+      return I.is(OpcodeFacts::Atomic) && floatTypeOf(I);
     });
   });
 }

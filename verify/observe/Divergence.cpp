@@ -19,8 +19,7 @@ struct Operation {
 };
 
 bool computes(const ptx::Instruction &I) {
-  return behaviourOf(I) == Behaviour::Pure &&
-         !is_contained({"mov", "selp", "setp", "set", "testp"}, I.Opcode);
+  return behaviourOf(I) == Behaviour::Pure && !I.is(OpcodeFacts::Chooses);
 }
 
 /// By term: it is a floating result, or is made from the bits of one.
@@ -28,10 +27,7 @@ std::vector<bool> floatingTerms(const TermGraph &G, const ptx::Function &F,
                                 const Trace &T) {
   std::vector<bool> Floating(G.size());
   for (auto [I, Result] : zip(F.Instructions, T.Results))
-    if (Result && !G.asConstant(Result) &&
-        any_of(typesOf(I), [&I = I](StringRef Type) {
-          return floatTypeOf(I, Type).has_value();
-        }))
+    if (Result && !G.asConstant(Result) && touchesFloats(I))
       Floating[Result] = true;
   // The second pass follows what a loop carries round.
   for (unsigned Pass = 0; Pass < 2; ++Pass) {
@@ -97,7 +93,40 @@ std::vector<Operation> operationsOf(const Subject &Of) {
   return Found;
 }
 
+/// Each kind of operation, with what shows of its operands wherever they come
+/// from: signs, products and constants.
+std::set<uint64_t> repertoireOf(const Subject &Of) {
+  std::optional<ControlFlow> Flow =
+      expectedToOptional(ControlFlow::analyse(Of.Function));
+  if (!Flow || !Of.Function.Defined)
+    return {};
+  TermGraph G;
+  traceFunction(G, Of.Module, Of.Function, *Flow, {&Of.Ptxas});
+  std::set<uint64_t> Kinds;
+  for (TermId Id = 1; Id < G.size(); ++Id) {
+    const Term &T = G[Id];
+    if (!isFloatOperation(T) || T.Name == "unknown")
+      continue;
+    uint64_t Hash = hash_combine(T.Kind, T.Name, T.Value);
+    for (TermId Arg : T.Args) {
+      bool Negated = G[Arg].Kind == Op::Negate;
+      const Term &Operand = Negated ? G[G[Arg].Args[0]] : G[Arg];
+      // A peeled first pass shows the zero that an accumulator starts from.
+      if (T.Kind >= Op::Add && T.Kind <= Op::Fma)
+        Hash += hash_combine(Negated,
+                             T.Kind == Op::Add && Operand.Kind == Op::Multiply,
+                             Operand.Kind == Op::Constant ? Operand.Value : 0);
+    }
+    Kinds.insert(Hash);
+  }
+  return Kinds;
+}
+
 } // namespace
+
+bool useOtherArithmetic(const Subject &Old, const Subject &New) {
+  return repertoireOf(Old) != repertoireOf(New);
+}
 
 std::vector<Divergence> divergentInstructions(const Subject &Old,
                                               const Subject &New) {

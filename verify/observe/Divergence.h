@@ -18,6 +18,10 @@ struct Divergence {
 std::vector<Divergence> divergentInstructions(const Subject &Old,
                                               const Subject &New);
 
+/// Whether one of the two has a kind of floating operation, or a floating
+/// constant, that the other has nowhere. Tiling and unrolling change neither.
+bool useOtherArithmetic(const Subject &Old, const Subject &New);
+
 } // namespace fpin
 
 #endif

@@ -6,14 +6,14 @@ using namespace llvm;
 namespace fpin {
 namespace {
 
-class Inspector {
+class FragilityFinder {
 public:
-  Inspector(const TermGraph &G, const Trace &T) : G(G) {
+  FragilityFinder(const TermGraph &G, const SumTrace &T) : G(G) {
     for (const Trace::Loop &Loop : T.Loops)
       for (const Trace::Carried &V : Loop.Variables)
         Carried[V.Symbol] = &V;
     // ((s + y) - s) - y recovers what the first sum lost.
-    for (const Trace::Sum &S : T.Sums)
+    for (const SumTrace::Sum &S : T.Sums)
       for (unsigned Side : {0, 1})
         if (TermId Term = bare(S.Operands[Side]),
             Rest = bare(S.Operands[1 - Side]);
@@ -24,7 +24,7 @@ public:
               Compensated.insert(Term);
   }
 
-  Fragility of(const Trace::Sum &S) const {
+  Fragility of(const SumTrace::Sum &S) const {
     if (!S.FusedOperand || S.Indifferent)
       return Fragility::None;
     TermId Fused = S.Operands[*S.FusedOperand],
@@ -99,11 +99,11 @@ private:
 
 } // namespace
 
-std::vector<Fragility> fragilityOf(const TermGraph &G, const Trace &T) {
-  Inspector Sums(G, T);
+std::vector<Fragility> fragilityOf(const TermGraph &G, const SumTrace &T) {
+  FragilityFinder Sums(G, T);
   std::vector<Fragility> Found;
   Found.reserve(T.Sums.size());
-  for (const Trace::Sum &S : T.Sums)
+  for (const SumTrace::Sum &S : T.Sums)
     Found.push_back(Sums.of(S));
   return Found;
 }

@@ -4,12 +4,12 @@
 #define FPIN_VERIFY_OBSERVE_FRAGILE_H
 
 #include "verify/Observation.h"
-#include "verify/prover/Trace.h"
+#include "verify/observe/SumTrace.h"
 
 namespace fpin {
 
-/// For each sum of \p T, which must have been traced with its fmas split.
-std::vector<Fragility> fragilityOf(const TermGraph &G, const Trace &T);
+/// For each sum of \p T.
+std::vector<Fragility> fragilityOf(const TermGraph &G, const SumTrace &T);
 
 } // namespace fpin
 

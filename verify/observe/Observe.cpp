@@ -26,7 +26,7 @@ const ptx::Instruction &instructionOf(const MachineSum &Sum) {
   return Sum.Function->Instructions[Sum.Instruction];
 }
 
-SumUse useOf(const Tagged &Tag, const SumMatch &Match) {
+SumUse useOf(const ProbeTag &Tag, const SumMatch &Match) {
   const MachineSum &Real = *Match.Other;
   SumUse Use;
   Use.Site = Tag.Number / 2;

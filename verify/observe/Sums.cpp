@@ -1,7 +1,6 @@
 #include "verify/observe/Sums.h"
 #include "verify/isa/Opcodes.h"
 #include "verify/observe/Fragile.h"
-#include "verify/prover/Tracer.h"
 #include "llvm/ADT/Hashing.h"
 
 using namespace llvm;
@@ -61,7 +60,7 @@ TermId withoutSign(const TermGraph &G, TermId Id) {
 }
 
 /// Another compiler may move a sum into the arms of a choice, or peel a loop.
-std::optional<unsigned> looseProductIn(const TermGraph &G, const Trace &T,
+std::optional<unsigned> looseProductIn(const TermGraph &G, const SumTrace &T,
                                        const CarriedVariables &Carried,
                                        TermId Operand) {
   SetVector<TermId> Reached;
@@ -86,11 +85,11 @@ std::optional<unsigned> feederOf(const ptx::Function &F,
   return Flow.writerOf(Source.Items.empty() ? Source : Source.Items[0], Step);
 }
 
-std::optional<Tagged> tagOf(const ptx::Function &F, const ControlFlow &Flow,
-                            unsigned Sum, bool IsFused,
-                            function_ref<bool(unsigned)> Outranks) {
+std::optional<ProbeTag> tagOf(const ptx::Function &F, const ControlFlow &Flow,
+                              unsigned Sum, bool IsFused,
+                              function_ref<bool(unsigned)> Outranks) {
   const ptx::Instruction &I = F.Instructions[Sum];
-  std::optional<Tagged> Found;
+  std::optional<ProbeTag> Found;
   // A tag keeps a product from fusing, so one on a factor is another site's.
   for (unsigned Source = IsFused ? 3 : 1; Source < I.Operands.size();
        ++Source) {
@@ -103,7 +102,7 @@ std::optional<Tagged> tagOf(const ptx::Function &F, const ControlFlow &Flow,
         if (Outranks(Lo_32(*Tag)) || (!Found && !IsTagged))
           Found = {Lo_32(*Tag), Hi_32(*Tag), Source + 1 == I.Operands.size()};
         IsTagged = true;
-      } else if (!is_contained({"mov", "neg", "cvt"}, Step.Opcode) ||
+      } else if (!Step.is(Opcode::Mov, Opcode::Neg, Opcode::Cvt) ||
                  Step.Operands.size() != 2) {
         break;
       }
@@ -121,12 +120,8 @@ void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
   if (!Flow || !F.Defined)
     return;
   TermGraph G;
-  TraceOptions Options;
-  Options.Ptxas = &Of.Ptxas;
-  Options.SplitFma = true;
-  Options.InLockstep = Of.InLockstep;
-  TraceResult T = traceFunction(G, Of.Module, F, *Flow, Options);
-  erase_if(T.Sums, [&](const Trace::Sum &S) {
+  SumTrace T = traceSums(G, Of, *Flow);
+  erase_if(T.Sums, [&](const SumTrace::Sum &S) {
     return G.asConstant(S.Operands[0]) && G.asConstant(S.Operands[1]);
   });
   CarriedVariables Carried;
@@ -135,7 +130,7 @@ void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
       Carried[V.Symbol] = &V;
 
   size_t First = Into.size();
-  for (const Trace::Sum &S : T.Sums) {
+  for (const SumTrace::Sum &S : T.Sums) {
     MachineSum &New = Into.emplace_back(MachineSum{&F,
                                                    S.Instruction,
                                                    S.Format,

@@ -12,7 +12,7 @@ namespace fpin {
 /// ignore fusion, signs, branch conditions and the order of operands.
 using Fingerprint = std::array<uint64_t, 16>;
 
-struct Tagged {
+struct ProbeTag {
   unsigned Number, Instance;
   /// The operand that carries it.
   unsigned Operand;
@@ -29,7 +29,7 @@ struct MachineSum {
   /// The instruction of a product that is free to fuse into the sum.
   std::array<std::optional<unsigned>, 2> LooseProduct;
   /// A probe's tag on this sum.
-  std::optional<Tagged> Tag;
+  std::optional<ProbeTag> Tag;
   Fragility Fragile = Fragility::None;
 
   InstructionRef ref() const { return {Function->Name.str(), Instruction}; }

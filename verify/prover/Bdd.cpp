@@ -5,6 +5,8 @@ namespace fpin {
 Condition Bdd::make(uint32_t Atom, Condition Low, Condition High) {
   if (Low == High)
     return Low;
+  assert(Atom > Nodes[Low].Atom && Atom > Nodes[High].Atom &&
+         "greater atoms lie nearer the root");
   auto [It, IsNew] = Unique.try_emplace({Atom, Low, High}, Nodes.size());
   if (IsNew)
     Nodes.push_back({Atom, Low, High});

@@ -15,6 +15,12 @@ constexpr Condition Never = 0, Always = 1;
 
 class Bdd {
 public:
+  /// `Atom ? High : Low`.
+  struct Node {
+    uint32_t Atom = 0;
+    Condition Low = Never, High = Never;
+  };
+
   Bdd() : Nodes(2) {}
 
   /// \p Atom is any positive number. Greater atoms lie nearer the root, which
@@ -39,14 +45,15 @@ public:
 
   llvm::SetVector<uint32_t> atomsOf(Condition A) const;
 
+  Node rootOf(Condition A) const {
+    assert(A > Always && "a constant tests nothing");
+    return Nodes[A];
+  }
+
   /// Once this is true, no result means anything.
   bool overflowed() const { return Overflowed; }
 
 private:
-  struct Node {
-    uint32_t Atom = 0;
-    Condition Low = Never, High = Never;
-  };
   using Triple = std::tuple<uint32_t, uint32_t, uint32_t>;
 
   Condition make(uint32_t Atom, Condition Low, Condition High);

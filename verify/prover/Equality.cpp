@@ -15,7 +15,6 @@ bool Equality::equal(TermId A, TermId B, Condition Given) {
     std::swap(A, B);
   if (auto It = Known.find({A, B, Given}); It != Known.end())
     return It->second;
-  constexpr size_t MaxQuestions = 400'000;
   if (Known.size() > MaxQuestions)
     return false;
   // Until it is answered, a question that leads back to itself gets "no".
@@ -111,6 +110,8 @@ bool Equality::splitOnArgument(TermId A, TermId B, Condition Given) {
 }
 
 bool Equality::equalArguments(const Term &A, const Term &B, Condition Given) {
+  assert(A.Kind == B.Kind && A.Args.size() == B.Args.size() &&
+         "the same operation");
   if (A.Kind == Op::Linear)
     return equalSums(A, B, Given);
   // This concerns the other threads, of which `Given` says nothing.

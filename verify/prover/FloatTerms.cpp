@@ -1,5 +1,6 @@
 #include "verify/prover/FloatTerms.h"
 #include "verify/prover/IntegerTerms.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include <cmath>
 
@@ -7,37 +8,34 @@ using namespace llvm;
 
 namespace fpin {
 
-const fltSemantics &semanticsOf(FloatFormat Format) {
-  switch (Format) {
-  case FloatFormat::Half:
-    return APFloat::IEEEhalf();
-  case FloatFormat::BFloat:
-    return APFloat::BFloat();
-  case FloatFormat::Single:
-    return APFloat::IEEEsingle();
-  case FloatFormat::Double:
-    return APFloat::IEEEdouble();
-  }
-  llvm_unreachable("not a format");
-}
-
-unsigned widthOf(FloatFormat Format) {
-  return APFloat::getSizeInBits(semanticsOf(Format));
-}
-
-uint64_t FloatMode::encode() const {
-  return static_cast<unsigned>(Format) | static_cast<unsigned>(Rounding) << 2 |
-         FlushToZero << 5 | NegatesProduct << 6;
-}
-
-FloatMode FloatMode::decode(uint64_t Bits) {
-  return {static_cast<FloatFormat>(Bits & 3),
-          static_cast<RoundingMode>(Bits >> 2 & 7), (Bits & 32) != 0,
-          (Bits & 64) != 0};
-}
-
 std::string FloatTerms::named(StringRef Operation) const {
   return (Operation + "." + Twine(Mode.encode())).str();
+}
+
+std::optional<FloatMode> floatModeOf(const Term &T) {
+  uint64_t Bits = 0;
+  if (T.Kind != Op::Apply || !T.Width || T.Args.empty() ||
+      T.Name.rsplit('.').second.getAsInteger(10, Bits))
+    return std::nullopt;
+  return FloatMode::decode(Bits);
+}
+
+bool isFloatOperation(const Term &T) {
+  if (T.Kind != Op::Apply && T.Kind != Op::Effect)
+    return T.Kind >= Op::Negate && T.Kind <= Op::Fma;
+  // In a trace that a proof may rest on, only a rounding is ever unknown.
+  if (floatModeOf(T) || T.Name == "rcp.approx" || T.Name == "unknown")
+    return true;
+  // Any other instruction goes by its mnemonic.
+  const OpcodeFacts &Facts = factsOf(opcodeNamed(T.Name.split('.').first));
+  bool OnlyMoves = Facts.Traits & OpcodeFacts::Chooses ||
+                   is_contained({Behaviour::Unknown, Behaviour::Load,
+                                 Behaviour::Store, Behaviour::Texture},
+                                Facts.Usually);
+  return !OnlyMoves && any_of(split(T.Name, '.'), [](StringRef Word) {
+    return is_contained(
+        {"f16", "f16x2", "bf16", "bf16x2", "tf32", "f32", "f64"}, Word);
+  });
 }
 
 TermId FloatTerms::node(Op Kind, ArrayRef<TermId> Args, bool NegatesProduct) {

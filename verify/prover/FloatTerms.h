@@ -3,27 +3,16 @@
 #ifndef FPIN_VERIFY_PROVER_FLOATTERMS_H
 #define FPIN_VERIFY_PROVER_FLOATTERMS_H
 
+#include "verify/isa/FloatMode.h"
 #include "verify/prover/Terms.h"
-#include "llvm/ADT/APFloat.h"
 
 namespace fpin {
 
-enum class FloatFormat : uint8_t { Half, BFloat, Single, Double };
+/// The mode of an `Op::Apply` that FloatTerms made, such as a quotient.
+std::optional<FloatMode> floatModeOf(const Term &T);
 
-const llvm::fltSemantics &semanticsOf(FloatFormat Format);
-unsigned widthOf(FloatFormat Format);
-
-struct FloatMode {
-  FloatFormat Format = FloatFormat::Single;
-  llvm::RoundingMode Rounding = llvm::RoundingMode::NearestTiesToEven;
-  /// Subnormal operands and results become zeros.
-  bool FlushToZero = false;
-  /// For an fma: the product is subtracted.
-  bool NegatesProduct = false;
-
-  uint64_t encode() const;
-  static FloatMode decode(uint64_t Bits);
-};
+/// Whether it computes with floating values, exactly or not.
+bool isFloatOperation(const Term &T);
 
 class FloatTerms {
 public:

@@ -24,26 +24,26 @@ struct LinearForm {
   }
 };
 
-std::optional<APInt> fold(StringRef Opcode, bool Signed, const APInt &A,
+std::optional<APInt> fold(Opcode Code, bool Signed, const APInt &A,
                           const APInt &B) {
-  if (Opcode == "shl" || Opcode == "shr") {
+  if (Code == Opcode::Shl || Code == Opcode::Shr) {
     // PTX clamps the amount to the width.
     unsigned By = B.getLimitedValue(A.getBitWidth());
-    if (Opcode == "shl")
+    if (Code == Opcode::Shl)
       return A.shl(By);
     return Signed ? A.ashr(By) : A.lshr(By);
   }
-  if (Opcode == "and")
+  if (Code == Opcode::And)
     return A & B;
-  if (Opcode == "or")
+  if (Code == Opcode::Or)
     return A | B;
-  if (Opcode == "xor")
+  if (Code == Opcode::Xor)
     return A ^ B;
-  if (Opcode == "min" || Opcode == "max")
-    return (Signed ? A.slt(B) : A.ult(B)) == (Opcode == "min") ? A : B;
+  if (Code == Opcode::Min || Code == Opcode::Max)
+    return (Signed ? A.slt(B) : A.ult(B)) == (Code == Opcode::Min) ? A : B;
   if (B.isZero() || (Signed && A.isMinSignedValue()))
     return std::nullopt;
-  if (Opcode == "div")
+  if (Code == Opcode::Div)
     return Signed ? A.sdiv(B) : A.udiv(B);
   // The sign of a remainder is left to the machine.
   if (Signed && (A.isNegative() || B.isNegative()))
@@ -55,6 +55,7 @@ std::optional<APInt> fold(StringRef Opcode, bool Signed, const APInt &A,
 
 TermId IntegerTerms::addScaled(TermId A, TermId B, uint64_t Scale) {
   unsigned Width = G.width(A);
+  assert(Width == G.width(B) && "a sum has one width");
   uint64_t Mask = maskTrailingOnes<uint64_t>(Width);
   LinearForm Form;
   Form.add(G, A, 1);
@@ -76,6 +77,7 @@ TermId IntegerTerms::addScaled(TermId A, TermId B, uint64_t Scale) {
 
 TermId IntegerTerms::multiply(TermId A, TermId B) {
   unsigned Width = G.width(A);
+  assert(Width == G.width(B) && "a product has one width");
   if (G.asConstant(A))
     std::swap(A, B);
   if (std::optional<uint64_t> Factor = G.asConstant(B))
@@ -97,25 +99,28 @@ TermId IntegerTerms::multiply(TermId A, TermId B) {
   return Sum;
 }
 
-TermId IntegerTerms::binary(StringRef Opcode, bool Signed, TermId A, TermId B) {
+TermId IntegerTerms::binary(Opcode Code, bool Signed, TermId A, TermId B) {
   unsigned Width = G.width(A);
-  bool Symmetric = is_contained({"and", "or", "xor", "min", "max"}, Opcode);
+  assert((Width == G.width(B) || Code == Opcode::Shl || Code == Opcode::Shr) &&
+         "only a shift mixes widths");
+  bool Symmetric = is_contained(
+      {Opcode::And, Opcode::Or, Opcode::Xor, Opcode::Min, Opcode::Max}, Code);
   if (Symmetric && G.asConstant(A))
     std::swap(A, B);
   if (std::optional<uint64_t> Right = G.asConstant(B)) {
     if (std::optional<uint64_t> Left = G.asConstant(A))
-      if (std::optional<APInt> Folded = fold(
-              Opcode, Signed, APInt(Width, *Left), APInt(G.width(B), *Right)))
+      if (std::optional<APInt> Folded = fold(Code, Signed, APInt(Width, *Left),
+                                             APInt(G.width(B), *Right)))
         return G.constant(Width, Folded->getZExtValue());
-    if (Opcode == "shl")
+    if (Code == Opcode::Shl)
       return multiply(A, G.constant(Width, *Right < 64 ? 1ULL << *Right : 0));
-    if (Opcode == "or" &&
+    if (Code == Opcode::Or &&
         static_cast<unsigned>(bit_width(*Right)) <= trailingZeros(A))
       return add(A, B);
-    if (Opcode == "xor" && *Right == maskTrailingOnes<uint64_t>(Width))
+    if (Code == Opcode::Xor && *Right == maskTrailingOnes<uint64_t>(Width))
       return subtract(B, A);
   }
-  std::string Name = Opcode.str() + (Signed ? ".s" : ".u");
+  std::string Name = factsOf(Code).Spelling.str() + (Signed ? ".s" : ".u");
   return Symmetric ? G.applySymmetric(Name, Width, A, B)
                    : G.apply(Name, Width, {A, B});
 }

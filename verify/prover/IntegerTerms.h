@@ -2,6 +2,7 @@
 #ifndef FPIN_VERIFY_PROVER_INTEGERTERMS_H
 #define FPIN_VERIFY_PROVER_INTEGERTERMS_H
 
+#include "verify/isa/InstructionSet.h"
 #include "verify/prover/Terms.h"
 
 namespace fpin {
@@ -18,7 +19,7 @@ public:
   TermId multiply(TermId A, TermId B);
 
   /// PTX's and, or, xor, shl, shr, min, max, div or rem.
-  TermId binary(llvm::StringRef Opcode, bool Signed, TermId A, TermId B);
+  TermId binary(Opcode Code, bool Signed, TermId A, TermId B);
 
   /// Truncates or extends.
   TermId resize(TermId A, unsigned Width, bool Signed);

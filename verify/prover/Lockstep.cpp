@@ -13,13 +13,6 @@ static bool isPure(const Term &T) {
   return T.Kind >= Op::Predicate && T.Kind <= Op::Fma;
 }
 
-SmallVector<TermId> Lockstep::partsOf(TermId Id) const {
-  if (G[Id].Kind == Op::Predicate)
-    return SmallVector<TermId>(
-        G.Conditions.atomsOf(G.condition(Id)).getArrayRef());
-  return {G[Id].Args.begin(), G[Id].Args.end()};
-}
-
 Lockstep::Traits Lockstep::traitsOf(TermId Id) {
   if (auto It = KnownTraits.find(Id); It != KnownTraits.end())
     return It->second;
@@ -28,7 +21,7 @@ Lockstep::Traits Lockstep::traitsOf(TermId Id) {
   if (T.Kind == Op::ByThread) {
     Result = {true, true, false};
   } else if (isPure(T)) {
-    for (TermId Part : partsOf(Id)) {
+    for (TermId Part : G.partsOf(Id)) {
       Traits Own = traitsOf(Part);
       Result = {Result.Varies || Own.Varies, Result.HasTable || Own.HasTable,
                 Result.HasPrivatePart || Own.HasPrivatePart};
@@ -71,7 +64,7 @@ const Lockstep::Table &Lockstep::tableOf(TermId Value) {
                   ? G.constant(T.Width, Thread)
                   : G.make({Op::InThread, T.Width, Thread, {Entry}});
   } else {
-    SmallVector<TermId> Parts = partsOf(Value), Args(Parts.size());
+    SmallVector<TermId> Parts = G.partsOf(Value), Args(Parts.size());
     SmallVector<const Table *> Columns;
     for (TermId Part : Parts)
       Columns.push_back(&tableOf(Part));
@@ -101,6 +94,7 @@ Condition Lockstep::settled(Condition C) {
 }
 
 TermId Lockstep::termOf(const Table &Values) {
+  assert(Values.size() == Threads && "a table has a term for each thread");
   if (all_equal(Values))
     return Values[0];
   return G.make(

@@ -72,7 +72,6 @@ private:
   };
 
   Traits traitsOf(TermId Id);
-  llvm::SmallVector<TermId> partsOf(TermId Id) const;
   bool isOrdered(Access Earlier, unsigned Thread) const;
 
   TermGraph &G;

@@ -28,7 +28,7 @@ Machine::Machine(TermGraph &G, const ptx::Module &M, const ptx::Function &F,
     : G(G), Integers(G), M(M), F(F), Flow(Flow), Options(Options), Out(Out),
       WaitsForGrid(any_of(F.Instructions,
                           [](const ptx::Instruction &Each) {
-                            return Each.Opcode == "griddepcontrol";
+                            return Each.is(Opcode::Griddepcontrol);
                           })),
       SlotOfRegister(F.Registers.size()), AssignedOnce(F.Registers.size()) {
   for (unsigned Register = 0; Register < F.Registers.size(); ++Register)
@@ -49,9 +49,9 @@ State Machine::initialState() {
   return S;
 }
 
-void Machine::refuse(const Twine &Why) {
-  if (Problem.empty())
-    Problem = Why.str();
+void Machine::refuse(Cause Kind, const Twine &Why) {
+  if (!Problem)
+    Problem = {Kind, Why.str()};
 }
 
 bool Machine::usesOnly(ArrayRef<StringRef> Allowed) const {
@@ -61,6 +61,8 @@ bool Machine::usesOnly(ArrayRef<StringRef> Allowed) const {
 }
 
 void Machine::run(const ControlFlow::Block &B, State &S, Condition When) {
+  assert(S.size() == FirstRegisterSlot + SlotRegisters.size() &&
+         "a state has every slot");
   Now = &S;
   Reached = When;
   CallArguments.clear();
@@ -79,7 +81,8 @@ void Machine::run(const ControlFlow::Block &B, State &S, Condition When) {
 void Machine::step() {
   switch (Behaviour Kind = behaviourOf(*I)) {
   case Behaviour::Unknown:
-    refuse("the prover does not know the instruction " + I->Mnemonic);
+    refuse(Cause::UnknownInstruction,
+           "the prover does not know the instruction " + I->Mnemonic);
     // Its results still need terms, for what is read off the trace.
     return writeOpaqueResults(G.unknown(0));
   case Behaviour::Pure:
@@ -135,7 +138,8 @@ TermId Machine::read(const Operand &From, unsigned Width) {
     break;
   }
   if (!Value || G.width(Value) != Width || (From.Negated && Width != 1)) {
-    refuse("the prover does not understand an operand of " + I->Mnemonic);
+    refuse(Cause::UnknownOperand,
+           "the prover does not understand an operand of " + I->Mnemonic);
     return G.unknown(Width);
   }
   return From.Negated ? G.predicate(G.Conditions.negate(G.condition(Value)))
@@ -152,15 +156,16 @@ TermId Machine::readSymbol(const Operand &From, unsigned Width) {
           G.apply("parameter", 64, {G.constant(32, It - F.Parameters.begin())});
     } else if (is_contained(F.Results, From.Var)) {
       Address = G.apply("returned", 64);
-    } else if (From.Var->Space != "param") {
+    } else if (From.Var->Space != StateSpace::Param) {
       TermId Named = G.apply(identityOf(M, *From.Var), 64);
       // Two blocks may each declare the name. Equal strings may share a place.
       if (From.Var->Initialiser.empty() &&
           is_contained(make_second_range(Addresses), Named))
-        refuse("two of its variables are both called " + From.Name);
+        refuse(Cause::AmbiguousVariable,
+               "two of its variables are both called " + From.Name);
       Address = Named;
     }
-    if (!Address || From.Var->Space == "reg")
+    if (!Address || From.Var->Space == StateSpace::Register)
       return NoTerm;
     return Integers.resize(Integers.offset(Address, From.Value), Width, false);
   }
@@ -181,7 +186,8 @@ TermId Machine::readSymbol(const Operand &From, unsigned Width) {
     if (Name.starts_with(Fixed))
       return G.apply(Name, Width);
   // Clocks and places on the chip differ from run to run, whatever the build.
-  refuse("it reads " + Name + ", which has no fixed value");
+  refuse(Cause::UnfixedRegister,
+         "it reads " + Name + ", which has no fixed value");
   return G.unknown(Width);
 }
 
@@ -222,6 +228,8 @@ SmallVector<TermId> Machine::allSources() {
 }
 
 void Machine::assign(unsigned SlotIndex, TermId Value) {
+  assert(G.width(Value) == G.width((*Now)[SlotIndex]) &&
+         "a slot keeps its width");
   Value = G.select(Guard, Value, (*Now)[SlotIndex]);
   (*Now)[SlotIndex] =
       Block && G.width(Value) ? Block->normalised(Value) : Value;
@@ -238,31 +246,35 @@ void Machine::write(const Operand &To, TermId Value, bool Signed) {
     return;
   }
   if (To.Kind != Operand::Register)
-    return refuse("the prover does not understand the result of " +
-                  I->Mnemonic);
+    return refuse(Cause::UnknownOperand,
+                  "the prover does not understand the result of " +
+                      I->Mnemonic);
   unsigned Width = F.Registers[To.Value].Width;
   if (Have > Width || (Have == 1) != (Width == 1)) {
-    refuse("the prover does not understand the result of " + I->Mnemonic);
+    refuse(Cause::UnknownOperand,
+           "the prover does not understand the result of " + I->Mnemonic);
     Value = G.unknown(Width);
   }
   Value = Integers.resize(Value, Width, Signed);
   Out.Results[Index] = Value = Block ? Block->normalised(Value) : Value;
+  Out.Writes.emplace_back(Value, Index);
   if (std::optional<unsigned> At = SlotOfRegister[To.Value])
     assign(*At, Value);
   else
     AssignedOnce[To.Value] = Value;
 }
 
-void Machine::writeOpaqueResults(TermId Failure) {
+void Machine::writeOpaqueResults(TermId Source) {
   unsigned Count = 0;
   std::function<void(const Operand &)> Write = [&](const Operand &To) {
     for (const Operand &Item : To.Items)
       Write(Item);
     if (To.Kind == Operand::Register)
       write(To, G.apply("result", F.Registers[To.Value].Width,
-                        {Failure, G.constant(32, Count)}));
+                        {Source, G.constant(32, Count)}));
     else if (To.Kind != Operand::List && To.Kind != Operand::Sink)
-      refuse("the prover does not understand the result of " + I->Mnemonic);
+      refuse(Cause::UnknownOperand,
+             "the prover does not understand the result of " + I->Mnemonic);
     Count += To.Kind != Operand::List;
   };
   if (writesFirstOperand(*I))

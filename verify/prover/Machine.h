@@ -2,6 +2,7 @@
 #ifndef FPIN_VERIFY_PROVER_MACHINE_H
 #define FPIN_VERIFY_PROVER_MACHINE_H
 
+#include "support/Reason.h"
 #include "verify/isa/ControlFlow.h"
 #include "verify/isa/Opcodes.h"
 #include "verify/prover/IntegerTerms.h"
@@ -38,14 +39,14 @@ public:
   Condition guardOf(const ptx::Instruction &I);
   TermId read(const ptx::Operand &Operand, unsigned Width);
 
-  /// The first thing that could not be given a meaning; empty if none.
-  const std::string &problem() const { return Problem; }
+  /// The first thing that could not be given a meaning, if any.
+  const Reason &problem() const { return Problem; }
 
 private:
   using Factors = std::array<TermId, 2>;
 
   void step();
-  void refuse(const llvm::Twine &Why);
+  void refuse(Cause Kind, const llvm::Twine &Why);
   bool hasOperands(size_t Count) const { return I->Operands.size() == Count; }
   /// Whether every modifier is a type or one of \p Allowed.
   bool usesOnly(llvm::ArrayRef<llvm::StringRef> Allowed) const;
@@ -61,8 +62,8 @@ private:
   void result(TermId Value, bool Signed = false) {
     write(I->Operands[0], Value, Signed);
   }
-  /// Makes each result a function of \p Cause, about which nothing is known.
-  void writeOpaqueResults(TermId Cause);
+  /// Makes each result a function of \p Source, about which nothing is known.
+  void writeOpaqueResults(TermId Source);
 
   // MachineArithmetic.cpp. Each returns false if it has no exact rule.
   void compute();
@@ -86,8 +87,8 @@ private:
 
   // MachineMemory.cpp.
   void access();
-  TermId loadElement(llvm::StringRef Space, llvm::StringRef Hints,
-                     TermId Address, llvm::StringRef Type);
+  TermId loadElement(StateSpace Space, llvm::StringRef Hints, TermId Address,
+                     llvm::StringRef Type);
   void accessCallParameter(const ptx::Variable &V, uint64_t Offset,
                            const ptx::Operand &Data, llvm::StringRef Type);
   void call();
@@ -117,7 +118,7 @@ private:
   const ControlFlow &Flow;
   const TraceOptions &Options;
   Trace &Out;
-  std::string Problem;
+  Reason Problem;
 
   /// It waits for another grid, which may still write what it only reads.
   bool WaitsForGrid;

@@ -20,10 +20,11 @@ void Machine::compute() {
   if (probeTagOf(*I) && I->Operands[0].Kind == Operand::Register)
     return result(source(1, F.Registers[I->Operands[0].Value].Width));
   if (I->Operands.size() < 2)
-    return refuse("the prover does not understand " + I->Mnemonic);
+    return refuse(Cause::UnknownOperand,
+                  "the prover does not understand " + I->Mnemonic);
   if (approximateConstant())
     return;
-  if (I->Opcode == "cvt" && Types.size() == 2 && convert(Types[0], Types[1]))
+  if (I->is(Opcode::Cvt) && Types.size() == 2 && convert(Types[0], Types[1]))
     return;
   std::optional<FloatType> Float = floatTypeOf(*I);
   if (Types.size() == 1 &&
@@ -33,40 +34,40 @@ void Machine::compute() {
        (Float && computeFloat(*Float))))
     return;
 
-  bool TouchesFloats = any_of(
-      Types, [&](StringRef Type) { return floatTypeOf(*I, Type).has_value(); });
   // ptxas has a say in how these round, and nothing here reads its choice.
-  if (TouchesFloats && is_contained({"add", "sub", "mul", "mad"}, I->Opcode))
-    refuse("the prover does not know how " + I->Mnemonic + " rounds");
+  if (touchesFloats(*I) &&
+      I->is(Opcode::Add, Opcode::Sub, Opcode::Mul, Opcode::Mad))
+    refuse(Cause::UnknownRounding,
+           "the prover does not know how " + I->Mnemonic + " rounds");
   SmallVector<TermId> Sources = allSources();
   // Two to the power of either zero is one.
-  if (I->Opcode == "ex2" && I->has("f32") && G.width(Sources[0]) == 32)
+  if (I->is(Opcode::Ex2) && I->has("f32") && G.width(Sources[0]) == 32)
     Sources[0] = FloatTerms(G, {}).withAnyZero(Sources[0]);
-  if (is_contained({"addc", "subc", "madc"}, I->Opcode))
+  if (I->is(OpcodeFacts::ReadsCarry))
     Sources.push_back((*Now)[CarryFlag]);
-  TermId Failure = G.apply(I->Mnemonic, 0, Sources);
-  writeOpaqueResults(Failure);
+  TermId Outcome = G.apply(I->Mnemonic, 0, Sources);
+  writeOpaqueResults(Outcome);
   if (I->has("cc"))
-    assign(CarryFlag, G.apply("carry", 1, {Failure}));
+    assign(CarryFlag, G.apply("carry", 1, {Outcome}));
 }
 
 /// ptxas folds an approximation of a constant that it can see, and its result
 /// need not be the hardware's. So the same operand can give two values.
 bool Machine::approximateConstant() {
-  if ((!I->has("approx") && !I->has("full")) || Options.SplitFma)
+  if ((!I->has("approx") && !I->has("full")) || Options.Listener)
     return false;
   const Operand *From = &I->Operands.back();
   if (From->Kind == Operand::Register &&
       !G.asConstant(read(*From, F.Registers[From->Value].Width)))
     return false;
   for (std::optional<unsigned> At = Flow.writerOf(*From, Index);
-       At && F.Instructions[*At].Opcode == "mov";
+       At && F.Instructions[*At].is(Opcode::Mov);
        At = Flow.writerOf(*From, *At))
     From = &F.Instructions[*At].Operands.back();
   bool IsLiteral =
       From->Kind == Operand::Float32 || From->Kind == Operand::Float64;
   // What a reciprocal folds to is known.
-  if (IsLiteral && (I->Opcode == "div" || I->Opcode == "rcp") && I->has("f32"))
+  if (IsLiteral && I->is(Opcode::Div, Opcode::Rcp) && I->has("f32"))
     return false;
   writeOpaqueResults(
       IsLiteral ? G.apply((I->Mnemonic + ".folded").str(), 0, allSources())
@@ -81,16 +82,16 @@ bool Machine::move(StringRef Type) {
         return Op.Kind == Operand::Integer && Op.Value != 0;
       }))
     return false;
-  if (I->Opcode == "mov" && hasOperands(2) && usesOnly({})) {
+  if (I->is(Opcode::Mov) && hasOperands(2) && usesOnly({})) {
     result(source(1, Width));
-  } else if (I->Opcode == "selp" && hasOperands(4) && usesOnly({})) {
+  } else if (I->is(Opcode::Selp) && hasOperands(4) && usesOnly({})) {
     TermId Then = source(1, Width), Else = source(2, Width);
     result(G.select(G.condition(source(3, 1)), Then, Else));
-  } else if (I->Opcode == "cvta" && hasOperands(2) && Width == 64 &&
+  } else if (I->is(Opcode::Cvta) && hasOperands(2) && Width == 64 &&
              I->Modifiers.size() == 2U + I->has("to")) {
     // Each state space is a window of the generic one; the global one is at 0.
     StringRef Space = I->Modifiers[I->has("to")];
-    TermId Window = Space == "global"
+    TermId Window = stateSpaceNamed(Space) == StateSpace::Global
                         ? G.constant(Width, 0)
                         : G.apply(("window." + Space).str(), Width);
     result(I->has("to") ? Integers.subtract(source(1, Width), Window)
@@ -101,23 +102,23 @@ bool Machine::move(StringRef Type) {
   return true;
 }
 
-static std::optional<Condition> combine(Bdd &Conditions, StringRef Operation,
+static std::optional<Condition> combine(Bdd &Conditions, Opcode Code,
                                         Condition A, Condition B) {
-  if (Operation == "and")
+  if (Code == Opcode::And)
     return Conditions.both(A, B);
-  if (Operation == "or")
+  if (Code == Opcode::Or)
     return Conditions.either(A, B);
-  if (Operation == "xor")
+  if (Code == Opcode::Xor)
     return Conditions.differ(A, B);
   return std::nullopt;
 }
 
 bool Machine::computePredicate() {
   std::optional<Condition> Value;
-  if (I->Opcode == "not" && hasOperands(2))
+  if (I->is(Opcode::Not) && hasOperands(2))
     Value = G.Conditions.negate(G.condition(source(1, 1)));
   else if (hasOperands(3))
-    Value = combine(G.Conditions, I->Opcode, G.condition(source(1, 1)),
+    Value = combine(G.Conditions, I->Code, G.condition(source(1, 1)),
                     G.condition(source(2, 1)));
   if (Value)
     result(G.predicate(*Value));
@@ -125,7 +126,7 @@ bool Machine::computePredicate() {
 }
 
 bool Machine::compareOperands(StringRef Type) {
-  if (I->Opcode != "setp" || !hasOperands(3) ||
+  if (!I->is(Opcode::Setp) || !hasOperands(3) ||
       I->Operands[0].Kind != Operand::Register ||
       !usesOnly({I->Modifiers[0], "ftz"}))
     return false;
@@ -192,11 +193,11 @@ bool Machine::convert(StringRef To, StringRef From) {
 }
 
 bool Machine::computeInteger(StringRef Type) {
-  StringRef Opcode = I->Opcode;
+  Opcode Code = I->Code;
   unsigned Width = ptx::widthOfType(Type);
   bool Signed = Type[0] == 's';
-  if ((Opcode == "mul" && hasOperands(3)) ||
-      (Opcode == "mad" && hasOperands(4))) {
+  if ((Code == Opcode::Mul && hasOperands(3)) ||
+      (Code == Opcode::Mad && hasOperands(4))) {
     bool Widens = I->has("wide") || I->has("hi");
     if (!usesOnly({"lo", "hi", "wide"}) || (Widens && Width > 32))
       return false;
@@ -206,31 +207,32 @@ bool Machine::computeInteger(StringRef Type) {
                           Integers.resize(source(2, Width), Full, Signed));
     if (I->has("hi"))
       Value = G.extract(Value, Width, Width);
-    result(Opcode == "mul" ? Value
-                           : Integers.add(Value, source(3, G.width(Value))));
+    result(Code == Opcode::Mul
+               ? Value
+               : Integers.add(Value, source(3, G.width(Value))));
     return true;
   }
   if (!usesOnly({}))
     return false;
   if (hasOperands(4))
     return selectBits(Width, Signed);
-  bool IsUnary = Opcode == "neg" || Opcode == "not";
+  bool IsUnary = Code == Opcode::Neg || Code == Opcode::Not;
   if (!hasOperands(IsUnary ? 2 : 3))
     return false;
   if (IsUnary)
-    result(Integers.subtract(G.constant(Width, Opcode == "neg" ? 0 : -1ULL),
+    result(Integers.subtract(G.constant(Width, Code == Opcode::Neg ? 0 : -1ULL),
                              source(1, Width)));
-  else if (Opcode == "xor" && flipSigns(Width))
+  else if (Code == Opcode::Xor && flipSigns(Width))
     return true;
-  else if (Opcode == "add")
+  else if (Code == Opcode::Add)
     result(Integers.add(source(1, Width), source(2, Width)));
-  else if (Opcode == "sub")
+  else if (Code == Opcode::Sub)
     result(Integers.subtract(source(1, Width), source(2, Width)));
-  else if (Opcode == "shl" || Opcode == "shr")
-    result(Integers.binary(Opcode, Signed, source(1, Width), source(2, 32)));
-  else if (is_contained({"and", "or", "xor", "min", "max", "div", "rem"},
-                        Opcode))
-    result(Integers.binary(Opcode, Signed, source(1, Width), source(2, Width)));
+  else if (Code == Opcode::Shl || Code == Opcode::Shr)
+    result(Integers.binary(Code, Signed, source(1, Width), source(2, 32)));
+  else if (I->is(Opcode::And, Opcode::Or, Opcode::Xor, Opcode::Min, Opcode::Max,
+                 Opcode::Div, Opcode::Rem))
+    result(Integers.binary(Code, Signed, source(1, Width), source(2, Width)));
   else
     return false;
   return true;
@@ -249,7 +251,7 @@ bool Machine::flipSigns(unsigned Width) {
   if (Width != 32 || Mask != 0x80008000)
     return false;
   auto Half = [&](unsigned Low) {
-    return Integers.binary("xor", false, G.extract(Value, Low, 16),
+    return Integers.binary(Opcode::Xor, false, G.extract(Value, Low, 16),
                            G.constant(16, 0x8000));
   };
   result(G.concat({Half(0), Half(16)}));
@@ -258,10 +260,10 @@ bool Machine::flipSigns(unsigned Width) {
 
 /// `bfe` and `prmt`, where constants say which bits they take.
 bool Machine::selectBits(unsigned Width, bool Signed) {
-  if (I->Opcode != "bfe" && I->Opcode != "prmt")
+  if (!I->is(Opcode::Bfe) && !I->is(Opcode::Prmt))
     return false;
   std::optional<uint64_t> Last = G.asConstant(source(3, 32));
-  if (I->Opcode == "prmt") {
+  if (I->is(Opcode::Prmt)) {
     // The top bit of a selector would spread a sign.
     if (!Last || *Last & 0x8888 || Width != 32)
       return false;
@@ -276,29 +278,32 @@ bool Machine::selectBits(unsigned Width, bool Signed) {
   std::optional<uint64_t> First = G.asConstant(source(2, 32));
   if (!First || !Last || !*Last || *First + *Last > Width)
     return false;
-  auto Shift = [&](StringRef Way, TermId Value, uint64_t By) {
+  auto Shift = [&](Opcode Way, TermId Value, uint64_t By) {
     return By ? Integers.binary(Way, Signed, Value, G.constant(32, By)) : Value;
   };
   TermId Value = source(1, Width);
-  result(Signed ? Shift("shr", Shift("shl", Value, Width - *First - *Last),
+  result(Signed ? Shift(Opcode::Shr,
+                        Shift(Opcode::Shl, Value, Width - *First - *Last),
                         Width - *Last)
                 : Integers.binary(
-                      "and", false, Shift("shr", Value, *First),
+                      Opcode::And, false, Shift(Opcode::Shr, Value, *First),
                       G.constant(Width, maskTrailingOnes<uint64_t>(*Last))));
   return true;
 }
 
 bool Machine::computeFloat(const FloatType &Type) {
-  StringRef Opcode = I->Opcode;
+  Opcode Code = I->Code;
   size_t Sources = 0;
-  if (is_contained({"neg", "abs", "rcp", "sqrt"}, Opcode))
+  if (I->is(Opcode::Neg, Opcode::Abs, Opcode::Rcp, Opcode::Sqrt))
     Sources = 1;
-  else if (is_contained({"add", "sub", "mul", "div", "min", "max"}, Opcode))
+  else if (I->is(Opcode::Add, Opcode::Sub, Opcode::Mul, Opcode::Div,
+                 Opcode::Min, Opcode::Max))
     Sources = 2;
-  else if (Opcode == "fma")
+  else if (Code == Opcode::Fma)
     Sources = 3;
-  bool Expands = Opcode == "div" || (Opcode == "rcp" && I->has("ftz") &&
-                                     Type.Mode.Format == FloatFormat::Single);
+  bool Expands =
+      Code == Opcode::Div || (Code == Opcode::Rcp && I->has("ftz") &&
+                              Type.Mode.Format == FloatFormat::Single);
   if (!Sources || !hasOperands(Sources + 1) ||
       !usesOnly({"rn", "rz", "rm", "rp", "ftz", "sat", "full",
                  Expands ? "approx" : ""}) ||
@@ -323,28 +328,28 @@ bool Machine::computeFloat(const FloatType &Type) {
 TermId Machine::computeLane(const FloatType &Type, unsigned Lane,
                             ArrayRef<TermId> In) {
   FloatTerms Floats(G, Type.Mode);
-  StringRef Opcode = I->Opcode;
-  if (Opcode == "add" || Opcode == "sub")
+  Opcode Code = I->Code;
+  if (Code == Opcode::Add || Code == Opcode::Sub)
     return sum(Type, Lane, In[0],
-               Opcode == "add" ? In[1] : Floats.negate(In[1]));
-  if (Opcode == "mul")
+               Code == Opcode::Add ? In[1] : Floats.negate(In[1]));
+  if (Code == Opcode::Mul)
     return product(Type, Lane, {In[0], In[1]});
-  if (Opcode == "fma")
+  if (Code == Opcode::Fma)
     return fused(Type, {In[0], In[1]}, In[2], 0);
-  if (Opcode == "div")
+  if (Code == Opcode::Div)
     return Type.HasRounding
                ? Floats.divide(In[0], In[1])
                : product(Type, Lane, factorsOfQuotient(Type, In[0], In[1]));
-  if (Opcode == "rcp")
+  if (Code == Opcode::Rcp)
     return Type.HasRounding ? Floats.divide(Floats.literal(1), In[0])
                             : Floats.approximateReciprocal(In[0]);
-  if (Opcode == "sqrt")
+  if (Code == Opcode::Sqrt)
     return Floats.squareRoot(In[0]);
-  if (Opcode == "neg")
+  if (Code == Opcode::Neg)
     return Floats.negate(Floats.flush(In[0]));
-  if (Opcode == "abs")
+  if (Code == Opcode::Abs)
     return Floats.absolute(In[0]);
-  return Floats.extremum(Opcode == "max", In[0], In[1]);
+  return Floats.extremum(Code == Opcode::Max, In[0], In[1]);
 }
 
 /// ptxas expands an approximate division to a * rcp(b). Where it must, it first
@@ -377,7 +382,7 @@ const Contraction *Machine::contraction() const {
 
 TermId Machine::product(const FloatType &Type, unsigned Lane, Factors Of) {
   TermId Value = FloatTerms(G, Type.Mode).multiply(Of[0], Of[1]);
-  if (const Contraction *Made = contraction(); Made && !Options.SplitFma) {
+  if (const Contraction *Made = contraction(); Made && !Options.Listener) {
     if (Made->Kind == Contraction::Unclear)
       return G.unknown(G.width(Value), {Value});
     return G.apply(
@@ -385,52 +390,41 @@ TermId Machine::product(const FloatType &Type, unsigned Lane, Factors Of) {
         G.width(Value), Of);
   }
   LatestFactors[{Index, Lane}] = Of;
-  TermId Size = G[Value].Kind == Op::Negate ? G[Value].Args[0] : Value;
-  if (isLooseProduct(*I) && G[Size].Kind == Op::Multiply)
-    Out.LooseProducts.try_emplace(Size, Index);
+  if (Options.Listener)
+    Options.Listener->product(Index, Value);
   return Value;
 }
 
 TermId Machine::fused(const FloatType &Type, Factors Of, TermId Addend,
                       unsigned ProductOperand) {
+  if (Options.Listener)
+    return Options.Listener->fma(Index, Type.Mode, Of, Addend, ProductOperand);
   FloatTerms Floats(G, Type.Mode);
-  bool IsSplit = contraction() && contraction()->Kind == Contraction::Split;
-  if (!Options.SplitFma && !IsSplit)
-    return Floats.fma(Of[0], Of[1], Addend);
-  std::array Operands{Addend, Addend};
-  Operands[ProductOperand] = Floats.multiply(Of[0], Of[1]);
-  TermId Value = Floats.add(Operands[0], Operands[1]);
-  // Before sm_90, a plain bf16 sum is spelled as an fma with a factor of one.
-  bool HasUnitFactor = any_of(Of, [&](TermId Factor) {
-    return Factor == Floats.literal(1) || Factor == Floats.literal(-1);
-  });
-  Out.Sums.push_back(
-      {Index, Type.Mode.Format, Operands,
-       HasUnitFactor || IsSplit ? std::nullopt : std::optional(ProductOperand),
-       !HasUnitFactor && Floats.fma(Of[0], Of[1], Addend) == Value});
-  return Value;
+  if (contraction() && contraction()->Kind == Contraction::Split)
+    return Floats.add(Floats.multiply(Of[0], Of[1]), Addend);
+  return Floats.fma(Of[0], Of[1], Addend);
 }
 
 TermId Machine::sum(const FloatType &Type, unsigned Lane, TermId A, TermId B) {
   FloatTerms Floats(G, Type.Mode);
   const Contraction *Made = contraction();
-  if (Made && Made->Kind != Contraction::Unclear) {
-    auto It = LatestFactors.find({Made->Product, Lane});
+  if (Made && Made->Product) {
+    auto It = LatestFactors.find({*Made->Product, Lane});
     if (It != LatestFactors.end()) {
       Factors Of = It->second;
-      if (Made->Negated != (I->Opcode == "sub" && Made->Operand == 1))
+      if (Made->Negated != (I->is(Opcode::Sub) && Made->Operand == 1))
         Of[0] = Floats.negate(Of[0]);
       TermId Addend = Made->Operand ? A : B;
       // A doubt is of no account where both roundings give the same bits.
-      if (Made->Kind == Contraction::Fused || Options.SplitFma ||
+      if (Made->Kind == Contraction::Fused ||
           (G.asConstant(Addend) &&
            Floats.fma(Of[0], Of[1], Addend) == Floats.add(A, B)))
         return fused(Type, Of, Addend, Made->Operand);
     }
   }
   TermId Value = Floats.add(A, B);
-  if (Options.SplitFma)
-    Out.Sums.push_back({Index, Type.Mode.Format, {A, B}, std::nullopt, false});
+  if (Options.Listener)
+    Options.Listener->sum(Index, Type.Mode, {A, B});
   else if (Made)
     return G.unknown(G.width(Value), {Value});
   return Value;

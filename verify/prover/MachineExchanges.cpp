@@ -21,7 +21,7 @@ void Machine::send(const std::optional<Lockstep::Places> &At, TermId Value) {
   if (!At)
     Block->forget();
   else if (!Block->store(*At, Block->tableOf(Value)))
-    refuse("its threads race for shared memory");
+    refuse(Cause::SharedMemoryRace, "its threads race for shared memory");
 }
 
 bool Machine::receive(const Operand &To, TermId Address, unsigned Width,
@@ -53,7 +53,7 @@ bool Machine::shuffle() {
 }
 
 bool Machine::moveMatrices() {
-  bool IsLoad = I->Opcode == "ldmatrix";
+  bool IsLoad = I->is(Opcode::Ldmatrix);
   if (!hasOperands(2) || !I->has("m8n8") || !I->has("shared") ||
       Guard != Always)
     return false;
@@ -102,9 +102,9 @@ void Machine::extendHistory(Slot Of) {
 }
 
 bool Machine::exchange() {
-  if (I->Opcode == "shfl")
+  if (I->is(Opcode::Shfl))
     return shuffle();
-  if ((I->Opcode == "ldmatrix" || I->Opcode == "stmatrix") && moveMatrices())
+  if (I->is(Opcode::Ldmatrix, Opcode::Stmatrix) && moveMatrices())
     return true;
   bool WholeBlock = I->Mnemonic == "bar.sync";
   if ((WholeBlock || I->Mnemonic == "bar.warp.sync") && hasOperands(1) &&

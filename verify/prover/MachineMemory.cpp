@@ -16,24 +16,12 @@ constexpr std::array Everything{GlobalMemory, SharedMemory, WarpExchanges,
 /// No other thread can see local memory, so a barrier leaves it alone.
 constexpr std::array SeenByOthers{GlobalMemory, SharedMemory, WarpExchanges};
 
-StringRef spaceOf(const ptx::Instruction &I) {
-  for (StringRef Modifier : I.Modifiers)
-    if (StringRef Space = Modifier.split("::").first;
-        is_contained({"global", "shared", "local", "const", "param"}, Space))
-      return Space;
-  return "generic";
-}
-
-ArrayRef<Slot> slotsOf(StringRef Space) {
-  if (Space == "generic")
+ArrayRef<Slot> slotsOf(StateSpace Space) {
+  if (Space == StateSpace::Generic)
     return AllMemory;
-  if (Space == "shared")
+  if (Space == StateSpace::Shared)
     return AllMemory[1];
-  return Space == "local" ? AllMemory[2] : AllMemory[0];
-}
-
-bool isBarrier(const ptx::Instruction &I) {
-  return I.Opcode == "bar" || I.Opcode == "barrier";
+  return Space == StateSpace::Local ? AllMemory[2] : AllMemory[0];
 }
 
 /// A load or a store with one address and one type.
@@ -41,7 +29,7 @@ bool isPlainAccess(const ptx::Instruction &I) {
   SmallVector<StringRef, 2> Types = typesOf(I);
   if (I.Operands.size() != 2 || Types.size() != 1 || Types[0] == "pred")
     return false;
-  const Operand &Place = I.Operands[I.Opcode != "st"];
+  const Operand &Place = I.Operands[!I.is(Opcode::St)];
   return Place.Kind == Operand::Address && Place.Items.size() == 1;
 }
 
@@ -49,24 +37,25 @@ bool isPlainAccess(const ptx::Instruction &I) {
 
 ArrayRef<Slot> slotsWrittenBy(const ptx::Instruction &I) {
   static constexpr Slot Carry = CarryFlag;
-  StringRef Space = spaceOf(I);
+  StateSpace Space = I.Space;
   switch (behaviourOf(I)) {
   case Behaviour::Pure:
     return I.has("cc") ? ArrayRef(Carry) : ArrayRef<Slot>();
   case Behaviour::Texture:
     return {};
   case Behaviour::Jump:
-    return I.Opcode == "trap" || I.Opcode == "exit" ? ArrayRef(SeenByOthers)
-                                                    : ArrayRef<Slot>();
+    return I.is(Opcode::Trap, Opcode::Exit) ? ArrayRef(SeenByOthers)
+                                            : ArrayRef<Slot>();
   case Behaviour::Warp:
     return Everything[WarpExchanges];
   case Behaviour::Load:
   case Behaviour::Store:
     if (isPlainAccess(I))
-      return I.Opcode == "st" ? slotsOf(Space) : ArrayRef<Slot>();
+      return I.is(Opcode::St) ? slotsOf(Space) : ArrayRef<Slot>();
     [[fallthrough]];
   default:
-    if (isBarrier(I) || Space == "global" || Space == "shared")
+    if (I.is(OpcodeFacts::Barrier) || Space == StateSpace::Global ||
+        Space == StateSpace::Shared)
       return SeenByOthers;
     return Everything;
   }
@@ -90,46 +79,52 @@ TermId Machine::asRead(TermId Memory, ArrayRef<Slot> Slots) {
 void Machine::access() {
   if (!isPlainAccess(*I))
     return performEffect(Behaviour::Effect);
-  bool IsLoad = I->Opcode != "st";
+  bool IsLoad = !I->is(Opcode::St);
   const Operand *Place = &I->Operands[IsLoad];
-  StringRef Space = spaceOf(*I), Type = typesOf(*I)[0];
+  StateSpace Space = I->Space;
+  StringRef Type = typesOf(*I)[0];
   std::string Hints;
   for (StringRef Modifier : I->Modifiers)
-    if (Modifier != Space && Modifier != Type && Modifier != "weak" &&
-        !is_contained({"v2", "v4", "v8"}, Modifier))
+    if (Modifier != spellingOf(Space) && Modifier != Type &&
+        Modifier != "weak" && !is_contained({"v2", "v4", "v8"}, Modifier))
       Hints += ("." + Modifier).str();
 
   const Operand &Base = Place->Items[0], &Data = I->Operands[!IsLoad];
   ArrayRef<Operand> Elements =
       Data.Kind == Operand::List ? ArrayRef(Data.Items) : ArrayRef(Data);
   unsigned Width = ptx::widthOfType(Type), Bytes = Width / 8;
-  if (Space == "param" && Base.Var && !is_contained(F.Parameters, Base.Var) &&
+  if (Space == StateSpace::Param && Base.Var &&
+      !is_contained(F.Parameters, Base.Var) &&
       !is_contained(F.Results, Base.Var)) {
     for (auto [At, Element] : enumerate(Elements))
       accessCallParameter(*Base.Var, Base.Value + At * Bytes, Element, Type);
     return;
   }
-  if (!IsLoad && (Space == "const" ||
-                  (Space == "param" && !is_contained(F.Results, Base.Var))))
-    return refuse("it writes to one of its own parameters");
+  if (!IsLoad &&
+      (Space == StateSpace::Const ||
+       (Space == StateSpace::Param && !is_contained(F.Results, Base.Var))))
+    return refuse(Cause::ParameterAccess,
+                  "it  writes to one of its own parameters");
   if (IsLoad && is_contained(F.Results, Base.Var))
-    return refuse("it reads back its own result");
+    return refuse(Cause::ParameterAccess, "it  reads back its own result");
 
   unsigned AddressWidth =
       Base.Kind == Operand::Register ? F.Registers[Base.Value].Width : 64;
   if (AddressWidth != 32 && AddressWidth != 64)
-    return refuse("the prover does not understand an address of " +
-                  I->Mnemonic);
+    return refuse(Cause::UnknownOperand,
+                  "the prover does not understand an address of " +
+                      I->Mnemonic);
   TermId Start = Integers.offset(read(Base, AddressWidth), Place->Value);
   // A shared address has 32 bits, whatever register holds it.
-  if (Space == "shared")
+  if (Space == StateSpace::Shared)
     Start = Integers.resize(Start, 32, /*Signed=*/false);
   else
     Start = Integers.asAddress(Start);
-  IsGlobalMemoryOrdered &= Space != "global" && Space != "generic";
-  if (Block && !IsLoad && Space == "generic")
+  IsGlobalMemoryOrdered &=
+      Space != StateSpace::Global && Space != StateSpace::Generic;
+  if (Block && !IsLoad && Space == StateSpace::Generic)
     Block->forget();
-  bool IsExchange = Block && Space == "shared";
+  bool IsExchange = Block && Space == StateSpace::Shared;
   for (auto [At, Element] : enumerate(Elements)) {
     TermId Address = Integers.offset(Start, At * Bytes);
     if (IsLoad) {
@@ -139,8 +134,9 @@ void Machine::access() {
       continue;
     }
     if (Element.Kind == Operand::Integer && Element.Value && floatTypeOf(*I))
-      return refuse("the prover does not understand an operand of " +
-                    I->Mnemonic);
+      return refuse(Cause::UnknownOperand,
+                    "the prover does not understand an operand of " +
+                        I->Mnemonic);
     TermId Value = read(Element, Width);
     TermId After =
         storeTerm(G, Space, Hints, joined(slotsOf(Space)), Address, Value);
@@ -149,15 +145,16 @@ void Machine::access() {
     if (IsExchange)
       send(placesOf(Address), Value);
     else
-      Out.Actions.push_back({Index, G.apply(Space, 0, {Address, Value}),
+      Out.Actions.push_back({Index,
+                             G.apply(spellingOf(Space), 0, {Address, Value}),
                              G.Conditions.both(Reached, Guard)});
   }
 }
 
-TermId Machine::loadElement(StringRef Space, StringRef Hints, TermId Address,
+TermId Machine::loadElement(StateSpace Space, StringRef Hints, TermId Address,
                             StringRef Type) {
   unsigned Width = ptx::widthOfType(Type);
-  bool ReadOnly = Space == "const" || Space == "param" ||
+  bool ReadOnly = Space == StateSpace::Const || Space == StateSpace::Param ||
                   (Hints.contains(".nc") && !WaitsForGrid);
   ArrayRef<Slot> Slots = slotsOf(Space);
   TermId Memory = ReadOnly ? initialMemory(G) : asRead(joined(Slots), Slots);
@@ -166,10 +163,11 @@ TermId Machine::loadElement(StringRef Space, StringRef Hints, TermId Address,
       G[Value].Args[0] != initialMemory(G))
     return Value;
   if (std::optional<uint64_t> At = G.asConstant(Address);
-      At && Space == "global")
+      At && Space == StateSpace::Global)
     if (std::optional<uint64_t> Bits = Options.Inputs->memory(*At, Type))
       return G.constant(Width, *Bits);
-  for (unsigned At = 0; Space == "param" && At < F.Parameters.size(); ++At)
+  for (unsigned At = 0; Space == StateSpace::Param && At < F.Parameters.size();
+       ++At)
     if (std::optional<int64_t> Offset = Integers.distance(
             G.apply("parameter", 64, {G.constant(32, At)}), Address))
       return G.constant(Width, Options.Inputs->parameter(At, *Offset, Type));
@@ -179,14 +177,15 @@ TermId Machine::loadElement(StringRef Space, StringRef Hints, TermId Address,
 void Machine::accessCallParameter(const ptx::Variable &V, uint64_t Offset,
                                   const Operand &Data, StringRef Type) {
   unsigned Width = ptx::widthOfType(Type);
-  if (I->Opcode == "st" && Guard == Always &&
+  if (I->is(Opcode::St) && Guard == Always &&
       !CallArguments[&V].contains(Offset) && !CallResults.contains(&V)) {
     CallArguments[&V][Offset] = read(Data, Width);
-  } else if (TermId Call = CallResults.lookup(&V); Call && I->Opcode != "st") {
+  } else if (TermId Call = CallResults.lookup(&V); Call && !I->is(Opcode::St)) {
     write(Data, G.apply("result", Width, {Call, G.constant(32, Offset)}),
           Type[0] == 's');
   } else {
-    refuse("the prover cannot follow the parameters of a call");
+    refuse(Cause::UnreadCall,
+           "the prover cannot follow the parameters of a call");
     writeOpaqueResults(G.unknown(0));
   }
 }
@@ -202,13 +201,14 @@ void Machine::call() {
   ArrayRef<Operand> Results = TakeList();
   if (Rest.empty() || Results.size() > 1 ||
       (!Results.empty() && !Results[0].Var))
-    return refuse("the prover does not understand a call");
+    return refuse(Cause::UnreadCall, "the prover does not understand a call");
   const Operand &Callee = Rest.consume_front();
   SmallVector<TermId> Operands{read(Callee, 64)};
   for (const Operand &Argument : TakeList()) {
     auto Stored = CallArguments.find(Argument.Var);
     if (Stored == CallArguments.end())
-      return refuse("the prover cannot follow the parameters of a call");
+      return refuse(Cause::UnreadCall,
+                    "the prover cannot follow the parameters of a call");
     SmallVector<TermId> Fields;
     for (auto [Offset, Value] : Stored->second)
       Fields.append({G.constant(32, Offset), Value});
@@ -225,8 +225,9 @@ TermId Machine::effect(StringRef Name, SmallVector<TermId> Operands,
                        bool Collective) {
   // In lockstep, an atomic must not tie global memory to the history of shared
   // memory, which need not be equal. Barriers still order the two.
-  ArrayRef<Slot> Slots =
-      Block && isGlobalAtomic(*I) ? slotsOf("global") : slotsWrittenBy(*I);
+  ArrayRef<Slot> Slots = Block && isGlobalAtomic(*I)
+                             ? slotsOf(StateSpace::Global)
+                             : slotsWrittenBy(*I);
   Condition When = G.Conditions.both(Reached, Guard);
   Out.Actions.push_back({Index, G.apply(Name, 0, Operands), When});
   // One shuffle in each arm of a branch is not one shuffle after it.
@@ -243,8 +244,8 @@ TermId Machine::effect(StringRef Name, SmallVector<TermId> Operands,
 void Machine::performEffect(Behaviour Kind) {
   if (Kind == Behaviour::Jump) {
     // In a device function, `exit` ends the thread and `ret` does not.
-    if (I->Opcode == "trap" || (I->Opcode == "exit" && !F.IsKernel))
-      effect(I->Opcode, {}, /*Collective=*/false);
+    if (I->is(Opcode::Trap) || (I->is(Opcode::Exit) && !F.IsKernel))
+      effect(factsOf(I->Code).Spelling, {}, /*Collective=*/false);
     return;
   }
   if (Block && exchange())
@@ -255,7 +256,8 @@ void Machine::performEffect(Behaviour Kind) {
     return writeOpaqueResults(G.apply(I->Mnemonic, 0, Sources));
   }
   // A thread that runs alone waits for nobody.
-  if (Options.Inputs && isBarrier(*I) && !I->has("red") && Sources.size() == 1)
+  if (Options.Inputs && I->is(OpcodeFacts::Barrier) && !I->has("red") &&
+      Sources.size() == 1)
     return;
   writeOpaqueResults(effect(I->Mnemonic, Sources, Kind != Behaviour::Effect));
 }

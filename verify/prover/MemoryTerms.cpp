@@ -10,10 +10,10 @@ namespace {
 constexpr unsigned MaxPassed = 256;
 
 /// How many bytes past \p Address the last store of \p Memory starts, if known.
-std::optional<int64_t> gapToLastStore(TermGraph &G, StringRef Space,
+std::optional<int64_t> gapToLastStore(TermGraph &G, StateSpace Space,
                                       TermId Memory, TermId Address) {
   const Term &Last = G[Memory];
-  if (Last.Kind != Op::Store || Last.Name.split('.').first != Space)
+  if (Last.Kind != Op::Store || Last.Name.split('.').first != spellingOf(Space))
     return std::nullopt;
   return IntegerTerms(G).distance(Address, Last.Args[1]);
 }
@@ -24,7 +24,7 @@ int64_t bytesOf(unsigned Width) { return Width / 8; }
 
 TermId initialMemory(TermGraph &G) { return G.apply("memory", 0); }
 
-TermId loadTerm(TermGraph &G, StringRef Space, StringRef Hints, TermId Memory,
+TermId loadTerm(TermGraph &G, StateSpace Space, StringRef Hints, TermId Memory,
                 TermId Address, unsigned Width) {
   for (unsigned Passed = 0; Passed < MaxPassed; ++Passed) {
     std::optional<int64_t> Gap = gapToLastStore(G, Space, Memory, Address);
@@ -39,10 +39,14 @@ TermId loadTerm(TermGraph &G, StringRef Space, StringRef Hints, TermId Memory,
       break;
     Memory = G[Memory].Args[0];
   }
-  return G.make({Op::Load, Width, 0, {Memory, Address}, (Space + Hints).str()});
+  return G.make({Op::Load,
+                 Width,
+                 0,
+                 {Memory, Address},
+                 (spellingOf(Space) + Hints).str()});
 }
 
-TermId storeTerm(TermGraph &G, StringRef Space, StringRef Hints, TermId Memory,
+TermId storeTerm(TermGraph &G, StateSpace Space, StringRef Hints, TermId Memory,
                  TermId Address, TermId Value) {
   // Stores that cannot overlap are kept in the order of their addresses.
   SmallVector<TermId> Later;
@@ -53,8 +57,11 @@ TermId storeTerm(TermGraph &G, StringRef Space, StringRef Hints, TermId Memory,
     Later.push_back(Memory);
     Memory = G[Memory].Args[0];
   }
-  Memory = G.make(
-      {Op::Store, 0, 0, {Memory, Address, Value}, (Space + Hints).str()});
+  Memory = G.make({Op::Store,
+                   0,
+                   0,
+                   {Memory, Address, Value},
+                   (spellingOf(Space) + Hints).str()});
   for (TermId Id : reverse(Later)) {
     Term Again = G[Id];
     Again.Args[0] = Memory;

@@ -3,6 +3,7 @@
 #ifndef FPIN_VERIFY_PROVER_MEMORYTERMS_H
 #define FPIN_VERIFY_PROVER_MEMORYTERMS_H
 
+#include "verify/isa/InstructionSet.h"
 #include "verify/prover/Terms.h"
 
 namespace fpin {
@@ -11,10 +12,10 @@ namespace fpin {
 TermId initialMemory(TermGraph &G);
 
 /// \p Hints are the cache operators, which must agree between two builds.
-TermId loadTerm(TermGraph &G, llvm::StringRef Space, llvm::StringRef Hints,
+TermId loadTerm(TermGraph &G, StateSpace Space, llvm::StringRef Hints,
                 TermId Memory, TermId Address, unsigned Width);
 
-TermId storeTerm(TermGraph &G, llvm::StringRef Space, llvm::StringRef Hints,
+TermId storeTerm(TermGraph &G, StateSpace Space, llvm::StringRef Hints,
                  TermId Memory, TermId Address, TermId Value);
 
 } // namespace fpin

@@ -18,43 +18,40 @@ namespace {
 
 using Classes = std::map<CarriedKey, unsigned>;
 
-std::string describe(const ptx::Instruction &I) {
-  if (I.Opcode == "st")
-    return "a store";
-  if (I.Opcode == "bar" || I.Opcode == "barrier")
-    return "a barrier";
-  if (I.Opcode == "atom" || I.Opcode == "red")
-    return "an atomic";
-  return I.Opcode == "call" ? "a call" : "a " + I.Opcode.str() + " instruction";
-}
-
-class Attempt {
+class ProofAttempt {
 public:
-  Attempt(const Subject &Old, const ControlFlow &OldFlow, const Subject &New,
-          const ControlFlow &NewFlow, bool Unroll, bool InLockstep)
+  ProofAttempt(const Subject &Old, const ControlFlow &OldFlow,
+               const Subject &New, const ControlFlow &NewFlow, bool Unroll,
+               bool InLockstep)
       : Subjects{&Old, &New}, Flows{&OldFlow, &NewFlow}, Unroll(Unroll),
         InLockstep(InLockstep) {}
 
   std::optional<Obstacle> run() {
     constexpr unsigned MaxRounds = 200;
     for (unsigned Round = 0; Round < MaxRounds; ++Round) {
-      TermGraph G;
-      std::array Traces{trace(G, 0), trace(G, 1)};
-      for (const TraceResult &T : Traces)
-        if (!T.Problem.empty())
-          return Obstacle{T.Problem};
-      Equality Terms(G);
+      auto Pair = std::make_unique<TracedPair>();
+      TermGraph &G = Pair->Graph;
+      for (unsigned Side : {0, 1}) {
+        TraceResult Traced = trace(G, Side);
+        if (Traced.Problem)
+          return Obstacle{Traced.Problem};
+        Pair->Sides[Side] = std::move(static_cast<Trace &>(Traced));
+      }
+      const auto &[Old, New] = Pair->Sides;
       bool Split = false;
-      for (auto [A, B] : zip(Traces[0].Loops, Traces[1].Loops))
-        Split |= refine(G, Terms, {&A, &B});
+      for (auto [A, B] : zip(Old.Loops, New.Loops))
+        Split |= refine(G, Pair->Terms, {&A, &B});
       if (Split)
         continue;
-      std::optional<Obstacle> Result = conclude(Terms, Traces[0], Traces[1]);
-      if (!G.Conditions.overflowed())
-        return Result;
-      return Obstacle{"its branch conditions are too intricate for the prover"};
+      Reason Why = conclude(Pair->Terms, Old, New);
+      if (G.Conditions.overflowed())
+        return Obstacle{tooIntricate()};
+      if (!Why)
+        return std::nullopt;
+      return Obstacle{Why, std::move(Pair)};
     }
-    return Obstacle{"the prover found no fixed point for its loops"};
+    return Obstacle{
+        {Cause::NoFixedPoint, "the prover found no fixed point for its loops"}};
   }
 
 private:
@@ -82,6 +79,9 @@ private:
     bool Split = false;
     for (unsigned Side : {0, 1})
       for (const Trace::Carried &V : Pair[Side]->Variables) {
+        assert(G.width(V.Initial) == G.width(V.Symbol) &&
+               G.width(V.Next) == G.width(V.Symbol) &&
+               "a variable keeps its width");
         std::vector<Group> &Groups = GroupsOfSymbol[V.Symbol];
         auto It = find_if(Groups, [&](const Group &Other) {
           return V.Initial == Other.First->Initial &&
@@ -106,18 +106,15 @@ private:
     return Split;
   }
 
-  std::optional<Obstacle> conclude(Equality &Terms, const Trace &Old,
-                                   const Trace &New) const {
+  /// No reason means a proof.
+  Reason conclude(Equality &Terms, const Trace &Old, const Trace &New) const {
     if (Old.Loops.size() != New.Loops.size())
-      return Obstacle{"the compiler shaped its loops differently (" +
-                      counted(Old.Loops.size(), "loop") + ", then " +
-                      std::to_string(New.Loops.size()) + ")"};
+      return otherLoopShape(Old.Loops.size(), New.Loops.size());
     bool Same = true;
     for (auto [A, B] : zip(Old.Loops, New.Loops)) {
       if (!Terms.agree(A.Entered, B.Entered, Always) ||
           !Terms.agree(A.Repeats, B.Repeats, A.Entered))
-        return Obstacle{"a loop's condition is not the same", A.Instruction,
-                        B.Instruction};
+        return {Cause::LoopCountMismatch, "a loop's condition is not the same"};
       // A loop that never ends has effects that no final state shows.
       Same &= visibleHistories(A) == visibleHistories(B);
     }
@@ -125,7 +122,10 @@ private:
     for (Slot S : {GlobalMemory, SharedMemory, WarpExchanges, LocalMemory})
       if (S == LocalMemory ? !Subjects[0]->Function.IsKernel : isVisible(S))
         Same = Same && Terms.equal(Old.Final[S], New.Final[S], Always);
-    return Same ? std::nullopt : std::optional(firstDifference(Old, New));
+    return Same ? Reason()
+                : Reason{
+                      Cause::EffectMismatch,
+                      "its effects are not the same, or come in another order"};
   }
 
   /// In lockstep, shared memory matters only through what is read from it.
@@ -137,39 +137,9 @@ private:
   visibleHistories(const Trace::Loop &Loop) const {
     std::vector<std::pair<unsigned, TermId>> Histories;
     for (const Trace::Carried &V : Loop.Variables)
-      if (unsigned At = std::get<2>(V.Key); isVisible(At))
+      if (unsigned At = V.Key.SlotIndex; isVisible(At))
         Histories.emplace_back(At, V.Symbol);
     return Histories;
-  }
-
-  /// This only words the failure.
-  Obstacle firstDifference(const Trace &Old, const Trace &New) const {
-    using Key = std::pair<TermId, Condition>;
-    auto Unmatched = [](const Trace &From,
-                        const Trace &In) -> std::optional<unsigned> {
-      std::map<Key, int> Count;
-      for (const Trace::Action &A : In.Actions)
-        ++Count[{A.What, A.When}];
-      for (const Trace::Action &A : From.Actions)
-        if (--Count[{A.What, A.When}] < 0)
-          return A.Instruction;
-      return std::nullopt;
-    };
-    Obstacle Result{"its effects come in another order", Unmatched(Old, New),
-                    Unmatched(New, Old)};
-    // A missing barrier also changes every load after it.
-    bool Fewer = New.Actions.size() < Old.Actions.size();
-    if (Result.OldInstruction && (Fewer || !Result.NewInstruction)) {
-      Result.NewInstruction.reset();
-      Result.Reason =
-          describe(Subjects[0]->Function.Instructions[*Result.OldInstruction]) +
-          " of the old version has no match";
-    } else if (Result.NewInstruction) {
-      Result.Reason =
-          describe(Subjects[1]->Function.Instructions[*Result.NewInstruction]) +
-          " is not the same";
-    }
-    return Result;
   }
 
   std::array<const Subject *, 2> Subjects;
@@ -181,36 +151,53 @@ private:
 
 } // namespace
 
+Reason otherLoopShape(size_t OldLoops, size_t NewLoops) {
+  return {Cause::LoopShapeMismatch,
+          "the compiler shaped its loops differently (" +
+              counted(OldLoops, "loop") + ", then " + std::to_string(NewLoops) +
+              ")"};
+}
+
 std::optional<Obstacle> prove(const Subject &Old, const Subject &New) {
   if (!haveSameInterface(Old.Function, New.Function))
-    return Obstacle{"its parameters or launch bounds are not the same"};
+    return Obstacle{{Cause::InterfaceChanged,
+                     "its parameters or launch bounds are not the same"}};
   if (!Old.Function.Defined)
     return std::nullopt;
   Expected<ControlFlow> OldFlow = ControlFlow::analyse(Old.Function);
   if (!OldFlow)
-    return Obstacle{toString(OldFlow.takeError())};
+    return Obstacle{reasonOf(OldFlow.takeError())};
   Expected<ControlFlow> NewFlow = ControlFlow::analyse(New.Function);
   if (!NewFlow)
-    return Obstacle{toString(NewFlow.takeError())};
+    return Obstacle{reasonOf(NewFlow.takeError())};
 
   std::optional<Obstacle> Result =
-      Attempt(Old, *OldFlow, New, *NewFlow, /*Unroll=*/false,
-              /*InLockstep=*/false)
+      ProofAttempt(Old, *OldFlow, New, *NewFlow, /*Unroll=*/false,
+                   /*InLockstep=*/false)
           .run();
   if (Result && Old.InLockstep && New.InLockstep &&
       lockstepThreads(Old.Function))
-    Result = Attempt(Old, *OldFlow, New, *NewFlow, /*Unroll=*/false,
-                     /*InLockstep=*/true)
+    Result = ProofAttempt(Old, *OldFlow, New, *NewFlow, /*Unroll=*/false,
+                          /*InLockstep=*/true)
                  .run();
   // An fma is one instruction for two, so the compiler may unroll it further.
   auto HasLoop = [](const ControlFlow &Flow) {
     return any_of(Flow.Blocks, [](const auto &B) { return B.isLoopHeader(); });
   };
-  if (Result && (HasLoop(*OldFlow) || HasLoop(*NewFlow)) &&
-      !Attempt(Old, *OldFlow, New, *NewFlow, /*Unroll=*/true,
-               /*InLockstep=*/false)
-           .run())
-    return std::nullopt;
+  if (!Result || (!HasLoop(*OldFlow) && !HasLoop(*NewFlow)))
+    return Result;
+  std::optional<Obstacle> Unrolled =
+      ProofAttempt(Old, *OldFlow, New, *NewFlow, /*Unroll=*/true,
+                   /*InLockstep=*/false)
+          .run();
+  // If unrolling made the loops match, what still differs is the real obstacle.
+  auto IsInLoops = [](const Obstacle &Found) {
+    return Found.Why.Kind == Cause::LoopShapeMismatch ||
+           Found.Why.Kind == Cause::LoopCountMismatch;
+  };
+  if (!Unrolled ||
+      (IsInLoops(*Result) && Unrolled->Traces && !IsInLoops(*Unrolled)))
+    return Unrolled;
   return Result;
 }
 

@@ -2,6 +2,8 @@
 #ifndef FPIN_VERIFY_PROVER_PROVER_H
 #define FPIN_VERIFY_PROVER_PROVER_H
 
+#include "support/Reason.h"
+#include "verify/prover/Equality.h"
 #include "verify/prover/Trace.h"
 
 namespace fpin {
@@ -15,13 +17,22 @@ struct Subject {
   bool InLockstep = false;
 };
 
+/// Both functions, traced into one graph.
+struct TracedPair {
+  TermGraph Graph;
+  Equality Terms{Graph};
+  /// The old one, then the new.
+  std::array<Trace, 2> Sides;
+};
+
 /// Why a proof failed.
 struct Obstacle {
-  std::string Reason;
-  /// The instruction at which the two part, if one stands out.
-  std::optional<unsigned> OldInstruction = std::nullopt;
-  std::optional<unsigned> NewInstruction = std::nullopt;
+  Reason Why;
+  /// The last round, if both functions were understood and did not match.
+  std::unique_ptr<TracedPair> Traces = nullptr;
 };
+
+Reason otherLoopShape(size_t OldLoops, size_t NewLoops);
 
 /// Returns nothing if, for every thread and input, both store the same values,
 /// and perform the same barriers, atomics, exchanges and calls in the same

@@ -11,7 +11,7 @@ namespace {
 using sass::Arithmetic;
 
 bool isProduct(const ptx::Instruction &I) {
-  return (I.Opcode == "mul" && floatTypeOf(I)) || isLooseProduct(I);
+  return (I.is(Opcode::Mul) && floatTypeOf(I)) || isLooseProduct(I);
 }
 
 /// Whether \p Made is arithmetic that stands for \p I alone. ptxas may pack two
@@ -20,16 +20,16 @@ bool explains(const ptx::Instruction &I, const sass::Instruction &Made) {
   std::optional<FloatType> Type = floatTypeOf(I);
   if (Made.arithmetic() == Arithmetic::None)
     return false;
-  if (!is_contained({"add", "sub", "mul", "fma"}, I.Opcode))
-    return !Made.isPacked() && (Type || I.Opcode == "cvt");
+  if (!I.is(Opcode::Add, Opcode::Sub, Opcode::Mul, Opcode::Fma))
+    return !Made.isPacked() && (Type || I.is(Opcode::Cvt));
   return Type && widthOf(Type->Mode.Format) == Made.laneWidth() &&
          (Type->Lanes == 2 || !Made.isPacked());
 }
 
-class Reader {
+class ChoiceReader {
 public:
-  Reader(const ptx::Module &M, const ptx::Function &F, const ControlFlow &Flow,
-         const sass::Listing &Code)
+  ChoiceReader(const ptx::Module &M, const ptx::Function &F,
+               const ControlFlow &Flow, const sass::Listing &Code)
       : F(F), Flow(Flow), Code(Code),
         Results(traceFunction(G, M, F, Flow, {}).Results) {
     for (auto [Index, Result] : enumerate(Results))
@@ -71,7 +71,7 @@ private:
     SmallVector<unsigned> Found = ownCode(Index);
     if (Found.empty())
       for (unsigned Twin : Twins.lookup(Results[Index]))
-        if (F.Instructions[Twin].Opcode == F.Instructions[Index].Opcode)
+        if (F.Instructions[Twin].Code == F.Instructions[Index].Code)
           Found.append(ownCode(Twin));
     return Found;
   }
@@ -93,9 +93,9 @@ private:
       if (isLooseProduct(I) && HasSumsType(I) &&
           I.has("ftz") == F.Instructions[Sum].has("ftz"))
         return Found;
-      bool Negates = I.Opcode == "neg" && HasSumsType(I) &&
+      bool Negates = I.is(Opcode::Neg) && HasSumsType(I) &&
                      (!I.has("ftz") || F.Instructions[Sum].has("ftz"));
-      if ((I.Opcode != "mov" && !Negates) || I.Operands.size() != 2 ||
+      if ((!I.is(Opcode::Mov) && !Negates) || I.Operands.size() != 2 ||
           I.Operands[0].Kind != ptx::Operand::Register)
         break;
       Found.Negated ^= Negates;
@@ -109,8 +109,7 @@ private:
       if (std::optional<Contraction> Found = productBehind(Index, Side))
         Candidates.push_back(*Found);
     Contraction Doubt = Candidates.empty() ? Contraction() : Candidates[0];
-    Doubt.Kind =
-        Candidates.empty() ? Contraction::Unclear : Contraction::Likely;
+    Doubt.Kind = Contraction::Unclear;
     SmallVector<unsigned> Made = codeOf(Index);
     if (Made.empty())
       return readSumWithoutCode(Index, Candidates, Doubt);
@@ -122,7 +121,7 @@ private:
     // ptxas may unroll a loop and treat the copies differently.
     if (Fmas != Made.size() ||
         (Candidates.size() == 2 &&
-         Results[Candidates[0].Product] == Results[Candidates[1].Product]))
+         Results[*Candidates[0].Product] == Results[*Candidates[1].Product]))
       return Doubt;
 
     // The fused product is the one that does not arrive as the addend.
@@ -131,7 +130,7 @@ private:
       std::set<unsigned> Addend = Code.addendLines(Fma);
       size_t Count = 0;
       for (auto [At, Candidate] : enumerate(Candidates))
-        if (none_of(Twins.lookup(Results[Candidate.Product]),
+        if (none_of(Twins.lookup(Results[*Candidate.Product]),
                     [&](unsigned Twin) {
                       return Addend.contains(F.Instructions[Twin].Line);
                     })) {
@@ -153,10 +152,10 @@ private:
     // A product that is never rounded by itself can only have fused.
     SmallVector<Contraction, 2> Unrounded(
         make_filter_range(Candidates, [&](const Contraction &C) {
-          return codeOf(C.Product).empty();
+          return codeOf(*C.Product).empty();
         }));
     bool Folded = any_of(Candidates, [&](const Contraction &C) {
-      return G.asConstant(Results[C.Product]);
+      return G.asConstant(Results[*C.Product]);
     });
     if (!Strays.contains({Width, Arithmetic::Fma}))
       return Candidates.empty() ||
@@ -196,11 +195,11 @@ private:
                     if (!At)
                       return From.Kind == ptx::Operand::Register;
                     const ptx::Instruction &I = F.Instructions[*At];
-                    if (I.Opcode == "ld")
+                    if (I.is(Opcode::Ld))
                       return G[Results[*At]].Kind != Op::Load &&
                              G[Results[*At]].Kind != Op::Extract;
-                    return !is_contained({"add", "sub", "fma"}, I.Opcode) &&
-                           (I.Opcode != "cvt" || all_equal(typesOf(I)));
+                    return !I.is(Opcode::Add, Opcode::Sub, Opcode::Fma) &&
+                           (!I.is(Opcode::Cvt) || all_equal(typesOf(I)));
                   });
   }
 
@@ -251,7 +250,7 @@ Contractions readContractions(const ptx::Module &M, const ptx::Function &F,
                               const sass::Listing &Code) {
   // A function without a flow graph is never traced either.
   std::optional<ControlFlow> Flow = expectedToOptional(ControlFlow::analyse(F));
-  return Flow ? Reader(M, F, *Flow, Code).read() : Contractions();
+  return Flow ? ChoiceReader(M, F, *Flow, Code).read() : Contractions();
 }
 
 } // namespace fpin

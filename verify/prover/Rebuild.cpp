@@ -9,11 +9,11 @@ namespace fpin {
 
 static TermId rebuildApplication(TermGraph &G, Term T, ArrayRef<TermId> In) {
   IntegerTerms Integers(G);
-  auto [Opcode, Sign] = T.Name.split('.');
+  auto [Word, Sign] = T.Name.split('.');
   if (Sign == "s" || Sign == "u") {
-    if (Opcode == "lt")
+    if (Word == "lt")
       return G.predicate(Integers.less(In[0], In[1], Sign == "s"));
-    return Integers.binary(Opcode, Sign == "s", In[0], In[1]);
+    return Integers.binary(opcodeNamed(Word), Sign == "s", In[0], In[1]);
   }
   if (T.Name == "eq")
     return G.predicate(Integers.equal(In[0], In[1]));

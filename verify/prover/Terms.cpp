@@ -1,5 +1,6 @@
 #include "verify/prover/Terms.h"
 #include "llvm/ADT/Hashing.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace llvm;
@@ -14,9 +15,69 @@ size_t TermGraph::Hash::operator()(const Term &T) const {
                       hash_combine_range(T.Args));
 }
 
+bool TermGraph::isWellFormed(const Term &T) const {
+  if (any_of(T.Args,
+             [&](TermId Arg) { return Arg == NoTerm || Arg >= size(); }))
+    return false;
+  if (isSymmetric(T) && T.Args[0] > T.Args[1])
+    return false;
+  auto AllAsWide = [&](ArrayRef<TermId> Args) {
+    return all_of(Args, [&](TermId Arg) { return width(Arg) == T.Width; });
+  };
+  size_t Count = T.Args.size();
+  switch (T.Kind) {
+  case Op::Constant:
+    return !Count && T.Width > 1 && T.Width <= 64 && isUIntN(T.Width, T.Value);
+  case Op::Apply:
+    return !T.Name.empty();
+  case Op::Carried:
+    return !Count;
+  case Op::Predicate:
+    return !Count && T.Width == 1;
+  case Op::Select:
+    return Count == 3 && Terms[T.Args[0]].Kind == Op::Predicate &&
+           AllAsWide(ArrayRef(T.Args).drop_front());
+  case Op::Linear:
+    return Count && Count % 2 == 0 && AllAsWide(T.Args);
+  case Op::Extract:
+    return Count == 1 && T.Value + T.Width <= width(T.Args[0]);
+  case Op::Concat:
+    return Count > 1;
+  case Op::Negate:
+  case Op::Flush:
+  case Op::Pooled:
+  case Op::InThread:
+    return Count == 1 && AllAsWide(T.Args);
+  case Op::Add:
+  case Op::Multiply:
+    return Count == 2 && AllAsWide(T.Args);
+  case Op::Fma:
+    return Count == 3 && AllAsWide(T.Args);
+  case Op::Load:
+    return Count == 2 && T.Width && !width(T.Args[0]) && width(T.Args[1]);
+  case Op::Store:
+    return Count == 3 && !T.Width && !width(T.Args[0]) && width(T.Args[1]) &&
+           width(T.Args[2]);
+  case Op::Effect:
+    return Count && !T.Width && !width(T.Args[0]);
+  case Op::Threads:
+    return Count == 1 && Terms[T.Args[0]].Kind == Op::Predicate;
+  case Op::ByThread:
+    return Count && AllAsWide(T.Args);
+  }
+  llvm_unreachable("not a kind of term");
+}
+
+SmallVector<TermId> TermGraph::partsOf(TermId Id) const {
+  if (Terms[Id].Kind == Op::Predicate)
+    return SmallVector<TermId>(Conditions.atomsOf(condition(Id)).getArrayRef());
+  return {Terms[Id].Args.begin(), Terms[Id].Args.end()};
+}
+
 TermId TermGraph::intern(Term T) {
   if (auto It = Numbers.find(T); It != Numbers.end())
     return It->second;
+  assert(isWellFormed(T) && "a malformed term");
   T.Name = Names.insert(T.Name).first->getKey();
   Terms.push_back(T);
   return Numbers[std::move(T)] = Terms.size() - 1;
@@ -67,6 +128,7 @@ TermId TermGraph::predicate(Condition C) {
 }
 
 TermId TermGraph::select(Condition If, TermId Then, TermId Else) {
+  assert(width(Then) == width(Else) && "the arms have one width");
   if (If == Always || Then == Else)
     return Then;
   if (If == Never)
@@ -93,6 +155,7 @@ TermId TermGraph::select(Condition If, TermId Then, TermId Else) {
 
 TermId TermGraph::extract(TermId Id, unsigned Low, unsigned Width) {
   const Term &T = Terms[Id];
+  assert(Width && Low + Width <= T.Width && "the bits lie inside the term");
   if (Low == 0 && Width == T.Width)
     return Id;
   if (T.Kind == Op::Constant)

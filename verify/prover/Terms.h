@@ -21,7 +21,8 @@ enum class Op : uint8_t {
   Constant,
   /// The function `Name` of the arguments. Without any, an input.
   Apply,
-  /// Class `Value` of the variables that a pair of loops carries.
+  /// A class of the variables that a pair of loops carries. The high half of
+  /// `Value` numbers the loop, and the low half the class.
   Carried,
   /// The condition `Value`, whose atoms are terms. Every predicate is one.
   Predicate,
@@ -90,11 +91,17 @@ public:
   TermId unknown(unsigned Width, llvm::ArrayRef<TermId> Args = {});
 
   TermId predicate(Condition C);
-  Condition condition(TermId Predicate) const { return Terms[Predicate].Value; }
+  Condition condition(TermId Predicate) const {
+    assert(Terms[Predicate].Kind == Op::Predicate && "not a predicate");
+    return Terms[Predicate].Value;
+  }
   TermId select(Condition If, TermId Then, TermId Else);
 
   TermId extract(TermId Id, unsigned Low, unsigned Width);
   TermId concat(llvm::ArrayRef<TermId> Parts);
+
+  /// Its arguments, or a predicate's atoms.
+  llvm::SmallVector<TermId> partsOf(TermId Id) const;
 
   /// Whether the operation ignores the order of its first two arguments.
   static bool isSymmetric(const Term &T);
@@ -106,6 +113,8 @@ private:
     size_t operator()(const Term &T) const;
   };
   TermId intern(Term T);
+  /// Whether it has the arguments and widths that its kind calls for.
+  bool isWellFormed(const Term &T) const;
 
   std::deque<Term> Terms;
   std::unordered_map<Term, TermId, Hash> Numbers;

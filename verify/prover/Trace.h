@@ -18,18 +18,16 @@ struct Contraction {
     Fused,
     /// A product with a later power-of-two factor folded in (FMUL.D2 and kin).
     Scaled,
-    /// The machine code does not show it beyond doubt.
+    /// The machine code does not show it beyond doubt. A sum still names a
+    /// `Product` that it could have taken, if it has one.
     Unclear,
-    /// The same, for a sum that most likely takes the product `Product`. This
-    /// may suggest an edit, but never enters a proof.
-    Likely,
     /// No choice of ptxas: an fma that is to be read as a product and a sum.
     Split,
   };
   KindType Kind = Unclear;
   /// Which of the sum's two operands the product is.
   unsigned Operand = 0;
-  unsigned Product = 0;
+  std::optional<unsigned> Product = std::nullopt;
   bool Negated = false;
   std::string Scale = {};
 };
@@ -59,14 +57,30 @@ public:
                                          llvm::StringRef Type) = 0;
 };
 
-/// One variable of one run of a loop: (header, run, slot).
-using CarriedKey = std::tuple<unsigned, unsigned, unsigned>;
+/// Is told of each lane of floating arithmetic, and gives an fma its term. What
+/// ptxas left in doubt then reads as its PTX does, so such a trace is for
+/// looking at, and proves nothing.
+class ArithmeticListener {
+public:
+  virtual ~ArithmeticListener() = default;
+  virtual void product(unsigned Instruction, TermId Value) = 0;
+  virtual void sum(unsigned Instruction, FloatMode Mode,
+                   std::array<TermId, 2> Operands) = 0;
+  /// \p ProductOperand is the side of the sum on which the product stands.
+  virtual TermId fma(unsigned Instruction, FloatMode Mode,
+                     std::array<TermId, 2> Factors, TermId Addend,
+                     unsigned ProductOperand) = 0;
+};
+
+/// One variable of one run of a loop.
+struct CarriedKey {
+  unsigned Header, Run, SlotIndex;
+
+  auto operator<=>(const CarriedKey &) const = default;
+};
 
 struct TraceOptions {
   const Contractions *Ptxas = nullptr;
-  /// Reads every fma as a product and a sum, so that builds which fuse
-  /// differently look alike.
-  bool SplitFma = false;
   /// Runs a loop pass by pass if its trip count is a constant.
   bool UnrollConstantLoops = false;
   /// Carried variables of one class are assumed equal. Unset, none are.
@@ -74,6 +88,7 @@ struct TraceOptions {
   ConcreteInputs *Inputs = nullptr;
   /// Follows shuffles and shared memory from thread to thread; see Lockstep.h.
   bool InLockstep = false;
+  ArithmeticListener *Listener = nullptr;
 };
 
 struct Trace {
@@ -83,18 +98,10 @@ struct Trace {
   };
   /// After a loop, its symbols stand for their values in its last pass.
   struct Loop {
-    unsigned Instruction = 0;
+    /// The last branch of its text, which decides whether to go round again.
+    unsigned Latch = 0;
     Condition Entered = Never, Repeats = Never;
     std::vector<Carried> Variables;
-  };
-  /// One lane of a floating sum or fma. An fma's product is operand 0.
-  struct Sum {
-    unsigned Instruction;
-    FloatFormat Format;
-    std::array<TermId, 2> Operands;
-    std::optional<unsigned> FusedOperand;
-    /// Fused or not, the result is the same.
-    bool Indifferent;
   };
   /// A store or another effect, apart from the state that it acts on.
   struct Action {
@@ -106,13 +113,17 @@ struct Trace {
   std::array<TermId, FirstRegisterSlot> Final{};
   /// Outer loops come before the loops inside them.
   std::vector<Loop> Loops;
-  std::vector<Sum> Sums;
   std::vector<Action> Actions;
   /// Each instruction's latest result.
   std::vector<TermId> Results;
-  /// The results of products that ptxas may fuse, with their instructions.
-  llvm::DenseMap<TermId, unsigned> LooseProducts;
+  /// Every write of a register, with its instruction, in the order of the run.
+  std::vector<std::pair<TermId, unsigned>> Writes;
 };
+
+/// The variable of \p Loops that the `Op::Carried` term \p Symbol stands for,
+/// if they have one.
+const Trace::Carried *
+carriedBy(const TermGraph &G, llvm::ArrayRef<Trace::Loop> Loops, TermId Symbol);
 
 } // namespace fpin
 

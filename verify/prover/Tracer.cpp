@@ -24,17 +24,17 @@ public:
   Tracer(TermGraph &G, const ptx::Module &M, const ptx::Function &F,
          const ControlFlow &Flow, const TraceOptions &Options)
       : G(G), Logic(G.Conditions), F(F), Flow(Flow), Options(Options),
-        Runs(Flow.Blocks.size()), Cpu(G, M, F, Flow, Options, Out) {}
+        Runs(Flow.Blocks.size()), Thread(G, M, F, Flow, Options, Out) {}
 
   TraceResult run() {
-    State Start = Cpu.initialState();
+    State Start = Thread.initialState();
     PassResult End = runPass(0, Start, Always);
     Edge Last = End.Exits.empty() ? Edge{0, Never, Start} : merge(End.Exits);
     std::copy_n(Last.Slots.begin(), Out.Final.size(), Out.Final.begin());
-    if (!Cpu.problem().empty())
-      Out.Problem = Cpu.problem();
+    if (Thread.problem())
+      Out.Problem = Thread.problem();
     else if (Logic.overflowed())
-      Out.Problem = "its branch conditions are too intricate for the prover";
+      Out.Problem = tooIntricate();
     return std::move(Out);
   }
 
@@ -42,10 +42,11 @@ private:
   bool isLive(unsigned SlotIndex, unsigned Block) const {
     return SlotIndex < FirstRegisterSlot ||
            Flow.Blocks[Block]
-               .LiveIn[Cpu.slotRegisters()[SlotIndex - FirstRegisterSlot]];
+               .LiveIn[Thread.slotRegisters()[SlotIndex - FirstRegisterSlot]];
   }
 
   Edge merge(std::vector<Edge> &Edges) {
+    assert(!Edges.empty() && "a block that runs was reached");
     Edge Result = std::move(Edges.back());
     for (Edge &Other : drop_begin(reverse(Edges))) {
       Result.When = Logic.either(Result.When, Other.When);
@@ -91,14 +92,15 @@ private:
       }
     }
     if (!Pending.empty())
-      Out.Problem = "the prover cannot order its blocks";
+      Out.Problem = {Cause::IrreducibleLoop,
+                     "the prover cannot order its blocks"};
     return Result;
   }
 
   void runBlock(Edge In, Condition Entered, function_ref<void(Edge)> Send) {
     const ControlFlow::Block &B = Flow.Blocks[In.Target];
     Steps += B.End - B.Begin + 1;
-    Cpu.run(B, In.Slots, Logic.both(Entered, In.When));
+    Thread.run(B, In.Slots, Logic.both(Entered, In.When));
     ArrayRef<unsigned> Targets = B.Successors;
     Condition Left = In.When;
     auto Branch = [&](unsigned Target, Condition If) {
@@ -108,25 +110,27 @@ private:
     if (Targets.size() > 1) {
       const ptx::Instruction &Jump = F.Instructions[B.End - 1];
       if (Jump.Guard)
-        Branch(Targets.consume_back(), Logic.negate(Cpu.guardOf(Jump)));
+        Branch(Targets.consume_back(), Logic.negate(Thread.guardOf(Jump)));
       // What remains of a `brx` is its table. An index beyond it is undefined.
-      for (unsigned Case = 0; Case + 1 < Targets.size(); ++Case)
-        Branch(Targets[Case],
-               IntegerTerms(G).equal(Cpu.read(Jump.Operands[0], 32),
-                                     G.constant(32, Case)));
+      for (unsigned Entry = 0; Entry + 1 < Targets.size(); ++Entry)
+        Branch(Targets[Entry],
+               IntegerTerms(G).equal(Thread.read(Jump.Operands[0], 32),
+                                     G.constant(32, Entry)));
     }
     Branch(Targets.back(), Always);
   }
 
   /// Returns the exits, with conditions relative to the loop's entry.
   std::vector<Edge> runLoop(const Edge &In, Condition Entered) {
+    assert(Flow.Blocks[In.Target].isLoopHeader() &&
+           "a loop is entered at its header");
     if (Options.UnrollConstantLoops)
       if (std::optional<std::vector<Edge>> Exits = unroll(In, Entered))
         return std::move(*Exits);
 
     unsigned Header = In.Target, Run = Runs[Header]++;
     size_t Number = Out.Loops.size();
-    Out.Loops.push_back({Flow.Blocks[Header].Begin, Entered, Never, {}});
+    Out.Loops.push_back({latchOf(Header), Entered, Never, {}});
     State Start = In.Slots;
     std::vector<Trace::Carried> Variables;
     for (unsigned At : carriedSlots(Header)) {
@@ -142,7 +146,7 @@ private:
       Edge Back = merge(Pass.Repeats);
       Repeats = Back.When;
       for (Trace::Carried &V : Variables)
-        V.Next = Back.Slots[std::get<2>(V.Key)];
+        V.Next = Back.Slots[V.Key.SlotIndex];
     }
     Out.Loops[Number].Repeats = Repeats;
     Out.Loops[Number].Variables = std::move(Variables);
@@ -163,7 +167,7 @@ private:
   /// Succeeds if every pass certainly repeats or certainly leaves.
   std::optional<std::vector<Edge>> unroll(const Edge &In, Condition Entered) {
     constexpr size_t MaxSteps = 200'000;
-    std::array Marks{Out.Loops.size(), Out.Sums.size(), Out.Actions.size()};
+    std::array Marks{Out.Loops.size(), Out.Writes.size(), Out.Actions.size()};
     for (State Slots = In.Slots; Steps < MaxSteps;) {
       PassResult Pass = runPass(In.Target, Slots, Entered);
       if (Pass.Repeats.empty())
@@ -173,9 +177,18 @@ private:
       Slots = merge(Pass.Repeats).Slots;
     }
     Out.Loops.resize(Marks[0]);
-    Out.Sums.resize(Marks[1]);
+    Out.Writes.resize(Marks[1]);
     Out.Actions.resize(Marks[2]);
     return std::nullopt;
+  }
+
+  /// The last branch of the loop's text that has a choice of ways.
+  unsigned latchOf(unsigned Header) const {
+    unsigned Latch = Flow.Blocks[Header].Begin;
+    for (unsigned Block : Flow.Blocks[Header].LoopBlocks.set_bits())
+      if (Flow.Blocks[Block].Successors.size() > 1)
+        Latch = Flow.Blocks[Block].End - 1;
+    return Latch;
   }
 
   std::vector<unsigned> carriedSlots(unsigned Header) const {
@@ -188,7 +201,7 @@ private:
           Written[S] = true;
     std::vector<unsigned> Slots(Written.set_bits_begin(),
                                 Written.set_bits_end());
-    for (auto [At, Register] : enumerate(Cpu.slotRegisters()))
+    for (auto [At, Register] : enumerate(Thread.slotRegisters()))
       if (Loop.LoopWrites[Register] && Loop.LiveIn[Register])
         Slots.push_back(FirstRegisterSlot + At);
     return Slots;
@@ -202,10 +215,15 @@ private:
   std::vector<unsigned> Runs;
   size_t Steps = 0;
   TraceResult Out;
-  Machine Cpu;
+  Machine Thread;
 };
 
 } // namespace
+
+Reason tooIntricate() {
+  return {Cause::IntricateConditions,
+          "its branch conditions are too intricate for the prover"};
+}
 
 TraceResult traceFunction(TermGraph &G, const ptx::Module &M,
                           const ptx::Function &F, const ControlFlow &Flow,

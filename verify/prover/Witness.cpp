@@ -127,7 +127,7 @@ bool mayBeNan(uint64_t Bits, unsigned Width) {
 /// The last store to each address, if the whole history is such stores.
 std::optional<std::map<uint64_t, TermId>> finalStores(TermGraph &G,
                                                       const TraceResult &T) {
-  if (!T.Problem.empty() || !T.Loops.empty())
+  if (T.Problem || !T.Loops.empty())
     return std::nullopt;
   std::map<uint64_t, TermId> Stores;
   for (TermId At = T.Final[GlobalMemory]; At != initialMemory(G);
@@ -165,8 +165,9 @@ std::optional<Witness> findWitness(const Subject &Old, const Subject &New) {
     TermGraph G;
     SeededInputs Inputs(Seed);
     auto Run = [&](const Subject &Of, const ControlFlow &Flow) {
-      return traceFunction(G, Of.Module, Of.Function, Flow,
-                           {&Of.Ptxas, false, true, nullptr, &Inputs});
+      return traceFunction(
+          G, Of.Module, Of.Function, Flow,
+          {.Ptxas = &Of.Ptxas, .UnrollConstantLoops = true, .Inputs = &Inputs});
     };
     TraceResult Before = Run(Old, *OldFlow), After = Run(New, *NewFlow);
     Work += G.size();

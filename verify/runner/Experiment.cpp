@@ -44,19 +44,19 @@ void Experiment::setStage(Range From) {
   bool IsMadeUp = J.Launches.empty();
   auto [Launch, Integers] = IsMadeUp ? makeUpLaunch(J, Shape, From, Allowed)
                                      : MadeUpLaunch{J.Launches[Shape], ""};
-  Scene.emplace(Gpu, J, std::move(Launch), Versions);
+  LaunchMemory.emplace(Gpu, J, std::move(Launch), Versions);
   Limit = IsMadeUp ? ShortLimit : RealLaunchLimit;
   Description =
       (IsMadeUp ? "made-up " + (nameOf(From) + std::string(" values, "))
                 : "a " + originOfLaunches(J, Shape) + " launch, ") +
-      std::to_string(product(Scene->config().Grid)) + " blocks of " +
-      std::to_string(product(Scene->config().Block)) + " threads" +
+      std::to_string(product(LaunchMemory->config().Grid)) + " blocks of " +
+      std::to_string(product(LaunchMemory->config().Block)) + " threads" +
       (Integers.empty() ? "" : ", integers " + Integers);
 }
 
 void Experiment::execute(const LoadedProgram &P, int Subject) {
   Report({Event::Starting, Subject});
-  Scene->run(P, Limit);
+  LaunchMemory->run(P, Limit);
 }
 
 void Experiment::send(Event E, size_t Candidate) {
@@ -81,7 +81,7 @@ void Experiment::compare() {
     // A version that takes ten times as long is taken to hang.
     Limit = std::clamp(std::chrono::ceil<seconds>(10 * (Clock::now() - Began)),
                        ShortLimit, 2 * RealLaunchLimit);
-    Scene->keepAs(Stage::Wanted);
+    LaunchMemory->keepAs(Stage::Wanted);
     execute(Versions[0]);
     bool Repeats = !differsFrom(Stage::Wanted);
     for (int Index : Open) {
@@ -94,14 +94,14 @@ void Experiment::compare() {
 }
 
 Event Experiment::judge(int Candidate) {
-  Event Result = Scene->compareWith(Stage::Wanted);
+  Event Result = LaunchMemory->compareWith(Stage::Wanted);
   if (Result.Kind == Event::Equal)
     return Result;
   if (J.HasFloatAtomics)
     return {Event::Unstable};
   // A launch may race. A real difference repeats exactly.
   constexpr unsigned Repeats = 4;
-  Scene->keepAs(Stage::Spare);
+  LaunchMemory->keepAs(Stage::Spare);
   for (unsigned Run = 0; Run < Repeats; ++Run) {
     execute(Versions[0]);
     if (differsFrom(Stage::Wanted))
@@ -110,29 +110,30 @@ Event Experiment::judge(int Candidate) {
     if (differsFrom(Stage::Spare))
       return {Event::Unstable};
   }
-  Result.Outputs = Scene->census();
+  Result.Outputs = LaunchMemory->census();
   // So does a race that each version always ends in its own way.
   return races() ? Event{Event::Unstable} : Result;
 }
 
 bool Experiment::loadControl() {
-  if (!Control && !J.Watched.empty())
-    Control.emplace(Gpu, B, J.Control);
-  return Control &&
-         Gpu.maxThreads(Control->Kernel) >= product(Scene->config().Block);
+  if (!ControlBuild && !J.Watched.empty())
+    ControlBuild.emplace(Gpu, B, J.ControlBuild);
+  return ControlBuild && Gpu.maxThreads(ControlBuild->Kernel) >=
+                             product(LaunchMemory->config().Block);
 }
 
 void Experiment::runControl(uint32_t Selector) {
-  Gpu.upload(Gpu.variable(Control->Module, bundle::ControlVariable).Address,
-             &Selector, sizeof(Selector));
-  execute(*Control);
+  Gpu.upload(
+      Gpu.variable(ControlBuild->Module, bundle::ControlVariable).Address,
+      &Selector, sizeof(Selector));
+  execute(*ControlBuild);
 }
 
 bool Experiment::races() {
   if (!loadControl())
     return false;
   runControl(bundle::StaggerUp);
-  Scene->keepAs(Stage::Spare);
+  LaunchMemory->keepAs(Stage::Spare);
   runControl(bundle::StaggerDown);
   return differsFrom(Stage::Spare);
 }
@@ -142,7 +143,7 @@ void Experiment::runControls() {
       !loadControl())
     return;
   runControl(0);
-  Scene->keepAs(Stage::Spare);
+  LaunchMemory->keepAs(Stage::Spare);
   runControl(0);
   if (differsFrom(Stage::Spare))
     return;
@@ -163,10 +164,10 @@ std::array<uint64_t, 2> Experiment::timeInTurn(const LoadedProgram &First,
     Gpu.invoke("cuEventCreate", &Mark, 0U);
   for (unsigned Turn : {0, 1}) {
     const LoadedProgram &P = Turn ? Second : First;
-    Scene->reset(P);
+    LaunchMemory->reset(P);
     Gpu.pause();
     Gpu.invoke("cuEventRecord", Marks[0], Handle());
-    Scene->start(P);
+    LaunchMemory->start(P);
     Gpu.invoke("cuEventRecord", Marks[1], Handle());
     Gpu.await(nullptr, Limit);
     float Milliseconds = 0;

@@ -22,7 +22,7 @@ private:
   void setStage(Range From);
   void execute(const LoadedProgram &P, int Subject = -1);
   bool differsFrom(Stage::Plane Kept) {
-    return Scene->compareWith(Kept).Kind == Event::Differs;
+    return LaunchMemory->compareWith(Kept).Kind == Event::Differs;
   }
   Event judge(int Candidate);
   /// Returns false if there is none, or it does not take this launch.
@@ -43,8 +43,8 @@ private:
   const Sink &Report;
   /// The reference, then the candidates.
   std::deque<LoadedProgram> Versions;
-  std::optional<LoadedProgram> Control;
-  std::optional<Stage> Scene;
+  std::optional<LoadedProgram> ControlBuild;
+  std::optional<Stage> LaunchMemory;
   std::string Description;
   std::chrono::seconds Limit{};
 };

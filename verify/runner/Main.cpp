@@ -11,7 +11,7 @@ using namespace fpin::runner;
 namespace {
 
 constexpr const char *Usage = R"(usage: fpin-runner [--json] BUNDLE...
-       fpin-runner --device
+       fpin-runner [--json] --device
 
 Runs the bundles that `fpin fix --bundle` and `fpin verify --bundle` write.
 Exit status: 0 equal, 1 differs, 2 error or no GPU, 3 a run decided nothing.
@@ -119,6 +119,13 @@ int main(int Count, char **Arguments) {
     return Failure;
   }
   DeviceInfo Device = describeDevice();
+  if (DeviceOnly && Json) {
+    bool Found = !Device.Architecture.empty();
+    std::cout << R"({"architecture": )" << ::quoted(Device.Architecture)
+              << (Found ? R"(, "device": )" : R"(, "problem": )")
+              << ::quoted(Device.Name) << "}\n";
+    return Found ? Equal : Failure;
+  }
   if (Device.Architecture.empty()) {
     std::cerr << "fpin-runner: error: no GPU: " << Device.Name << "\n";
     return Failure;

@@ -184,7 +184,7 @@ Event Stage::compareWith(Plane Kept) {
   forEachChange(
       {Kept, Current}, [&](const Region &R, size_t At, const auto &Bytes) {
         ElementType Type = ElementType::named(R.Type);
-        std::optional<Mismatch> Found = firstMismatch(
+        std::optional<ElementGap> Found = firstMismatch(
             Bytes[0], Bytes[1], Type, J.UsesDoubles, Result.NanPayloadsDiffer);
         if (!Found)
           return true;

@@ -119,10 +119,10 @@ std::string Census::nameOf(size_t Class) {
                                       : "-" + std::to_string(Bounds[Class]));
 }
 
-std::optional<Mismatch> firstMismatch(std::span<const uint8_t> Want,
-                                      std::span<const uint8_t> Got,
-                                      ElementType Type, bool MayHoldDoubles,
-                                      bool &NanPayloadsDiffer) {
+std::optional<ElementGap> firstMismatch(std::span<const uint8_t> Want,
+                                        std::span<const uint8_t> Got,
+                                        ElementType Type, bool MayHoldDoubles,
+                                        bool &NanPayloadsDiffer) {
   if (std::ranges::equal(Want, Got))
     return std::nullopt;
   if (Want.size() % Type.Bytes)
@@ -136,7 +136,7 @@ std::optional<Mismatch> firstMismatch(std::span<const uint8_t> Want,
     if (!(Type.isNan(A) && Type.isNan(B)) &&
         !(MayHoldDoubles && Double.isNan(readAt(Want, Pair, Double)) &&
           Double.isNan(readAt(Got, Pair, Double))))
-      return Mismatch{At, A, B};
+      return ElementGap{At, A, B};
     NanPayloadsDiffer = true;
   }
   return std::nullopt;

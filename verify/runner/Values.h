@@ -64,17 +64,17 @@ struct Census {
   static std::string nameOf(size_t Class);
 };
 
-struct Mismatch {
+struct ElementGap {
   size_t Offset;
   uint64_t Want, Got;
 };
 
 /// The first element that differs, other than in a NaN's payload. With
 /// \p MayHoldDoubles, a pair of elements may be one such NaN too.
-std::optional<Mismatch> firstMismatch(std::span<const uint8_t> Want,
-                                      std::span<const uint8_t> Got,
-                                      ElementType Type, bool MayHoldDoubles,
-                                      bool &NanPayloadsDiffer);
+std::optional<ElementGap> firstMismatch(std::span<const uint8_t> Want,
+                                        std::span<const uint8_t> Got,
+                                        ElementType Type, bool MayHoldDoubles,
+                                        bool &NanPayloadsDiffer);
 
 } // namespace fpin::runner
 
