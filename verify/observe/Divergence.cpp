@@ -93,6 +93,17 @@ std::vector<Operation> operationsOf(const Subject &Of) {
   return Found;
 }
 
+/// Whether it is integer arithmetic on the bits of a floating result.
+bool editsFloatBits(const TermGraph &G, const Term &T) {
+  auto IsResult = [&](TermId Id) { return isFloatOperation(G[Id]); };
+  return T.Kind == Op::Apply && T.Width > 1 && T.Name != "result" &&
+         any_of(T.Args, [&](TermId Arg) {
+           bool IsRepacked =
+               G[Arg].Kind == Op::Concat || G[Arg].Kind == Op::Extract;
+           return IsRepacked ? any_of(G[Arg].Args, IsResult) : IsResult(Arg);
+         });
+}
+
 /// Each kind of operation, with what shows of its operands wherever they come
 /// from: signs, products and constants.
 std::set<uint64_t> repertoireOf(const Subject &Of) {
@@ -105,7 +116,8 @@ std::set<uint64_t> repertoireOf(const Subject &Of) {
   std::set<uint64_t> Kinds;
   for (TermId Id = 1; Id < G.size(); ++Id) {
     const Term &T = G[Id];
-    if (!isFloatOperation(T) || T.Name == "unknown")
+    if ((!isFloatOperation(T) && !editsFloatBits(G, T)) ||
+        T.Name == "unknown" || T.Name == "either")
       continue;
     uint64_t Hash = hash_combine(T.Kind, T.Name, T.Value);
     for (TermId Arg : T.Args) {
