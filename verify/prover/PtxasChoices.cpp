@@ -89,7 +89,7 @@ private:
              Flow.writerOf(F.Instructions[Sum].Operands[Side + 1], Sum);
          At; At = Flow.writerOf(F.Instructions[*At].Operands[1], *At)) {
       const ptx::Instruction &I = F.Instructions[*At];
-      Found.Product = *At;
+      Found.Product = At;
       if (isLooseProduct(I) && HasSumsType(I) &&
           I.has("ftz") == F.Instructions[Sum].has("ftz"))
         return Found;
