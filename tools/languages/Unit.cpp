@@ -9,20 +9,6 @@ using namespace llvm;
 
 namespace fpin {
 
-/// Whether it has, or may have, one of these on a floating type.
-static bool hasAnyOf(const ptx::Module &M,
-                     std::initializer_list<StringRef> Opcodes) {
-  auto IsOne = [&](const ptx::Instruction &I) {
-    return is_contained(Opcodes, I.Opcode) &&
-           any_of(typesOf(I), [&](StringRef Type) {
-             return floatTypeOf(I, Type).has_value();
-           });
-  };
-  return any_of(M.Functions, [&](const ptx::Function &F) {
-    return !F.Unreadable.empty() || any_of(F.Instructions, IsOne);
-  });
-}
-
 /// The source lines that have become arithmetic in double.
 static std::set<Position> linesWithDoubles(const ptx::Module &M,
                                            const ptx::Function &Kernel) {
@@ -87,10 +73,8 @@ Error Unit::keepUsesInDouble() {
 
 Error Unit::observeSums(const FileTexts &Texts) {
   LocatesSites = true;
-  HasArithmetic =
-      hasAnyOf(Reference->ptx(), {"add", "sub", "mul", "fma", "mad", "div"});
-  if (!(hasAnyOf(Reference->ptx(), {"mul", "div", "fma", "mad"}) &&
-        hasAnyOf(Reference->ptx(), {"add", "sub", "fma", "mad"})))
+  HasArithmetic = hasFloatArithmetic(Reference->ptx());
+  if (!hasProductAndSum(Reference->ptx()))
     return Error::success();
 
   Expected<std::string> Ptx = probe(Texts);
@@ -144,7 +128,7 @@ BuildInfo Unit::describe() const {
           .Architecture = build().architecture(),
           .CompilerVersion = build().compilerVersion(),
           .WhyNoFusion = whyNoFusion(),
-          .IsDebug = whyNoFusion() == "-G",
+          .IsDebug = build().isDebug(),
           .WhyInert = WhyInert,
           .IsCompanion = IsCompanion,
           .IsInferred = isInferred()};

@@ -86,11 +86,9 @@ Expected<ParseResult> readCuda(const BuildSpec &Spec, const Workspace &Tree,
   FPIN_TRY(Parsed, parseFromKeptHeaders(Store, Request, SearchPath,
                                         KeepsHeaders && HasToolkit));
   // Without the toolkit its headers are bound to be missing.
-  for (StringRef Problem : Parsed.Errors)
-    if (HasToolkit && Problem.ends_with("file not found") &&
-        Parsed.Texts.contains(
-            realPath(Problem.split(':').first, Spec.Directory)))
-      return fail(Problem);
+  for (const MissingInclude &Each : Parsed.MissingIncludes)
+    if (HasToolkit && Parsed.Texts.contains(Each.Includer))
+      return fail(Each.Message);
   Store.remember(Key, toBytes(Parsed), inputsOfParse(Parsed, SearchPath),
                  Start);
   return std::move(Parsed);
