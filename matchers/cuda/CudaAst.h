@@ -2,7 +2,7 @@
 #ifndef FPIN_MATCHERS_CUDA_CUDAAST_H
 #define FPIN_MATCHERS_CUDA_CUDAAST_H
 
-#include "matchers/cuda/CudaMatcher.h"
+#include "matchers/cuda/ParseResult.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
 

@@ -3,6 +3,7 @@
 #define FPIN_MATCHERS_CUDA_CUDAMATCHER_H
 
 #include "matchers/Site.h"
+#include "matchers/cuda/ParseResult.h"
 #include "support/Files.h"
 
 namespace fpin {
@@ -26,28 +27,6 @@ struct ParseRequest {
 };
 
 /// An `#include` of a file that is nowhere on the search path.
-struct MissingInclude {
-  /// The real path of the file that has the directive.
-  std::string Includer;
-  /// As in ParseResult::Errors.
-  std::string Message;
-};
-
-struct ParseResult {
-  /// In order of file and offset.
-  std::vector<Site> Sites;
-  std::vector<KernelSignature> Kernels;
-  /// Clang reads on past what only nvcc accepts, but may miss sites there.
-  std::vector<std::string> Errors;
-  /// Those of the errors that are for want of a header.
-  std::vector<MissingInclude> MissingIncludes;
-  /// With `FindsTexts`: those files, and the paths of the others.
-  FileTexts Texts;
-  std::vector<std::string> SystemHeaders;
-  /// The lines with which those files include the others.
-  std::string Includes;
-};
-
 llvm::Expected<ParseResult> parseCuda(const ParseRequest &Request);
 
 /// The state of Clang after \p Includes, which stand in for the request's

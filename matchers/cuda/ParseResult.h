@@ -1,0 +1,34 @@
+// What Clang found in a CUDA translation unit: plain data.
+#ifndef FPIN_MATCHERS_CUDA_PARSERESULT_H
+#define FPIN_MATCHERS_CUDA_PARSERESULT_H
+
+#include "matchers/Site.h"
+#include "support/Files.h"
+
+namespace fpin {
+
+struct MissingInclude {
+  /// The real path of the file that has the directive.
+  std::string Includer;
+  /// As in ParseResult::Errors.
+  std::string Message;
+};
+
+struct ParseResult {
+  /// In order of file and offset.
+  std::vector<Site> Sites;
+  std::vector<KernelSignature> Kernels;
+  /// Clang reads on past what only nvcc accepts, but may miss sites there.
+  std::vector<std::string> Errors;
+  /// Those of the errors that are for want of a header.
+  std::vector<MissingInclude> MissingIncludes;
+  /// With `FindsTexts`: those files, and the paths of the others.
+  FileTexts Texts;
+  std::vector<std::string> SystemHeaders;
+  /// The lines with which those files include the others.
+  std::string Includes;
+};
+
+} // namespace fpin
+
+#endif
