@@ -26,7 +26,6 @@ struct ParseRequest {
   llvm::StringRef Precompiled = {};
 };
 
-/// An `#include` of a file that is nowhere on the search path.
 llvm::Expected<ParseResult> parseCuda(const ParseRequest &Request);
 
 /// The state of Clang after \p Includes, which stand in for the request's

@@ -7,6 +7,7 @@
 
 namespace fpin {
 
+/// An `#include` of a file that is nowhere on the search path.
 struct MissingInclude {
   /// The real path of the file that has the directive.
   std::string Includer;

@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -54,10 +53,12 @@ def gpu_result(comparison: Json | None) -> str:
 
 
 def reason_for(report: Json, index: int | None) -> str:
-    """Why a kernel is not pinned, without the names that would keep like from like."""
+    """The code of the first reason why a kernel is not pinned."""
     if index is None:
         return "fpin did not report the kernel"
-    left = [site["reason"] for site in report["sites"] if index in site["kernels"]]
-    off = report["kernels"][index]["other_build"]
-    reason = next(filter(None, left), None) or (off and off["reason"]) or "not built"
-    return re.sub(r"(?<=rewrite, ).* \[sm_\w+\]|: it (fuses|does).*| \(.*", "", str(reason))
+    sites = [site for site in report["sites"] if index in site["kernels"]]
+    causes = [site["refused_rewrite"] or site for site in sites]
+    causes.append(report["kernels"][index]["other_build"])
+    return next(
+        (each["reason_code"] for each in causes if each and each["reason_code"]), "not built"
+    )

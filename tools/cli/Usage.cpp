@@ -33,6 +33,10 @@ Triton:
                         give one by hand; may be repeated
   --python PATH         the Python that has your Triton; default: python3
 
+check, fix, verify and explain:
+  --stdin-filename FILE read that file's text from standard input
+  --root FOLDER         report on and write nothing outside it
+
 check and fix:
   --hook                skip what has no kernel, and fail only on what fix can pin
   --since REV           only the sites that are new since this git revision
@@ -63,22 +67,20 @@ verify:
                         one path may stand for both OLD and NEW
 
 fix and verify:
-  --gpu auto|on|off     also run on the GPU; default: auto
   --run 'COMMAND'       run both versions on its CUDA and Triton launches
   --run-memory SIZE     the most that those may take; default: 4G
   --launches FILE       run them on the launches that this file declares
   --bundle FILE         write the GPU run for fpin-runner to do elsewhere
 
-batch (also takes the options of fix):
+batch (also takes those options of fix that suit any checkout):
   --out FOLDER          default: fpin-batch; a killed run resumes from there
   --ray ADDRESS         spread the work over a Ray cluster
 
 all:
   --format text|json|sarif
-  --stdin-filename FILE read that file's text from standard input
   --config FILE         default: the nearest .fpin.yaml; --no-config reads none
-  --root FOLDER         report on and write nothing outside it
   --timeout SECONDS     for each step of a compile; default: 1800
+  --gpu auto|on|off     use the local GPU; fix and verify also run on it
   --progress auto|lines|off
   -j N                  default: one thread for each core
 
