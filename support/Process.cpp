@@ -32,6 +32,7 @@ std::vector<char *> pointersTo(std::vector<std::string> &Strings) {
 
 std::vector<std::string> environmentOf(const Command &Cmd) {
   std::vector<std::string> Entries = Cmd.Environment;
+  erase_if(Entries, [](StringRef Entry) { return !Entry.contains('='); });
   for (char **Entry = environ; *Entry; ++Entry) {
     StringRef Name = StringRef(*Entry).split('=').first;
     if (none_of(Cmd.Environment,
@@ -209,10 +210,13 @@ Expected<ProcessResult> run(const Command &Cmd) {
   return Result;
 }
 
-Expected<std::string> runChecked(const Command &Cmd) {
+Expected<std::string> runChecked(const Command &Cmd, std::string *Warnings) {
   FPIN_TRY(Result, run(Cmd));
-  if (Result.Status == 0)
+  if (Result.Status == 0) {
+    if (Warnings)
+      *Warnings = std::move(Result.Err);
     return std::move(Result.Out);
+  }
   StringRef Said = StringRef(Result.Err.empty() ? Result.Out : Result.Err);
   if (Said.trim().empty())
     return fail(sys::path::filename(Cmd.Arguments[0]) + " ended with status " +

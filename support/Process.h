@@ -15,7 +15,8 @@ struct Command {
   std::vector<std::string> Arguments;
   /// The working directory; empty for the current one.
   std::string Directory = {};
-  /// NAME=VALUE entries that override the inherited environment.
+  /// NAME=VALUE entries that override the inherited environment. A NAME alone
+  /// takes the variable away.
   std::vector<std::string> Environment = {};
   /// 0 for none.
   unsigned TimeLimitSeconds = DefaultTimeLimitSeconds;
@@ -38,7 +39,9 @@ struct ProcessResult {
 llvm::Expected<ProcessResult> run(const Command &Cmd);
 
 /// Returns the program's output, or its own diagnostics as the error.
-llvm::Expected<std::string> runChecked(const Command &Cmd);
+/// \p Warnings receives those of a program that succeeds.
+llvm::Expected<std::string> runChecked(const Command &Cmd,
+                                       std::string *Warnings = nullptr);
 
 /// A program that answers each line with a line, and ends with its input.
 class Coprocess {

@@ -1,6 +1,7 @@
 // Sets Clang up to read what was written for nvcc.
 #include "matchers/cuda/CudaMatcher.h"
 #include "matchers/cuda/CudaAst.h"
+#include "matchers/cuda/CudaErrors.h"
 #include "clang/Basic/DiagnosticLex.h"
 #include "clang/Basic/Version.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -73,6 +74,8 @@ extern "C" unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, void * =
 struct ClangErrors {
   std::vector<std::string> Messages;
   std::vector<MissingInclude> MissingIncludes;
+  /// Of use only while the parse lasts.
+  std::vector<LocatedError> Located;
 };
 
 class ErrorCollector : public DiagnosticConsumer {
@@ -84,20 +87,21 @@ public:
                         const Diagnostic &Info) override {
     if (Level < DiagnosticsEngine::Error)
       return;
-    SmallString<128> Text;
+    SmallString<128> Message;
+    Info.FormatDiagnostic(Message);
+    std::string Text(Message);
     StringRef File;
     if (Info.hasSourceManager() && Info.getLocation().isValid()) {
       const SourceManager &Sources = Info.getSourceManager();
       SourceLocation At = Sources.getExpansionLoc(Info.getLocation());
-      Text = At.printToString(Sources) + ": ";
+      Errors.Located.push_back({At, Text});
+      Text = At.printToString(Sources) + ": " + Text;
       File = Sources.getFilename(At);
     }
-    Info.FormatDiagnostic(Text);
-    Errors.Messages.push_back(Text.str().str());
+    Errors.Messages.push_back(Text);
     // An `-include` stands in no file.
     if (Info.getID() == diag::err_pp_file_not_found && !File.empty())
-      Errors.MissingIncludes.push_back(
-          {realPath(File, Directory), Text.str().str()});
+      Errors.MissingIncludes.push_back({realPath(File, Directory), Text});
   }
 
 private:
@@ -107,8 +111,9 @@ private:
 
 class MatchConsumer : public ASTConsumer {
 public:
-  MatchConsumer(const ParseRequest &Request, std::optional<ParseResult> &Result)
-      : Request(Request), Result(Result) {}
+  MatchConsumer(const ParseRequest &Request, const ClangErrors &Errors,
+                std::optional<ParseResult> &Result)
+      : Request(Request), Errors(Errors), Result(Result) {}
 
   void HandleTranslationUnit(ASTContext &Context) override {
     const SourceManager &Sources = Context.getSourceManager();
@@ -143,6 +148,7 @@ public:
     Spelling Text(Context, Request.FindsTexts ? UserTexts : *Request.Texts,
                   Request.Directory);
     Result = matchTranslationUnit(Context, Text, Request.Patterns);
+    Result->Unread = errorsInDeviceCode(Text, Errors.Located);
     Result->Texts = std::move(UserTexts);
     Result->Includes = std::move(Includes);
     Result->SystemHeaders.assign(SystemHeaders.begin(), SystemHeaders.end());
@@ -159,24 +165,27 @@ public:
 
 private:
   const ParseRequest &Request;
+  const ClangErrors &Errors;
   std::optional<ParseResult> &Result;
 };
 
 class MatchAction : public ASTFrontendAction {
 public:
-  MatchAction(const ParseRequest &Request, std::optional<ParseResult> &Result)
-      : Request(Request), Result(Result) {}
+  MatchAction(const ParseRequest &Request, const ClangErrors &Errors,
+              std::optional<ParseResult> &Result)
+      : Request(Request), Errors(Errors), Result(Result) {}
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
                                                  StringRef) override {
     // After a fatal error Clang would stop instantiating templates.
     Compiler.getDiagnostics().setFatalsAsError(true);
     Compiler.getFrontendOpts().SkipFunctionBodies = true;
-    return std::make_unique<MatchConsumer>(Request, Result);
+    return std::make_unique<MatchConsumer>(Request, Errors, Result);
   }
 
 private:
   const ParseRequest &Request;
+  const ClangErrors &Errors;
   std::optional<ParseResult> &Result;
 };
 
@@ -233,9 +242,10 @@ Expected<std::string> findClangResources() {
 std::string clangVersion() { return CLANG_VERSION_STRING; }
 
 /// \p Includes, if given, are read in place of the source.
-static Expected<ClangErrors>
-runClang(const ParseRequest &Request, std::unique_ptr<FrontendAction> Work,
-         std::optional<StringRef> Includes = std::nullopt) {
+static llvm::Error runClang(const ParseRequest &Request,
+                            std::unique_ptr<FrontendAction> Work,
+                            ClangErrors &Errors,
+                            std::optional<StringRef> Includes = std::nullopt) {
   FPIN_TRY(Resources, findClangResources());
   std::vector<std::string> Arguments{
       "clang++", "-fsyntax-only", "-xcuda", "--cuda-device-only",
@@ -291,28 +301,28 @@ runClang(const ParseRequest &Request, std::unique_ptr<FrontendAction> Work,
   auto Files =
       llvm::makeIntrusiveRefCnt<FileManager>(FileSystemOptions(), Disk);
 
-  ClangErrors Errors;
   ErrorCollector Collector(Errors, Request.Directory);
   tooling::ToolInvocation Invocation(Arguments, std::move(Work), Files.get());
   Invocation.setDiagnosticConsumer(&Collector);
   Invocation.run();
-  return Errors;
+  return llvm::Error::success();
 }
 
 Expected<std::string> precompileHeaders(const ParseRequest &Request,
                                         StringRef Includes) {
   FPIN_TRY(Scratch, ScratchDirectory::create());
+  ClangErrors Errors;
   FPIN_CHECK(runClang(Request,
                       std::make_unique<Precompiler>(Scratch / "headers.pch"),
-                      Includes)
-                 .takeError());
+                      Errors, Includes));
   return readFile(Scratch / "headers.pch");
 }
 
 Expected<ParseResult> parseCuda(const ParseRequest &Request) {
   std::optional<ParseResult> Result;
-  FPIN_TRY(Errors,
-           runClang(Request, std::make_unique<MatchAction>(Request, Result)));
+  ClangErrors Errors;
+  FPIN_CHECK(runClang(
+      Request, std::make_unique<MatchAction>(Request, Errors, Result), Errors));
   if (!Result)
     return fail("Clang cannot read " + displayPath(Request.Source) +
                 (Errors.Messages.empty() ? "" : ": " + Errors.Messages[0]));

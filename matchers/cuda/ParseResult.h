@@ -15,6 +15,12 @@ struct MissingInclude {
   std::string Message;
 };
 
+/// An error of Clang's inside a device function of the user's.
+struct UnreadCode {
+  Position Where;
+  std::string Function, Message;
+};
+
 struct ParseResult {
   /// In order of file and offset.
   std::vector<Site> Sites;
@@ -23,6 +29,8 @@ struct ParseResult {
   std::vector<std::string> Errors;
   /// Those of the errors that are for want of a header.
   std::vector<MissingInclude> MissingIncludes;
+  /// The first in each function.
+  std::vector<UnreadCode> Unread;
   /// With `FindsTexts`: those files, and the paths of the others.
   FileTexts Texts;
   std::vector<std::string> SystemHeaders;

@@ -5,6 +5,7 @@
 #include "tools/cli/Config.h"
 #include "tools/languages/triton/Recording.h"
 #include "tools/project/Tree.h"
+#include "verify/compile/NvccFlags.h"
 #include "verify/compile/Toolchain.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -29,6 +30,8 @@ std::string Checkout::fingerprint() const {
     Files.emplace_back(Word.contains('=') ? Word.split('=').second : Word);
   std::string Bytes =
       toBytes(ownStamp(), Path, Words, sys::Process::GetEnv("FPIN_PYTHON"),
+              sys::Process::GetEnv(NvccFlagVariables[0]),
+              sys::Process::GetEnv(NvccFlagVariables[1]),
               stampOf(expectedToOptional(findNvcc()).value_or("")));
   for (const std::string &File : Files)
     for (const char *Below : {"", "/compile_commands.json", "/build.ninja"})

@@ -42,6 +42,14 @@ std::string keyOf(Session &S, const SourceSet &Files,
   return digest({Bytes});
 }
 
+/// \p Read are the files that some build includes.
+void logUnchecked(const SourceSet &Files, const FileTexts &Read,
+                  ProblemLog &Log) {
+  for (const auto &[Place, What] : Files.Others)
+    if (!Read.contains(Place) || Files.Sources.contains(Place))
+      Log.notCovered(Place, What);
+}
+
 /// The files that were asked for, in the languages that the rule is for.
 Expected<SourceSet> selectFiles(Session &S, const RuleInfo &Rule) {
   const Options &Opts = S.Opts;
@@ -57,9 +65,11 @@ Expected<SourceSet> selectFiles(Session &S, const RuleInfo &Rule) {
 
   bool MayBeEmpty =
       Opts.Hook || Opts.Rules.IsOneOfSeveral || S.Run.Log.hasErrors();
-  if (Files.empty() && !MayBeEmpty)
+  if (Files.empty() && !MayBeEmpty) {
+    logUnchecked(Files, {}, S.Run.Log);
     return fail("no .cu file and no Triton kernel in " +
                 join(Files.Paths, ", "));
+  }
   Files.narrowTo(Rule.Languages);
   if (Files.empty() && !MayBeEmpty)
     return fail(Rule.Name + " is for " +
@@ -163,6 +173,9 @@ Error runStages(Session &S, const Rule &Active, const SourceSet &Files,
   PipelineOptions Stages = pipelineOptions(Opts);
   Pipeline Line(Active, Stages, S.Languages, S.Tree, S.Launches, S.Run);
   FPIN_TRY(Work, Line.observeAndPlan(Files, Exempt, S.Program));
+  logUnchecked(Files, Work.Reference.Texts, Log);
+  if (Opts.Hook && Opts.Command == CommandKind::Check)
+    checkHelpersAreTracked(Work.Reference.Texts, Opts, S.Run);
   Out.Skipped = Work.Planned.Skipped;
   if (!Work.Reference.Unbuilt.empty() && Active.Info.HasCandidates)
     describeCandidates(listCandidates(Work.Reference.Unbuilt,
@@ -186,7 +199,7 @@ Error runStages(Session &S, const Rule &Active, const SourceSet &Files,
   if (Opts.Command == CommandKind::Explain)
     return Error::success();
   FPIN_CHECK(S.Device.writeBundle());
-  return deliverChanges(Work, Opts, *Files.Roots.begin(), Out);
+  return deliverChanges(Work, Opts, Files, Out);
 }
 
 } // namespace
@@ -208,8 +221,10 @@ Error runAnalysis(Session &S, const Rule &Active, Report &Out) {
   FPIN_TRY(Exempt,
            Exemptions::load(Exempting, S.Tree, Files, CheckRule, S.Run.Log));
   Out.BaselinePath = Exempt.BaselinePath;
-  if (Files.empty())
+  if (Files.empty()) {
+    logUnchecked(Files, {}, S.Run.Log);
     return Error::success();
+  }
 
   bool MayRepeat = Opts.Command == CommandKind::Check &&
                    !S.Program.hasCommand() && !S.Run.Log.hasErrors();
@@ -224,6 +239,7 @@ Error runAnalysis(Session &S, const Rule &Active, Report &Out) {
     Store.watch(absolutePath(Path));
 
   if (Opts.Quick) {
+    logUnchecked(Files, {}, S.Run.Log);
     Files.Sources.merge(Files.Headers);
     describeCandidates(listCandidates(Files.Sources, /*LacksCompiler=*/false,
                                       Active.Info.Name, S.Languages, S.Tree,

@@ -1,14 +1,42 @@
 #include "tools/cli/Delivery.h"
 #include "support/Commit.h"
 #include "support/Diff.h"
+#include "tools/project/Git.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
 namespace fpin {
 
+void checkHelpersAreTracked(const FileTexts &Read, const Options &Opts,
+                            RunContext &Run) {
+  const std::string &Chosen = Opts.Edits.Helpers.Path;
+  for (const std::string &File : make_first_range(Read)) {
+    StringRef Name = sys::path::filename(File);
+    if (Name != DefaultHelperFile && Name != DefaultHelperModule &&
+        (Chosen.empty() || File != realPath(Chosen)))
+      continue;
+    // The cache does not watch git's index.
+    Run.Store.markUnrepeatable();
+    std::optional<std::string> Untracked = expectedToOptional(
+        git(sys::path::parent_path(File).str(),
+            {"--literal-pathspecs", "ls-files", "--others", "--", Name.str()}));
+    if (Untracked && !Untracked->empty())
+      Run.Log.error(File, fail("the sources need this helper file, and git "
+                               "does not have it; `git add` it"));
+  }
+}
+
+/// Where all the files lie in checkouts, so must what is written for them.
+static bool staysInCheckouts(const std::string &Path, const SourceSet &Asked) {
+  return any_of(Asked.Roots, [&](const std::string &Root) {
+    return checkoutAround(Root) != Root || isUnder(realPath(Path), Root);
+  });
+}
+
 Error deliverChanges(const Analysis &Work, const Options &Opts,
-                     const std::string &Checkout, Report &Out) {
+                     const SourceSet &Asked, Report &Out) {
   const Project &P = Work.Reference;
   const FileTexts &Files = Work.Kept.Text.Files;
   // Every verdict rests on what was read, edited or not.
@@ -18,6 +46,11 @@ Error deliverChanges(const Analysis &Work, const Options &Opts,
   for (const std::string &Path : make_first_range(Files)) {
     if (!Opts.Tree.Root.empty() && !isUnder(Path, Opts.Tree.Root))
       return fail("the change reaches " + Path + ", which is outside the root");
+    if (Opts.writesSources() && Opts.Edits.Helpers.Path.empty() &&
+        !staysInCheckouts(Path, Asked))
+      return fail("the change reaches " + Path +
+                  ", which is outside the checkout; run fpin in each checkout, "
+                  "or give --helper-path or --inline-helpers");
     if (Opts.Tree.readsStdin() && Opts.Edits.Helpers.AreInline &&
         !Opts.Output.Diff && Path != Opts.Tree.StdinName)
       return fail("the change reaches " + displayPath(Path) +
@@ -35,7 +68,7 @@ Error deliverChanges(const Analysis &Work, const Options &Opts,
   }
   if (!Opts.writesSources() || Changes.empty())
     return Error::success();
-  FPIN_CHECK(commitChanges(Changes, Checkout));
+  FPIN_CHECK(commitChanges(Changes, *Asked.Roots.begin()));
   Out.Written = true;
   return Error::success();
 }

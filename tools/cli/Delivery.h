@@ -8,9 +8,13 @@
 
 namespace fpin {
 
-/// \p Checkout holds the journal while files are written.
 llvm::Error deliverChanges(const Analysis &Work, const Options &Opts,
-                           const std::string &Checkout, Report &Out);
+                           const SourceSet &Asked, Report &Out);
+
+/// A commit that lacks a helper file which its sources use would not build.
+/// \p Read are the files that they include or import.
+void checkHelpersAreTracked(const FileTexts &Read, const Options &Opts,
+                            RunContext &Run);
 
 } // namespace fpin
 

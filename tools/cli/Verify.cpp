@@ -20,6 +20,8 @@ Error runVerify(Session &S, Report &Out) {
 
   // A file that is new or deleted has no pair, and that is no failure.
   size_t Unpaired = Log.all().NotCovered.size();
+  for (const auto &[Place, What] : Both.Others)
+    Log.notCovered(Place, What);
   FPIN_TRY(Builds, compareVersions(Both,
                                    {Opts.referenceFusion(), Opts.Pinned,
                                     !Opts.Cuda.NewFlags.empty()},

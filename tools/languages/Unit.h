@@ -35,6 +35,9 @@ public:
   bool applies() const { return WhyInert.empty(); }
   virtual bool isInferred() const { return false; }
 
+  /// Logs the code that its compiler or its matcher has passed over.
+  virtual void logGaps(ProblemLog &) const {}
+
   /// The part of \p Edited that this build reads.
   FileTexts overlayOf(const FileTexts &Edited,
                       const HelperPlacement &Helpers) const;

@@ -21,6 +21,9 @@ using json::Value;
 constexpr std::array ProtocolVersions{"2024-11-05", "2025-03-26", "2025-06-18",
                                       "2025-11-25"};
 
+/// The one revision in which a client may send several messages as an array.
+constexpr StringLiteral RevisionWithBatches = "2025-03-26";
+
 enum RpcError : int16_t {
   ParseError = -32700,
   InvalidRequest = -32600,
@@ -57,39 +60,72 @@ public:
   }
 
 private:
+  /// The answers to one line. Those to a batch go out together, when the last
+  /// request that holds this is done with it.
+  class Answers {
+  public:
+    Answers(Server &To, bool IsBatch) : To(To), IsBatch(IsBatch) {}
+    Answers(const Answers &) = delete;
+    ~Answers() {
+      if (!All.empty())
+        To.send(IsBatch ? Value(std::move(All)) : std::move(All[0]));
+    }
+
+    void answer(const Value &Id, Object Result) {
+      add(Id, "result", std::move(Result));
+    }
+    void refuse(const Value &Id, RpcError Code, const Twine &Why) {
+      add(Id, "error",
+          Object{{"code", static_cast<int>(Code)},
+                 {"message", asUtf8(Why.str())}});
+    }
+
+  private:
+    void add(const Value &Id, StringRef Key, Object Body) {
+      std::scoped_lock Guard(To.Lock);
+      All.push_back(
+          Object{{"jsonrpc", "2.0"}, {"id", Id}, {Key, std::move(Body)}});
+    }
+
+    Server &To;
+    bool IsBatch;
+    json::Array All;
+  };
+
   struct Call {
     Value Id = nullptr;
     std::atomic<bool> Cancelled = false, IsOver = false;
     std::jthread Worker;
   };
 
-  void send(Object Message) {
-    Message["jsonrpc"] = "2.0";
+  void send(const Value &Message) {
     std::scoped_lock Guard(Lock);
-    outs() << Value(std::move(Message)) << "\n";
+    outs() << Message << "\n";
     outs().flush();
-  }
-  void answer(const Value &Id, Object Result) {
-    send(Object{{"id", Id}, {"result", std::move(Result)}});
-  }
-  void refuse(const Value &Id, RpcError Code, const Twine &Why) {
-    send(Object{{"id", Id},
-                {"error", Object{{"code", static_cast<int>(Code)},
-                                 {"message", asUtf8(Why.str())}}}});
   }
 
   void receive(StringRef Line) {
     Expected<Value> Parsed =
         nestsTooDeeply(Line) ? fail("it nests too deeply") : json::parse(Line);
+    const json::Array *Batch = Parsed && Revision == RevisionWithBatches
+                                   ? Parsed->getAsArray()
+                                   : nullptr;
+    bool IsBatch = Batch && !Batch->empty();
+    auto Out = std::make_shared<Answers>(*this, IsBatch);
     if (!Parsed)
-      return refuse(nullptr, ParseError, toString(Parsed.takeError()));
-    const Object &Message = fieldsIn(*Parsed);
+      return Out->refuse(nullptr, ParseError, toString(Parsed.takeError()));
+    for (const Value &Each :
+         IsBatch ? ArrayRef(Batch->data(), Batch->size()) : ArrayRef(*Parsed))
+      handle(fieldsIn(Each), Out);
+  }
+
+  void handle(const Object &Message, const std::shared_ptr<Answers> &Out) {
     const Value *Id = Message.get("id");
     const Object &Params = objectAt(Message, "params");
     std::string Method = textAt(Message, "method");
     if (Method.empty()) {
       if (!Message.get("result") && !Message.get("error"))
-        refuse(Id ? *Id : nullptr, InvalidRequest, "this is no request");
+        Out->refuse(Id ? *Id : nullptr, InvalidRequest, "this is no request");
     } else if (!Id) {
       const Value *Which = Params.get("requestId");
       for (Call &Each : Calls)
@@ -97,34 +133,36 @@ private:
           Each.Cancelled = true;
     } else if (Method == "initialize") {
       std::string Asked = textAt(Params, "protocolVersion");
-      answer(*Id,
-             Object{{"protocolVersion", is_contained(ProtocolVersions, Asked)
-                                            ? Asked
-                                            : ProtocolVersions.back()},
-                    {"capabilities", Object{{"tools", Object()}}},
-                    {"serverInfo",
-                     Object{{"name", "fpin"}, {"version", FPIN_VERSION}}},
-                    {"instructions", mcp::instructions(Opts.Tree.Root)}});
+      Revision = is_contained(ProtocolVersions, Asked)
+                     ? Asked
+                     : ProtocolVersions.back();
+      Out->answer(*Id,
+                  Object{{"protocolVersion", Revision},
+                         {"capabilities", Object{{"tools", Object()}}},
+                         {"serverInfo",
+                          Object{{"name", "fpin"}, {"version", FPIN_VERSION}}},
+                         {"instructions", mcp::instructions(Opts.Tree.Root)}});
     } else if (Method == "ping") {
-      answer(*Id, {});
+      Out->answer(*Id, {});
     } else if (Method == "tools/list") {
-      answer(*Id, Object{{"tools", mcp::describeTools()}});
+      Out->answer(*Id, Object{{"tools", mcp::describeTools()}});
     } else if (Method != "tools/call") {
-      refuse(*Id, MethodNotFound, "fpin has no method " + Method);
+      Out->refuse(*Id, MethodNotFound, "fpin has no method " + Method);
     } else if (!mcp::isTool(textAt(Params, "name"))) {
-      refuse(*Id, InvalidParams,
-             "fpin has no tool '" + textAt(Params, "name") + "'");
+      Out->refuse(*Id, InvalidParams,
+                  "fpin has no tool '" + textAt(Params, "name") + "'");
     } else {
       Call &New = Calls.emplace_back();
       New.Id = *Id;
-      New.Worker = std::jthread([this, &New, Params] {
-        carryOut(New, Params);
+      New.Worker = std::jthread([this, &New, Params, Out = Out]() mutable {
+        carryOut(New, Params, *Out);
+        Out.reset();
         New.IsOver = true;
       });
     }
   }
 
-  void carryOut(Call &C, const Object &Params) {
+  void carryOut(Call &C, const Object &Params, Answers &Out) {
     Expected<Object> Reply = replyTo(C, Params);
     bool Failed = !Reply;
     Object Page =
@@ -133,10 +171,10 @@ private:
       return;
     Failed |= textAt(Page, "status") == "error";
     std::string Text = formatv("{0}", Value(Object(Page)));
-    answer(C.Id, Object{{"content",
-                         json::Array{Object{{"type", "text"}, {"text", Text}}}},
-                        {"structuredContent", std::move(Page)},
-                        {"isError", Failed}});
+    Out.answer(C.Id, Object{{"content", json::Array{Object{{"type", "text"},
+                                                           {"text", Text}}}},
+                            {"structuredContent", std::move(Page)},
+                            {"isError", Failed}});
   }
 
   Expected<Object> replyTo(Call &C, const Object &Params) {
@@ -150,7 +188,8 @@ private:
     if (const Value *Token = objectAt(Params, "_meta").get("progressToken"))
       Run.OnProgress = [&, Token](StringRef Message) {
         if (!C.Cancelled)
-          send(Object{{"method", "notifications/progress"},
+          send(Object{{"jsonrpc", "2.0"},
+                      {"method", "notifications/progress"},
                       {"params", Object{{"progressToken", *Token},
                                         {"progress", ++Steps},
                                         {"message", asUtf8(Message)}}}});
@@ -189,6 +228,7 @@ private:
   static constexpr ptrdiff_t MaxRunning = 4;
 
   const Options &Opts;
+  std::string Revision;
   std::mutex Lock;
   std::counting_semaphore<MaxRunning> Slots{MaxRunning};
   /// The replies that have several pages, by number.

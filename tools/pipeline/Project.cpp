@@ -18,7 +18,9 @@ void observeBuilds(Loaded New, const Rule &Active, Fusion Reference,
 
   auto Observe = [&](Unit &U) -> Error {
     FPIN_CHECK(U.compile(Reference));
-    return U.findSites(Active, Into.Texts);
+    FPIN_CHECK(U.findSites(Active, Into.Texts));
+    U.logGaps(Run.Log);
+    return Error::success();
   };
   auto SizeOf = [&](size_t Index) {
     auto It = Into.Texts.find(New.Units[Index]->build().source());

@@ -27,6 +27,7 @@ Error prove(ComparedBuild &Pair, const Versions &Both,
   Unit &Old = *Pair.Units[0], &New = *Pair.Units[1];
   FPIN_CHECK(Old.compile(Opts.Reference));
   FPIN_CHECK(New.compile(Opts.Reference));
+  New.logGaps(Log);
   if (Old.Kernels.empty() && Old.build().source() == Both.Old)
     return fail(displayPath(Both.Old) + " has no kernel to compare");
   const std::string &NewPath = New.build().source();

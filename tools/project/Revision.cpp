@@ -1,6 +1,6 @@
 #include "tools/project/Revision.h"
-#include "support/Process.h"
 #include "support/Source.h"
+#include "tools/project/Git.h"
 #include "tools/project/Tree.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -11,18 +11,6 @@ using namespace llvm;
 namespace fpin {
 namespace {
 
-Expected<std::string> git(const std::string &Folder,
-                          std::vector<std::string> Words) {
-  Words.insert(Words.begin(), "git");
-  return runChecked({Words, Folder});
-}
-
-std::vector<std::string> namesIn(StringRef Listing) {
-  SmallVector<StringRef> Names;
-  Listing.split(Names, '\0', -1, /*KeepEmpty=*/false);
-  return {Names.begin(), Names.end()};
-}
-
 /// Whether a compiler may read it. Data files can be large.
 bool mayBeSource(StringRef Path) {
   constexpr uint64_t MaxOtherBytes = 1 << 20;
@@ -32,10 +20,11 @@ bool mayBeSource(StringRef Path) {
 }
 
 Error readChanges(const std::string &Commit, Revision &Into) {
-  FPIN_TRY(Listing, git(Into.Root, {"diff", "--raw", "-z", "--no-abbrev",
-                                    "--find-renames", "--no-ext-diff",
-                                    "--ignore-submodules=none", Commit, "--"}));
-  std::vector<std::string> Fields = namesIn(Listing);
+  FPIN_TRY(Fields,
+           gitList(Into.Root, {"diff", "--raw", "-z", "--no-abbrev",
+                               "--find-renames", "--no-ext-diff",
+                               "--ignore-submodules=none", Commit, "--"}));
+
   for (size_t At = 0; At + 1 < Fields.size();) {
     // :OLD-MODE NEW-MODE OLD-BLOB NEW-BLOB STATUS, then one name or two.
     SmallVector<StringRef, 5> Record(split(Fields[At++], ' '));
@@ -64,6 +53,30 @@ Error readChanges(const std::string &Commit, Revision &Into) {
   return Error::success();
 }
 
+/// Git does not look at a file that is marked assume-unchanged or
+/// skip-worktree, as those outside a sparse checkout are. It goes by the index
+/// instead.
+Error readUnwatched(const std::string &Commit, Revision &Into) {
+  FPIN_TRY(Entries, gitList(Into.Root, {"ls-files", "-z", "-v"}));
+  for (StringRef Entry : Entries) {
+    std::string Name = Entry.drop_front(2).str(), File = Into.Root + "/" + Name;
+    if (!isLower(Entry[0]) && Entry[0] != 'S')
+      continue;
+    if (!sys::fs::exists(File)) {
+      if (Into.hasChanged(File))
+        Into.Absent.insert(File);
+      continue;
+    }
+    if (Into.hasChanged(File) || !mayBeSource(File))
+      continue;
+    std::optional<std::string> Then = expectedToOptional(
+        git(Into.Root, {"cat-file", "blob", Commit + ":" + Name}));
+    if (Then && Then != expectedToOptional(readFile(File)))
+      Into.Then.Texts[File] = *Then;
+  }
+  return Error::success();
+}
+
 } // namespace
 
 Expected<Revision> Revision::read(const std::string &Name,
@@ -81,15 +94,16 @@ Expected<Revision> Revision::read(const std::string &Name,
                         Name + "^{commit}"}));
   if (!Commit)
     return fail("git knows no revision '" + Name + "'");
-  FPIN_CHECK(readChanges(StringRef(*Commit).trim().str(), Result));
-  FPIN_TRY(Untracked, git(Result.Root, {"ls-files", "-z", "--others",
-                                        "--exclude-standard"}));
-  for (const std::string &File : namesIn(Untracked))
+  for (auto Read : {readChanges, readUnwatched})
+    FPIN_CHECK(Read(StringRef(*Commit).trim().str(), Result));
+  FPIN_TRY(Untracked, gitList(Result.Root, {"ls-files", "-z", "--others",
+                                            "--exclude-standard"}));
+  for (const std::string &File : Untracked)
     if (!Result.Deleted.erase(Result.Root + "/" + File))
       Result.Added.insert(Result.Root + "/" + File);
-  FPIN_TRY(Tracked, git(Result.Root, {"ls-files", "-z", "--cached",
-                                      "--recurse-submodules"}));
-  for (const std::string &File : namesIn(Tracked))
+  FPIN_TRY(Tracked, gitList(Result.Root, {"ls-files", "-z", "--cached",
+                                          "--recurse-submodules"}));
+  for (const std::string &File : Tracked)
     if (std::string Full = Result.Root + "/" + File;
         isHeader(File) || isCudaSource(File))
       Result.Then.Headers.push_back({Full, Full});

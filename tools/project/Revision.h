@@ -25,6 +25,8 @@ struct Revision {
   std::set<std::string> Added, Deleted;
   /// Links, submodules and large data files that changed.
   std::set<std::string> Unreadable;
+  /// Changed files that a sparse checkout leaves out.
+  std::set<std::string> Absent;
 };
 
 } // namespace fpin

@@ -1,4 +1,5 @@
 #include "tools/project/SourceSet.h"
+#include "tools/project/Git.h"
 #include "tools/project/Tree.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -53,16 +54,17 @@ Expected<SourceSet> SourceSet::select(const Workspace &Tree,
                                       std::vector<std::string> Paths,
                                       const std::set<std::string> &Known,
                                       bool IsForHook, ProblemLog &Log) {
-  std::set<std::string> RootsSoughtIn;
+  std::map<std::string, std::string> RootOfFolder;
   SourceSet Set{.Paths = Paths.empty() ? defaultPaths(Tree.Bounds, Known)
                                        : std::move(Paths),
                 .IsAutomatic = IsForHook};
 
-  auto Add = [&](const std::string &File, bool IsNamed) {
+  auto Add = [&](const std::string &File, bool IsNamed, bool IsOwn = true) {
     if (Error Failure = isHeader(File) && !IsNamed ? Error::success()
                                                    : checkSourceSize(File))
       return Log.error(File, std::move(Failure));
-    Set.Given.insert(File);
+    if (IsOwn)
+      Set.Given.insert(File);
     bool IsSource = !isHeader(File) || Known.contains(File);
     (IsSource  ? Set.Sources
      : IsNamed ? Set.Headers
@@ -83,23 +85,45 @@ Expected<SourceSet> SourceSet::select(const Workspace &Tree,
       continue;
     if (!IsFolder && !IsSource)
       return fail(Given + " is not a CUDA source, a header or a Python file");
-    if (RootsSoughtIn.emplace(IsFolder ? Path : sys::path::parent_path(Path))
-            .second)
-      Set.Roots.insert(projectRootOf(Path));
+    // A file that is a link belongs to the checkout in which the link lies.
+    std::string Folder =
+        IsFolder ? Path : realPath(sys::path::parent_path(absolutePath(Given)));
+    std::string Checkout = checkoutAround(Folder);
+    bool LeavesCheckout = !Checkout.empty() && !liesIn(Path, Checkout);
+    auto [Root, IsNew] = RootOfFolder.try_emplace(
+        IsFolder || LeavesCheckout ? Folder
+                                   : sys::path::parent_path(Path).str());
+    if (IsNew)
+      Set.Roots.insert(Root->second =
+                           LeavesCheckout ? Checkout : projectRootOf(Path));
     if (!IsFolder) {
-      Add(Path, /*IsNamed=*/true);
+      Add(Path, /*IsNamed=*/true, /*IsOwn=*/!LeavesCheckout);
       continue;
     }
     for (const std::string &File : listSources(Path))
-      if (Tree.isOffLimits(File))
-        continue;
-      else if (!isPython(File) || mayHoldTriton(File))
-        Add(File, /*IsNamed=*/false);
+      if (!Tree.isOffLimits(File) && (!isPython(File) || mayHoldTriton(File)))
+        Add(File, /*IsNamed=*/false, /*IsOwn=*/isUnder(File, Root->second));
+    if (!IsForHook)
+      Set.Others.merge(findUnchecked(Path));
     for (const std::string &File : Known)
       if (!isCudaSource(File) && !Tree.isOffLimits(File) &&
           belongsTo(File, Path))
         Add(File, /*IsNamed=*/false);
   }
+  for (const std::string &File :
+       IsForHook ? std::set<std::string>() : Set.NamedSources)
+    if (std::string What = otherKernelsIn(
+            File, expectedToOptional(Tree.read(File)).value_or(""));
+        !What.empty())
+      Set.Others[File] = What;
+  std::erase_if(Set.Others, [&](const auto &Entry) {
+    const std::string &Place = Entry.first;
+    return Tree.isOffLimits(Place) ||
+           (Set.Sources.contains(Place) && !isPython(Place)) ||
+           any_of(Set.Paths, [&](StringRef Given) {
+             return sys::fs::is_directory(Place) && realPath(Given) == Place;
+           });
+  });
   return Set;
 }
 
@@ -114,6 +138,11 @@ void SourceSet::narrowTo(const Revision &Past) {
   Headers.merge(HeadersInFolders);
   HeadersInFolders.clear();
   IsAutomatic = true;
+  std::erase_if(Others, [&](const auto &Entry) {
+    return !Changed.contains(Entry.first);
+  });
+  for (const std::string &File : Past.Absent)
+    Others[File] = "it changed, but is outside the sparse checkout";
   keepOnly([&](const std::string &File) {
     return Changed.contains(File) || Reached.contains(File);
   });

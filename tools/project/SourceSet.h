@@ -5,6 +5,7 @@
 #include "matchers/Language.h"
 #include "support/Problems.h"
 #include "tools/project/Revision.h"
+#include "tools/project/Unchecked.h"
 #include "tools/project/Workspace.h"
 
 namespace fpin {
@@ -35,10 +36,13 @@ struct SourceSet {
   std::set<std::string> Sources, NamedSources;
   /// Those that were named, and those found in a folder.
   std::set<std::string> Headers, HeadersInFolders;
-  /// Every file that was named, or found in a named folder.
+  /// Every file that was named, or found in a named folder, but for those that
+  /// a link leads to outside the project.
   std::set<std::string> Given;
   /// The checkouts that hold them.
   std::set<std::string> Roots;
+  /// What the folders hold besides. A build may yet turn out to include some.
+  Unchecked Others;
   /// A commit or a revision chose the files, and not the user.
   bool IsAutomatic = false;
 

@@ -1,7 +1,7 @@
 #include "tools/project/Tree.h"
 #include "support/Files.h"
-#include "support/Process.h"
 #include "support/Source.h"
+#include "tools/project/Git.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
@@ -12,37 +12,13 @@ using namespace llvm;
 namespace fpin {
 namespace {
 
-bool isForeignFolder(StringRef Name) {
-  return is_contained({"third_party", "third-party", "thirdparty", "3rdparty",
-                       "vendor", "external", "extern", "_deps", "site-packages",
-                       "dist-packages", "node_modules"},
-                      StringRef(Name.lower()));
-}
-
 bool isCheckout(const Twine &Directory) {
   return sys::fs::exists(Directory + "/.git");
 }
 
 bool isIgnored(const std::string &Path, const std::string &Directory) {
-  std::optional<ProcessResult> Said = expectedToOptional(
-      run({{"git", "check-ignore", "-q", "--", Path}, Directory}));
-  return Said && Said->Status == 0;
-}
-
-std::vector<std::string> walk(const std::string &Directory) {
-  std::vector<std::string> Files;
-  std::error_code Code;
-  for (sys::fs::recursive_directory_iterator
-           It(Directory, Code, /*follow_symlinks=*/false),
-       End;
-       It != End; It.increment(Code)) {
-    StringRef Name = sys::path::filename(It->path());
-    if (Name.starts_with(".") || isForeignFolder(Name))
-      It.no_push();
-    else
-      Files.push_back(relativePath(It->path(), Directory));
-  }
-  return Files;
+  return !errorToBool(
+      git(Directory, {"check-ignore", "-q", "--", Path}).takeError());
 }
 
 } // namespace
@@ -64,20 +40,43 @@ bool isHeader(StringRef Path) {
       sys::path::extension(Path));
 }
 
-std::vector<std::string> listSources(const std::string &Directory) {
-  std::optional<std::string> Listed;
+bool isForeignFolder(StringRef Name) {
+  return is_contained({"third_party", "third-party", "thirdparty", "3rdparty",
+                       "vendor", "external", "extern", "_deps", "site-packages",
+                       "dist-packages", "node_modules"},
+                      StringRef(Name.lower()));
+}
+
+std::vector<std::string> walkFolder(const std::string &Directory) {
+  std::vector<std::string> Files;
+  std::error_code Code;
+  for (sys::fs::recursive_directory_iterator
+           It(Directory, Code, /*follow_symlinks=*/false),
+       End;
+       It != End; It.increment(Code)) {
+    StringRef Name = sys::path::filename(It->path());
+    if (Name.starts_with(".") || isForeignFolder(Name))
+      It.no_push();
+    if (!Name.starts_with("."))
+      Files.push_back(relativePath(It->path(), Directory));
+  }
+  return Files;
+}
+
+Listing listFolder(const std::string &Directory) {
   // A folder that was asked for by name counts, even if git ignores it.
-  if (!isIgnored(Directory, Directory))
-    Listed =
-        expectedToOptional(runChecked({{"git", "ls-files", "-z", "--cached",
-                                        "--others", "--exclude-standard"},
-                                       Directory}));
-  std::vector<std::string> Names;
-  if (Listed)
-    for (StringRef Name : split(*Listed, '\0'))
-      Names.push_back(Name.str());
+  std::optional<std::vector<std::string>> Names =
+      isIgnored(Directory, Directory)
+          ? std::nullopt
+          : expectedToOptional(
+                gitList(Directory, {"ls-files", "-z", "--cached", "--others",
+                                    "--exclude-standard"}));
+  return {Names ? std::move(*Names) : walkFolder(Directory), Names.has_value()};
+}
+
+std::vector<std::string> listSources(const std::string &Directory) {
   std::set<std::string> Files;
-  for (const std::string &Name : Listed ? Names : walk(Directory))
+  for (const std::string &Name : listFolder(Directory).Names)
     if ((isCudaSource(Name) || isHeader(Name) || isPython(Name)) &&
         none_of(split(Name, '/'), isForeignFolder))
       if (std::string Path = realPath(Name, Directory);
@@ -89,12 +88,9 @@ std::vector<std::string> listSources(const std::string &Directory) {
 std::string projectRootOf(const std::string &Path) {
   std::string Own =
       sys::fs::is_directory(Path) ? Path : sys::path::parent_path(Path).str();
-  for (StringRef Up = Own; !Up.empty(); Up = sys::path::parent_path(Up))
-    if (isCheckout(Up)) {
-      if (!isIgnored(Path, Up.str()))
-        return Up.str();
-      break;
-    }
+  if (std::string Checkout = checkoutAround(Own);
+      !Checkout.empty() && !isIgnored(Path, Checkout))
+    return Checkout;
   std::string Here = realPath(".");
   return isUnder(Path, Here) && !isCheckout(Here) && Here != "/" ? Here : Own;
 }

@@ -17,6 +17,22 @@ bool isPython(llvm::StringRef Path);
 bool mayHoldTriton(const std::string &Path,
                    const std::set<llvm::StringRef> &Words = {"jit"});
 
+/// Such as third_party or site-packages.
+bool isForeignFolder(llvm::StringRef Name);
+
+/// The names of all below \p Directory, but for what is hidden or inside a
+/// third party's folder.
+std::vector<std::string> walkFolder(const std::string &Directory);
+
+struct Listing {
+  /// Relative to the folder. A submodule is one name.
+  std::vector<std::string> Names;
+  /// If so, it lacks what git ignores, and has what a sparse checkout lacks.
+  bool IsFromGit;
+};
+
+Listing listFolder(const std::string &Directory);
+
 /// The real paths of the sources, headers and Python files below \p Directory,
 /// in order, without those that git ignores or that are a third party's.
 std::vector<std::string> listSources(const std::string &Directory);

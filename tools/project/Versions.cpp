@@ -17,6 +17,7 @@ static Error addSources(Versions &Into, ArrayRef<std::string> Paths,
   FPIN_TRY(Found,
            SourceSet::select(Tree, Paths, Known, /*IsForHook=*/false, Log));
   Into.Sources = Found.Sources;
+  Into.Others = Found.Others;
   const std::set<std::string> &Headers = Found.Headers;
   if (Headers.empty())
     return Error::success();
@@ -40,8 +41,14 @@ static Error checkRevision(Revision &Past, ArrayRef<std::string> Paths,
   for (const std::string &File : Past.Deleted)
     if (any_of(Paths, [&](StringRef Path) { return isUnder(File, Path); }) &&
         (isCudaSource(File) ||
-         StringRef(Past.Then.Texts[File]).contains("triton.jit")))
+         StringRef(Past.Then.Texts[File]).contains("triton.jit") ||
+         !otherKernelsIn(File, Past.Then.Texts[File]).empty()))
       Log.notCovered(File, "it was deleted");
+  for (const std::string &File : Past.Absent)
+    if (any_of(Paths, [&](StringRef Path) { return isUnder(File, Path); }) &&
+        (isCudaSource(File) || isHeader(File) || isPython(File)))
+      Log.error(File, fail("it changed, but is outside the sparse checkout; "
+                           "`git sparse-checkout add` brings it in"));
   for (const std::string &File : Past.Unreadable)
     if (sys::fs::is_directory(File) || isHeader(File) || isCudaSource(File) ||
         isPython(File))
@@ -66,6 +73,9 @@ static void narrowToRevision(Versions &Into, const VersionRequest &Asked,
   }
   for (const std::string &File : possibleIncluders(Reached, Past.Root))
     Reached.insert(File);
+  std::erase_if(Into.Others, [&](const auto &Entry) {
+    return Asked.Rebuilt.empty() && !Past.hasChanged(Entry.first);
+  });
   std::erase_if(Into.Sources, [&](const std::string &File) {
     if (Past.Added.contains(File)) {
       Log.notCovered(File, "it is new, and has nothing to be compared with");
@@ -107,6 +117,15 @@ Expected<Versions> Versions::select(const VersionRequest &Asked,
     Paths.pop_back();
   }
   FPIN_CHECK(addSources(V, Paths, Tree, Known, Log));
+  // What only the new folder has would go unmentioned.
+  if (!V.isSweep() && V.Old != V.New && sys::fs::is_directory(V.New)) {
+    V.Others.merge(findUnchecked(V.New));
+    for (const std::string &File : listSources(V.New))
+      if (isUnder(File, V.New) &&
+          !sys::fs::exists(V.Old + File.substr(V.New.size())) &&
+          (isCudaSource(File) || mayHoldTriton(File)))
+        V.Others[File] = "it is new, and has nothing to be compared with";
+  }
   for (const auto &[Kind, Complaint] : Asked.Rebuilt)
     if (filesIn(Kind, V.Sources).empty())
       return fail(Complaint);

@@ -182,6 +182,7 @@ void printJson(const Report &R, raw_ostream &Out) {
                                     [&](const KernelReport &K) {
                                       return encodeKernel(K, R.Rule);
                                     })},
+                {"kernels_covered", R.kernelsCovered()},
                 {"errors", arrayOf(R.Trouble.Errors, encodeProblem)},
                 {"warnings", arrayOf(R.Trouble.Warnings, encodeProblem)},
                 {"not_covered", arrayOf(R.Trouble.NotCovered, encodeProblem)}};
@@ -212,6 +213,10 @@ void printJson(const Report &R, raw_ostream &Out) {
   if (R.Command == CommandKind::Fix) {
     Fields["changed_files"] = arrayOf(
         R.Changes, [](const FileChange &Each) { return pathOf(Each.Path); });
+    Fields["created_files"] = arrayOf(
+        make_filter_range(R.Changes,
+                          [](const FileChange &Each) { return !Each.Before; }),
+        [](const FileChange &Each) { return pathOf(Each.Path); });
     Fields["patch"] = jsonText(R.Patch);
     Fields["written"] = R.Written;
   }

@@ -55,6 +55,12 @@ std::vector<const KernelReport *> Report::blockers() const {
   return Found;
 }
 
+size_t Report::kernelsCovered() const {
+  return count_if(Kernels, [&](const KernelReport &K) {
+    return applies(K) && !Builds[K.Build].IsCompanion;
+  });
+}
+
 std::optional<bool> Report::agrees() const {
   if (!blockers().empty() ||
       (Rule.OthersName.empty() && any_of(Kernels, [&](const KernelReport &K) {

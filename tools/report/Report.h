@@ -138,6 +138,8 @@ struct Report {
   bool countsAgainst(const KernelReport &K) const {
     return blocks(K) && !Narrowed && !IsHook && !K.IsExcused;
   }
+  /// How many kernels the answer of `agrees` or `overallVerdict` speaks for.
+  size_t kernelsCovered() const;
   /// The kernels that stand in the way of turning fusion off.
   std::vector<const KernelReport *> blockers() const;
   /// Whether the rule's builds agree: for `fma`, whether it is safe to turn

@@ -24,7 +24,7 @@ Object sarifMessage(const Twine &Text) {
   for (char C : Text.str()) {
     if (Escaped.ends_with(']') && C == '(')
       Escaped += ' ';
-    Escaped += C;
+    Escaped.append(C == '{' || C == '}' ? 2 : 1, C);
   }
   return Object{{"text", asUtf8(Escaped)}};
 }
@@ -43,6 +43,31 @@ Object regionOf(const TextRange &Range) {
                 {"startColumn", Range.Column},
                 {"endLine", Range.EndLine},
                 {"endColumn", Range.EndColumn}};
+}
+
+/// GitHub's code scanning requires all three texts.
+Object describeRule(const std::string &Name) {
+  std::string Summary = "a rule of this project's",
+              Agreement = "the result and the original";
+  std::string Help = "`fpin fix` with this rule rewrites the site, if it can "
+                     "show that this holds. A comment `fpin: ignore[" +
+                     Name + "]` accepts the site as it is.";
+  if (Name == "verify") {
+    Summary = "two versions give the same bits";
+    Agreement = "the old and the new version of each kernel";
+    Help = "`differs` means that some input gives other bits. `unproven` means "
+           "that there is neither a proof nor such an input; `fpin verify` on "
+           "a machine with a GPU also runs both versions.";
+  } else if (std::unique_ptr<Rule> Own = builtInRule(Name)) {
+    Summary = Own->Info.Summary;
+    Agreement = Own->Terms.Agreement;
+  }
+  std::string Full = Name + ": " + Summary +
+                     ". These must give the same bits: " + Agreement + ".";
+  return Object{{"id", asUtf8(Name)},
+                {"shortDescription", sarifMessage(Summary)},
+                {"fullDescription", sarifMessage(Full)},
+                {"help", sarifMessage(Full + " " + Help)}};
 }
 
 class SarifWriter {
@@ -135,14 +160,8 @@ private:
   Object &addResult(const std::string &Rule, StringRef Level,
                     const Twine &Message, Array Locations) {
     auto [It, IsNew] = RuleIndices.try_emplace(Rule, Rules.size());
-    if (IsNew) {
-      std::string Summary = Rule == "verify" ? "two versions give the same bits"
-                                             : "a rule of this project's";
-      if (std::unique_ptr<fpin::Rule> Own = builtInRule(Rule))
-        Summary = Own->Info.Summary;
-      Rules.push_back(Object{{"id", asUtf8(Rule)},
-                             {"shortDescription", sarifMessage(Summary)}});
-    }
+    if (IsNew)
+      Rules.push_back(describeRule(Rule));
     Results.push_back(Object{{"ruleId", asUtf8(Rule)},
                              {"ruleIndex", It->second},
                              {"level", Level},

@@ -53,7 +53,8 @@ public:
       Out << "Found " << counted(R.Sites.size(), "candidate")
           << "; without --quick, the compiler says which fuse.\n";
     if (R.Builds.empty() && R.IsSweep && R.Trouble.Errors.empty())
-      Out << "Verdict: identical (the change reaches no kernel).\n";
+      Out << "Verdict: identical (the change reaches no kernel)" << exceptions()
+          << ".\n";
     if (R.Builds.empty())
       return;
     Out << "\n";
@@ -71,12 +72,39 @@ public:
       printGpu();
     if (R.Command == CommandKind::Verify)
       Out << "Verdict: " << nameOf(R.overallVerdict()) << " ("
-          << counted(R.Kernels.size(), "kernel") << ").\n";
+          << counted(R.Kernels.size(), "kernel") << ")" << exceptions()
+          << ".\n";
     else
       printConclusion();
   }
 
 private:
+  /// What a closing sentence does not speak for; empty if there is nothing.
+  std::string exceptions() const {
+    Names Places;
+    for (const FileProblem &Each : R.Trouble.NotCovered)
+      Places.insert(Each.File.empty() ? "what is listed above"
+                                      : displayPath(Each.File));
+    for (const BuildInfo &B : R.Builds)
+      if (!B.WhyInert.empty() && !B.IsCompanion)
+        Places.insert("a build of " + displayPath(B.File));
+    return Places.empty() ? ""
+                          : ". Not covered, or only in part: " + listed(Places);
+  }
+
+  /// What a yes speaks for, and what it does not.
+  std::string extent() const {
+    return ", for " + counted(R.kernelsCovered(), "kernel") +
+           " in the builds above" + exceptions();
+  }
+
+  void printCreated() {
+    for (const FileChange &Change : R.Changes)
+      if (R.Written && !Change.Before)
+        Out << "Created " << displayPath(Change.Path)
+            << ", which the rewritten sources need; commit it with them.\n";
+  }
+
   void printSite(const SiteReport &S) {
     bool Pinned = !S.Replacement.empty();
     Out << S.Where.str()
@@ -127,6 +155,7 @@ private:
     if (R.Written)
       Out << "Rewrote " << counted(R.Changes.size(), "file")
           << ", with every bit kept.\n";
+    printCreated();
     if (size_t Count = count_if(R.Sites, [](const SiteReport &S) {
           return !S.IsAdvisory && S.Replacement.empty();
         }))
@@ -293,6 +322,7 @@ private:
                         : "nothing was written")
           << ".\n";
 
+    printCreated();
     if (R.Rule.AsksAboutFusion)
       printSafety(Pinned);
     else if (R.Command != CommandKind::Check || !R.Rule.OthersName.empty())
@@ -308,7 +338,7 @@ private:
       Kernels.insert(K->SourceName);
     Out << "Must agree: " << R.Rule.Agreement << ". Do they? "
         << (!Agrees   ? "Unknown"
-            : *Agrees ? "Yes, for the builds above"
+            : *Agrees ? "Yes" + extent()
                       : "No")
         << (Kernels.empty() ? "" : ". Blocked by " + listed(Kernels)) << ".\n";
   }
@@ -325,8 +355,8 @@ private:
                   ? "no build fuses, so there is nothing to compare with.\n"
                   : "not every file could be checked.\n");
     } else if (*Safe) {
-      Out << (Pinned && !R.Written ? "Yes, with the patch" : "Yes")
-          << ", for the builds above.\n";
+      Out << (Pinned && !R.Written ? "Yes, with the patch" : "Yes") << extent()
+          << ".\n";
     } else {
       Names Kernels;
       std::map<Language, Names> Files;

@@ -1,5 +1,6 @@
 #include "verify/compile/Build.h"
 #include "support/Process.h"
+#include "support/Serial.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -8,24 +9,35 @@ namespace fpin {
 
 Expected<std::string> Build::runStep(std::vector<std::string> Arguments,
                                      StringRef InputName, StringRef Input,
-                                     StringRef OutputName) const {
-  std::string Key = digest({Version, stampOf(Arguments[0]),
-                            join(Arguments, StringRef("\0", 1)), Input});
+                                     StringRef OutputName,
+                                     std::string *Warnings) const {
+  std::string Key =
+      digest({"warnings, then output", Version, stampOf(Arguments[0]),
+              join(Arguments, StringRef("\0", 1)), Input});
   Store->watch(Arguments[0]);
-  return Store->getOrCompute(Key, [&]() -> Expected<std::string> {
+  auto Run = [&]() -> Expected<std::string> {
     FPIN_TRY(Scratch, ScratchDirectory::create());
     FPIN_CHECK(writeFile(Scratch / InputName, Input));
+    std::string Said;
     Expected<std::string> Printed =
-        runChecked({Arguments, Scratch.path(), Environment, TimeLimit});
+        runChecked({Arguments, Scratch.path(), Environment, TimeLimit}, &Said);
     // A tool may not notice that its output was cut short.
     if (Error Full = writeFile(Scratch / "room", "\n")) {
       consumeError(Printed.takeError());
       return Full;
     }
-    if (!Printed || OutputName.empty())
+    if (!Printed)
       return Printed;
-    return readFile(Scratch / OutputName);
-  });
+    FPIN_TRY(Output, OutputName.empty() ? std::move(Printed)
+                                        : readFile(Scratch / OutputName));
+    return toBytes(Said) + Output;
+  };
+  FPIN_TRY(Entry, Store->getOrCompute(Key, Run));
+  StringRef Output = Entry;
+  std::string Said = serial::next<std::string>(Output);
+  if (Warnings)
+    *Warnings = std::move(Said);
+  return Output.str();
 }
 
 Expected<std::string> Build::assemble(StringRef Ptx, Variant Setting,

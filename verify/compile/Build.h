@@ -64,7 +64,8 @@ protected:
   llvm::Expected<std::string> runStep(std::vector<std::string> Arguments,
                                       llvm::StringRef InputName,
                                       llvm::StringRef Input,
-                                      llvm::StringRef OutputName) const;
+                                      llvm::StringRef OutputName,
+                                      std::string *Warnings = nullptr) const;
 
   std::string Source, Directory, Arch, Version;
   /// `Ptxas` reads unit.ptx and writes unit.cubin.

@@ -9,6 +9,7 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -34,7 +35,37 @@ std::string withoutProcessId(const std::string &Argument) {
                                      : Argument;
 }
 
+/// As nvcc gives it: "800,900".
+std::string architectureList(const std::set<std::string> &Virtuals) {
+  std::set<unsigned> Numbers;
+  for (StringRef Name : Virtuals)
+    if (unsigned Number = 0; !Name.split('_').second.consumeInteger(10, Number))
+      Numbers.insert(10 * Number);
+  return join(map_range(Numbers, [](unsigned Each) { return utostr(Each); }),
+              ",");
+}
+
+/// These warn that device code calls a host function. cicc then takes the call
+/// for unreachable, and drops the code that leads to it.
+std::set<std::string> warningsOfDroppedCode(StringRef Diagnostics) {
+  static const Regex Warning("^(.*\\([0-9]+\\): warning #2001[1345])-D(.*)");
+  std::map<StringRef, std::string> ByPlace;
+  for (StringRef Line : split(Diagnostics, '\n'))
+    if (SmallVector<StringRef> Parts; Warning.match(Line, &Parts))
+      ByPlace.try_emplace(Parts[1], (Parts[1] + Parts[2]).str());
+  auto Texts = make_second_range(ByPlace);
+  return {Texts.begin(), Texts.end()};
+}
+
 } // namespace
+
+std::optional<std::string> variableUnder(ArrayRef<std::string> Changes,
+                                         StringRef Name) {
+  for (StringRef Entry : reverse(Changes))
+    if (auto [Own, Value] = Entry.split('='); Own == Name)
+      return Entry.contains('=') ? std::optional(Value.str()) : std::nullopt;
+  return sys::Process::GetEnv(Name);
+}
 
 Expected<NvccBuild> NvccBuild::plan(BuildSpec Spec, const Cache &Store) {
   NvccBuild Result(std::move(Spec), Store);
@@ -100,7 +131,10 @@ void NvccBuild::readDependencies(StringRef Text) {
 }
 
 Expected<std::string> NvccBuild::dryRun(StringRef Phase) const {
-  Command DryRun{{Spec.Nvcc, "--dryrun", Phase.str()}, Spec.Directory};
+  Command DryRun{
+      {Spec.Nvcc, "--dryrun", Phase.str()}, Spec.Directory, Spec.Environment};
+  // What they hold is among the flags already.
+  append_range(DryRun.Environment, NvccFlagVariables);
   append_range(DryRun.Arguments, Spec.Flags);
   // nvcc refuses, or garbles, a path with a quote.
   std::vector<std::string> Hidden;
@@ -134,7 +168,7 @@ Expected<std::string> NvccBuild::dryRun(StringRef Phase) const {
 }
 
 Error NvccBuild::readSteps(StringRef DryRun, bool Host) {
-  Environment.clear();
+  Environment = Spec.Environment;
   StringMap<std::string> Variables;
   for (StringRef Line : split(DryRun, '\n')) {
     if (!Line.consume_front("#$ "))
@@ -142,6 +176,8 @@ Error NvccBuild::readSteps(StringRef DryRun, bool Host) {
     auto [Name, Value] = Line.split('=');
     if (all_of(Name, [](char C) { return isUpper(C) || C == '_'; })) {
       Variables[Name] = Value.trim();
+      erase_if(Environment,
+               [&](StringRef Entry) { return Entry.split('=').first == Name; });
       Environment.push_back(Line.trim().str());
       continue;
     }
@@ -163,6 +199,11 @@ Error NvccBuild::readSteps(StringRef DryRun, bool Host) {
                 " does not run the preprocessor, cicc and ptxas");
 
   Preprocessor.erase(find(Preprocessor, StandIn), Preprocessor.end());
+  // nvcc was asked for one architecture alone.
+  for (std::string &Argument : Preprocessor)
+    if (constexpr StringLiteral List = "-D__CUDA_ARCH_LIST__=";
+        !Spec.Virtuals.empty() && StringRef(Argument).starts_with(List))
+      Argument = List.str() + architectureList(Spec.Virtuals);
   if (StringRef Program = Cicc[0]; Program.consume_front("$CICC_PATH"))
     Cicc[0] = Variables["CICC_PATH"] + Program.str();
   SmallVector<StringRef> Path(split(Variables["PATH"], ':'));
@@ -194,7 +235,7 @@ Expected<std::string> NvccBuild::preprocess(const FileTexts &Given,
   std::string Settings = toBytes(ownStamp(), Preprocessor, Cicc, Spec.Source,
                                  Spec.Directory, Edited, Prelude.str());
   for (const char *Name : PreprocessorVariables)
-    Settings += toBytes(sys::Process::GetEnv(Name));
+    Settings += toBytes(variableUnder(Spec.Environment, Name));
   std::string Key = digest({Settings, stampOf(hostCompiler())});
   if (std::optional<std::string> Known = Store->recall(Key))
     return std::move(*Known);
@@ -217,8 +258,8 @@ std::set<std::string> NvccBuild::searchPath() const {
   std::set<std::string> Folders{"/usr/local/include"};
   std::vector<std::string> Arguments = Preprocessor;
   for (const char *Name : ArrayRef(PreprocessorVariables).take_front(2))
-    if (const char *List = std::getenv(Name))
-      for (StringRef Folder : split(List, ':'))
+    if (std::optional<std::string> List = variableUnder(Spec.Environment, Name))
+      for (StringRef Folder : split(*List, ':'))
         append_values(Arguments, "-I", Folder.str());
   for (auto [Index, Argument] : enumerate(Arguments)) {
     StringRef Path = Argument;
@@ -280,7 +321,8 @@ Expected<std::string> NvccBuild::runPreprocessor(const FileTexts &Edited,
 }
 
 Expected<std::string> NvccBuild::compileToPtx(StringRef Preprocessed,
-                                              Variant Setting) const {
+                                              Variant Setting,
+                                              std::string *Warnings) const {
   std::vector<std::string> Arguments = Cicc;
   for (std::string &Argument : Arguments)
     if (Setting.Switch != Fusion::AsConfigured &&
@@ -298,7 +340,7 @@ Expected<std::string> NvccBuild::compileToPtx(StringRef Preprocessed,
            runStep(Arguments, "unit.cpp1.ii",
                    HasLines ? withAbsoluteMarkers(Preprocessed, Spec.Directory)
                             : Preprocessed.str(),
-                   "unit.ptx"));
+                   "unit.ptx", Warnings));
   return ptx::oneStatementPerLine(Ptx);
 }
 
@@ -331,7 +373,10 @@ Expected<Assembly> NvccBuild::compile(const FileTexts &Edited,
     return Precise->compile(Edited, Setting);
   }
   FPIN_TRY(Text, preprocess(Edited));
-  FPIN_TRY(Ptx, compileToPtx(Text, Setting));
+  std::string Warnings;
+  FPIN_TRY(Ptx, compileToPtx(Text, Setting, &Warnings));
+  if (Edited.empty() && !Setting.LineInfo)
+    DroppedCode.merge(warningsOfDroppedCode(Warnings));
   return Assembly{std::move(Ptx)};
 }
 

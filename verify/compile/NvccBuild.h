@@ -18,9 +18,19 @@ struct BuildSpec {
   /// Unset for nvcc's own default.
   std::optional<Architecture> Target;
   unsigned TimeLimit = DefaultTimeLimitSeconds;
+  /// All the virtual architectures that the user's command builds for, which
+  /// the source can see in __CUDA_ARCH_LIST__. Empty if there is only the
+  /// target.
+  std::set<std::string> Virtuals = {};
+  /// What the user's command sets or takes away, as in Command::Environment.
+  std::vector<std::string> Environment = {};
 
   bool operator==(const BuildSpec &) const = default;
 };
+
+/// The value that a command with these \p Changes to the environment sees.
+std::optional<std::string> variableUnder(llvm::ArrayRef<std::string> Changes,
+                                         llvm::StringRef Name);
 
 /// Replays the three steps that `nvcc -cubin` would run: the preprocessor, cicc
 /// and ptxas. The result is nvcc's, byte for byte, and each step can be fed,
@@ -40,14 +50,19 @@ public:
   /// \p Prelude precedes the source.
   llvm::Expected<std::string> preprocess(const FileTexts &Edited,
                                          llvm::StringRef Prelude = "") const;
-  llvm::Expected<std::string> compileToPtx(llvm::StringRef Preprocessed,
-                                           Variant Setting) const;
+  llvm::Expected<std::string>
+  compileToPtx(llvm::StringRef Preprocessed, Variant Setting,
+               std::string *Warnings = nullptr) const;
   /// As `compileToPtx`, but faster, and only as good as a hint.
   llvm::Expected<std::string> compileProbe(llvm::StringRef Preprocessed,
                                            Variant Setting) const;
   /// Runs nvcc's host-side front end, which sees the code without
   /// __CUDA_ARCH__.
   llvm::Error checkHostPass(const FileTexts &Edited) const;
+
+  /// nvcc's warnings that it has left code of the original out. They are known
+  /// once that is compiled.
+  const std::set<std::string> &droppedCode() const { return DroppedCode; }
 
   const BuildSpec &spec() const { return Spec; }
   /// The preprocessor's arguments, without the program, input and output.
@@ -109,6 +124,7 @@ private:
   const Snapshot *Past = nullptr;
   /// The same build with -ftz=true for --use_fast_math, made on first use.
   mutable std::shared_ptr<NvccBuild> Precise;
+  mutable std::set<std::string> DroppedCode;
   std::string Toolkit, Fingerprint;
   std::vector<std::string> Preprocessor, Cicc;
 };

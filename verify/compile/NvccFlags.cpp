@@ -1,10 +1,10 @@
 #include "verify/compile/NvccFlags.h"
 #include "support/Files.h"
-#include "support/Process.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 #include <deque>
+#include <map>
 
 using namespace llvm;
 
@@ -21,17 +21,21 @@ constexpr StringLiteral DroppedSwitches =
     "--generate-nonsystem-dependencies-with-compile "
     "--generate-dependency-targets -keep --keep -save-temps --save-temps -v "
     "--verbose -dryrun --dryrun -shared --shared -link --link -run --run -lib "
-    "--lib -res-usage --resource-usage";
+    "--lib -res-usage --resource-usage -cuda --cuda -dw --device-w "
+    "--generate-dependencies --generate-nonsystem-dependencies "
+    "-objtemp --objdir-as-tempdir -jobserver --jobserver";
 constexpr StringLiteral DroppedWithValue =
     "-o --output-file -odir --output-directory -MF --dependency-output -MT "
     "--dependency-target-name -keep-dir --keep-dir -t --threads -x --x -time "
-    "--time";
+    "--time -l --library -L --library-path -run-args --run-args "
+    "-fdevice-time-trace --fdevice-time-trace";
 /// A value of these may look like an option or an input.
 constexpr StringLiteral KeptWithValue =
     "-Xcompiler --compiler-options -Xptxas --ptxas-options -Xlinker "
     "--linker-options -Xnvlink --nvlink-options -Xcudafe -Xcicc -Xfatbin "
     "-include --pre-include -I --include-path -isystem --system-include -D "
-    "--define-macro -U -ccbin --compiler-bindir";
+    "--define-macro -U --undefine-macro -ccbin --compiler-bindir -Xarchive "
+    "--archive-options";
 
 std::vector<std::string> targetsIn(StringRef List) {
   std::vector<std::string> Targets;
@@ -42,6 +46,7 @@ std::vector<std::string> targetsIn(StringRef List) {
 }
 
 void addTargets(NvccFlags &Into, StringRef Virtual, StringRef Codes) {
+  Into.Virtuals.insert("compute_" + Virtual.split('_').second.str());
   for (const std::string &Code : targetsIn(Codes)) {
     Architecture Target{"compute_" + Virtual.split('_').second.str(), Code};
     if (!StringRef(Code).starts_with("sm_"))
@@ -51,7 +56,62 @@ void addTargets(NvccFlags &Into, StringRef Virtual, StringRef Codes) {
   }
 }
 
+/// Takes `arch=A,code=C` in either order, where C may be a list.
+Error addGeneratedCode(NvccFlags &Into, StringRef Specification) {
+  std::map<std::string, std::string> Values;
+  std::string Key;
+  for (StringRef Item : targetsIn(Specification)) {
+    if (Item.contains('='))
+      Key = Item.split('=').first;
+    Values[Key] += Item.substr(Item.find('=') + 1).str() + ",";
+  }
+  std::vector<std::string> Virtual = targetsIn(Values["arch"]);
+  if (Virtual.size() != 1 || Values["code"].empty() || Values.size() != 2)
+    return fail("cannot read -gencode " + Specification);
+  addTargets(Into, Virtual[0], Values["code"]);
+  return Error::success();
+}
+
+/// Drops the double quotes that no backslash escapes.
+std::string unquoted(StringRef Word, bool KeepsBackslashes) {
+  std::string Text;
+  for (size_t At = 0; At < Word.size(); ++At) {
+    if (Word[At] == '\\' && At + 1 < Word.size())
+      Text += Word.substr(At++, 2).drop_front(!KeepsBackslashes);
+    else if (Word[At] != '"')
+      Text += Word[At];
+  }
+  return Text;
+}
+
+/// The command line that means what an options file does. nvcc takes one level
+/// of quotes and escapes off its words, and then drops the quotes that are
+/// left, which on a command line it keeps. A single quote is an ordinary
+/// character.
+std::vector<std::string> wordsOfOptionsFile(StringRef Text) {
+  std::vector<std::string> Words = splitNvccWords(Text);
+  for (std::string &Word : Words)
+    Word = unquoted(unquoted(Word, /*KeepsBackslashes=*/false),
+                    /*KeepsBackslashes=*/true);
+  return Words;
+}
+
 } // namespace
+
+std::vector<std::string> splitNvccWords(StringRef Text) {
+  std::vector<std::string> Words;
+  while (!(Text = Text.ltrim()).empty()) {
+    size_t End = 0;
+    for (bool Quoted = false;
+         End < Text.size() && (Quoted || !isSpace(Text[End])); ++End) {
+      Quoted ^= Text[End] == '"';
+      End += Text[End] == '\\';
+    }
+    Words.emplace_back(Text.substr(0, End));
+    Text = Text.substr(End);
+  }
+  return Words;
+}
 
 Expected<Architecture> Architecture::parse(StringRef Name) {
   StringRef Number = Name;
@@ -89,6 +149,9 @@ Expected<NvccFlags> NvccFlags::parse(ArrayRef<std::string> Arguments,
        !Left.empty();) {
     std::string Argument = std::move(Left.front());
     Left.pop_front();
+    // Of the options that are dropped, only this one may touch its value.
+    if (Regex("^-t[0-9]+$").match(Argument))
+      continue;
     StringRef Name = StringRef(Argument).split('=').first;
     bool Joined = Name.size() != Argument.size();
     bool IsGencode = isOneOf(Name, "-gencode --generate-code");
@@ -112,25 +175,25 @@ Expected<NvccFlags> NvccFlags::parse(ArrayRef<std::string> Arguments,
         if (++OptionFiles > MaxOptionFiles)
           return fail("the options file " + Path + " includes itself");
         FPIN_TRY(Text, readFile(absolutePath(Path, Directory)));
-        std::vector<std::string> Words = splitShellWords(Text);
+        std::vector<std::string> Words = wordsOfOptionsFile(Text);
         Left.insert(Left.begin(), Words.begin(), Words.end());
       }
     } else if (IsGencode) {
-      auto [Virtual, Real] = StringRef(Value).split(",code=");
-      if (Real.empty())
-        return fail("cannot read -gencode " + Value);
-      addTargets(Result, Virtual, Real);
-    } else if (IsArch || IsCode) {
-      (IsArch ? Arch : Codes) = Value;
+      FPIN_CHECK(addGeneratedCode(Result, Value));
+    } else if (IsArch) {
+      Arch = Value;
+    } else if (IsCode) {
+      Codes += Value + ",";
     } else if (isOneOf(Name, "-dc --device-c")) {
       Result.Flags.emplace_back("-rdc=true");
-    } else if (isOneOf(Name, "-dlto --dlink-time-opt -ltoir --ltoir")) {
+    } else if (isOneOf(Name,
+                       "-dlto --dlink-time-opt -lto --lto -ltoir --ltoir")) {
       LinkTimeOptimised = true;
     } else if (isOneOf(Name, KeptWithValue)) {
       Result.Flags.insert(Result.Flags.end(), {Name.str(), Value});
     } else if (!isOneOf(Name, DroppedSwitches) &&
                !isOneOf(Name, DroppedWithValue) &&
-               !isOneOf(Name, "-dw --device-w") &&
+
                (Name.starts_with("-") ||
                 !isOneOf(sys::path::extension(Argument),
                          ".cu .cuh .c .cc .cpp .cxx .o .obj .a .so"))) {

@@ -4,6 +4,7 @@
 
 #include "support/Error.h"
 #include "llvm/ADT/ArrayRef.h"
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,8 @@ struct NvccFlags {
   std::vector<Architecture> Architectures;
   /// Targets with no machine code to read, such as "compute_90" or "lto_80".
   std::vector<std::string> WithoutMachineCode;
+  /// The virtual architectures of all targets, with machine code or not.
+  std::set<std::string> Virtuals;
   /// The argument of -arch if it is native, all or all-major.
   std::string ArchitectureSet;
 
@@ -31,6 +34,13 @@ struct NvccFlags {
   static llvm::Expected<NvccFlags> parse(llvm::ArrayRef<std::string> Arguments,
                                          llvm::StringRef Directory);
 };
+
+/// nvcc adds the words of these to the start and the end of its command line.
+constexpr std::array NvccFlagVariables{"NVCC_PREPEND_FLAGS",
+                                       "NVCC_APPEND_FLAGS"};
+
+/// The words of one of those variables.
+std::vector<std::string> splitNvccWords(llvm::StringRef Text);
 
 /// Replaces each path that an include option names.
 void mapIncludePaths(std::vector<std::string> &Flags,

@@ -6,6 +6,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -16,6 +18,37 @@ static auto findCompiler(const std::vector<std::string> &Arguments) {
   return find_if(Arguments, [](StringRef Word) {
     return sys::path::filename(Word) == "nvcc" && !Word.starts_with("-");
   });
+}
+
+/// Takes in what a command does before it starts the compiler: `cd DIR &&`,
+/// `NAME=VALUE`, and `env` or `cmake -E env` with their options.
+static Error readPreamble(ArrayRef<std::string> Words, BuildSpec &Into) {
+  static const Regex Assignment("^[A-Za-z_][A-Za-z0-9_]*=");
+  auto Set = [&](StringRef Entry) {
+    erase_if(Into.Environment, [&](StringRef Each) {
+      return Each.split('=').first == Entry.split('=').first;
+    });
+    Into.Environment.emplace_back(Entry);
+  };
+  for (bool IsInEnv = false; !Words.empty();) {
+    StringRef Word = Words.consume_front();
+    if (Assignment.match(Word))
+      Set(Word);
+    else if (sys::path::filename(Word) == "env" || Word == "&&" || Word == ";")
+      IsInEnv = Word.ends_with("env");
+    else if (!Words.empty() &&
+             (IsInEnv ? Word == "-C" || Word == "--chdir" : Word == "cd"))
+      Into.Directory = realPath(Words.consume_front(), Into.Directory);
+    else if (!Words.empty() &&
+             (IsInEnv ? Word == "-u" || Word == "--unset" : Word == "unset"))
+      Set(Words.consume_front());
+    else if (IsInEnv && Word.consume_front("--unset="))
+      Set(Word);
+    else if (IsInEnv && Word.starts_with("-") && Word != "--")
+      return fail("its command has `env " + Word +
+                  "`, which fpin cannot follow; set the variables by name");
+  }
+  return Error::success();
 }
 
 Expected<BuildPlanner> BuildPlanner::create(const CudaOptions &Opts,
@@ -73,18 +106,29 @@ BuildPlanner::buildsOf(const std::string &Source, bool Quietly) {
     if (Compiler == Each.Arguments.end())
       return fail("it is built by " + Each.Arguments[0] +
                   ", and fpin can observe only nvcc");
-    std::string Nvcc = absolutePath(*Compiler, Each.Directory);
+    BuildSpec Base{Source, Each.Directory};
+    FPIN_CHECK(readPreamble(ArrayRef(Each.Arguments.data(), &*Compiler), Base));
+    std::string &Nvcc = Base.Nvcc = absolutePath(*Compiler, Base.Directory);
     if (!StringRef(*Compiler).contains('/')) {
-      FPIN_TRY(Found, findNvcc());
-      Nvcc = Found;
+      // The command may bring its own PATH.
+      bool SetsPath = any_of(Base.Environment, [](StringRef Entry) {
+        return Entry.starts_with("PATH=");
+      });
+      std::string Path = variableUnder(Base.Environment, "PATH").value_or("");
+      if (ErrorOr<std::string> Own = sys::findProgramByName(
+              "nvcc", SmallVector<StringRef>(split(Path, ':')));
+          SetsPath && Own) {
+        Nvcc = *Own;
+      } else {
+        FPIN_CHECK(findNvcc().moveInto(Nvcc));
+      }
     } else if (!sys::fs::can_execute(Nvcc)) {
       return fail("its compiler, " + Nvcc + ", is not on this machine");
     }
     auto End = std::find_if(Compiler, Each.Arguments.end(), [](StringRef Word) {
       return Word == "&&" || Word == ";";
     });
-    FPIN_CHECK(addBuilds({Source, Each.Directory, Nvcc, {}, {}},
-                         {Compiler + 1, End}, Builds, Quietly));
+    FPIN_CHECK(addBuilds(Base, {Compiler + 1, End}, Builds, Quietly));
   }
   return Builds;
 }
@@ -121,7 +165,13 @@ Error BuildPlanner::addBuilds(BuildSpec Base,
                               std::vector<std::string> Arguments,
                               std::vector<BuildSpec> &Into, bool Quietly) {
 
+  auto WordsOf = [&](StringRef Name) {
+    return splitNvccWords(variableUnder(Base.Environment, Name).value_or(""));
+  };
+  std::vector<std::string> First = WordsOf(NvccFlagVariables[0]);
+  Arguments.insert(Arguments.begin(), First.begin(), First.end());
   append_range(Arguments, CompilerFlags);
+  append_range(Arguments, WordsOf(NvccFlagVariables[1]));
   FPIN_TRY(Parsed, NvccFlags::parse(Arguments, Base.Directory));
   Base.Flags = Parsed.Flags;
   Base.TimeLimit = Limits.TimeLimit;
@@ -130,6 +180,7 @@ Error BuildPlanner::addBuilds(BuildSpec Base,
     FPIN_TRY(Expanded, expand(Base.Nvcc, Parsed.ArchitectureSet));
     Targets = Parsed.Architectures;
     append_range(Targets, Expanded);
+    Base.Virtuals = Parsed.Virtuals;
     for (const std::string &Name : Parsed.WithoutMachineCode)
       if (!Quietly && none_of(Targets, [&](const Architecture &T) {
             return T.Virtual == Name;
@@ -144,6 +195,10 @@ Error BuildPlanner::addBuilds(BuildSpec Base,
     FPIN_TRY(Local, expand(Base.Nvcc, "native"));
     Targets = Local;
   }
+  for (const Architecture &Each : Targets)
+    Base.Virtuals.insert(Each.Virtual);
+  if (Base.Virtuals.size() == 1)
+    Base.Virtuals.clear();
   // With a database and no architecture, nvcc's own default is the user's.
   for (size_t Index = 0; Index < std::max<size_t>(Targets.size(), 1); ++Index) {
     Base.Target =

@@ -36,8 +36,10 @@ Error applyNewBuild(const CudaOptions &Opts, BuildSpec &Spec) {
       (Added.Architectures.empty() && !Added.WithoutMachineCode.empty()))
     return fail(
         "--new-flags may name one architecture, which must have machine code");
-  if (!Added.Architectures.empty())
+  if (!Added.Architectures.empty()) {
     Spec.Target = Added.Architectures[0];
+    Spec.Virtuals.clear();
+  }
   if (Opts.NewNvcc.empty())
     return Error::success();
   ErrorOr<std::string> Nvcc = sys::findProgramByName(Opts.NewNvcc);

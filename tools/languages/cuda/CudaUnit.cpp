@@ -17,11 +17,24 @@ BuildInfo CudaUnit::describe() const {
   return Info;
 }
 
+void CudaUnit::logGaps(ProblemLog &Log) const {
+  for (const std::string &Warning : Nvcc.droppedCode())
+    Log.notCovered(Nvcc.source(),
+                   "nvcc drops the device code that reaches this call: " +
+                       Warning);
+  for (const UnreadCode &Each : Unread)
+    Log.notCovered(Each.Where.File, "Clang cannot read line " +
+                                        Twine(Each.Where.Line) +
+                                        ", so sites in " + Each.Function +
+                                        " may be missing: " + Each.Message);
+}
+
 Error CudaUnit::parse(const FileTexts &Texts, ArrayRef<Pattern> Patterns) {
   FPIN_TRY(Found, parseSource(Nvcc, Texts, Patterns));
   Sites = std::move(Found.Sites);
   Signatures = std::move(Found.Kernels);
   ParseErrors = std::move(Found.Errors);
+  Unread = std::move(Found.Unread);
   return Error::success();
 }
 

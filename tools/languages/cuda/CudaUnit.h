@@ -2,6 +2,7 @@
 #ifndef FPIN_TOOLS_LANGUAGES_CUDA_CUDAUNIT_H
 #define FPIN_TOOLS_LANGUAGES_CUDA_CUDAUNIT_H
 
+#include "matchers/cuda/ParseResult.h"
 #include "rewriters/cuda/CudaSpeller.h"
 #include "tools/languages/Unit.h"
 #include "verify/compile/NvccBuild.h"
@@ -15,6 +16,7 @@ public:
   const Build &build() const override { return Nvcc; }
   const Speller &speller() const override { return cudaSpeller(); }
   BuildInfo describe() const override;
+  void logGaps(ProblemLog &Log) const override;
   MathMode math() const override {
     return {Nvcc.flushesToZero(), Nvcc.approximatesDivision(),
             Nvcc.usesFastMath()};
@@ -46,6 +48,7 @@ private:
                     llvm::ArrayRef<Pattern> Patterns = {});
 
   NvccBuild Nvcc;
+  std::vector<UnreadCode> Unread;
   std::optional<std::vector<KernelSignature>> Signatures;
 };
 
