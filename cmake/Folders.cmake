@@ -34,7 +34,9 @@ fpin_folder(verify/capture USES verify/bundle verify/runner)
 fpin_folder(verify USES support)
 fpin_folder(verify/isa USES support verify/bundle)
 fpin_folder(verify/prover USES support verify verify/isa)
-fpin_folder(verify/compile USES support verify verify/bundle verify/isa verify/prover)
+fpin_folder(verify/account USES support verify/isa verify/prover)
+fpin_folder(verify/compile
+  USES support verify verify/bundle verify/isa verify/prover verify/account)
 fpin_folder(verify/observe USES support verify verify/isa verify/prover verify/compile)
 fpin_folder(verify/compare
   USES support verify verify/isa verify/prover verify/compile verify/observe)

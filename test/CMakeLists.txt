@@ -32,7 +32,9 @@ execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.fuzze
 if(IS_ABSOLUTE ${runtime} OR IS_ABSOLUTE ${newer_runtime})
   file(GLOB readers CONFIGURE_DEPENDS ../verify/bundle/*.cpp)
   foreach(name support/Files support/Inputs support/Limits support/Reason support/Source support/Tokens
-      verify/compile/Prune verify/isa/ControlFlow verify/isa/Cubin verify/isa/FloatMode
+      verify/account/Dataflow verify/account/SassArithmetic verify/account/SassDataflow
+      verify/account/SassMeaning verify/compile/Prune
+      verify/isa/ControlFlow verify/isa/Cubin verify/isa/FloatMode
       verify/isa/InstructionSet verify/isa/Opcodes verify/isa/Ptx verify/isa/Sass)
     list(APPEND readers ../${name}.cpp)
   endforeach()

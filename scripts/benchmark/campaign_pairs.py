@@ -16,7 +16,7 @@ FLAGS = ((), ("-ftz=true",), ("-prec-div=false",), ("--use_fast_math",))
 KINDS = ((FLOAT,), (FLOAT, HALF), (FLOAT,), (FLOAT, DOUBLE), (FLOAT,), (FLOAT, BFLOAT), (FLOAT,))
 
 LINES = "-lineinfo"
-"""In every build. Without it fpin compiles a file again to place each failure, at twice the cost."""
+"""In every build. Without it fpin compiles a file again to place each failure."""
 
 BATCH = 400
 """Enough pairs to outweigh what the compilers and nvdisasm spend on starting."""

@@ -1,6 +1,7 @@
 // libFuzzer's entry to the readers. FPIN_FUZZ names one: ptx, sass, cubin,
 // bundle or source.
 #include "support/Limits.h"
+#include "verify/account/SassDataflow.h"
 #include "verify/bundle/Bundle.h"
 #include "verify/compile/Prune.h"
 #include "verify/isa/ControlFlow.h"
@@ -28,12 +29,12 @@ static void readSass(const std::string &Text) {
   for (auto [Index, I] : llvm::enumerate(Code.Instructions)) {
     if (!llvm::is_contained(Code.atLine(I.PtxLine), Index))
       std::abort();
-    I.scale();
-    if (I.arithmetic() != sass::Arithmetic::None)
-      I.isPacked();
-    if (I.arithmetic() == sass::Arithmetic::Fma)
-      Code.addendLines(Index);
+    I.arithmetic();
   }
+  flow::Graph G;
+  for (const sass::Routine &Each : Code.Routines)
+    flow::readRoutine(G, Code, Each, {});
+  G.finish();
 }
 
 /// What is read must be written so that it reads the same.

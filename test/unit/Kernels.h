@@ -9,7 +9,7 @@ namespace fpin {
 /// The body finds three loaded floats in a, b and c, and leaves its result in
 /// r.
 inline std::unique_ptr<ptx::Module> kernelWith(const std::string &Body) {
-  return llvm::cantFail(ptx::Module::parse(R"(
+  return llvm::cantFail(ptx::Module::parse(ptx::oneStatementPerLine(R"(
 .version 8.0
 .target sm_90
 .shared .align 4 .b8 tile[64];
@@ -18,7 +18,7 @@ inline std::unique_ptr<ptx::Module> kernelWith(const std::string &Body) {
   ld.param.u64 out, [p0]; ld.param.u64 in, [p1]; ld.param.u32 n, [p2];
   ld.global.f32 a, [in]; ld.global.f32 b, [in+4]; ld.global.f32 c, [in+8];
   mov.f32 r, a; mov.u32 i, 0; setp.gt.f32 p, a, b;
-  )" + Body + "\n st.global.f32 [out], r; ret; }"));
+  )" + Body + "\n st.global.f32 [out], r; ret; }")));
 }
 
 } // namespace fpin

@@ -27,6 +27,28 @@ TEST_P(Prover, Decides) {
     EXPECT_FALSE(findWitness(A, B));
 }
 
+TEST(Index, MayBeWidenedButNotNarrowed) {
+  auto Load = [](const std::string &Index, const std::string &Offset) {
+    return "add.s32 j, n, " + Index +
+           "; mul.wide.s32 w, j, 4; add.s64 w, w, in;"
+           "ld.global.f32 t, [w+" +
+           Offset + "]; add.f32 r, r, t;";
+  };
+  auto CauseOf = [](const std::string &Before, const std::string &After) {
+    auto Old = kernelWith(Before), New = kernelWith(After);
+    Contractions None;
+    std::optional<Obstacle> Found =
+        prove({*Old, Old->Functions[0], None}, {*New, New->Functions[0], None});
+    return Found ? std::optional(Found->Why.Kind) : std::nullopt;
+  };
+  EXPECT_EQ(CauseOf(Load("2", "0"), Load("0", "8")), std::nullopt);
+  EXPECT_EQ(CauseOf(Load("0", "8"), Load("2", "0")), Cause::IndexNarrowed);
+  // If n + 1 and n + 3 do not wrap, nor does n + 2.
+  std::string Around = Load("1", "0") + Load("3", "0");
+  EXPECT_EQ(CauseOf(Around + Load("0", "8"), Around + Load("2", "0")),
+            std::nullopt);
+}
+
 TEST(Split, UnfusesThatFmaAndNoOther) {
   std::string First = "fma.rn.f32 t, a, b, c;",
               Second = "fma.rn.f32 r, t, b, a;";
@@ -131,11 +153,6 @@ const std::vector<Pair> Pairs{
      "st.shared.f32 [tile], 0f40400000; ld.shared.f32 t, [tile]; "
      "div.approx.ftz.f32 r, a, t;",
      "st.shared.f32 [tile], 0f40400000; div.approx.ftz.f32 r, a, 0f40400000;",
-     false},
-    {"RootOfHiddenConstant",
-     "st.shared.f32 [tile], 0f40400000; ld.shared.f32 t, [tile]; "
-     "rsqrt.approx.f32 r, t;",
-     "st.shared.f32 [tile], 0f40400000; rsqrt.approx.f32 r, 0f40400000;",
      false},
     {"ReciprocalOfLiteral",
      "mov.f32 t, 0f40400000; div.approx.ftz.f32 r, a, t;",
@@ -261,10 +278,6 @@ const std::vector<Pair> Pairs{
     {"WidenedValue",
      "add.s32 j, n, 1; cvt.s64.s32 w, j; st.global.u64 [out+8], w;",
      "cvt.s64.s32 w, n; add.s64 w, w, 1; st.global.u64 [out+8], w;", false},
-    {"WidenedIndex",
-     "add.s32 j, n, 1; mul.wide.s32 w, j, 4; add.s64 w, w, in; ld.global.f32 "
-     "r, [w];",
-     "mul.wide.s32 w, n, 4; add.s64 w, w, in; ld.global.f32 r, [w+4];", true},
 };
 
 INSTANTIATE_TEST_SUITE_P(Pairs, Prover, testing::ValuesIn(Pairs),

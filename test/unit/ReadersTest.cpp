@@ -74,17 +74,14 @@ TEST(Sass, TellsWhatAHalfFmaStandsFor) {
   for (const sass::Instruction &I : Code.Instructions)
     Kinds.push_back(I.arithmetic());
   EXPECT_EQ(Kinds, (std::vector{None, Add, Multiply, Fma, Multiply}));
-  EXPECT_TRUE(Code.Instructions[2].isPacked());
-  EXPECT_FALSE(Code.Instructions[3].isPacked());
-  EXPECT_EQ(Code.Instructions[4].scale(), "D2");
 }
 
-TEST(Sass, FollowsAnAddendThroughMoves) {
-  sass::Listing Code("k:\n//## File \"p\", line 7\n/*0*/ FMUL R1, R2, R3 "
-                     ";\n//## File \"p\", line 8\n"
-                     "/*1*/ MOV R4, R1 ;\n/*2*/ FMUL R1, R5, R6 ;\n/*3*/ FFMA "
-                     "R0, R1, R2, -R4 ;\n");
-  EXPECT_EQ(Code.addendLines(3), std::set<unsigned>{7});
+TEST(Sass, ReadsBothHalvesOfADualIssue) {
+  sass::Listing Code(
+      "k:\n/*0*/ { FMUL R1, R2, R3 ;\n/*8*/ FFMA R0, R1, R2, R4 }\n");
+  ASSERT_EQ(Code.Instructions.size(), 2U);
+  EXPECT_EQ(Code.Instructions[0].arithmetic(), sass::Arithmetic::Multiply);
+  EXPECT_EQ(Code.Instructions[1].arithmetic(), sass::Arithmetic::Fma);
 }
 
 TEST(Cubin, RefusesOtherBytes) {

@@ -5,6 +5,7 @@
 #include "verify/observe/Divergence.h"
 #include "verify/observe/Observe.h"
 #include "verify/prover/Witness.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
@@ -86,31 +87,60 @@ Expected<std::optional<FailedProof>> proveKernel(Compiled &Old,
   return std::nullopt;
 }
 
+/// The first instruction of \p Of that says something in \p Field which none of
+/// \p Other does.
+std::optional<unsigned> firstDeparture(const Subject &Of, const Subject &Other,
+                                       std::string Contraction::*Field) {
+  StringSet<> Theirs;
+  for (const Contraction &Made : make_second_range(Other.Ptxas))
+    Theirs.insert(Made.*Field);
+  std::optional<unsigned> Found;
+  for (const auto &[Index, Made] : Of.Ptxas)
+    if (!(Made.*Field).empty() && !Theirs.contains(Made.*Field))
+      Found = std::min(Index, Found.value_or(Index));
+  return Found;
+}
+
 /// A cause that lies in what ptxas did, if there is one.
 std::optional<Parting> blamePtxas(const Subject &Old, const Subject &New,
                                   const Mismatch &Sides) {
-  auto First = [](const Subject &Of, Contraction::KindType Kind) {
+  auto FirstUnclear = [](const Subject &Of) {
     std::optional<unsigned> Found;
     for (const auto &[Index, Made] : Of.Ptxas)
-      if (Made.Kind == Kind)
+      if (Made.Kind == Contraction::Unclear)
         Found = std::min(Index, Found.value_or(Index));
     return Found;
   };
-  if (auto A = First(Old, Contraction::Unclear),
-      B = First(New, Contraction::Unclear);
-      A || B)
+  if (auto A = FirstUnclear(Old), B = FirstUnclear(New); A || B)
     return Parting{Sides,
                    {Cause::FusionUnclear,
                     "the machine code does not show how ptxas rounds a sum"},
                    {A, B}};
-  if (auto A = First(Old, Contraction::Scaled),
-      B = First(New, Contraction::Scaled);
-      A.has_value() != B.has_value())
+  auto Shows = [&](StringRef Wrapper) {
+    return StringRef(Sides.Old.Term).contains(Wrapper) ||
+           StringRef(Sides.New.Term).contains(Wrapper);
+  };
+  if (auto A = firstDeparture(Old, New, &Contraction::Leftover),
+      B = firstDeparture(New, Old, &Contraction::Leftover);
+      (A || B) && Shows("ptxas{")) {
+    const Subject &Of = B ? New : Old;
+    unsigned Index = B ? *B : *A;
+    return Parting{
+        Sides,
+        {Cause::CodeUnexplained,
+         formatv("only in the {0} version, the machine code of `{1}` departs "
+                 "from its PTX: {2}",
+                 B ? "new" : "old", Of.Function.Instructions[Index].Mnemonic,
+                 Of.Ptxas.lookup(Index).Leftover)},
+        {A, B}};
+  }
+  if (Shows("nan-sign{"))
     return Parting{Sides,
-                   {Cause::ProductScaled,
-                    "in only one build ptxas folds a power of two into a "
-                    "product, which moves results near overflow and underflow"},
-                   {A, B}};
+                   {Cause::NanSignRead,
+                    "it reads the sign of a value that may be a NaN, and the "
+                    "versions make that sign in different ways"},
+                   {firstDeparture(Old, New, &Contraction::NanSign),
+                    firstDeparture(New, Old, &Contraction::NanSign)}};
   return std::nullopt;
 }
 
@@ -139,6 +169,10 @@ public:
         if (std::optional<Parting> Blamed =
                 blamePtxas(Before, After, Shown->Sides))
           blame(*Blamed, Failed);
+    }
+    if (Failed.Found.Instruction) {
+      Result.Where = quote(New, *Failed.New, Failed.Found.Instruction).Where;
+      return std::move(Result);
     }
     if (Failed.Old && !Failed.Old->IsKernel)
       Result.Why.Message += " (in " + readableName(Failed.Old->Name) + ")";

@@ -1,6 +1,6 @@
 #include "verify/compile/Compiled.h"
+#include "verify/account/Account.h"
 #include "verify/isa/Symbols.h"
-#include "verify/prover/PtxasChoices.h"
 
 using namespace llvm;
 
@@ -76,31 +76,45 @@ bool Compiled::isSameUnfused(const ptx::Function &F) {
   return !Own.empty() && WithoutFusion->codeOf(F.Name) == Own;
 }
 
+Expected<Contractions> Compiled::account(const ptx::Function &F) {
+  if (!computesWithFloats(F))
+    return Contractions();
+  FPIN_TRY(Lines, listing());
+  // The listing speaks for the real build only if the code is the same.
+  if (!Listed || (F.IsKernel ? Listed->codeOf(F.Name) != Code.codeOf(F.Name)
+                             : !Listed->hasSameCodeAs(Code)))
+    return fail("line information changes the machine code of " +
+                readableName(F.Name) + ", so its fusions cannot be read");
+  return accountFor(*Ptx, F, Lines, *Listed);
+}
+
+Subject Compiled::withUnfused(const ptx::Function &F,
+                              Contractions &Made) const {
+  for (const InstructionRef &Sum : Unfused)
+    if (Sum.Function == F.Name) {
+      Contraction &Own = Made[Sum.Index];
+      Own.Product.reset();
+      Own.Kind = F.Instructions[Sum.Index].is(Opcode::Fma)
+                     ? Contraction::Split
+                     : Contraction::AsWritten;
+    }
+  return {*Ptx, F, Made, Origin->runsInLockstep()};
+}
+
 Expected<Subject> Compiled::subject(const ptx::Function &F) {
-  if (auto It = Choices.find(&F); It != Choices.end())
-    return Subject{*Ptx, F, It->second, Origin->runsInLockstep()};
-  Contractions Made;
-  if ((Origin->isDebug() || Origin->whyNoFusion(Setting.Switch).empty()) &&
-      leavesPtxasAChoice(*Ptx, F) && !isSameUnfused(F)) {
-    FPIN_TRY(Lines, listing());
-    // The listing speaks for the real build only if the code is the same.
-    bool Faithful =
-        Listed && (F.IsKernel ? Listed->codeOf(F.Name) == Code.codeOf(F.Name)
-                              : Listed->hasSameCodeAs(Code));
-    if (!Faithful)
-      return fail("line information changes the machine code of " +
-                  readableName(F.Name) + ", so its fusions cannot be read");
-    Made = readContractions(*Ptx, F, Lines);
+  if (!Accounts.contains(&F)) {
+    FPIN_TRY(Made, account(F));
+    Accounts[&F] = std::move(Made);
   }
-  for (const InstructionRef &Sum : Unfused) {
-    if (Sum.Function != F.Name)
-      continue;
-    Made.erase(Sum.Index);
-    if (F.Instructions[Sum.Index].is(Opcode::Fma))
-      Made[Sum.Index].Kind = Contraction::Split;
-  }
-  return Subject{*Ptx, F, Choices[&F] = std::move(Made),
-                 Origin->runsInLockstep()};
+  return withUnfused(F, Accounts[&F]);
+}
+
+Expected<Subject> Compiled::fusionsOf(const ptx::Function &F) {
+  if (Accounts.contains(&F) ||
+      ((Origin->isDebug() || Origin->whyNoFusion(Setting.Switch).empty()) &&
+       leavesPtxasAChoice(*Ptx, F) && !isSameUnfused(F)))
+    return subject(F);
+  return withUnfused(F, Unlisted[&F]);
 }
 
 } // namespace fpin

@@ -32,8 +32,11 @@ public:
   /// The text of a source file as it was compiled, edits included.
   std::optional<std::string> textOf(const std::string &File) const;
 
-  /// \p F together with what ptxas did to it.
+  /// \p F together with what ptxas did to it. It fails with a `Reason` if the
+  /// machine code cannot be read.
   llvm::Expected<Subject> subject(const ptx::Function &F);
+  /// The same for one who only asks what fused, which often takes no listing.
+  llvm::Expected<Subject> fusionsOf(const ptx::Function &F);
 
   llvm::Expected<const sass::Listing &> listing();
 
@@ -41,7 +44,8 @@ public:
   /// longer speaks for the cubin.
   void readAsUnfused(std::set<InstructionRef> Sums) {
     Unfused = std::move(Sums);
-    Choices.clear();
+    Accounts.clear();
+    Unlisted.clear();
   }
   bool isReadAsBuilt() const { return Unfused.empty(); }
 
@@ -53,6 +57,8 @@ private:
 
   /// Whether ptxas is seen to fuse nothing in the kernel, without a listing.
   bool isSameUnfused(const ptx::Function &F);
+  llvm::Expected<Contractions> account(const ptx::Function &F);
+  Subject withUnfused(const ptx::Function &F, Contractions &Made) const;
 
   const Build *Origin;
   Variant Setting;
@@ -66,7 +72,7 @@ private:
   std::optional<Cubin> WithoutFusion;
   FileTexts Edited;
   std::unique_ptr<Compiled> WithLines;
-  std::map<const ptx::Function *, Contractions> Choices;
+  std::map<const ptx::Function *, Contractions> Accounts, Unlisted;
   std::set<InstructionRef> Unfused;
 };
 

@@ -38,8 +38,8 @@ watchChanges(Compiled &Old, const ptx::Function &Kernel, Compiled &New) {
     const ptx::Function *Twin = counterpartOf(*F, New.ptx());
     if (!Twin)
       continue;
-    FPIN_TRY(Before, Old.subject(*F));
-    FPIN_TRY(After, New.subject(*Twin));
+    FPIN_TRY(Before, Old.fusionsOf(*F));
+    FPIN_TRY(After, New.fusionsOf(*Twin));
     std::vector<Divergence> Found = divergentInstructions(Before, After);
     for (Divergence Each : Found)
       if (Each.Distance == Found[0].Distance && Watches.size() < MaxWatches &&

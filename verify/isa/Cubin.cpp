@@ -65,23 +65,37 @@ Expected<std::string> describeRelocations(const Elf &File,
 
 /// .nv.info is a list of (format, attribute, size) headers; those of format 4
 /// are followed by that many bytes.
-void readCosts(ArrayRef<uint8_t> Info, ArrayRef<Symbol> Symbols,
-               std::map<std::string, Cost> &Costs) {
-  constexpr uint8_t FrameSize = 0x11, RegisterCount = 0x2f;
+void forEachAttribute(
+    ArrayRef<uint8_t> Info,
+    function_ref<void(uint8_t Name, uint32_t Symbol, uint32_t Value)> Take) {
   using namespace support::endian;
   while (Info.size() >= 4) {
     size_t Size = Info[0] == 4 ? read16le(&Info[2]) : 0;
     if (Info.size() < 4 + Size)
       return;
-    if (Size == 8 && read32le(&Info[4]) < Symbols.size()) {
-      Cost &Of = Costs[Symbols[read32le(&Info[4])].Name];
-      if (Info[1] == RegisterCount)
-        Of.Registers = read32le(&Info[8]);
-      else if (Info[1] == FrameSize)
-        Of.StackBytes = read32le(&Info[8]);
-    }
+    if (Size == 8)
+      Take(Info[1], read32le(&Info[4]), read32le(&Info[8]));
     Info = Info.drop_front(4 + Size);
   }
+}
+
+void readCosts(ArrayRef<uint8_t> Info, ArrayRef<Symbol> Symbols,
+               std::map<std::string, Cost> &Costs) {
+  constexpr uint8_t FrameSize = 0x11, RegisterCount = 0x2f;
+  forEachAttribute(Info, [&](uint8_t Name, uint32_t Symbol, uint32_t Value) {
+    if (Symbol < Symbols.size() && Name == RegisterCount)
+      Costs[Symbols[Symbol].Name].Registers = Value;
+    else if (Symbol < Symbols.size() && Name == FrameSize)
+      Costs[Symbols[Symbol].Name].StackBytes = Value;
+  });
+}
+
+void readParameterBank(ArrayRef<uint8_t> Info, Banks &Of) {
+  constexpr uint8_t ParameterBank = 0x0a;
+  forEachAttribute(Info, [&](uint8_t Name, uint32_t, uint32_t SizeAndOffset) {
+    if (Name == ParameterBank)
+      Of.FirstParameter = SizeAndOffset & 0xffff;
+  });
 }
 
 unsigned countInstructions(ArrayRef<uint8_t> Text) {
@@ -117,7 +131,8 @@ Expected<Cubin> Cubin::parse(std::string Bytes) {
     bool IsOwned =
         Kind.starts_with(".text.") || Kind.starts_with(".nv.constant") ||
         Kind.starts_with(".nv.shared.") || Kind.starts_with(".nv.local.");
-    if (!IsOwned && !Kind.starts_with(".nv.global") && Kind != ".nv.info")
+    if (!IsOwned && !Kind.starts_with(".nv.global") &&
+        !Kind.starts_with(".nv.info"))
       continue;
     // Older toolkits give shared and global memory types of their own.
     bool HasBytes = Section.sh_type != ELF::SHT_NOBITS &&
@@ -128,6 +143,12 @@ Expected<Cubin> Cubin::parse(std::string Bytes) {
       readCosts(Contents, Symbols, Result.Costs);
       continue;
     }
+    if (Kind.consume_front(".nv.info.")) {
+      readParameterBank(Contents, Result.Constants[Kind.str()]);
+      continue;
+    }
+    if (StringRef Owner = Name; Owner.consume_front(".nv.constant2."))
+      Result.Constants[Owner.str()].Literals = toStringRef(Contents);
     if (Relocates) {
       FPIN_TRY(Relocations, describeRelocations(File, Section, Symbols));
       Description = Relocations;
@@ -161,6 +182,11 @@ Expected<Cubin> Cubin::parse(std::string Bytes) {
 std::string Cubin::codeOf(StringRef Function) const {
   auto It = Code.find(ptx::stableName(Function));
   return It == Code.end() ? "" : It->second;
+}
+
+Banks Cubin::banksOf(StringRef Kernel) const {
+  auto It = Constants.find(ptx::stableName(Kernel));
+  return It == Constants.end() ? Banks() : It->second;
 }
 
 Cost Cubin::costOf(StringRef Function) const {

@@ -16,6 +16,14 @@ struct Cost {
   unsigned Instructions = 0;
 };
 
+/// What a kernel finds in its constant banks.
+struct Banks {
+  /// Where its parameters start in bank 0.
+  unsigned FirstParameter = UINT32_MAX;
+  /// Bank 2, which holds the literals that fit no instruction.
+  std::string Literals = {};
+};
+
 class Cubin {
 public:
   static llvm::Expected<Cubin> parse(std::string Bytes);
@@ -27,6 +35,7 @@ public:
   /// banks, and device functions that are compiled apart.
   const std::string &sharedData() const { return SharedData; }
   Cost costOf(llvm::StringRef Function) const;
+  Banks banksOf(llvm::StringRef Kernel) const;
 
   bool hasSameCodeAs(const Cubin &Other) const { return Code == Other.Code; }
   const std::string &bytes() const { return Bytes; }
@@ -35,6 +44,7 @@ private:
   std::string Bytes, SharedData;
   std::map<std::string, std::string> Code;
   std::map<std::string, Cost> Costs;
+  std::map<std::string, Banks> Constants;
 };
 
 } // namespace fpin

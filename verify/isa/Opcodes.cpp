@@ -109,6 +109,8 @@ bool isLooseSum(const ptx::Instruction &I) {
 }
 
 bool isLooseProduct(const ptx::Instruction &I) {
+  if (I.is(Opcode::Rcp))
+    return I.has("approx") && I.has("f32") && !I.has("ftz");
   return I.is(Opcode::Mul, Opcode::Div) && !I.has("sat") && isLoose(I);
 }
 

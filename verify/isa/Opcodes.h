@@ -47,7 +47,8 @@ bool hasProductAndSum(const ptx::Module &M);
 /// A floating `add` or `sub` that ptxas may fuse.
 bool isLooseSum(const ptx::Instruction &I);
 
-/// A `mul` that ptxas may fuse, or a division that it expands to one.
+/// A `mul` that ptxas may fuse, or a division or a reciprocal that it
+/// expands to end in one.
 bool isLooseProduct(const ptx::Instruction &I);
 
 /// The pseudo-instruction `fpin.tag.N d, a` copies a to d. A probe marks the

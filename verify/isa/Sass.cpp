@@ -1,151 +1,131 @@
 #include "verify/isa/Sass.h"
-#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;
 
 namespace fpin::sass {
-namespace {
 
-/// The "FFMA" of "FFMA.FTZ".
-StringRef stemOf(StringRef Mnemonic) { return Mnemonic.split('.').first; }
+static Operand readOperand(StringRef Text) {
+  Operand Op;
+  StringRef Rest = Op.Text = Text.trim();
+  if (StringRef Size = Rest.ltrim("+-"); Size == "INF" ||
+                                         Size.ends_with("NAN") ||
+                                         (!Size.empty() && isDigit(Size[0]))) {
+    Op.Kind = Operand::Number;
+    return Op;
+  }
+  Op.Negated = Rest.consume_front("-") || Rest.consume_front("!") ||
+               Rest.consume_front("~");
+  Op.Absolute = Rest.consume_front("|");
+  constexpr unsigned MaxOffset = 1 << 24;
+  auto TakeOffset = [&] {
+    return !Rest.consumeInteger(0, Op.Offset) && Op.Offset < MaxOffset &&
+           Rest.consume_front("]");
+  };
+  if (Rest == "[R1]" || (Rest.consume_front("[R1+") && TakeOffset())) {
+    Op.Kind = Operand::Stack;
+    return Op;
+  }
+  if (Rest.consume_front("c[")) {
+    if (Rest.consumeInteger(0, Op.Index))
+      return Op;
+    Rest = Rest.ltrim("] [");
+    if (Rest.consume_front("RZ]") || Rest.consume_front("URZ]") || TakeOffset())
+      Op.Kind = Operand::Constant;
+  } else {
+    bool IsUniform = Rest.consume_front("U");
+    bool IsPredicate = Rest.starts_with("P");
+    if (Rest.consume_front("RZ") || Rest.consume_front("SRZ"))
+      Op.Kind = Operand::Zero;
+    else if (Rest.consume_front("PT"))
+      Op.Kind = Operand::True;
+    else if ((Rest.consume_front("R") || Rest.consume_front("P")) &&
+             !Rest.consumeInteger(10, Op.Index) &&
+             Op.Index < Operand::FirstUniform)
+      Op.Kind = IsPredicate ? Operand::Predicate : Operand::Register;
+    Op.Index += IsUniform ? Operand::FirstUniform : 0;
+  }
+  Rest = Rest.trim("| ");
+  Rest.consume_front(".reuse");
+  Rest.consume_back(".reuse");
+  Op.Suffix = Rest.trim(".|");
+  return Op;
+}
 
-Opcode familyOf(StringRef Mnemonic) {
-  if (Mnemonic == "MOV" || Mnemonic.starts_with("IMAD.MOV"))
-    return Opcode::Move;
-  StringRef Name = stemOf(Mnemonic);
-  // Since sm_100 some arithmetic also runs on the uniform datapath.
+Instruction::Instruction(StringRef Statement) : Text(Statement.trim()) {
+  StringRef Rest = Text;
+  if (Rest.consume_front("@")) {
+    Guard = readOperand(Rest.split(' ').first);
+    Rest = Rest.split(' ').second.ltrim();
+  }
+  std::tie(Mnemonic, Rest) = Rest.split(' ');
+  auto [Name, Tail] = Mnemonic.split('.');
   Name.consume_front("U");
   Name.consume_back("32I");
-  Name.consume_back("_");
-  Name.consume_back("2");
-  Opcode Floating = StringSwitch<Opcode>(Name)
-                        .Cases({"FADD", "DADD", "HADD"}, Opcode::Add)
-                        .Cases({"FMUL", "DMUL", "HMUL"}, Opcode::Multiply)
-                        .Cases({"FFMA", "DFMA", "HFMA"}, Opcode::Fma)
-                        .Default(Opcode::Other);
-  return StringSwitch<Opcode>(stemOf(Mnemonic))
-      .EndsWith("SETP", Opcode::Compare)
-      .Case("FCHK", Opcode::Compare)
-      .EndsWith("MMA", Opcode::Matrix)
-      .Case("LDSM", Opcode::Matrix)
-      .Case("BRA", Opcode::Branch)
-      .Case("EXIT", Opcode::Exit)
-      .Default(Floating);
+  Stem = Name.rtrim('_');
+  Tail.split(Modifiers, '.', -1, /*KeepEmpty=*/false);
+  Target = Rest.split("`(").second.split(')').first;
+  if (!Rest.trim().empty())
+    for (StringRef Each : split(Rest, ','))
+      Operands.push_back(readOperand(Each));
 }
-
-/// The 7 of "-|R7|.reuse".
-std::optional<unsigned> registerOf(StringRef Operand) {
-  Operand = Operand.ltrim("-|~");
-  unsigned Number = 0;
-  if (!Operand.consume_front("R") || Operand.consumeInteger(10, Number))
-    return std::nullopt;
-  return Number;
-}
-
-bool writes(const Instruction &I, unsigned Register) {
-  const auto *Result = find_if_not(
-      I.Operands, [](StringRef Operand) { return Operand.starts_with("P"); });
-  if (Result == I.Operands.end() || I.Code == Opcode::Compare)
-    return false;
-  unsigned Count = 1;
-  if (I.Mnemonic.contains(".128") || I.Code == Opcode::Matrix)
-    Count = 4;
-  else if (I.Mnemonic.contains(".64") || I.Mnemonic.contains(".WIDE") ||
-           I.Mnemonic.starts_with("D") || I.Mnemonic.starts_with("F2F.F64"))
-    Count = 2;
-  std::optional<unsigned> First = registerOf(*Result);
-  return First && *First <= Register && Register < *First + Count;
-}
-
-} // namespace
 
 Arithmetic Instruction::arithmetic() const {
-  if (Code == Opcode::Multiply)
-    return Arithmetic::Multiply;
-  if (Code == Opcode::Add)
-    return Mnemonic.starts_with("HADD2.F32") ? Arithmetic::None
-                                             : Arithmetic::Add;
-  if (Code != Opcode::Fma || Operands.size() < 4)
-    return Arithmetic::None;
-  if (laneWidth() != 16)
-    return Arithmetic::Fma;
+  using enum Arithmetic;
+  Arithmetic Kind = StringSwitch<Arithmetic>(Stem.rtrim('2'))
+                        .Cases({"FADD", "DADD", "HADD"}, Add)
+                        .Cases({"FMUL", "DMUL", "HMUL"}, Multiply)
+                        .Cases({"FFMA", "DFMA", "HFMA"}, Fma)
+                        .Default(None);
+  if (Stem == "HADD2" && has("F32"))
+    return None;
+  if (Stem != "HFMA2" || Operands.size() < 4)
+    return Kind;
   // HFMA2 also stands in for a move, an addition and a multiplication.
-  if (Operands[1] == "-RZ" && Operands[2] == "RZ")
-    return Arithmetic::None;
-  if (Operands[2] == "1" && Operands[3] == "1")
-    return Arithmetic::Add;
-  return Operands.back().starts_with("-RZ") ? Arithmetic::Multiply
-                                            : Arithmetic::Fma;
+  if (Operands[1].Kind == Operand::Zero && Operands[2].Kind == Operand::Zero)
+    return None;
+  if (Operands[2].Text == "1" && Operands[3].Text == "1")
+    return Add;
+  return Operands.back().Text.starts_with("-RZ") ? Multiply : Fma;
 }
 
-unsigned Instruction::laneWidth() const {
-  StringRef Name = Mnemonic.ltrim('U');
-  return Name.starts_with("H") ? 16 : Name.starts_with("D") ? 64 : 32;
-}
-
-bool Instruction::isPacked() const {
-  if (laneWidth() != 16)
-    return stemOf(Mnemonic).ends_with("2");
-  // A scalar half is spread over both lanes of every register that it reads.
-  return any_of(drop_begin(Operands), [](StringRef Operand) {
-    return registerOf(Operand) && !Operand.contains(".H0_H0") &&
-           !Operand.contains(".H1_H1");
-  });
-}
-
-StringRef Instruction::scale() const {
-  for (StringRef Modifier : split(Mnemonic, '.'))
-    if (arithmetic() == Arithmetic::Multiply &&
-        is_contained({"D2", "D4", "D8", "M2", "M4", "M8"}, Modifier))
-      return Modifier;
-  return "";
+bool isInternal(StringRef RoutineName) {
+  return RoutineName.contains("__cuda_sm");
 }
 
 Listing::Listing(std::string Source)
     : Text(std::make_unique<std::string>(std::move(Source))) {
-  StringMap<unsigned> Labels;
   unsigned PtxLine = 0;
-  bool Internal = false, FallsThrough = false;
+  StringRef Section;
   for (StringRef Raw : split(*Text, '\n')) {
     StringRef Line = Raw.trim();
+    unsigned Next = Instructions.size();
     if (Line.starts_with("//## File")) {
       StringRef Number = Line.split("\", line ").second;
       if (Number.consumeInteger(10, PtxLine) || PtxLine > INT32_MAX)
         PtxLine = 0;
     } else if (Line.consume_back(":")) {
-      Labels[Line] = Instructions.size();
-      if (!Line.starts_with(".L")) {
-        Internal = Line.contains("$__cuda_");
-        FallsThrough = false;
+      if (Line.starts_with(".L")) {
+        Labels[Line] = Next;
+        continue;
       }
-    } else if (Line.starts_with("/*") && Line.consume_back(";")) {
-      Instruction &I = Instructions.emplace_back();
-      Line = I.Text = Line.split("*/").second.trim();
-      I.Guarded = Line.starts_with("@");
-      if (I.Guarded)
-        Line = Line.split(' ').second.ltrim();
-      std::tie(I.Mnemonic, Line) = Line.split(' ');
-      I.Code = familyOf(I.Mnemonic);
-      for (StringRef Operand : split(Line, ','))
-        I.Operands.push_back(Operand.trim());
-      I.PtxLine = Internal ? 0 : PtxLine;
-      ByLine[I.PtxLine].push_back(Instructions.size() - 1);
-      if (FallsThrough)
-        I.Predecessors.push_back(Instructions.size() - 2);
-      FallsThrough = I.Guarded || I.Operands.size() > 1 ||
-                     I.Mnemonic.contains('.') ||
-                     (I.Code != Opcode::Branch && I.Code != Opcode::Exit);
+      bool OpensSection = Line.consume_front(".text.");
+      auto [It, IsNew] = RoutinesByName.try_emplace(Line, Routines.size());
+      if (IsNew)
+        Routines.push_back({Line, Section, Next, Next});
+      if (OpensSection)
+        Section = Routines[It->second].Section = Line;
+    } else if (Line.starts_with("/*") && !Routines.empty()) {
+      // Before sm_70, braces hold two instructions that issue together.
+      Line = Line.split("*/").second.trim("{}; \t");
+      if (Line.empty() || Line.starts_with("."))
+        continue;
+      Instruction &I = Instructions.emplace_back(Line);
+      I.PtxLine = isInternal(Routines.back().Name) ? 0 : PtxLine;
+      ByLine[I.PtxLine].push_back(Next);
+      Routines.back().End = Next + 1;
     }
-  }
-  for (auto [Index, I] : enumerate(Instructions)) {
-    StringRef Target = I.Text.split("`(").second.split(')').first;
-    auto It = Labels.find(Target);
-    if (I.Code == Opcode::Branch && It != Labels.end() &&
-        It->second < Instructions.size())
-      Instructions[It->second].Predecessors.push_back(Index);
   }
 }
 
@@ -154,29 +134,9 @@ ArrayRef<unsigned> Listing::atLine(unsigned PtxLine) const {
   return It == ByLine.end() ? ArrayRef<unsigned>() : ArrayRef(It->second);
 }
 
-std::set<unsigned> Listing::addendLines(unsigned Index) const {
-  std::set<unsigned> Lines;
-  std::set<std::pair<unsigned, unsigned>> Seen;
-  std::vector<std::pair<unsigned, unsigned>> Work;
-  auto LookBefore = [&](unsigned At, std::optional<unsigned> Register) {
-    for (unsigned Before : Instructions[At].Predecessors)
-      if (Register && Seen.emplace(Before, *Register).second)
-        Work.emplace_back(Before, *Register);
-  };
-  LookBefore(Index, registerOf(Instructions[Index].Operands.back()));
-  while (!Work.empty()) {
-    auto [At, Register] = Work.back();
-    Work.pop_back();
-    const Instruction &I = Instructions[At];
-    bool Writes = writes(I, Register);
-    if (Writes && I.Code == Opcode::Move)
-      LookBefore(At, registerOf(I.Operands.back()));
-    else if (Writes)
-      Lines.insert(I.PtxLine);
-    if (!Writes || I.Guarded)
-      LookBefore(At, Register);
-  }
-  return Lines;
+const Routine *Listing::routineNamed(StringRef Name) const {
+  auto It = RoutinesByName.find(Name);
+  return It == RoutinesByName.end() ? nullptr : &Routines[It->second];
 }
 
 } // namespace fpin::sass

@@ -15,7 +15,7 @@ sumsOf(Compiled &C, const ptx::Function *Kernel, bool InLockstep) {
   if (!Kernel)
     return Sums;
   for (const ptx::Function *F : reachOf(C.ptx(), *Kernel).Functions) {
-    FPIN_TRY(Of, C.subject(*F));
+    FPIN_TRY(Of, C.fusionsOf(*F));
     Of.InLockstep &= InLockstep;
     appendSums(Of, Sums);
   }

@@ -24,7 +24,8 @@ bool isFloatOperation(const Term &T) {
   if (T.Kind != Op::Apply && T.Kind != Op::Effect)
     return T.Kind >= Op::Negate && T.Kind <= Op::Fma;
   // In a trace that a proof may rest on, only a rounding is ever unknown.
-  if (floatModeOf(T) || T.Name == "rcp.approx" || T.Name == "unknown")
+  if (floatModeOf(T) || T.Name == "rcp.approx" || T.Name == "unknown" ||
+      T.Name.starts_with("ptxas{") || T.Name.starts_with("nan-sign{"))
     return true;
   // Any other instruction goes by its mnemonic.
   const OpcodeFacts &Facts = factsOf(opcodeNamed(T.Name.split('.').first));

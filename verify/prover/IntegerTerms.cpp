@@ -143,7 +143,7 @@ TermId IntegerTerms::resize(TermId A, unsigned Width, bool Signed) {
   return G.apply("sext", Width, {A});
 }
 
-TermId IntegerTerms::asAddress(TermId A) {
+TermId IntegerTerms::asAddress(TermId A, function_ref<void(TermId)> Assume) {
   unsigned Width = G.width(A);
   LinearForm Form;
   Form.add(G, A, 1);
@@ -154,6 +154,8 @@ TermId IntegerTerms::asAddress(TermId A) {
       Sum = addScaled(Sum, Atom, Scale);
       continue;
     }
+    if (G[T.Args[0]].Kind == Op::Linear)
+      Assume(T.Args[0]);
     LinearForm Index;
     Index.add(G, T.Args[0], 1);
     Sum = offset(Sum, SignExtend64(Index.Constant, 32) * Scale);

@@ -27,8 +27,8 @@ public:
   /// \p A with each sign-extended index multiplied out, as compilers do at
   /// will. This is the one rule that rests on an assumption: an index that
   /// wrapped round would be 4 GiB or more off, and no access is outside its
-  /// buffer.
-  TermId asAddress(TermId A);
+  /// buffer. \p Assume is told of each index that is a sum.
+  TermId asAddress(TermId A, llvm::function_ref<void(TermId)> Assume);
 
   Condition equal(TermId A, TermId B);
   Condition less(TermId A, TermId B, bool Signed);

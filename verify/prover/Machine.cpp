@@ -60,6 +60,31 @@ bool Machine::usesOnly(ArrayRef<StringRef> Allowed) const {
   });
 }
 
+static bool readsRegister(const ptx::Instruction &I) {
+  return I.Guard || any_of(I.Operands, [](const Operand &Op) {
+           return Op.Kind == Operand::Register ||
+                  any_of(Op.Items, [](const Operand &Item) {
+                    return Item.Kind == Operand::Register;
+                  });
+         });
+}
+
+TermId Machine::departed(TermId Value) {
+  if (!Departure)
+    return Value;
+  if (!Departure->Leftover.empty())
+    Value =
+        G.apply("ptxas{" + Departure->Leftover + "}", G.width(Value), Value);
+  if (Departure->NanSign.empty())
+    return Value;
+  SmallVector<TermId> Sources{Value};
+  for (unsigned Load : Departure->NanSources)
+    if (Out.Results[Load])
+      Sources.push_back(Out.Results[Load]);
+  return G.apply("nan-sign{" + Departure->NanSign + "}", G.width(Value),
+                 Sources);
+}
+
 void Machine::run(const ControlFlow::Block &B, State &S, Condition When) {
   assert(S.size() == FirstRegisterSlot + SlotRegisters.size() &&
          "a state has every slot");
@@ -72,6 +97,12 @@ void Machine::run(const ControlFlow::Block &B, State &S, Condition When) {
     Block->forget();
   for (Index = B.Begin; Index < B.End; ++Index) {
     I = &F.Instructions[Index];
+    const Contraction *Made = Options.Listener ? nullptr : contraction();
+    Departure = Made && Made->departs() ? Made : nullptr;
+    if (Departure && !writesFirstOperand(*I) && !readsRegister(*I))
+      refuse(Cause::CodeUnexplained,
+             "its machine code has " + Departure->Leftover +
+                 ", which stands for nothing in its PTX");
     Guard = guardOf(*I);
     if (Guard != Never)
       step();
@@ -114,6 +145,8 @@ TermId Machine::read(const Operand &From, unsigned Width) {
     // Loads, stores and conversions may use a register that is too wide.
     if (Value && Width > 1 && G.width(Value) > Width)
       Value = Integers.resize(Value, Width, /*Signed=*/false);
+    if (Value && Departure && !writesFirstOperand(*I))
+      Value = departed(Value);
     break;
   }
   case Operand::Integer:
@@ -255,7 +288,7 @@ void Machine::write(const Operand &To, TermId Value, bool Signed) {
            "the prover does not understand the result of " + I->Mnemonic);
     Value = G.unknown(Width);
   }
-  Value = Integers.resize(Value, Width, Signed);
+  Value = departed(Integers.resize(Value, Width, Signed));
   Out.Results[Index] = Value = Block ? Block->normalised(Value) : Value;
   Out.Writes.emplace_back(Value, Index);
   if (std::optional<unsigned> At = SlotOfRegister[To.Value])

@@ -62,12 +62,15 @@ private:
   void result(TermId Value, bool Signed = false) {
     write(I->Operands[0], Value, Signed);
   }
+  /// What \p Value becomes in the machine code of this instruction. That goes
+  /// for its results or, if it has none, for the registers that it reads.
+  TermId departed(TermId Value);
   /// Makes each result a function of \p Source, about which nothing is known.
   void writeOpaqueResults(TermId Source);
 
   // MachineArithmetic.cpp. Each returns false if it has no exact rule.
   void compute();
-  bool approximateConstant();
+  bool dividesByHiddenConstant();
   bool move(llvm::StringRef Type);
   bool computePredicate();
   bool compareOperands(llvm::StringRef Type);
@@ -83,6 +86,7 @@ private:
   TermId fused(const FloatType &Type, Factors Of, TermId Addend,
                unsigned ProductOperand);
   Factors factorsOfQuotient(const FloatType &Type, TermId A, TermId B);
+  TermId reciprocal(const FloatType &Type, unsigned Lane, TermId Of);
   const Contraction *contraction() const;
 
   // MachineMemory.cpp.
@@ -139,6 +143,7 @@ private:
   State *Now = nullptr;
   const ptx::Instruction *I = nullptr;
   unsigned Index = 0;
+  const Contraction *Departure = nullptr;
   Condition Reached = Always, Guard = Always;
 };
 

@@ -22,8 +22,8 @@ void Machine::compute() {
   if (I->Operands.size() < 2)
     return refuse(Cause::UnknownOperand,
                   "the prover does not understand " + I->Mnemonic);
-  if (approximateConstant())
-    return;
+  if (dividesByHiddenConstant())
+    return writeOpaqueResults(G.unknown(0));
   if (I->is(Opcode::Cvt) && Types.size() == 2 && convert(Types[0], Types[1]))
     return;
   std::optional<FloatType> Float = floatTypeOf(*I);
@@ -51,28 +51,21 @@ void Machine::compute() {
     assign(CarryFlag, G.apply("carry", 1, {Outcome}));
 }
 
-/// ptxas folds an approximation of a constant that it can see, and its result
-/// need not be the hardware's. So the same operand can give two values.
-bool Machine::approximateConstant() {
-  if ((!I->has("approx") && !I->has("full")) || Options.Listener)
+/// The compilers fold the approximate reciprocal of a literal to the nearest
+/// value, and so does the prover. The hardware has its own for any other.
+bool Machine::dividesByHiddenConstant() {
+  if (!I->is(Opcode::Div, Opcode::Rcp) ||
+      (!I->has("approx") && !I->has("full")) || Options.Listener)
     return false;
   const Operand *From = &I->Operands.back();
-  if (From->Kind == Operand::Register &&
+  if (From->Kind != Operand::Register ||
       !G.asConstant(read(*From, F.Registers[From->Value].Width)))
     return false;
   for (std::optional<unsigned> At = Flow.writerOf(*From, Index);
        At && F.Instructions[*At].is(Opcode::Mov);
        At = Flow.writerOf(*From, *At))
     From = &F.Instructions[*At].Operands.back();
-  bool IsLiteral =
-      From->Kind == Operand::Float32 || From->Kind == Operand::Float64;
-  // What a reciprocal folds to is known.
-  if (IsLiteral && I->is(Opcode::Div, Opcode::Rcp) && I->has("f32"))
-    return false;
-  writeOpaqueResults(
-      IsLiteral ? G.apply((I->Mnemonic + ".folded").str(), 0, allSources())
-                : G.unknown(0));
-  return true;
+  return From->Kind != Operand::Float32;
 }
 
 bool Machine::move(StringRef Type) {
@@ -301,9 +294,8 @@ bool Machine::computeFloat(const FloatType &Type) {
     Sources = 2;
   else if (Code == Opcode::Fma)
     Sources = 3;
-  bool Expands =
-      Code == Opcode::Div || (Code == Opcode::Rcp && I->has("ftz") &&
-                              Type.Mode.Format == FloatFormat::Single);
+  bool Expands = I->is(Opcode::Div, Opcode::Rcp) &&
+                 Type.Mode.Format == FloatFormat::Single;
   if (!Sources || !hasOperands(Sources + 1) ||
       !usesOnly({"rn", "rz", "rm", "rp", "ftz", "sat", "full",
                  Expands ? "approx" : ""}) ||
@@ -342,7 +334,7 @@ TermId Machine::computeLane(const FloatType &Type, unsigned Lane,
                : product(Type, Lane, factorsOfQuotient(Type, In[0], In[1]));
   if (Code == Opcode::Rcp)
     return Type.HasRounding ? Floats.divide(Floats.literal(1), In[0])
-                            : Floats.approximateReciprocal(In[0]);
+                            : reciprocal(Type, Lane, In[0]);
   if (Code == Opcode::Sqrt)
     return Floats.squareRoot(In[0]);
   if (Code == Opcode::Neg)
@@ -373,6 +365,28 @@ Machine::Factors Machine::factorsOfQuotient(const FloatType &Type, TermId A,
   return {A, FloatTerms(G, Flushing).approximateReciprocal(B)};
 }
 
+/// Unless it flushes, an approximate reciprocal scales its operand into range,
+/// and its result back. That last product can fuse.
+TermId Machine::reciprocal(const FloatType &Type, unsigned Lane, TermId Of) {
+  FloatTerms Floats(G, Type.Mode);
+  if (Type.Mode.FlushToZero)
+    return Floats.approximateReciprocal(Of);
+  auto ScaleIf = [&](StringRef Relation, double Bound, double By, TermId Else) {
+    return G.select(
+        Floats.compare(Relation, Floats.absolute(Of), Floats.literal(Bound))
+            .value_or(Never),
+        Floats.literal(By), Else);
+  };
+  TermId Scale = ScaleIf("gt", 0x1p126, 0.25,
+                         ScaleIf("lt", 0x1p-126, 0x1p24, Floats.literal(1)));
+  FloatMode Flushing = Type.Mode;
+  Flushing.FlushToZero = true;
+  return product(
+      Type, Lane,
+      {Scale, FloatTerms(G, Flushing)
+                  .approximateReciprocal(Floats.multiply(Of, Scale))});
+}
+
 const Contraction *Machine::contraction() const {
   if (!Options.Ptxas)
     return nullptr;
@@ -382,14 +396,7 @@ const Contraction *Machine::contraction() const {
 
 TermId Machine::product(const FloatType &Type, unsigned Lane, Factors Of) {
   TermId Value = FloatTerms(G, Type.Mode).multiply(Of[0], Of[1]);
-  if (const Contraction *Made = contraction(); Made && !Options.Listener) {
-    if (Made->Kind == Contraction::Unclear)
-      return G.unknown(G.width(Value), {Value});
-    return G.apply(
-        ("mul." + Made->Scale + "." + Twine(Type.Mode.encode())).str(),
-        G.width(Value), Of);
-  }
-  LatestFactors[{Index, Lane}] = Of;
+  LatestFactors[{Index, Lane}] = {Of[0], departed(Of[1])};
   if (Options.Listener)
     Options.Listener->product(Index, Value);
   return Value;
@@ -425,7 +432,7 @@ TermId Machine::sum(const FloatType &Type, unsigned Lane, TermId A, TermId B) {
   TermId Value = Floats.add(A, B);
   if (Options.Listener)
     Options.Listener->sum(Index, Type.Mode, {A, B});
-  else if (Made)
+  else if (Made && Made->Kind != Contraction::AsWritten)
     return G.unknown(G.width(Value), {Value});
   return Value;
 }

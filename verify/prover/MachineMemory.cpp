@@ -104,9 +104,9 @@ void Machine::access() {
       (Space == StateSpace::Const ||
        (Space == StateSpace::Param && !is_contained(F.Results, Base.Var))))
     return refuse(Cause::ParameterAccess,
-                  "it  writes to one of its own parameters");
+                  "it writes to one of its own parameters");
   if (IsLoad && is_contained(F.Results, Base.Var))
-    return refuse(Cause::ParameterAccess, "it  reads back its own result");
+    return refuse(Cause::ParameterAccess, "it reads back its own result");
 
   unsigned AddressWidth =
       Base.Kind == Operand::Register ? F.Registers[Base.Value].Width : 64;
@@ -119,7 +119,8 @@ void Machine::access() {
   if (Space == StateSpace::Shared)
     Start = Integers.resize(Start, 32, /*Signed=*/false);
   else
-    Start = Integers.asAddress(Start);
+    Start = Integers.asAddress(
+        Start, [&](TermId Sum) { Out.Indices.try_emplace(Sum, Index); });
   IsGlobalMemoryOrdered &=
       Space != StateSpace::Global && Space != StateSpace::Generic;
   if (Block && !IsLoad && Space == StateSpace::Generic)

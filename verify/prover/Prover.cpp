@@ -8,6 +8,7 @@
 #include "verify/isa/Symbols.h"
 #include "verify/prover/Equality.h"
 #include "verify/prover/Machine.h"
+#include "verify/prover/TermPrinter.h"
 #include "verify/prover/Tracer.h"
 #include <map>
 
@@ -47,7 +48,7 @@ public:
       if (G.Conditions.overflowed())
         return Obstacle{tooIntricate()};
       if (!Why)
-        return std::nullopt;
+        return findNarrowedIndex(*Pair);
       return Obstacle{Why, std::move(Pair)};
     }
     return Obstacle{
@@ -126,6 +127,32 @@ private:
                 : Reason{
                       Cause::EffectMismatch,
                       "its effects are not the same, or come in another order"};
+  }
+
+  /// The new version may not lean on an assumption that the old did not need.
+  static std::optional<Obstacle> findNarrowedIndex(TracedPair &Pair) {
+    const auto &Before = Pair.Sides[0].Indices;
+    IntegerTerms Integers(Pair.Graph);
+    for (auto [Index, Access] : Pair.Sides[1].Indices) {
+      if (Before.contains(Index))
+        continue;
+      // What lies between two indices that do not wrap does not wrap either.
+      bool HasLower = false, HasUpper = false;
+      for (TermId Other : Before.keys()) {
+        std::optional<int64_t> Gap = Integers.distance(Other, Index);
+        if (!Gap && Pair.Terms.equal(Other, Index, Always))
+          Gap = 0;
+        HasLower |= Gap && *Gap >= 0;
+        HasUpper |= Gap && *Gap <= 0;
+      }
+      if (!HasLower || !HasUpper)
+        return Obstacle{.Why = {Cause::IndexNarrowed,
+                                "only the new version computes the index " +
+                                    printTerm(Pair.Graph, Index) +
+                                    " in 32 bits, where it can overflow"},
+                        .Instruction = Access};
+    }
+    return std::nullopt;
   }
 
   /// In lockstep, shared memory matters only through what is read from it.

@@ -30,6 +30,8 @@ struct Obstacle {
   Reason Why;
   /// The last round, if both functions were understood and did not match.
   std::unique_ptr<TracedPair> Traces = nullptr;
+  /// Else the instruction of the new function that is to blame, if one is.
+  std::optional<unsigned> Instruction = std::nullopt;
 };
 
 Reason otherLoopShape(size_t OldLoops, size_t NewLoops);

@@ -5,31 +5,41 @@
 #include "verify/isa/Ptx.h"
 #include "verify/prover/FloatTerms.h"
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/MapVector.h"
 #include <array>
 #include <functional>
 #include <set>
 
 namespace fpin {
 
-/// What ptxas made of one PTX instruction, where PTX leaves it a choice.
+/// What ptxas made of one PTX instruction, where that is not just what it says.
 struct Contraction {
   enum KindType : uint8_t {
+    AsWritten,
     /// A sum that takes the unrounded product of instruction `Product`.
     Fused,
-    /// A product with a later power-of-two factor folded in (FMUL.D2 and kin).
-    Scaled,
     /// The machine code does not show it beyond doubt. A sum still names a
     /// `Product` that it could have taken, if it has one.
     Unclear,
     /// No choice of ptxas: an fma that is to be read as a product and a sum.
     Split,
   };
-  KindType Kind = Unclear;
+  KindType Kind = AsWritten;
   /// Which of the sum's two operands the product is.
   unsigned Operand = 0;
   std::optional<unsigned> Product = std::nullopt;
   bool Negated = false;
-  std::string Scale = {};
+
+  /// How its machine code departs from the known lowering. The result is then
+  /// an unknown function of what the PTX computes, which equals only that of a
+  /// build with the same departure.
+  std::string Leftover = {};
+  /// Likewise, if it can see the sign of a NaN: how that sign was made, and the
+  /// loads whose NaNs it may come from.
+  std::string NanSign = {};
+  std::vector<unsigned> NanSources = {};
+
+  bool departs() const { return !Leftover.empty() || !NanSign.empty(); }
 };
 
 /// By instruction. One that is absent rounds as its PTX says.
@@ -118,6 +128,9 @@ struct Trace {
   std::vector<TermId> Results;
   /// Every write of a register, with its instruction, in the order of the run.
   std::vector<std::pair<TermId, unsigned>> Writes;
+  /// The 32-bit sums that were taken not to wrap round, by the first access
+  /// that each is an index of.
+  llvm::MapVector<TermId, unsigned> Indices;
 };
 
 /// The variable of \p Loops that the `Op::Carried` term \p Symbol stands for,

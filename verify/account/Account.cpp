@@ -1,0 +1,190 @@
+#include "verify/account/Account.h"
+#include "verify/account/Descriptions.h"
+#include "verify/account/NanSigns.h"
+#include "verify/account/SassDataflow.h"
+#include "verify/isa/Opcodes.h"
+#include "verify/isa/Symbols.h"
+#include "verify/prover/Tracer.h"
+#include "llvm/ADT/StringExtras.h"
+#include <map>
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+using flow::Node;
+using flow::NodeId;
+
+/// Turns the pairs of operations into a word on each PTX instruction.
+class Accountant {
+public:
+  Accountant(const ptx::Module &M, flow::Evidence &Known)
+      : M(M), F(Known.F), Known(Known), Ptx(Known.Ptx.G), Paired(Known) {}
+
+  Contractions run(const sass::Listing &Code) {
+    for (NodeId Id : Paired.leftovers())
+      noteLeftover(Id);
+    for (auto [Index, Held] : Paired.OtherStores)
+      Words[Index].insert("stores " +
+                          flow::describeOperand(Known.Machine, {Held}, 0));
+    for (auto [Index, I] : enumerate(F.Instructions)) {
+      for (unsigned At : Code.atLine(I.Line))
+        if (flow::SassMeaning::computesApart(Code.Instructions[At]))
+          Words[Index].insert(Code.Instructions[At].Mnemonic.str());
+      noteMissing(Index);
+      if (I.is(Opcode::Add, Opcode::Sub))
+        readSum(Index);
+    }
+    for (const auto &[Index, Each] : Words)
+      All[Index].Leftover = join(Each, "; ");
+    flow::noteNanSigns(Known, Paired, All);
+    return std::move(All);
+  }
+
+private:
+  void noteLeftover(NodeId Id) {
+    const Node &N = Known.Machine[Id];
+    std::optional<unsigned> At = Known.instructionAt(N.Line);
+    // ptxas may inline one function into another.
+    if (!At && any_of(M.Functions, [&](const ptx::Function &Other) {
+          return &Other != &F && !Other.Instructions.empty() &&
+                 Other.Instructions.front().Line <= N.Line &&
+                 N.Line <= Other.Instructions.back().Line;
+        }))
+      return;
+    unsigned Index = At.value_or(F.Instructions.size() - 1);
+    Words[Index].insert(flow::describeOperation(Known.Machine, Id));
+    if (StringRef(flow::nameOf(N)).contains("FMA"))
+      HasStrayFma.insert(Index);
+  }
+
+  void noteMissing(unsigned Index) {
+    const flow::PtxDataflow::Step &Step = Known.Ptx.Steps[Index];
+    for (NodeId Id : Step.IsOptional ? ArrayRef<NodeId>() : Step.Operations) {
+      const Node &N = Ptx[Id];
+      const flow::Fate &Its = Paired.fateOf(Id);
+      for (const std::string &Constant : Its.FoldedTo)
+        Words[Index].insert("folded to " + Constant);
+      bool IsIdle =
+          N.isMove() || (N.Kind == Node::Copy && !Its.IsRead && !N.Escapes);
+      if (Its.Readings.empty() && Its.FoldedTo.empty() && !IsIdle)
+        Words[Index].insert("no " + flow::nameOf(N));
+    }
+  }
+
+  /// Nothing if the prover cannot follow it.
+  std::optional<Contraction> fusionOf(const Node &Sum, flow::Reading Read) {
+    const Node &Product = Ptx[Read.Product.Node];
+    if (Product.Lane != Sum.Lane ||
+        !is_contained(Known.Ptx.Steps[Product.Instruction].Results,
+                      Read.Product.Node))
+      return std::nullopt;
+    bool IsSubtracted =
+        F.Instructions[Sum.Instruction].is(Opcode::Sub) && Read.Operand == 1;
+    return Contraction{Contraction::Fused, Read.Operand, Product.Instruction,
+                       Read.Product.Negated != IsSubtracted};
+  }
+
+  void readSum(unsigned Index) {
+    // The lanes must agree, and the copies that unrolling made.
+    std::set<std::tuple<std::optional<unsigned>, unsigned, bool>> Ways;
+    std::optional<Contraction> Fusion;
+    bool IsClear = !HasStrayFma.contains(Index);
+    for (NodeId Id : Known.Ptx.Steps[Index].Operations) {
+      const Node &Sum = Ptx[Id];
+      if (Sum.Kind != Node::Add)
+        continue;
+      const std::set<flow::Reading> &Readings = Paired.fateOf(Id).Readings;
+      for (flow::Reading Read : Readings) {
+        std::optional<Contraction> Own =
+            Read.Product.Node ? fusionOf(Sum, Read) : Contraction();
+        IsClear &= Own.has_value();
+        if (Own)
+          Ways.emplace(Own->Product, Own->Operand, Own->Negated);
+        if (Own && Own->Product)
+          Fusion = Own;
+      }
+      if (Readings.empty() && !Fusion && (!IsClear || !HasStrayFma.empty()))
+        if ((Fusion = possibleFusionOf(Sum)))
+          IsClear = false;
+    }
+    if (!IsClear || Ways.size() > 1)
+      (All[Index] = Fusion.value_or(Contraction())).Kind = Contraction::Unclear;
+    else if (Fusion)
+      All[Index] = *Fusion;
+  }
+
+  std::optional<Contraction> possibleFusionOf(const Node &Sum) {
+    for (unsigned Side : {0, 1})
+      if (auto Product = Ptx.onlySourceOf(Sum, Side, Node::Multiply))
+        return fusionOf(Sum, {*Product, Side});
+    return std::nullopt;
+  }
+
+  const ptx::Module &M;
+  const ptx::Function &F;
+  flow::Evidence &Known;
+  flow::Graph &Ptx;
+  flow::Correspondence Paired;
+  std::map<unsigned, std::set<std::string>> Words;
+  DenseSet<unsigned> HasStrayFma;
+  Contractions All;
+};
+
+/// Every copy of \p F: each kernel has its own, and may have inlined it.
+flow::Graph machineFlowOf(const ptx::Function &F, const sass::Listing &Code,
+                          const Cubin &Binary) {
+  std::set<const sass::Routine *> Copies{Code.routineNamed(F.Name)};
+  for (const ptx::Instruction &I : F.Instructions)
+    for (unsigned At : Code.atLine(I.Line))
+      Copies.insert(&*partition_point(
+          Code.Routines, [&](const sass::Routine &R) { return R.End <= At; }));
+  Copies.erase(nullptr);
+  flow::Graph G;
+  for (const sass::Routine *Each : Copies)
+    flow::readRoutine(G, Code, *Each, Binary.banksOf(Each->Section));
+  G.finish();
+  return G;
+}
+
+} // namespace
+
+bool leavesPtxasAChoice(const ptx::Module &M, const ptx::Function &F) {
+  // ptxas may inline a call, and then fuse across it.
+  auto HasProduct = [](const ptx::Function &In) {
+    return any_of(In.Instructions, isLooseProduct);
+  };
+  if (HasProduct(F))
+    return true;
+  if (none_of(F.Instructions, isLooseSum))
+    return false;
+  return F.IsKernel
+             ? any_of(make_pointee_range(reachOf(M, F).Functions), HasProduct)
+             : any_of(M.Functions, HasProduct);
+}
+
+bool computesWithFloats(const ptx::Function &F) {
+  return any_of(F.Instructions, [](const ptx::Instruction &I) {
+    return touchesFloats(I) &&
+           !I.is(Opcode::Ld, Opcode::St, Opcode::Mov, Opcode::Selp);
+  });
+}
+
+Contractions accountFor(const ptx::Module &M, const ptx::Function &F,
+                        const sass::Listing &Code, const Cubin &Binary) {
+  // A function without a flow graph is never traced either.
+  std::optional<ControlFlow> Flow = expectedToOptional(ControlFlow::analyse(F));
+  if (!Flow || F.Instructions.empty())
+    return Contractions();
+  TermGraph Terms;
+  std::vector<TermId> Results = traceFunction(Terms, M, F, *Flow, {}).Results;
+  flow::PtxDataflow Wanted = flow::readFunction(F, *Flow, [&](unsigned Index) {
+    return Results[Index] ? Terms.asConstant(Results[Index]) : std::nullopt;
+  });
+  flow::Graph Made = machineFlowOf(F, Code, Binary);
+  flow::Evidence Known(Made, Wanted, F, std::move(Results));
+  return Accountant(M, Known).run(Code);
+}
+
+} // namespace fpin

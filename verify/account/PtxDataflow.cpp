@@ -1,0 +1,356 @@
+#include "verify/account/PtxDataflow.h"
+#include "verify/account/Lowerings.h"
+#include "verify/account/SassMeaning.h"
+#include "verify/isa/Opcodes.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace fpin::flow {
+namespace {
+
+/// The pieces of the widest register.
+constexpr unsigned MaxParts = 8;
+
+unsigned partsOf(unsigned Width) { return divideCeil(Width, PieceBits); }
+
+class FunctionReader {
+public:
+  FunctionReader(const ptx::Function &F, const ControlFlow &Flow,
+                 KnownResults ConstantOf, PtxDataflow &Out)
+      : F(F), Flow(Flow), ConstantOf(ConstantOf), Out(Out), G(Out.G),
+        State(G, Flow.Order.size(), {}),
+        Machine(G, State, F.Registers.size() * MaxParts, {}),
+        AssignedOnce(F.Registers.size()) {
+    Machine.IgnoresTests = true;
+  }
+
+  void read() {
+    Out.Steps.resize(F.Instructions.size());
+    std::vector<unsigned> Place(Flow.Blocks.size());
+    for (auto [At, Block] : enumerate(Flow.Order))
+      Place[Block] = At;
+    for (unsigned Block : Flow.Order)
+      for (unsigned From : Flow.Blocks[Block].Predecessors)
+        State.connect(Place[From], Place[Block]);
+    for (unsigned Block : Flow.Order) {
+      State.enter(Place[Block]);
+      for (Index = Flow.Blocks[Block].Begin; Index < Flow.Blocks[Block].End;
+           ++Index)
+        step();
+      State.leave();
+    }
+    State.finish();
+    G.finish();
+  }
+
+private:
+  void step() {
+    I = &F.Instructions[Index];
+    Types = typesOf(*I);
+    if (isConstant() || move() || access() || lower())
+      return;
+    // `testp` tells a NaN by its kind, and not by its bits.
+    bool Inspects =
+        behaviourOf(*I) == Behaviour::Pure
+            ? !touchesFloats(*I)
+            : I->is(Opcode::Redux, Opcode::Match) ||
+                  (I->is(OpcodeFacts::Atomic) && !touchesFloats(*I) &&
+                   !I->has("cas") && !I->has("exch"));
+    for (const ptx::Operand &From :
+         drop_begin(I->Operands, !readsFirstOperand(*I)))
+      Inspects ? inspect(registersOf(From)) : escape(registersOf(From));
+    if (writesFirstOperand(*I))
+      writeIntegers(I->Operands[0]);
+  }
+
+  void escape(ArrayRef<Piece> Read) { G.escape(I->Line, Read); }
+  void inspect(ArrayRef<Piece> Read) {
+    escape(Read);
+    append_range(Out.Steps[Index].Inspected, Read);
+  }
+
+  bool isConstant() {
+    std::optional<uint64_t> Bits = ConstantOf(Index);
+    if (!Bits || I->Operands[0].Kind != ptx::Operand::Register)
+      return false;
+    write(I->Operands[0],
+          G.constant(*Bits, partsOf(F.Registers[I->Operands[0].Value].Width)));
+    return true;
+  }
+
+  Value registerValue(unsigned Register) {
+    if (!AssignedOnce[Register].empty())
+      return AssignedOnce[Register];
+    Value Held;
+    for (unsigned Part : seq(partsOf(F.Registers[Register].Width)))
+      Held.push_back(State.read(Register * MaxParts + Part));
+    return Held;
+  }
+
+  Value registersOf(const ptx::Operand &From) {
+    Value Held;
+    if (From.Kind == ptx::Operand::Register &&
+        F.Registers[From.Value].Width > 1)
+      Held = registerValue(From.Value);
+    for (const ptx::Operand &Item : From.Items)
+      Held.append(registersOf(Item));
+    return Held;
+  }
+
+  Value data(Node::KindType Kind, unsigned Parts) {
+    return G.resultOf(G.add({Kind, I->Line, Index, Parts}));
+  }
+
+  Value read(const ptx::Operand &From, unsigned Parts) {
+    Value Held;
+    if (From.Kind == ptx::Operand::Register)
+      Held = registerValue(From.Value);
+    else if (From.Kind >= ptx::Operand::Integer &&
+             From.Kind <= ptx::Operand::Float64)
+      Held = G.constant(From.Value, Parts);
+    else if (From.Kind == ptx::Operand::List && Parts % From.Items.size() == 0)
+      for (const ptx::Operand &Item : From.Items)
+        Held.append(read(Item, Parts / From.Items.size()));
+    else
+      for (const ptx::Operand &Item : From.Items)
+        escape(read(Item, 1));
+    if (Held.size() < Parts)
+      Held.append(data(Node::Integer, Parts - Held.size()));
+    Held.resize(Parts);
+    return Held;
+  }
+  Value source(unsigned At, unsigned Parts) {
+    return At < I->Operands.size() ? read(I->Operands[At], Parts)
+                                   : data(Node::Integer, Parts);
+  }
+
+  /// A register that is too wide gets zeros, unless the type has a sign.
+  void write(const ptx::Operand &To, Value Held) {
+    if (To.Kind == ptx::Operand::List) {
+      size_t Each = Held.size() / std::max<size_t>(To.Items.size(), 1);
+      if (!Each) {
+        escape(Held);
+        return writeIntegers(To);
+      }
+      for (auto [At, Item] : enumerate(To.Items))
+        write(Item, Value(ArrayRef(Held).slice(At * Each, Each)));
+    }
+    if (To.Kind != ptx::Operand::Register || F.Registers[To.Value].Width == 1)
+      return;
+    bool IsSigned = !Types.empty() && Types.back()[0] == 's';
+    Held.resize(partsOf(F.Registers[To.Value].Width),
+                IsSigned ? data(Node::Integer, 1)[0] : G.constant(0));
+    if (Flow.isSingleAssignment(To.Value)) {
+      AssignedOnce[To.Value] = Held;
+      return;
+    }
+    for (auto [Part, Each] : enumerate(Held)) {
+      unsigned Slot = To.Value * MaxParts + Part;
+      State.write(Slot, I->Guard ? G.choose({}, Each, State.read(Slot)) : Each);
+    }
+  }
+
+  void writeIntegers(const ptx::Operand &To) {
+    for (const ptx::Operand &Item : To.Items)
+      writeIntegers(Item);
+    if (To.Kind == ptx::Operand::Register)
+      write(To, data(Node::Integer, partsOf(F.Registers[To.Value].Width)));
+  }
+
+  Piece orInteger(std::optional<Piece> Known, ArrayRef<Piece> In) {
+    if (Known)
+      return *Known;
+    inspect(In);
+    return data(Node::Integer, 1)[0];
+  }
+
+  /// The instructions that can pass pieces on whole.
+  bool move() {
+    unsigned Width = Types.empty() ? 0 : ptx::widthOfType(Types.back());
+    unsigned Parts = Width / PieceBits;
+    if (!Parts || I->Operands.size() < 2)
+      return false;
+    Value Held;
+    if (I->is(Opcode::Mov) ||
+        (I->is(Opcode::Cvt) && !touchesFloats(*I) && I->Modifiers.size() == 2 &&
+         ptx::widthOfType(Types[0]) >= PieceBits)) {
+      Held = source(1, Parts);
+      Held.truncate(std::min(Parts, partsOf(ptx::widthOfType(Types[0]))));
+    } else if (I->is(Opcode::Selp)) {
+      for (auto [Then, Else] : zip(source(1, Parts), source(2, Parts)))
+        Held.push_back(G.choose({}, Then, Else));
+    } else if (I->is(Opcode::And, Opcode::Or, Opcode::Xor)) {
+      unsigned Table = I->is(Opcode::And)  ? 0xc0
+                       : I->is(Opcode::Or) ? 0xfc
+                                           : 0x3c;
+      for (auto [A, B] : zip(source(1, Parts), source(2, Parts)))
+        Held.push_back(orInteger(G.bitwise(Table, {A, B, A}), {A, B}));
+    } else if (I->is(Opcode::Prmt) && I->Modifiers.size() == 1) {
+      std::optional<uint64_t> Selector = G.asLiteral(source(3, 2));
+      if (!Selector)
+        return false;
+      Value In = source(1, 2);
+      In.append(source(2, 2));
+      for (unsigned Part : {0, 1})
+        Held.push_back(orInteger(G.permuted(In, *Selector >> 8 * Part), In));
+    } else if (I->is(Opcode::Shl, Opcode::Shr) && Types[0][0] != 's') {
+      uint64_t By = G.asLiteral(source(2, 2)).value_or(1);
+      if (By % PieceBits || By >= Width)
+        return false;
+      Held = source(1, Parts);
+      if (I->is(Opcode::Shl))
+        Held.insert(Held.begin(), By / PieceBits, G.constant(0));
+      else
+        Held.erase(Held.begin(), Held.begin() + By / PieceBits);
+      Held.resize(Parts, G.constant(0));
+    } else {
+      return false;
+    }
+    write(I->Operands[0], Held);
+    return true;
+  }
+
+  /// Where \p Place lies among a kernel's parameters.
+  std::optional<unsigned> offsetOf(const ptx::Operand &Place) const {
+    if (!F.IsKernel || I->Space != StateSpace::Param || Place.Items.size() != 1)
+      return std::nullopt;
+    uint64_t Offset = 0;
+    for (const ptx::Variable *Parameter : F.Parameters) {
+      Offset = alignTo(
+          Offset, std::max<uint64_t>({Parameter->Align, 1,
+                                      ptx::widthOfType(Parameter->Type) / 8}));
+      if (Parameter == Place.Items[0].Var)
+        return Offset + Place.Value + Place.Items[0].Value;
+      Offset += Parameter->Size;
+    }
+    return std::nullopt;
+  }
+
+  bool access() {
+    unsigned Parts = Types.empty() ? 0 : ptx::widthOfType(Types[0]) / PieceBits;
+    if (!Parts || I->Operands.size() < 2 ||
+        !I->is(Opcode::Ld, Opcode::Ldu, Opcode::St, Opcode::Shfl))
+      return false;
+    auto ElementsOf = [](const ptx::Operand &Data) {
+      return Data.Kind == ptx::Operand::List ? ArrayRef(Data.Items)
+                                             : ArrayRef(Data);
+    };
+    if (I->is(Opcode::St, Opcode::Shfl))
+      for (const ptx::Operand &Element : ElementsOf(I->Operands[1])) {
+        Value Held = read(Element, Parts);
+        Out.Steps[Index].Stored.append(Held);
+        if (I->Space == StateSpace::Param)
+          inspect(Held);
+        else if (I->Space == StateSpace::Local)
+          escape(Held);
+      }
+    if (I->is(Opcode::St))
+      return true;
+    ArrayRef<ptx::Operand> Elements = ElementsOf(I->Operands[0]);
+    if (I->is(Opcode::Shfl))
+      Elements = Elements.take_front();
+    std::optional<unsigned> Offset = offsetOf(I->Operands[1]);
+    // ptxas keeps what it can of these in registers and in operands.
+    bool IsInMemory = !is_contained(
+        {StateSpace::Param, StateSpace::Const, StateSpace::Local}, I->Space);
+    Value Held =
+        data(IsInMemory ? Node::Load : Node::Integer, Parts * Elements.size());
+    for (unsigned At = 0; Offset && At < Held.size(); ++At)
+      Held[At] = {
+          G.add({Node::Parameter, I->Line, Index, 1, *Offset + 2 * At})};
+    for (auto [At, Element] : enumerate(Elements))
+      write(Element, Value(ArrayRef(Held).slice(At * Parts, Parts)));
+    return true;
+  }
+
+  bool lower() {
+    if (Types.empty() || I->Operands.size() < 2)
+      return false;
+    unsigned Width = ptx::widthOfType(Types.back());
+    std::optional<Lowering> Known =
+        loweringOf(*I, Width == 32 ? G.asLiteral(read(I->Operands.back(), 2))
+                                   : std::nullopt);
+    if (!Known)
+      return false;
+    PtxDataflow::Step &Own = Out.Steps[Index];
+    Own.IsOptional = Known->IsOptional;
+    // A packed conversion takes its upper lane from the first of two sources.
+    bool Packs = I->is(Opcode::Cvt) && Types[0].ends_with("x2");
+    bool IsPacked = Types.back().ends_with("x2");
+    unsigned Lanes = Packs || IsPacked ? 2 : 1;
+    unsigned Parts = partsOf(Width) / (IsPacked ? 2 : 1);
+    Value Held;
+    for (unsigned Lane = 0; Lane < Lanes; ++Lane) {
+      for (unsigned At = 0; At < 3; ++At) {
+        unsigned From = I->is(OpcodeFacts::Atomic) ? I->Operands.size() - 1
+                        : Packs                    ? 2 - Lane
+                                                   : At + 1;
+        Value In = source(From, partsOf(Width));
+        In = Value(ArrayRef(In).slice(IsPacked ? Lane * Parts : 0, Parts));
+        In.resize(4, G.constant(0));
+        Machine.set(2 + 2 * At, In);
+      }
+      run(Known->Code, Lane);
+      if (!Known->IsOptional)
+        Held.append(
+            Machine.get(0, partsOf(ptx::widthOfType(Types[0])) / Lanes));
+    }
+    if (I->is(Opcode::Copysign))
+      inspect(source(1, Parts).back());
+    if (I->is(Opcode::Cvt) && !floatTypeOf(*I, Types.back()))
+      inspect(source(1, Parts));
+    if (Known->IsOptional)
+      return false;
+    if (I->is(Opcode::Setp, Opcode::Set))
+      writeIntegers(I->Operands[0]);
+    else
+      write(I->Operands[0], Held);
+    return true;
+  }
+
+  void run(StringRef Code, unsigned Lane) {
+    NodeId First = G.size();
+    for (StringRef Statement : split(Code, ';')) {
+      if (Statement.empty())
+        continue;
+      sass::Instruction Next(Statement);
+      Machine.run(Next, I->Line, Index);
+      if (Next.Stem == "CALL")
+        Machine.returnIn({0, 1});
+    }
+    PtxDataflow::Step &Own = Out.Steps[Index];
+    for (NodeId Id = First; Id < G.size(); ++Id)
+      if (G[Id].isOperation()) {
+        G[Id].Lane = Lane;
+        Own.Operations.push_back(Id);
+      }
+    if (!Own.Operations.empty())
+      Own.Results.push_back(Own.Operations.back());
+  }
+
+  const ptx::Function &F;
+  const ControlFlow &Flow;
+  KnownResults ConstantOf;
+  PtxDataflow &Out;
+  Graph &G;
+  Slots State;
+  /// Runs the lowerings, on registers of its own.
+  SassMeaning Machine;
+  std::vector<Value> AssignedOnce;
+
+  const ptx::Instruction *I = nullptr;
+  SmallVector<StringRef, 2> Types;
+  unsigned Index = 0;
+};
+
+} // namespace
+
+PtxDataflow readFunction(const ptx::Function &F, const ControlFlow &Flow,
+                         KnownResults ConstantOf) {
+  PtxDataflow Result;
+  FunctionReader(F, Flow, ConstantOf, Result).read();
+  return Result;
+}
+
+} // namespace fpin::flow

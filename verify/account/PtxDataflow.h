@@ -1,0 +1,35 @@
+// The dataflow that a PTX function has if each of its floating instructions
+// gets its known lowering.
+#ifndef FPIN_VERIFY_ACCOUNT_PTXDATAFLOW_H
+#define FPIN_VERIFY_ACCOUNT_PTXDATAFLOW_H
+
+#include "verify/account/Dataflow.h"
+#include "verify/isa/ControlFlow.h"
+
+namespace fpin::flow {
+
+/// A node's instruction is its index in the function.
+struct PtxDataflow {
+  struct Step {
+    /// Its floating operations, and of these the last of each lane.
+    llvm::SmallVector<NodeId, 1> Operations, Results;
+    bool IsOptional = false;
+    /// What a store or a shuffle takes.
+    Value Stored;
+    /// The pieces whose bits it looks at, as integer code or a callee does.
+    Value Inspected;
+  };
+
+  Graph G;
+  std::vector<Step> Steps;
+};
+
+/// The result of an instruction, if exact rules give it whatever the input.
+using KnownResults = llvm::function_ref<std::optional<uint64_t>(unsigned)>;
+
+PtxDataflow readFunction(const ptx::Function &F, const ControlFlow &Flow,
+                         KnownResults ConstantOf);
+
+} // namespace fpin::flow
+
+#endif
