@@ -1,6 +1,7 @@
 """lit's configuration. A test starts in an empty folder of its own with `%enter`."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -67,6 +68,8 @@ config.available_features.add("gpu" if device.returncode == 0 else "no-gpu")
 for feature, program in (("ninja", "ninja"), ("chromium", "chromium"), ("fuzzer", "fpin-fuzz")):
     if shutil.which(program, path=search_path):
         config.available_features.add(feature)
+nvcc = subprocess.run(["nvcc", "--version"], capture_output=True, text=True, env=config.environment)
+config.available_features.update(f"nvcc-{each}" for each in re.findall(r"V([\d.]+)", nvcc.stdout))
 if "gpu" in config.available_features:
     torch = subprocess.run(["python3", "-c", "import torch, triton"], capture_output=True)
     config.available_features.update(["torch"] if torch.returncode == 0 else [])

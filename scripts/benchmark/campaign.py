@@ -32,6 +32,11 @@ class Outcome:
     def is_false_proof(self) -> bool:
         return self.verdict in PROVED and self.difference is not None
 
+    @property
+    def is_false_witness(self) -> bool:
+        """A suspect only: the GPU ran on other inputs than those of the witness."""
+        return self.verdict == "differs" and self.difference is None
+
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
@@ -136,6 +141,8 @@ def print_report(outcomes: list[Outcome]) -> None:
         if each.difference and each.is_false_proof:
             features = " ".join(sorted(each.pair.features))
             print(f"{each.pair.name} is {each.verdict} ({features}): {each.difference.example}")
+        if each.is_false_witness:
+            print(f"{each.pair.name} has a witness, and no difference on the GPU's inputs")
     print_table("feature", by_feature)
     print_table("flags", by_flags)
 
@@ -146,6 +153,7 @@ def print_report(outcomes: list[Outcome]) -> None:
         print(f"{verdict:24}{count:8}{count / len(outcomes):11.1%}{differing[verdict]:12}")
     proved = sum(verdicts[verdict] for verdict in PROVED)
     print(f"\nproved: {proved} of {len(outcomes)} pairs, {verdicts['equivalent']} as equivalent")
+    print(f"witnesses not confirmed: {sum(each.is_false_witness for each in outcomes)}")
     print(f"proved pairs that differ: {sum(each.is_false_proof for each in outcomes)}")
 
 

@@ -257,6 +257,12 @@ Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
          "the new version has no kernel of this name and signature"}};
   if (Old.isReadAsBuilt() && isIdentical(Old, Kernel, New, *Twin))
     return Comparison{Verdict::Identical};
+  for (auto [Side, Entry] : {std::pair{&Old, &Kernel}, {&New, Twin}})
+    for (const ptx::Function *F : reachOf(Side->ptx(), *Entry).Functions) {
+      FPIN_TRY(Why, Side->whyUnlisted(*F));
+      if (Why)
+        return Comparison{Verdict::Unproven, Why};
+    }
   FPIN_TRY(Failed, proveKernel(Old, Kernel, New, *Twin));
   if (!Failed)
     return Comparison{Verdict::Equivalent};
@@ -284,7 +290,8 @@ Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
 Error locate(Compiled &Old, const ptx::Function &Kernel, Compiled &New,
              Comparison &Result) {
   if (Result.holds() || Result.Expression ||
-      Result.Why.Kind == Cause::KernelMissing)
+      Result.Why.Kind == Cause::KernelMissing ||
+      Result.Why.Kind == Cause::CodeUnread)
     return Error::success();
   FPIN_TRY(OldLines, Old.withLines());
   FPIN_TRY(NewLines, New.withLines());

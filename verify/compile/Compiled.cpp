@@ -76,16 +76,25 @@ bool Compiled::isSameUnfused(const ptx::Function &F) {
   return !Own.empty() && WithoutFusion->codeOf(F.Name) == Own;
 }
 
-Expected<Contractions> Compiled::account(const ptx::Function &F) {
+Expected<Reason> Compiled::whyUnlisted(const ptx::Function &F) {
   if (!computesWithFloats(F))
+    return Reason();
+  FPIN_CHECK(listing().takeError());
+  if (Listed && (F.IsKernel ? Listed->codeOf(F.Name) == Code.codeOf(F.Name)
+                            : Listed->hasSameCodeAs(Code)))
+    return Reason();
+  return Reason{Cause::CodeUnread,
+                "line information changes the machine code of " +
+                    readableName(F.Name) + ", so it cannot be read"};
+}
+
+Expected<Contractions> Compiled::account(const ptx::Function &F) {
+  FPIN_TRY(Why, whyUnlisted(F));
+  if (Why)
+    return fail(Why.Message);
+  if (!Listing || !Listed || !computesWithFloats(F))
     return Contractions();
-  FPIN_TRY(Lines, listing());
-  // The listing speaks for the real build only if the code is the same.
-  if (!Listed || (F.IsKernel ? Listed->codeOf(F.Name) != Code.codeOf(F.Name)
-                             : !Listed->hasSameCodeAs(Code)))
-    return fail("line information changes the machine code of " +
-                readableName(F.Name) + ", so its fusions cannot be read");
-  return accountFor(*Ptx, F, Lines, *Listed);
+  return accountFor(*Ptx, F, *Listing, *Listed);
 }
 
 Subject Compiled::withUnfused(const ptx::Function &F,
@@ -114,7 +123,7 @@ Expected<Subject> Compiled::fusionsOf(const ptx::Function &F) {
       ((Origin->isDebug() || Origin->whyNoFusion(Setting.Switch).empty()) &&
        leavesPtxasAChoice(*Ptx, F) && !isSameUnfused(F)))
     return subject(F);
-  return withUnfused(F, Unlisted[&F]);
+  return withUnfused(F, Unaccounted[&F]);
 }
 
 } // namespace fpin

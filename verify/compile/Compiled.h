@@ -32,8 +32,9 @@ public:
   /// The text of a source file as it was compiled, edits included.
   std::optional<std::string> textOf(const std::string &File) const;
 
-  /// \p F together with what ptxas did to it. It fails with a `Reason` if the
-  /// machine code cannot be read.
+  /// No reason, if the listing shows the real machine code of \p F.
+  llvm::Expected<Reason> whyUnlisted(const ptx::Function &F);
+  /// \p F together with what ptxas did to it. It must be listed.
   llvm::Expected<Subject> subject(const ptx::Function &F);
   /// The same for one who only asks what fused, which often takes no listing.
   llvm::Expected<Subject> fusionsOf(const ptx::Function &F);
@@ -45,7 +46,7 @@ public:
   void readAsUnfused(std::set<InstructionRef> Sums) {
     Unfused = std::move(Sums);
     Accounts.clear();
-    Unlisted.clear();
+    Unaccounted.clear();
   }
   bool isReadAsBuilt() const { return Unfused.empty(); }
 
@@ -72,7 +73,7 @@ private:
   std::optional<Cubin> WithoutFusion;
   FileTexts Edited;
   std::unique_ptr<Compiled> WithLines;
-  std::map<const ptx::Function *, Contractions> Accounts, Unlisted;
+  std::map<const ptx::Function *, Contractions> Accounts, Unaccounted;
   std::set<InstructionRef> Unfused;
 };
 
