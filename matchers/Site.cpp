@@ -8,10 +8,16 @@ static void mergeOperands(llvm::MutableArrayRef<Operand> Into,
   for (auto [Own, Other] : llvm::zip(Into, Others)) {
     Own.Types.insert(Other.Types.begin(), Other.Types.end());
     Own.HasSideEffects |= Other.HasSideEffects;
+    Own.MayVary |= Other.MayVary;
     Own.IsBlock |= Other.IsBlock;
     if (Own.TypeName != Other.TypeName)
       Own.TypeName.clear();
   }
+}
+
+static void mergeFlows(Flow &Own, const Flow &Other) {
+  mergeOperands(Own.Source.Factors, Other.Source.Factors);
+  Own.FactorsInterfere |= Other.FactorsInterfere;
 }
 
 static void mergeOrigins(Origin &Own, const Origin &Other) {
@@ -68,8 +74,10 @@ void Site::merge(const Site &Other) {
   bool WasFloating = Triton || llvm::any_of(Types, isFloating);
   Types.insert(Other.Types.begin(), Other.Types.end());
   Generic |= Other.Generic || Types.size() > 1;
+  OrderMatters |= Other.OrderMatters;
   mergeOperands(Operands, Other.Operands);
   Function.RunsOnHost |= Other.Function.RunsOnHost;
+  Function.IsReadAsC |= Other.Function.IsReadAsC;
   Function.IsConstexpr |= Other.Function.IsConstexpr;
   Function.Calls.insert(Other.Function.Calls.begin(),
                         Other.Function.Calls.end());
@@ -85,7 +93,7 @@ void Site::merge(const Site &Other) {
     if (!Own)
       Own = Theirs;
     else if (Theirs && Own->Source.Text == Theirs->Source.Text)
-      mergeOperands(Own->Source.Factors, Theirs->Source.Factors);
+      mergeFlows(*Own, *Theirs);
     if (Own)
       Obstacles[Side] = {};
     else if (!WasFloating)

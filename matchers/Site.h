@@ -44,8 +44,11 @@ struct Operand {
   } Binding = Postfix;
   /// Before any implicit conversion.
   Scalars Types;
-  /// The type of a variable that could hold it.
+  /// The type of a variable that could hold it in every build; empty if that
+  /// has no name here.
   std::string TypeName;
+  /// Another instantiation or configuration may give it another type.
+  bool MayVary = false;
   /// If it is `-x`, the span of x.
   std::optional<Span> Negates;
   /// If it is a number, its value.
@@ -114,6 +117,14 @@ struct Flow {
   std::array<bool, 2> Intact{true, true}, ReadsTarget{};
   /// If only the first pass of a loop sees the product: a test for that pass.
   std::string FirstPass;
+  /// What must hold for the operand to be this product, whatever the builds
+  /// that were seen make of these tests.
+  std::vector<std::string> Tests;
+  /// A type that the product is converted to on its way, if another build may
+  /// compute it in another one.
+  std::string HeldAs;
+  /// One factor may change what the other reads or changes.
+  bool FactorsInterfere = false;
 };
 
 /// A call of the function that holds a site.
@@ -140,7 +151,8 @@ struct EnclosingFunction {
   /// The whole definition, and its name there; empty unless it can be copied.
   Span Definition, Name;
   std::set<CallSite> Calls;
-  bool RunsOnHost = false;
+  /// A host compiler builds it, or may; and so for a C compiler.
+  bool RunsOnHost = false, IsReadAsC = false;
   bool IsConstexpr = false;
   /// The names of its template's value parameters.
   std::vector<std::string> Parameters;
@@ -267,8 +279,12 @@ struct Site {
   /// A template, a macro or an alias may give it other types in other builds.
   bool Generic = false;
   bool InMacro = false;
+  /// One of its factors or operands may change what another reads or changes.
+  bool OrderMatters = false;
   /// Its own statement, if it is one, for an edit that needs another before it.
   std::optional<Assignment> OwnStatement;
+  /// The statement around it, if it could as well be computed just before that.
+  std::optional<Assignment> OuterStatement;
   /// The start of the innermost loop around it whose trip count is not a small
   /// constant, if that loop starts a line and has no pragma.
   std::optional<unsigned> LoopStart;

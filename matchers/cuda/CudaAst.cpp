@@ -116,14 +116,6 @@ const Expr *negatedIn(const Expr *E) {
   return Negates && Call->getNumArgs() == 1 ? Call->getArg(0) : nullptr;
 }
 
-bool mayVary(QualType Type, const SourceManager &Sources) {
-  Type = Type.getNonReferenceType();
-  if (Type->getAs<SubstTemplateTypeParmType>())
-    return true;
-  const auto *Alias = Type->getAs<TypedefType>();
-  return Alias && !Sources.isInSystemHeader(Alias->getDecl()->getLocation());
-}
-
 const FileTexts::value_type *Spelling::fileOf(SourceLocation Loc) const {
   if (Loc.isInvalid())
     return nullptr;
@@ -227,6 +219,19 @@ static Operand::BindingType bindingOf(const Expr *E) {
                                                : Operand::Postfix;
 }
 
+bool isWritable(const ParmVarDecl *P) {
+  QualType Target = P->getType()->getPointeeType();
+  return !Target.isNull() && !Target.isConstQualified();
+}
+
+bool mentions(const Stmt *S, const VarDecl *V) {
+  const auto *Name = dyn_cast_or_null<DeclRefExpr>(S);
+  return S && ((Name && Name->getDecl() == V) ||
+               llvm::any_of(S->children(), [&](const Stmt *Child) {
+                 return mentions(Child, V);
+               }));
+}
+
 bool hasSideEffects(const Stmt *S) {
   if (!S)
     return false;
@@ -235,11 +240,7 @@ bool hasSideEffects(const Stmt *S) {
     const auto *Overloaded = dyn_cast<CXXOperatorCallExpr>(S);
     bool Accesses = Overloaded && (Overloaded->getOperator() == OO_Subscript ||
                                    Overloaded->getOperator() == OO_Call);
-    auto Writable = [](const ParmVarDecl *P) {
-      QualType Target = P->getType()->getPointeeType();
-      return !Target.isNull() && !Target.isConstQualified();
-    };
-    if (!Accesses && (!Callee || llvm::any_of(Callee->parameters(), Writable) ||
+    if (!Accesses && (!Callee || llvm::any_of(Callee->parameters(), isWritable) ||
                       (Overloaded && Overloaded->isAssignmentOp())))
       return true;
   }
@@ -270,10 +271,8 @@ std::optional<Operand> Spelling::operandOf(const Expr *E,
   Result.Binding = bindingOf(E);
   Result.Types = {scalarOf(E->getType())};
   Result.HasSideEffects = hasSideEffects(E);
-  if (!mayVary(E->getType(), Sources))
-    Result.TypeName =
-        E->getType().getCanonicalType().getUnqualifiedType().getAsString(
-            Context.getPrintingPolicy());
+  Result.MayVary = mayVary(E, Anchor, *this);
+  Result.TypeName = typeNameOf(E, Anchor, *this);
   const Expr *Inner = negatedIn(E);
   if (Inner && Result.Binding == Operand::Prefix && !isInMacroBody(Anchor))
     Result.Negates = spanOf(Inner->getSourceRange(), Anchor);

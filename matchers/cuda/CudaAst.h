@@ -2,6 +2,7 @@
 #ifndef FPIN_MATCHERS_CUDA_CUDAAST_H
 #define FPIN_MATCHERS_CUDA_CUDAAST_H
 
+#include "matchers/cuda/CudaConditions.h"
 #include "matchers/cuda/ParseResult.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
@@ -31,6 +32,11 @@ struct Operation {
 /// If \p E is `-x` or `__hneg(x)`, x.
 const clang::Expr *negatedIn(const clang::Expr *E);
 
+/// It points or refers to something that is not const.
+bool isWritable(const clang::ParmVarDecl *P);
+
+bool mentions(const clang::Stmt *S, const clang::VarDecl *V);
+
 /// A call counts if it is given something that it could write to.
 bool hasSideEffects(const clang::Stmt *S);
 
@@ -39,7 +45,7 @@ class Spelling {
 public:
   Spelling(const clang::ASTContext &Context, const FileTexts &Texts,
            std::string Directory)
-      : Context(Context), Sources(Context.getSourceManager()), Texts(Texts),
+      : Context(Context), Sources(Context.getSourceManager()), Branches(Sources), Texts(Texts),
         Directory(std::move(Directory)) {}
 
   /// The user's file in which \p Loc is spelled; null for any other.
@@ -61,6 +67,7 @@ public:
 
   const clang::ASTContext &Context;
   const clang::SourceManager &Sources;
+  const Conditions Branches;
 
 private:
   clang::SourceLocation moveBeside(clang::SourceLocation Loc, bool AtEnd,
@@ -72,8 +79,20 @@ private:
   mutable llvm::DenseMap<clang::FileID, const FileTexts::value_type *> Files;
 };
 
-/// Whether \p Type comes from a template parameter or an alias of the user's.
-bool mayVary(clang::QualType Type, const clang::SourceManager &Sources);
+/// Whether another build that has the code at \p Anchor may give it another
+/// type: through a template parameter, an alias, a macro or an `#if`.
+bool mayVary(const clang::Expr *E, clang::SourceLocation Anchor,
+             const Spelling &Text);
+bool mayVary(const clang::ValueDecl *D, clang::SourceLocation Anchor,
+             const Spelling &Text);
+/// A name that its type has in all those builds; empty if there is none.
+std::string typeNameOf(const clang::Expr *E, clang::SourceLocation Anchor,
+                       const Spelling &Text);
+/// Whether one of those builds may define a function of the user's otherwise.
+bool hasOtherBodies(const clang::FunctionDecl &F, clang::SourceLocation Anchor,
+                    const Spelling &Text);
+/// Whether its `__device__` may be missing where its body is not.
+bool mayLoseAnnotation(const clang::FunctionDecl &F, const Spelling &Text);
 
 ParseResult matchTranslationUnit(clang::ASTContext &Context,
                                  const Spelling &Text,

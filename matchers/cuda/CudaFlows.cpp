@@ -1,4 +1,6 @@
 #include "matchers/cuda/CudaFlows.h"
+#include "matchers/cuda/CudaGuards.h"
+#include "matchers/cuda/CudaOrder.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/TypeLoc.h"
 #include "clang/Basic/CharInfo.h"
@@ -13,14 +15,6 @@ using llvm::Expected;
 
 namespace fpin {
 namespace {
-
-bool mentions(const Stmt *S, const VarDecl *V) {
-  const auto *Name = dyn_cast_or_null<DeclRefExpr>(S);
-  return S && ((Name && Name->getDecl() == V) ||
-               llvm::any_of(S->children(), [&](const Stmt *Child) {
-                 return mentions(Child, V);
-               }));
-}
 
 /// How to compare a loop's counter with its first value. nvcc can merge an `==`
 /// with a `!=` bound into one switch, and then does not unroll the loop. An
@@ -83,13 +77,80 @@ const Expr *onlyReturnOf(const FunctionDecl *Function) {
 
 Expected<Flow> FlowFinder::find(const Expr *Operand) {
   Traced = {};
+  Holders = Factors = AtSum = {};
   LatestWrite = nullptr;
   FPIN_CHECK(follow(Operand, SumOperator));
+  FPIN_CHECK(settleTypes());
+  Traced.FactorsInterfere = orderMatters(Factors, Body, Text);
+  for (auto [Factor, IsIntact] : llvm::zip(Factors, Traced.Intact))
+    if (IsIntact)
+      AtSum.push_back(Factor);
   return std::move(Traced);
 }
 
+void FlowFinder::passThrough(const Expr *Holder) {
+  const auto *Name = dyn_cast<DeclRefExpr>(Holder);
+  const auto *V = Name ? dyn_cast<VarDecl>(Name->getDecl()) : nullptr;
+  // A variable that takes its type from the value never converts it.
+  if (!V || !V->getType()->getContainedAutoType() ||
+      LatestWrite->Statement != Body.declarationOf(V))
+    Holders.push_back(Holder);
+}
+
+/// Here no holder converts the product. The rewrite bypasses them all, so it
+/// has to say what they would do to other types.
+Error FlowFinder::settleTypes() {
+  auto Varies = [&](const Expr *E) { return mayVary(E, SumOperator, Text); };
+  bool ProductVaries =
+      llvm::any_of(Traced.Source.Factors, std::mem_fn(&Operand::MayVary)) &&
+      (Traced.Source.Kind != Product::Call ||
+       !StringRef(Traced.Source.Function).ends_with("f"));
+  if (!ProductVaries && llvm::none_of(Holders, Varies))
+    return Error::success();
+  for (const Expr *Holder : Holders) {
+    std::string Name = typeNameOf(Holder, SumOperator, Text);
+    if (std::optional<std::string> Spelled =
+            Text.textOf(Holder->getSourceRange(), Holder->getExprLoc());
+        Name.empty() && Spelled) {
+      Name = "decltype(" + *Spelled + ")";
+      for (Assignment &Step : Traced.Through)
+        Step.Removals.clear();
+    }
+    if (Name.empty() || (!Traced.HeldAs.empty() && Traced.HeldAs != Name))
+      return refuse(Cause::ServesOtherTypes,
+                    "the product passes through several types, which may "
+                    "differ in another instantiation or configuration");
+    Traced.HeldAs = Name;
+    // Arithmetic on a `T` keeps that name, though no declaration gives it.
+    QualType Held = Holder->getType().getUnqualifiedType();
+    for (auto [Factor, Spelled] : llvm::zip(Factors, Traced.Source.Factors))
+      if (Spelled.TypeName.empty() && !Held.isCanonical() &&
+          Factor->IgnoreImpCasts()->getType().getUnqualifiedType() == Held)
+        Spelled.TypeName = typeNameOf(Holder, SumOperator, Text);
+  }
+  return Error::success();
+}
+
 Error FlowFinder::follow(const Expr *E, SourceLocation Anchor) {
-  E = withoutWrappers(E);
+  const Expr *Bare = withoutWrappers(E);
+  for (;; E = cast<Expr>(*E->child_begin())) {
+    if ((E == Bare || isa<ParenExpr, ExplicitCastExpr>(E)) &&
+        Text.Branches.mayChange(E->getExprLoc(), SumOperator))
+      return refuse(Cause::ProductUnderOtherCondition,
+                    "the product comes through a macro or an #if that another "
+                    "configuration may change");
+    if (E == Bare)
+      break;
+    if (isa<ExplicitCastExpr>(E))
+      passThrough(E);
+  }
+  if (const auto *Call = dyn_cast<CallExpr>(E))
+    if (const FunctionDecl *Callee = Call->getDirectCallee();
+        Callee && hasOtherBodies(*Callee, SumOperator, Text))
+      return refuse(Cause::ProductUnderOtherCondition,
+                    "the product is computed inside " +
+                        Callee->getNameAsString() +
+                        ", which another configuration may define otherwise");
   if (const Expr *Inner = negatedIn(E)) {
     Traced.Negated = !Traced.Negated;
     return follow(Inner, Anchor);
@@ -107,7 +168,7 @@ Error FlowFinder::follow(const Expr *E, SourceLocation Anchor) {
     return takeFactors(E, Op->Operands, Anchor);
   }
   if (std::optional<LocalPart> Read = LocalPart::of(E))
-    return followVariable(*Read);
+    return followVariable(E, *Read);
   if (const auto *Call = dyn_cast<CallExpr>(E); Call && Call->getDirectCallee())
     return followCall(*Call, Anchor);
   if (isa<AbstractConditionalOperator>(E))
@@ -120,8 +181,9 @@ Error FlowFinder::follow(const Expr *E, SourceLocation Anchor) {
                 "the operand is no product in the source");
 }
 
-Error FlowFinder::takeFactors(const Expr *Whole, ArrayRef<const Expr *> Factors,
+Error FlowFinder::takeFactors(const Expr *Whole, ArrayRef<const Expr *> Parts,
                               SourceLocation Anchor) {
+  Factors = Parts;
   std::optional<Span> Extent = Text.spanOf(Whole->getSourceRange(), Anchor);
   for (auto [At, Factor] : llvm::enumerate(Factors)) {
     std::optional<Operand> Spelled = Text.operandOf(Factor, Anchor);
@@ -163,6 +225,17 @@ Error FlowFinder::followCall(const CallExpr &Call, SourceLocation Anchor) {
   if (!Op || Op->Symbol != '*' || Op->Compound || isa<CXXMethodDecl>(Callee) ||
       llvm::any_of(Arguments, hasSideEffects))
     return Refuse();
+  // Other types may be converted on the way in or out, or find an overload.
+  auto Varies = [&](const auto *Typed) { return mayVary(Typed, Anchor, Text); };
+  if (Varies(Callee) || llvm::any_of(Callee->parameters(), Varies) ||
+      llvm::any_of(Arguments, Varies))
+    return refuse(Cause::ProductInCallee,
+                  "the product is computed inside " + Name +
+                      ", which may convert other types or be overloaded");
+  if (llvm::any_of(Arguments, [&](const Expr *Argument) {
+        return mayChangeState(Argument, Text);
+      }))
+    return Refuse();
   Traced.Source.Function = Op->Intrinsic;
   for (const Expr *Factor : Op->Operands) {
     const auto *Mention = dyn_cast<DeclRefExpr>(withoutWrappers(Factor));
@@ -173,11 +246,13 @@ Error FlowFinder::followCall(const CallExpr &Call, SourceLocation Anchor) {
     if (Spelled && Spelled->Literal) {
       Spelled->Borrowed = Spelled->Bare.in(Text.fileOf(Op->Location)->second);
       Spelled->Text = Spelled->Bare = {};
+      Factors.push_back(Factor);
     } else if (Parameter) {
       const Expr *Argument = Arguments[Parameter->getFunctionScopeIndex()];
       Spelled = Text.operandOf(Argument, Anchor);
       if (!Spelled || Spelled->Types != Scalars{scalarOf(Op->Type)})
         return Refuse();
+      Factors.push_back(Argument);
       Traced.Intact[At] = !LatestWrite || isIntact(Argument, *LatestWrite);
       Traced.ReadsTarget[At] =
           LatestWrite && mentions(Argument, LatestWrite->Target.Variable);
@@ -193,7 +268,7 @@ Error FlowFinder::followCall(const CallExpr &Call, SourceLocation Anchor) {
   return Error::success();
 }
 
-Error FlowFinder::followVariable(const LocalPart &Read) {
+Error FlowFinder::followVariable(const Expr *E, const LocalPart &Read) {
   std::string Name = Read.Variable->getNameAsString();
   unsigned ReadAt = Text.expandedOffsetOf(Read.Mention->getLocation());
   if (Text.isInMacroBody(SumOperator) || Traced.Copies)
@@ -239,8 +314,10 @@ Error FlowFinder::followVariable(const LocalPart &Read) {
   }
   if (Traced.Through.empty())
     Traced.FirstPass = firstPassTest(*Last, Read);
+  FPIN_CHECK(addTests(*Last, Read));
   Traced.Through.push_back(Step);
   LatestWrite = Last;
+  passThrough(E);
 
   SourceLocation Anchor =
       Text.Sources.getFileLoc(Last->Statement->getBeginLoc());
@@ -249,6 +326,30 @@ Error FlowFinder::followVariable(const LocalPart &Read) {
   Traced.Source.Kind =
       Op->Symbol == '*' ? Product::Multiply : Product::Quotient;
   return takeFactors(Changed, Op->Operands, Anchor);
+}
+
+Error FlowFinder::addTests(const Locals::Write &W, const LocalPart &Read) {
+  auto Refuse = [&] {
+    return refuse(Cause::ProductThroughConditional,
+                  Read.Variable->getName() +
+                      " may hold another value in another build, and no test "
+                      "at the sum can tell");
+  };
+  FPIN_TRY(Guards, guardsBetween(W, Read, Body, Text));
+  for (const Guard &Each : Guards) {
+    std::optional<std::string> Test = Each.spell(Text);
+    if (!Test || !(Each.Statement->isConstexpr() ||
+                   isIntact(Each.Statement->getCond(), W)))
+      return Refuse();
+    if (!llvm::is_contained(Traced.Tests, *Test))
+      Traced.Tests.push_back(*Test);
+  }
+  if (!holdsInFirstPassOnly(W, Read, Body))
+    return Error::success();
+  if (!Traced.Through.empty() || Traced.FirstPass.empty())
+    return Refuse();
+  Traced.Tests.push_back(Traced.FirstPass);
+  return Error::success();
 }
 
 std::optional<Assignment> FlowFinder::statementOf(const Stmt *S) const {
@@ -260,7 +361,7 @@ std::optional<Assignment> FlowFinder::statementOf(const Stmt *S) const {
       Text.isInMacroBody(SumOperator) ||
       Text.fileOf(Start) != Text.fileOf(SumOperator))
     return std::nullopt;
-  if (E) {
+  if (!isa<DeclStmt>(Whole)) {
     StringRef Rest =
         StringRef(Text.fileOf(Start)->second).drop_front(Extent->End);
     if (!Rest.ltrim().starts_with(";"))
@@ -434,6 +535,8 @@ bool FlowFinder::isOverwritten(const LocalPart &P,
   for (const Stmt *Loop :
        Body.loopsBetween(W.Statement, Body.extentOf(Sum).Begin))
     Between.Begin = Body.extentOf(Loop).Begin;
+  if (P.Variable && !Body.hiddenWrites(P.Variable, Between).empty())
+    return true;
   return llvm::any_of(Body.Writes, [&](const Locals::Write &Other) {
     return &Other != &W && Between.contains(Other.Extent) &&
            (P.Variable ? Other.Target.overlaps(P) : !Other.Target.Variable);

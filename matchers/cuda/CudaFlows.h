@@ -15,6 +15,9 @@ public:
   /// A refusal says what stands between the operand and a product.
   llvm::Expected<Flow> find(const clang::Expr *Operand);
 
+  /// The factors of the latest flow that are still to be read at the sum.
+  llvm::ArrayRef<const clang::Expr *> factorsAtSum() const { return AtSum; }
+
   /// Where \p S stands, if it is a whole statement that can be edited.
   std::optional<Assignment> statementOf(const clang::Stmt *S) const;
 
@@ -22,11 +25,15 @@ private:
   /// \p Anchor is where the text of \p E is to be found; see Spelling::spanOf.
   llvm::Error follow(const clang::Expr *E, clang::SourceLocation Anchor);
   llvm::Error takeFactors(const clang::Expr *Whole,
-                          llvm::ArrayRef<const clang::Expr *> Factors,
+                          llvm::ArrayRef<const clang::Expr *> Parts,
                           clang::SourceLocation Anchor);
   llvm::Error followCall(const clang::CallExpr &Call,
                          clang::SourceLocation Anchor);
-  llvm::Error followVariable(const LocalPart &Read);
+  llvm::Error followVariable(const clang::Expr *E, const LocalPart &Read);
+  /// Notes a variable or a cast that the value passes through.
+  void passThrough(const clang::Expr *Holder);
+  llvm::Error settleTypes();
+  llvm::Error addTests(const Locals::Write &W, const LocalPart &Read);
   llvm::Expected<Assignment> assignmentOf(const Locals::Write &W,
                                           const LocalPart &Read);
   std::optional<Span> declaratorOf(const clang::VarDecl *V) const;
@@ -46,6 +53,7 @@ private:
   clang::SourceLocation SumOperator;
   /// The way so far.
   Flow Traced;
+  std::vector<const clang::Expr *> Holders, Factors, AtSum;
   /// The assignment that holds the expression being followed.
   const Locals::Write *LatestWrite = nullptr;
 };

@@ -1,7 +1,9 @@
 #include "matchers/cuda/CudaLocals.h"
+#include "support/Tokens.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/StmtCXX.h"
+#include "clang/Basic/SourceManager.h"
 
 using namespace clang;
 
@@ -57,6 +59,50 @@ bool LocalPart::overlaps(const LocalPart &Other) const {
 Locals::Locals(const FunctionDecl &Function, const Spelling &Text)
     : Function(Function), Text(Text), Parents(Function.getBody()) {
   index(Function.getBody());
+  indexHiddenWrites();
+}
+
+/// Judges the name at \p At by its neighbours, of which it has two on each side.
+static bool mayBeWritten(const StringRef *At) {
+  auto IsOperator = [](StringRef Token) {
+    return StringRef("+-*/%<>?!").contains(Token[0]) || Token == "==";
+  };
+  if (At[-1] == "." || At[-1] == "->" || At[-2] == "decltype")
+    return false;
+  if (At[1] == "=" || (IsOperator(At[1]) && (At[2] == "=" || At[2] == At[1])) ||
+      (IsOperator(At[-1]) && At[-2] == At[-1]))
+    return true;
+  return !IsOperator(At[-1]) && !IsOperator(At[1]) && At[-1] != "=" &&
+         At[-1] != "[" && At[-1] != "return";
+}
+
+void Locals::indexHiddenWrites() {
+  const Stmt *Block = Function.getBody();
+  const FileTexts::value_type *File =
+      Text.fileOf(Text.Sources.getFileLoc(Block->getBeginLoc()));
+  if (!File)
+    return;
+  std::vector<StringRef> Tokens = tokensOf(extentOf(Block).in(File->second));
+  for (size_t I = 2; I + 2 < Tokens.size(); ++I)
+    if (unsigned Offset = Tokens[I].data() - File->second.data();
+        isNameCharacter(Tokens[I][0]) && !Named.contains(Offset) &&
+        mayBeWritten(&Tokens[I]))
+      Hidden[Tokens[I]].push_back(Offset);
+}
+
+std::vector<unsigned> Locals::hiddenWrites(const VarDecl *V,
+                                           Span Within) const {
+  std::vector<unsigned> Found = Hidden.lookup(V->getName());
+  llvm::erase_if(Found,
+                 [&](unsigned At) { return !Within.contains({At, At + 1}); });
+  return Found;
+}
+
+const IfStmt *Locals::discarderOf(unsigned Offset) const {
+  for (auto [Branch, If] : Discarded)
+    if (Branch.contains({Offset, Offset + 1}))
+      return If;
+  return nullptr;
 }
 
 Span Locals::extentOf(const Stmt *S) const {
@@ -81,6 +127,7 @@ void Locals::index(const Stmt *S) {
       if (!V)
         continue;
       Declarations[V] = Declaration;
+      Named.insert(Text.expandedOffsetOf(V->getLocation()));
       if (V->getInit() && V->getType()->isReferenceType() &&
           !V->getType().getNonReferenceType().isConstQualified())
         Record(V->getInit(), nullptr);
@@ -93,7 +140,13 @@ void Locals::index(const Stmt *S) {
     llvm::stable_sort(Writes, [](const Write &A, const Write &B) {
       return A.Extent.End < B.Extent.End;
     });
+  } else if (const auto *If = dyn_cast<IfStmt>(S)) {
+    if (std::optional<const Stmt *> Taken = If->getNondiscardedCase(Text.Context))
+      if (const Stmt *Left =
+              *Taken == If->getThen() ? If->getElse() : If->getThen())
+        Discarded.emplace_back(extentOf(Left), If);
   } else if (const auto *Name = dyn_cast<DeclRefExpr>(S)) {
+    Named.insert(Text.expandedOffsetOf(Name->getLocation()));
     if (const auto *V = dyn_cast<VarDecl>(Name->getDecl()))
       Mentions[V].push_back(Name);
   } else if (Op && (Op->Compound || Op->Symbol == '=')) {

@@ -52,6 +52,12 @@ public:
   bool isVisible(const clang::ValueDecl *D, unsigned Offset) const;
   llvm::ArrayRef<const clang::DeclRefExpr *>
   mentionsOf(const clang::VarDecl *V) const;
+  /// The places \p Within at which text that this build leaves out may change
+  /// \p V: a macro's unused argument, or a branch that was not taken.
+  std::vector<unsigned> hiddenWrites(const clang::VarDecl *V,
+                                     Span Within) const;
+  /// The innermost `if constexpr` whose untaken branch holds \p Offset, if any.
+  const clang::IfStmt *discarderOf(unsigned Offset) const;
 
   const clang::FunctionDecl &Function;
   /// In the order in which they end.
@@ -59,6 +65,7 @@ public:
 
 private:
   void index(const clang::Stmt *S);
+  void indexHiddenWrites();
 
   const Spelling &Text;
   clang::ParentMap Parents;
@@ -66,6 +73,10 @@ private:
   llvm::DenseMap<const clang::VarDecl *,
                  std::vector<const clang::DeclRefExpr *>>
       Mentions;
+  /// The names that Clang saw, and by name the others that may be written to.
+  llvm::DenseSet<unsigned> Named;
+  llvm::StringMap<std::vector<unsigned>> Hidden;
+  std::vector<std::pair<Span, const clang::IfStmt *>> Discarded;
 };
 
 } // namespace fpin

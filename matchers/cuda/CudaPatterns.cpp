@@ -30,20 +30,6 @@ std::optional<Query> parseQuery(StringRef Text, std::string &Problem) {
   return Problem.empty() ? Parsed : std::nullopt;
 }
 
-bool mayVaryInside(const Stmt *S, const SourceManager &Sources) {
-  const auto *E = dyn_cast_or_null<Expr>(S);
-  if (!E || isa<ExplicitCastExpr>(E))
-    return E && mayVary(E->getType(), Sources);
-  if (!isa<ImplicitCastExpr>(E) && mayVary(E->getType(), Sources) &&
-      isFloating(scalarOf(E->getType())))
-    return true;
-  return isa<ImplicitCastExpr, ParenExpr, BinaryOperator, UnaryOperator,
-             ConditionalOperator>(E) &&
-         llvm::any_of(E->children(), [&](const Stmt *Child) {
-           return mayVaryInside(Child, Sources);
-         });
-}
-
 class PatternCollector {
 public:
   PatternCollector(ASTContext &Context, const Spelling &Text,
@@ -163,11 +149,12 @@ private:
           Text.spanOf(Parent->getSourceRange(), Anchor).value_or(*Whole);
     New.Compound = isa<CompoundAssignOperator>(E);
     const auto *Method = dyn_cast<CXXMethodDecl>(Into.Function);
-    New.Function.RunsOnHost = runsOnHost(*Into.Function);
+    New.Function.RunsOnHost = runsOnHost(*Into.Function) || mayLoseAnnotation(*Into.Function, Text);
     New.Function.IsConstexpr = Into.Function->isConstexpr() &&
                                !(Method && Method->getParent()->isLambda());
     New.Generic = llvm::any_of(E->children(), [&](const Stmt *Child) {
-      return mayVaryInside(Child, Text.Sources);
+      const auto *Part = dyn_cast_or_null<Expr>(Child);
+      return Part && !Part->getType()->isFunctionPointerType() && mayVary(Part, Anchor, Text);
     });
     Site::MatchType &M = New.Match.emplace(Site::MatchType());
     M.Number = Number;

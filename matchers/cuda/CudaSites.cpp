@@ -1,5 +1,6 @@
 // Turns the matches of CudaSums.h into sites.
 #include "matchers/cuda/CudaFlows.h"
+#include "matchers/cuda/CudaOrder.h"
 #include "matchers/cuda/CudaSums.h"
 #include "clang/ASTMatchers/ASTMatchFinder.h"
 #include "clang/Basic/SourceManager.h"
@@ -16,16 +17,24 @@ bool runsOnDevice(const FunctionDecl &F) {
   return F.hasAttr<CUDADeviceAttr>() || F.hasAttr<CUDAGlobalAttr>();
 }
 
-/// Whether any floating leaf of the expression has a type that may vary.
-bool hasVaryingType(const Expr *E, const SourceManager &Sources) {
-  E = E->IgnoreParenImpCasts();
-  if (std::optional<Operation> Op = Operation::of(E))
-    return llvm::any_of(Op->Operands, [&](const Expr *Side) {
-      return hasVaryingType(Side, Sources);
-    });
-  if (const Expr *Inner = negatedIn(E))
-    return hasVaryingType(Inner, Sources);
-  return isFloating(scalarOf(E->getType())) && mayVary(E->getType(), Sources);
+/// The statement around \p E, if that always runs \p E, and changes nothing
+/// before it does.
+const Stmt *statementThatStartsWith(const Expr *E, const Locals &Body) {
+  const Stmt *Whole = Body.statementOf(E);
+  for (const Stmt *S = E; S != Whole;) {
+    S = Body.parentOf(S);
+    const auto *Binary = dyn_cast<BinaryOperator>(S);
+    const auto *Declaration = dyn_cast<DeclStmt>(S);
+    if (isa<AbstractConditionalOperator, LambdaExpr>(S) ||
+        (Binary && Binary->isLogicalOp()) ||
+        (Declaration && !Declaration->isSingleDecl()))
+      return nullptr;
+  }
+  const Stmt *Parent = Body.parentOf(Whole);
+  return isa_and_present<CompoundStmt>(Parent) &&
+                 llvm::none_of(Whole->children(), hasSideEffects)
+             ? Whole
+             : nullptr;
 }
 
 std::string testFor(StringRef Parameter, const TemplateArgument &Value) {
@@ -143,30 +152,58 @@ private:
     New.Compound = Op.Compound;
     New.Intrinsic = !Op.Intrinsic.empty();
     New.Types = {Type};
-    New.Generic = New.InMacro || hasVaryingType(E, Text.Sources);
+    New.Generic = New.InMacro || Left->MayVary || Right->MayVary;
     New.Function = enclosingFunctionOf(Body.Function, Op.Location);
+    // What has a half intrinsic is not for a host compiler.
+    New.Function.RunsOnHost |=
+        !New.Intrinsic && mayLoseAnnotation(Body.Function, Text);
+    New.Function.IsReadAsC = New.Function.RunsOnHost &&
+                             Body.Function.isInExternCContext() &&
+                             !Text.Sources.isInMainFile(Op.Location);
 
     New.LoopStart = unrollableLoopAround(E, Body, Op.Location);
 
     FlowFinder Finder(Body, Text, E, Op.Location);
-    if (Op.Compound)
+    if (Op.Compound) {
       New.OwnStatement = Finder.statementOf(E);
-    for (unsigned Side : {0, 1}) {
-      if (Kind != Site::Sum || !isFloating(Type))
-        New.Obstacles[Side] = {Cause::NoProductInSource,
-                               "the operation is no floating sum"};
-      // A product in a narrower type is rounded before it is converted.
-      else if (New.Operands[Side].Types != New.Types)
-        New.Obstacles[Side] = {Cause::ProductConverted,
-                               "the operand is converted before the sum"};
-      else if (llvm::Expected<Flow> Found = Finder.find(Op.Operands[Side]))
-        New.Flows[Side] = std::move(*Found);
-      else
-        New.Obstacles[Side] = reasonOf(Found.takeError());
+      New.Operands[0].HasSideEffects |=
+          New.Function.RunsOnHost && mayChangeState(Op.Operands[0], Text);
+    } else if (const Stmt *Outer = statementThatStartsWith(E, Body)) {
+      New.OuterStatement = Finder.statementOf(Outer);
     }
+    addFlows(E, Op, Finder, Body, New);
     if (auto [It, IsNew] = Sites.try_emplace({New.Where.File, New.Offset}, New);
         !IsNew)
       It->second.merge(New);
+  }
+
+  void addFlows(const Expr *E, const Operation &Op, FlowFinder &Finder,
+                const Locals &Body, Site &New) const {
+    New.OrderMatters = orderMatters(Op.Operands, Body, Text);
+    const auto *Call = dyn_cast<CallExpr>(E);
+    const FunctionDecl *Operator = Call ? Call->getDirectCallee() : nullptr;
+    for (unsigned Side : {0, 1}) {
+      if (New.Kind != Site::Sum || llvm::none_of(New.Types, isFloating)) {
+        New.Obstacles[Side] = {Cause::NoProductInSource,
+                               "the operation is no floating sum"};
+      } else if (New.Operands[Side].Types != New.Types) {
+        // A product in a narrower type is rounded before it is converted.
+        New.Obstacles[Side] = {Cause::ProductConverted,
+                               "the operand is converted before the sum"};
+      } else if (Operator && hasOtherBodies(*Operator, Op.Location, Text)) {
+        New.Obstacles[Side] = {
+            Cause::ProductUnderOtherCondition,
+            "another configuration may define its operator otherwise"};
+      } else if (llvm::Expected<Flow> Found = Finder.find(Op.Operands[Side])) {
+        SmallVector<const Expr *> Arguments(Finder.factorsAtSum());
+        Arguments.push_back(Op.Operands[1 - Side]);
+        New.OrderMatters |= orderMatters(Arguments, Body, Text);
+        New.Generic |= !Found->HeldAs.empty();
+        New.Flows[Side] = std::move(*Found);
+      } else {
+        New.Obstacles[Side] = reasonOf(Found.takeError());
+      }
+    }
   }
 
   std::optional<unsigned> unrollableLoopAround(const Expr *E,

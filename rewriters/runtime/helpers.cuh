@@ -4,10 +4,14 @@
 // host, on other devices, in constant expressions and for other types, it is
 // the plain expression.
 //
+// Each version of a section serves the callers of the one before it. They share
+// one guard, so a build may read several such files, of any age.
+//
 // Written by fpin, which only ever appends to it. It is yours to change, under
 // the licence of your own code.
 
-#ifndef FPIN_CORE_V1
+// fpin: CORE_V2
+#if defined(__cplusplus) && !defined(FPIN_CORE_V1)
 #define FPIN_CORE_V1
 #if defined(__CUDACC__) || defined(__HIPCC__)
 #define FPIN_INLINE __host__ __device__ inline __attribute__((always_inline))
@@ -27,27 +31,28 @@
 #define FPIN_EXACT false
 #define FPIN_ARCH 0
 #endif
-namespace fpin {
-// Each operation takes the plain result first. P and C are the signs of the
-// product and of the addend.
+extern "C++" namespace fpin {
+// Each operation takes the plain result first. A sign is 1 or -1.
 template <class Product, class Sum = Product> struct exact {
-  template <int P, int C, class... T>
-  static FPIN_INLINE constexpr Sum fma(Sum plain, T...) { return plain; }
-  template <int B, class... T>
-  static FPIN_INLINE constexpr Sum add(Sum plain, T...) { return plain; }
-  template <class... T>
-  static FPIN_INLINE constexpr Sum mul(Sum plain, T...) { return plain; }
+  template <int ProductSign, int AddendSign, class... Operands>
+  static FPIN_INLINE constexpr Sum fma(Sum plain, Operands...) { return plain; }
+  template <int Sign, class... Operands>
+  static FPIN_INLINE constexpr Sum add(Sum plain, Operands...) { return plain; }
+  template <class... Operands>
+  static FPIN_INLINE constexpr Sum mul(Sum plain, Operands...) { return plain; }
 };
 #ifdef __CUDA_ARCH__
 #define FPIN_SPECIALISE(T, NEG, FMA, ADD, SUB, MUL)                            \
   template <> struct exact<T> {                                                \
-    template <int P, int C> static FPIN_INLINE T fma(T, T a, T b, T c) {       \
-      return FMA(P < 0 ? NEG(a) : a, b, C < 0 ? NEG(c) : c);                   \
+    template <int ProductSign, int AddendSign>                                 \
+    static FPIN_INLINE T fma(T, T lhs, T rhs, T addend) {                      \
+      return FMA(ProductSign < 0 ? NEG(lhs) : lhs, rhs,                        \
+                 AddendSign < 0 ? NEG(addend) : addend);                       \
     }                                                                          \
-    template <int B> static FPIN_INLINE T add(T, T a, T b) {                   \
-      return B < 0 ? SUB(a, b) : ADD(a, b);                                    \
+    template <int Sign> static FPIN_INLINE T add(T, T lhs, T rhs) {            \
+      return Sign < 0 ? SUB(lhs, rhs) : ADD(lhs, rhs);                         \
     }                                                                          \
-    static FPIN_INLINE T mul(T, T a, T b) { return MUL(a, b); }                \
+    static FPIN_INLINE T mul(T, T lhs, T rhs) { return MUL(lhs, rhs); }        \
   };
 FPIN_SPECIALISE(float, -, ::fmaf, __fadd_rn, __fsub_rn, __fmul_rn)
 FPIN_SPECIALISE(double, -, ::fma, __dadd_rn, __dsub_rn, __dmul_rn)
@@ -55,22 +60,24 @@ FPIN_SPECIALISE(double, -, ::fma, __dadd_rn, __dsub_rn, __dmul_rn)
 } // namespace fpin
 #endif
 
-#ifndef FPIN_HALF_V1
+// fpin: HALF_V2
+#if defined(__cplusplus) && !defined(FPIN_HALF_V1)
 #define FPIN_HALF_V1
-#ifdef __CUDA_ARCH__
+#if FPIN_ARCH && __has_include(<cuda_fp16.h>)
 #include <cuda_fp16.h>
-namespace fpin {
+extern "C++" namespace fpin {
 FPIN_SPECIALISE(__half, __hneg, __hfma, __hadd_rn, __hsub_rn, __hmul_rn)
 FPIN_SPECIALISE(__half2, __hneg2, __hfma2, __hadd2_rn, __hsub2_rn, __hmul2_rn)
 } // namespace fpin
 #endif
 #endif
 
-#ifndef FPIN_BFLOAT_V1
+// fpin: BFLOAT_V2
+#if defined(__cplusplus) && !defined(FPIN_BFLOAT_V1)
 #define FPIN_BFLOAT_V1
-#if FPIN_ARCH >= 800
+#if FPIN_ARCH >= 800 && __has_include(<cuda_bf16.h>)
 #include <cuda_bf16.h>
-namespace fpin {
+extern "C++" namespace fpin {
 FPIN_SPECIALISE(__nv_bfloat16, __hneg, __hfma, __hadd_rn, __hsub_rn, __hmul_rn)
 FPIN_SPECIALISE(__nv_bfloat162, __hneg2, __hfma2, __hadd2_rn, __hsub2_rn,
                 __hmul2_rn)
@@ -78,26 +85,30 @@ FPIN_SPECIALISE(__nv_bfloat162, __hneg2, __hfma2, __hadd2_rn, __hsub2_rn,
 #endif
 #endif
 
-#ifndef FPIN_VECTOR_V1
+// fpin: VECTOR_V2
+#if defined(__cplusplus) && !defined(FPIN_VECTOR_V1)
 #define FPIN_VECTOR_V1
 #ifdef __CUDA_ARCH__
-namespace fpin {
+extern "C++" namespace fpin {
 // For operators that work lane by lane. A scalar operand serves every lane.
-template <class V, class T> struct exact_lanes {
-  static FPIN_INLINE T at(T scalar, unsigned) { return scalar; }
-  static FPIN_INLINE T at(V vector, unsigned i) { return (&vector.x)[i]; }
-  template <int P, int C, class X, class Y, class Z>
-  static FPIN_INLINE V fma(V r, X a, Y b, Z c) {
+template <class Vector, class Lane> struct exact_lanes {
+  static FPIN_INLINE Lane at(Lane scalar, unsigned) { return scalar; }
+  static FPIN_INLINE Lane at(Vector all, unsigned lane) { return (&all.x)[lane]; }
+  template <int ProductSign, int AddendSign, class Lhs, class Rhs, class Addend>
+  static FPIN_INLINE Vector fma(Vector sum, Lhs lhs, Rhs rhs, Addend addend) {
 #pragma unroll
-    for (unsigned i = 0; i < sizeof(V) / sizeof(T); ++i)
-      (&r.x)[i] = exact<T>::template fma<P, C>(0, at(a, i), at(b, i), at(c, i));
-    return r;
+    for (unsigned lane = 0; lane < sizeof(Vector) / sizeof(Lane); ++lane)
+      (&sum.x)[lane] = exact<Lane>::template fma<ProductSign, AddendSign>(
+          0, at(lhs, lane), at(rhs, lane), at(addend, lane));
+    return sum;
   }
-  template <int B, class X, class Y> static FPIN_INLINE V add(V r, X a, Y b) {
+  template <int Sign, class Lhs, class Rhs>
+  static FPIN_INLINE Vector add(Vector sum, Lhs lhs, Rhs rhs) {
 #pragma unroll
-    for (unsigned i = 0; i < sizeof(V) / sizeof(T); ++i)
-      (&r.x)[i] = exact<T>::template add<B>(0, at(a, i), at(b, i));
-    return r;
+    for (unsigned lane = 0; lane < sizeof(Vector) / sizeof(Lane); ++lane)
+      (&sum.x)[lane] =
+          exact<Lane>::template add<Sign>(0, at(lhs, lane), at(rhs, lane));
+    return sum;
   }
 };
 template <> struct exact<float2> : exact_lanes<float2, float> {};
@@ -109,66 +120,160 @@ template <> struct exact<double3> : exact_lanes<double3, double> {};
 #endif
 #endif
 
-#ifndef FPIN_FMA_V1
+// fpin: FMA_V2
+#if defined(__cplusplus) && !defined(FPIN_FMA_V1)
 #define FPIN_FMA_V1
-// fma is a * b + c, fms is a * b - c, fnma is c - a * b and fnms is
+// fma(a, b, c) is a * b + c, fms is a * b - c, fnma is c - a * b and fnms is
 // -(a * b) - c, each rounded once.
 #define FPIN_FUSED(NAME, P, S, PLAIN)                                          \
-  FPIN_TEMPLATE <class A, class B, class C>                                    \
-  FPIN_INLINE constexpr auto NAME(A a, B b, C c)->decltype(PLAIN) {            \
-    return FPIN_EXACT ? exact<decltype(a * b), decltype(PLAIN)>::template fma< \
-                            P, S>(PLAIN, a, b, c)                              \
+  FPIN_TEMPLATE <class Lhs, class Rhs, class Addend>                           \
+  FPIN_INLINE constexpr auto NAME(Lhs lhs, Rhs rhs, Addend addend)             \
+      ->decltype(PLAIN) {                                                      \
+    return FPIN_EXACT ? exact<decltype(lhs * rhs), decltype(PLAIN)>::          \
+                            template fma<P, S>(PLAIN, lhs, rhs, addend)        \
                       : PLAIN;                                                 \
   }
-namespace fpin {
-FPIN_FUSED(fma, 1, 1, a * b + c)
-FPIN_FUSED(fms, 1, -1, a * b - c)
-FPIN_FUSED(fnma, -1, 1, c - a * b)
-FPIN_FUSED(fnms, -1, -1, -(a * b) - c)
+extern "C++" namespace fpin {
+FPIN_FUSED(fma, 1, 1, lhs * rhs + addend)
+FPIN_FUSED(fms, 1, -1, lhs * rhs - addend)
+FPIN_FUSED(fnma, -1, 1, addend - lhs * rhs)
+FPIN_FUSED(fnms, -1, -1, -(lhs * rhs) - addend)
 } // namespace fpin
 #endif
 
-#ifndef FPIN_RN_V1
+// fpin: HELD_V1
+#if defined(__cplusplus) && !defined(FPIN_HELD_V1)
+#define FPIN_HELD_V1
+extern "C++" namespace fpin {
+// A product on its way through a variable. If that converts it, it cannot fuse.
+template <class Variable, class Product> struct held {
+  typedef Variable value;
+  typedef void fusing;
+};
+template <class Product> struct held<Product, Product> {
+  typedef Product value, fusing;
+};
+template <class Variable, class Product>
+struct held<const Variable, Product> : held<Variable, Product> {};
+template <class Variable, class Product>
+struct held<Variable &, Product> : held<Variable, Product> {};
+} // namespace fpin
+#endif
+
+// fpin: FMA_AS_V1
+#if defined(__cplusplus) && !defined(FPIN_FMA_AS_V1)
+#define FPIN_FMA_AS_V1
+// fma_as<T>(a, b, c) is T(a * b) + c, rounded once where a * b is a T already.
+// The others are to fms, fnma and fnms what it is to fma.
+#define FPIN_HELD held<Variable, decltype(lhs * rhs)>
+#define FPIN_PRODUCT static_cast<typename FPIN_HELD::value>(lhs * rhs)
+#define FPIN_FUSED_AS(NAME, P, S, PLAIN)                                       \
+  FPIN_TEMPLATE <class Variable, class Lhs, class Rhs, class Addend>           \
+  FPIN_INLINE constexpr auto NAME(Lhs lhs, Rhs rhs, Addend addend)             \
+      ->decltype(PLAIN) {                                                      \
+    return FPIN_EXACT ? exact<typename FPIN_HELD::fusing, decltype(PLAIN)>::   \
+                            template fma<P, S>(PLAIN, lhs, rhs, addend)        \
+                      : PLAIN;                                                 \
+  }
+extern "C++" namespace fpin {
+FPIN_FUSED_AS(fma_as, 1, 1, FPIN_PRODUCT + addend)
+FPIN_FUSED_AS(fms_as, 1, -1, FPIN_PRODUCT - addend)
+FPIN_FUSED_AS(fnma_as, -1, 1, addend - FPIN_PRODUCT)
+FPIN_FUSED_AS(fnms_as, -1, -1, -FPIN_PRODUCT - addend)
+} // namespace fpin
+#endif
+
+// fpin: RN_V2
+#if defined(__cplusplus) && !defined(FPIN_RN_V1)
 #define FPIN_RN_V1
 // a + b, a - b and a * b, never fused with anything.
 #define FPIN_ROUNDED(NAME, OPERATION, PLAIN)                                   \
-  FPIN_TEMPLATE <class A, class B>                                             \
-  FPIN_INLINE constexpr auto NAME(A a, B b)->decltype(PLAIN) {                 \
-    return FPIN_EXACT ? exact<decltype(PLAIN)>::OPERATION(PLAIN, a, b) : PLAIN; \
+  FPIN_TEMPLATE <class Lhs, class Rhs>                                         \
+  FPIN_INLINE constexpr auto NAME(Lhs lhs, Rhs rhs)->decltype(PLAIN) {         \
+    return FPIN_EXACT ? exact<decltype(PLAIN)>::OPERATION(PLAIN, lhs, rhs)     \
+                      : PLAIN;                                                 \
   }
-namespace fpin {
-FPIN_ROUNDED(add_rn, template add<1>, a + b)
-FPIN_ROUNDED(sub_rn, template add<-1>, a - b)
-FPIN_ROUNDED(mul_rn, mul, a * b)
+extern "C++" namespace fpin {
+FPIN_ROUNDED(add_rn, template add<1>, lhs + rhs)
+FPIN_ROUNDED(sub_rn, template add<-1>, lhs - rhs)
+FPIN_ROUNDED(mul_rn, mul, lhs * rhs)
 } // namespace fpin
 #endif
 
-#ifndef FPIN_TAIL_V1
+// fpin: C_V1
+#ifndef FPIN_C_V1
+#define FPIN_C_V1
+// The same helpers, for a header that C reads too.
+#ifdef __cplusplus
+#define FPIN_FMA fpin::fma
+#define FPIN_FMS fpin::fms
+#define FPIN_FNMA fpin::fnma
+#define FPIN_FNMS fpin::fnms
+#define FPIN_FMA_AS(T, a, b, c) fpin::fma_as<T>(a, b, c)
+#define FPIN_FMS_AS(T, a, b, c) fpin::fms_as<T>(a, b, c)
+#define FPIN_FNMA_AS(T, a, b, c) fpin::fnma_as<T>(a, b, c)
+#define FPIN_FNMS_AS(T, a, b, c) fpin::fnms_as<T>(a, b, c)
+#define FPIN_ADD_RN fpin::add_rn
+#define FPIN_SUB_RN fpin::sub_rn
+#define FPIN_MUL_RN fpin::mul_rn
+#else
+#define FPIN_ARCH 0
+#define FPIN_FMA(a, b, c) ((a) * (b) + (c))
+#define FPIN_FMS(a, b, c) ((a) * (b) - (c))
+#define FPIN_FNMA(a, b, c) ((c) - (a) * (b))
+#define FPIN_FNMS(a, b, c) (-((a) * (b)) - (c))
+#define FPIN_FMA_AS(T, a, b, c) ((T)((a) * (b)) + (c))
+#define FPIN_FMS_AS(T, a, b, c) ((T)((a) * (b)) - (c))
+#define FPIN_FNMA_AS(T, a, b, c) ((c) - (T)((a) * (b)))
+#define FPIN_FNMS_AS(T, a, b, c) (-(T)((a) * (b)) - (c))
+#define FPIN_ADD_RN(a, b) ((a) + (b))
+#define FPIN_SUB_RN(a, b) ((a) - (b))
+#define FPIN_MUL_RN(a, b) ((a) * (b))
+#endif
+#endif
+
+// fpin: TAIL_V2
+#if defined(__cplusplus) && !defined(FPIN_TAIL_V1)
 #define FPIN_TAIL_V1
+#ifndef __CUDACC_RTC__
 #include <math.h>
+#endif
 // add_NAME(c, ...) is c + CALL and sub_NAME(c, ...) is c - CALL, with the last
 // multiplication of CALL fused into the sum. NAME_factors gives its factors.
+// add_NAME_as<T> and sub_NAME_as<T> have T(CALL) in the place of CALL.
 #ifdef __CUDA_ARCH__
-#define FPIN_TAIL_ONE(FUNCTION, P, NAME, CALL, OP, ...)                        \
-  template <class C, class X, class Y = float>                                 \
-  FPIN_INLINE auto FUNCTION(C c, X x, Y y = Y())->decltype(c OP CALL) {        \
-    auto f = NAME##_factors<decltype(CALL)>(__VA_ARGS__);                      \
-    return exact<decltype(CALL), decltype(c OP CALL)>::template fma<P, 1>(     \
-        c OP CALL, f.a, f.b, c);                                               \
-  }
+#define FPIN_TAIL_BODY(PRODUCT, P, PLAIN, ...)                                 \
+  auto parts = __VA_ARGS__;                                                    \
+  return exact<PRODUCT, decltype(PLAIN)>::template fma<P, 1>(                  \
+      PLAIN, parts.lhs, parts.rhs, addend);
 #else
-#define FPIN_TAIL_ONE(FUNCTION, P, NAME, CALL, OP, ...)                        \
-  template <class C, class X, class Y = float>                                 \
-  FPIN_INLINE auto FUNCTION(C c, X x, Y y = Y())->decltype(c OP CALL) {        \
-    return c OP CALL;                                                          \
-  }
+#define FPIN_TAIL_BODY(PRODUCT, P, PLAIN, ...) return PLAIN;
 #endif
+#define FPIN_TAIL_HELD(CALL, MEMBER)                                           \
+  typename held<Variable, decltype(CALL)>::MEMBER
+#define FPIN_TAIL_CAST(CALL) static_cast<FPIN_TAIL_HELD(CALL, value)>(CALL)
+#define FPIN_TAIL_ONE(FUNCTION, P, CALL, OP, ...)                              \
+  template <class Addend, class First, class Second = float>                   \
+  FPIN_INLINE auto FUNCTION(Addend addend, First x, Second y = Second())       \
+      ->decltype(addend OP CALL) {                                             \
+    (void)y;                                                                   \
+    FPIN_TAIL_BODY(decltype(CALL), P, addend OP CALL, __VA_ARGS__)             \
+  }                                                                            \
+  template <class Variable, class Addend, class First, class Second = float>   \
+  FPIN_INLINE auto FUNCTION##_as(Addend addend, First x, Second y = Second())  \
+      ->decltype(addend OP FPIN_TAIL_CAST(CALL)) {                             \
+    (void)y;                                                                   \
+    FPIN_TAIL_BODY(FPIN_TAIL_HELD(CALL, fusing), P,                            \
+                   addend OP FPIN_TAIL_CAST(CALL), __VA_ARGS__)                \
+  }
 #define FPIN_TAIL(NAME, CALL, ...)                                             \
-  FPIN_TAIL_ONE(add_##NAME, 1, NAME, CALL, +, __VA_ARGS__)                     \
-  FPIN_TAIL_ONE(sub_##NAME, -1, NAME, CALL, -, __VA_ARGS__)
-namespace fpin {
-template <class T> struct factors { T a, b; };
-#ifdef __CUDA_ARCH__
+  FPIN_TAIL_ONE(add_##NAME, 1, CALL, +,                                        \
+                NAME##_factors<decltype(CALL)>(__VA_ARGS__))                   \
+  FPIN_TAIL_ONE(sub_##NAME, -1, CALL, -,                                       \
+                NAME##_factors<decltype(CALL)>(__VA_ARGS__))
+extern "C++" namespace fpin {
+template <class Number> struct factors { Number lhs, rhs; };
+#if defined(__CUDA_ARCH__) && !defined(FPIN_FAST_V1)
 __device__ __forceinline__ float approximate_reciprocal(float x) {
   asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
   return x;
@@ -177,12 +282,14 @@ __device__ __forceinline__ float approximate_reciprocal(float x) {
 } // namespace fpin
 #endif
 
-#ifndef FPIN_EXPF_V1
+// fpin: EXPF_V2
+#if defined(__cplusplus) && !defined(FPIN_EXPF_V1)
 #define FPIN_EXPF_V1
-namespace fpin {
+extern "C++" namespace fpin {
 #ifdef __CUDA_ARCH__
 // expf without --use_fast_math: 2^fraction times 2^whole.
-template <class T> __device__ __forceinline__ factors<T> expf_factors(float x) {
+template <class Number> __device__ __forceinline__ factors<Number>
+expf_factors(float x) {
   float unit = __saturatef(::fmaf(x, 0.00572498003f, 0.5f));
   float biased = __fmaf_rd(unit, 252.0f, 12582913.0f);
   float fraction = ::fmaf(x, 1.44269502f, -(biased - 12583039.0f));
@@ -195,12 +302,14 @@ FPIN_TAIL(expf, ::expf(x), x)
 } // namespace fpin
 #endif
 
-#ifndef FPIN_LOGF_V1
+// fpin: LOGF_V2
+#if defined(__cplusplus) && !defined(FPIN_LOGF_V1)
 #define FPIN_LOGF_V1
-namespace fpin {
+extern "C++" namespace fpin {
 #ifdef __CUDA_ARCH__
 // logf under --use_fast_math.
-template <class T> __device__ __forceinline__ factors<T> logf_factors(float x) {
+template <class Number> __device__ __forceinline__ factors<Number>
+logf_factors(float x) {
   return {__log2f(x), 0.693147182f};
 }
 #endif
@@ -208,27 +317,61 @@ FPIN_TAIL(logf, ::logf(x), x)
 } // namespace fpin
 #endif
 
-#ifndef FPIN_QUOTIENT_V1
+// fpin: EXACT_QUOTIENT_V1
+#if defined(__cplusplus) && !defined(FPIN_EXACT_QUOTIENT_V1)
+#define FPIN_EXACT_QUOTIENT_V1
+extern "C++" namespace fpin {
+#ifdef __CUDA_ARCH__
+template <class Number> __device__ __forceinline__ bool inverts_exactly(Number) {
+  return false;
+}
+__device__ __forceinline__ bool inverts_exactly(float y) {
+  unsigned bits = __float_as_uint(y) << 1;
+  return bits << 8 == 0 && (bits >> 24) - 1 < 253;
+}
+__device__ __forceinline__ bool inverts_exactly(double y) {
+  unsigned long long bits = (unsigned long long)__double_as_longlong(y) << 1;
+  return bits << 11 == 0 && (bits >> 53) - 1 < 2045;
+}
+// x / y, which is a product only while the constant y is a power of two.
+template <class Number> __device__ __forceinline__ factors<Number>
+exact_quotient_factors(Number x, Number y) {
+  if (inverts_exactly(y))
+    return {x, Number(1) / y};
+  return {x / y, Number(1)};
+}
+#endif
+FPIN_TAIL(exact_quotient, x / y, x, y)
+} // namespace fpin
+#endif
+
+// fpin: QUOTIENT_V2
+#if defined(__cplusplus) && !defined(FPIN_QUOTIENT_V1)
 #define FPIN_QUOTIENT_V1
-namespace fpin {
+extern "C++" namespace fpin {
 #ifdef __CUDA_ARCH__
 // x / y under --use_fast_math, or where y is a constant power of two.
-template <class T>
-__device__ __forceinline__ factors<T> quotient_factors(T x, T y) {
-  return {x, T(1) / y};
+template <class Number> __device__ __forceinline__ factors<Number>
+quotient_factors(Number x, Number y) {
+  return exact_quotient_factors(x, y);
+}
+template <> __device__ __forceinline__ factors<float>
+quotient_factors(float x, float y) {
+  return {x, 1.0f / y};
 }
 #endif
 FPIN_TAIL(quotient, x / y, x, y)
 } // namespace fpin
 #endif
 
-#ifndef FPIN_FDIVIDEF_V1
+// fpin: FDIVIDEF_V2
+#if defined(__cplusplus) && !defined(FPIN_FDIVIDEF_V1)
 #define FPIN_FDIVIDEF_V1
-namespace fpin {
+extern "C++" namespace fpin {
 #ifdef __CUDA_ARCH__
 // __fdividef without --ftz=true: a subnormal divisor is scaled up first.
-template <class T>
-__device__ __forceinline__ factors<T> fdividef_factors(float x, float y) {
+template <class Number> __device__ __forceinline__ factors<Number>
+fdividef_factors(float x, float y) {
   bool tiny = ::fabsf(y) < 1.17549435e-38f;
   return {tiny ? x * 16777216.0f : x,
           approximate_reciprocal(tiny ? y * 16777216.0f : y)};
@@ -238,13 +381,18 @@ FPIN_TAIL(fdividef, float(x) / float(y), x, y)
 } // namespace fpin
 #endif
 
-#ifndef FPIN_FULL_QUOTIENT_V1
+// fpin: FULL_QUOTIENT_V2
+#if defined(__cplusplus) && !defined(FPIN_FULL_QUOTIENT_V1)
 #define FPIN_FULL_QUOTIENT_V1
-namespace fpin {
+extern "C++" namespace fpin {
 #ifdef __CUDA_ARCH__
 // x / y under --prec-div=false: y is scaled until its reciprocal is normal.
-template <class T>
-__device__ __forceinline__ factors<T> full_quotient_factors(float x, float y) {
+template <class Number> __device__ __forceinline__ factors<Number>
+full_quotient_factors(Number x, Number y) {
+  return exact_quotient_factors(x, y);
+}
+template <> __device__ __forceinline__ factors<float>
+full_quotient_factors(float x, float y) {
   bool huge = ::fabsf(y) > 8.50705917e37f;
   x = huge ? x * 0.25f : x;
   y = huge ? y * 0.25f : y;
@@ -257,12 +405,14 @@ FPIN_TAIL(full_quotient, x / y, x, y)
 } // namespace fpin
 #endif
 
-#ifndef FPIN_EXP10F_V1
+// fpin: EXP10F_V2
+#if defined(__cplusplus) && !defined(FPIN_EXP10F_V1)
 #define FPIN_EXP10F_V1
-namespace fpin {
+extern "C++" namespace fpin {
 #ifdef __CUDA_ARCH__
 // exp10f without --use_fast_math: 2^fraction times 2^whole.
-template <class T> __device__ __forceinline__ factors<T> exp10f_factors(float x) {
+template <class Number> __device__ __forceinline__ factors<Number>
+exp10f_factors(float x) {
   float unit = __saturatef(::fmaf(x, 0.0131822545f, 0.5f));
   float biased = __fmaf_rd(unit, 252.0f, 12582913.0f);
   float fraction = ::fmaf(x, 3.32192802f, -(biased - 12583039.0f));
@@ -275,12 +425,14 @@ FPIN_TAIL(exp10f, ::exp10f(x), x)
 } // namespace fpin
 #endif
 
-#ifndef FPIN_ATANHF_V1
+// fpin: ATANHF_V2
+#if defined(__cplusplus) && !defined(FPIN_ATANHF_V1)
 #define FPIN_ATANHF_V1
-namespace fpin {
+extern "C++" namespace fpin {
 #ifdef __CUDA_ARCH__
 // atanhf: half of log(1 + 2|x| / (1 - |x|)), with the sign of x.
-template <class T> __device__ __forceinline__ factors<T> atanhf_factors(float x) {
+template <class Number> __device__ __forceinline__ factors<Number>
+atanhf_factors(float x) {
   float size = ::fabsf(x), inverse = approximate_reciprocal(1.0f - size);
   float ratio = size > 8.50705917e37f ? -2.0f : size * (inverse + inverse);
   return {::copysignf(0.5f, x), ::log1pf(ratio)};
@@ -290,12 +442,14 @@ FPIN_TAIL(atanhf, ::atanhf(x), x)
 } // namespace fpin
 #endif
 
-#ifndef FPIN_TANF_V1
+// fpin: TANF_V2
+#if defined(__cplusplus) && !defined(FPIN_TANF_V1)
 #define FPIN_TANF_V1
-namespace fpin {
+extern "C++" namespace fpin {
 #ifdef __CUDA_ARCH__
 // __tanf under --ftz=true, and tanf under --use_fast_math.
-template <class T> __device__ __forceinline__ factors<T> tanf_factors(float x) {
+template <class Number> __device__ __forceinline__ factors<Number>
+tanf_factors(float x) {
   return {__sinf(x), approximate_reciprocal(__cosf(x))};
 }
 #endif
@@ -303,13 +457,14 @@ FPIN_TAIL(tanf, ::tanf(x), x)
 } // namespace fpin
 #endif
 
-#ifndef FPIN_SCALED_TANF_V1
+// fpin: SCALED_TANF_V2
+#if defined(__cplusplus) && !defined(FPIN_SCALED_TANF_V1)
 #define FPIN_SCALED_TANF_V1
-namespace fpin {
+extern "C++" namespace fpin {
 #ifdef __CUDA_ARCH__
 // __tanf without --ftz=true: a subnormal cosine is scaled up first.
-template <class T>
-__device__ __forceinline__ factors<T> scaled_tanf_factors(float x) {
+template <class Number> __device__ __forceinline__ factors<Number>
+scaled_tanf_factors(float x) {
   float sine = __sinf(x), cosine = __cosf(x);
   bool tiny = ::fabsf(cosine) < 1.17549435e-38f;
   return {tiny ? sine * 16777216.0f : sine,
@@ -320,24 +475,29 @@ FPIN_TAIL(scaled_tanf, ::tanf(x), x)
 } // namespace fpin
 #endif
 
-#ifndef FPIN_LANES_V1
+// fpin: LANES_V2
+#if defined(__cplusplus) && !defined(FPIN_LANES_V1)
 #define FPIN_LANES_V1
-namespace fpin {
+extern "C++" namespace fpin {
 // The lanes of `chosen` that Mask names (bit 0 is x), and the others of `rest`.
-template <unsigned Mask, class V> FPIN_INLINE V lanes(V chosen, V rest) {
-  for (unsigned i = 0; i < sizeof(V) / sizeof(rest.x); ++i)
-    if (Mask >> i & 1)
-      (&rest.x)[i] = (&chosen.x)[i];
+template <unsigned Mask, class Vector>
+FPIN_INLINE Vector lanes(Vector chosen, Vector rest) {
+  for (unsigned lane = 0; lane < sizeof(Vector) / sizeof(rest.x); ++lane)
+    if (Mask >> lane & 1)
+      (&rest.x)[lane] = (&chosen.x)[lane];
   return rest;
 }
 } // namespace fpin
 #endif
 
-#ifndef FPIN_FAST_V1
+// fpin: FAST_V2
+#if defined(__cplusplus) && !defined(FPIN_FAST_V1)
 #define FPIN_FAST_V1
 // What --use_fast_math makes of each function and of a / b, for floats on the
 // device. They assume -ftz=true.
+#ifndef __CUDACC_RTC__
 #include <math.h>
+#endif
 #ifdef __CUDA_ARCH__
 #define FPIN_ON_DEVICE(FAST, PLAIN) FAST
 #define FPIN_APPROXIMATE(NAME, INSTRUCTION)                                    \
@@ -354,12 +514,15 @@ template <unsigned Mask, class V> FPIN_INLINE V lanes(V chosen, V rest) {
     return FPIN_ON_DEVICE(FAST, ::NAME##f)(x);                                 \
   }                                                                            \
   FPIN_INLINE float fast_##NAME(float x) { return fast_##NAME##f(x); }         \
-  FPIN_TEMPLATE <class T> FPIN_INLINE auto fast_##NAME(T x)->decltype(NAME(x)) { \
+  FPIN_TEMPLATE <class Number>                                                 \
+  FPIN_INLINE auto fast_##NAME(Number x)->decltype(NAME(x)) {                  \
     return NAME(x);                                                            \
   }
-namespace fpin {
+extern "C++" namespace fpin {
 FPIN_APPROXIMATE(approximate_root, "sqrt.approx.ftz.f32")
+#ifndef FPIN_TAIL_V1
 FPIN_APPROXIMATE(approximate_reciprocal, "rcp.approx.ftz.f32")
+#endif
 FPIN_APPROXIMATE(approximate_tanh, "tanh.approx.f32")
 FPIN_FAST_FUNCTION(exp, __expf)
 FPIN_FAST_FUNCTION(exp10, __exp10f)
@@ -379,28 +542,32 @@ FPIN_INLINE float fast_powf(float x, float y) {
   return FPIN_ON_DEVICE(__powf, ::powf)(x, y);
 }
 FPIN_INLINE float fast_pow(float x, float y) { return fast_powf(x, y); }
-FPIN_TEMPLATE <class X, class Y>
-FPIN_INLINE auto fast_pow(X x, Y y)->decltype(pow(x, y)) { return pow(x, y); }
+FPIN_TEMPLATE <class Base, class Power>
+FPIN_INLINE auto fast_pow(Base x, Power y)->decltype(pow(x, y)) {
+  return pow(x, y);
+}
 
-template <class T> struct fast {
-  template <bool Reciprocal, class A, class B>
-  static FPIN_INLINE constexpr T divide(T plain, A, B) { return plain; }
+template <class Number> struct fast {
+  template <bool Reciprocal, class Lhs, class Rhs>
+  static FPIN_INLINE constexpr Number divide(Number plain, Lhs, Rhs) {
+    return plain;
+  }
 };
 #ifdef __CUDA_ARCH__
 template <> struct fast<float> {
   template <bool Reciprocal>
-  static FPIN_INLINE float divide(float, float a, float b) {
-    return Reciprocal ? approximate_reciprocal(b) : __fdividef(a, b);
+  static FPIN_INLINE float divide(float, float x, float y) {
+    return Reciprocal ? approximate_reciprocal(y) : __fdividef(x, y);
   }
 };
 #endif
-// In fast_reciprocal, a must be one.
+// In fast_reciprocal, x must be one.
 #define FPIN_FAST_QUOTIENT(NAME, RECIPROCAL)                                   \
-  FPIN_TEMPLATE <class A, class B>                                             \
-  FPIN_INLINE constexpr auto NAME(A a, B b)->decltype(a / b) {                 \
-    return FPIN_EXACT                                                          \
-               ? fast<decltype(a / b)>::template divide<RECIPROCAL>(a / b, a, b) \
-               : a / b;                                                        \
+  FPIN_TEMPLATE <class Lhs, class Rhs>                                         \
+  FPIN_INLINE constexpr auto NAME(Lhs x, Rhs y)->decltype(x / y) {             \
+    return FPIN_EXACT ? fast<decltype(x / y)>::                                \
+                            template divide<RECIPROCAL>(x / y, x, y)           \
+                      : x / y;                                                 \
   }
 FPIN_FAST_QUOTIENT(fast_divide, false)
 FPIN_FAST_QUOTIENT(fast_reciprocal, true)

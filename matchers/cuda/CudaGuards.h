@@ -1,0 +1,33 @@
+// Finds when a variable holds the value of one assignment. In the builds that
+// fpin sees it may always do so, only because a constant decides a branch or a
+// trip count, or because the preprocessor or a template left code out.
+#ifndef FPIN_MATCHERS_CUDA_CUDAGUARDS_H
+#define FPIN_MATCHERS_CUDA_CUDAGUARDS_H
+
+#include "matchers/cuda/CudaLocals.h"
+
+namespace fpin {
+
+/// An `if`, and the way that it must go.
+struct Guard {
+  const clang::IfStmt *Statement;
+  bool Holds;
+
+  /// A test that is fit to stand beside `&&`; nothing if a macro hides it.
+  std::optional<std::string> spell(const Spelling &Text) const;
+};
+
+/// The branches on which it depends that \p Read gets its value from \p W.
+/// Refuses if no test can tell.
+llvm::Expected<std::vector<Guard>> guardsBetween(const Locals::Write &W,
+                                                 const LocalPart &Read,
+                                                 const Locals &Body,
+                                                 const Spelling &Text);
+
+/// Whether a later pass of a loop around \p Read may get another value.
+bool holdsInFirstPassOnly(const Locals::Write &W, const LocalPart &Read,
+                          const Locals &Body);
+
+} // namespace fpin
+
+#endif
