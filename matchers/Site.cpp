@@ -18,6 +18,13 @@ static void mergeOperands(llvm::MutableArrayRef<Operand> Into,
 static void mergeFlows(Flow &Own, const Flow &Other) {
   mergeOperands(Own.Source.Factors, Other.Source.Factors);
   Own.FactorsInterfere |= Other.FactorsInterfere;
+  for (auto [IsIntact, There] : llvm::zip(Own.Intact, Other.Intact))
+    IsIntact &= There;
+  for (const std::string &Test : Other.Tests)
+    if (!llvm::is_contained(Own.Tests, Test))
+      Own.Tests.push_back(Test);
+  if (Own.HeldAs.empty())
+    Own.HeldAs = Other.HeldAs;
 }
 
 static void mergeOrigins(Origin &Own, const Origin &Other) {
@@ -83,11 +90,12 @@ void Site::merge(const Site &Other) {
                         Other.Function.Calls.end());
   Function.Instances.insert(Other.Function.Instances.begin(),
                             Other.Function.Instances.end());
-  if (Triton && Other.Triton)
-    for (auto [Own, Theirs] : llvm::zip(Triton->Origins, Other.Triton->Origins))
-      if (Own && Theirs)
-        mergeOrigins(*Own, *Theirs);
   for (unsigned Side : {0, 1}) {
+    if (Triton && Other.Triton) {
+      Triton->KeepsType[Side] &= Other.Triton->KeepsType[Side];
+      if (Triton->Origins[Side] && Other.Triton->Origins[Side])
+        mergeOrigins(*Triton->Origins[Side], *Other.Triton->Origins[Side]);
+    }
     std::optional<Flow> &Own = Flows[Side];
     const std::optional<Flow> &Theirs = Other.Flows[Side];
     if (!Own)

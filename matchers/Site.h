@@ -151,10 +151,11 @@ struct EnclosingFunction {
   /// The whole definition, and its name there; empty unless it can be copied.
   Span Definition, Name;
   std::set<CallSite> Calls;
-  /// A host compiler builds it, or may; and so for a C compiler.
+  /// A host compiler builds the site, or may; and so for a C compiler.
   bool RunsOnHost = false, IsReadAsC = false;
   bool IsConstexpr = false;
-  /// The names of its template's value parameters.
+  /// The names of its template's value parameters, those first that are the
+  /// likeliest to decide how the site rounds.
   std::vector<std::string> Parameters;
   /// Their values in each instantiation, by `instanceKey`.
   std::map<unsigned, std::vector<TemplateValue>> Instances;
@@ -215,6 +216,9 @@ struct TritonSite {
   std::string Function, Language;
   /// Where that file takes another import.
   unsigned ImportAt = 0;
+  /// For each side: with other argument types too, a product there has the type
+  /// of the sum, and no Python constant would make tl.fma change it.
+  std::array<bool, 2> KeepsType{};
 };
 
 /// What a rule looks for, if it is not the sums.
@@ -301,6 +305,12 @@ struct Site {
   /// The test for the one pass of a loop that sees a product on \p Side, if
   /// any.
   std::string firstPass(unsigned Side) const;
+  /// Whether a helper in its place could mean something else to a host
+  /// compiler: one of C, or one that meets other types or reorders arguments.
+  bool hostNeedsOriginal() const {
+    return Function.RunsOnHost &&
+           (Function.IsReadAsC || Generic || OrderMatters || Intrinsic);
+  }
   /// With its file, this is equal in all builds that have the place. Two calls,
   /// as in `tl.sum(x).sum()`, may start at one offset.
   Span identity() const { return {Offset, Triton || Match ? Text.End : 0}; }

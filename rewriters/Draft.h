@@ -18,7 +18,7 @@ struct Decision {
 struct HelperFile {
   /// A real path, and what that file holds now; empty if it does not exist.
   std::string Path, Existing;
-  /// For Python: the statement that imports it as `fpin`.
+  /// For Python: the lines that import it as `fpin`; empty if a file has them.
   std::string Import = {};
 };
 

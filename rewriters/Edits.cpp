@@ -1,4 +1,5 @@
 #include "rewriters/Edits.h"
+#include "support/Tokens.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -48,6 +49,30 @@ void EditSet::write(const Snippet &Text, Active &Open, std::string &Out) const {
   }
 }
 
+/// Whether a macro would take it for more than one argument.
+static bool hasBareComma(StringRef Text) {
+  int Depth = 0;
+  return any_of(tokensOf(Text), [&](StringRef Token) {
+    Depth += (Token == "(") - (Token == ")");
+    return Token == "," && Depth == 0;
+  });
+}
+
+void EditSet::write(const Edit &E, Active &Open, std::string &Out) const {
+  if (!E.OnHost || Open.Within != Arm::Both)
+    return write(E.OnHost && Open.Within == Arm::Host ? *E.OnHost : E.Text,
+                 Open, Out);
+  auto Spelled = [&](Arm Which) {
+    std::string Text;
+    Active Inside{Open.Edits, Which};
+    write(E, Inside, Text);
+    return Text;
+  };
+  std::string Pinned = Spelled(Arm::Device);
+  Out += "FPIN_PINNED(" + (hasBareComma(Pinned) ? "(" + Pinned + ")" : Pinned) +
+         ", " + Spelled(Arm::Host) + ")";
+}
+
 void EditSet::quote(const Snippet::Piece &Piece, Active &Open, std::string &Out,
                     std::vector<Span> *Changed) const {
   Span Range = Piece.Quoted.value_or(Span());
@@ -60,10 +85,11 @@ void EditSet::quote(const Snippet::Piece &Piece, Active &Open, std::string &Out,
     bool AtEdge = Target.empty() && !Changed &&
                   (Target.Begin == Range.Begin || Target.End == Range.End);
     if (Target.Begin < Done || !Range.contains(Target) || AtEdge ||
-        is_contained(Open, &*It) ||
+        is_contained(Open.Edits, &*It) ||
         (It->NamesTemporary && Piece.SeesThroughTemporary && Target == Range))
       continue;
-    if (It->Wider && Span{Done, Range.End}.contains(*It->Wider))
+    if (It->Wider && Span{Done, Range.End}.contains(*It->Wider) &&
+        !(It->OnHost && Open.Within == Arm::Host))
       Target = *It->Wider;
     Out += Source.slice(Done, Target.Begin);
     // `return(a * b + c)` needs a space where its parenthesis was.
@@ -71,9 +97,9 @@ void EditSet::quote(const Snippet::Piece &Piece, Active &Open, std::string &Out,
         (isAlnum(Out.back()) || Out.back() == '_'))
       Out += ' ';
     unsigned Start = Out.size();
-    Open.push_back(&*It);
-    write(It->Text, Open, Out);
-    Open.pop_back();
+    Open.Edits.push_back(&*It);
+    write(*It, Open, Out);
+    Open.Edits.pop_back();
     if (Changed)
       Changed->push_back({Start, static_cast<unsigned>(Out.size())});
     Done = Target.End;

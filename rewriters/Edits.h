@@ -47,6 +47,9 @@ struct Edit {
   std::optional<Span> Wider = std::nullopt;
   /// It puts a temporary's name in place of a value.
   bool NamesTemporary = false;
+  /// If set, `Text` is for the device alone, and FPIN_PINNED gives the host
+  /// this.
+  std::optional<Snippet> OnHost = std::nullopt;
 };
 
 /// The edits of one file. Of two with the same target, the first is outside.
@@ -68,7 +71,13 @@ public:
   std::string render(const Snippet &Text) const;
 
 private:
-  using Active = std::vector<const Edit *>;
+  /// Edits inside one arm of an FPIN_PINNED need no other.
+  enum class Arm : uint8_t { Both, Device, Host };
+  struct Active {
+    std::vector<const Edit *> Edits;
+    Arm Within = Arm::Both;
+  };
+  void write(const Edit &E, Active &Open, std::string &Out) const;
   void write(const Snippet &Text, Active &Open, std::string &Out) const;
   void quote(const Snippet::Piece &Piece, Active &Open, std::string &Out,
              std::vector<Span> *Changed) const;

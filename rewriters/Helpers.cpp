@@ -10,26 +10,38 @@ namespace fpin {
 constexpr StringLiteral AllHelpers =
 #include "embedded/helpers.cuh.inc"
     ;
-constexpr StringLiteral SectionStart = "\n#ifndef FPIN_";
+constexpr StringLiteral SectionStart = "\n\n#if";
 
-std::string missingHelpers(const HelperSet &Wanted, StringRef Existing) {
+std::string missingHelpers(HelperSet Wanted, StringRef Existing) {
+  if (Wanted != HelperSet{"PINNED"})
+    Wanted.insert("CORE");
+  for (auto [Section, Needs] : {std::pair{"FMA_AS", "HELD"},
+                                {"PRODUCT", "FMA"},
+                                {"QUOTIENT", "EXACT_QUOTIENT"},
+                                {"FULL_QUOTIENT", "EXACT_QUOTIENT"}})
+    if (Wanted.contains(Section))
+      Wanted.insert(Needs);
   SmallVector<StringRef> Sections;
   AllHelpers.split(Sections, SectionStart);
   std::string Text;
   for (StringRef Section : ArrayRef(Sections).drop_front()) {
-    StringRef Guard = Section.split('\n').first;
-    StringRef Name = Guard.rsplit('_').first;
-    if ((Name == "CORE" || Wanted.contains(Name.str())) &&
-        !Existing.contains(("#define FPIN_" + Guard).str()))
-      Text += (SectionStart + Section).str();
+    StringRef Guard = lineOf(Section, 2);
+    StringRef Name = Guard.split("FPIN_").second.rsplit('_').first;
+    if (Wanted.contains(Name.str()) && !Existing.contains(Guard))
+      Text += ("\n#if" + Section.rtrim() + "\n").str();
   }
   return Text;
 }
 
+bool isForCxxAlone(StringRef Existing) {
+  return Existing.contains("#ifndef FPIN_CORE_V1");
+}
+
 std::string helperFileWith(const HelperSet &Wanted, StringRef Existing) {
-  StringRef Start =
-      Existing.empty() ? AllHelpers.split(SectionStart).first : Existing;
-  return Start.str() + missingHelpers(Wanted, Existing);
+  std::string Start = Existing.empty()
+                          ? AllHelpers.split(SectionStart).first.str() + "\n"
+                          : Existing.str();
+  return Start + missingHelpers(Wanted, Existing);
 }
 
 constexpr StringLiteral AllTritonHelpers =

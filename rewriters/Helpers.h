@@ -16,7 +16,11 @@ constexpr llvm::StringLiteral DefaultHelperFile = "fpin_helpers.h";
 constexpr llvm::StringLiteral DefaultHelperModule = "fpin_helpers.py";
 
 /// The sections of \p Wanted, and those they need, that \p Existing lacks.
-std::string missingHelpers(const HelperSet &Wanted, llvm::StringRef Existing);
+std::string missingHelpers(HelperSet Wanted, llvm::StringRef Existing);
+
+/// Whether a helper file has sections of the first release, which break C and
+/// `extern "C"`.
+bool isForCxxAlone(llvm::StringRef Existing);
 
 /// \p Existing with the missing sections appended; a whole file if it is empty.
 std::string helperFileWith(const HelperSet &Wanted, llvm::StringRef Existing);

@@ -5,15 +5,12 @@ using namespace llvm;
 namespace fpin {
 
 const HelperFile *HelperPlacement::of(const std::string &File) const {
-  if (auto It = ByFile.find(File); It != ByFile.end())
-    return &It->second;
-  auto It = ByLanguage.find(languageOf(File));
-  return It == ByLanguage.end() ? nullptr : &It->second;
+  auto It = ByFile.find(File);
+  return It == ByFile.end() ? nullptr : &It->second;
 }
 
 std::string HelperPlacement::existingAt(const std::string &Path) const {
-  for (const HelperFile &Each : concat<const HelperFile>(
-           make_second_range(ByFile), make_second_range(ByLanguage)))
+  for (const HelperFile &Each : make_second_range(ByFile))
     if (Each.Path == Path)
       return Each.Existing;
   return "";

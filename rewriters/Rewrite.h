@@ -14,8 +14,6 @@ struct HelperPlacement {
   std::string existingAt(const std::string &Path) const;
 
   std::map<std::string, HelperFile> ByFile;
-  /// For the files that have none of their own.
-  std::map<Language, HelperFile> ByLanguage;
 };
 
 struct Rewritten {

@@ -1,4 +1,5 @@
 #include "support/Limits.h"
+#include "support/Source.h"
 #include "support/Tokens.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -23,29 +24,41 @@ Error checkSourceSize(const std::string &Path) {
 
 Error checkSourceText(StringRef Text) {
   FPIN_CHECK(checkSize(Text.size()));
-  unsigned Depth = 0, Operators = 0;
+  // For each bracket that is open, whether it is a call's.
+  std::vector<bool> Open;
+  unsigned Calls = 0, Operators = 0;
+  StringRef Previous = ";";
   for (StringRef Token : tokensOf(Text)) {
-    if (StringRef("([{").contains(Token[0]))
-      ++Depth;
-    else if (StringRef(")]}").contains(Token[0]))
-      Depth -= Depth > 0;
+    if (StringRef("([{").contains(Token[0])) {
+      Open.push_back(Token == "(" &&
+                     (isNameCharacter(Previous[0]) || Previous == ">"));
+      Calls += Open.back();
+    } else if (StringRef(")]}").contains(Token[0]) && !Open.empty()) {
+      Calls -= Open.back();
+      Open.pop_back();
+    }
     // The branches of an #if may each open what one brace closes.
-    if (Token.starts_with("#") && Token.drop_front().ltrim().starts_with("el"))
-      Depth = 0;
+    if (Token.starts_with("#") &&
+        Token.drop_front().ltrim().starts_with("el")) {
+      Open.clear();
+      Calls = 0;
+    }
     if (StringRef(";,{}").contains(Token[0]))
       Operators = 0;
     else if (StringRef("+-*/").contains(Token[0]))
       ++Operators;
-    if (Depth <= MaxNesting && Operators <= MaxOperators)
-      continue;
-    std::string Line =
-        "at line " +
-        std::to_string(std::count(Text.begin(), Token.end(), '\n') + 1);
-    return Depth > MaxNesting
-               ? fail(Line + " brackets nest deeper than the limit of " +
-                      Twine(MaxNesting))
-               : fail(Line + " an expression has more operators than the " +
-                      "limit of " + Twine(MaxOperators));
+    Previous = Token;
+    auto Beyond = [&](StringRef What, unsigned Limit) {
+      return fail("at line " +
+                  Twine(std::count(Text.begin(), Token.end(), '\n') + 1) + " " +
+                  What + " than the limit of " + Twine(Limit));
+    };
+    if (Open.size() - Calls > MaxNesting)
+      return Beyond("brackets nest deeper", MaxNesting);
+    if (Calls > MaxNestedCalls)
+      return Beyond("calls nest deeper", MaxNestedCalls);
+    if (Operators > MaxOperators)
+      return Beyond("an expression has more operators", MaxOperators);
   }
   return Error::success();
 }

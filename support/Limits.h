@@ -9,10 +9,12 @@ namespace fpin {
 constexpr uint64_t MaxSourceBytes = 16 << 20;
 /// Of what any one program prints, the preprocessor among them.
 constexpr uint64_t MaxOutputBytes = 512 << 20;
-/// Clang's own limit. It reads nothing that lies deeper.
+/// Of brackets, but for those of calls.
 constexpr unsigned MaxNesting = 256;
 /// In one statement. The compilers and the matcher recurse once for each.
 constexpr unsigned MaxOperators = 5000;
+/// A rewrite makes a call of an operator.
+constexpr unsigned MaxNestedCalls = MaxOperators;
 constexpr unsigned DefaultTimeLimitSeconds = 1800;
 /// For a folder that is to be written. fpin holds one only while it writes.
 constexpr unsigned MaxLockWaitSeconds = 20;

@@ -30,8 +30,7 @@ Scalar scalarOf(QualType Type) {
       .Default(Scalar::Other);
 }
 
-/// The expression as it was written, before conversions and copies.
-static const Expr *asWritten(const Expr *E) {
+const Expr *asWritten(const Expr *E) {
   for (;;) {
     E = E->IgnoreImplicit();
     const auto *Copy = dyn_cast<CXXConstructExpr>(E);
@@ -219,6 +218,19 @@ static Operand::BindingType bindingOf(const Expr *E) {
                                                : Operand::Postfix;
 }
 
+size_t countWord(StringRef Text, StringRef Word, const LangOptions &Language) {
+  std::string Copy = Text.str();
+  Lexer Raw(SourceLocation(), Language, Copy.data(), Copy.data(),
+            Copy.data() + Copy.size());
+  size_t Count = 0;
+  Token Next;
+  for (bool Last = false; !Last;) {
+    Last = Raw.LexFromRawLexer(Next);
+    Count += Next.is(tok::raw_identifier) && Next.getRawIdentifier() == Word;
+  }
+  return Count;
+}
+
 bool isWritable(const ParmVarDecl *P) {
   QualType Target = P->getType()->getPointeeType();
   return !Target.isNull() && !Target.isConstQualified();
@@ -240,8 +252,9 @@ bool hasSideEffects(const Stmt *S) {
     const auto *Overloaded = dyn_cast<CXXOperatorCallExpr>(S);
     bool Accesses = Overloaded && (Overloaded->getOperator() == OO_Subscript ||
                                    Overloaded->getOperator() == OO_Call);
-    if (!Accesses && (!Callee || llvm::any_of(Callee->parameters(), isWritable) ||
-                      (Overloaded && Overloaded->isAssignmentOp())))
+    if (!Accesses &&
+        (!Callee || llvm::any_of(Callee->parameters(), isWritable) ||
+         (Overloaded && Overloaded->isAssignmentOp())))
       return true;
   }
   const auto *Unary = dyn_cast<UnaryOperator>(S);
@@ -271,8 +284,7 @@ std::optional<Operand> Spelling::operandOf(const Expr *E,
   Result.Binding = bindingOf(E);
   Result.Types = {scalarOf(E->getType())};
   Result.HasSideEffects = hasSideEffects(E);
-  Result.MayVary = mayVary(E, Anchor, *this);
-  Result.TypeName = typeNameOf(E, Anchor, *this);
+
   const Expr *Inner = negatedIn(E);
   if (Inner && Result.Binding == Operand::Prefix && !isInMacroBody(Anchor))
     Result.Negates = spanOf(Inner->getSourceRange(), Anchor);

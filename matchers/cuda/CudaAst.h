@@ -11,6 +11,9 @@ namespace fpin {
 
 Scalar scalarOf(clang::QualType Type);
 
+/// The expression as it was written, before conversions and copies.
+const clang::Expr *asWritten(const clang::Expr *E);
+
 /// \p E without parentheses, temporaries, copies and casts that change nothing.
 const clang::Expr *withoutWrappers(const clang::Expr *E);
 
@@ -45,8 +48,8 @@ class Spelling {
 public:
   Spelling(const clang::ASTContext &Context, const FileTexts &Texts,
            std::string Directory)
-      : Context(Context), Sources(Context.getSourceManager()), Branches(Sources), Texts(Texts),
-        Directory(std::move(Directory)) {}
+      : Context(Context), Sources(Context.getSourceManager()),
+        Branches(Sources), Texts(Texts), Directory(std::move(Directory)) {}
 
   /// The user's file in which \p Loc is spelled; null for any other.
   const FileTexts::value_type *fileOf(clang::SourceLocation Loc) const;
@@ -79,26 +82,13 @@ private:
   mutable llvm::DenseMap<clang::FileID, const FileTexts::value_type *> Files;
 };
 
-/// Whether another build that has the code at \p Anchor may give it another
-/// type: through a template parameter, an alias, a macro or an `#if`.
-bool mayVary(const clang::Expr *E, clang::SourceLocation Anchor,
-             const Spelling &Text);
-bool mayVary(const clang::ValueDecl *D, clang::SourceLocation Anchor,
-             const Spelling &Text);
-/// A name that its type has in all those builds; empty if there is none.
-std::string typeNameOf(const clang::Expr *E, clang::SourceLocation Anchor,
-                       const Spelling &Text);
-/// Whether one of those builds may define a function of the user's otherwise.
-bool hasOtherBodies(const clang::FunctionDecl &F, clang::SourceLocation Anchor,
-                    const Spelling &Text);
-/// Whether its `__device__` may be missing where its body is not.
-bool mayLoseAnnotation(const clang::FunctionDecl &F, const Spelling &Text);
-
 ParseResult matchTranslationUnit(clang::ASTContext &Context,
                                  const Spelling &Text,
                                  llvm::ArrayRef<Pattern> Patterns);
 
-bool runsOnHost(const clang::FunctionDecl &F);
+/// Mentions in text that the preprocessor skipped count too.
+size_t countWord(llvm::StringRef Text, llvm::StringRef Word,
+                 const clang::LangOptions &Language);
 
 std::vector<Site>
 matchPatterns(clang::ASTContext &Context, const Spelling &Text,

@@ -52,13 +52,15 @@ static std::vector<Conditions::Branch> findBranches(StringRef Text) {
     StringRef Name = Token.starts_with("#") ? Token.drop_front().ltrim() : "";
     bool Ends = Name.starts_with("endif");
     if (Name.starts_with("if"))
-      Open.push_back({Index, Index, Open.empty() && Found.empty()});
+      Open.push_back({Index, Index, Open.empty()});
     if (Open.empty() || !(Ends || Name.starts_with("el")))
       continue;
     Group &G = Open.back();
     ArrayRef Own = ArrayRef(Tokens).slice(G.Latest, Index + 1 - G.Latest);
     bool IsAlone = Ends && G.First == G.Latest;
-    if (!IsAlone || !G.MayBeGuard || !isIncludeGuard(Own))
+    bool EndsFile = llvm::all_of(llvm::drop_begin(Tokens, Index),
+                                 [](StringRef Rest) { return Rest[0] == '#'; });
+    if (!IsAlone || !G.MayBeGuard || !EndsFile || !isIncludeGuard(Own))
       Found.push_back(
           {{OffsetOf(G.Latest), OffsetOf(Index)},
            IsAlone && llvm::all_of(llvm::drop_begin(wordsOfDirective(Own[0])),

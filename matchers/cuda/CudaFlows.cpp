@@ -1,11 +1,11 @@
 #include "matchers/cuda/CudaFlows.h"
 #include "matchers/cuda/CudaGuards.h"
 #include "matchers/cuda/CudaOrder.h"
+#include "matchers/cuda/CudaVariation.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/TypeLoc.h"
 #include "clang/Basic/CharInfo.h"
 #include "clang/Basic/SourceManager.h"
-#include "clang/Lex/Lexer.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
 
@@ -38,20 +38,6 @@ const char *firstPassRelation(const ForStmt &Loop, const VarDecl *Counter,
   return Step->isIncrementOp() ? " <= " : " >= ";
 }
 
-/// Mentions in text that the preprocessor skipped count too.
-size_t countWord(StringRef Text, StringRef Word, const LangOptions &Language) {
-  std::string Copy = Text.str();
-  Lexer Raw(SourceLocation(), Language, Copy.data(), Copy.data(),
-            Copy.data() + Copy.size());
-  size_t Count = 0;
-  Token Next;
-  for (bool Last = false; !Last;) {
-    Last = Raw.LexFromRawLexer(Next);
-    Count += Next.is(tok::raw_identifier) && Next.getRawIdentifier() == Word;
-  }
-  return Count;
-}
-
 /// One declarator of several, and the comma that would be left over.
 std::vector<Span> withItsComma(Span Declarator, StringRef File) {
   StringRef Before = File.take_front(Declarator.Begin).rtrim();
@@ -75,16 +61,18 @@ const Expr *onlyReturnOf(const FunctionDecl *Function) {
 
 } // namespace
 
-Expected<Flow> FlowFinder::find(const Expr *Operand) {
+Expected<Flow> FlowFinder::find(const Expr *Operand, const Expr *Addend) {
   Traced = {};
-  Holders = Factors = AtSum = {};
+  Holders = Factors = {};
   LatestWrite = nullptr;
   FPIN_CHECK(follow(Operand, SumOperator));
   FPIN_CHECK(settleTypes());
   Traced.FactorsInterfere = orderMatters(Factors, Body, Text);
+  // A factor that moves to the sum must not meet a side effect on its way.
   for (auto [Factor, IsIntact] : llvm::zip(Factors, Traced.Intact))
-    if (IsIntact)
-      AtSum.push_back(Factor);
+    if (LatestWrite && IsIntact)
+      IsIntact = !Traced.FactorsInterfere &&
+                 !orderMatters({Factor, Addend}, Body, Text);
   return std::move(Traced);
 }
 
@@ -101,6 +89,12 @@ void FlowFinder::passThrough(const Expr *Holder) {
 /// has to say what they would do to other types.
 Error FlowFinder::settleTypes() {
   auto Varies = [&](const Expr *E) { return mayVary(E, SumOperator, Text); };
+  for (auto [Factor, Spelled] : llvm::zip(Factors, Traced.Source.Factors))
+    if (LatestWrite && mayRunOnHost(Body.Function, Text) &&
+        mayVaryOnHost(Factor, Text)) {
+      Spelled.MayVary = true;
+      Spelled.TypeName.clear();
+    }
   bool ProductVaries =
       llvm::any_of(Traced.Source.Factors, std::mem_fn(&Operand::MayVary)) &&
       (Traced.Source.Kind != Product::Call ||
@@ -139,7 +133,7 @@ Error FlowFinder::follow(const Expr *E, SourceLocation Anchor) {
       return refuse(Cause::ProductUnderOtherCondition,
                     "the product comes through a macro or an #if that another "
                     "configuration may change");
-    if (E == Bare)
+    if (E == Bare || E->children().empty())
       break;
     if (isa<ExplicitCastExpr>(E))
       passThrough(E);
@@ -152,6 +146,12 @@ Error FlowFinder::follow(const Expr *E, SourceLocation Anchor) {
                         Callee->getNameAsString() +
                         ", which another configuration may define otherwise");
   if (const Expr *Inner = negatedIn(E)) {
+    if (llvm::any_of(Holders, [&](const Expr *Holder) {
+          return Holder->getType()->getAs<SubstTemplateTypeParmType>();
+        }))
+      return refuse(Cause::ServesOtherTypes,
+                    "the product is negated and then converted, which differs "
+                    "for an unsigned type");
     Traced.Negated = !Traced.Negated;
     return follow(Inner, Anchor);
   }
@@ -186,7 +186,7 @@ Error FlowFinder::takeFactors(const Expr *Whole, ArrayRef<const Expr *> Parts,
   Factors = Parts;
   std::optional<Span> Extent = Text.spanOf(Whole->getSourceRange(), Anchor);
   for (auto [At, Factor] : llvm::enumerate(Factors)) {
-    std::optional<Operand> Spelled = Text.operandOf(Factor, Anchor);
+    std::optional<Operand> Spelled = typedOperandOf(Factor, Anchor, Text);
     // A macro that expands to the whole product has no factors to name.
     if (!Extent || !Spelled || Spelled->Text == *Extent)
       return refuse(Cause::ProductInMacro,
@@ -249,7 +249,7 @@ Error FlowFinder::followCall(const CallExpr &Call, SourceLocation Anchor) {
       Factors.push_back(Factor);
     } else if (Parameter) {
       const Expr *Argument = Arguments[Parameter->getFunctionScopeIndex()];
-      Spelled = Text.operandOf(Argument, Anchor);
+      Spelled = typedOperandOf(Argument, Anchor, Text);
       if (!Spelled || Spelled->Types != Scalars{scalarOf(Op->Type)})
         return Refuse();
       Factors.push_back(Argument);
@@ -344,12 +344,48 @@ Error FlowFinder::addTests(const Locals::Write &W, const LocalPart &Read) {
     if (!llvm::is_contained(Traced.Tests, *Test))
       Traced.Tests.push_back(*Test);
   }
+  for (const Stmt *Loop : loopsThatMustRun(W, Read, Body)) {
+    std::optional<std::string> Test = entryTest(Loop, W);
+    if (!Test)
+      return Refuse();
+    if (!Test->empty())
+      Traced.Tests.push_back(*Test);
+  }
   if (!holdsInFirstPassOnly(W, Read, Body))
     return Error::success();
   if (!Traced.Through.empty() || Traced.FirstPass.empty())
     return Refuse();
   Traced.Tests.push_back(Traced.FirstPass);
   return Error::success();
+}
+
+std::optional<std::string> FlowFinder::entryTest(const Stmt *Loop,
+                                                 const Locals::Write &W) const {
+  const auto *For = dyn_cast<ForStmt>(Loop);
+  const auto *Start =
+      For ? dyn_cast_or_null<DeclStmt>(For->getInit()) : nullptr;
+  const auto *Counter =
+      Start ? dyn_cast<VarDecl>(*Start->decl_begin()) : nullptr;
+  const auto *Bound =
+      Counter ? dyn_cast_or_null<BinaryOperator>(For->getCond()) : nullptr;
+  const auto *Name =
+      Bound ? dyn_cast<DeclRefExpr>(Bound->getLHS()->IgnoreImpCasts())
+            : nullptr;
+  if (!Name || Name->getDecl() != Counter || !Counter->getInit() ||
+      !isIntact(Counter->getInit(), W) || !isIntact(Bound->getRHS(), W))
+    return std::nullopt;
+  std::optional<Operand> First = Text.operandOf(Counter->getInit(),
+                                                For->getForLoc()),
+                         Limit =
+                             Text.operandOf(Bound->getRHS(), For->getForLoc());
+  if (!First || !Limit)
+    return std::nullopt;
+  if (First->Literal && Limit->Literal)
+    return "";
+  StringRef File = Text.fileOf(For->getForLoc())->second;
+  return (First->Text.in(File) + " " + Bound->getOpcodeStr() + " " +
+          Limit->Text.in(File))
+      .str();
 }
 
 std::optional<Assignment> FlowFinder::statementOf(const Stmt *S) const {

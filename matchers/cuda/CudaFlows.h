@@ -13,10 +13,8 @@ public:
       : Body(Body), Text(Text), Sum(Sum), SumOperator(SumOperator) {}
 
   /// A refusal says what stands between the operand and a product.
-  llvm::Expected<Flow> find(const clang::Expr *Operand);
-
-  /// The factors of the latest flow that are still to be read at the sum.
-  llvm::ArrayRef<const clang::Expr *> factorsAtSum() const { return AtSum; }
+  llvm::Expected<Flow> find(const clang::Expr *Operand,
+                            const clang::Expr *Addend);
 
   /// Where \p S stands, if it is a whole statement that can be edited.
   std::optional<Assignment> statementOf(const clang::Stmt *S) const;
@@ -34,6 +32,10 @@ private:
   void passThrough(const clang::Expr *Holder);
   llvm::Error settleTypes();
   llvm::Error addTests(const Locals::Write &W, const LocalPart &Read);
+  /// A test that \p Loop has run; empty if it always has, and nothing if no
+  /// test at the sum can tell.
+  std::optional<std::string> entryTest(const clang::Stmt *Loop,
+                                       const Locals::Write &W) const;
   llvm::Expected<Assignment> assignmentOf(const Locals::Write &W,
                                           const LocalPart &Read);
   std::optional<Span> declaratorOf(const clang::VarDecl *V) const;
@@ -53,7 +55,7 @@ private:
   clang::SourceLocation SumOperator;
   /// The way so far.
   Flow Traced;
-  std::vector<const clang::Expr *> Holders, Factors, AtSum;
+  std::vector<const clang::Expr *> Holders, Factors;
   /// The assignment that holds the expression being followed.
   const Locals::Write *LatestWrite = nullptr;
 };

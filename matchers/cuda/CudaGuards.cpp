@@ -84,6 +84,17 @@ llvm::Expected<std::vector<Guard>> guardsBetween(const Locals::Write &W,
   return Guards;
 }
 
+std::vector<const Stmt *> loopsThatMustRun(const Locals::Write &W,
+                                           const LocalPart &Read,
+                                           const Locals &Body) {
+  if (!Read.Subscripts.empty() || !hasAlternative(W, Read, Body))
+    return {};
+  std::vector<const Stmt *> Loops =
+      Body.loopsBetween(W.Statement, Body.extentOf(Read.Mention).Begin);
+  llvm::erase_if(Loops, llvm::IsaPred<DoStmt>);
+  return Loops;
+}
+
 bool holdsInFirstPassOnly(const Locals::Write &W, const LocalPart &Read,
                           const Locals &Body) {
   // A loop over the elements meets each of them for the first time.

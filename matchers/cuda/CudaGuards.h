@@ -24,6 +24,11 @@ llvm::Expected<std::vector<Guard>> guardsBetween(const Locals::Write &W,
                                                  const Locals &Body,
                                                  const Spelling &Text);
 
+/// The loops without a pass of which \p Read gets a value from before \p W.
+std::vector<const clang::Stmt *> loopsThatMustRun(const Locals::Write &W,
+                                                  const LocalPart &Read,
+                                                  const Locals &Body);
+
 /// Whether a later pass of a loop around \p Read may get another value.
 bool holdsInFirstPassOnly(const Locals::Write &W, const LocalPart &Read,
                           const Locals &Body);

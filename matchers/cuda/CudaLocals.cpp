@@ -62,7 +62,8 @@ Locals::Locals(const FunctionDecl &Function, const Spelling &Text)
   indexHiddenWrites();
 }
 
-/// Judges the name at \p At by its neighbours, of which it has two on each side.
+/// Judges the name at \p At by its neighbours, of which it has two on each
+/// side.
 static bool mayBeWritten(const StringRef *At) {
   auto IsOperator = [](StringRef Token) {
     return StringRef("+-*/%<>?!").contains(Token[0]) || Token == "==";
@@ -141,7 +142,8 @@ void Locals::index(const Stmt *S) {
       return A.Extent.End < B.Extent.End;
     });
   } else if (const auto *If = dyn_cast<IfStmt>(S)) {
-    if (std::optional<const Stmt *> Taken = If->getNondiscardedCase(Text.Context))
+    if (std::optional<const Stmt *> Taken =
+            If->getNondiscardedCase(Text.Context))
       if (const Stmt *Left =
               *Taken == If->getThen() ? If->getElse() : If->getThen())
         Discarded.emplace_back(extentOf(Left), If);

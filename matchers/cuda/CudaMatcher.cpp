@@ -2,6 +2,7 @@
 #include "matchers/cuda/CudaMatcher.h"
 #include "matchers/cuda/CudaAst.h"
 #include "matchers/cuda/CudaErrors.h"
+#include "support/Limits.h"
 #include "clang/Basic/DiagnosticLex.h"
 #include "clang/Basic/Version.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -253,6 +254,7 @@ static llvm::Error runClang(const ParseRequest &Request,
       Request.Toolkit.empty() ? "-nocudainc" : "--cuda-path=" + Request.Toolkit,
       "-std=" + Request.Standard, "-resource-dir=" + Resources, "-nocudalib",
       "--no-cuda-version-check", "-fgpu-rdc", "-w", "-Wno-everything",
+      "-fbracket-depth=" + std::to_string(MaxNesting + MaxNestedCalls),
       "-ferror-limit=0", "-fno-spell-checking", "-fno-caret-diagnostics",
       // Most templates of the headers are never instantiated.
       "-fdelayed-template-parsing",

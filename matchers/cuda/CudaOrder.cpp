@@ -1,4 +1,5 @@
 #include "matchers/cuda/CudaOrder.h"
+#include "matchers/cuda/CudaVariation.h"
 #include "clang/Basic/SourceManager.h"
 
 using namespace clang;

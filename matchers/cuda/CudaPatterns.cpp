@@ -1,5 +1,7 @@
 // Matches a rule's patterns in all the code that each kernel can reach.
 #include "matchers/cuda/CudaAst.h"
+#include "matchers/cuda/CudaOrder.h"
+#include "matchers/cuda/CudaVariation.h"
 #include "clang/ASTMatchers/ASTMatchFinder.h"
 #include "clang/ASTMatchers/Dynamic/Parser.h"
 #include "clang/Basic/SourceManager.h"
@@ -148,13 +150,12 @@ private:
       New.Parenthesised =
           Text.spanOf(Parent->getSourceRange(), Anchor).value_or(*Whole);
     New.Compound = isa<CompoundAssignOperator>(E);
-    const auto *Method = dyn_cast<CXXMethodDecl>(Into.Function);
-    New.Function.RunsOnHost = runsOnHost(*Into.Function) || mayLoseAnnotation(*Into.Function, Text);
-    New.Function.IsConstexpr = Into.Function->isConstexpr() &&
-                               !(Method && Method->getParent()->isLambda());
+    addReaders(*Into.Function, Anchor, Text, New.Function);
+    New.OrderMatters = isa<BinaryOperator>(E) && mayChangeState(E, Text);
     New.Generic = llvm::any_of(E->children(), [&](const Stmt *Child) {
       const auto *Part = dyn_cast_or_null<Expr>(Child);
-      return Part && !Part->getType()->isFunctionPointerType() && mayVary(Part, Anchor, Text);
+      return Part && !Part->getType()->isFunctionPointerType() &&
+             mayVary(Part, Anchor, Text);
     });
     Site::MatchType &M = New.Match.emplace(Site::MatchType());
     M.Number = Number;

@@ -2,8 +2,10 @@
 #include "matchers/cuda/CudaFlows.h"
 #include "matchers/cuda/CudaOrder.h"
 #include "matchers/cuda/CudaSums.h"
+#include "matchers/cuda/CudaVariation.h"
 #include "clang/ASTMatchers/ASTMatchFinder.h"
 #include "clang/Basic/SourceManager.h"
+#include "clang/Lex/Lexer.h"
 
 using namespace clang;
 using namespace clang::ast_matchers;
@@ -12,10 +14,6 @@ namespace fpin {
 namespace {
 
 constexpr llvm::StringLiteral BoundLaunch = "launch";
-
-bool runsOnDevice(const FunctionDecl &F) {
-  return F.hasAttr<CUDADeviceAttr>() || F.hasAttr<CUDAGlobalAttr>();
-}
 
 /// The statement around \p E, if that always runs \p E, and changes nothing
 /// before it does.
@@ -49,23 +47,43 @@ std::string testFor(StringRef Parameter, const TemplateArgument &Value) {
   return (Parameter + " == " + Twine(Number.getExtValue())).str();
 }
 
-void addInstance(const FunctionDecl &F, EnclosingFunction &Into) {
+/// How far from \p Site the body \p S uses a template's parameter at the least.
+unsigned distanceTo(const NamedDecl *Parameter, const Stmt *S, unsigned Site,
+                    const Spelling &Text) {
+  const auto *Name = dyn_cast_or_null<DeclRefExpr>(S);
+  if (Name && Name->getDecl() == Parameter)
+    return llvm::AbsoluteDifference(Text.expandedOffsetOf(Name->getLocation()),
+                                    Site);
+  unsigned Least = UINT_MAX;
+  if (S)
+    for (const Stmt *Child : S->children())
+      Least = std::min(Least, distanceTo(Parameter, Child, Site, Text));
+  return Least;
+}
+
+void addInstance(const FunctionDecl &F, SourceLocation Site,
+                 const Spelling &Text, EnclosingFunction &Into) {
   const FunctionDecl *Written = F.getTemplateInstantiationPattern();
   const FunctionTemplateDecl *Template =
       Written ? Written->getDescribedFunctionTemplate() : nullptr;
   const TemplateArgumentList *Arguments = F.getTemplateSpecializationArgs();
   if (!Template || !Arguments)
     return;
-  std::vector<TemplateValue> Values;
+  std::multimap<unsigned, std::pair<StringRef, TemplateArgument>> ByDistance;
   for (auto [Parameter, Value] :
        llvm::zip(*Template->getTemplateParameters(), Arguments->asArray()))
     if (Value.getKind() == TemplateArgument::Integral &&
         Parameter->getIdentifier() &&
-        Value.getAsIntegral().isRepresentableByInt64()) {
-      Into.Parameters.push_back(Parameter->getNameAsString());
-      Values.push_back({Value.getAsIntegral().getExtValue(),
-                        testFor(Parameter->getName(), Value)});
-    }
+        Value.getAsIntegral().isRepresentableByInt64())
+      ByDistance.insert(
+          {distanceTo(Parameter, Written->getBody(), Text.offsetOf(Site), Text),
+           {Parameter->getName(), Value}});
+  std::vector<TemplateValue> Values;
+  for (const auto &[Name, Value] : llvm::make_second_range(ByDistance)) {
+    Into.Parameters.push_back(Name.str());
+    Values.push_back(
+        {Value.getAsIntegral().getExtValue(), testFor(Name, Value)});
+  }
   Into.Instances[instanceKey(Values)] = Values;
 }
 
@@ -98,6 +116,9 @@ public:
         continue;
       if (!S.Function.Name.empty())
         S.Function.Calls = Calls[{S.Where.File, S.Function.Name.Begin}];
+      if (auto It = Macros.find({S.Where.File, S.Offset}); It != Macros.end())
+        S.Function.RunsOnHost |=
+            It->second.Mentions > It->second.Uses.size() + 1;
       Result.Sites.push_back(std::move(S));
     }
     return std::move(Result);
@@ -105,6 +126,11 @@ public:
 
 private:
   using FileOffset = std::pair<std::string, unsigned>;
+  struct MacroUses {
+    /// Of its name, with the definition's.
+    size_t Mentions = 0;
+    std::set<unsigned> Uses;
+  };
 
   /// The matches of one function come together, so one index is enough.
   const Locals &localsOf(const BoundNodes &Nodes) {
@@ -136,8 +162,10 @@ private:
         (isFloating(Type) && E->isCXX11ConstantExpr(Text.Context)))
       return;
     std::optional<Span> Whole = Text.spanOf(E->getSourceRange(), Op.Location);
-    std::optional<Operand> Left = Text.operandOf(Op.Operands[0], Op.Location);
-    std::optional<Operand> Right = Text.operandOf(Op.Operands[1], Op.Location);
+    std::optional<Operand> Left =
+        typedOperandOf(Op.Operands[0], Op.Location, Text);
+    std::optional<Operand> Right =
+        typedOperandOf(Op.Operands[1], Op.Location, Text);
     if (!Whole || !Left || !Right)
       return;
     New.Offset = Text.offsetOf(Op.Location);
@@ -154,20 +182,18 @@ private:
     New.Types = {Type};
     New.Generic = New.InMacro || Left->MayVary || Right->MayVary;
     New.Function = enclosingFunctionOf(Body.Function, Op.Location);
-    // What has a half intrinsic is not for a host compiler.
-    New.Function.RunsOnHost |=
-        !New.Intrinsic && mayLoseAnnotation(Body.Function, Text);
-    New.Function.IsReadAsC = New.Function.RunsOnHost &&
-                             Body.Function.isInExternCContext() &&
-                             !Text.Sources.isInMainFile(Op.Location);
-
+    if (New.InMacro)
+      noteMacroUse(Op.Location, New);
     New.LoopStart = unrollableLoopAround(E, Body, Op.Location);
 
     FlowFinder Finder(Body, Text, E, Op.Location);
     if (Op.Compound) {
       New.OwnStatement = Finder.statementOf(E);
+      // The rewrite names the target twice. It reads and writes it once, which
+      // is all that `volatile` asks.
       New.Operands[0].HasSideEffects |=
-          New.Function.RunsOnHost && mayChangeState(Op.Operands[0], Text);
+          !Op.Operands[0]->getType().isVolatileQualified() &&
+          mayChangeState(Op.Operands[0], Text);
     } else if (const Stmt *Outer = statementThatStartsWith(E, Body)) {
       New.OuterStatement = Finder.statementOf(Outer);
     }
@@ -175,6 +201,27 @@ private:
     if (auto [It, IsNew] = Sites.try_emplace({New.Where.File, New.Offset}, New);
         !IsNew)
       It->second.merge(New);
+  }
+
+  /// Any code may use a header's macro. The host may use one of the main file's
+  /// unless all its mentions turn out to be in device code.
+  void noteMacroUse(SourceLocation Operator, Site &New) {
+    const SourceManager &Sources = Text.Sources;
+    Operator = Sources.getTopMacroCallerLoc(Operator);
+    SourceLocation Use =
+        Sources.getImmediateExpansionRange(Operator).getBegin();
+    if (!Sources.isInMainFile(Sources.getSpellingLoc(Operator)) ||
+        Text.isInMacroBody(Use)) {
+      New.Function.RunsOnHost = true;
+      return;
+    }
+    MacroUses &Seen = Macros[{New.Where.File, New.Offset}];
+    const LangOptions &Language = Text.Context.getLangOpts();
+    if (Seen.Uses.empty())
+      Seen.Mentions = countWord(
+          Text.fileOf(Operator)->second,
+          Lexer::getImmediateMacroName(Operator, Sources, Language), Language);
+    Seen.Uses.insert(Text.offsetOf(Use));
   }
 
   void addFlows(const Expr *E, const Operation &Op, FlowFinder &Finder,
@@ -194,10 +241,9 @@ private:
         New.Obstacles[Side] = {
             Cause::ProductUnderOtherCondition,
             "another configuration may define its operator otherwise"};
-      } else if (llvm::Expected<Flow> Found = Finder.find(Op.Operands[Side])) {
-        SmallVector<const Expr *> Arguments(Finder.factorsAtSum());
-        Arguments.push_back(Op.Operands[1 - Side]);
-        New.OrderMatters |= orderMatters(Arguments, Body, Text);
+      } else if (llvm::Expected<Flow> Found =
+                     Finder.find(Op.Operands[Side], Op.Operands[1 - Side])) {
+        New.OrderMatters |= Found->Through.empty() && Found->FactorsInterfere;
         New.Generic |= !Found->HeldAs.empty();
         New.Flows[Side] = std::move(*Found);
       } else {
@@ -250,13 +296,11 @@ private:
   EnclosingFunction enclosingFunctionOf(const FunctionDecl &F,
                                         SourceLocation Site) const {
     EnclosingFunction Result;
-    Result.RunsOnHost = runsOnHost(F);
+    addReaders(F, Site, Text, Result);
     const auto *Method = dyn_cast<CXXMethodDecl>(&F);
-    Result.IsConstexpr =
-        F.isConstexpr() && !(Method && Method->getParent()->isLambda());
     if (Text.isInMacroBody(Site))
       return Result;
-    addInstance(F, Result);
+    addInstance(F, Site, Text, Result);
 
     const FunctionDecl *Written =
         F.isTemplateInstantiation() ? F.getTemplateInstantiationPattern() : &F;
@@ -283,6 +327,16 @@ private:
     const FunctionDecl *Callee = Call.getDirectCallee();
     if (!Callee || Text.isInMacroBody(Name->getLocation()))
       return;
+    // A copy of the callee would stand in for whatever another build calls
+    // here.
+    auto Varies = [&](const Expr *Argument) {
+      return mayVary(Argument, Name->getLocation(), Text);
+    };
+    if (Text.Branches.mayChangeOnHost(Callee->getLocation(),
+                                      Name->getLocation()) ||
+        (Name->hadMultipleCandidates() &&
+         llvm::any_of(Call.arguments(), Varies)))
+      return;
     if (const FunctionDecl *Written = Callee->getTemplateInstantiationPattern())
       Callee = Written;
     const FileTexts::value_type *CalleeFile =
@@ -299,6 +353,8 @@ private:
   const Spelling &Text;
   std::optional<Locals> LatestLocals;
   std::map<FileOffset, Site> Sites;
+  /// By site.
+  std::map<FileOffset, MacroUses> Macros;
   /// By the place of the callee's name in its definition.
   std::map<FileOffset, std::set<CallSite>> Calls;
   std::vector<const FunctionDecl *> Kernels;
@@ -307,17 +363,6 @@ private:
 };
 
 } // namespace
-
-/// Clang takes every lambda for __host__ __device__; nvcc goes by its parent.
-bool runsOnHost(const FunctionDecl &F) {
-  const auto *Host = F.getAttr<CUDAHostAttr>();
-  const auto *Device = F.getAttr<CUDADeviceAttr>();
-  const auto *Parent =
-      dyn_cast_or_null<FunctionDecl>(F.getParentFunctionOrMethod());
-  if (Host && Host->isImplicit() && Device && Device->isImplicit() && Parent)
-    return runsOnHost(*Parent);
-  return Host || !runsOnDevice(F);
-}
 
 ParseResult matchTranslationUnit(ASTContext &Context, const Spelling &Text,
                                  ArrayRef<Pattern> Patterns) {

@@ -1,5 +1,4 @@
-// What other configurations and instantiations may make of a type or a function.
-#include "matchers/cuda/CudaAst.h"
+#include "matchers/cuda/CudaVariation.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/TypeLoc.h"
 #include "clang/Basic/SourceManager.h"
@@ -199,6 +198,16 @@ std::string typeNameOf(const Expr *E, SourceLocation Anchor,
   return Text.textOf(Specifier.getSourceRange(), Start).value_or("");
 }
 
+std::optional<Operand> typedOperandOf(const Expr *E, SourceLocation Anchor,
+                                      const Spelling &Text) {
+  std::optional<Operand> Result = Text.operandOf(E, Anchor);
+  if (Result) {
+    Result->MayVary = mayVary(asWritten(E), Anchor, Text);
+    Result->TypeName = typeNameOf(asWritten(E), Anchor, Text);
+  }
+  return Result;
+}
+
 bool hasOtherBodies(const FunctionDecl &F, SourceLocation Anchor,
                     const Spelling &Text) {
   const Stmt *Body = F.getBody();
@@ -207,15 +216,49 @@ bool hasOtherBodies(const FunctionDecl &F, SourceLocation Anchor,
           hasChangingToken(Body, Anchor, Text));
 }
 
-bool mayLoseAnnotation(const FunctionDecl &F, const Spelling &Text) {
+bool mayVaryOnHost(const Stmt *S, const Spelling &Text) {
+  const auto *Call = dyn_cast_or_null<CallExpr>(S);
+  const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
+  return S && ((Callee && Callee->getIdentifier() &&
+                Text.Sources.isInSystemHeader(Callee->getLocation()) &&
+                hasOtherResults(*Callee)) ||
+               llvm::any_of(S->children(), [&](const Stmt *Child) {
+                 return mayVaryOnHost(Child, Text);
+               }));
+}
+
+bool mayRunOnHost(const FunctionDecl &F, const Spelling &Text) {
+  const auto *Host = F.getAttr<CUDAHostAttr>();
   const auto *Device = F.getAttr<CUDADeviceAttr>();
-  if (!Device || Device->isImplicit()) {
-    const auto *Parent =
-        dyn_cast_or_null<FunctionDecl>(F.getParentFunctionOrMethod());
-    return Parent && mayLoseAnnotation(*Parent, Text);
-  }
-  return F.getBody() && Text.Branches.mayChangeOnHost(
-                            Device->getLocation(), F.getBody()->getBeginLoc());
+  const auto *Parent =
+      dyn_cast_or_null<FunctionDecl>(F.getParentFunctionOrMethod());
+  // Clang takes every lambda for __host__ __device__; nvcc goes by its parent.
+  if (Host && Host->isImplicit() && Device && Device->isImplicit() && Parent)
+    return mayRunOnHost(*Parent, Text);
+  if (F.hasAttr<CUDAGlobalAttr>())
+    return false;
+  return Host || !Device ||
+         (F.getBody() &&
+          Text.Branches.mayChangeOnHost(Device->getLocation(),
+                                        F.getBody()->getBeginLoc()));
+}
+
+void addReaders(const FunctionDecl &F, SourceLocation Anchor,
+                const Spelling &Text, EnclosingFunction &Into) {
+  const auto *Method = dyn_cast<CXXMethodDecl>(&F);
+  Into.IsConstexpr =
+      F.isConstexpr() && !(Method && Method->getParent()->isLambda());
+  Into.RunsOnHost = mayRunOnHost(F, Text);
+  const auto *Device = F.getAttr<CUDADeviceAttr>();
+  const FileTexts::value_type *File = Text.fileOf(Anchor);
+  Into.IsReadAsC =
+      File && StringRef(File->first).ends_with(".h") && Device &&
+      Text.Branches.mayChangeOnHost(Device->getLocation(), Anchor) &&
+      F.getIdentifier() && !F.isTemplateInstantiation() && !F.isConstexpr() &&
+      F.getDeclContext()->getRedeclContext()->isTranslationUnit() &&
+      llvm::none_of(F.parameters(), [](const ParmVarDecl *Each) {
+        return Each->getType()->isReferenceType();
+      });
 }
 
 } // namespace fpin

@@ -122,6 +122,7 @@ Site readTritonSite(const json::Object &Described) {
     const json::Object &Fields = fieldsIn(Item);
     unsigned Side = numberAt(Fields, "side");
     S.Operands[Side] = readOperand(Fields);
+    Own.KeepsType[Side] = Fields.getBoolean("keeps_type") == true;
     if (const json::Object *Found = Fields.getObject("origin")) {
       Own.Origins[Side] = readOrigin(*Found);
     } else if (const json::Object *Obstacle = Fields.getObject("obstacle")) {

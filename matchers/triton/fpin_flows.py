@@ -125,12 +125,13 @@ class FlowFinder:
 
     def _inlined(self, call: ast.Call) -> ast.expr | None:
         """What a one-line function of this file returns, in the caller's words."""
-        for callee in self.source.functions:
+        named = [each for each in self.source.functions if each.name == ast.unparse(call.func)]
+        # One under an `if`, or one of several, may be another function in another process.
+        for callee in named if len(named) == 1 and named[0] in self.source.tree.body else []:
             *docs, last = callee.body
             names = [parameter.arg for parameter in parameters_of(callee)]
             if (
-                ast.unparse(call.func) == callee.name
-                and all(isinstance(each, ast.Expr) and is_simple(each.value) for each in docs)
+                all(isinstance(each, ast.Expr) and is_simple(each.value) for each in docs)
                 and isinstance(last, ast.Return)
                 and isinstance(last.value, ast.BinOp)
                 and len(names) == len(call.args)

@@ -3,6 +3,7 @@
 import ast
 from dataclasses import dataclass
 
+from fpin_ancestry import TypeSources
 from fpin_flows import FlowFinder, Json, Obstacle, Types, library_call
 from fpin_locals import Locals
 from fpin_roles import Roles
@@ -69,6 +70,9 @@ def describe(site: Site, body: Locals, types: Types) -> Json:
         described = finder.operand(operand) | {"side": side}
         try:
             described["origin"] = finder.follow(operand, statement)
+            described["keeps_type"] = bool(types) and TypeSources(source, body, types).keeps_type(
+                operand, site.operands.get(1 - side), described["origin"]
+            )
         except Obstacle as obstacle:
             described["obstacle"] = {"code": obstacle.code, "message": str(obstacle)}
         operands.append(described)

@@ -1,6 +1,7 @@
 #include "rewriters/cuda/CudaFma.h"
 #include "rewriters/cuda/Tails.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include <bitset>
 
 using namespace llvm;
@@ -47,6 +48,24 @@ bool standsAlone(const Site &S, StringRef Source) {
          Source.drop_front(S.Parenthesised.End).ltrim().starts_with(";");
 }
 
+/// Such as `exp`, which has a form for each type, and for C only a double one.
+bool isOverloaded(const Product &P) {
+  return P.Kind == Product::Call && !StringRef(P.Function).ends_with("f");
+}
+
+bool keepsOriginal(const Site &S) {
+  return S.hostNeedsOriginal() ||
+         (S.Function.RunsOnHost &&
+          any_of(S.Flows, [](const std::optional<Flow> &F) {
+            return F && isOverloaded(F->Source);
+          }));
+}
+
+/// The operands of \p F are read at the sum, where their order may matter.
+bool isOrdered(const Site &S, const Flow &F) {
+  return S.OrderMatters && !S.Compound && F.Through.empty();
+}
+
 } // namespace
 
 void FmaRewriter::announce(const Site &S, const Choice &C) {
@@ -54,7 +73,24 @@ void FmaRewriter::announce(const Site &S, const Choice &C) {
   for (Rounding R : {C.Usual, Branches ? C.Other : C.Usual})
     if (const std::optional<Flow> &F = S.Flows[R.Side];
         F && R.Form == Rounding::Fused)
-      Variables.release(*F, S.Text, Branches || (S.Compound && R.Side == 0));
+      Variables.release(*F, S.Text,
+                        Branches || (S.Compound && R.Side == 0) ||
+                            keepsOriginal(S) || !guardsOf(S, R, "").empty());
+}
+
+std::vector<std::string> FmaRewriter::guardsOf(const Site &S, Rounding R,
+                                               StringRef Tested) const {
+  const Flow &F = *S.Flows[R.Side];
+  std::vector<std::string> Guards = F.Tests;
+  if (isOverloaded(F.Source) && (S.InMacro || F.Source.Factors[0].MayVary))
+    Guards.push_back(
+        ("sizeof(" +
+         (F.Through.empty() ? F.Source.Text : S.Operands[R.Side].Bare)
+             .in(Edits.source()) +
+         ") == 4")
+            .str());
+  erase(Guards, Tested);
+  return Guards;
 }
 
 void FmaRewriter::require(const Site &S, StringRef Section) {
@@ -116,17 +152,22 @@ Expected<Snippet> FmaRewriter::spellRounded(const Work &W, char Symbol,
   return call(("fpin::" + Operation + "_rn").str(), Operands, Separator);
 }
 
-Expected<Snippet> FmaRewriter::spellFused(const Work &W, Rounding R) {
+Snippet FmaRewriter::spellPlain(const Work &W) {
+  return W.S.Compound
+             ? W.Operands[0].asOperand() + (W.S.Subtracts ? " - " : " + ") +
+                   W.Operands[1].asOperand()
+             : Snippet::valueOf(W.S.Text);
+}
+
+Expected<Snippet> FmaRewriter::spellFused(const Work &W, Rounding R,
+                                          const Flow &F) {
   const Site &S = W.S;
-  const std::optional<Flow> &F = S.Flows[R.Side];
-  if (!F)
-    return refuse(S.Obstacles[R.Side].Kind, S.Obstacles[R.Side].Message);
-  FPIN_TRY(Arguments, Variables.factorsOf(S, *F));
+  FPIN_TRY(Arguments, Variables.factorsOf(S, F, keepsOriginal(S)));
   std::vector<Span> Kept =
-      F->Through.empty() ? spansOf(F->Source.Factors) : std::vector<Span>();
+      F.Through.empty() ? spansOf(F.Source.Factors) : std::vector<Span>();
   Kept.push_back(S.Operands[1 - R.Side].Bare);
   FPIN_TRY(Separator, separatorFor(S.Text, Kept));
-  bool NegativeProduct = F->Negated != (S.Subtracts && R.Side == 1);
+  bool NegativeProduct = F.Negated != (S.Subtracts && R.Side == 1);
   bool NegativeAddend = S.Subtracts && R.Side == 0;
   Expression Addend = W.Operands[1 - R.Side];
   // A build that asks for intrinsics may have turned the operators off.
@@ -134,31 +175,51 @@ Expected<Snippet> FmaRewriter::spellFused(const Work &W, Rounding R) {
                        : isPacked(W.Type) ? "__hneg2"
                                           : "__hneg";
 
-  if (F->Source.Kind != Product::Multiply) {
-    FPIN_TRY(Made, spellTail(F->Source, Arguments, W.Type, W.Math, W.Portable,
+  std::string As = F.HeldAs.empty() ? "" : "_as<" + F.HeldAs + ">";
+  auto Reordered = [] {
+    return refuse(Cause::SideEffects,
+                  "the rewrite would reorder the side effects of its operands");
+  };
+
+  if (F.Source.Kind != Product::Multiply) {
+    FPIN_TRY(Made, spellTail(F.Source, Arguments, W.Type, W.Math, W.Portable,
                              R.OpaqueReciprocal));
     Arguments = Made.Operands;
     if (!Made.Helper.empty()) {
-      if (NegativeAddend && any_of(Addend.types(), std::not_fn(isFloating)) &&
-          S.Generic)
-        return refuse(
-            Cause::ServesOtherTypes,
-            "its other operand may be an integer, which has no exact negative");
+      if (isOrdered(S, F) && R.Side == 0)
+        return Reordered();
       require(S, "TAIL");
       require(S, StringRef(Made.Helper).upper());
-      if (NegativeAddend)
-        Addend =
-            Addend.negated(S.Generic ? *Addend.types().begin() : W.Type, "");
+      if (!As.empty())
+        require(S, "HELD");
+      // An integer has no exact negative until it has the type of the sum.
+      if (NegativeAddend && (S.InMacro || S.Operands[1].MayVary))
+        Addend = {"-static_cast<decltype(" + spellPlain(W) + ")>(" +
+                      Addend.asArgument() + ")",
+                  S.Types, Operand::Prefix};
+      else if (NegativeAddend)
+        Addend = Addend.negated(W.Type, "");
       Arguments.insert(Arguments.begin(), Addend);
-      return call((NegativeProduct ? "fpin::sub_" : "fpin::add_") + Made.Helper,
+      return call((NegativeProduct ? "fpin::sub_" : "fpin::add_") +
+                      Made.Helper + As,
                   Arguments, Separator);
     }
   }
+  if (isOrdered(S, F) && R.Side == 1) {
+    if (!As.empty())
+      return Reordered();
+    require(S, "PRODUCT");
+    Arguments.insert(Arguments.begin(), Addend);
+    return call(NegativeProduct ? "fpin::sub_product" : "fpin::add_product",
+                Arguments, Separator);
+  }
   if (W.Portable) {
-    require(S, "FMA");
+    require(S, As.empty() ? "FMA" : "FMA_AS");
     Arguments.push_back(Addend);
-    return call(NegativeProduct ? (NegativeAddend ? "fpin::fnms" : "fpin::fnma")
-                                : (NegativeAddend ? "fpin::fms" : "fpin::fma"),
+    return call((NegativeProduct
+                     ? (NegativeAddend ? "fpin::fnms" : "fpin::fnma")
+                     : (NegativeAddend ? "fpin::fms" : "fpin::fma")) +
+                    As,
                 Arguments, Separator);
   }
   if (NegativeProduct) {
@@ -172,8 +233,16 @@ Expected<Snippet> FmaRewriter::spellFused(const Work &W, Rounding R) {
 }
 
 Expected<Snippet> FmaRewriter::spell(const Work &W, Rounding R) {
-  if (R.Form == Rounding::Fused)
-    return spellFused(W, R);
+  if (R.Form == Rounding::Fused) {
+    const std::optional<Flow> &F = W.S.Flows[R.Side];
+    if (!F)
+      return refuse(W.S.Obstacles[R.Side].Kind, W.S.Obstacles[R.Side].Message);
+    FPIN_TRY(Fused, spellFused(W, R, *F));
+    std::vector<std::string> Guards = guardsOf(W.S, R, W.Tested);
+    return Guards.empty() ? Fused
+                          : "(" + join(Guards, " && ") + " ? " + Fused + " : " +
+                                spellPlain(W) + ")";
+  }
   FPIN_TRY(Separator, separatorFor(W.S.Text, spansOf(W.S.Operands)));
   char Symbol = W.S.Kind == Site::LoneProduct ? '*' : W.S.Subtracts ? '-' : '+';
   return spellRounded(W, Symbol, W.Operands, Separator);
@@ -194,34 +263,43 @@ Snippet FmaRewriter::testFor(const Work &W, const Choice &C) {
          " == " + std::to_string(C.Threshold / 8);
 }
 
+void FmaRewriter::add(const Site &S, Edit E, Snippet Original) {
+  if (keepsOriginal(S)) {
+    Helpers.insert("PINNED");
+    E.OnHost = std::move(Original);
+  }
+  Edits.add(std::move(E));
+}
+
+Error FmaRewriter::roundProduct(const Work &W, unsigned Side) {
+  const std::optional<Flow> &F = W.S.Flows[Side];
+  if (!F || F->Source.Kind != Product::Multiply || !F->Through.empty())
+    return refuse(Cause::NoExactSpelling,
+                  "its product is not spelled in the sum");
+  FPIN_TRY(Factors, Variables.factorsOf(W.S, *F, keepsOriginal(W.S)));
+  FPIN_TRY(Separator, separatorFor(F->Source.Text, spansOf(F->Source.Factors)));
+  FPIN_TRY(Rounded, spellRounded(W, '*', Factors, Separator));
+  add(W.S, {F->Source.Text, Rounded}, F->Source.Text);
+  return Error::success();
+}
+
 Error FmaRewriter::rewrite(const Site &S, const Choice &C) {
   Scalar Type = *find_if(S.Types, isFloating);
-  bool Elsewhere = S.Function.RunsOnHost || S.Function.IsConstexpr;
+  bool Elsewhere =
+      (S.Function.RunsOnHost && !keepsOriginal(S)) || S.Function.IsConstexpr;
   // The half intrinsics are overloaded, so they serve a template as they are.
   bool Portable =
       Elsewhere || Type == Scalar::Vector || (S.Generic && !S.Intrinsic);
   if (S.Intrinsic && Elsewhere)
-    return refuse(
-        Cause::RunsOnHost,
-        "it is a half intrinsic in a function that the host runs too");
+    return refuse(Cause::RunsOnHost,
+                  "it is a half intrinsic in a constexpr function");
   Work W{S,
          C.Math,
          {Expression(S.Operands[0]), Expression(S.Operands[1])},
          Portable,
          Type};
-
-  if (const std::optional<Flow> &F = S.Flows[C.Usual.Side];
-      S.Kind == Site::Sum && C.Usual.Form == Rounding::RoundedProduct) {
-    if (!F || F->Source.Kind != Product::Multiply || !F->Through.empty())
-      return refuse(Cause::NoExactSpelling,
-                    "its product is not spelled in the sum");
-    FPIN_TRY(Factors, Variables.factorsOf(S, *F));
-    FPIN_TRY(Separator,
-             separatorFor(F->Source.Text, spansOf(F->Source.Factors)));
-    FPIN_TRY(Rounded, spellRounded(W, '*', Factors, Separator));
-    Edits.add({F->Source.Text, Rounded});
-    return Error::success();
-  }
+  if (S.Kind == Site::Sum && C.Usual.Form == Rounding::RoundedProduct)
+    return roundProduct(W, C.Usual.Side);
 
   if (S.Compound && S.Types.contains(Scalar::Other))
     return refuse(Cause::ServesOtherTypes,
@@ -233,6 +311,8 @@ Error FmaRewriter::rewrite(const Site &S, const Choice &C) {
   FPIN_TRY(Value, spell(W, C.Usual));
   bool Branches = C.Exception != Choice::None;
   if (Branches) {
+    W.Tested =
+        C.Exception == Choice::FirstPass ? S.firstPass(C.Other.Side) : C.Test;
     FPIN_TRY(Other, spell(W, C.Other));
     if (C.Lanes) {
       require(S, "LANES");
@@ -242,16 +322,19 @@ Error FmaRewriter::rewrite(const Site &S, const Choice &C) {
     Branches = C.Exception != Choice::Lane;
     Value = Branches ? testFor(W, C) + " ? " + Other + " : " + Value : Other;
   }
-  if (S.Compound)
-    Edits.add(
-        {S.Text, (S.Operands[0].HasSideEffects ? W.Operands[0].asOperand()
-                                               : Snippet(S.Operands[0].Text)) +
-                     " = " + Value});
-  else
-    Edits.add({S.Text,
-               Branches && !standsAlone(S, Edits.source()) ? "(" + Value + ")"
-                                                           : Value,
-               S.Parenthesised});
+  if (S.Compound) {
+    Snippet Target = S.Operands[0].HasSideEffects ? W.Operands[0].asOperand()
+                                                  : Snippet(S.Operands[0].Text);
+    add(S, {S.Text, Target + " = " + Value},
+        Target + Span{S.Operands[0].Text.End, S.Text.End});
+  } else {
+    add(S,
+        {S.Text,
+         Branches && !standsAlone(S, Edits.source()) ? "(" + Value + ")"
+                                                     : Value,
+         S.Parenthesised},
+        S.Text);
+  }
   return Error::success();
 }
 

@@ -30,10 +30,21 @@ private:
     /// No intrinsic can serve all its types, or the host.
     bool Portable;
     Scalar Type;
+    /// What the choice tests before it takes the rounding that is being
+    /// spelled.
+    std::string Tested = {};
   };
 
   llvm::Expected<Snippet> spell(const Work &W, Rounding R);
-  llvm::Expected<Snippet> spellFused(const Work &W, Rounding R);
+  llvm::Expected<Snippet> spellFused(const Work &W, Rounding R, const Flow &F);
+  /// The sum as it was, which rounds as the compiler likes.
+  static Snippet spellPlain(const Work &W);
+  /// What must hold, beyond what is tested, for \p R to mean the sum.
+  std::vector<std::string> guardsOf(const Site &S, Rounding R,
+                                    llvm::StringRef Tested) const;
+  llvm::Error roundProduct(const Work &W, unsigned Side);
+  /// Adds \p E, and leaves the host \p Original if it needs that.
+  void add(const Site &S, Edit E, Snippet Original);
   llvm::Expected<Snippet> spellRounded(const Work &W, char Symbol,
                                        llvm::ArrayRef<Expression> Operands,
                                        const std::string &Separator);

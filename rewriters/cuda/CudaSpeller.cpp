@@ -11,6 +11,17 @@ namespace {
 
 constexpr StringLiteral InlineHelpersEnd = "// End of fpin's helpers.";
 
+/// The lines to stand before the loop at \p Loop. g++ warns of the pragma.
+std::string unrollPragma(const Decision &D, StringRef Source, unsigned Loop) {
+  std::string Break =
+      (lineEndingOf(Source) + indentationAt(Source, Loop)).str();
+  std::string Pragma =
+      "#pragma unroll " + std::to_string(D.Choice.Unroll) + Break;
+  return D.Site->Function.RunsOnHost
+             ? "#ifdef __CUDA_ARCH__" + Break + Pragma + "#endif" + Break
+             : Pragma;
+}
+
 /// \p Excepted are the decisions that round in their other way here.
 Error applyAll(ArrayRef<const Decision *> Decisions,
                const std::set<const Decision *> &Excepted, EditSet &Edits,
@@ -33,10 +44,7 @@ Error applyAll(ArrayRef<const Decision *> Decisions,
   for (const Decision *D : Decisions)
     if (std::optional<unsigned> Loop = D->Site->LoopStart;
         Loop && D->Choice.Unroll && HeldLoops.insert(*Loop).second)
-      Edits.insert(*Loop, ("#pragma unroll " + Twine(D->Choice.Unroll) +
-                           lineEndingOf(Edits.source()) +
-                           indentationAt(Edits.source(), *Loop))
-                              .str());
+      Edits.insert(*Loop, unrollPragma(*D, Edits.source(), *Loop));
   Helpers.insert(Sums.helpers().begin(), Sums.helpers().end());
   return Error::success();
 }

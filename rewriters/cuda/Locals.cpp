@@ -39,8 +39,13 @@ LocalRewriter::Statement &LocalRewriter::statementOf(const Assignment &A) {
   return Entry;
 }
 
-Expected<std::vector<Expression>> LocalRewriter::factorsOf(const Site &S,
-                                                           const Flow &F) {
+Expected<std::vector<Expression>>
+LocalRewriter::factorsOf(const Site &S, const Flow &F, bool ForDeviceAlone) {
+  if (F.FactorsInterfere && !F.Through.empty() && S.Function.RunsOnHost)
+    return refuse(Cause::SideEffects,
+                  "the factors of " + F.Through.back().Variable +
+                      " have side effects, in an order that is the host "
+                      "compiler's choice");
   for (const Assignment &A : F.Through)
     statementOf(A);
   std::vector<Expression> Factors;
@@ -55,24 +60,24 @@ Expected<std::vector<Expression>> LocalRewriter::factorsOf(const Site &S,
       Factors.emplace_back(Factor);
       continue;
     }
-    FPIN_TRY(Saved, save(S, F, Index));
+    FPIN_TRY(Saved, save(S, F, Index, ForDeviceAlone));
     Factors.push_back(Saved);
   }
   return Factors;
 }
 
 Expected<Expression> LocalRewriter::save(const Site &S, const Flow &F,
-                                         unsigned Index) {
+                                         unsigned Index, bool ForDeviceAlone) {
   const Assignment &A = F.Through.back();
   const Operand &Factor = F.Source.Factors[Index];
   std::string Type = Factor.TypeName;
-  if (F.Copies && Type.empty()) {
-    if (Factor.Types != S.Types ||
-        F.Source.Text.in(Edits.source()).contains('.'))
-      return refuse(Cause::NoPlaceForFactors,
-                    "fpin cannot name the type of a factor of " + A.Variable);
-    Type = "decltype(" + A.Variable + ")";
-  }
+  // One declarator of several has the type of the others.
+  if (A.Place == Assignment::Declarator
+          ? !F.HeldAs.empty() && Type != F.HeldAs
+          : Type.empty() && (F.Copies || S.Function.IsReadAsC))
+    return refuse(Cause::NoPlaceForFactors,
+                  "fpin cannot name the type that a factor of " + A.Variable +
+                      " has in every build");
   if (F.Copies && A.Place == Assignment::Declarator)
     return refuse(Cause::NoPlaceForFactors,
                   "fpin finds no place to keep the factors of " + A.Variable);
@@ -91,9 +96,10 @@ Expected<Expression> LocalRewriter::save(const Site &S, const Flow &F,
     if (F.Copies) {
       ShadowPlaces.insert(F.Copies->DeclareAt);
       Edits.insert(F.Copies->DeclareAt,
-                   Type + " " + Name +
-                       (Factor.TypeName.empty() ? "" : F.Copies->Extents) +
-                       (F.Copies->Extents.empty() ? "{};" : ";") +
+                   Type + " " + Name + F.Copies->Extents +
+                       (!F.Copies->Extents.empty() ? ";"
+                        : S.Function.IsReadAsC     ? " = {0};"
+                                                   : "{};") +
                        statementBreak(F.Copies->DeclareAt));
     }
     if (A.Place == Assignment::Declarator)
@@ -106,6 +112,8 @@ Expected<Expression> LocalRewriter::save(const Site &S, const Flow &F,
     if (!A.Compound || Index == 1)
       Edits.add({Factor.Binding == Operand::Comma ? Factor.Text : Factor.Bare,
                  Holder, Factor.Text, /*NamesTemporary=*/true});
+    else if (ForDeviceAlone)
+      Entry.Preamble.emplace_back("(void)" + Name + ";");
   }
   return Expression(Name + (F.Copies ? F.Copies->ReadSubscripts : ""),
                     A.Place == Assignment::Declarator ? S.Types : Factor.Types);
@@ -116,6 +124,9 @@ Expected<Expression> LocalRewriter::bindTarget(const Site &S) {
     return refuse(
         Cause::SideEffects,
         "its target has side effects, and it is not a statement of its own");
+  if (S.Function.IsReadAsC || (S.Function.RunsOnHost && S.OrderMatters))
+    return refuse(Cause::SideEffects,
+                  "its target has side effects, and the host runs it too");
   const Operand &Target = S.Operands[0];
   StringRef Base =
       Target.Bare.in(Edits.source()).ltrim("*( ").take_while(isNameCharacter);

@@ -20,9 +20,10 @@ public:
   /// \p StillRead, that it reads both the variable and the factors.
   void release(const Flow &F, Span Where, bool StillRead);
 
-  /// The factors, as the sum \p S must spell them.
-  llvm::Expected<std::vector<Expression>> factorsOf(const Site &S,
-                                                    const Flow &F);
+  /// The factors, as the sum \p S must spell them. With \p ForDeviceAlone, the
+  /// host will not read them there.
+  llvm::Expected<std::vector<Expression>>
+  factorsOf(const Site &S, const Flow &F, bool ForDeviceAlone);
 
   /// A name for the target of `+=`, bound just before the statement, so that it
   /// is evaluated once.
@@ -41,8 +42,8 @@ private:
 
   bool isRemoved(const Assignment &A) const;
   Statement &statementOf(const Assignment &A);
-  llvm::Expected<Expression> save(const Site &S, const Flow &F,
-                                  unsigned Factor);
+  llvm::Expected<Expression> save(const Site &S, const Flow &F, unsigned Index,
+                                  bool ForDeviceAlone);
   /// What separates two statements that stand where the one at \p Offset does.
   std::string statementBreak(unsigned Offset) const;
   void remove(Span Text);

@@ -20,6 +20,9 @@ static Tail spellQuotient(std::vector<Expression> Arguments, Scalar Type,
   if (Type == Scalar::Float && Math.ApproximatesDivision && !Math.Fast &&
       !IsExact)
     return {std::move(Arguments), "full_quotient"};
+  // The divisor was a power of two in these builds, and need not be in others.
+  if (!(Type == Scalar::Float && Math.Fast) && (!IsExact || Portable))
+    return {std::move(Arguments), "exact_quotient"};
   if (Portable)
     return {std::move(Arguments), "quotient"};
   if (IsExact)
@@ -39,7 +42,8 @@ Expected<Tail> spellTail(const Product &P, std::vector<Expression> Arguments,
   if (P.Kind == Product::Quotient) {
     // Halving is exact, so the host sees no change.
     if (std::optional<double> Literal = Arguments[1].literal();
-        Type == Scalar::Vector && Literal && isPowerOfTwo(*Literal))
+        Type == Scalar::Vector && Literal && isPowerOfTwo(*Literal) &&
+        (!P.Factors[0].MayVary || all_of(Arguments[1].types(), isFloating)))
       return Tail{
           {Arguments[0],
            Expression::number(1 / *Literal,

@@ -9,18 +9,21 @@ using namespace llvm;
 namespace fpin {
 namespace {
 
-Edit cast(StringRef Type, const Operand &Value) {
+Edit cast(const Site &S, StringRef Type, const Operand &Value) {
   return {Value.Text,
-          call(("static_cast<" + Type + ">").str(), Expression(Value))};
+          call(S.Function.IsReadAsC ? ("(" + Type + ")").str()
+                                    : ("static_cast<" + Type + ">").str(),
+               Expression(Value))};
 }
 
 /// A floating literal takes a suffix, and anything else a cast.
-Edit narrowed(const Operand &Cause, StringRef Source) {
+Edit narrowed(const Site &S, const Operand &Cause, StringRef Source) {
   static const Regex Literal(
       R"(^[-+]?([0-9]*\.[0-9]*|[0-9]+)([eE][-+]?[0-9]+)?$)");
   StringRef Text = Cause.Bare.in(Source);
   bool IsLiteral = Literal.match(Text);
-  return IsLiteral ? Edit{Cause.Bare, Text.str() + "f"} : cast("float", Cause);
+  return IsLiteral ? Edit{Cause.Bare, Text.str() + "f"}
+                   : cast(S, "float", Cause);
 }
 
 std::optional<Plan> decidePromotion(const Candidate &C, bool AllowsUnsafe) {
@@ -42,19 +45,18 @@ std::optional<Plan> decidePromotion(const Candidate &C, bool AllowsUnsafe) {
   }
   Choice Explicit, Narrow;
   for (const Operand *Value : drop_begin(Values, S.Compound))
-    Explicit.Edits.push_back(cast("double", *Value));
+    Explicit.Edits.push_back(cast(S, "double", *Value));
   if (S.Compound) {
     // `x *= 0.5` has no place for the cast.
     const Operand &Target = *Values[0], &Right = *S.Match->part("right");
     StringRef Symbol = C.Source.substr(S.Offset, 1);
-    Explicit.Edits.push_back(
-        {S.Text, Snippet(Target.Text) + " = " +
-                     call("static_cast<double>", Expression(Target)) +
-                     (" " + Symbol + " ").str() +
-                     Expression(Right).asOperand()});
+    Explicit.Edits.push_back({S.Text, Snippet(Target.Text) + " = " +
+                                          cast(S, "double", Target).Text +
+                                          (" " + Symbol + " ").str() +
+                                          Expression(Right).asOperand()});
   }
   for (const Operand *Cause : Causes)
-    Narrow.Edits.push_back(narrowed(*Cause, C.Source));
+    Narrow.Edits.push_back(narrowed(S, *Cause, C.Source));
   if (AllowsUnsafe && !Causes.empty() && !S.Match->part("fixed"))
     P.Choices.push_back(Narrow);
   if (!S.Compound || !Values[0]->HasSideEffects)

@@ -140,6 +140,15 @@ std::optional<Plan> decideDivision(const Candidate &C) {
   return P;
 }
 
+/// Makes the edits of \p C the device's alone.
+void leaveOriginalToHost(const Site &S, Choice &C) {
+  if (C.Edits[0].Target != S.Text)
+    C.Edits.push_back({S.Text, S.Text});
+  for (Edit &Each : C.Edits)
+    Each.OnHost = Each.Target;
+  C.Helpers.insert("PINNED");
+}
+
 class FastMath : public Rule {
 public:
   explicit FastMath(const RuleSettings &Settings)
@@ -171,6 +180,9 @@ public:
     if (P) {
       P->Advice = "keep --use_fast_math for this file, or write it by hand and "
                   "check it with `fpin verify`";
+      if (C.Site.hostNeedsOriginal())
+        for (Choice &Each : P->Choices)
+          leaveOriginalToHost(C.Site, Each);
       settleHelpers(*P);
     }
     return P;

@@ -15,10 +15,12 @@ struct Clause {
   Keys Holds;
 };
 
-/// The tests on one parameter, the plainest first.
+/// The tests on one parameter. Several may fit the instances that were seen, so
+/// those on the likeliest parameter come first, and of those the plainest.
 std::vector<Clause> clausesOf(const EnclosingFunction &F) {
-  std::array<std::vector<Clause>, 3> ByKind;
+  std::vector<Clause> All;
   for (auto [Index, Name] : enumerate(F.Parameters)) {
+    std::array<std::vector<Clause>, 3> ByKind;
     std::map<int64_t, const TemplateValue *> Seen;
     for (const auto &Values : make_second_range(F.Instances))
       Seen[Values[Index].Number] = &Values[Index];
@@ -41,10 +43,10 @@ std::vector<Clause> clausesOf(const EnclosingFunction &F) {
       if (IsOrdered && Seen.size() > 2)
         ByKind[2].push_back(New[2]);
     }
+    for (const std::vector<Clause> &Some : ByKind)
+      append_range(All, Some);
   }
-  append_range(ByKind[0], ByKind[1]);
-  append_range(ByKind[0], ByKind[2]);
-  return ByKind[0];
+  return All;
 }
 
 size_t countIn(const Keys &Some, const Clause &Test) {

@@ -4,13 +4,25 @@
 // host, on other devices, in constant expressions and for other types, it is
 // the plain expression.
 //
-// Each version of a section serves the callers of the one before it. They share
-// one guard, so a build may read several such files, of any age.
+// Each section has a guard, so a build may read several such files, of any age.
 //
 // Written by fpin, which only ever appends to it. It is yours to change, under
 // the licence of your own code.
 
-// fpin: CORE_V2
+#ifndef FPIN_PINNED_V1
+#define FPIN_PINNED_V1
+// FPIN_PINNED(pinned, original) is the first on an NVIDIA device, and the second
+// for any other compiler, in C too. The device never runs the original, but
+// names it first, so that a lambda captures the same there as on the host.
+#if !defined(__CUDA_ARCH__)
+#define FPIN_PINNED(pinned, ...) (__VA_ARGS__)
+#elif defined(__NVCC__) || defined(__CUDACC_RTC__)
+#define FPIN_PINNED(pinned, ...) (false ? (void)(__VA_ARGS__) : (void)0, pinned)
+#else
+#define FPIN_PINNED(pinned, ...) ((void)sizeof(__VA_ARGS__), pinned)
+#endif
+#endif
+
 #if defined(__cplusplus) && !defined(FPIN_CORE_V1)
 #define FPIN_CORE_V1
 #if defined(__CUDACC__) || defined(__HIPCC__)
@@ -60,7 +72,6 @@ FPIN_SPECIALISE(double, -, ::fma, __dadd_rn, __dsub_rn, __dmul_rn)
 } // namespace fpin
 #endif
 
-// fpin: HALF_V2
 #if defined(__cplusplus) && !defined(FPIN_HALF_V1)
 #define FPIN_HALF_V1
 #if FPIN_ARCH && __has_include(<cuda_fp16.h>)
@@ -72,7 +83,6 @@ FPIN_SPECIALISE(__half2, __hneg2, __hfma2, __hadd2_rn, __hsub2_rn, __hmul2_rn)
 #endif
 #endif
 
-// fpin: BFLOAT_V2
 #if defined(__cplusplus) && !defined(FPIN_BFLOAT_V1)
 #define FPIN_BFLOAT_V1
 #if FPIN_ARCH >= 800 && __has_include(<cuda_bf16.h>)
@@ -85,7 +95,6 @@ FPIN_SPECIALISE(__nv_bfloat162, __hneg2, __hfma2, __hadd2_rn, __hsub2_rn,
 #endif
 #endif
 
-// fpin: VECTOR_V2
 #if defined(__cplusplus) && !defined(FPIN_VECTOR_V1)
 #define FPIN_VECTOR_V1
 #ifdef __CUDA_ARCH__
@@ -120,7 +129,6 @@ template <> struct exact<double3> : exact_lanes<double3, double> {};
 #endif
 #endif
 
-// fpin: FMA_V2
 #if defined(__cplusplus) && !defined(FPIN_FMA_V1)
 #define FPIN_FMA_V1
 // fma(a, b, c) is a * b + c, fms is a * b - c, fnma is c - a * b and fnms is
@@ -141,7 +149,6 @@ FPIN_FUSED(fnms, -1, -1, -(lhs * rhs) - addend)
 } // namespace fpin
 #endif
 
-// fpin: HELD_V1
 #if defined(__cplusplus) && !defined(FPIN_HELD_V1)
 #define FPIN_HELD_V1
 extern "C++" namespace fpin {
@@ -160,30 +167,28 @@ struct held<Variable &, Product> : held<Variable, Product> {};
 } // namespace fpin
 #endif
 
-// fpin: FMA_AS_V1
 #if defined(__cplusplus) && !defined(FPIN_FMA_AS_V1)
 #define FPIN_FMA_AS_V1
 // fma_as<T>(a, b, c) is T(a * b) + c, rounded once where a * b is a T already.
 // The others are to fms, fnma and fnms what it is to fma.
-#define FPIN_HELD held<Variable, decltype(lhs * rhs)>
-#define FPIN_PRODUCT static_cast<typename FPIN_HELD::value>(lhs * rhs)
+#define FPIN_HOLDER held<Variable, decltype(lhs * rhs)>
+#define FPIN_HELD static_cast<typename FPIN_HOLDER::value>(lhs * rhs)
 #define FPIN_FUSED_AS(NAME, P, S, PLAIN)                                       \
   FPIN_TEMPLATE <class Variable, class Lhs, class Rhs, class Addend>           \
   FPIN_INLINE constexpr auto NAME(Lhs lhs, Rhs rhs, Addend addend)             \
       ->decltype(PLAIN) {                                                      \
-    return FPIN_EXACT ? exact<typename FPIN_HELD::fusing, decltype(PLAIN)>::   \
+    return FPIN_EXACT ? exact<typename FPIN_HOLDER::fusing, decltype(PLAIN)>:: \
                             template fma<P, S>(PLAIN, lhs, rhs, addend)        \
                       : PLAIN;                                                 \
   }
 extern "C++" namespace fpin {
-FPIN_FUSED_AS(fma_as, 1, 1, FPIN_PRODUCT + addend)
-FPIN_FUSED_AS(fms_as, 1, -1, FPIN_PRODUCT - addend)
-FPIN_FUSED_AS(fnma_as, -1, 1, addend - FPIN_PRODUCT)
-FPIN_FUSED_AS(fnms_as, -1, -1, -FPIN_PRODUCT - addend)
+FPIN_FUSED_AS(fma_as, 1, 1, FPIN_HELD + addend)
+FPIN_FUSED_AS(fms_as, 1, -1, FPIN_HELD - addend)
+FPIN_FUSED_AS(fnma_as, -1, 1, addend - FPIN_HELD)
+FPIN_FUSED_AS(fnms_as, -1, -1, -FPIN_HELD - addend)
 } // namespace fpin
 #endif
 
-// fpin: RN_V2
 #if defined(__cplusplus) && !defined(FPIN_RN_V1)
 #define FPIN_RN_V1
 // a + b, a - b and a * b, never fused with anything.
@@ -200,39 +205,21 @@ FPIN_ROUNDED(mul_rn, mul, lhs * rhs)
 } // namespace fpin
 #endif
 
-// fpin: C_V1
-#ifndef FPIN_C_V1
-#define FPIN_C_V1
-// The same helpers, for a header that C reads too.
-#ifdef __cplusplus
-#define FPIN_FMA fpin::fma
-#define FPIN_FMS fpin::fms
-#define FPIN_FNMA fpin::fnma
-#define FPIN_FNMS fpin::fnms
-#define FPIN_FMA_AS(T, a, b, c) fpin::fma_as<T>(a, b, c)
-#define FPIN_FMS_AS(T, a, b, c) fpin::fms_as<T>(a, b, c)
-#define FPIN_FNMA_AS(T, a, b, c) fpin::fnma_as<T>(a, b, c)
-#define FPIN_FNMS_AS(T, a, b, c) fpin::fnms_as<T>(a, b, c)
-#define FPIN_ADD_RN fpin::add_rn
-#define FPIN_SUB_RN fpin::sub_rn
-#define FPIN_MUL_RN fpin::mul_rn
-#else
-#define FPIN_ARCH 0
-#define FPIN_FMA(a, b, c) ((a) * (b) + (c))
-#define FPIN_FMS(a, b, c) ((a) * (b) - (c))
-#define FPIN_FNMA(a, b, c) ((c) - (a) * (b))
-#define FPIN_FNMS(a, b, c) (-((a) * (b)) - (c))
-#define FPIN_FMA_AS(T, a, b, c) ((T)((a) * (b)) + (c))
-#define FPIN_FMS_AS(T, a, b, c) ((T)((a) * (b)) - (c))
-#define FPIN_FNMA_AS(T, a, b, c) ((c) - (T)((a) * (b)))
-#define FPIN_FNMS_AS(T, a, b, c) (-(T)((a) * (b)) - (c))
-#define FPIN_ADD_RN(a, b) ((a) + (b))
-#define FPIN_SUB_RN(a, b) ((a) - (b))
-#define FPIN_MUL_RN(a, b) ((a) * (b))
-#endif
+#if defined(__cplusplus) && !defined(FPIN_PRODUCT_V1)
+#define FPIN_PRODUCT_V1
+// fma and fnma, for operands whose side effects must stay in this order.
+#define FPIN_ADDEND_FIRST(NAME, FUSED)                                         \
+  FPIN_TEMPLATE <class Addend, class Lhs, class Rhs>                           \
+  FPIN_INLINE constexpr auto NAME(Addend addend, Lhs lhs, Rhs rhs)             \
+      ->decltype(FUSED(lhs, rhs, addend)) {                                    \
+    return FUSED(lhs, rhs, addend);                                            \
+  }
+extern "C++" namespace fpin {
+FPIN_ADDEND_FIRST(add_product, fpin::fma)
+FPIN_ADDEND_FIRST(sub_product, fpin::fnma)
+} // namespace fpin
 #endif
 
-// fpin: TAIL_V2
 #if defined(__cplusplus) && !defined(FPIN_TAIL_V1)
 #define FPIN_TAIL_V1
 #ifndef __CUDACC_RTC__
@@ -273,6 +260,7 @@ FPIN_ROUNDED(mul_rn, mul, lhs * rhs)
                 NAME##_factors<decltype(CALL)>(__VA_ARGS__))
 extern "C++" namespace fpin {
 template <class Number> struct factors { Number lhs, rhs; };
+template <class Variable, class Product> struct held;
 #if defined(__CUDA_ARCH__) && !defined(FPIN_FAST_V1)
 __device__ __forceinline__ float approximate_reciprocal(float x) {
   asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
@@ -282,7 +270,6 @@ __device__ __forceinline__ float approximate_reciprocal(float x) {
 } // namespace fpin
 #endif
 
-// fpin: EXPF_V2
 #if defined(__cplusplus) && !defined(FPIN_EXPF_V1)
 #define FPIN_EXPF_V1
 extern "C++" namespace fpin {
@@ -302,7 +289,6 @@ FPIN_TAIL(expf, ::expf(x), x)
 } // namespace fpin
 #endif
 
-// fpin: LOGF_V2
 #if defined(__cplusplus) && !defined(FPIN_LOGF_V1)
 #define FPIN_LOGF_V1
 extern "C++" namespace fpin {
@@ -317,7 +303,6 @@ FPIN_TAIL(logf, ::logf(x), x)
 } // namespace fpin
 #endif
 
-// fpin: EXACT_QUOTIENT_V1
 #if defined(__cplusplus) && !defined(FPIN_EXACT_QUOTIENT_V1)
 #define FPIN_EXACT_QUOTIENT_V1
 extern "C++" namespace fpin {
@@ -345,7 +330,6 @@ FPIN_TAIL(exact_quotient, x / y, x, y)
 } // namespace fpin
 #endif
 
-// fpin: QUOTIENT_V2
 #if defined(__cplusplus) && !defined(FPIN_QUOTIENT_V1)
 #define FPIN_QUOTIENT_V1
 extern "C++" namespace fpin {
@@ -364,7 +348,6 @@ FPIN_TAIL(quotient, x / y, x, y)
 } // namespace fpin
 #endif
 
-// fpin: FDIVIDEF_V2
 #if defined(__cplusplus) && !defined(FPIN_FDIVIDEF_V1)
 #define FPIN_FDIVIDEF_V1
 extern "C++" namespace fpin {
@@ -381,7 +364,6 @@ FPIN_TAIL(fdividef, float(x) / float(y), x, y)
 } // namespace fpin
 #endif
 
-// fpin: FULL_QUOTIENT_V2
 #if defined(__cplusplus) && !defined(FPIN_FULL_QUOTIENT_V1)
 #define FPIN_FULL_QUOTIENT_V1
 extern "C++" namespace fpin {
@@ -405,7 +387,6 @@ FPIN_TAIL(full_quotient, x / y, x, y)
 } // namespace fpin
 #endif
 
-// fpin: EXP10F_V2
 #if defined(__cplusplus) && !defined(FPIN_EXP10F_V1)
 #define FPIN_EXP10F_V1
 extern "C++" namespace fpin {
@@ -425,7 +406,6 @@ FPIN_TAIL(exp10f, ::exp10f(x), x)
 } // namespace fpin
 #endif
 
-// fpin: ATANHF_V2
 #if defined(__cplusplus) && !defined(FPIN_ATANHF_V1)
 #define FPIN_ATANHF_V1
 extern "C++" namespace fpin {
@@ -442,7 +422,6 @@ FPIN_TAIL(atanhf, ::atanhf(x), x)
 } // namespace fpin
 #endif
 
-// fpin: TANF_V2
 #if defined(__cplusplus) && !defined(FPIN_TANF_V1)
 #define FPIN_TANF_V1
 extern "C++" namespace fpin {
@@ -457,7 +436,6 @@ FPIN_TAIL(tanf, ::tanf(x), x)
 } // namespace fpin
 #endif
 
-// fpin: SCALED_TANF_V2
 #if defined(__cplusplus) && !defined(FPIN_SCALED_TANF_V1)
 #define FPIN_SCALED_TANF_V1
 extern "C++" namespace fpin {
@@ -475,7 +453,6 @@ FPIN_TAIL(scaled_tanf, ::tanf(x), x)
 } // namespace fpin
 #endif
 
-// fpin: LANES_V2
 #if defined(__cplusplus) && !defined(FPIN_LANES_V1)
 #define FPIN_LANES_V1
 extern "C++" namespace fpin {
@@ -490,7 +467,6 @@ FPIN_INLINE Vector lanes(Vector chosen, Vector rest) {
 } // namespace fpin
 #endif
 
-// fpin: FAST_V2
 #if defined(__cplusplus) && !defined(FPIN_FAST_V1)
 #define FPIN_FAST_V1
 // What --use_fast_math makes of each function and of a / b, for floats on the

@@ -64,7 +64,7 @@ bool suitsPlainFma(const Site &S, unsigned Side) {
   std::vector<const Operand *> Operands;
   if (S.Triton->Form > TritonSite::Negation || S.Triton->Language.empty() ||
       !O || !collectFactors(*O, Operands) || !all_of(S.Types, isFloating) ||
-      S.Operands[Side].Types != S.Types)
+      S.Operands[Side].Types != S.Types || !S.Triton->KeepsType[Side])
     return false;
   Operands.push_back(&S.Operands[1 - Side]);
   return S.Types == Scalars{Scalar::Float} ||

@@ -7,8 +7,9 @@
 
 namespace fpin {
 
-/// Whether tl.fma means the sum in every type that it was seen in. It promotes
-/// 16-bit data when given a Python constant, and rejects integers.
+/// Whether tl.fma means the sum in every type that it was seen in, and in every
+/// other floating one. It promotes a narrow product to its addend's type, takes
+/// a Python constant for a float32, and rejects integers.
 bool suitsPlainFma(const Site &S, unsigned Side);
 
 /// Rewrites the sites of one file, as FmaRewriter does.

@@ -86,9 +86,9 @@ public:
     unsigned ImportAt = File.Decisions[0]->Site->Triton->ImportAt;
     if (!Module)
       addInlineHelpers(File.Helpers, ImportAt, Edits);
-    else if (!Edits.source().contains(Module->Import))
-      Edits.insert(ImportAt,
-                   Module->Import + lineEndingOf(Edits.source()).str());
+    else if (!Module->Import.empty())
+      Edits.insert(ImportAt, withLineEndings(Module->Import,
+                                             lineEndingOf(Edits.source())));
     return Error::success();
   }
 

@@ -47,8 +47,7 @@ public:
 
   /// The function's body after the first choice.
   std::string rewritten(const Rule &Active = *fmaRule({})) const {
-    HelperPlacement Helpers{
-        .ByLanguage = {{Language::Cuda, {Scratch / "helpers.h", ""}}}};
+    HelperPlacement Helpers{.ByFile = {{Path, {Scratch / "helpers.h", ""}}}};
     Decision First{Sites.data(), plan(Active).Choices.at(0)};
     std::string Text = cantFail(rewrite(First, Texts, Helpers,
                                         {{Language::Cuda, &cudaSpeller()}}))

@@ -17,6 +17,9 @@ struct BuildOptions {
   bool MayLackCompiler = false;
 };
 
+/// The lines that a host compiler was seen to read, and whether one of C did.
+using HostLines = std::map<Position, bool>;
+
 /// The builds that a language makes of some files. None is compiled yet.
 struct Loaded {
   std::vector<std::unique_ptr<Unit>> Units;
@@ -27,6 +30,14 @@ struct Loaded {
   /// Edited files that too many others read to build them all unasked, and how
   /// many.
   std::map<std::string, size_t> WidelyRead;
+  HostLines ReadOnHost;
+};
+
+/// A build without kernels that edits have broken.
+struct Breakage {
+  /// The edited files that it reads.
+  std::set<std::string> Files;
+  std::string Message;
 };
 
 /// Takes the sites that files seem to have. Any thread may call it.
@@ -58,6 +69,12 @@ public:
   /// reaches.
   virtual Loaded loadCompanions(llvm::ArrayRef<const Site *> Edited,
                                 const SourceSet &Files) = 0;
+  /// What \p Edited does to readers that are no unit; `loadCompanions` has
+  /// found them.
+  virtual std::vector<Breakage> breakagesBy(const FileTexts &Edited,
+                                            const HelperPlacement &Helpers) {
+    return {};
+  }
   /// For `verify`.
   virtual llvm::Expected<std::vector<UnitPair>>
   loadPairs(const Versions &Both) = 0;

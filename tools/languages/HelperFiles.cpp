@@ -6,10 +6,8 @@ using namespace llvm;
 
 namespace fpin {
 
-/// In the deepest folder that holds all of \p Users, unless an earlier run has
-/// put one further up, as far as \p Top.
-static std::string defaultPath(ArrayRef<std::string> Users, StringRef Name,
-                               StringRef Top, StringRef Root) {
+std::string sharedHelperPath(ArrayRef<std::string> Users, StringRef Name,
+                             StringRef Top, StringRef Root) {
   if (!Root.empty() && isUnder(Root, Top))
     Top = Root;
   StringRef Folder = sys::path::parent_path(Users[0]);
@@ -30,12 +28,11 @@ static std::string chosenPath(const HelperOptions &Opts, StringRef Name) {
   return languageOf(Path) == languageOf(Name) ? Path : "";
 }
 
-Expected<std::optional<HelperFile>>
-placeHelperFile(const HelperOptions &Opts, ArrayRef<std::string> Users,
-                StringRef Name, StringRef Top, StringRef Root) {
-  std::string Path = chosenPath(Opts, Name);
+Expected<std::optional<HelperFile>> placeHelperFile(const HelperOptions &Opts,
+                                                    const std::string &Usual) {
+  std::string Path = chosenPath(Opts, sys::path::filename(Usual));
   if (Path.empty())
-    Path = defaultPath(Users, Name, Top, Root);
+    Path = Usual;
   FPIN_TRY(Existing, sys::fs::exists(Path) ? readFile(Path) : "");
   if (Existing.empty() && !Opts.MayMakeFiles)
     return std::nullopt;

@@ -15,12 +15,16 @@ struct HelperOptions {
   bool MayMakeFiles = true;
 };
 
-/// The file called \p Name for all of \p Users, no higher up than \p Top or
-/// \p Root. Nothing if they are to get the helpers in themselves.
+/// The file called \p Name in the deepest folder that holds all of \p Users,
+/// unless an earlier run has put one further up, as far as \p Top or \p Root.
+std::string sharedHelperPath(llvm::ArrayRef<std::string> Users,
+                             llvm::StringRef Name, llvm::StringRef Top,
+                             llvm::StringRef Root);
+
+/// The file at \p Usual, unless the user chose another. Nothing if its users
+/// are to get the helpers in themselves.
 llvm::Expected<std::optional<HelperFile>>
-placeHelperFile(const HelperOptions &Opts, llvm::ArrayRef<std::string> Users,
-                llvm::StringRef Name, llvm::StringRef Top,
-                llvm::StringRef Root);
+placeHelperFile(const HelperOptions &Opts, const std::string &Usual);
 
 } // namespace fpin
 

@@ -95,8 +95,8 @@ Error Unit::observeSums(const FileTexts &Texts) {
   return Error::success();
 }
 
-FileTexts Unit::overlayOf(const FileTexts &Edited,
-                          const HelperPlacement &Helpers) const {
+FileTexts overlayFor(ArrayRef<Dependency> Read, const FileTexts &Edited,
+                     const HelperPlacement &Helpers) {
   FileTexts Own;
   auto Add = [&](const std::string &Path) {
     auto It = Edited.find(Path);
@@ -104,7 +104,7 @@ FileTexts Unit::overlayOf(const FileTexts &Edited,
       Own.insert(*It);
     return It != Edited.end();
   };
-  for (const Dependency &File : build().dependencies()) {
+  for (const Dependency &File : Read) {
     if (!Add(File.Real))
       continue;
     const HelperFile *Its = Helpers.of(File.Real);

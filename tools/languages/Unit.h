@@ -9,6 +9,10 @@
 
 namespace fpin {
 
+/// The part of \p Edited that a build with these dependencies reads.
+FileTexts overlayFor(llvm::ArrayRef<Dependency> Read, const FileTexts &Edited,
+                     const HelperPlacement &Helpers);
+
 class Unit : public SiteFinder {
 public:
   struct Kernel {
@@ -40,7 +44,9 @@ public:
 
   /// The part of \p Edited that this build reads.
   FileTexts overlayOf(const FileTexts &Edited,
-                      const HelperPlacement &Helpers) const;
+                      const HelperPlacement &Helpers) const {
+    return overlayFor(build().dependencies(), Edited, Helpers);
+  }
   /// Equal for two overlays that cannot differ to this build.
   virtual std::string identityOf(const FileTexts &Overlay) const;
   /// Fails if the edits break what the device compile does not see.

@@ -18,8 +18,11 @@ Expected<Rewritten> Judge::render(const Selection &Edits) const {
     const Target &T = Proposed.Targets[Index];
     Decisions.push_back({&T.Site, T.Plan.Choices[Chosen]});
   }
+  Spellers Languages;
+  for (const std::unique_ptr<Frontend> &Each : Proposed.Languages)
+    Languages[Each->language()] = &Each->speller();
   return rewrite(Decisions, Proposed.Reference.Texts, Proposed.Helpers,
-                 Proposed.Languages);
+                 Languages);
 }
 
 Trial Judge::onEveryUnit(
@@ -161,6 +164,25 @@ std::set<unsigned> Judge::editsReadBy(const Unit &U,
   return Found.empty() ? All : Found;
 }
 
+std::vector<Objection> Judge::breakagesBy(const Selection &Edits,
+                                          const FileTexts &Files) const {
+  std::vector<Objection> Objections;
+  for (const std::unique_ptr<Frontend> &Each : Proposed.Languages)
+    for (const Breakage &Broken : Each->breakagesBy(Files, Proposed.Helpers)) {
+      Objection &New = Objections.emplace_back(
+          Objection{.Evidence = std::make_shared<Refusal>(Refusal{
+                        {Cause::RewriteDoesNotBuild, Broken.Message}})});
+      for (unsigned Index : make_first_range(Edits))
+        if (Broken.Files.contains(Proposed.Targets[Index].Site.Where.File))
+          New.Suspects.insert(Index);
+      // It may read nothing edited but a call or the helper file.
+      if (New.Suspects.empty())
+        for (unsigned Index : make_first_range(Edits))
+          New.Suspects.insert(Index);
+    }
+  return Objections;
+}
+
 static bool tolerates(Tolerance Tolerated, const Comparison &C) {
   return C.holds() || Tolerated == Tolerance::AnyChange ||
          (Tolerated == Tolerance::Unproven && C.Kind == Verdict::Unproven &&
@@ -170,7 +192,7 @@ static bool tolerates(Tolerance Tolerated, const Comparison &C) {
 Expected<std::vector<Objection>> Judge::objectionsTo(const Selection &Edits,
                                                      Tolerance Tolerated) {
   FPIN_TRY(Tried, attempt(Edits, Builds::Kept));
-  std::vector<Objection> Objections;
+  std::vector<Objection> Objections = breakagesBy(Edits, Tried.Text.Files);
   for (auto [UnitIndex, U, Made] : enumerate(Units, Tried.Outcomes)) {
     if (!Made.Failure.empty())
       Objections.push_back({editsReadBy(*U, Edits),

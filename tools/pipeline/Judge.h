@@ -35,7 +35,7 @@ struct Proposal {
   const Project &Reference;
   llvm::ArrayRef<Target> Targets;
   const HelperPlacement &Helpers;
-  Spellers Languages;
+  const Frontends &Languages;
 };
 
 class Judge {
@@ -55,6 +55,10 @@ public:
   /// What stands against \p Edits, beyond what is \p Tolerated.
   llvm::Expected<std::vector<Objection>> objectionsTo(const Selection &Edits,
                                                       Tolerance Tolerated);
+  /// What stands against \p Edits, which give \p Files, in builds without
+  /// kernels.
+  std::vector<Objection> breakagesBy(const Selection &Edits,
+                                     const FileTexts &Files) const;
   /// Runs, or bundles, every kernel that \p Edits touch, in all builds. The
   /// results go into the verdicts that `attempt` returns.
   llvm::Error confirm(const Selection &Edits);

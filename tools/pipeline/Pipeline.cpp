@@ -96,7 +96,8 @@ bool Pipeline::addCompanions(const SourceSet &Files, Analysis &Work) {
       U->IsCompanion = true;
     observeBuilds(std::move(New), Active, Opts.Reference, Tree, Run, P);
   }
-  return P.Units.size() > Known || !P.WidelyRead.empty();
+  return P.Units.size() > Known || !P.WidelyRead.empty() ||
+         !P.ReadOnHost.empty();
 }
 
 Expected<HelperPlacement>
@@ -143,9 +144,7 @@ Expected<SearchResult> Pipeline::findEdits(Analysis &Work,
 
 Error Pipeline::editAndVerify(Analysis &Work, GpuSession &Device) {
   FPIN_CHECK(placeHelpers(Work.Planned.Targets).moveInto(Work.Helpers));
-  Proposal Edits{Work.Reference, Work.Planned.Targets, Work.Helpers, {}};
-  for (const std::unique_ptr<Frontend> &Each : Languages)
-    Edits.Languages[Each->language()] = &Each->speller();
+  Proposal Edits{Work.Reference, Work.Planned.Targets, Work.Helpers, Languages};
   Judge Verifier(Edits, Active, Opts.Accepts, Launches, Device, Run);
 
   FPIN_CHECK(findEdits(Work, Verifier).moveInto(Work.Found));

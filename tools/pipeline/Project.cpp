@@ -9,6 +9,7 @@ void observeBuilds(Loaded New, const Rule &Active, Fusion Reference,
   Into.Scope.merge(New.Scope);
   Into.Unbuilt.merge(New.Unbuilt);
   Into.WidelyRead.merge(New.WidelyRead);
+  Into.ReadOnHost.merge(New.ReadOnHost);
   for (const std::unique_ptr<Unit> &U : New.Units)
     for (const Dependency &File : U->build().dependencies())
       if (!Into.Texts.contains(File.Real))

@@ -24,6 +24,7 @@ struct Project {
   /// As in `Loaded`, over all languages.
   std::set<std::string> Scope, Unbuilt;
   std::map<std::string, size_t> WidelyRead;
+  HostLines ReadOnHost;
 };
 
 /// Adds the builds of \p New to \p Into, compiled and with their sites. One

@@ -58,6 +58,15 @@ void gather(const Unit &U, unsigned UnitIndex, Places &Into) {
   }
 }
 
+void addHostReaders(const HostLines &Read, Site &S) {
+  // The preprocessor may put all of a macro's arguments on its first line.
+  for (unsigned Line : {S.StatementLine, S.Where.Line})
+    if (auto It = Read.find({S.Where.File, Line}); It != Read.end()) {
+      S.Function.RunsOnHost = true;
+      S.Function.IsReadAsC |= It->second;
+    }
+}
+
 } // namespace
 
 bool Planner::isEditable(const std::string &File) {
@@ -121,6 +130,7 @@ Planning Planner::plan(const Project &P, const std::set<std::string> &Broken) {
       continue;
     Target T{std::move(M.Site), {}, std::move(M.Uses)};
     const std::string &File = T.Site.Where.File, &Text = P.Texts.at(File);
+    addHostReaders(P.ReadOnHost, T.Site);
     Candidate Place{T.Site, M.Sightings, Text, *M.Speller};
     std::optional<Plan> Made = Active.plan(Place);
     if (Made && Made->RuleName.empty())

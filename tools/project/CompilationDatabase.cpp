@@ -46,4 +46,24 @@ Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Path) {
   return Commands;
 }
 
+std::vector<std::string> withoutFiles(const CompileCommand &Given) {
+  std::vector<std::string> Kept;
+  for (ArrayRef<std::string> Rest = Given.Arguments; !Rest.empty();) {
+    StringRef Word = Rest.consume_front();
+    if (is_contained({"-o", "-MF", "-MT", "-MQ", "-MJ", "--dependency-output",
+                      "--serialize-diagnostics"},
+                     Word))
+      Rest = Rest.drop_front(!Rest.empty());
+    else if (none_of(
+                 std::array{"-o", "-M", "-Wp,-M", "-save-temps", "--save-temps",
+                            "--generate-dependencies", "--coverage",
+                            "-ftest-coverage", "-fdump-"},
+                 [&](StringRef Start) { return Word.starts_with(Start); }) &&
+             Word != "-c" && Word != "--" &&
+             realPath(Word, Given.Directory) != Given.File)
+      Kept.emplace_back(Word);
+  }
+  return Kept;
+}
+
 } // namespace fpin

@@ -19,6 +19,10 @@ struct CompileCommand {
 llvm::Expected<std::vector<CompileCommand>>
 readCompileCommands(llvm::StringRef Path);
 
+/// The compiler and its flags: without the source, `-c`, and all that would
+/// write a file.
+std::vector<std::string> withoutFiles(const CompileCommand &Given);
+
 } // namespace fpin
 
 #endif

@@ -25,6 +25,11 @@ bool isIgnored(const std::string &Path, const std::string &Directory) {
 
 bool isCudaSource(StringRef Path) { return Path.ends_with(".cu"); }
 
+bool isHostSource(StringRef Path) {
+  return is_contained({".c", ".cc", ".cpp", ".cxx", ".c++", ".C"},
+                      sys::path::extension(Path));
+}
+
 bool isPython(StringRef Path) { return Path.ends_with(".py"); }
 
 bool mayHoldTriton(const std::string &Path, const std::set<StringRef> &Words) {
@@ -74,15 +79,22 @@ Listing listFolder(const std::string &Directory) {
   return {Names ? std::move(*Names) : walkFolder(Directory), Names.has_value()};
 }
 
-std::vector<std::string> listSources(const std::string &Directory) {
+static std::vector<std::string>
+listFiles(const std::string &Directory,
+          function_ref<bool(StringRef)> IsWanted) {
   std::set<std::string> Files;
   for (const std::string &Name : listFolder(Directory).Names)
-    if ((isCudaSource(Name) || isHeader(Name) || isPython(Name)) &&
-        none_of(split(Name, '/'), isForeignFolder))
+    if (IsWanted(Name) && none_of(split(Name, '/'), isForeignFolder))
       if (std::string Path = realPath(Name, Directory);
           sys::fs::is_regular_file(Path))
         Files.insert(Path);
   return {Files.begin(), Files.end()};
+}
+
+std::vector<std::string> listSources(const std::string &Directory) {
+  return listFiles(Directory, [](StringRef Name) {
+    return isCudaSource(Name) || isHeader(Name) || isPython(Name);
+  });
 }
 
 std::string projectRootOf(const std::string &Path) {
@@ -105,12 +117,13 @@ bool belongsTo(const std::string &File, const std::string &Root) {
   return !isCheckout(Root) || !isIgnored(File, Root);
 }
 
-std::vector<std::string> possibleIncluders(const std::set<std::string> &Headers,
-                                           const std::string &Root) {
+static std::vector<std::string>
+includersAmong(bool (*IsSource)(StringRef),
+               const std::set<std::string> &Headers, const std::string &Root) {
   StringMap<std::vector<std::string>> Includers;
-  for (const std::string &File : listSources(Root)) {
-    if (isPython(File))
-      continue;
+  for (const std::string &File : listFiles(Root, [&](StringRef Name) {
+         return IsSource(Name) || isHeader(Name);
+       })) {
     std::string Text = expectedToOptional(readFile(File)).value_or("");
     for (StringRef Line : split(Text, '\n')) {
       Line = Line.ltrim(" \t\xEF\xBB\xBF");
@@ -132,8 +145,19 @@ std::vector<std::string> possibleIncluders(const std::set<std::string> &Headers,
         Work.push_back(Includer);
   }
   std::vector<std::string> Sources;
-  copy_if(Reached, std::back_inserter(Sources), isCudaSource);
+  copy_if(Reached, std::back_inserter(Sources), IsSource);
   return Sources;
+}
+
+std::vector<std::string> possibleIncluders(const std::set<std::string> &Headers,
+                                           const std::string &Root) {
+  return includersAmong(isCudaSource, Headers, Root);
+}
+
+std::vector<std::string>
+possibleHostIncluders(const std::set<std::string> &Headers,
+                      const std::string &Root) {
+  return includersAmong(isHostSource, Headers, Root);
 }
 
 } // namespace fpin

@@ -11,6 +11,8 @@
 namespace fpin {
 
 bool isCudaSource(llvm::StringRef Path);
+/// C or C++.
+bool isHostSource(llvm::StringRef Path);
 bool isHeader(llvm::StringRef Path);
 bool isPython(llvm::StringRef Path);
 /// Whether a Python file's text names Triton and a `jit`, and one of \p Words.
@@ -49,6 +51,10 @@ bool belongsTo(const std::string &File, const std::string &Root);
 /// the file names in #include lines alone.
 std::vector<std::string> possibleIncluders(const std::set<std::string> &Headers,
                                            const std::string &Root);
+/// The same for its C and C++ files.
+std::vector<std::string>
+possibleHostIncluders(const std::set<std::string> &Headers,
+                      const std::string &Root);
 
 } // namespace fpin
 

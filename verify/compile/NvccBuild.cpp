@@ -276,32 +276,12 @@ Expected<std::string> NvccBuild::runPreprocessor(const FileTexts &Edited,
   FPIN_TRY(Scratch, ScratchDirectory::create());
   // The toolkit's headers need no copy, so a build without edits has none.
   std::string Root = Scratch / "tree";
-  Command Cmd{{Preprocessor[0]}, Spec.Directory, Environment, TimeLimit};
+  Command Cmd{Preprocessor, Spec.Directory, Environment, TimeLimit};
   if (!Edited.empty()) {
     FPIN_CHECK(mirror(Root, Own, Edited));
     if (Past)
       FPIN_CHECK(mirror(Root, Past->Headers, {}));
-    for (size_t I = 1; I < Preprocessor.size(); ++I) {
-      StringRef Path = Preprocessor[I];
-      StringRef Option = Path.starts_with("-I") ? "-I" : Path;
-      bool NamesPath =
-          is_contained({"-I", "-iquote", "-isystem", "-include"}, Option);
-      Path.consume_front(Option);
-      if (!NamesPath) {
-        Cmd.Arguments.push_back(Preprocessor[I]);
-        continue;
-      }
-      if (Path.empty() && I + 1 < Preprocessor.size())
-        Path = Preprocessor[++I];
-      std::string Copy = Root + absolutePath(Path, Spec.Directory);
-      bool Mirrored = sys::fs::exists(Copy);
-      if (Mirrored)
-        append_values(Cmd.Arguments, Option.str(), Copy);
-      if (!Mirrored || Option != "-include")
-        append_values(Cmd.Arguments, Option.str(), Path.str());
-    }
-  } else {
-    Cmd.Arguments = Preprocessor;
+    Cmd.Arguments = intoMirror(Root, Preprocessor, Spec.Directory);
   }
   if (!Prelude.empty()) {
     FPIN_CHECK(writeFile(Root + PreludePath, Prelude));

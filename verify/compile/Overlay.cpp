@@ -98,6 +98,31 @@ Error mirror(const std::string &Root, ArrayRef<Dependency> Dependencies,
   return Error::success();
 }
 
+std::vector<std::string> intoMirror(const std::string &Root,
+                                    ArrayRef<std::string> Arguments,
+                                    StringRef Directory) {
+  std::vector<std::string> Result;
+  while (!Arguments.empty()) {
+    StringRef Path = Arguments.consume_front(), Option;
+    for (StringRef Known : {"-I", "-iquote", "-isystem", "-include"})
+      if (Option.empty() && Path != "-include-pch" && Path.consume_front(Known))
+        Option = Known;
+    if (Option.empty()) {
+      Result.emplace_back(Path);
+      continue;
+    }
+    if (Path.empty() && !Arguments.empty())
+      Path = Arguments.consume_front();
+    std::string Copy = Root + absolutePath(Path, Directory);
+    bool Mirrored = sys::fs::exists(Copy);
+    if (Mirrored)
+      append_values(Result, Option.str(), Copy);
+    if (!Mirrored || Option != "-include")
+      append_values(Result, Option.str(), Path.str());
+  }
+  return Result;
+}
+
 std::string withAbsoluteMarkers(StringRef Preprocessed, StringRef Directory) {
   std::string Prefix, Text;
   for (char C : Directory)

@@ -41,6 +41,11 @@ llvm::Error mirror(const std::string &Root,
                    llvm::ArrayRef<Dependency> Dependencies,
                    const FileTexts &Edited);
 
+/// A compiler's \p Arguments, which now look for headers in that copy first.
+std::vector<std::string> intoMirror(const std::string &Root,
+                                    llvm::ArrayRef<std::string> Arguments,
+                                    llvm::StringRef Directory);
+
 /// Makes the paths of line markers absolute.
 std::string withAbsoluteMarkers(llvm::StringRef Preprocessed,
                                 llvm::StringRef Directory);

@@ -76,6 +76,7 @@ def _import(path: str) -> types.ModuleType:
         if each in sys.path:
             sys.path.remove(each)
         sys.path.insert(0, each)
+    _forget_other_helpers()
     package = name.rpartition(".")[0]
     if package:
         importlib.import_module(package)
@@ -94,6 +95,11 @@ def _import(path: str) -> types.ModuleType:
         del sys.modules[name]
         raise
     return module
+
+
+def _forget_other_helpers() -> None:
+    """The scripts of each folder have a module of this name, and would not share a process."""
+    sys.modules.pop("fpin_helpers", None)
 
 
 def kernel_named(path: str, name: str) -> Any:

@@ -10,6 +10,7 @@ from typing import Any
 
 import triton
 import triton.language as tl
+from fpin_ancestry import names_behind
 from fpin_flows import Types, library_call
 from fpin_locals import Locals, is_constexpr, parameters_of
 from fpin_patterns import matches_in
@@ -102,16 +103,26 @@ class Probe:
             if all(kind in ("constant", "block") or "pointer" in kind for kind in seen):
                 described.append(None)
                 continue
-            tests = _tests_on(site, spec["arguments"]) if site.function is home else []
-            described.append(describe(site, bodies[site.function], types) | {"tests": tests})
+            body = bodies[site.function]
+            about = describe(site, body, types)
+            products = [each["side"] for each in about["operands"] if "origin" in each]
+            is_home = site.function is home
+            tests = _tests_on(site, body, products, spec["arguments"]) if is_home else []
+            described.append(about | {"tests": tests})
         return described
 
 
-def _tests_on(site: Site, arguments: Json) -> list[Json]:
-    """What the kernel can ask, while it compiles, about the specialisation that it is in."""
+def _tests_on(site: Site, body: Locals, products: list[int], arguments: Json) -> list[Json]:
+    """What the kernel can ask, while it compiles, about the specialisation that it is in. The
+    parameters that the operands on the sides `products` come from are first."""
     language = site.source.language_alias(site.function)
+    sides = sorted(site.operands, key=lambda side: side not in products)
+    behind = names_behind(site.source, body, [site.operands[side] for side in sides])
+    ranks = {name: rank for rank, name in enumerate(behind)}
     tests = []
-    for parameter in parameters_of(site.function):
+    for parameter in sorted(
+        parameters_of(site.function), key=lambda p: ranks.get(p.arg, len(ranks))
+    ):
         name, argument = parameter.arg, arguments[parameter.arg]
         if is_constexpr(parameter):
             value = argument.get("value")
@@ -120,5 +131,18 @@ def _tests_on(site: Site, arguments: Json) -> list[Json]:
         elif isinstance(argument, str) and argument.startswith("*"):
             element = tl.str_to_ty(argument.removesuffix(":16"), None).element_ty
             spelled = f"{language}.{element.codegen_name()}"
-            tests.append({"name": f"{name}.dtype.element_ty", "value": spelled})
+            guard = f"{name} is not None and " if _may_be_none(name, site, body) else ""
+            tests.append({"name": f"{guard}{name}.dtype.element_ty", "value": spelled})
     return tests
+
+
+def _may_be_none(pointer: str, site: Site, body: Locals) -> bool:
+    """Whether each use of it is under a test that the site is not under."""
+    around = set(site.source.ancestors(site.node))
+    return all(
+        any(
+            isinstance(n, ast.If | ast.IfExp) and n not in around
+            for n in site.source.ancestors(use)
+        )
+        for use in body.readers[site.function, pointer]
+    )

@@ -75,8 +75,8 @@ Expected<BuildPlanner> BuildPlanner::create(const CudaOptions &Opts,
     bool IsCuda = isCudaSource(Each.File) ||
                   is_contained(Each.Arguments, "-x=cu") ||
                   (Each.Arguments.end() - Language > 1 && Language[1] == "cu");
-    if (IsCuda)
-      Planner.Database->emplace(Each.File, std::move(Each));
+    (IsCuda ? *Planner.Database : Planner.HostCommands)
+        .emplace(Each.File, std::move(Each));
   }
   return Planner;
 }
@@ -143,6 +143,29 @@ BuildPlanner::includersOf(const std::set<std::string> &Headers,
     for (const std::string &File : possibleIncluders(Headers, Root))
       Sources.insert(File);
   return Sources;
+}
+
+std::vector<Command>
+BuildPlanner::hostCommandsOf(const std::string &Source) const {
+  static const Regex Name(
+      "(^|/|-)(nv|g|mpi)?(cc|clang|(c|g|clang)\\+\\+|cxx|icp?x)(-[0-9.]+)?$");
+  std::vector<Command> Found;
+  for (const CompileCommand &Each :
+       make_second_range(make_range(HostCommands.equal_range(Source)))) {
+    ArrayRef<std::string> Words = Each.Arguments;
+    ArrayRef<std::string> Before = Words.take_until(
+        [](StringRef Word) { return !Word.contains('=') && Name.match(Word); });
+    BuildSpec Setting{Source, Each.Directory};
+    if (Before.size() == Words.size() ||
+        errorToBool(readPreamble(Before, Setting)))
+      continue;
+    Words = Words.drop_front(Before.size()).take_until([](StringRef Word) {
+      return Word == "&&" || Word == ";";
+    });
+    Found.push_back({withoutFiles({Source, Setting.Directory, Words}),
+                     Setting.Directory, Setting.Environment, Limits.TimeLimit});
+  }
+  return Found;
 }
 
 std::string BuildPlanner::whyNoToolkit() const {

@@ -38,6 +38,9 @@ public:
   /// one of \p Headers.
   std::set<std::string> includersOf(const std::set<std::string> &Headers,
                                     const std::set<std::string> &Roots) const;
+  /// The database's commands for a source that is not CUDA, each from its
+  /// compiler on. Those that fpin cannot follow are left out.
+  std::vector<Command> hostCommandsOf(const std::string &Source) const;
   /// Why no CUDA can be built on this machine; empty if it can.
   std::string whyNoToolkit() const;
 
@@ -56,6 +59,7 @@ private:
   ArchitectureChoice *Chosen;
   ProblemLog *Log;
   std::optional<std::multimap<std::string, CompileCommand>> Database;
+  std::multimap<std::string, CompileCommand> HostCommands;
   /// Why a hook has to do without the database.
   std::string WhyNoDatabase;
 };

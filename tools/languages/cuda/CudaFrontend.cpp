@@ -4,8 +4,12 @@
 #include "tools/languages/cuda/CudaPairs.h"
 #include "tools/languages/cuda/CudaReading.h"
 #include "tools/languages/cuda/CudaUnit.h"
+#include "tools/languages/cuda/HostIncluders.h"
 #include "tools/project/Tree.h"
 #include "verify/compile/Toolchain.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -24,6 +28,29 @@ std::string excuseFor(const std::string &Source,
   return "it may include " + displayPath(*Needed.begin()) +
          (Needed.size() > 1 ? " or another edited file" : "") +
          ", but cannot be built here: ";
+}
+
+/// Where the helpers of \p File must be: where it includes them from already,
+/// or else beside a header, which may be installed without the rest of the
+/// tree. Empty if any place serves.
+std::string helperFileOf(const std::string &File, StringRef Text) {
+  // It stands in for a file that C cannot read.
+  constexpr StringLiteral SecondHelperFile = "fpin_helpers_c.h";
+  StringRef Folder = sys::path::parent_path(File);
+  for (StringRef Line : split(Text, '\n'))
+    if (StringRef Name = Line.split('"').second.split('"').first;
+        Line.starts_with("#include") &&
+        is_contained({DefaultHelperFile, SecondHelperFile},
+                     sys::path::filename(Name)))
+      if (std::string Path = realPath(Name, Folder); sys::fs::exists(Path))
+        return Path;
+  if (!isHeader(File))
+    return "";
+  std::string Path = realPath(DefaultHelperFile, Folder);
+  return File.ends_with(".h") &&
+                 isForCxxAlone(expectedToOptional(readFile(Path)).value_or(""))
+             ? realPath(SecondHelperFile, Folder)
+             : Path;
 }
 
 class CudaFrontend : public Frontend {
@@ -84,7 +111,21 @@ public:
       Sources = Unvisited(Edited);
     }
     addUnits(Sources, Edited, Result);
+    std::erase_if(Edited, isCudaSource);
+    if (!Edited.empty())
+      Result.ReadOnHost = Hosts.find(Edited, Files.Roots, Planner, *FirstBuild);
     return Result;
+  }
+
+  std::vector<Breakage> breakagesBy(const FileTexts &Edited,
+                                    const HelperPlacement &Helpers) override {
+    std::vector<Breakage> Found = Hosts.breakagesBy(Edited, Helpers);
+    for (const auto &[Path, Text] : Edited)
+      if (Error Beyond = languageOf(Path) == language() ? checkSourceText(Text)
+                                                        : Error::success())
+        Found.push_back(
+            {{Path}, "with the rewrite, " + toString(std::move(Beyond))});
+    return Found;
   }
 
   Expected<std::vector<UnitPair>> loadPairs(const Versions &Both) override {
@@ -122,10 +163,25 @@ public:
 
   Error placeHelpers(ArrayRef<std::string> Users, const HelperOptions &Helpers,
                      HelperPlacement &Into) const override {
-    FPIN_TRY(File, placeHelperFile(Helpers, Users, DefaultHelperFile,
-                                   projectRootOf(Users[0]), Tree.Bounds.Root));
-    if (File)
-      Into.ByLanguage[language()] = *File;
+    std::map<std::string, std::string> Paths;
+    std::vector<std::string> Sources;
+    for (const std::string &File :
+         std::set<std::string>(Users.begin(), Users.end())) {
+      FPIN_TRY(Text, Tree.read(File));
+      if (std::string Own = helperFileOf(File, Text); !Own.empty())
+        Paths[File] = Own;
+      else
+        Sources.push_back(File);
+    }
+    for (const std::string &File : Sources)
+      Paths[File] =
+          sharedHelperPath(Sources, DefaultHelperFile,
+                           projectRootOf(Sources[0]), Tree.Bounds.Root);
+    for (const auto &[File, Path] : Paths) {
+      FPIN_TRY(Placed, placeHelperFile(Helpers, Path));
+      if (Placed)
+        Into.ByFile[File] = *Placed;
+    }
     return Error::success();
   }
 
@@ -198,7 +254,7 @@ private:
         Visited.insert(Source);
     }
 
-    std::vector<std::unique_ptr<Unit>> New(Specs.size());
+    std::vector<std::unique_ptr<CudaUnit>> New(Specs.size());
     Run.Pool.forEach(Specs.size(), [&](size_t Index) {
       Run.Pool.say("preprocessing " + displayPath(Specs[Index].Source));
       Expected<NvccBuild> B =
@@ -209,7 +265,9 @@ private:
         New[Index] = std::make_unique<CudaUnit>(std::move(*B));
     });
     erase(New, nullptr);
-    for (std::unique_ptr<Unit> &U : New) {
+    if (!FirstBuild && !New.empty())
+      FirstBuild.emplace(New[0]->build());
+    for (std::unique_ptr<CudaUnit> &U : New) {
       U->IfItFails = excuseFor(U->build().source(), Needed);
       Visited.insert(U->build().source());
       for (const Dependency &File : U->build().dependencies())
@@ -225,6 +283,9 @@ private:
   RunContext &Run;
   /// The sources that have their builds, and the files that those read.
   std::set<std::string> Visited, Included;
+  /// It lends its compiler and its flags to host files that have none.
+  std::optional<NvccBuild> FirstBuild;
+  HostIncluders Hosts{Run};
 };
 
 } // namespace

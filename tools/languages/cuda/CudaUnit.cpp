@@ -81,8 +81,9 @@ Error CudaUnit::match(ArrayRef<Pattern> Patterns, const FileTexts &Texts) {
 
 Error CudaUnit::checkHostSide(const FileTexts &Overlay) const {
   // Only a helper reads differently on the host.
-  if (none_of(make_second_range(Overlay),
-              [](StringRef Text) { return Text.contains("fpin::"); }))
+  if (none_of(make_second_range(Overlay), [](StringRef Text) {
+        return Text.contains("fpin::") || Text.contains("FPIN_");
+      }))
     return Error::success();
   Error Broken = Nvcc.checkHostPass(Overlay);
   // A file that never built there is no fault of the edit's.

@@ -13,7 +13,7 @@ class CudaUnit : public Unit {
 public:
   explicit CudaUnit(NvccBuild Made) : Nvcc(std::move(Made)) {}
 
-  const Build &build() const override { return Nvcc; }
+  const NvccBuild &build() const override { return Nvcc; }
   const Speller &speller() const override { return cudaSpeller(); }
   BuildInfo describe() const override;
   void logGaps(ProblemLog &Log) const override;

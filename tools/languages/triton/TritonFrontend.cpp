@@ -1,6 +1,7 @@
 #include "tools/languages/triton/TritonFrontend.h"
 #include "matchers/triton/TritonMatcher.h"
 #include "support/Serial.h"
+#include "tools/languages/triton/HelperModule.h"
 #include "tools/project/Tree.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -11,32 +12,6 @@ using namespace llvm;
 namespace fpin {
 
 namespace {
-
-/// The outermost package that holds \p File; empty if none does.
-StringRef topPackageOf(StringRef File) {
-  auto HasInit = [](StringRef Folder) {
-    return sys::fs::exists(Folder + "/__init__.py");
-  };
-  StringRef Top;
-  // A folder inside a package needs no __init__.py of its own.
-  for (StringRef Up = sys::path::parent_path(File);
-       all_of(sys::path::filename(Up), isNameCharacter) && !Up.empty() &&
-       (HasInit(Up) || HasInit(sys::path::parent_path(Up)));
-       Up = sys::path::parent_path(Up))
-    Top = Up;
-  return Top;
-}
-
-std::string importOf(StringRef Module) {
-  std::string Import = ("import " + sys::path::stem(Module) + " as fpin").str();
-  StringRef Top = topPackageOf(Module);
-  if (Top.empty())
-    return Import;
-  std::string Package =
-      relativePath(sys::path::parent_path(Module), sys::path::parent_path(Top));
-  replace(Package, '/', '.');
-  return "from " + Package + " " + Import;
-}
 
 class TritonFrontend : public Frontend {
 public:
@@ -147,21 +122,11 @@ public:
 
   Error placeHelpers(ArrayRef<std::string> Users, const HelperOptions &Helpers,
                      HelperPlacement &Into) const override {
-    // Python finds a module in the same package, or beside a file that has
-    // none.
-    std::map<StringRef, std::vector<std::string>> ByPackage;
-    for (const std::string &File : Users) {
-      StringRef Top = topPackageOf(File);
-      ByPackage[Top.empty() ? sys::path::parent_path(File) : Top].push_back(
-          File);
-    }
-    for (const auto &[Top, Members] : ByPackage) {
-      FPIN_TRY(Module, placeHelperFile(Helpers, Members, DefaultHelperModule,
-                                       Top, Tree.Bounds.Root));
-      if (!Module)
-        continue;
-      Module->Import = importOf(Module->Path);
-      for (const std::string &File : Members)
+    for (const std::string &File :
+         std::set<std::string>(Users.begin(), Users.end())) {
+      FPIN_TRY(Text, Tree.read(File));
+      FPIN_TRY(Module, placeHelperModule(Helpers, File, Text));
+      if (Module)
         Into.ByFile[File] = *Module;
     }
     return Error::success();
