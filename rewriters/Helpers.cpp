@@ -33,6 +33,13 @@ std::string missingHelpers(HelperSet Wanted, StringRef Existing) {
   return Text;
 }
 
+Span helpersIn(StringRef Text) {
+  auto Find = [&](StringRef Mark) -> unsigned {
+    return std::min(Text.find(Mark), Text.size());
+  };
+  return {Find("#define FPIN_CORE_V1"), Find(InlineHelpersEnd)};
+}
+
 bool isForCxxAlone(StringRef Existing) {
   return Existing.contains("#ifndef FPIN_CORE_V1");
 }

@@ -2,6 +2,7 @@
 #ifndef FPIN_REWRITERS_HELPERS_H
 #define FPIN_REWRITERS_HELPERS_H
 
+#include "support/Source.h"
 #include "llvm/ADT/StringRef.h"
 #include <set>
 #include <string>
@@ -13,10 +14,17 @@ using HelperSet = std::set<std::string>;
 
 constexpr llvm::StringLiteral DefaultHelperFile = "fpin_helpers.h";
 
+/// It stands beside one that C cannot read.
+constexpr llvm::StringLiteral SecondHelperFile = "fpin_helpers_c.h";
+constexpr llvm::StringLiteral InlineHelpersEnd = "// End of fpin's helpers.";
+
 constexpr llvm::StringLiteral DefaultHelperModule = "fpin_helpers.py";
 
 /// The sections of \p Wanted, and those they need, that \p Existing lacks.
 std::string missingHelpers(HelperSet Wanted, llvm::StringRef Existing);
+
+/// The part of a CUDA file that is helpers; empty if it has none.
+Span helpersIn(llvm::StringRef Text);
 
 /// Whether a helper file has sections of the first release, which break C and
 /// `extern "C"`.

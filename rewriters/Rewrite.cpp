@@ -57,7 +57,14 @@ Expected<Rewritten> rewrite(ArrayRef<Decision> Decisions,
     if (Own && !File.Helpers.empty())
       Wanted[Own->Path].merge(File.Helpers);
   }
-  for (const auto &[Path, Sections] : Wanted) {
+  // Python's modules of one name stand in for each other in one process.
+  HelperSet InModules;
+  for (const auto &[Path, Sections] : Wanted)
+    if (languageOf(Path) == Language::Triton)
+      InModules.insert(Sections.begin(), Sections.end());
+  for (const auto &[Path, Own] : Wanted) {
+    const HelperSet &Sections =
+        languageOf(Path) == Language::Triton ? InModules : Own;
     std::string Existing = Helpers.existingAt(Path);
     if (std::string Text = SpellerOf(Path)->helperFileWith(Sections, Existing);
         Text != Existing)

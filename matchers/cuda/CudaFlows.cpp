@@ -312,23 +312,25 @@ Error FlowFinder::followVariable(const Expr *E, const LocalPart &Read) {
     FPIN_TRY(Copies, shadowFor(*Last, Read));
     Traced.Copies = Copies;
   }
-  if (Traced.Through.empty())
+  bool IsAtSum = Traced.Through.empty();
+  if (IsAtSum)
     Traced.FirstPass = firstPassTest(*Last, Read);
-  FPIN_CHECK(addTests(*Last, Read));
   Traced.Through.push_back(Step);
   LatestWrite = Last;
   passThrough(E);
 
   SourceLocation Anchor =
       Text.Sources.getFileLoc(Last->Statement->getBeginLoc());
-  if (!Op || !Scales)
-    return follow(Last->Value, Anchor);
-  Traced.Source.Kind =
-      Op->Symbol == '*' ? Product::Multiply : Product::Quotient;
-  return takeFactors(Changed, Op->Operands, Anchor);
+  if (Op && Scales)
+    Traced.Source.Kind =
+        Op->Symbol == '*' ? Product::Multiply : Product::Quotient;
+  FPIN_CHECK(Op && Scales ? takeFactors(Changed, Op->Operands, Anchor)
+                          : follow(Last->Value, Anchor));
+  return addTests(*Last, Read, IsAtSum);
 }
 
-Error FlowFinder::addTests(const Locals::Write &W, const LocalPart &Read) {
+Error FlowFinder::addTests(const Locals::Write &W, const LocalPart &Read,
+                           bool IsAtSum) {
   auto Refuse = [&] {
     return refuse(Cause::ProductThroughConditional,
                   Read.Variable->getName() +
@@ -338,8 +340,11 @@ Error FlowFinder::addTests(const Locals::Write &W, const LocalPart &Read) {
   FPIN_TRY(Guards, guardsBetween(W, Read, Body, Text));
   for (const Guard &Each : Guards) {
     std::optional<std::string> Test = Each.spell(Text);
-    if (!Test || !(Each.Statement->isConstexpr() ||
-                   isIntact(Each.Statement->getCond(), W)))
+    const Expr *Condition = Each.Statement->getCond();
+    if (!Test ||
+        !(Each.Statement->isConstexpr() ||
+          isIntact(Condition,
+                   {{}, Condition, nullptr, Body.extentOf(Condition)})))
       return Refuse();
     if (!llvm::is_contained(Traced.Tests, *Test))
       Traced.Tests.push_back(*Test);
@@ -353,7 +358,7 @@ Error FlowFinder::addTests(const Locals::Write &W, const LocalPart &Read) {
   }
   if (!holdsInFirstPassOnly(W, Read, Body))
     return Error::success();
-  if (!Traced.Through.empty() || Traced.FirstPass.empty())
+  if (!IsAtSum || Traced.FirstPass.empty())
     return Refuse();
   Traced.Tests.push_back(Traced.FirstPass);
   return Error::success();
@@ -571,7 +576,11 @@ bool FlowFinder::isOverwritten(const LocalPart &P,
   for (const Stmt *Loop :
        Body.loopsBetween(W.Statement, Body.extentOf(Sum).Begin))
     Between.Begin = Body.extentOf(Loop).Begin;
-  if (P.Variable && !Body.hiddenWrites(P.Variable, Between).empty())
+  // Another branch of an #if may store anything.
+  static const llvm::Regex Branch("^[ \t]*#[ \t]*(if|el)",
+                                  llvm::Regex::Newline);
+  if (P.Variable ? !Body.hiddenWrites(P.Variable, Between).empty()
+                 : Branch.match(Between.in(Text.fileOf(SumOperator)->second)))
     return true;
   return llvm::any_of(Body.Writes, [&](const Locals::Write &Other) {
     return &Other != &W && Between.contains(Other.Extent) &&

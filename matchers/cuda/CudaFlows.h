@@ -31,7 +31,9 @@ private:
   /// Notes a variable or a cast that the value passes through.
   void passThrough(const clang::Expr *Holder);
   llvm::Error settleTypes();
-  llvm::Error addTests(const Locals::Write &W, const LocalPart &Read);
+  /// \p IsAtSum says that the sum itself reads the variable.
+  llvm::Error addTests(const Locals::Write &W, const LocalPart &Read,
+                       bool IsAtSum);
   /// A test that \p Loop has run; empty if it always has, and nothing if no
   /// test at the sum can tell.
   std::optional<std::string> entryTest(const clang::Stmt *Loop,

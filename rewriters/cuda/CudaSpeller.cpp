@@ -9,8 +9,6 @@ namespace fpin {
 
 namespace {
 
-constexpr StringLiteral InlineHelpersEnd = "// End of fpin's helpers.";
-
 /// The lines to stand before the loop at \p Loop. g++ warns of the pragma.
 std::string unrollPragma(const Decision &D, StringRef Source, unsigned Loop) {
   std::string Break =

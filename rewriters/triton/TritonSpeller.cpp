@@ -7,15 +7,15 @@ namespace fpin {
 
 namespace {
 
-constexpr StringLiteral InlineHelpersEnd = "# End of fpin's helpers.";
+constexpr StringLiteral PythonHelpersEnd = "# End of fpin's helpers.";
 
 void addInlineHelpers(const HelperSet &Wanted, unsigned ImportAt,
                       EditSet &Edits) {
   StringRef Source = Edits.source();
   std::string Text = missingTritonHelpers(Wanted, Source, "fpin_");
-  size_t Last = Source.rfind(InlineHelpersEnd);
+  size_t Last = Source.rfind(PythonHelpersEnd);
   if (Last == StringRef::npos)
-    Text = "\n" + Text + InlineHelpersEnd.str() + "\n";
+    Text = "\n" + Text + PythonHelpersEnd.str() + "\n";
   Edits.insert(Last == StringRef::npos ? ImportAt : Last,
                withLineEndings(Text, lineEndingOf(Source)));
 }

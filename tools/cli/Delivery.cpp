@@ -14,7 +14,8 @@ void checkHelpersAreTracked(const FileTexts &Read, const Options &Opts,
   const std::string &Chosen = Opts.Edits.Helpers.Path;
   for (const std::string &File : make_first_range(Read)) {
     StringRef Name = sys::path::filename(File);
-    if (Name != DefaultHelperFile && Name != DefaultHelperModule &&
+    if (Name != DefaultHelperFile && Name != SecondHelperFile &&
+        Name != DefaultHelperModule &&
         (Chosen.empty() || File != realPath(Chosen)))
       continue;
     // The cache does not watch git's index.

@@ -28,7 +28,8 @@ unfuseChosenSites(const Project &P, ArrayRef<Target> Targets, Judge &Verifier) {
   for (unsigned Round = 0; Round < MaxRounds; ++Round) {
     FPIN_TRY(Tried, Verifier.attempt(Edits, Builds::Kept));
     std::set<unsigned> Moved;
-    std::vector<Objection> Broken = Verifier.breakagesBy(Edits, Tried.Text.Files);
+    std::vector<Objection> Broken =
+        Verifier.breakagesBy(Edits, Tried.Text.Files);
     Refused = Broken.empty() ? nullptr : Broken[0].Evidence;
     for (auto [UnitIndex, Made] : enumerate(Tried.Outcomes)) {
       if (!Made.Failure.empty())

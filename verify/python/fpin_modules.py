@@ -50,12 +50,16 @@ def _is_package(folder: str) -> bool:
 
 
 def _loaded(path: str) -> types.ModuleType | None:
+    return next(_copies_of(path), None)
+
+
+def _copies_of(path: str) -> Iterator[types.ModuleType]:
+    """A file may be imported both by itself and as part of a namespace package."""
     for module in list(sys.modules.values()):
         file = vars(module).get("__file__") if isinstance(module, types.ModuleType) else None
         may_be = isinstance(file, str) and os.path.basename(file) == os.path.basename(path)
         if may_be and os.path.realpath(str(file)) == path:
-            return module
-    return None
+            yield module
 
 
 def load(path: str) -> types.ModuleType:
@@ -76,7 +80,7 @@ def _import(path: str) -> types.ModuleType:
         if each in sys.path:
             sys.path.remove(each)
         sys.path.insert(0, each)
-    _forget_other_helpers()
+    _use_helpers_of(folder)
     package = name.rpartition(".")[0]
     if package:
         importlib.import_module(package)
@@ -97,9 +101,13 @@ def _import(path: str) -> types.ModuleType:
     return module
 
 
-def _forget_other_helpers() -> None:
-    """The scripts of each folder have a module of this name, and would not share a process."""
-    sys.modules.pop("fpin_helpers", None)
+def _use_helpers_of(folder: str) -> None:
+    """The scripts of each folder have a module of this name, and here they share a process."""
+    name = "fpin_helpers"
+    if current := sys.modules.pop(name, None):
+        sys.modules[f"{name} in {os.path.dirname(current.__file__ or '')}"] = current
+    if own := sys.modules.get(f"{name} in {folder}"):
+        sys.modules[name] = own
 
 
 def kernel_named(path: str, name: str) -> Any:
@@ -137,23 +145,25 @@ def apply_overlay(texts: dict[str, str]) -> None:
     and adds imports and helpers. Running the rest of a
     module a second time could repeat its side effects, so only those are taken."""
     sources = {path: Source(path, base64.b64decode(data)) for path, data in texts.items()}
-    modules = {path: _loaded(path) for path in sources}
+    modules = {path: list(dict.fromkeys(_copies_of(path))) for path in sources}
     for path, source in sources.items():
         lines = importlib.util.decode_source(source.data).splitlines(keepends=True)
-        for name in {path, getattr(modules[path], "__file__", path)}:
+        for name in {path, *(module.__file__ or path for module in modules[path])}:
             linecache.cache[name] = (len(source.data), None, lines, name)
     finder: Any = _OverlayFinder(sources)
     sys.meta_path.insert(0, finder)
-    for path, module in modules.items():
-        if module:
-            sys.path.insert(0, module_name_of(path)[0])
-            _update(module, source_of(path), sources[path])
+    for path, copies in modules.items():
+        if copies:
+            folder = module_name_of(path)[0]
+            sys.path.insert(0, folder)
+            _use_helpers_of(folder)
+            _update(copies, source_of(path), sources[path])
     for function in functions:
         function.hash = None
 
 
-def _update(module: types.ModuleType, old: Source, new: Source) -> None:
-    file = module.__file__ or new.path
+def _update(copies: list[types.ModuleType], old: Source, new: Source) -> None:
+    file = copies[0].__file__ or new.path
     known = {function.name for function in old.functions}
     dumps = {ast.dump(statement) for statement in old.tree.body}
     added: list[ast.stmt] = [
@@ -170,7 +180,8 @@ def _update(module: types.ModuleType, old: Source, new: Source) -> None:
         if line in lines and file_of(function) == old.path:
             function.fn.__code__ = codes[lines[line]]
             JITCallable.__init__(function, function.fn)
-    exec(compile(ast.Module(added, []), file, "exec"), vars(module))
+    for module in copies:
+        exec(compile(ast.Module(added, []), file, "exec"), vars(module))
 
 
 def _codes(code: types.CodeType) -> Iterator[types.CodeType]:

@@ -34,8 +34,7 @@ std::string excuseFor(const std::string &Source,
 /// or else beside a header, which may be installed without the rest of the
 /// tree. Empty if any place serves.
 std::string helperFileOf(const std::string &File, StringRef Text) {
-  // It stands in for a file that C cannot read.
-  constexpr StringLiteral SecondHelperFile = "fpin_helpers_c.h";
+
   StringRef Folder = sys::path::parent_path(File);
   for (StringRef Line : split(Text, '\n'))
     if (StringRef Name = Line.split('"').second.split('"').first;
@@ -153,11 +152,14 @@ public:
     Run.Pool.forEach(Specs.size(), [&](size_t Index) {
       const std::string &Source = Specs[Index].Source;
       Run.Pool.say("reading " + displayPath(Source));
-      if (Expected<ParseResult> Found =
-              readCuda(Specs[Index], Tree, Run.Store, Specs.size() <= FewFiles))
-        Into.take(Source, Found->Sites, Found->Texts);
-      else
-        Into.fail(Source, Found.takeError());
+      Expected<ParseResult> Found =
+          readCuda(Specs[Index], Tree, Run.Store, Specs.size() <= FewFiles);
+      if (!Found)
+        return Into.fail(Source, Found.takeError());
+      erase_if(Found->Sites, [&](const Site &S) {
+        return helpersIn(Found->Texts.at(S.Where.File)).contains(S.Text);
+      });
+      Into.take(Source, Found->Sites, Found->Texts);
     });
   }
 
