@@ -16,7 +16,8 @@ std::string missingHelpers(HelperSet Wanted, StringRef Existing) {
   if (Wanted != HelperSet{"PINNED"})
     Wanted.insert("CORE");
   for (auto [Section, Needs] : {std::pair{"FMA_AS", "HELD"},
-                                {"PRODUCT", "FMA"},
+                                {"TAIL_AS", "HELD"},
+{"PRODUCT", "FMA"},
                                 {"QUOTIENT", "EXACT_QUOTIENT"},
                                 {"FULL_QUOTIENT", "EXACT_QUOTIENT"}})
     if (Wanted.contains(Section))

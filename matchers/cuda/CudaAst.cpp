@@ -284,7 +284,6 @@ std::optional<Operand> Spelling::operandOf(const Expr *E,
   Result.Binding = bindingOf(E);
   Result.Types = {scalarOf(E->getType())};
   Result.HasSideEffects = hasSideEffects(E);
-
   const Expr *Inner = negatedIn(E);
   if (Inner && Result.Binding == Operand::Prefix && !isInMacroBody(Anchor))
     Result.Negates = spanOf(Inner->getSourceRange(), Anchor);

@@ -188,10 +188,12 @@ Expected<Snippet> FmaRewriter::spellFused(const Work &W, Rounding R,
     if (!Made.Helper.empty()) {
       if (isOrdered(S, F) && R.Side == 0)
         return Reordered();
-      require(S, "TAIL");
-      require(S, StringRef(Made.Helper).upper());
-      if (!As.empty())
-        require(S, "HELD");
+      for (const std::string &Section :
+           {std::string("TAIL"), StringRef(Made.Helper).upper()}) {
+        require(S, Section);
+        if (!As.empty())
+          require(S, Section + "_AS");
+      }
       // An integer has no exact negative until it has the type of the sum.
       if (NegativeAddend && (S.InMacro || S.Operands[1].MayVary))
         Addend = {"-static_cast<decltype(" + spellPlain(W) + ")>(" +

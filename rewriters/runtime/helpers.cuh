@@ -227,40 +227,26 @@ FPIN_ADDEND_FIRST(sub_product, fpin::fnma)
 #endif
 // add_NAME(c, ...) is c + CALL and sub_NAME(c, ...) is c - CALL, with the last
 // multiplication of CALL fused into the sum. NAME_factors gives its factors.
-// add_NAME_as<T> and sub_NAME_as<T> have T(CALL) in the place of CALL.
 #ifdef __CUDA_ARCH__
-#define FPIN_TAIL_BODY(PRODUCT, P, PLAIN, ...)                                 \
-  auto parts = __VA_ARGS__;                                                    \
-  return exact<PRODUCT, decltype(PLAIN)>::template fma<P, 1>(                  \
-      PLAIN, parts.lhs, parts.rhs, addend);
+#define FPIN_TAIL_BODY(P, NAME, CALL, PLAIN, ...)                              \
+  auto parts = NAME##_factors<decltype(CALL)>(__VA_ARGS__);                    \
+  return exact<decltype(CALL), decltype(PLAIN)>::template fma<P, 1>(           \
+      PLAIN, parts.a, parts.b, addend);
 #else
-#define FPIN_TAIL_BODY(PRODUCT, P, PLAIN, ...) return PLAIN;
+#define FPIN_TAIL_BODY(P, NAME, CALL, PLAIN, ...) return PLAIN;
 #endif
-#define FPIN_TAIL_HELD(CALL, MEMBER)                                           \
-  typename held<Variable, decltype(CALL)>::MEMBER
-#define FPIN_TAIL_CAST(CALL) static_cast<FPIN_TAIL_HELD(CALL, value)>(CALL)
-#define FPIN_TAIL_ONE(FUNCTION, P, CALL, OP, ...)                              \
+#define FPIN_TAIL_ONE(FUNCTION, P, NAME, CALL, OP, ...)                        \
   template <class Addend, class First, class Second = float>                   \
   FPIN_INLINE auto FUNCTION(Addend addend, First x, Second y = Second())       \
       ->decltype(addend OP CALL) {                                             \
     (void)y;                                                                   \
-    FPIN_TAIL_BODY(decltype(CALL), P, addend OP CALL, __VA_ARGS__)             \
-  }                                                                            \
-  template <class Variable, class Addend, class First, class Second = float>   \
-  FPIN_INLINE auto FUNCTION##_as(Addend addend, First x, Second y = Second())  \
-      ->decltype(addend OP FPIN_TAIL_CAST(CALL)) {                             \
-    (void)y;                                                                   \
-    FPIN_TAIL_BODY(FPIN_TAIL_HELD(CALL, fusing), P,                            \
-                   addend OP FPIN_TAIL_CAST(CALL), __VA_ARGS__)                \
+    FPIN_TAIL_BODY(P, NAME, CALL, addend OP CALL, __VA_ARGS__)                 \
   }
 #define FPIN_TAIL(NAME, CALL, ...)                                             \
-  FPIN_TAIL_ONE(add_##NAME, 1, CALL, +,                                        \
-                NAME##_factors<decltype(CALL)>(__VA_ARGS__))                   \
-  FPIN_TAIL_ONE(sub_##NAME, -1, CALL, -,                                       \
-                NAME##_factors<decltype(CALL)>(__VA_ARGS__))
+  FPIN_TAIL_ONE(add_##NAME, 1, NAME, CALL, +, __VA_ARGS__)                     \
+  FPIN_TAIL_ONE(sub_##NAME, -1, NAME, CALL, -, __VA_ARGS__)
 extern "C++" namespace fpin {
-template <class Number> struct factors { Number lhs, rhs; };
-template <class Variable, class Product> struct held;
+template <class Number> struct factors { Number a, b; };
 #if defined(__CUDA_ARCH__) && !defined(FPIN_FAST_V1)
 __device__ __forceinline__ float approximate_reciprocal(float x) {
   asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
@@ -451,6 +437,86 @@ scaled_tanf_factors(float x) {
 #endif
 FPIN_TAIL(scaled_tanf, ::tanf(x), x)
 } // namespace fpin
+#endif
+
+#if defined(__cplusplus) && !defined(FPIN_TAIL_AS_V1)
+#define FPIN_TAIL_AS_V1
+// add_NAME_as<T> and sub_NAME_as<T> have T(CALL) in the place of CALL.
+#ifdef __CUDA_ARCH__
+#define FPIN_TAIL_AS_BODY(P, NAME, CALL, PLAIN, ...)                           \
+  auto parts = NAME##_factors<decltype(CALL)>(__VA_ARGS__);                    \
+  return exact<typename held<Variable, decltype(CALL)>::fusing,                \
+               decltype(PLAIN)>::template fma<P, 1>(PLAIN, parts.a, parts.b,   \
+                                                    addend);
+#else
+#define FPIN_TAIL_AS_BODY(P, NAME, CALL, PLAIN, ...) return PLAIN;
+#endif
+#define FPIN_TAIL_HELD(CALL)                                                   \
+  static_cast<typename held<Variable, decltype(CALL)>::value>(CALL)
+#define FPIN_TAIL_AS_ONE(FUNCTION, P, NAME, CALL, OP, ...)                     \
+  FPIN_TEMPLATE <class Variable, class Addend, class First,                    \
+                 class Second = float>                                         \
+  FPIN_INLINE auto FUNCTION(Addend addend, First x, Second y = Second())       \
+      ->decltype(addend OP FPIN_TAIL_HELD(CALL)) {                             \
+    (void)y;                                                                   \
+    FPIN_TAIL_AS_BODY(P, NAME, CALL, addend OP FPIN_TAIL_HELD(CALL),           \
+                      __VA_ARGS__)                                             \
+  }
+#define FPIN_TAIL_AS(NAME, CALL, ...)                                          \
+  extern "C++" namespace fpin {                                                \
+  FPIN_TAIL_AS_ONE(add_##NAME##_as, 1, NAME, CALL, +, __VA_ARGS__)             \
+  FPIN_TAIL_AS_ONE(sub_##NAME##_as, -1, NAME, CALL, -, __VA_ARGS__)            \
+  }
+#endif
+
+#if defined(__cplusplus) && !defined(FPIN_EXPF_AS_V1)
+#define FPIN_EXPF_AS_V1
+FPIN_TAIL_AS(expf, ::expf(x), x)
+#endif
+
+#if defined(__cplusplus) && !defined(FPIN_LOGF_AS_V1)
+#define FPIN_LOGF_AS_V1
+FPIN_TAIL_AS(logf, ::logf(x), x)
+#endif
+
+#if defined(__cplusplus) && !defined(FPIN_EXACT_QUOTIENT_AS_V1)
+#define FPIN_EXACT_QUOTIENT_AS_V1
+FPIN_TAIL_AS(exact_quotient, x / y, x, y)
+#endif
+
+#if defined(__cplusplus) && !defined(FPIN_QUOTIENT_AS_V1)
+#define FPIN_QUOTIENT_AS_V1
+FPIN_TAIL_AS(quotient, x / y, x, y)
+#endif
+
+#if defined(__cplusplus) && !defined(FPIN_FDIVIDEF_AS_V1)
+#define FPIN_FDIVIDEF_AS_V1
+FPIN_TAIL_AS(fdividef, float(x) / float(y), x, y)
+#endif
+
+#if defined(__cplusplus) && !defined(FPIN_FULL_QUOTIENT_AS_V1)
+#define FPIN_FULL_QUOTIENT_AS_V1
+FPIN_TAIL_AS(full_quotient, x / y, x, y)
+#endif
+
+#if defined(__cplusplus) && !defined(FPIN_EXP10F_AS_V1)
+#define FPIN_EXP10F_AS_V1
+FPIN_TAIL_AS(exp10f, ::exp10f(x), x)
+#endif
+
+#if defined(__cplusplus) && !defined(FPIN_ATANHF_AS_V1)
+#define FPIN_ATANHF_AS_V1
+FPIN_TAIL_AS(atanhf, ::atanhf(x), x)
+#endif
+
+#if defined(__cplusplus) && !defined(FPIN_TANF_AS_V1)
+#define FPIN_TANF_AS_V1
+FPIN_TAIL_AS(tanf, ::tanf(x), x)
+#endif
+
+#if defined(__cplusplus) && !defined(FPIN_SCALED_TANF_AS_V1)
+#define FPIN_SCALED_TANF_AS_V1
+FPIN_TAIL_AS(scaled_tanf, ::tanf(x), x)
 #endif
 
 #if defined(__cplusplus) && !defined(FPIN_LANES_V1)

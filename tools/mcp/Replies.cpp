@@ -187,6 +187,10 @@ std::vector<Object> pagesOf(const Object &Report) {
       Out.add("kernels", std::move(*Kernel));
 
   auto [Summary, Next] = conclusionOf(Report);
+  if (size_t Gaps = itemsAt(Report, "not_covered").size()) {
+    Summary += " Not covered: " + counted(Gaps, "item") + " in `problems`.";
+    Next += " This does not speak for what was not covered.";
+  }
   int64_t Status = Report.getInteger("exit_status").value_or(ExitError) & 3;
   if (ListsSites && Status == ExitClean && !itemsAt(Report, "sites").empty())
     Status = ExitFindings;
@@ -197,8 +201,8 @@ std::vector<Object> pagesOf(const Object &Report) {
     Page["next"] = Next;
   }
   for (auto &[Key, Field] :
-       pick(Report, {"verdict", "safe_to_turn_fusion_off", "written",
-                     "changed_files", "target_note"}))
+       pick(Report, {"verdict", "safe_to_turn_fusion_off", "kernels_covered", "written",
+                     "changed_files", "created_files", "target_note"}))
     Out.Pages[0][Key] = Field;
   return std::move(Out.Pages);
 }

@@ -11,11 +11,15 @@ using namespace llvm;
 namespace fpin {
 namespace {
 
+bool isSourceName(StringRef Path) {
+  return isCudaSource(Path) || isHeader(Path) || isPython(Path);
+}
+
 /// Whether a compiler may read it. Data files can be large.
 bool mayBeSource(StringRef Path) {
   constexpr uint64_t MaxOtherBytes = 1 << 20;
   uint64_t Size = 0;
-  return isCudaSource(Path) || isHeader(Path) || isPython(Path) ||
+  return isSourceName(Path) ||
          sys::fs::file_size(Path, Size) || Size <= MaxOtherBytes;
 }
 
@@ -24,7 +28,6 @@ Error readChanges(const std::string &Commit, Revision &Into) {
            gitList(Into.Root, {"diff", "--raw", "-z", "--no-abbrev",
                                "--find-renames", "--no-ext-diff",
                                "--ignore-submodules=none", Commit, "--"}));
-
   for (size_t At = 0; At + 1 < Fields.size();) {
     // :OLD-MODE NEW-MODE OLD-BLOB NEW-BLOB STATUS, then one name or two.
     SmallVector<StringRef, 5> Record(split(Fields[At++], ' '));
@@ -63,7 +66,7 @@ Error readUnwatched(const std::string &Commit, Revision &Into) {
     if (!isLower(Entry[0]) && Entry[0] != 'S')
       continue;
     if (!sys::fs::exists(File)) {
-      if (Into.hasChanged(File))
+      if (Into.hasChanged(File) && isSourceName(File))
         Into.Absent.insert(File);
       continue;
     }
@@ -108,6 +111,14 @@ Expected<Revision> Revision::read(const std::string &Name,
         isHeader(File) || isCudaSource(File))
       Result.Then.Headers.push_back({Full, Full});
   return Result;
+}
+
+bool Revision::hasChangedIn(const std::string &Place) const {
+  auto IsInside = [&](const std::string &File) {
+    return isUnder(File, Place) && isSourceName(File);
+  };
+  return hasChanged(Place) || any_of(make_first_range(Then.Texts), IsInside) ||
+         any_of(Added, IsInside);
 }
 
 std::set<std::string> Revision::reachedModules() const {

@@ -15,6 +15,8 @@ struct Revision {
   bool hasChanged(const std::string &File) const {
     return Then.Texts.contains(File) || Added.contains(File);
   }
+  /// Whether \p Place has changed, or a source in that folder.
+  bool hasChangedIn(const std::string &Place) const;
   /// The changed Python files, and those that may import one, at any remove.
   std::set<std::string> reachedModules() const;
 
@@ -25,7 +27,7 @@ struct Revision {
   std::set<std::string> Added, Deleted;
   /// Links, submodules and large data files that changed.
   std::set<std::string> Unreadable;
-  /// Changed files that a sparse checkout leaves out.
+  /// Changed sources that a sparse checkout leaves out.
   std::set<std::string> Absent;
 };
 

@@ -139,10 +139,12 @@ void SourceSet::narrowTo(const Revision &Past) {
   HeadersInFolders.clear();
   IsAutomatic = true;
   std::erase_if(Others, [&](const auto &Entry) {
-    return !Changed.contains(Entry.first);
+    return !Past.hasChangedIn(Entry.first);
   });
   for (const std::string &File : Past.Absent)
-    Others[File] = "it changed, but is outside the sparse checkout";
+    if (any_of(Paths,
+               [&](StringRef Path) { return isUnder(File, realPath(Path)); }))
+      Others[File] = "it changed, but is outside the sparse checkout";
   keepOnly([&](const std::string &File) {
     return Changed.contains(File) || Reached.contains(File);
   });

@@ -63,7 +63,9 @@ std::string otherKernelsAt(const std::string &Path) {
 }
 
 bool mayBeKernelSource(const std::string &Path) {
-  return isCudaSource(Path) || mayHoldTriton(Path);
+  // CMake keeps the programs with which it tries the compiler there.
+  return !StringRef(Path).contains("/CMakeFiles/") &&
+         (isCudaSource(Path) || mayHoldTriton(Path));
 }
 
 /// \p Path is a file or a folder.

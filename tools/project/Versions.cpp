@@ -45,8 +45,7 @@ static Error checkRevision(Revision &Past, ArrayRef<std::string> Paths,
          !otherKernelsIn(File, Past.Then.Texts[File]).empty()))
       Log.notCovered(File, "it was deleted");
   for (const std::string &File : Past.Absent)
-    if (any_of(Paths, [&](StringRef Path) { return isUnder(File, Path); }) &&
-        (isCudaSource(File) || isHeader(File) || isPython(File)))
+    if (any_of(Paths, [&](StringRef Path) { return isUnder(File, Path); }))
       Log.error(File, fail("it changed, but is outside the sparse checkout; "
                            "`git sparse-checkout add` brings it in"));
   for (const std::string &File : Past.Unreadable)
@@ -74,7 +73,7 @@ static void narrowToRevision(Versions &Into, const VersionRequest &Asked,
   for (const std::string &File : possibleIncluders(Reached, Past.Root))
     Reached.insert(File);
   std::erase_if(Into.Others, [&](const auto &Entry) {
-    return Asked.Rebuilt.empty() && !Past.hasChanged(Entry.first);
+    return Asked.Rebuilt.empty() && !Past.hasChangedIn(Entry.first);
   });
   std::erase_if(Into.Sources, [&](const std::string &File) {
     if (Past.Added.contains(File)) {

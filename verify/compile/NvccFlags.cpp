@@ -193,7 +193,6 @@ Expected<NvccFlags> NvccFlags::parse(ArrayRef<std::string> Arguments,
       Result.Flags.insert(Result.Flags.end(), {Name.str(), Value});
     } else if (!isOneOf(Name, DroppedSwitches) &&
                !isOneOf(Name, DroppedWithValue) &&
-
                (Name.starts_with("-") ||
                 !isOneOf(sys::path::extension(Argument),
                          ".cu .cuh .c .cc .cpp .cxx .o .obj .a .so"))) {

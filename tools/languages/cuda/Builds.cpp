@@ -187,7 +187,6 @@ std::string BuildPlanner::whyNoToolkit() const {
 Error BuildPlanner::addBuilds(BuildSpec Base,
                               std::vector<std::string> Arguments,
                               std::vector<BuildSpec> &Into, bool Quietly) {
-
   auto WordsOf = [&](StringRef Name) {
     return splitNvccWords(variableUnder(Base.Environment, Name).value_or(""));
   };

@@ -34,7 +34,6 @@ std::string excuseFor(const std::string &Source,
 /// or else beside a header, which may be installed without the rest of the
 /// tree. Empty if any place serves.
 std::string helperFileOf(const std::string &File, StringRef Text) {
-
   StringRef Folder = sys::path::parent_path(File);
   for (StringRef Line : split(Text, '\n'))
     if (StringRef Name = Line.split('"').second.split('"').first;
@@ -156,6 +155,9 @@ public:
           readCuda(Specs[Index], Tree, Run.Store, Specs.size() <= FewFiles);
       if (!Found)
         return Into.fail(Source, Found.takeError());
+      // Without the toolkit's headers, errors are to be expected.
+      if (HasNvcc)
+        logUnread(Found->Unread, Run.Log);
       erase_if(Found->Sites, [&](const Site &S) {
         return helpersIn(Found->Texts.at(S.Where.File)).contains(S.Text);
       });

@@ -94,4 +94,12 @@ Expected<ParseResult> readCuda(const BuildSpec &Spec, const Workspace &Tree,
   return std::move(Parsed);
 }
 
+void logUnread(ArrayRef<UnreadCode> Unread, ProblemLog &Log) {
+  for (const UnreadCode &Each : Unread)
+    Log.notCovered(Each.Where.File, "Clang cannot read line " +
+                                        Twine(Each.Where.Line) +
+                                        ", so sites in " + Each.Function +
+                                        " may be missing: " + Each.Message);
+}
+
 } // namespace fpin

@@ -3,6 +3,7 @@
 #define FPIN_TOOLS_LANGUAGES_CUDA_CUDAREADING_H
 
 #include "matchers/cuda/CudaMatcher.h"
+#include "support/Problems.h"
 #include "tools/project/Workspace.h"
 #include "verify/compile/NvccBuild.h"
 
@@ -13,6 +14,9 @@ namespace fpin {
 llvm::Expected<ParseResult> readCuda(const BuildSpec &Spec,
                                      const Workspace &Tree, const Cache &Store,
                                      bool KeepsHeaders);
+
+/// Reports each as not covered.
+void logUnread(llvm::ArrayRef<UnreadCode> Unread, ProblemLog &Log);
 
 } // namespace fpin
 

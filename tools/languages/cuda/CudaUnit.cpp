@@ -1,6 +1,7 @@
 #include "tools/languages/cuda/CudaUnit.h"
 #include "rewriters/cuda/Probe.h"
 #include "tools/languages/cuda/Builds.h"
+#include "tools/languages/cuda/CudaReading.h"
 #include "tools/languages/cuda/Spellings.h"
 #include "tools/launches/LaunchSites.h"
 #include "verify/isa/Symbols.h"
@@ -22,11 +23,7 @@ void CudaUnit::logGaps(ProblemLog &Log) const {
     Log.notCovered(Nvcc.source(),
                    "nvcc drops the device code that reaches this call: " +
                        Warning);
-  for (const UnreadCode &Each : Unread)
-    Log.notCovered(Each.Where.File, "Clang cannot read line " +
-                                        Twine(Each.Where.Line) +
-                                        ", so sites in " + Each.Function +
-                                        " may be missing: " + Each.Message);
+  logUnread(Unread, Log);
 }
 
 Error CudaUnit::parse(const FileTexts &Texts, ArrayRef<Pattern> Patterns) {
