@@ -68,6 +68,15 @@ async def other_encoding(client):
     assert (root / "latin.cu").read_bytes() == before.replace(b"*y * *y + 1", b"fmaf(*y, *y, 1)")
 
 
+async def not_covered(client):
+    (root / "mixed").mkdir()
+    (root / "mixed/k.cu").write_text("__global__ void k(float *y) { *y = 1; }\n")
+    (root / "mixed/wave.hip").write_text("__global__ void wave() {}\n")
+    reply = await call(client, "check", path="mixed")
+    assert reply["kernels_covered"] == 1 and "Not covered: 1" in reply["summary"], reply
+    assert [(p["kind"], p["file"]) for p in reply["problems"]] == [("not covered", "mixed/wave.hip")]
+
+
 async def refusals(client):
     for tool, arguments, why in (
         ("fix", {"path": "../outside.cu", "write": True}, "outside the root"),
@@ -115,7 +124,7 @@ async def cancellation(client):
 async def main():
     with anyio.fail_after(500):
         async with server() as client:
-            for part in (tools, other_encoding, refusals, paging):
+            for part in (tools, other_encoding, not_covered, refusals, paging):
                 await part(client)
         async with server(FPIN_NVCC=str(Path("slow-nvcc").absolute())) as client:
             await cancellation(client)
