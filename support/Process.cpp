@@ -30,14 +30,17 @@ std::vector<char *> pointersTo(std::vector<std::string> &Strings) {
   return Pointers;
 }
 
+/// Of two changes to one variable, the later holds.
 std::vector<std::string> environmentOf(const Command &Cmd) {
-  std::vector<std::string> Entries = Cmd.Environment;
-  erase_if(Entries, [](StringRef Entry) { return !Entry.contains('='); });
-  for (char **Entry = environ; *Entry; ++Entry) {
-    StringRef Name = StringRef(*Entry).split('=').first;
-    if (none_of(Cmd.Environment,
-                [&](StringRef Own) { return Own.split('=').first == Name; }))
-      Entries.emplace_back(*Entry);
+  std::vector<std::string> Entries;
+  for (char **Entry = environ; *Entry; ++Entry)
+    Entries.emplace_back(*Entry);
+  for (StringRef Change : Cmd.Environment) {
+    erase_if(Entries, [&](StringRef Entry) {
+      return Entry.split('=').first == Change.split('=').first;
+    });
+    if (Change.contains('='))
+      Entries.emplace_back(Change);
   }
   return Entries;
 }

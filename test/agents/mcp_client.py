@@ -74,7 +74,9 @@ async def not_covered(client):
     (root / "mixed/wave.hip").write_text("__global__ void wave() {}\n")
     reply = await call(client, "check", path="mixed")
     assert reply["kernels_covered"] == 1 and "Not covered: 1" in reply["summary"], reply
-    assert [(p["kind"], p["file"]) for p in reply["problems"]] == [("not covered", "mixed/wave.hip")]
+    assert [(p["kind"], p["file"]) for p in reply["problems"]] == [
+        ("not covered", "mixed/wave.hip")
+    ]
 
 
 async def refusals(client):

@@ -176,8 +176,6 @@ Error NvccBuild::readSteps(StringRef DryRun, bool Host) {
     auto [Name, Value] = Line.split('=');
     if (all_of(Name, [](char C) { return isUpper(C) || C == '_'; })) {
       Variables[Name] = Value.trim();
-      erase_if(Environment,
-               [&](StringRef Entry) { return Entry.split('=').first == Name; });
       Environment.push_back(Line.trim().str());
       continue;
     }

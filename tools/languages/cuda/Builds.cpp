@@ -24,12 +24,7 @@ static auto findCompiler(const std::vector<std::string> &Arguments) {
 /// `NAME=VALUE`, and `env` or `cmake -E env` with their options.
 static Error readPreamble(ArrayRef<std::string> Words, BuildSpec &Into) {
   static const Regex Assignment("^[A-Za-z_][A-Za-z0-9_]*=");
-  auto Set = [&](StringRef Entry) {
-    erase_if(Into.Environment, [&](StringRef Each) {
-      return Each.split('=').first == Entry.split('=').first;
-    });
-    Into.Environment.emplace_back(Entry);
-  };
+  auto Set = [&](StringRef Entry) { Into.Environment.emplace_back(Entry); };
   for (bool IsInEnv = false; !Words.empty();) {
     StringRef Word = Words.consume_front();
     if (Assignment.match(Word))
