@@ -17,7 +17,7 @@ std::string missingHelpers(HelperSet Wanted, StringRef Existing) {
     Wanted.insert("CORE");
   for (auto [Section, Needs] : {std::pair{"FMA_AS", "HELD"},
                                 {"TAIL_AS", "HELD"},
-{"PRODUCT", "FMA"},
+                                {"PRODUCT", "FMA"},
                                 {"QUOTIENT", "EXACT_QUOTIENT"},
                                 {"FULL_QUOTIENT", "EXACT_QUOTIENT"}})
     if (Wanted.contains(Section))

@@ -22,7 +22,7 @@ template <class T> __global__ void by_type(T *y, const T *x) {
   if (sizeof(T) == 8)
     y[1] = p;
   y[0] = p + x[2];
-  // CHECK: y[0] = sizeof(p) == 8 ? fpin::add_rn(p, x[2]) : fpin::fma({{.*}}, x[2]);
+  // CHECK: y[0] = sizeof(p) == 8 ? fpin::add_rn(p, x[2]) : fpin::fma_as<T>({{.*}}, x[2]);
 }
 template __global__ void by_type(float *, const float *);
 template __global__ void by_type(double *, const double *);

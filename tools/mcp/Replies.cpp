@@ -201,8 +201,9 @@ std::vector<Object> pagesOf(const Object &Report) {
     Page["next"] = Next;
   }
   for (auto &[Key, Field] :
-       pick(Report, {"verdict", "safe_to_turn_fusion_off", "kernels_covered", "written",
-                     "changed_files", "created_files", "target_note"}))
+       pick(Report,
+            {"verdict", "safe_to_turn_fusion_off", "kernels_covered", "written",
+             "changed_files", "created_files", "target_note"}))
     Out.Pages[0][Key] = Field;
   return std::move(Out.Pages);
 }
