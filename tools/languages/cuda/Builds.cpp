@@ -27,7 +27,7 @@ static Error readPreamble(ArrayRef<std::string> Words, BuildSpec &Into) {
   auto Set = [&](StringRef Entry) { Into.Environment.emplace_back(Entry); };
   for (bool IsInEnv = false; !Words.empty();) {
     StringRef Word = Words.consume_front();
-    if (Assignment.match(Word))
+    if (Assignment.match(Word) || (IsInEnv && Word.consume_front("--unset=")))
       Set(Word);
     else if (sys::path::filename(Word) == "env" || Word == "&&" || Word == ";")
       IsInEnv = Word.ends_with("env");
@@ -37,8 +37,6 @@ static Error readPreamble(ArrayRef<std::string> Words, BuildSpec &Into) {
     else if (!Words.empty() &&
              (IsInEnv ? Word == "-u" || Word == "--unset" : Word == "unset"))
       Set(Words.consume_front());
-    else if (IsInEnv && Word.consume_front("--unset="))
-      Set(Word);
     else if (IsInEnv && Word.starts_with("-") && Word != "--")
       return fail("its command has `env " + Word +
                   "`, which fpin cannot follow; set the variables by name");
