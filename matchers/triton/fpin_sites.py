@@ -69,9 +69,9 @@ def describe(site: Site, body: Locals, types: Types) -> Json:
     for side, operand in site.operands.items():
         described = finder.operand(operand) | {"side": side}
         try:
-            described["origin"] = finder.follow(operand, statement)
+            described["origin"] = origin = finder.follow(operand, statement)
             described["keeps_type"] = bool(types) and TypeSources(source, body, types).keeps_type(
-                operand, site.operands.get(1 - side), described["origin"]
+                operand, site.operands.get(1 - side), origin
             )
         except Obstacle as obstacle:
             described["obstacle"] = {"code": obstacle.code, "message": str(obstacle)}
