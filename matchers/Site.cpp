@@ -8,10 +8,23 @@ static void mergeOperands(llvm::MutableArrayRef<Operand> Into,
   for (auto [Own, Other] : llvm::zip(Into, Others)) {
     Own.Types.insert(Other.Types.begin(), Other.Types.end());
     Own.HasSideEffects |= Other.HasSideEffects;
+    Own.MayVary |= Other.MayVary;
     Own.IsBlock |= Other.IsBlock;
     if (Own.TypeName != Other.TypeName)
       Own.TypeName.clear();
   }
+}
+
+static void mergeFlows(Flow &Own, const Flow &Other) {
+  mergeOperands(Own.Source.Factors, Other.Source.Factors);
+  Own.FactorsInterfere |= Other.FactorsInterfere;
+  for (auto [IsIntact, There] : llvm::zip(Own.Intact, Other.Intact))
+    IsIntact &= There;
+  for (const std::string &Test : Other.Tests)
+    if (!llvm::is_contained(Own.Tests, Test))
+      Own.Tests.push_back(Test);
+  if (Own.HeldAs.empty())
+    Own.HeldAs = Other.HeldAs;
 }
 
 static void mergeOrigins(Origin &Own, const Origin &Other) {
@@ -68,24 +81,27 @@ void Site::merge(const Site &Other) {
   bool WasFloating = Triton || llvm::any_of(Types, isFloating);
   Types.insert(Other.Types.begin(), Other.Types.end());
   Generic |= Other.Generic || Types.size() > 1;
+  OrderMatters |= Other.OrderMatters;
   mergeOperands(Operands, Other.Operands);
   Function.RunsOnHost |= Other.Function.RunsOnHost;
+  Function.IsReadAsC |= Other.Function.IsReadAsC;
   Function.IsConstexpr |= Other.Function.IsConstexpr;
   Function.Calls.insert(Other.Function.Calls.begin(),
                         Other.Function.Calls.end());
   Function.Instances.insert(Other.Function.Instances.begin(),
                             Other.Function.Instances.end());
-  if (Triton && Other.Triton)
-    for (auto [Own, Theirs] : llvm::zip(Triton->Origins, Other.Triton->Origins))
-      if (Own && Theirs)
-        mergeOrigins(*Own, *Theirs);
   for (unsigned Side : {0, 1}) {
+    if (Triton && Other.Triton) {
+      Triton->KeepsType[Side] &= Other.Triton->KeepsType[Side];
+      if (Triton->Origins[Side] && Other.Triton->Origins[Side])
+        mergeOrigins(*Triton->Origins[Side], *Other.Triton->Origins[Side]);
+    }
     std::optional<Flow> &Own = Flows[Side];
     const std::optional<Flow> &Theirs = Other.Flows[Side];
     if (!Own)
       Own = Theirs;
     else if (Theirs && Own->Source.Text == Theirs->Source.Text)
-      mergeOperands(Own->Source.Factors, Theirs->Source.Factors);
+      mergeFlows(*Own, *Theirs);
     if (Own)
       Obstacles[Side] = {};
     else if (!WasFloating)

@@ -5,15 +5,12 @@ using namespace llvm;
 namespace fpin {
 
 const HelperFile *HelperPlacement::of(const std::string &File) const {
-  if (auto It = ByFile.find(File); It != ByFile.end())
-    return &It->second;
-  auto It = ByLanguage.find(languageOf(File));
-  return It == ByLanguage.end() ? nullptr : &It->second;
+  auto It = ByFile.find(File);
+  return It == ByFile.end() ? nullptr : &It->second;
 }
 
 std::string HelperPlacement::existingAt(const std::string &Path) const {
-  for (const HelperFile &Each : concat<const HelperFile>(
-           make_second_range(ByFile), make_second_range(ByLanguage)))
+  for (const HelperFile &Each : make_second_range(ByFile))
     if (Each.Path == Path)
       return Each.Existing;
   return "";
@@ -60,7 +57,14 @@ Expected<Rewritten> rewrite(ArrayRef<Decision> Decisions,
     if (Own && !File.Helpers.empty())
       Wanted[Own->Path].merge(File.Helpers);
   }
-  for (const auto &[Path, Sections] : Wanted) {
+  // Python's modules of one name stand in for each other in one process.
+  HelperSet InModules;
+  for (const auto &[Path, Sections] : Wanted)
+    if (languageOf(Path) == Language::Triton)
+      InModules.insert(Sections.begin(), Sections.end());
+  for (const auto &[Path, Own] : Wanted) {
+    const HelperSet &Sections =
+        languageOf(Path) == Language::Triton ? InModules : Own;
     std::string Existing = Helpers.existingAt(Path);
     if (std::string Text = SpellerOf(Path)->helperFileWith(Sections, Existing);
         Text != Existing)

@@ -30,8 +30,7 @@ Scalar scalarOf(QualType Type) {
       .Default(Scalar::Other);
 }
 
-/// The expression as it was written, before conversions and copies.
-static const Expr *asWritten(const Expr *E) {
+const Expr *asWritten(const Expr *E) {
   for (;;) {
     E = E->IgnoreImplicit();
     const auto *Copy = dyn_cast<CXXConstructExpr>(E);
@@ -114,14 +113,6 @@ const Expr *negatedIn(const Expr *E) {
   bool Negates = Overloaded ? Overloaded->getOperator() == OO_Minus
                             : calleeName(E).rtrim('2') == "__hneg";
   return Negates && Call->getNumArgs() == 1 ? Call->getArg(0) : nullptr;
-}
-
-bool mayVary(QualType Type, const SourceManager &Sources) {
-  Type = Type.getNonReferenceType();
-  if (Type->getAs<SubstTemplateTypeParmType>())
-    return true;
-  const auto *Alias = Type->getAs<TypedefType>();
-  return Alias && !Sources.isInSystemHeader(Alias->getDecl()->getLocation());
 }
 
 const FileTexts::value_type *Spelling::fileOf(SourceLocation Loc) const {
@@ -227,6 +218,32 @@ static Operand::BindingType bindingOf(const Expr *E) {
                                                : Operand::Postfix;
 }
 
+size_t countWord(StringRef Text, StringRef Word, const LangOptions &Language) {
+  std::string Copy = Text.str();
+  Lexer Raw(SourceLocation(), Language, Copy.data(), Copy.data(),
+            Copy.data() + Copy.size());
+  size_t Count = 0;
+  Token Next;
+  for (bool Last = false; !Last;) {
+    Last = Raw.LexFromRawLexer(Next);
+    Count += Next.is(tok::raw_identifier) && Next.getRawIdentifier() == Word;
+  }
+  return Count;
+}
+
+bool isWritable(const ParmVarDecl *P) {
+  QualType Target = P->getType()->getPointeeType();
+  return !Target.isNull() && !Target.isConstQualified();
+}
+
+bool mentions(const Stmt *S, const VarDecl *V) {
+  const auto *Name = dyn_cast_or_null<DeclRefExpr>(S);
+  return S && ((Name && Name->getDecl() == V) ||
+               llvm::any_of(S->children(), [&](const Stmt *Child) {
+                 return mentions(Child, V);
+               }));
+}
+
 bool hasSideEffects(const Stmt *S) {
   if (!S)
     return false;
@@ -235,12 +252,9 @@ bool hasSideEffects(const Stmt *S) {
     const auto *Overloaded = dyn_cast<CXXOperatorCallExpr>(S);
     bool Accesses = Overloaded && (Overloaded->getOperator() == OO_Subscript ||
                                    Overloaded->getOperator() == OO_Call);
-    auto Writable = [](const ParmVarDecl *P) {
-      QualType Target = P->getType()->getPointeeType();
-      return !Target.isNull() && !Target.isConstQualified();
-    };
-    if (!Accesses && (!Callee || llvm::any_of(Callee->parameters(), Writable) ||
-                      (Overloaded && Overloaded->isAssignmentOp())))
+    if (!Accesses &&
+        (!Callee || llvm::any_of(Callee->parameters(), isWritable) ||
+         (Overloaded && Overloaded->isAssignmentOp())))
       return true;
   }
   const auto *Unary = dyn_cast<UnaryOperator>(S);
@@ -270,10 +284,6 @@ std::optional<Operand> Spelling::operandOf(const Expr *E,
   Result.Binding = bindingOf(E);
   Result.Types = {scalarOf(E->getType())};
   Result.HasSideEffects = hasSideEffects(E);
-  if (!mayVary(E->getType(), Sources))
-    Result.TypeName =
-        E->getType().getCanonicalType().getUnqualifiedType().getAsString(
-            Context.getPrintingPolicy());
   const Expr *Inner = negatedIn(E);
   if (Inner && Result.Binding == Operand::Prefix && !isInMacroBody(Anchor))
     Result.Negates = spanOf(Inner->getSourceRange(), Anchor);

@@ -2,6 +2,7 @@
 #ifndef FPIN_MATCHERS_CUDA_CUDAAST_H
 #define FPIN_MATCHERS_CUDA_CUDAAST_H
 
+#include "matchers/cuda/CudaConditions.h"
 #include "matchers/cuda/ParseResult.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
@@ -9,6 +10,9 @@
 namespace fpin {
 
 Scalar scalarOf(clang::QualType Type);
+
+/// The expression as it was written, before conversions and copies.
+const clang::Expr *asWritten(const clang::Expr *E);
 
 /// \p E without parentheses, temporaries, copies and casts that change nothing.
 const clang::Expr *withoutWrappers(const clang::Expr *E);
@@ -31,6 +35,11 @@ struct Operation {
 /// If \p E is `-x` or `__hneg(x)`, x.
 const clang::Expr *negatedIn(const clang::Expr *E);
 
+/// It points or refers to something that is not const.
+bool isWritable(const clang::ParmVarDecl *P);
+
+bool mentions(const clang::Stmt *S, const clang::VarDecl *V);
+
 /// A call counts if it is given something that it could write to.
 bool hasSideEffects(const clang::Stmt *S);
 
@@ -39,8 +48,8 @@ class Spelling {
 public:
   Spelling(const clang::ASTContext &Context, const FileTexts &Texts,
            std::string Directory)
-      : Context(Context), Sources(Context.getSourceManager()), Texts(Texts),
-        Directory(std::move(Directory)) {}
+      : Context(Context), Sources(Context.getSourceManager()),
+        Branches(Sources), Texts(Texts), Directory(std::move(Directory)) {}
 
   /// The user's file in which \p Loc is spelled; null for any other.
   const FileTexts::value_type *fileOf(clang::SourceLocation Loc) const;
@@ -61,6 +70,7 @@ public:
 
   const clang::ASTContext &Context;
   const clang::SourceManager &Sources;
+  const Conditions Branches;
 
 private:
   clang::SourceLocation moveBeside(clang::SourceLocation Loc, bool AtEnd,
@@ -72,14 +82,13 @@ private:
   mutable llvm::DenseMap<clang::FileID, const FileTexts::value_type *> Files;
 };
 
-/// Whether \p Type comes from a template parameter or an alias of the user's.
-bool mayVary(clang::QualType Type, const clang::SourceManager &Sources);
-
 ParseResult matchTranslationUnit(clang::ASTContext &Context,
                                  const Spelling &Text,
                                  llvm::ArrayRef<Pattern> Patterns);
 
-bool runsOnHost(const clang::FunctionDecl &F);
+/// Mentions in text that the preprocessor skipped count too.
+size_t countWord(llvm::StringRef Text, llvm::StringRef Word,
+                 const clang::LangOptions &Language);
 
 std::vector<Site>
 matchPatterns(clang::ASTContext &Context, const Spelling &Text,

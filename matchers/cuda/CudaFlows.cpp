@@ -1,9 +1,11 @@
 #include "matchers/cuda/CudaFlows.h"
+#include "matchers/cuda/CudaGuards.h"
+#include "matchers/cuda/CudaOrder.h"
+#include "matchers/cuda/CudaVariation.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/TypeLoc.h"
 #include "clang/Basic/CharInfo.h"
 #include "clang/Basic/SourceManager.h"
-#include "clang/Lex/Lexer.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
 
@@ -13,14 +15,6 @@ using llvm::Expected;
 
 namespace fpin {
 namespace {
-
-bool mentions(const Stmt *S, const VarDecl *V) {
-  const auto *Name = dyn_cast_or_null<DeclRefExpr>(S);
-  return S && ((Name && Name->getDecl() == V) ||
-               llvm::any_of(S->children(), [&](const Stmt *Child) {
-                 return mentions(Child, V);
-               }));
-}
 
 /// How to compare a loop's counter with its first value. nvcc can merge an `==`
 /// with a `!=` bound into one switch, and then does not unroll the loop. An
@@ -42,20 +36,6 @@ const char *firstPassRelation(const ForStmt &Loop, const VarDecl *Counter,
       !Counter->getInit()->IgnoreImpCasts()->getType()->isSignedIntegerType())
     return " == ";
   return Step->isIncrementOp() ? " <= " : " >= ";
-}
-
-/// Mentions in text that the preprocessor skipped count too.
-size_t countWord(StringRef Text, StringRef Word, const LangOptions &Language) {
-  std::string Copy = Text.str();
-  Lexer Raw(SourceLocation(), Language, Copy.data(), Copy.data(),
-            Copy.data() + Copy.size());
-  size_t Count = 0;
-  Token Next;
-  for (bool Last = false; !Last;) {
-    Last = Raw.LexFromRawLexer(Next);
-    Count += Next.is(tok::raw_identifier) && Next.getRawIdentifier() == Word;
-  }
-  return Count;
 }
 
 /// One declarator of several, and the comma that would be left over.
@@ -81,16 +61,97 @@ const Expr *onlyReturnOf(const FunctionDecl *Function) {
 
 } // namespace
 
-Expected<Flow> FlowFinder::find(const Expr *Operand) {
+Expected<Flow> FlowFinder::find(const Expr *Operand, const Expr *Addend) {
   Traced = {};
+  Holders = Factors = {};
   LatestWrite = nullptr;
   FPIN_CHECK(follow(Operand, SumOperator));
+  FPIN_CHECK(settleTypes());
+  Traced.FactorsInterfere = orderMatters(Factors, Body, Text);
+  // A factor that moves to the sum must not meet a side effect on its way.
+  for (auto [Factor, IsIntact] : llvm::zip(Factors, Traced.Intact))
+    if (LatestWrite && IsIntact)
+      IsIntact = !Traced.FactorsInterfere &&
+                 !orderMatters({Factor, Addend}, Body, Text);
   return std::move(Traced);
 }
 
+void FlowFinder::passThrough(const Expr *Holder) {
+  const auto *Name = dyn_cast<DeclRefExpr>(Holder);
+  const auto *V = Name ? dyn_cast<VarDecl>(Name->getDecl()) : nullptr;
+  // A variable that takes its type from the value never converts it.
+  if (!V || !V->getType()->getContainedAutoType() ||
+      LatestWrite->Statement != Body.declarationOf(V))
+    Holders.push_back(Holder);
+}
+
+/// Here no holder converts the product. The rewrite bypasses them all, so it
+/// has to say what they would do to other types.
+Error FlowFinder::settleTypes() {
+  auto Varies = [&](const Expr *E) { return mayVary(E, SumOperator, Text); };
+  for (auto [Factor, Spelled] : llvm::zip(Factors, Traced.Source.Factors))
+    if (LatestWrite && mayRunOnHost(Body.Function, Text) &&
+        mayVaryOnHost(Factor, Text)) {
+      Spelled.MayVary = true;
+      Spelled.TypeName.clear();
+    }
+  bool ProductVaries =
+      llvm::any_of(Traced.Source.Factors, std::mem_fn(&Operand::MayVary)) &&
+      (Traced.Source.Kind != Product::Call ||
+       !StringRef(Traced.Source.Function).ends_with("f"));
+  if (!ProductVaries && llvm::none_of(Holders, Varies))
+    return Error::success();
+  for (const Expr *Holder : Holders) {
+    std::string Name = typeNameOf(Holder, SumOperator, Text);
+    if (std::optional<std::string> Spelled =
+            Text.textOf(Holder->getSourceRange(), Holder->getExprLoc());
+        Name.empty() && Spelled) {
+      Name = "decltype(" + *Spelled + ")";
+      for (Assignment &Step : Traced.Through)
+        Step.Removals.clear();
+    }
+    if (Name.empty() || (!Traced.HeldAs.empty() && Traced.HeldAs != Name))
+      return refuse(Cause::ServesOtherTypes,
+                    "the product passes through several types, which may "
+                    "differ in another instantiation or configuration");
+    Traced.HeldAs = Name;
+    // Arithmetic on a `T` keeps that name, though no declaration gives it.
+    QualType Held = Holder->getType().getUnqualifiedType();
+    for (auto [Factor, Spelled] : llvm::zip(Factors, Traced.Source.Factors))
+      if (Spelled.TypeName.empty() && !Held.isCanonical() &&
+          Factor->IgnoreImpCasts()->getType().getUnqualifiedType() == Held)
+        Spelled.TypeName = typeNameOf(Holder, SumOperator, Text);
+  }
+  return Error::success();
+}
+
 Error FlowFinder::follow(const Expr *E, SourceLocation Anchor) {
-  E = withoutWrappers(E);
+  const Expr *Bare = withoutWrappers(E);
+  for (;; E = cast<Expr>(*E->child_begin())) {
+    if ((E == Bare || isa<ParenExpr, ExplicitCastExpr>(E)) &&
+        Text.Branches.mayChange(E->getExprLoc(), SumOperator))
+      return refuse(Cause::ProductUnderOtherCondition,
+                    "the product comes through a macro or an #if that another "
+                    "configuration may change");
+    if (E == Bare || E->children().empty())
+      break;
+    if (isa<ExplicitCastExpr>(E))
+      passThrough(E);
+  }
+  if (const auto *Call = dyn_cast<CallExpr>(E))
+    if (const FunctionDecl *Callee = Call->getDirectCallee();
+        Callee && hasOtherBodies(*Callee, SumOperator, Text))
+      return refuse(Cause::ProductUnderOtherCondition,
+                    "the product is computed inside " +
+                        Callee->getNameAsString() +
+                        ", which another configuration may define otherwise");
   if (const Expr *Inner = negatedIn(E)) {
+    if (llvm::any_of(Holders, [&](const Expr *Holder) {
+          return Holder->getType()->getAs<SubstTemplateTypeParmType>();
+        }))
+      return refuse(Cause::ServesOtherTypes,
+                    "the product is negated and then converted, which differs "
+                    "for an unsigned type");
     Traced.Negated = !Traced.Negated;
     return follow(Inner, Anchor);
   }
@@ -107,7 +168,7 @@ Error FlowFinder::follow(const Expr *E, SourceLocation Anchor) {
     return takeFactors(E, Op->Operands, Anchor);
   }
   if (std::optional<LocalPart> Read = LocalPart::of(E))
-    return followVariable(*Read);
+    return followVariable(E, *Read);
   if (const auto *Call = dyn_cast<CallExpr>(E); Call && Call->getDirectCallee())
     return followCall(*Call, Anchor);
   if (isa<AbstractConditionalOperator>(E))
@@ -120,11 +181,12 @@ Error FlowFinder::follow(const Expr *E, SourceLocation Anchor) {
                 "the operand is no product in the source");
 }
 
-Error FlowFinder::takeFactors(const Expr *Whole, ArrayRef<const Expr *> Factors,
+Error FlowFinder::takeFactors(const Expr *Whole, ArrayRef<const Expr *> Parts,
                               SourceLocation Anchor) {
+  Factors = Parts;
   std::optional<Span> Extent = Text.spanOf(Whole->getSourceRange(), Anchor);
   for (auto [At, Factor] : llvm::enumerate(Factors)) {
-    std::optional<Operand> Spelled = Text.operandOf(Factor, Anchor);
+    std::optional<Operand> Spelled = typedOperandOf(Factor, Anchor, Text);
     // A macro that expands to the whole product has no factors to name.
     if (!Extent || !Spelled || Spelled->Text == *Extent)
       return refuse(Cause::ProductInMacro,
@@ -163,6 +225,17 @@ Error FlowFinder::followCall(const CallExpr &Call, SourceLocation Anchor) {
   if (!Op || Op->Symbol != '*' || Op->Compound || isa<CXXMethodDecl>(Callee) ||
       llvm::any_of(Arguments, hasSideEffects))
     return Refuse();
+  // Other types may be converted on the way in or out, or find an overload.
+  auto Varies = [&](const auto *Typed) { return mayVary(Typed, Anchor, Text); };
+  if (Varies(Callee) || llvm::any_of(Callee->parameters(), Varies) ||
+      llvm::any_of(Arguments, Varies))
+    return refuse(Cause::ProductInCallee,
+                  "the product is computed inside " + Name +
+                      ", which may convert other types or be overloaded");
+  if (llvm::any_of(Arguments, [&](const Expr *Argument) {
+        return mayChangeState(Argument, Text);
+      }))
+    return Refuse();
   Traced.Source.Function = Op->Intrinsic;
   for (const Expr *Factor : Op->Operands) {
     const auto *Mention = dyn_cast<DeclRefExpr>(withoutWrappers(Factor));
@@ -173,11 +246,13 @@ Error FlowFinder::followCall(const CallExpr &Call, SourceLocation Anchor) {
     if (Spelled && Spelled->Literal) {
       Spelled->Borrowed = Spelled->Bare.in(Text.fileOf(Op->Location)->second);
       Spelled->Text = Spelled->Bare = {};
+      Factors.push_back(Factor);
     } else if (Parameter) {
       const Expr *Argument = Arguments[Parameter->getFunctionScopeIndex()];
-      Spelled = Text.operandOf(Argument, Anchor);
+      Spelled = typedOperandOf(Argument, Anchor, Text);
       if (!Spelled || Spelled->Types != Scalars{scalarOf(Op->Type)})
         return Refuse();
+      Factors.push_back(Argument);
       Traced.Intact[At] = !LatestWrite || isIntact(Argument, *LatestWrite);
       Traced.ReadsTarget[At] =
           LatestWrite && mentions(Argument, LatestWrite->Target.Variable);
@@ -193,7 +268,7 @@ Error FlowFinder::followCall(const CallExpr &Call, SourceLocation Anchor) {
   return Error::success();
 }
 
-Error FlowFinder::followVariable(const LocalPart &Read) {
+Error FlowFinder::followVariable(const Expr *E, const LocalPart &Read) {
   std::string Name = Read.Variable->getNameAsString();
   unsigned ReadAt = Text.expandedOffsetOf(Read.Mention->getLocation());
   if (Text.isInMacroBody(SumOperator) || Traced.Copies)
@@ -237,18 +312,85 @@ Error FlowFinder::followVariable(const LocalPart &Read) {
     FPIN_TRY(Copies, shadowFor(*Last, Read));
     Traced.Copies = Copies;
   }
-  if (Traced.Through.empty())
+  bool IsAtSum = Traced.Through.empty();
+  if (IsAtSum)
     Traced.FirstPass = firstPassTest(*Last, Read);
   Traced.Through.push_back(Step);
   LatestWrite = Last;
+  passThrough(E);
 
   SourceLocation Anchor =
       Text.Sources.getFileLoc(Last->Statement->getBeginLoc());
-  if (!Op || !Scales)
-    return follow(Last->Value, Anchor);
-  Traced.Source.Kind =
-      Op->Symbol == '*' ? Product::Multiply : Product::Quotient;
-  return takeFactors(Changed, Op->Operands, Anchor);
+  if (Op && Scales)
+    Traced.Source.Kind =
+        Op->Symbol == '*' ? Product::Multiply : Product::Quotient;
+  FPIN_CHECK(Op && Scales ? takeFactors(Changed, Op->Operands, Anchor)
+                          : follow(Last->Value, Anchor));
+  return addTests(*Last, Read, IsAtSum);
+}
+
+Error FlowFinder::addTests(const Locals::Write &W, const LocalPart &Read,
+                           bool IsAtSum) {
+  auto Refuse = [&] {
+    return refuse(Cause::ProductThroughConditional,
+                  Read.Variable->getName() +
+                      " may hold another value in another build, and no test "
+                      "at the sum can tell");
+  };
+  FPIN_TRY(Guards, guardsBetween(W, Read, Body, Text));
+  for (const Guard &Each : Guards) {
+    std::optional<std::string> Test = Each.spell(Text);
+    const Expr *Condition = Each.Statement->getCond();
+    if (!Test ||
+        !(Each.Statement->isConstexpr() ||
+          isIntact(Condition,
+                   {{}, Condition, nullptr, Body.extentOf(Condition)})))
+      return Refuse();
+    if (!llvm::is_contained(Traced.Tests, *Test))
+      Traced.Tests.push_back(*Test);
+  }
+  for (const Stmt *Loop : loopsThatMustRun(W, Read, Body)) {
+    std::optional<std::string> Test = entryTest(Loop, W);
+    if (!Test)
+      return Refuse();
+    if (!Test->empty())
+      Traced.Tests.push_back(*Test);
+  }
+  if (!holdsInFirstPassOnly(W, Read, Body))
+    return Error::success();
+  if (!IsAtSum || Traced.FirstPass.empty())
+    return Refuse();
+  Traced.Tests.push_back(Traced.FirstPass);
+  return Error::success();
+}
+
+std::optional<std::string> FlowFinder::entryTest(const Stmt *Loop,
+                                                 const Locals::Write &W) const {
+  const auto *For = dyn_cast<ForStmt>(Loop);
+  const auto *Start =
+      For ? dyn_cast_or_null<DeclStmt>(For->getInit()) : nullptr;
+  const auto *Counter =
+      Start ? dyn_cast<VarDecl>(*Start->decl_begin()) : nullptr;
+  const auto *Bound =
+      Counter ? dyn_cast_or_null<BinaryOperator>(For->getCond()) : nullptr;
+  const auto *Name =
+      Bound ? dyn_cast<DeclRefExpr>(Bound->getLHS()->IgnoreImpCasts())
+            : nullptr;
+  if (!Name || Name->getDecl() != Counter || !Counter->getInit() ||
+      !isIntact(Counter->getInit(), W) || !isIntact(Bound->getRHS(), W))
+    return std::nullopt;
+  std::optional<Operand> First = Text.operandOf(Counter->getInit(),
+                                                For->getForLoc()),
+                         Limit =
+                             Text.operandOf(Bound->getRHS(), For->getForLoc());
+  if (!First || !Limit)
+    return std::nullopt;
+  if (First->Literal && Limit->Literal)
+    return "";
+  StringRef File = Text.fileOf(For->getForLoc())->second;
+  return (First->Text.in(File) + " " + Bound->getOpcodeStr() + " " +
+          Limit->Text.in(File))
+      .str();
 }
 
 std::optional<Assignment> FlowFinder::statementOf(const Stmt *S) const {
@@ -260,7 +402,7 @@ std::optional<Assignment> FlowFinder::statementOf(const Stmt *S) const {
       Text.isInMacroBody(SumOperator) ||
       Text.fileOf(Start) != Text.fileOf(SumOperator))
     return std::nullopt;
-  if (E) {
+  if (!isa<DeclStmt>(Whole)) {
     StringRef Rest =
         StringRef(Text.fileOf(Start)->second).drop_front(Extent->End);
     if (!Rest.ltrim().starts_with(";"))
@@ -434,6 +576,12 @@ bool FlowFinder::isOverwritten(const LocalPart &P,
   for (const Stmt *Loop :
        Body.loopsBetween(W.Statement, Body.extentOf(Sum).Begin))
     Between.Begin = Body.extentOf(Loop).Begin;
+  // Another branch of an #if may store anything.
+  static const llvm::Regex Branch("^[ \t]*#[ \t]*(if|el)",
+                                  llvm::Regex::Newline);
+  if (P.Variable ? !Body.hiddenWrites(P.Variable, Between).empty()
+                 : Branch.match(Between.in(Text.fileOf(SumOperator)->second)))
+    return true;
   return llvm::any_of(Body.Writes, [&](const Locals::Write &Other) {
     return &Other != &W && Between.contains(Other.Extent) &&
            (P.Variable ? Other.Target.overlaps(P) : !Other.Target.Variable);

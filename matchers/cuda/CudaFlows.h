@@ -13,7 +13,8 @@ public:
       : Body(Body), Text(Text), Sum(Sum), SumOperator(SumOperator) {}
 
   /// A refusal says what stands between the operand and a product.
-  llvm::Expected<Flow> find(const clang::Expr *Operand);
+  llvm::Expected<Flow> find(const clang::Expr *Operand,
+                            const clang::Expr *Addend);
 
   /// Where \p S stands, if it is a whole statement that can be edited.
   std::optional<Assignment> statementOf(const clang::Stmt *S) const;
@@ -22,11 +23,21 @@ private:
   /// \p Anchor is where the text of \p E is to be found; see Spelling::spanOf.
   llvm::Error follow(const clang::Expr *E, clang::SourceLocation Anchor);
   llvm::Error takeFactors(const clang::Expr *Whole,
-                          llvm::ArrayRef<const clang::Expr *> Factors,
+                          llvm::ArrayRef<const clang::Expr *> Parts,
                           clang::SourceLocation Anchor);
   llvm::Error followCall(const clang::CallExpr &Call,
                          clang::SourceLocation Anchor);
-  llvm::Error followVariable(const LocalPart &Read);
+  llvm::Error followVariable(const clang::Expr *E, const LocalPart &Read);
+  /// Notes a variable or a cast that the value passes through.
+  void passThrough(const clang::Expr *Holder);
+  llvm::Error settleTypes();
+  /// \p IsAtSum says that the sum itself reads the variable.
+  llvm::Error addTests(const Locals::Write &W, const LocalPart &Read,
+                       bool IsAtSum);
+  /// A test that \p Loop has run; empty if it always has, and nothing if no
+  /// test at the sum can tell.
+  std::optional<std::string> entryTest(const clang::Stmt *Loop,
+                                       const Locals::Write &W) const;
   llvm::Expected<Assignment> assignmentOf(const Locals::Write &W,
                                           const LocalPart &Read);
   std::optional<Span> declaratorOf(const clang::VarDecl *V) const;
@@ -46,6 +57,7 @@ private:
   clang::SourceLocation SumOperator;
   /// The way so far.
   Flow Traced;
+  std::vector<const clang::Expr *> Holders, Factors;
   /// The assignment that holds the expression being followed.
   const Locals::Write *LatestWrite = nullptr;
 };

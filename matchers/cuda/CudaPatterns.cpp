@@ -1,5 +1,7 @@
 // Matches a rule's patterns in all the code that each kernel can reach.
 #include "matchers/cuda/CudaAst.h"
+#include "matchers/cuda/CudaOrder.h"
+#include "matchers/cuda/CudaVariation.h"
 #include "clang/ASTMatchers/ASTMatchFinder.h"
 #include "clang/ASTMatchers/Dynamic/Parser.h"
 #include "clang/Basic/SourceManager.h"
@@ -28,20 +30,6 @@ std::optional<Query> parseQuery(StringRef Text, std::string &Problem) {
                Parsed->getSupportedKind()))
     Problem = "the matcher must match an expression";
   return Problem.empty() ? Parsed : std::nullopt;
-}
-
-bool mayVaryInside(const Stmt *S, const SourceManager &Sources) {
-  const auto *E = dyn_cast_or_null<Expr>(S);
-  if (!E || isa<ExplicitCastExpr>(E))
-    return E && mayVary(E->getType(), Sources);
-  if (!isa<ImplicitCastExpr>(E) && mayVary(E->getType(), Sources) &&
-      isFloating(scalarOf(E->getType())))
-    return true;
-  return isa<ImplicitCastExpr, ParenExpr, BinaryOperator, UnaryOperator,
-             ConditionalOperator>(E) &&
-         llvm::any_of(E->children(), [&](const Stmt *Child) {
-           return mayVaryInside(Child, Sources);
-         });
 }
 
 class PatternCollector {
@@ -162,12 +150,12 @@ private:
       New.Parenthesised =
           Text.spanOf(Parent->getSourceRange(), Anchor).value_or(*Whole);
     New.Compound = isa<CompoundAssignOperator>(E);
-    const auto *Method = dyn_cast<CXXMethodDecl>(Into.Function);
-    New.Function.RunsOnHost = runsOnHost(*Into.Function);
-    New.Function.IsConstexpr = Into.Function->isConstexpr() &&
-                               !(Method && Method->getParent()->isLambda());
+    addReaders(*Into.Function, Anchor, Text, New.Function);
+    New.OrderMatters = isa<BinaryOperator>(E) && mayChangeState(E, Text);
     New.Generic = llvm::any_of(E->children(), [&](const Stmt *Child) {
-      return mayVaryInside(Child, Text.Sources);
+      const auto *Part = dyn_cast_or_null<Expr>(Child);
+      return Part && !Part->getType()->isFunctionPointerType() &&
+             mayVary(Part, Anchor, Text);
     });
     Site::MatchType &M = New.Match.emplace(Site::MatchType());
     M.Number = Number;

@@ -7,15 +7,15 @@ namespace fpin {
 
 namespace {
 
-constexpr StringLiteral InlineHelpersEnd = "# End of fpin's helpers.";
+constexpr StringLiteral PythonHelpersEnd = "# End of fpin's helpers.";
 
 void addInlineHelpers(const HelperSet &Wanted, unsigned ImportAt,
                       EditSet &Edits) {
   StringRef Source = Edits.source();
   std::string Text = missingTritonHelpers(Wanted, Source, "fpin_");
-  size_t Last = Source.rfind(InlineHelpersEnd);
+  size_t Last = Source.rfind(PythonHelpersEnd);
   if (Last == StringRef::npos)
-    Text = "\n" + Text + InlineHelpersEnd.str() + "\n";
+    Text = "\n" + Text + PythonHelpersEnd.str() + "\n";
   Edits.insert(Last == StringRef::npos ? ImportAt : Last,
                withLineEndings(Text, lineEndingOf(Source)));
 }
@@ -86,9 +86,9 @@ public:
     unsigned ImportAt = File.Decisions[0]->Site->Triton->ImportAt;
     if (!Module)
       addInlineHelpers(File.Helpers, ImportAt, Edits);
-    else if (!Edits.source().contains(Module->Import))
-      Edits.insert(ImportAt,
-                   Module->Import + lineEndingOf(Edits.source()).str());
+    else if (!Module->Import.empty())
+      Edits.insert(ImportAt, withLineEndings(Module->Import,
+                                             lineEndingOf(Edits.source())));
     return Error::success();
   }
 

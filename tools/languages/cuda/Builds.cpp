@@ -24,15 +24,10 @@ static auto findCompiler(const std::vector<std::string> &Arguments) {
 /// `NAME=VALUE`, and `env` or `cmake -E env` with their options.
 static Error readPreamble(ArrayRef<std::string> Words, BuildSpec &Into) {
   static const Regex Assignment("^[A-Za-z_][A-Za-z0-9_]*=");
-  auto Set = [&](StringRef Entry) {
-    erase_if(Into.Environment, [&](StringRef Each) {
-      return Each.split('=').first == Entry.split('=').first;
-    });
-    Into.Environment.emplace_back(Entry);
-  };
+  auto Set = [&](StringRef Entry) { Into.Environment.emplace_back(Entry); };
   for (bool IsInEnv = false; !Words.empty();) {
     StringRef Word = Words.consume_front();
-    if (Assignment.match(Word))
+    if (Assignment.match(Word) || (IsInEnv && Word.consume_front("--unset=")))
       Set(Word);
     else if (sys::path::filename(Word) == "env" || Word == "&&" || Word == ";")
       IsInEnv = Word.ends_with("env");
@@ -42,8 +37,6 @@ static Error readPreamble(ArrayRef<std::string> Words, BuildSpec &Into) {
     else if (!Words.empty() &&
              (IsInEnv ? Word == "-u" || Word == "--unset" : Word == "unset"))
       Set(Words.consume_front());
-    else if (IsInEnv && Word.consume_front("--unset="))
-      Set(Word);
     else if (IsInEnv && Word.starts_with("-") && Word != "--")
       return fail("its command has `env " + Word +
                   "`, which fpin cannot follow; set the variables by name");
@@ -75,8 +68,8 @@ Expected<BuildPlanner> BuildPlanner::create(const CudaOptions &Opts,
     bool IsCuda = isCudaSource(Each.File) ||
                   is_contained(Each.Arguments, "-x=cu") ||
                   (Each.Arguments.end() - Language > 1 && Language[1] == "cu");
-    if (IsCuda)
-      Planner.Database->emplace(Each.File, std::move(Each));
+    (IsCuda ? *Planner.Database : Planner.HostCommands)
+        .emplace(Each.File, std::move(Each));
   }
   return Planner;
 }
@@ -145,6 +138,29 @@ BuildPlanner::includersOf(const std::set<std::string> &Headers,
   return Sources;
 }
 
+std::vector<Command>
+BuildPlanner::hostCommandsOf(const std::string &Source) const {
+  static const Regex Name(
+      "(^|/|-)(nv|g|mpi)?(cc|clang|(c|g|clang)\\+\\+|cxx|icp?x)(-[0-9.]+)?$");
+  std::vector<Command> Found;
+  for (const CompileCommand &Each :
+       make_second_range(make_range(HostCommands.equal_range(Source)))) {
+    ArrayRef<std::string> Words = Each.Arguments;
+    ArrayRef<std::string> Before = Words.take_until(
+        [](StringRef Word) { return !Word.contains('=') && Name.match(Word); });
+    BuildSpec Setting{Source, Each.Directory};
+    if (Before.size() == Words.size() ||
+        errorToBool(readPreamble(Before, Setting)))
+      continue;
+    Words = Words.drop_front(Before.size()).take_until([](StringRef Word) {
+      return Word == "&&" || Word == ";";
+    });
+    Found.push_back({withoutFiles({Source, Setting.Directory, Words}),
+                     Setting.Directory, Setting.Environment, Limits.TimeLimit});
+  }
+  return Found;
+}
+
 std::string BuildPlanner::whyNoToolkit() const {
   if (!WhyNoDatabase.empty())
     return WhyNoDatabase;
@@ -164,7 +180,6 @@ std::string BuildPlanner::whyNoToolkit() const {
 Error BuildPlanner::addBuilds(BuildSpec Base,
                               std::vector<std::string> Arguments,
                               std::vector<BuildSpec> &Into, bool Quietly) {
-
   auto WordsOf = [&](StringRef Name) {
     return splitNvccWords(variableUnder(Base.Environment, Name).value_or(""));
   };
