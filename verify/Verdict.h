@@ -98,12 +98,15 @@ struct Mismatch {
     Value,
     /// A store, a barrier or a call has no counterpart in its place.
     Effect,
+    /// The host launches the two versions in different ways.
+    Launch,
   };
   struct Side {
     /// As the prover prints it; empty if this version has nothing there.
     std::string Term;
     /// Unknown until `locate` has run. For a file as it was in a revision there
-    /// may be a text and no place, since its lines are not today's.
+    /// may be a text and no place, since its lines are not today's. A
+    /// launch has its place in the revision.
     Quotation Source;
   };
 
@@ -112,8 +115,8 @@ struct Mismatch {
 };
 
 inline llvm::StringRef nameOf(Mismatch::KindType Kind) {
-  return std::array{"address",        "guard", "loop-count",
-                    "floating-value", "value", "effect"}[Kind];
+  return std::array{"address", "guard",  "loop-count", "floating-value",
+                    "value",   "effect", "launch"}[Kind];
 }
 
 struct Comparison {

@@ -99,6 +99,8 @@ std::optional<Promotion> promotionAt(const clang::Expr *E,
 LaunchSite launchSiteOf(const clang::CUDAKernelCallExpr &Call,
                         const Spelling &Text);
 
+std::string symbolOf(const clang::FunctionDecl &Kernel);
+
 KernelSignature signatureOf(const clang::FunctionDecl &Kernel,
                             const Spelling &Text);
 

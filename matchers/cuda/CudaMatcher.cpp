@@ -2,6 +2,7 @@
 #include "matchers/cuda/CudaMatcher.h"
 #include "matchers/cuda/CudaAst.h"
 #include "matchers/cuda/CudaErrors.h"
+#include "matchers/cuda/HostLaunches.h"
 #include "clang/Basic/DiagnosticLex.h"
 #include "clang/Basic/Version.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -147,6 +148,10 @@ public:
     }
     Spelling Text(Context, Request.FindsTexts ? UserTexts : *Request.Texts,
                   Request.Directory);
+    if (Request.ReadsHost) {
+      Result = readHostLaunches(Text, Errors.Located);
+      return;
+    }
     Result = matchTranslationUnit(Context, Text, Request.Patterns);
     Result->Unread = errorsInDeviceCode(Text, Errors.Located);
     Result->Texts = std::move(UserTexts);
@@ -248,7 +253,8 @@ static llvm::Error runClang(const ParseRequest &Request,
                             std::optional<StringRef> Includes = std::nullopt) {
   FPIN_TRY(Resources, findClangResources());
   std::vector<std::string> Arguments{
-      "clang++", "-fsyntax-only", "-xcuda", "--cuda-device-only",
+      "clang++", "-fsyntax-only", "-xcuda",
+      Request.ReadsHost ? "--cuda-host-only" : "--cuda-device-only",
       "--cuda-gpu-arch=" + Request.Architecture,
       Request.Toolkit.empty() ? "-nocudainc" : "--cuda-path=" + Request.Toolkit,
       "-std=" + Request.Standard, "-resource-dir=" + Resources, "-nocudalib",

@@ -24,6 +24,8 @@ struct ParseRequest {
   bool FindsTexts = false;
   /// What `precompileHeaders` gave for the same flags, to start from.
   llvm::StringRef Precompiled = {};
+  /// Reads the source as the host does, for its launches and not for sites.
+  bool ReadsHost = false;
 };
 
 llvm::Expected<ParseResult> parseCuda(const ParseRequest &Request);

@@ -74,19 +74,23 @@ void flatten(QualType Type, KernelSignature::Field At,
 
 } // namespace
 
+std::string symbolOf(const FunctionDecl &Kernel) {
+  std::unique_ptr<MangleContext> Mangler(
+      Kernel.getASTContext().createMangleContext());
+  if (Kernel.isInvalidDecl() || !Mangler->shouldMangleDeclName(&Kernel))
+    return Kernel.getNameAsString();
+  std::string Symbol;
+  llvm::raw_string_ostream Out(Symbol);
+  Mangler->mangleName(GlobalDecl(&Kernel, KernelReferenceKind::Kernel), Out);
+  return Symbol;
+}
+
 KernelSignature signatureOf(const FunctionDecl &Kernel, const Spelling &Text) {
   KernelSignature Result;
   Result.Where = Text.positionOf(Kernel.getLocation());
   if (Kernel.isInvalidDecl())
     return Result;
-  std::unique_ptr<MangleContext> Mangler(
-      Kernel.getASTContext().createMangleContext());
-  llvm::raw_string_ostream Symbol(Result.Symbol);
-  if (Mangler->shouldMangleDeclName(&Kernel))
-    Mangler->mangleName(GlobalDecl(&Kernel, KernelReferenceKind::Kernel),
-                        Symbol);
-  else
-    Symbol << Kernel.getName();
+  Result.Symbol = symbolOf(Kernel);
   for (const ParmVarDecl *Parameter : Kernel.parameters()) {
     KernelSignature::Field Whole;
     Whole.Parameter = Parameter->getFunctionScopeIndex();

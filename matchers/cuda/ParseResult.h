@@ -2,6 +2,7 @@
 #ifndef FPIN_MATCHERS_CUDA_PARSERESULT_H
 #define FPIN_MATCHERS_CUDA_PARSERESULT_H
 
+#include "matchers/HostLaunch.h"
 #include "matchers/Site.h"
 #include "support/Files.h"
 
@@ -36,6 +37,8 @@ struct ParseResult {
   std::vector<std::string> SystemHeaders;
   /// The lines with which those files include the others.
   std::string Includes;
+  /// With `ReadsHost`.
+  std::vector<HostLaunch> Launches;
 };
 
 } // namespace fpin

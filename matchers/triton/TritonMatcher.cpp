@@ -140,4 +140,34 @@ Site readTritonSite(const json::Object &Described) {
   return S;
 }
 
+HostLaunch readTritonLaunch(const json::Object &Described) {
+  auto StepIn = [](const json::Object &Fields) {
+    return HostStep{textAt(Fields, "meaning"),
+                    {textAt(Fields, "file"), numberAt(Fields, "line"), 1},
+                    textAt(Fields, "text")};
+  };
+  HostStep Line = StepIn(Described);
+  std::vector<std::string> Kernels = textsAt(Described, "kernels");
+  HostLaunch Launch{{Kernels.begin(), Kernels.end()},
+                    textAt(Described, "host"),
+                    Described.getBoolean("indirect") == true,
+                    Line.Where,
+                    Line.Text};
+  for (const json::Value &Item : itemsAt(Described, "settings")) {
+    const json::Object &Fields = fieldsIn(Item);
+    LaunchSetting &Setting = Launch.Settings.emplace_back(
+        LaunchSetting{textAt(Fields, "name"),
+                      textAt(Fields, "meaning"),
+                      textAt(Fields, "shown"),
+                      {},
+                      textAt(Fields, "part"),
+                      textAt(Fields, "key"),
+                      textAt(Fields, "constant"),
+                      Fields.getBoolean("read_back") == true});
+    for (const json::Value &Step : itemsAt(Fields, "steps"))
+      Setting.Steps.push_back(StepIn(fieldsIn(Step)));
+  }
+  return Launch;
+}
+
 } // namespace fpin

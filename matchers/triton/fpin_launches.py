@@ -6,19 +6,35 @@ from collections import defaultdict
 from fpin_locals import parameters_of
 from fpin_source import Source
 
+# The keywords of a launch that Triton takes as options, even if they also name a parameter.
+OPTIONS = (
+    *("num_warps", "num_ctas", "num_stages", "maxnreg", "ptx_version", "ptx_options", "debug"),
+    *("enable_fp_fusion", "enable_reflect_ftz", "launch_cooperative_grid", "launch_pdl"),
+    *("default_dot_input_precision", "max_num_imprecise_acc_default", "sanitize_overflow"),
+)
+
 
 def launches_of(source: Source, kernel: ast.FunctionDef) -> list[ast.Call]:
+    names = {kernel.name} | {
+        ast.unparse(statement.targets[0])
+        for statement in source.tree.body
+        if isinstance(statement, ast.Assign) and kernel.name in _names_in(statement.value)
+    }
     return [
         node
         for node in ast.walk(source.tree)
         if isinstance(node, ast.Call)
         and isinstance(node.func, ast.Subscript)
-        and kernel.name in {getattr(n, "id", getattr(n, "attr", "")) for n in ast.walk(node.func)}
+        and not names.isdisjoint(_names_in(node.func.value))
     ]
 
 
+def _names_in(node: ast.AST) -> set[str]:
+    return {getattr(each, "id", getattr(each, "attr", "")) for each in ast.walk(node)}
+
+
 def kernels_of(source: Source) -> list[ast.FunctionDef]:
-    """The functions that return nothing, and that are launched or that no other one names."""
+    """The functions that are launched, and those that return nothing and that no other names."""
     named = {
         node.id
         for function in source.functions
@@ -28,8 +44,11 @@ def kernels_of(source: Source) -> list[ast.FunctionDef]:
     return [
         function
         for function in source.functions
-        if not any(isinstance(node, ast.Return) and node.value for node in ast.walk(function))
-        and (function.name not in named or launches_of(source, function))
+        if launches_of(source, function)
+        or (
+            function.name not in named
+            and not any(isinstance(node, ast.Return) and node.value for node in ast.walk(function))
+        )
     ]
 
 
@@ -46,6 +65,12 @@ def arguments_of(source: Source, kernel: ast.FunctionDef) -> dict[str, list[ast.
         for keyword in call.keywords:
             given[keyword.arg or ""] += _values_of(keyword.value, scope)
     return given
+
+
+def options_of(source: Source, kernel: ast.FunctionDef) -> dict[str, int]:
+    """How many of its launches give each option."""
+    keywords = [each.arg for call in launches_of(source, kernel) for each in call.keywords]
+    return {name: keywords.count(name) for name in OPTIONS if name in keywords}
 
 
 def _values_of(node: ast.expr, scope: ast.FunctionDef | None, depth: int = 3) -> list[ast.expr]:

@@ -56,7 +56,7 @@ class Locals:
         return self._run(statement.body, after) if isinstance(statement, ast.With) else after
 
 
-def parameters_of(function: ast.FunctionDef) -> list[ast.arg]:
+def parameters_of(function: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> list[ast.arg]:
     return function.args.posonlyargs + function.args.args + function.args.kwonlyargs
 
 

@@ -30,19 +30,75 @@ class Source:
             for parent in ast.walk(self.tree)
             for child in ast.iter_child_nodes(parent)
         }
-        self.functions = sorted(
-            (
-                node
-                for node in ast.walk(self.tree)
-                if isinstance(node, ast.FunctionDef) and any(map(self._is_jit, node.decorator_list))
-            ),
-            key=lambda function: function.lineno,
+        self.functions = sorted(self._triton_functions(), key=lambda function: function.lineno)
+
+    def _triton_functions(self) -> list[ast.FunctionDef]:
+        """Those that are given to `jit`, those that only Triton could run, and their callees."""
+        if not any("triton" in name or "gluon" in name for name in self.aliases.values()):
+            return []
+        defined = [node for node in self.parents if isinstance(node, ast.FunctionDef)]
+        given = {ast.unparse(call.args[0]) for call in self._jit_calls()}
+        found = [
+            function
+            for function in defined
+            if any(map(self.is_jit, function.decorator_list))
+            or function.name in given
+            or (self._may_be_wrapped(function) and self._touches_memory(function))
+        ]
+        for function in found:
+            called = {ast.unparse(n.func) for n in ast.walk(function) if isinstance(n, ast.Call)}
+            found += [
+                each
+                for each in defined
+                if each.name in called and each not in found and each.decorator_list
+                if self._may_be_wrapped(each)
+            ]
+        return found
+
+    def is_jit(self, node: ast.expr, depth: int = 3) -> bool:
+        """Whether it is `jit`, with options or without, under any name."""
+        if isinstance(node, ast.Call):
+            is_partial = self.resolve(node.func) == "functools.partial" and node.args
+            return self.is_jit(node.args[0] if is_partial else node.func, depth)
+        # Projects re-export Triton from modules of their own.
+        *modules, name = self.resolve(node).split(".")
+        if name in ("jit", "JITFunction") and not {"triton", "gluon"}.isdisjoint(modules):
+            return True
+        return isinstance(node, ast.Name) and any(
+            self.is_jit(statement.value, depth - 1)
+            for statement in (self.tree.body if depth else ())
+            if isinstance(statement, ast.Assign) and ast.unparse(statement.targets[0]) == node.id
         )
 
-    def _is_jit(self, decorator: ast.expr) -> bool:
-        name = self.resolve(decorator.func if isinstance(decorator, ast.Call) else decorator)
-        # Projects re-export Triton from modules of their own.
-        return name.endswith(".jit") and not {"triton", "gluon"}.isdisjoint(name.split("."))
+    def _jit_calls(self) -> Iterator[ast.Call]:
+        for node in self.parents if b"jit" in self.data.lower() else ():
+            if isinstance(node, ast.Call) and node.args and self.is_jit(node.func):
+                yield node
+
+    def unexplained_jits(self) -> list[ast.Call]:
+        """The calls of `jit` on what is not a function of this file."""
+        names = {function.name for function in self.functions}
+        return [call for call in self._jit_calls() if ast.unparse(call.args[0]) not in names]
+
+    def _may_be_wrapped(self, function: ast.FunctionDef) -> bool:
+        """These decorators make functions that run while Triton compiles."""
+        endings = ("constexpr_function", "builtin", "extern")
+        return not any(ast.unparse(each).endswith(endings) for each in function.decorator_list)
+
+    def _touches_memory(self, function: ast.FunctionDef) -> bool:
+        nodes: list[ast.AST] = list(function.body)
+        for node in nodes:
+            if isinstance(node, ast.Call):
+                module, _, name = self.resolve(node.func).rpartition(".")
+                if module in LANGUAGES and name.startswith(("load", "store", "atomic_")):
+                    return True
+            if not isinstance(node, ast.FunctionDef | ast.ClassDef):
+                nodes += ast.iter_child_nodes(node)
+        return False
+
+    def line(self, number: int) -> str:
+        begin, end = [*self._starts[number - 1 : number + 1], len(self.data)][:2]
+        return self.data[begin:end].decode(self.encoding, "replace").strip()
 
     def resolve(self, node: ast.AST) -> str:
         """The dotted name that an expression was imported as; empty if it is none."""
@@ -59,7 +115,7 @@ class Source:
         wanted = LANGUAGES[is_gluon]
         return next((name for name, module in self.aliases.items() if module == wanted), "")
 
-    def qualified_name(self, function: ast.FunctionDef) -> str:
+    def qualified_name(self, function: ast.FunctionDef | ast.AsyncFunctionDef) -> str:
         name = function.name
         for outer in self.ancestors(function):
             if isinstance(outer, ast.ClassDef):
@@ -157,10 +213,14 @@ _parsed: dict[str, Source] = {}
 revised: dict[str, bytes] = {}
 
 
+def data_of(path: str) -> bytes:
+    if path in revised:
+        return revised[path]
+    with open(path, "rb") as file:
+        return file.read()
+
+
 def source_of(path: str) -> Source:
-    if path in revised and path not in _parsed:
-        _parsed[path] = Source(path, revised[path])
     if path not in _parsed:
-        with open(path, "rb") as file:
-            _parsed[path] = Source(path, file.read())
+        _parsed[path] = Source(path, data_of(path))
     return _parsed[path]

@@ -22,6 +22,10 @@ static std::set<Position> linesWithDoubles(const ptx::Module &M,
   return Lines;
 }
 
+std::string launchNameOf(StringRef Symbol) {
+  return withoutHiddenScopes(readableName(Symbol));
+}
+
 Error Unit::compile(Fusion Wanted) {
   Switch = Wanted;
   FPIN_TRY(Built, Compiled::create(build(), {}, {Switch}));

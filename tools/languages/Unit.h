@@ -5,7 +5,9 @@
 #include "rewriters/Rewrite.h"
 #include "rewriters/rules/Rule.h"
 #include "tools/languages/BuildInfo.h"
+#include "tools/launches/LaunchChanges.h"
 #include "tools/launches/Launches.h"
+#include "verify/WitnessLaunch.h"
 
 namespace fpin {
 
@@ -50,6 +52,11 @@ public:
 
   /// Adds what the source says of the parameters of the request's kernel.
   virtual llvm::Error describeLaunch(GpuRequest &Into) = 0;
+  /// Those that the host's code can make of the kernel.
+  virtual llvm::Expected<std::vector<WitnessLaunch>>
+  witnessLaunchesOf(const ptx::Function &) {
+    return std::vector<WitnessLaunch>();
+  }
   /// Makes the request's kernel known, before the user's program runs.
   virtual void enrol(GpuRequest Request, RealLaunches &Launches) = 0;
   /// By the command of --run; unset if nobody looked out for the kernel.
@@ -80,6 +87,9 @@ public:
   /// Each use of a site names its instruction in the reference.
   bool LocatesSites = false;
 
+  /// For the new version in `verify`. Kernels go by `launchNameOf`.
+  std::vector<LaunchChange> LaunchChanges;
+
   std::unique_ptr<Compiled> Reference;
   std::vector<Kernel> Kernels;
   std::vector<Site> Sites;
@@ -97,6 +107,9 @@ private:
   /// Puts an observation into the terms of the language.
   virtual void interpret(KernelObservation &) const {}
 };
+
+/// One name for a kernel, whichever compiler has mangled \p Symbol.
+std::string launchNameOf(llvm::StringRef Symbol);
 
 /// The old and the new version of one build.
 using UnitPair = std::array<std::unique_ptr<Unit>, 2>;

@@ -112,6 +112,7 @@ Expected<bool> RealLaunches::readRecorded(const std::string &Folder) {
 }
 
 void RealLaunches::supply(GpuRequest &Into) const {
+  std::scoped_lock Guard(Lock);
   const ptx::Function &Kernel = *Into.Kernel;
   auto Sizes = map_range(Kernel.Parameters,
                          [](const ptx::Variable *V) { return V->Size; });

@@ -61,7 +61,7 @@ private:
   ProblemLog &Log;
   std::optional<LaunchFile> File;
   std::atomic<bool> HasMistakes = false;
-  std::mutex Lock;
+  mutable std::mutex Lock;
   /// By stable name.
   std::map<std::string, Watched> Cuda;
   std::map<const ptx::Function *, std::vector<bundle::Launch>> Declared;

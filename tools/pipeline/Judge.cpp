@@ -123,8 +123,9 @@ Expected<Outcome> Judge::build(unsigned UnitIndex, const Selection &Edits,
   bool NeedsProof = Accepts == Tolerance::None;
   Outcome Result;
   for (const Unit::Kernel &K : U.Kernels) {
+    auto Launched = [&] { return U.witnessLaunchesOf(*K.Function); };
     FPIN_TRY(Found, compare(*U.Reference, *K.Function, New,
-                            /*SeekWitness=*/!NeedsProof));
+                            NeedsProof ? WitnessLaunches() : Launched));
     Result.Verdicts.push_back(std::move(Found));
     Result.Costs.push_back(New.cubin().costOf(K.Function->Name));
   }

@@ -11,24 +11,91 @@ namespace {
 
 /// In a sweep, the kernels that nothing reached are most, and need no run.
 bool needsRun(const ComparedKernel &K, const Versions &Both) {
-  return !Both.isSweep() || !K.isIdentical();
+  return K.SharesLaunches && (!Both.isSweep() || !K.isIdentical());
 }
 
-Expected<Comparison>
-compareAndLocate(Compiled &Old, const ptx::Function &Kernel, Compiled &New) {
-  FPIN_TRY(Result, compare(Old, Kernel, New, /*SeekWitness=*/true));
-  FPIN_CHECK(locate(Old, Kernel, New, Result));
+/// Those of the launch file, and else those of the host's code.
+Expected<std::vector<WitnessLaunch>>
+launchesForWitness(Unit &Old, const ptx::Function &Kernel,
+                   RealLaunches &Launches) {
+  if (Launches.Opts.LaunchesPath.empty())
+    return Old.witnessLaunchesOf(Kernel);
+  GpuRequest Request{Old.Reference.get(), &Kernel};
+  Old.enrol(Request, Launches);
+  FPIN_CHECK(Old.describeLaunch(Request));
+  Launches.supply(Request);
+  std::vector<WitnessLaunch> Found;
+  for (const bundle::Launch &Declared : Request.Launches) {
+    WitnessLaunch &Own = Found.emplace_back();
+    Own.Origin = "as declared in " + Launches.Opts.LaunchesPath;
+    copy(Declared.Grid, Own.Grid.begin());
+    copy(Declared.Block, Own.Block.begin());
+    Own.Arguments.resize(Kernel.Parameters.size());
+    for (auto [Field, Value] : zip(Request.Fields, Declared.Values))
+      if (!Field.IsPointer && !Field.Offset &&
+          Field.Parameter < Own.Arguments.size())
+        Own.Arguments[Field.Parameter] = Value;
+  }
+  if (Found.empty())
+    return Old.witnessLaunchesOf(Kernel);
+  return Found;
+}
+
+/// The change to report for a kernel: one that no build covers, if there is
+/// one.
+const LaunchChange *launchChangeOf(const Unit &New,
+                                   const ptx::Function &Kernel) {
+  const LaunchChange *Found = nullptr;
+  std::string Name = launchNameOf(Kernel.Name);
+  for (const LaunchChange &Each : New.LaunchChanges)
+    if ((Each.Kernels.empty() || Each.Kernels.contains(Name)) &&
+        (!Found || (Found->IsCompiledIn && !Each.IsCompiledIn)))
+      Found = &Each;
+  return Found;
+}
+
+Expected<Comparison> compareAsLaunched(Unit &Old, const ptx::Function &Kernel,
+                                       Compiled &New,
+                                       const LaunchChange *Change,
+                                       RealLaunches &Launches) {
+  if (Change && !Change->IsCompiledIn && counterpartOf(Kernel, New.ptx()))
+    return Change->describe();
+  auto Launched = [&] { return launchesForWitness(Old, Kernel, Launches); };
+  FPIN_TRY(Result, compare(*Old.Reference, Kernel, New, Launched));
+  if (Change && Result.Kind == Verdict::Unproven) {
+    Comparison Explained = Change->describe();
+    Explained.Why.Message += "; and " + Result.Why.Message;
+    Explained.Moved = std::move(Result.Moved);
+    return Explained;
+  }
+  FPIN_CHECK(locate(*Old.Reference, Kernel, New, Result));
   return std::move(Result);
+}
+
+/// A change is reported even if this build has no code of the kernel's.
+void addOnlyLaunched(ComparedBuild &Pair) {
+  std::set<std::string> Built;
+  for (const ComparedKernel &K : Pair.Kernels)
+    Built.insert(launchNameOf(K.Function->Name));
+  for (const LaunchChange &Each : Pair.Units[1]->LaunchChanges) {
+    if (Each.Kernels.empty() && Built.empty())
+      Pair.OnlyLaunched.emplace("a kernel that is passed in", Each.describe());
+    for (const std::string &Name : Each.Kernels)
+      if (!Built.contains(Name))
+        Pair.OnlyLaunched.emplace(Name, Each.describe());
+  }
 }
 
 /// All that needs no GPU.
 Error prove(ComparedBuild &Pair, const Versions &Both,
-            const ComparisonOptions &Opts, ProblemLog &Log) {
+            const ComparisonOptions &Opts, RealLaunches &Launches,
+            ProblemLog &Log) {
   Unit &Old = *Pair.Units[0], &New = *Pair.Units[1];
   FPIN_CHECK(Old.compile(Opts.Reference));
   FPIN_CHECK(New.compile(Opts.Reference));
   New.logGaps(Log);
-  if (Old.Kernels.empty() && Old.build().source() == Both.Old)
+  if (Old.Kernels.empty() && New.LaunchChanges.empty() &&
+      Old.build().source() == Both.Old)
     return fail(displayPath(Both.Old) + " has no kernel to compare");
   const std::string &NewPath = New.build().source();
   if (std::string Why = New.whyNoFusion(); !Why.empty() && !Opts.HasNewFlags)
@@ -39,14 +106,18 @@ Error prove(ComparedBuild &Pair, const Versions &Both,
                    .moveInto(Pair.FusionOff));
 
   for (const Unit::Kernel &K : Old.Kernels) {
-    FPIN_TRY(Kept,
-             compareAndLocate(*Old.Reference, *K.Function, *New.Reference));
+    const LaunchChange *Change = launchChangeOf(New, *K.Function);
+    FPIN_TRY(Kept, compareAsLaunched(Old, *K.Function, *New.Reference, Change,
+                                     Launches));
     ComparedKernel &Result =
         Pair.Kernels.emplace_back(ComparedKernel{K.Function, std::move(Kept)});
+    Result.SharesLaunches = !Change || Change->IsCompiledIn;
     if (Pair.FusionOff)
-      FPIN_CHECK(compareAndLocate(*Old.Reference, *K.Function, *Pair.FusionOff)
-                     .moveInto(Result.FusionOff));
+      FPIN_CHECK(
+          compareAsLaunched(Old, *K.Function, *Pair.FusionOff, Change, Launches)
+              .moveInto(Result.FusionOff));
   }
+  addOnlyLaunched(Pair);
   for (const Unit::Kernel &K : New.Kernels)
     if (!counterpartOf(*K.Function, Old.Reference->ptx()))
       Log.warn(NewPath, readableName(K.Function->Name) +
@@ -99,7 +170,7 @@ compareVersions(const Versions &Both, const ComparisonOptions &Opts,
     Run.Pool.forEach(Pairs.size(), [&](size_t Index) {
       ComparedBuild Pair{std::move(Pairs[Index])};
       Run.Pool.say("comparing " + displayPath(Pair.Units[1]->build().source()));
-      if (Error Failure = prove(Pair, Both, Opts, Run.Log))
+      if (Error Failure = prove(Pair, Both, Opts, Launches, Run.Log))
         return Run.Log.error("", std::move(Failure));
       enrolKernels(Pair, Both, Launches);
       Proved[Index] = std::move(Pair);

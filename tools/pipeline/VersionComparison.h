@@ -27,6 +27,8 @@ struct ComparedKernel {
   const ptx::Function *Function;
   Comparison Kept;
   std::optional<Comparison> FusionOff = std::nullopt;
+  /// If not, a run of both versions under one launch would show nothing.
+  bool SharesLaunches = true;
 };
 
 struct ComparedBuild {
@@ -34,6 +36,8 @@ struct ComparedBuild {
   /// The new version with fusion off, if it is wanted.
   std::optional<Compiled> FusionOff = std::nullopt;
   std::vector<ComparedKernel> Kernels = {};
+  /// The kernels of other files whose launches in this one changed, by name.
+  std::map<std::string, Comparison> OnlyLaunched = {};
 };
 
 /// A build that fails is logged, and left out.

@@ -30,7 +30,11 @@ bool isPython(StringRef Path) { return Path.ends_with(".py"); }
 bool mayHoldTriton(const std::string &Path, const std::set<StringRef> &Words) {
   std::string Text =
       isPython(Path) ? expectedToOptional(readFile(Path)).value_or("") : "";
-  return StringRef(Text).contains("triton") && hasWord(Text, "jit") &&
+  // Another module may apply the decorator.
+  return ((StringRef(Text).contains("triton") &&
+           (hasWord(Text, "jit") || hasWord(Text, "JITFunction"))) ||
+          StringRef(Text).contains("tl.store(") ||
+          StringRef(Text).contains("tl.atomic_")) &&
          any_of(Words, [&](StringRef Word) { return hasWord(Text, Word); });
 }
 

@@ -83,8 +83,11 @@ static void narrowToRevision(Versions &Into, const VersionRequest &Asked,
     }
     // The preprocessor has the last word on a source that a database knows.
     bool MayRead = Known.contains(File) && Changed.contains(languageOf(File));
-    return !Asked.Rebuilt.contains(languageOf(File)) && !MayRead &&
-           !Reached.contains(File);
+    if (Asked.Rebuilt.contains(languageOf(File)) || MayRead ||
+        Reached.contains(File))
+      return false;
+    Into.Unreached.insert(File);
+    return true;
   });
 }
 

@@ -36,6 +36,8 @@ struct Versions {
   std::optional<Revision> Past;
   /// As the old version names them.
   std::set<std::string> Sources;
+  /// Those that read no changed file, which yet may launch their kernels.
+  std::set<std::string> Unreached;
   /// Kernels that may have changed, and that no build will reach.
   Unchecked Others;
   /// If not empty, a source counts only if it is one of these, or includes one.

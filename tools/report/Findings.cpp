@@ -207,6 +207,12 @@ void describeComparisons(ArrayRef<ComparedBuild> Builds,
         Row.HasFloatAtomics |= hasFloatAtomics(New.Reference->ptx(), *Twin);
       }
     }
+    for (const auto &[Name, Changed] : Pair.OnlyLaunched) {
+      KernelReport &Row = Into.Kernels.emplace_back();
+      Row.Name = Row.SourceName = Name;
+      Row.Build = Into.Builds.size();
+      Row.Kept = Changed;
+    }
     Into.Builds.push_back(New.describe());
   }
 }

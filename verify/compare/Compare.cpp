@@ -214,7 +214,7 @@ bool canRun(const ptx::Function &Kernel, const Compiled &New) {
 }
 
 Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
-                             Compiled &New, bool SeekWitness) {
+                             Compiled &New, WitnessLaunches SeekWitness) {
   const ptx::Function *Twin = counterpartOf(Kernel, New.ptx());
   if (!Twin || !Twin->Defined)
     return Comparison{
@@ -226,7 +226,8 @@ Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
   FPIN_TRY(Failed, proveKernel(Old, Kernel, New, *Twin));
   if (!Failed)
     return Comparison{Verdict::Equivalent};
-  FPIN_TRY(Result, Explainer(Old, Kernel, New).explain(*Failed, SeekWitness));
+  FPIN_TRY(Result, Explainer(Old, Kernel, New)
+                       .explain(*Failed, static_cast<bool>(SeekWitness)));
 
   // A kernel with such atomics has no one result for another to differ from.
   if (!SeekWitness || hasFloatAtomics(Old.ptx(), Kernel) ||
@@ -234,7 +235,8 @@ Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
     return std::move(Result);
   FPIN_TRY(Before, Old.subject(Kernel));
   FPIN_TRY(After, New.subject(*Twin));
-  if (std::optional<Witness> Found = findWitness(Before, After)) {
+  FPIN_TRY(Launches, SeekWitness());
+  if (std::optional<Witness> Found = findWitness(Before, After, Launches)) {
     bool IsMoved = Result.Why.Kind == Cause::RoundingMoved;
     Result.Kind = Verdict::Differs;
     Result.Why = {Cause::WitnessFound,

@@ -22,6 +22,8 @@ struct Specialisation {
   std::vector<bundle::Launch> Launches = {};
   /// The command of this run made it.
   bool WasLaunched = false;
+  /// For `verify`: the new version's `Settings`, if its launch has changed.
+  std::optional<llvm::json::Object> NewSettings = std::nullopt;
 };
 
 inline llvm::StringRef nameOf(Specialisation::OriginType Origin) {
@@ -66,6 +68,10 @@ public:
   std::string interpreter() const { return textAt(Triton->about(), "python"); }
   /// As --signature takes it.
   std::string signature() const { return textAt(Original, "signature"); }
+  /// Each Triton function that it may reach, as FILE:LINE.
+  std::vector<std::string> functions() const {
+    return textsAt(Original, "functions");
+  }
   /// The parameters that remain at run time. Empty if fpin cannot launch it.
   std::vector<bundle::Field> fields() const;
   /// The largest of its constants that could be the size of a block.

@@ -46,7 +46,7 @@ enum Slot : uint8_t {
   FirstRegisterSlot,
 };
 
-/// The inputs of a launch with one thread, for a run on real numbers.
+/// The inputs of one thread of a launch, for a run on real numbers.
 class ConcreteInputs {
 public:
   virtual ~ConcreteInputs() = default;

@@ -17,11 +17,15 @@ constexpr unsigned BufferShift = 36;
 
 class SeededInputs : public ConcreteInputs {
 public:
-  explicit SeededInputs(uint64_t Seed) : Seed(Seed) {}
+  SeededInputs(uint64_t Seed, const WitnessLaunch &Launch)
+      : Seed(Seed), Launch(Launch) {}
 
   std::optional<uint64_t> specialRegister(StringRef Name) override {
-    if (Name.starts_with("%ntid.") || Name.starts_with("%nctaid."))
-      return 1;
+    for (auto [Prefix, Sizes] :
+         {std::pair{"%ntid.", &Launch.Block}, {"%nctaid.", &Launch.Grid}})
+      if (size_t Axis = StringRef("xyz").find(Name.back());
+          Name.starts_with(Prefix) && Axis != StringRef::npos)
+        return (*Sizes)[Axis];
     if (Name.starts_with("%tid.") || Name.starts_with("%ctaid.") ||
         Name == "%laneid")
       return 0;
@@ -35,6 +39,14 @@ public:
     uint64_t Start = (Index + 1ULL) << (BufferShift - 8) | Offset;
     unsigned Width = ptx::widthOfType(Type);
     std::optional<uint64_t> Bits = recall(Start, Width, [&]() -> uint64_t {
+      if (!Offset && Index < Launch.Arguments.size() &&
+          Launch.Arguments[Index]) {
+        uint64_t Given =
+            *Launch.Arguments[Index] & maskTrailingOnes<uint64_t>(Width);
+        Readings.push_back(
+            formatv(Type[0] == 'f' ? "{0} = {1:x}" : "{0} = {1}", Name, Given));
+        return Given;
+      }
       if (Type[0] == 'f' || (Type == "b32" && Seed % 2))
         return randomFloat(Start, Width, Name);
       if (Width == 64) {
@@ -111,6 +123,7 @@ private:
   }
 
   uint64_t Seed;
+  const WitnessLaunch &Launch;
   std::map<uint64_t, uint8_t> Bytes;
   std::vector<std::string> Buffers;
 };
@@ -146,12 +159,36 @@ std::optional<std::map<uint64_t, TermId>> finalStores(TermGraph &G,
   return Stores;
 }
 
+/// Where threads wait for each other, one of them alone shows nothing.
+bool canRunAlone(const ptx::Function &Kernel, const WitnessLaunch &Launch) {
+  return Launch.Block == WitnessLaunch().Block ||
+         none_of(Kernel.Instructions, [](const ptx::Instruction &I) {
+           return I.is(OpcodeFacts::Barrier);
+         });
+}
+
+/// Such as "<<<4, (16, 16)>>>", with a question mark for what is unset.
+std::string chevronsOf(const WitnessLaunch &Launch) {
+  auto Spell = [](ArrayRef<std::optional<uint64_t>> Sizes) {
+    while (Sizes.size() > 1 && Sizes.back() == 1U)
+      Sizes = Sizes.drop_back();
+    std::string Text = join(map_range(Sizes,
+                                      [](std::optional<uint64_t> Size) {
+                                        return Size ? utostr(*Size) : "?";
+                                      }),
+                            ", ");
+    return Sizes.size() > 1 ? "(" + Text + ")" : Text;
+  };
+  return "<<<" + Spell(Launch.Grid) + ", " + Spell(Launch.Block) + ">>>";
+}
+
 } // namespace
 
-std::optional<Witness> findWitness(const Subject &Old, const Subject &New) {
+std::optional<Witness> findWitness(const Subject &Old, const Subject &New,
+                                   ArrayRef<WitnessLaunch> Launches) {
   auto OldFlow = expectedToOptional(ControlFlow::analyse(Old.Function));
   auto NewFlow = expectedToOptional(ControlFlow::analyse(New.Function));
-  if (!OldFlow || !NewFlow || !Old.Function.IsKernel ||
+  if (Launches.empty() || !OldFlow || !NewFlow || !Old.Function.IsKernel ||
       any_of(Old.Function.Attributes.keys(),
              [](StringRef Name) {
                return Name == "reqntid" || Name.contains("cluster");
@@ -162,8 +199,13 @@ std::optional<Witness> findWitness(const Subject &Old, const Subject &New) {
   constexpr uint64_t Seeds = 64;
   constexpr size_t MaxReadings = 12, MaxTerms = 2'000'000;
   for (uint64_t Seed = 0, Work = 0; Seed < Seeds && Work < MaxTerms; ++Seed) {
+    // Two seeds in a row read an untyped word in both ways.
+    const WitnessLaunch &Launch = Launches[Seed / 2 % Launches.size()];
+    if (!canRunAlone(Old.Function, Launch) ||
+        !canRunAlone(New.Function, Launch))
+      continue;
     TermGraph G;
-    SeededInputs Inputs(Seed);
+    SeededInputs Inputs(Seed, Launch);
     auto Run = [&](const Subject &Of, const ControlFlow &Flow) {
       return traceFunction(
           G, Of.Module, Of.Function, Flow,
@@ -191,11 +233,13 @@ std::optional<Witness> findWitness(const Subject &Old, const Subject &New) {
           join(ArrayRef(Inputs.Readings).take_front(MaxReadings), ", ");
       if (Inputs.Readings.size() > MaxReadings)
         Given += formatv(" and {0} more", Inputs.Readings.size() - MaxReadings);
-      return Witness{formatv("one thread stores {0:x} to {1}, where the old "
-                             "version stores {2:x}{3}",
-                             *B, Inputs.placeOf(*Address), *A,
-                             Given.empty() ? "" : ", given " + Given),
-                     Store.Instruction};
+      return Witness{
+          formatv("one thread stores {0:x} to {1}, where the old "
+                  "version stores {2:x}{3}; it is the first of {4}, {5}",
+                  *B, Inputs.placeOf(*Address), *A,
+                  Given.empty() ? "" : ", given " + Given, chevronsOf(Launch),
+                  Launch.Origin),
+          Store.Instruction};
     }
   }
   return std::nullopt;

@@ -2,6 +2,7 @@
 #ifndef FPIN_VERIFY_PROVER_WITNESS_H
 #define FPIN_VERIFY_PROVER_WITNESS_H
 
+#include "verify/WitnessLaunch.h"
 #include "verify/prover/Prover.h"
 
 namespace fpin {
@@ -13,9 +14,12 @@ struct Witness {
   unsigned Instruction;
 };
 
-/// Runs a launch of one thread on seeded numbers, in exact arithmetic. Whatever
-/// the hardware only approximates stays symbolic, and so yields no witness.
-std::optional<Witness> findWitness(const Subject &Old, const Subject &New);
+/// Runs the first thread of each launch on seeded numbers, in exact arithmetic.
+/// Whatever the hardware only approximates stays symbolic, and so yields no
+/// witness.
+std::optional<Witness>
+findWitness(const Subject &Old, const Subject &New,
+            llvm::ArrayRef<WitnessLaunch> Launches = WitnessLaunch());
 
 } // namespace fpin
 

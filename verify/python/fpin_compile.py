@@ -68,20 +68,24 @@ def compile_kernel(kernel: Any, spec: Json, target: Any, fusion: bool | None) ->
     """Changes this process for good, so it is for a fork to call. With `fusion` unset, the
     specialisation's options and the environment decide."""
     _note_ptxas()
-    files = {file_of(kernel)}
+    functions = [kernel]
     parse = JITCallable.parse
 
     def watched(self: Any) -> Any:
-        files.add(file_of(self))
+        functions.append(self)
         return parse(self)
 
     JITCallable.parse = watched
+    if spec.get("of_both_versions"):
+        known = {name: each for name, each in spec["arguments"].items() if name in kernel.arg_names}
+        spec = spec | {"arguments": known}
     options = {key: decode(value, {}) for key, value in spec.get("options", {}).items()}
     if fusion is not None:
         options["enable_fp_fusion"] = fusion
         os.environ.pop("TRITON_FORCE_DISABLE_FP_FUSION", None)
     compiled = triton.compile(_source_of(kernel, spec["arguments"]), target, options)
     library = os.path.realpath(os.path.dirname(triton.__file__)) + os.sep
+    own = [function for function in functions if not file_of(function).startswith(library)]
     metadata = compiled.metadata
     arguments = {name: spec["arguments"][name] for name in kernel.arg_names}
     constants = [each.get("value") for each in arguments.values() if isinstance(each, dict)]
@@ -99,7 +103,8 @@ def compile_kernel(kernel: Any, spec: Json, target: Any, fusion: bool | None) ->
         "fuses": metadata.enable_fp_fusion,
         "shared_bytes": metadata.shared,
         "block_size": max([1, *(v for v in constants if type(v) is int and 0 < v <= 1 << 16)]),
-        "files": sorted(file for file in files if not file.startswith(library)),
+        "files": sorted({file_of(function) for function in own}),
+        "functions": sorted({f"{file_of(f)}:{f.fn.__code__.co_firstlineno}" for f in own}),
         "signature": ",".join(signature),
         "parameters": parameters if launchable else [],
     }

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 import triton.language as tl
-from fpin_launches import arguments_of
+from fpin_launches import OPTIONS, arguments_of, launches_of, options_of
 from fpin_roles import Roles
 from fpin_source import Source, source_of
 from fpin_values import Json, encode, file_of
@@ -27,6 +27,7 @@ class _Inference:
     def __init__(self, kernel: Any, source: Source, function: ast.FunctionDef) -> None:
         self.scope = kernel.fn.__globals__
         self.given = arguments_of(source, function)
+        self.options = self._options(options_of(source, function), launches_of(source, function))
         self.roles = Roles(source, function, self._callee)
         extents = sum("extent" in self.roles.of[name] for name in kernel.arg_names)
         self.is_flat = extents == 1 and not re.search(r"\[(:, )?None", ast.unparse(function))
@@ -35,6 +36,16 @@ class _Inference:
         while wrapper is not kernel and hasattr(wrapper, "fn"):
             self.configs += [config.all_kwargs() for config in getattr(wrapper, "configs", [])]
             wrapper = wrapper.fn
+
+    def _options(self, counts: dict[str, int], launches: list[ast.Call]) -> Json:
+        """Any launch's shape will do, but a switch counts only if all of them agree."""
+        options = {}
+        for name, count in counts.items():
+            values = self.known(name)
+            is_agreed = count == len(launches) and len(values) == len(self.given[name])
+            if values and (name.startswith("num_") or (is_agreed and len(set(values)) == 1)):
+                options[name] = values[-1]
+        return options
 
     def _evaluate(self, node: ast.expr) -> list[Any]:
         """The value of a literal or of a module's constant. Nothing is called."""
@@ -102,13 +113,12 @@ def infer(kernel: Any) -> list[Json]:
     choices = {
         parameter.name: inference.constants(parameter)
         for parameter in kernel.params
-        if parameter.is_constexpr and parameter.name not in configs[0]
+        if parameter.is_constexpr and parameter.name not in configs[0] | inference.options
     }
     count = min(max(map(len, [configs, *choices.values()])), _MAX_VARIANTS)
     specs = []
     for data, variant in ((data, variant) for data in DATA_TYPES for variant in range(count)):
-        settings = {key: v for key in ("num_warps", "num_stages") for v in inference.known(key)}
-        settings |= configs[variant % len(configs)]
+        settings = inference.options | configs[variant % len(configs)]
         arguments: Json = {}
         for parameter in kernel.params:
             values = choices.get(parameter.name)
@@ -118,7 +128,11 @@ def infer(kernel: Any) -> list[Json]:
                 arguments[parameter.name] = {"value": encode(value)}
             else:
                 arguments[parameter.name] = inference.runtime_type(parameter, data)
-        options = {k: v for k, v in settings.items() if k not in arguments and v is not None}
+        options = {
+            key: value
+            for key, value in settings.items()
+            if (key in OPTIONS or key not in arguments) and value is not None
+        }
         spec = {"arguments": arguments, "options": options}
         if spec not in specs:
             specs.append(spec)

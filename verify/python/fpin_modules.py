@@ -12,6 +12,7 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
+import triton
 from fpin_source import Source, first_line, source_of
 from fpin_values import file_of
 from triton.runtime.jit import JITCallable
@@ -97,10 +98,16 @@ def _import(path: str) -> types.ModuleType:
 
 
 def kernel_named(path: str, name: str) -> Any:
-    load(path)
+    module = load(path)
     for function in reversed(functions):
         if function.fn.__qualname__ == name and file_of(function) == path:
             return function
+    # The host may give it to `jit` only when it is about to launch it.
+    plain = vars(module).get(name)
+    if isinstance(plain, types.FunctionType) and source_of(path).function_at(
+        plain.__code__.co_firstlineno
+    ):
+        return triton.jit(plain)
     raise LookupError("importing its file does not define it")
 
 

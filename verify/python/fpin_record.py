@@ -7,8 +7,11 @@ import threading
 from collections import Counter
 from typing import Any
 
+import fpin_cache
 import fpin_driver
+import fpin_opened
 from fpin_capture import capture
+from fpin_launches import OPTIONS
 from fpin_values import Json, argument_of, encode, file_of
 from triton.runtime import driver
 from triton.runtime.autotuner import Autotuner
@@ -38,6 +41,8 @@ class Recorder(threading.local):
         try:
             binder = kernel.device_caches[driver.active.get_current_device()][-1]
             bound, pairs, options = binder(*arguments, **keywords)
+            # The binder keeps an option from the others if it also names a parameter.
+            options |= {key: value for key, value in keywords.items() if key in OPTIONS}
             entry["arguments"] = {n: argument_of(*p) for n, p in zip(bound, pairs, strict=True)}
             entry["options"] = {k: encode(v) for k, v in options.items() if k not in _NO_OPTIONS}
             if kernel.debug:
@@ -45,6 +50,8 @@ class Recorder(threading.local):
         except TypeError as error:
             entry = {"file": entry["file"], "kernel": entry["kernel"], "problem": str(error)}
         entry["optional"] = self.is_tuning
+        if opened := fpin_opened.news():
+            self.write({"opened": opened})
         captures = self.mode == "launches" and grid is not None and "problem" not in entry
         key = repr((entry, captures))
         self.counts[key] += 1
@@ -59,6 +66,7 @@ class Recorder(threading.local):
 def install() -> None:
     recorder = Recorder(os.environ["FPIN_RECORD"], os.environ["FPIN_RECORD_MODE"])
     if recorder.mode == "mock":
+        fpin_cache.confine(f"{recorder.folder}/cache")
         fpin_driver.install(int(re.sub(r"\D", "", os.environ["FPIN_RECORD_ARCH"])))
     launch, tune = JITFunction.run, Autotuner.run
 

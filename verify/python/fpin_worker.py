@@ -15,6 +15,7 @@ import fpin_inputs
 Json = dict[str, Any]
 
 OLDEST_TRITON = (3, 6)
+CACHE = os.path.join(os.path.dirname(__file__), "cache")
 limits = {"seconds": 0}
 
 
@@ -35,10 +36,12 @@ def hello(request: Json) -> Json:
     if tuple(map(int, re.findall(r"\d+", triton.__version__)[:2])) < OLDEST_TRITON:
         why = f"{sys.executable} has Triton {triton.__version__}, and fpin needs 3.6"
         return {"error": why, "error_kind": "missing-tool"}
+    import fpin_cache
     import fpin_driver
     import fpin_modules
 
     ping(request)
+    fpin_cache.confine(CACHE)
     limits["seconds"] = request["seconds"]
     # These hash all of Triton and run ptxas, once here in place of once in each fork.
     triton.runtime.cache.triton_key()
@@ -57,18 +60,20 @@ def candidates(request: Json) -> Json:
     return {"sites": candidates_in(source_of(request["file"]))}
 
 
+def launches(request: Json) -> Json:
+    """Needs no Triton, and imports none of the files."""
+    from fpin_host import launches_in
+
+    # A value may come through a long chain of assignments.
+    sys.setrecursionlimit(5000)
+    return {"launches": launches_in(request["modules"], request["files"], request["root"])}
+
+
 def scan(request: Json) -> Json:
-    """Lists a file's kernels, and imports it only if it has some."""
-    import fpin_modules
-    from fpin_launches import kernels_of
+    import fpin_scan
     from fpin_source import source_of
 
-    source = source_of(request["file"])
-    kernels = [source.qualified_name(kernel) for kernel in kernels_of(source)]
-    if kernels:
-        fpin_modules.load(source.path)
-    functions = [source.qualified_name(function) for function in source.functions]
-    return {"kernels": list(dict.fromkeys(kernels)), "functions": functions}
+    return fpin_scan.scan(source_of(request["file"]))
 
 
 def specialise(request: Json) -> Json:
@@ -96,6 +101,7 @@ def specialise(request: Json) -> Json:
 
 
 def compile_spec(request: Json) -> Json:
+    import fpin_cache
     import fpin_driver
     import fpin_modules
     from fpin_compile import compile_kernel
@@ -108,12 +114,10 @@ def compile_spec(request: Json) -> Json:
         spec = request["spec"]
         fpin_modules.apply_overlay(request.get("overlay", {}))
         probe = Probe() if request.get("probe") else None
-        if probe:
-            # Triton's cache does not know a probe from the real thing.
-            os.environ["TRITON_CACHE_DIR"] += "-probes"
         if precision := request.get("dot_default"):
             os.environ["TRITON_F32_DEFAULT"] = precision
-            os.environ["TRITON_CACHE_DIR"] += f"-{precision}"
+        # Triton's cache knows neither of these from the real thing.
+        fpin_cache.confine(f"{CACHE}{'-probes' if probe else ''}{precision or ''}")
         patterns = [each and parse_pattern(*each) for each in request.get("patterns", [])]
         target = fpin_driver.install(request["architecture"]).target
         result = compile_kernel(kernel, spec, target, request.get("fusion"))
@@ -199,6 +203,7 @@ def serve(requests: TextIO, answers: TextIO) -> None:
         "ping": ping,
         "hello": hello,
         "candidates": candidates,
+        "launches": launches,
         "scan": scan,
         "specialise": specialise,
         "compile": compile_spec,
@@ -214,10 +219,7 @@ def serve(requests: TextIO, answers: TextIO) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    # The cubins in this cache are not real, so it must not be the user's.
-    os.environ["TRITON_CACHE_DIR"] = os.path.join(os.path.dirname(__file__), "cache")
     os.environ |= {"TRITON_INTERPRET": "0", "TRITON_DISABLE_LINE_INFO": "0"}
-    os.environ.pop("TRITON_CACHE_MANAGER", None)
     # What the user's modules print, or read, must stay out of the conversation.
     streams = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -35,6 +35,7 @@ def _run_the_hidden_one() -> None:
 
 
 if "FPIN_RECORD_MODE" in os.environ:
+    __import__("fpin_opened").watch()
     hook: Any = _AfterTriton()
     sys.meta_path.insert(0, hook)
 _run_the_hidden_one()

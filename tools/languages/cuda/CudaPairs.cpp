@@ -50,10 +50,37 @@ Error applyNewBuild(const CudaOptions &Opts, BuildSpec &Spec) {
   return Error::success();
 }
 
+/// Another compiler or architecture leaves the host's code as it is.
+bool haveSameHostCode(const NvccBuild &A, const NvccBuild &B) {
+  return A.spec().Flags == B.spec().Flags &&
+         llvm::equal(A.dependencies(), B.dependencies(),
+               [&](const Dependency &X, const Dependency &Y) {
+                 return A.textRead(X.Real) == B.textRead(Y.Real);
+               });
+}
+
+Error findLaunchChanges(CudaUnit &Old, CudaUnit &New, ProblemLog &Log) {
+  std::array<ArrayRef<HostLaunch>, 2> Launches;
+  for (auto [Version, Own] : zip(std::array{&Old, &New}, Launches)) {
+    Expected<const ParseResult &> Host = Version->hostSide();
+    if (!Host)
+      return Host.takeError();
+    Own = Host->Launches;
+    for (const UnreadCode &Each : Host->Unread)
+      Log.notCovered(Each.Where.File,
+                     "Clang cannot read line " + Twine(Each.Where.Line) +
+                         ", so of the launches in " + Each.Function +
+                         " only the text is compared: " + Each.Message);
+  }
+  New.LaunchChanges = compareLaunches(Launches[0], Launches[1]);
+  return Error::success();
+}
+
 /// Empty if the change cannot reach this build.
 Expected<UnitPair> pairOf(const BuildSpec &Spec, const std::string &File,
                           const Versions &Both, const CudaOptions &Opts,
-                          const Workspace &Tree, const Cache &Store) {
+                          const Workspace &Tree, RunContext &Run) {
+  const Cache &Store = Run.Store;
   const std::string &Old = Both.Old, &New = Both.New;
   BuildSpec Before = Spec, After = Spec;
   Before.Source = File;
@@ -89,8 +116,12 @@ Expected<UnitPair> pairOf(const BuildSpec &Spec, const std::string &File,
             }))
       return fail(displayPath(Made->source()) + " includes " +
                   displayPath(Stray->Real) + ", which is the other version's");
-  return UnitPair{std::make_unique<CudaUnit>(std::move(*Then)),
-                  std::make_unique<CudaUnit>(std::move(Now))};
+  bool IsSameHost = haveSameHostCode(*Then, Now);
+  auto First = std::make_unique<CudaUnit>(std::move(*Then)),
+       Second = std::make_unique<CudaUnit>(std::move(Now));
+  if (!IsSameHost)
+    FPIN_CHECK(findLaunchChanges(*First, *Second, Run.Log));
+  return UnitPair{std::move(First), std::move(Second)};
 }
 
 } // namespace
@@ -116,9 +147,8 @@ std::vector<UnitPair> pairCudaBuilds(const Versions &Both,
   }
   std::vector<UnitPair> Pairs(Specs.size());
   Run.Pool.forEach(Specs.size(), [&](size_t Index) {
-    if (Expected<UnitPair> Pair =
-            pairOf(Specs[Index].second, Specs[Index].first, Both, Opts, Tree,
-                   Run.Store))
+    if (Expected<UnitPair> Pair = pairOf(
+            Specs[Index].second, Specs[Index].first, Both, Opts, Tree, Run))
       Pairs[Index] = std::move(*Pair);
     else
       Run.Log.error("", Pair.takeError());

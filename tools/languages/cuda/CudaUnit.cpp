@@ -1,5 +1,6 @@
 #include "tools/languages/cuda/CudaUnit.h"
 #include "rewriters/cuda/Probe.h"
+#include "support/Serial.h"
 #include "tools/languages/cuda/Builds.h"
 #include "tools/languages/cuda/Spellings.h"
 #include "tools/launches/LaunchSites.h"
@@ -114,6 +115,63 @@ CudaUnit::signatureOf(const ptx::Function &Kernel) {
              withoutHiddenScopes(readableName(Name));
     });
   return It == Signatures->end() ? nullptr : &*It;
+}
+
+Expected<const ParseResult &> CudaUnit::hostSide() {
+  if (HostSide)
+    return *HostSide;
+  ParseRequest Request = requestFor(Nvcc);
+  FileTexts Texts;
+  bool MayLaunch = false;
+  for (const Dependency &File : Nvcc.dependencies()) {
+    FPIN_TRY(Text, Nvcc.textOf(File.Real));
+    if (Texts.emplace(File.Real, Text).second && Nvcc.isOverlaid(File.Real))
+      Request.Revised.push_back(File.Real);
+    std::string Dense = withoutSpaces(Text);
+    MayLaunch |=
+        any_of(std::array{"<<<", "Launch", "KernelNode"},
+               [&](StringRef Word) { return StringRef(Dense).contains(Word); });
+  }
+  if (!MayLaunch)
+    return HostSide.emplace();
+  Request.Texts = &Texts;
+  Request.ReadsHost = true;
+  std::string Key = digest({"host side", ownStamp(), Nvcc.fingerprint(),
+                            toBytes(Nvcc.spec(), Texts)});
+  FPIN_TRY(Bytes,
+           Nvcc.cache().getOrCompute(Key, [&]() -> Expected<std::string> {
+             FPIN_TRY(Parsed, parseCuda(Request));
+             return toBytes(Parsed);
+           }));
+  HostSide = fromBytes<ParseResult>(Bytes);
+  for (HostLaunch &Each : HostSide->Launches)
+    for (const std::string &Symbol : std::exchange(Each.Kernels, {}))
+      Each.Kernels.insert(launchNameOf(Symbol));
+  return *HostSide;
+}
+
+Expected<std::vector<WitnessLaunch>>
+CudaUnit::witnessLaunchesOf(const ptx::Function &Kernel) {
+  Expected<const ParseResult &> Host = hostSide();
+  if (!Host)
+    return Host.takeError();
+  std::string Name = launchNameOf(Kernel.Name);
+  std::vector<WitnessLaunch> Found;
+  bool MayBeLaunched = false;
+  for (const HostLaunch &Each : Host->Launches) {
+    bool IsOwn = Each.Kernels.contains(Name);
+    MayBeLaunched |= IsOwn || Each.Kernels.empty();
+    for (const LaunchExample &Example :
+         IsOwn ? ArrayRef(Each.Examples) : ArrayRef<LaunchExample>())
+      Found.push_back({Example.Grid, Example.Block, Example.Arguments,
+                       "as launched at " +
+                           Position{Each.Where.File, Each.Where.Line}.str()});
+  }
+  if (Found.empty())
+    Found.push_back(MayBeLaunched
+                        ? WitnessLaunch{{}, {}, {}, "whatever the shape"}
+                        : WitnessLaunch());
+  return Found;
 }
 
 Error CudaUnit::describeLaunch(GpuRequest &Into) {

@@ -28,6 +28,10 @@ public:
                            const FileTexts &Texts) override;
 
   llvm::Error describeLaunch(GpuRequest &Into) override;
+  llvm::Expected<std::vector<WitnessLaunch>>
+  witnessLaunchesOf(const ptx::Function &Kernel) override;
+  /// Read on first use. Kernels go by `launchNameOf`.
+  llvm::Expected<const ParseResult &> hostSide();
   void enrol(GpuRequest Request, RealLaunches &Launches) override {
     Launches.enrol(
         std::move(Request),
@@ -49,6 +53,7 @@ private:
 
   NvccBuild Nvcc;
   std::vector<UnreadCode> Unread;
+  std::optional<ParseResult> HostSide;
   std::optional<std::vector<KernelSignature>> Signatures;
 };
 

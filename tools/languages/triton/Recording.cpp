@@ -117,18 +117,22 @@ void mergeRecordings(std::vector<Specialisation> New,
   }
 }
 
-Expected<std::vector<Specialisation>> readTritonLog(const std::string &Path,
-                                                    ProblemLog &Log) {
+Expected<std::vector<Specialisation>>
+readTritonLog(const std::string &Path, std::set<std::string> &Opened,
+              ProblemLog &Log) {
   std::vector<Specialisation> All;
   std::string Lines = expectedToOptional(readFile(Path)).value_or("");
   for (StringRef Line : split(Lines, '\n')) {
     json::Value Parsed =
         expectedToOptional(json::parse(Line)).value_or(nullptr);
     const json::Object &Entry = fieldsIn(Parsed);
-    if (std::optional<StringRef> Problem = Entry.getString("problem"))
-      Log.warn(textAt(Entry, "file"),
-               textAt(Entry, "kernel") + ": " + *Problem);
+    for (const std::string &File : textsAt(Entry, "opened"))
+      Opened.insert(File);
     std::optional<Specialisation> Found = specialisationIn(Entry, "");
+    if (std::optional<StringRef> Problem = Entry.getString("problem"))
+      std::invoke(Found ? &ProblemLog::warn : &ProblemLog::notCovered, Log,
+                  textAt(Entry, "file"),
+                  textAt(Entry, "kernel") + ": " + *Problem);
     if (!Found)
       continue;
     if (const json::Object *Fields = Entry.getObject("launch")) {

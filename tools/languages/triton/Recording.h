@@ -17,9 +17,10 @@ llvm::Error writeRecording(const std::string &Path,
                            llvm::ArrayRef<Specialisation> All);
 
 /// What the recorder in the program of --run wrote; nothing if it wrote no
-/// file.
+/// file. \p Opened gets the files that the program read before a launch.
 llvm::Expected<std::vector<Specialisation>>
-readTritonLog(const std::string &Path, ProblemLog &Log);
+readTritonLog(const std::string &Path, std::set<std::string> &Opened,
+              ProblemLog &Log);
 
 /// Adds those of \p New that \p Into lacks, and the launches of the others.
 void mergeRecordings(std::vector<Specialisation> New,

@@ -46,7 +46,7 @@ static std::string recordingPath(const TritonOptions &Opts) {
 }
 
 Expected<std::vector<Specialisation>>
-TritonPlanner::record(ProgramRun &Program) const {
+TritonPlanner::record(ProgramRun &Program) {
   const char *Path = std::getenv("PYTHONPATH");
   StringRef Mode = !Program.Device.hasDevice()  ? "mock"
                    : Program.Device.wantsJobs() ? "launches"
@@ -59,7 +59,8 @@ TritonPlanner::record(ProgramRun &Program) const {
        "FPIN_RECORD_ARCH=" + Architectures[0]},
       "Triton kernel",
       [&](const ScratchDirectory &Folder) -> Expected<bool> {
-        FPIN_CHECK(readTritonLog(Folder / "log", Run.Log).moveInto(Found));
+        FPIN_CHECK(
+            readTritonLog(Folder / "log", Opened, Run.Log).moveInto(Found));
         return !Found.empty();
       }};
   FPIN_CHECK(Program.run(&InPython));
@@ -126,10 +127,19 @@ Expected<std::vector<Specialisation>>
 TritonPlanner::specialise(const std::string &File) {
   FPIN_TRY(Scanned, Triton->ask(json::Object{{"do", "scan"}, {"file", File}}));
   std::vector<std::string> Kernels = textsAt(Scanned, "kernels");
-  for (const Specialisation &Each : Recorded)
-    if (Each.File == File && !is_contained(Kernels, Each.Kernel) &&
-        is_contained(textsAt(Scanned, "functions"), Each.Kernel))
+  for (const std::string &Gap : textsAt(Scanned, "gaps"))
+    Run.Log.notCovered(File, Gap);
+  if (std::scoped_lock Guard(Lock); !Helpers.contains(File))
+    Helpers[File] = objectAt(Scanned, "helpers");
+  for (const Specialisation &Each : Recorded) {
+    if (Each.File != File || is_contained(Kernels, Each.Kernel))
+      continue;
+    if (is_contained(textsAt(Scanned, "functions"), Each.Kernel))
       Kernels.push_back(Each.Kernel);
+    else if (Each.WasLaunched)
+      Run.Log.notCovered(File, "the command launched " + Each.Kernel +
+                                   ", whose source fpin does not find there");
+  }
   std::vector<Specialisation> All;
   for (const std::string &Kernel : Kernels) {
     size_t Known = All.size();
@@ -155,6 +165,12 @@ TritonPlanner::specialise(const std::string &File) {
               {File, Kernel, {}, Specialisation::Inferred, /*Optional=*/true},
               All))
         Run.Log.notCovered(File, toString(std::move(Failure)));
+    if (auto It = Changes.find({File, Kernel}); It != Changes.end()) {
+      std::vector<Specialisation> Own =
+          underOwnLaunches(ArrayRef(All).drop_front(Known), It->second);
+      All.resize(Known);
+      append_range(All, Own);
+    }
   }
   return All;
 }
@@ -227,7 +243,22 @@ TritonPlanner::unitsOf(const std::set<std::string> &Files, bool AskedFor) {
                                     : ""));
   }
   erase(Units, nullptr);
+  for (const std::unique_ptr<TritonUnit> &Each : Units)
+    for (const std::string &Function : Each->build().functions())
+      Reached.insert(Function);
   return Units;
+}
+
+void TritonPlanner::logUnreached(const std::set<std::string> &Files) const {
+  for (const auto &[File, Functions] : Helpers) {
+    std::set<std::string> Names;
+    for (const auto &[Place, Name] : Functions)
+      if (Files.contains(File) && !Reached.contains(Place.str()))
+        Names.insert(Name.getAsString()->str());
+    if (!Names.empty())
+      Run.Log.notCovered(File,
+                         "no kernel that was built calls " + join(Names, ", "));
+  }
 }
 
 Error TritonPlanner::checkSignatures() const {

@@ -3,6 +3,7 @@
 #ifndef FPIN_TOOLS_LANGUAGES_TRITON_SPECIALISATIONS_H
 #define FPIN_TOOLS_LANGUAGES_TRITON_SPECIALISATIONS_H
 
+#include "tools/languages/triton/OwnLaunches.h"
 #include "tools/languages/triton/TritonUnit.h"
 #include "tools/launches/ProgramRun.h"
 
@@ -46,10 +47,18 @@ public:
   /// Reports each --signature that has matched no kernel.
   llvm::Error checkSignatures() const;
 
+  /// Enters the functions of \p Files that no build has reached in the ledger.
+  void logUnreached(const std::set<std::string> &Files) const;
+
   Python &python() const { return *Triton; }
 
+  /// For `verify`. `unitsOf` builds the old version under its own launch.
+  TritonLaunchChanges Changes;
+  /// The files that the program read, modules aside.
+  std::set<std::string> Opened;
+
 private:
-  llvm::Expected<std::vector<Specialisation>> record(ProgramRun &Program) const;
+  llvm::Expected<std::vector<Specialisation>> record(ProgramRun &Program);
   llvm::Expected<std::vector<Specialisation>>
   specialise(const std::string &File);
   llvm::Error addFromPython(llvm::json::Object Request, Specialisation Base,
@@ -62,6 +71,10 @@ private:
   bool HasRunProgram = false;
   std::vector<Specialisation> Recorded;
   std::set<std::string> SeenKernels;
+  std::mutex Lock;
+  /// By file, the name of each function that is no kernel, by FILE:LINE.
+  std::map<std::string, llvm::json::Object> Helpers;
+  std::set<std::string> Reached;
 };
 
 /// --python, else FPIN_PYTHON, else python3 or python on PATH. An environment

@@ -65,6 +65,7 @@ public:
     for (const std::string &File : filesIn(language(), Files.NamedSources))
       if (!Imported.contains(File))
         addUnits(callersOf({sys::path::stem(File)}, Files), {File}, Result);
+    Planner->logUnreached(Modules);
     return Result;
   }
 
@@ -88,14 +89,30 @@ public:
 
   Expected<std::vector<UnitPair>> loadPairs(const Versions &Both) override {
     std::set<std::string> Modules = filesIn(language(), Both.Sources);
-    if (Modules.empty())
+    std::set<std::string> Others = filesIn(language(), Both.Unreached);
+    if (Modules.empty() && Others.empty())
       return std::vector<UnitPair>();
     Snapshot Revised;
     if (Both.Past)
       copy_if(Both.Past->Then.Texts,
               std::inserter(Revised.Texts, Revised.Texts.end()),
               [](const auto &Entry) { return isPython(Entry.first); });
+    TritonLaunchChanges Changes;
+    Others.insert(Modules.begin(), Modules.end());
+    if (Both.Old != Both.New || !Revised.Texts.empty() ||
+        !Tree.Unsaved.Texts.empty())
+      FPIN_CHECK(readLaunchChanges(findPython(Opts), Both, Others,
+                                   {&Revised.Texts, &Tree.Unsaved.Texts})
+                     .moveInto(Changes));
+    for (const auto &[File, Kernel] : make_first_range(Changes))
+      Modules.insert(File);
+    if (Modules.empty() && !(Program.hasCommand() && hasChangedData(Both)))
+      return std::vector<UnitPair>();
     FPIN_CHECK(start(Revised));
+    Planner->Changes = std::move(Changes);
+    std::optional<LaunchChange> Data = changedInputAmong(Planner->Opened, Both);
+    if (Data)
+      Modules = Others;
     // The two versions may be modules of one name, so each has its own Python.
     FPIN_CHECK(
         startTriton(Opts.NewPython.empty() ? findPython(Opts) : Opts.NewPython,
@@ -112,16 +129,28 @@ public:
       const TritonBuild &Before = Units[Index]->build();
       const Specialisation &Spec = Before.spec();
       std::string File = Both.twinOf(Spec.File);
-      auto Built =
-          TritonBuild::create({File, Spec.Kernel, Spec.Settings, Spec.Origin},
-                              Before.architecture(), *NewTriton, Run.Store);
+      auto Built = TritonBuild::create(
+          {File, Spec.Kernel, Spec.NewSettings.value_or(Spec.Settings),
+           Spec.Origin},
+          Before.architecture(), *NewTriton, Run.Store);
       if (!Built)
         return Run.Log.error(
             File, fail("the new version of " + Spec.Kernel +
                        " does not compile: " + toString(Built.takeError())));
-      Pairs[Index] = {std::move(Units[Index]),
-                      std::make_unique<TritonUnit>(std::move(*Built))};
+      auto After = std::make_unique<TritonUnit>(std::move(*Built));
+      if (auto It = Planner->Changes.find({Spec.File, Spec.Kernel});
+          It != Planner->Changes.end())
+        // One that was compiled in concerns only the builds that it changed.
+        copy_if(It->second, std::back_inserter(After->LaunchChanges),
+                [&](const LaunchChange &Each) {
+                  return !Each.IsCompiledIn ||
+                         Spec.NewSettings != Spec.Settings;
+                });
+      if (Data && Spec.WasLaunched)
+        After->LaunchChanges.push_back(*Data);
+      Pairs[Index] = {std::move(Units[Index]), std::move(After)};
     });
+    Planner->logUnreached(Modules);
     FPIN_CHECK(Planner->checkSignatures());
     erase_if(Pairs, [](const UnitPair &Pair) { return !Pair[1]; });
     return Pairs;

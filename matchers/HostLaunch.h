@@ -1,0 +1,66 @@
+// What the host's code gives a kernel when it launches it, in either language:
+// plain data.
+#ifndef FPIN_MATCHERS_HOSTLAUNCH_H
+#define FPIN_MATCHERS_HOSTLAUNCH_H
+
+#include "support/Source.h"
+#include <array>
+#include <optional>
+#include <set>
+#include <vector>
+
+namespace fpin {
+
+/// A line of host code, and a digest of the value that it gives. Names, layout
+/// and comments do not enter the digest; all that the value is made of does.
+struct HostStep {
+  std::string Meaning;
+  Position Where;
+  std::string Text;
+};
+
+/// Such as the block, an option or an argument.
+struct LaunchSetting {
+  std::string Name;
+  /// As in HostStep.
+  std::string Meaning;
+  /// Its value, or else its text.
+  std::string Shown = {};
+  /// The lines that it rests on, each before those that use it.
+  std::vector<HostStep> Steps = {};
+  /// Triton compiles an option or a constexpr argument in. If the source gives
+  /// its value, these are its part of a specialisation, its key there, and the
+  /// value as JSON.
+  std::string Part = {}, Key = {}, Constant = {};
+  /// The host works another setting out from it.
+  bool IsReadBack = false;
+};
+
+/// Numbers that one launch can have. What the source leaves open is unset.
+struct LaunchExample {
+  std::array<std::optional<uint64_t>, 3> Grid = {}, Block = {};
+  /// The bits of each parameter.
+  std::vector<std::optional<uint64_t>> Arguments = {};
+
+  bool operator==(const LaunchExample &) const = default;
+};
+
+struct HostLaunch {
+  /// Those that it may launch; none if the source does not show which.
+  std::set<std::string> Kernels;
+  /// The function in which it stands.
+  std::string Host;
+  /// It calls a function that launches, with arguments that reach the launch.
+  bool IsIndirect = false;
+  Position Where = {};
+  std::string Text = {};
+  std::vector<LaunchSetting> Settings = {};
+  std::vector<LaunchExample> Examples = {};
+};
+
+/// The name of the setting that holds the tests around a launch.
+constexpr llvm::StringLiteral LaunchCondition = "condition";
+
+} // namespace fpin
+
+#endif

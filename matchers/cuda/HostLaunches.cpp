@@ -1,0 +1,276 @@
+#include "matchers/cuda/HostLaunches.h"
+#include "matchers/cuda/HostMeaning.h"
+#include "matchers/cuda/HostNumbers.h"
+#include "clang/Basic/SourceManager.h"
+#include "clang/Lex/Lexer.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Format.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+using namespace clang;
+
+namespace fpin {
+namespace {
+
+/// A lambda goes by the function around it.
+std::string hostNameOf(const FunctionDecl *F) {
+  while (const auto *Outer =
+             dyn_cast_or_null<FunctionDecl>(F->getParentFunctionOrMethod()))
+    F = Outer;
+  std::string Name;
+  llvm::raw_string_ostream Out(Name);
+  PrintingPolicy Policy = F->getASTContext().getPrintingPolicy();
+  Policy.AnonymousTagLocations = false;
+  F->getNameForDiagnostic(Out, Policy, /*Qualified=*/true);
+  return Name;
+}
+
+/// The order of a stream's work does not change a kernel's bits.
+bool isStream(QualType Type) {
+  const CXXRecordDecl *Record = Type->getPointeeCXXRecordDecl();
+  return Record && Record->getName() == "CUstream_st";
+}
+
+std::optional<uint64_t> bitsOfNumber(std::optional<double> Value,
+                                     QualType Type) {
+  if (!Value)
+    return std::nullopt;
+  if (Type->isSpecificBuiltinType(BuiltinType::Float))
+    return llvm::bit_cast<uint32_t>(static_cast<float>(*Value));
+  return Type->isFloatingType() ? llvm::bit_cast<uint64_t>(*Value)
+                                : static_cast<int64_t>(*Value);
+}
+
+class LaunchReader {
+public:
+  explicit LaunchReader(const Spelling &Text) : Text(Text), Code(Text) {}
+
+  ParseResult read(ArrayRef<LocatedError> Errors) {
+    for (const HostCode::Call &Each : Code.Launches)
+      addLaunch(Each);
+    while (!Changed.empty())
+      addCallsOf(*Changed.pop_back_val());
+    ParseResult Result;
+    for (const FunctionDecl *F : Code.Functions)
+      addIfUnread(*F, Errors, Result);
+    for (HostLaunch &Launch : llvm::make_second_range(Found))
+      Result.Launches.push_back(std::move(Launch));
+    return Result;
+  }
+
+private:
+  using Key = std::pair<const Expr *, const FunctionDecl *>;
+  /// What a function's launches take from its callers.
+  struct Demand {
+    std::set<std::string> Kernels;
+    std::set<unsigned> Parameters;
+  };
+
+  std::string textOf(SourceRange Range) const {
+    return Lexer::getSourceText(Text.Sources.getExpansionRange(Range),
+                                Text.Sources, Text.Context.getLangOpts())
+        .str();
+  }
+
+  std::string shown(const Expr *E) const {
+    std::optional<double> Number = HostNumbers(Code).of(E);
+    if (!Number)
+      return textOf(E->getSourceRange());
+    std::string Digits;
+    llvm::raw_string_ostream(Digits) << llvm::format(
+        E->getType()->isIntegralOrEnumerationType() ? "%.0f" : "%.9g", *Number);
+    return Digits;
+  }
+
+  HostLaunch &start(const HostCode::Call &At, bool IsIndirect) {
+    Current = {At.At, At.Caller};
+    auto [It, IsNew] = Found.try_emplace(Current);
+    HostLaunch &Launch = It->second;
+    if (!IsNew)
+      return Launch;
+    HostMeaning Reader(Code);
+    HostStep Line =
+        Reader.stepAt(Text.Sources.getFileLoc(At.At->getBeginLoc()), "");
+    Launch = {{}, hostNameOf(At.Caller), IsIndirect, Line.Where, Line.Text};
+    std::vector<std::string> Tests;
+    for (const HostCode::Guard &Each : Code.guardsOf(At.At, false))
+      Tests.push_back((Each.Kind == HostCode::Guard::Fails ? "not " : "") +
+                      textOf(Each.Test->getSourceRange()));
+    add({LaunchCondition.str(), Reader.ofGuards(At.At, /*WithLoops=*/false),
+         Tests.empty() ? "none" : llvm::join(Tests, ", ")},
+        Reader, Launch);
+    return Launch;
+  }
+
+  void add(LaunchSetting Setting, HostMeaning &Reader, HostLaunch &Into) {
+    Setting.Steps = std::move(Reader.Steps);
+    Into.Settings.push_back(std::move(Setting));
+    Needs[Current].set_union(Reader.Parameters);
+  }
+
+  void addValue(std::string Name, const Expr *E, HostLaunch &Into,
+                bool MayNameKernel) {
+    if (isStream(E->getType()) ||
+        llvm::any_of(Into.Settings, [&](const LaunchSetting &Each) {
+          return Each.Name == Name;
+        }))
+      return;
+    HostMeaning Reader(Code);
+    LaunchSetting Setting{std::move(Name), ""};
+    QualType Pointee = E->getType()->getPointeeType();
+    if (isDim3(E->getType()) && Code.componentOf(E, 0)) {
+      // This notes the lines of the variables on the way.
+      Reader.of(E);
+      for (unsigned Index : {0, 1, 2}) {
+        const Expr *Part = Code.componentOf(E, Index);
+        Setting.Meaning += Reader.of(Part) + " ";
+        Setting.Shown += (Index ? ", " : "") + shown(Part);
+      }
+    } else {
+      bool IsBuffer = !Pointee.isNull() && !Pointee->isFunctionType() &&
+                      (!MayNameKernel || Pointee->isArithmeticType());
+      Setting.Meaning = IsBuffer ? Reader.ofPointer(E) : Reader.of(E);
+      Setting.Shown = shown(E);
+    }
+    for (const FunctionDecl *Kernel : Reader.Kernels)
+      if (MayNameKernel)
+        Into.Kernels.insert(symbolOf(*Kernel));
+    add(std::move(Setting), Reader, Into);
+  }
+
+  void addLaunch(const HostCode::Call &At) {
+    HostLaunch &Launch = start(At, /*IsIndirect=*/false);
+    const auto &Call = *cast<CallExpr>(At.At);
+    const auto *Chevrons = dyn_cast<CUDAKernelCallExpr>(&Call);
+    ArrayRef<const Expr *> Shape = At.Arguments;
+    if (Chevrons && Chevrons->getConfig()) {
+      const CallExpr &Config = *Chevrons->getConfig();
+      Shape = {Config.getArgs(), Config.getNumArgs()};
+      addValue("kernel", Call.getCallee(), Launch, /*MayNameKernel=*/true);
+      for (auto [Name, Value] :
+           llvm::zip(std::array{"grid", "block", "shared memory"}, Shape))
+        addValue(Name, Value, Launch, /*MayNameKernel=*/false);
+    }
+    for (auto [Index, Argument] : llvm::enumerate(At.Arguments))
+      addValue("argument " + std::to_string(Index + 1), Argument, Launch,
+               /*MayNameKernel=*/!Chevrons);
+    addExamples(At, Shape, Launch);
+    passUp(At, Launch);
+  }
+
+  /// The first two dim3 of \p Shape are the grid and the block.
+  void addExamples(const HostCode::Call &At, ArrayRef<const Expr *> Shape,
+                   HostLaunch &Into) const {
+    constexpr uint64_t MaxThreads = 1024;
+    auto Extents = llvm::filter_to_vector(
+        Shape, [](const Expr *Each) { return isDim3(Each->getType()); });
+    for (double Free : {32, 256, 4096}) {
+      HostNumbers Numbers(Code);
+      Numbers.FollowsCallers = true;
+      Numbers.Free = Free;
+      bool IsPossible = llvm::all_of(
+          Code.guardsOf(At.At, false), [&](const HostCode::Guard &Each) {
+            return Each.Kind > HostCode::Guard::Fails ||
+                   Numbers.of(Each.Test) !=
+                       (Each.Kind == HostCode::Guard::Fails);
+          });
+      LaunchExample Example;
+      for (auto [Value, Extent] :
+           llvm::zip(Extents, std::array{&Example.Grid, &Example.Block}))
+        for (auto [Index, Size] : llvm::enumerate(*Extent)) {
+          Size = bitsOfNumber(Numbers.of(Code.componentOf(Value, Index)),
+                              Text.Context.UnsignedIntTy);
+          IsPossible &= Size != 0U;
+        }
+      uint64_t Threads = 1;
+      for (std::optional<uint64_t> Size : Example.Block)
+        Threads = llvm::SaturatingMultiply(Threads, Size.value_or(1));
+      // What the shape does not depend on is left open.
+      Numbers.Free.reset();
+      if (isa<CUDAKernelCallExpr>(At.At))
+        for (const Expr *Each : At.Arguments)
+          Example.Arguments.push_back(
+              bitsOfNumber(Numbers.of(Each), Each->getType()));
+      if (IsPossible && Threads <= MaxThreads &&
+          !llvm::is_contained(Into.Examples, Example))
+        Into.Examples.push_back(std::move(Example));
+    }
+  }
+
+  /// Makes the launch a demand on the callers of the functions that it reads.
+  void passUp(const HostCode::Call &At, const HostLaunch &Launch) {
+    auto Ask = [&](const FunctionDecl *F, std::optional<unsigned> Parameter) {
+      auto [It, IsNew] = Demands.try_emplace(F);
+      Demand &Own = It->second;
+      size_t Before = Own.Kernels.size() + Own.Parameters.size();
+      Own.Kernels.insert(Launch.Kernels.begin(), Launch.Kernels.end());
+      if (Parameter)
+        Own.Parameters.insert(*Parameter);
+      if (IsNew || Own.Kernels.size() + Own.Parameters.size() > Before)
+        Changed.insert(F);
+    };
+    for (const FunctionDecl *F = At.Caller; F;
+         F = dyn_cast_or_null<FunctionDecl>(F->getParentFunctionOrMethod()))
+      Ask(F, std::nullopt);
+    for (const ParmVarDecl *Each : Needs[Current])
+      if (const auto *Owner = dyn_cast<FunctionDecl>(Each->getDeclContext()))
+        Ask(Owner, Each->getFunctionScopeIndex());
+  }
+
+  void addCallsOf(const FunctionDecl &F) {
+    Demand Wanted = Demands[&F];
+    for (const HostCode::Call &At : Code.callsOf(F)) {
+      HostLaunch &Launch = start(At, /*IsIndirect=*/true);
+      Launch.Kernels.insert(Wanted.Kernels.begin(), Wanted.Kernels.end());
+      for (unsigned Index : Wanted.Parameters)
+        if (Index < At.Arguments.size())
+          addValue("argument " + std::to_string(Index + 1), At.Arguments[Index],
+                   Launch, /*MayNameKernel=*/true);
+      passUp(At, Launch);
+    }
+  }
+
+  /// Clang drops what it cannot read, so there the text has to stand for it.
+  void addIfUnread(const FunctionDecl &F, ArrayRef<LocatedError> Errors,
+                   ParseResult &Into) const {
+    CharSourceRange Extent = Text.Sources.getExpansionRange(F.getSourceRange());
+    const LocatedError *First =
+        llvm::find_if(Errors, [&](const LocatedError &Error) {
+          return Text.Sources.isPointWithin(Error.Where, Extent.getBegin(),
+                                            Extent.getEnd());
+        });
+    if (First == Errors.end())
+      return;
+    std::string Whole = withoutSpaces(textOf(F.getSourceRange()));
+    if (!Demands.contains(&F) && !StringRef(Whole).contains("<<<"))
+      return;
+    HostStep Line = HostMeaning(Code).stepAt(Extent.getBegin(), "");
+    Into.Unread.push_back(
+        {Text.positionOf(First->Where), F.getNameAsString(), First->Message});
+    Into.Launches.push_back({.Kernels = Demands.lookup(&F).Kernels,
+                             .Host = hostNameOf(&F),
+                             .Where = Line.Where,
+                             .Text = Line.Text,
+                             .Settings = {{"function, which Clang cannot read,",
+                                           Whole, F.getNameAsString()}}});
+  }
+
+  const Spelling &Text;
+  HostCode Code;
+  llvm::MapVector<Key, HostLaunch> Found;
+  llvm::DenseMap<Key, llvm::SetVector<const ParmVarDecl *>> Needs;
+  llvm::DenseMap<const FunctionDecl *, Demand> Demands;
+  llvm::SetVector<const FunctionDecl *> Changed;
+  /// The launch that is being read.
+  Key Current;
+};
+
+} // namespace
+
+ParseResult readHostLaunches(const Spelling &Text,
+                             ArrayRef<LocatedError> Errors) {
+  return LaunchReader(Text).read(Errors);
+}
+
+} // namespace fpin

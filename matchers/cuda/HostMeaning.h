@@ -1,0 +1,49 @@
+// Digests all that a value of host code is made of: the writes that reach it,
+// their tests, and the functions that they call.
+#ifndef FPIN_MATCHERS_CUDA_HOSTMEANING_H
+#define FPIN_MATCHERS_CUDA_HOSTMEANING_H
+
+#include "matchers/HostLaunch.h"
+#include "matchers/cuda/HostCode.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace fpin {
+
+/// One object reads one setting, and gathers what it met on the way.
+class HostMeaning {
+public:
+  explicit HostMeaning(const HostCode &Code) : Code(Code) {}
+
+  std::string of(const clang::Stmt *S);
+  /// Which buffer a pointer is, as far as the code near it shows, and its
+  /// offset. How the buffer was made and filled is not part of a launch.
+  std::string ofPointer(const clang::Expr *E, unsigned Depth = 0);
+  std::string ofGuards(const clang::Stmt *S, bool WithLoops);
+  /// The line at \p Where; without a place if it is in no file of the user's.
+  HostStep stepAt(clang::SourceLocation Where, std::string Meaning) const;
+
+  std::vector<HostStep> Steps;
+  /// What the callers of these functions decide.
+  llvm::SetVector<const clang::ParmVarDecl *> Parameters;
+  llvm::SetVector<const clang::FunctionDecl *> Kernels;
+
+private:
+  std::string ofParts(const clang::Expr &E);
+  std::string ofName(const clang::Expr &Read, const clang::ValueDecl &Named,
+                     const clang::ValueDecl *Member = nullptr);
+  std::string ofStart(const clang::ValueDecl &Variable);
+  std::string ofWrite(const HostCode::Write &Write);
+  std::string ofFunction(const clang::FunctionDecl &F);
+  std::string noted(clang::SourceLocation Where, std::string Meaning);
+  /// Computes it once. What a loop or a recursion leads back to is a constant.
+  std::string once(const void *Key, llvm::function_ref<std::string()> Compute);
+
+  const HostCode &Code;
+  llvm::DenseMap<const void *, std::string> Known;
+  /// The functions whose calls are being read, arguments and all.
+  std::vector<const clang::DeclContext *> Callees;
+};
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,32 @@
+// Works out the numbers of host code, through variables and small functions.
+#ifndef FPIN_MATCHERS_CUDA_HOSTNUMBERS_H
+#define FPIN_MATCHERS_CUDA_HOSTNUMBERS_H
+
+#include "matchers/cuda/HostCode.h"
+
+namespace fpin {
+
+class HostNumbers {
+public:
+  explicit HostNumbers(const HostCode &Code) : Code(Code) {}
+
+  std::optional<double> of(const clang::Expr *E);
+
+  /// A parameter is what its function's first caller passes.
+  bool FollowsCallers = false;
+  /// An integer parameter that has no caller gets this value, and keeps it.
+  std::optional<double> Free;
+
+private:
+  std::optional<double> compute(const clang::Expr *E);
+  std::optional<double> ofParameter(const clang::ParmVarDecl &Parameter);
+  std::optional<double> ofCall(const clang::CallExpr &Call);
+
+  const HostCode &Code;
+  std::map<const clang::Decl *, std::optional<double>> Given;
+  unsigned Depth = 0, Steps = 0;
+};
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,172 @@
+#include "tools/launches/LaunchChanges.h"
+#include "llvm/ADT/SetOperations.h"
+#include "llvm/ADT/StringExtras.h"
+#include <map>
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+/// A call lists only the arguments that its callee's launches need. If those
+/// are other ones now, the change shows in the callee.
+std::vector<std::string> differingSettings(const HostLaunch &Old,
+                                           const HostLaunch &New) {
+  std::vector<std::string> Names;
+  for (const LaunchSetting &Each :
+       concat<const LaunchSetting>(Old.Settings, New.Settings)) {
+    const LaunchSetting *A = settingOf(Old, Each.Name),
+                        *B = settingOf(New, Each.Name);
+    if ((A && B ? A->Meaning != B->Meaning : !Old.IsIndirect) &&
+        !is_contained(Names, Each.Name))
+      Names.push_back(Each.Name);
+  }
+  return Names;
+}
+
+bool shareAKernel(const HostLaunch &A, const HostLaunch &B) {
+  return A.Kernels == B.Kernels || set_intersects(A.Kernels, B.Kernels);
+}
+
+/// The launches, or the calls that lead to them, that have no partner yet.
+class LaunchPairing {
+public:
+  LaunchPairing(ArrayRef<HostLaunch> Old, ArrayRef<HostLaunch> New,
+                bool Indirect) {
+    for (auto [All, Own] : zip(std::array{Old, New}, Left))
+      for (const HostLaunch &Each : All)
+        if (Each.IsIndirect == Indirect)
+          Own.push_back(&Each);
+  }
+
+  /// Pairs those that \p Fit, and adds a change for each pair that has one.
+  void pair(function_ref<bool(const HostLaunch &, const HostLaunch &)> Fit,
+            std::vector<LaunchChange> &Into) {
+    erase_if(Left[0], [&](const HostLaunch *Old) {
+      auto It = find_if(Left[1],
+                        [&](const HostLaunch *New) { return Fit(*Old, *New); });
+      if (It == Left[1].end())
+        return false;
+      if (auto Names = differingSettings(*Old, **It); !Names.empty())
+        Into.push_back({Old->Kernels, *Old, **It, std::move(Names)});
+      else if (!shareAKernel(*Old, **It))
+        Into.push_back({Old->Kernels, *Old, **It});
+      Left[1].erase(It);
+      return true;
+    });
+  }
+
+  std::array<std::vector<const HostLaunch *>, 2> Left;
+};
+
+/// The kernels that each function leads to.
+std::map<std::string, std::set<std::string>>
+kernelsByHost(ArrayRef<HostLaunch> All) {
+  std::map<std::string, std::set<std::string>> Found;
+  for (const HostLaunch &Each : All)
+    set_union(Found[Each.Host], Each.Kernels);
+  return Found;
+}
+
+/// The first line of \p Own's setting whose value \p Other's does not have.
+Mismatch::Side sideOf(const std::optional<HostLaunch> &Own,
+                      const std::optional<HostLaunch> &Other, StringRef Name) {
+  if (!Own)
+    return {};
+  Mismatch::Side Side{"this launch", {Own->Where, Own->Text}};
+  const LaunchSetting *Setting = settingOf(*Own, Name),
+                      *Twin = Other ? settingOf(*Other, Name) : nullptr;
+  if (!Name.empty())
+    Side.Term = (Name + ": " + (Setting ? Setting->Shown : "not given")).str();
+  for (const HostStep &Step : Setting ? ArrayRef(Setting->Steps) : ArrayRef<HostStep>())
+    if (!Twin || none_of(Twin->Steps, [&](const HostStep &Each) {
+          return Each.Meaning == Step.Meaning;
+        })) {
+      Side.Source = {Step.Where, Step.Text};
+      break;
+    }
+  return Side;
+}
+
+} // namespace
+
+const LaunchSetting *settingOf(const HostLaunch &Launch, StringRef Name) {
+  auto It = find_if(Launch.Settings, [&](const LaunchSetting &Each) {
+    return Each.Name == Name;
+  });
+  return It == Launch.Settings.end() ? nullptr : &*It;
+}
+
+std::vector<LaunchChange> compareLaunches(ArrayRef<HostLaunch> Old,
+                                          ArrayRef<HostLaunch> New) {
+  auto Before = kernelsByHost(Old), After = kernelsByHost(New);
+  auto SameHost = [](const HostLaunch &A, const HostLaunch &B) {
+    return A.Host == B.Host;
+  };
+  auto Alike = [](const HostLaunch &A, const HostLaunch &B) {
+    return shareAKernel(A, B) && differingSettings(A, B).empty();
+  };
+  // A function that was renamed, or a launch that went to another one.
+  auto MayHaveMoved = [&](const HostLaunch &A, const HostLaunch &B) {
+    return !After.contains(A.Host) || !Before.contains(B.Host);
+  };
+
+  std::vector<LaunchChange> Changes;
+  for (bool Indirect : {false, true}) {
+    LaunchPairing All(Old, New, Indirect);
+    All.pair([&](auto &A, auto &B) { return SameHost(A, B) && Alike(A, B); },
+             Changes);
+    All.pair(
+        [&](auto &A, auto &B) { return MayHaveMoved(A, B) && Alike(A, B); },
+        Changes);
+    All.pair(
+        [&](auto &A, auto &B) { return SameHost(A, B) && shareAKernel(A, B); },
+        Changes);
+    All.pair(SameHost, Changes);
+    All.pair(
+        [&](auto &A, auto &B) {
+          return shareAKernel(A, B) &&
+                 (Indirect ? !After.contains(A.Host) && !Before.contains(B.Host)
+                           : MayHaveMoved(A, B));
+        },
+        Changes);
+
+    for (const HostLaunch *Gone : All.Left[0])
+      if (!Indirect || After.contains(Gone->Host))
+        Changes.push_back({Gone->Kernels, *Gone, std::nullopt});
+    for (const HostLaunch *Added : All.Left[1]) {
+      // A call under a test of its own may take the place of the others.
+      const LaunchSetting *Test = settingOf(*Added, LaunchCondition);
+      if (auto It = Before.find(Added->Host);
+          It != Before.end() && (!Indirect || (Test && !Test->Meaning.empty())))
+        Changes.push_back({set_intersects(It->second, Added->Kernels)
+                               ? Added->Kernels
+                               : It->second,
+                           std::nullopt, *Added});
+    }
+  }
+  return Changes;
+}
+
+Comparison LaunchChange::describe() const {
+  std::string Message;
+  if (!New)
+    Message = "the new version does not make one of its launches";
+  else if (!Old)
+    Message = "the new version makes a launch that the old one does not";
+  else if (!shareAKernel(*Old, *New))
+    Message = "the host launches another kernel in its place";
+  else
+    Message = (Old->IsIndirect ? "a call that leads to its launch changed: "
+                               : "its launch changed: ") +
+              join(Settings, ", ");
+  StringRef First = Settings.empty() ? StringRef() : Settings[0];
+  Mismatch Sides{Mismatch::Launch, sideOf(Old, New, First),
+                 sideOf(New, Old, First)};
+  return {.Kind = Verdict::Unproven,
+          .Why = {Cause::LaunchChanged, Message},
+          .Where = New ? New->Where : Position(),
+          .Parting = std::move(Sides)};
+}
+
+} // namespace fpin
