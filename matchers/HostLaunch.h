@@ -56,6 +56,11 @@ struct HostLaunch {
   std::string Text = {};
   std::vector<LaunchSetting> Settings = {};
   std::vector<LaunchExample> Examples = {};
+  /// Its three sizes, if they are constants.
+  std::vector<uint64_t> FixedBlock = {};
+  /// It stands for launches that the source does not show, and this version
+  /// shows them all.
+  bool IsMoot = false;
 };
 
 /// The name of the setting that holds the tests around a launch.

@@ -113,6 +113,9 @@ void HostCode::addDeclaration(const Decl &D) {
   if (!isa<TranslationUnitDecl>(D) &&
       !Text.fileOf(Text.Sources.getExpansionLoc(D.getLocation())))
     return;
+  if (const FunctionDecl *Kernel = D.getAsFunction();
+      Kernel && Kernel->hasAttr<CUDAGlobalAttr>())
+    KernelNames.insert(Kernel->getNameAsString());
   if (const auto *Function = dyn_cast<FunctionDecl>(&D)) {
     addFunction(*Function, nullptr);
   } else if (const auto *Template = dyn_cast<FunctionTemplateDecl>(&D)) {

@@ -4,6 +4,7 @@
 #define FPIN_MATCHERS_CUDA_HOSTCODE_H
 
 #include "matchers/cuda/CudaAst.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace fpin {
 
@@ -58,6 +59,8 @@ public:
   std::vector<const clang::FunctionDecl *> Functions;
   /// Each `<<<...>>>`, and each call of the runtime that stands for one.
   std::vector<Call> Launches;
+  /// Without scope or template arguments.
+  llvm::StringSet<> KernelNames;
   const Spelling &Text;
 
 private:

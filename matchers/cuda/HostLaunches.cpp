@@ -1,6 +1,7 @@
 #include "matchers/cuda/HostLaunches.h"
 #include "matchers/cuda/HostMeaning.h"
 #include "matchers/cuda/HostNumbers.h"
+#include "support/Tokens.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Lexer.h"
 #include "llvm/ADT/MapVector.h"
@@ -18,12 +19,7 @@ std::string hostNameOf(const FunctionDecl *F) {
   while (const auto *Outer =
              dyn_cast_or_null<FunctionDecl>(F->getParentFunctionOrMethod()))
     F = Outer;
-  std::string Name;
-  llvm::raw_string_ostream Out(Name);
-  PrintingPolicy Policy = F->getASTContext().getPrintingPolicy();
-  Policy.AnonymousTagLocations = false;
-  F->getNameForDiagnostic(Out, Policy, /*Qualified=*/true);
-  return Name;
+  return fullNameOf(*F);
 }
 
 /// The order of a stream's work does not change a kernel's bits.
@@ -155,47 +151,65 @@ private:
     for (auto [Index, Argument] : llvm::enumerate(At.Arguments))
       addValue("argument " + std::to_string(Index + 1), Argument, Launch,
                /*MayNameKernel=*/!Chevrons);
-    addExamples(At, Shape, Launch);
+    // The first two dim3 are the grid and the block.
+    auto Extents = llvm::filter_to_vector(
+        Shape, [](const Expr *Each) { return isDim3(Each->getType()); });
+    for (double Free : {32, 256, 4096})
+      if (std::optional<LaunchExample> Example = exampleOf(At, Extents, Free);
+          Example && !llvm::is_contained(Launch.Examples, *Example))
+        Launch.Examples.push_back(std::move(*Example));
+    if (Extents.size() > 1)
+      Launch.FixedBlock = constantSizesOf(Extents[1]);
     passUp(At, Launch);
   }
 
-  /// The first two dim3 of \p Shape are the grid and the block.
-  void addExamples(const HostCode::Call &At, ArrayRef<const Expr *> Shape,
-                   HostLaunch &Into) const {
-    constexpr uint64_t MaxThreads = 1024;
-    auto Extents = llvm::filter_to_vector(
-        Shape, [](const Expr *Each) { return isDim3(Each->getType()); });
-    for (double Free : {32, 256, 4096}) {
-      HostNumbers Numbers(Code);
-      Numbers.FollowsCallers = true;
-      Numbers.Free = Free;
-      bool IsPossible = llvm::all_of(
-          Code.guardsOf(At.At, false), [&](const HostCode::Guard &Each) {
-            return Each.Kind > HostCode::Guard::Fails ||
-                   Numbers.of(Each.Test) !=
-                       (Each.Kind == HostCode::Guard::Fails);
-          });
-      LaunchExample Example;
-      for (auto [Value, Extent] :
-           llvm::zip(Extents, std::array{&Example.Grid, &Example.Block}))
-        for (auto [Index, Size] : llvm::enumerate(*Extent)) {
-          Size = bitsOfNumber(Numbers.of(Code.componentOf(Value, Index)),
-                              Text.Context.UnsignedIntTy);
-          IsPossible &= Size != 0U;
-        }
-      uint64_t Threads = 1;
-      for (std::optional<uint64_t> Size : Example.Block)
-        Threads = llvm::SaturatingMultiply(Threads, Size.value_or(1));
-      // What the shape does not depend on is left open.
-      Numbers.Free.reset();
-      if (isa<CUDAKernelCallExpr>(At.At))
-        for (const Expr *Each : At.Arguments)
-          Example.Arguments.push_back(
-              bitsOfNumber(Numbers.of(Each), Each->getType()));
-      if (IsPossible && Threads <= MaxThreads &&
-          !llvm::is_contained(Into.Examples, Example))
-        Into.Examples.push_back(std::move(Example));
+  std::vector<uint64_t> constantSizesOf(const Expr *Extent) const {
+    std::vector<uint64_t> Sizes;
+    for (unsigned Index : {0, 1, 2}) {
+      std::optional<double> Size =
+          HostNumbers(Code).of(Code.componentOf(Extent, Index));
+      if (!Size)
+        return {};
+      Sizes.push_back(static_cast<uint64_t>(*Size));
     }
+    return Sizes;
+  }
+
+  /// The launch, if the sizes that the host is given are \p Free. Nothing if it
+  /// is not made then, or would fail.
+  std::optional<LaunchExample> exampleOf(const HostCode::Call &At,
+                                         ArrayRef<const Expr *> Extents,
+                                         double Free) const {
+    constexpr uint64_t MaxThreads = 1024;
+    HostNumbers Numbers(Code);
+    Numbers.FollowsCallers = true;
+    Numbers.Free = Free;
+    for (const HostCode::Guard &Each : Code.guardsOf(At.At, false))
+      if (Each.Kind <= HostCode::Guard::Fails &&
+          Numbers.of(Each.Test) == (Each.Kind == HostCode::Guard::Fails))
+        return std::nullopt;
+    LaunchExample Example;
+    for (auto [Value, Extent] :
+         llvm::zip(Extents, std::array{&Example.Grid, &Example.Block}))
+      for (auto [Index, Size] : llvm::enumerate(*Extent))
+        Size = bitsOfNumber(Numbers.of(Code.componentOf(Value, Index)),
+                            Text.Context.UnsignedIntTy);
+    uint64_t Threads = 1;
+    for (std::optional<uint64_t> Size : Example.Block)
+      Threads = llvm::SaturatingMultiply(Threads, Size.value_or(1));
+    if (!Threads || Threads > MaxThreads ||
+        llvm::is_contained(Example.Grid, 0U))
+      return std::nullopt;
+    // What the shape does not depend on is left open.
+    Numbers.Free.reset();
+    if (isa<CUDAKernelCallExpr>(At.At))
+      for (const Expr *Each : At.Arguments)
+        Example.Arguments.push_back(
+            Each->IgnoreImpCasts()->getType()->isNullPtrType() ||
+                    isa<GNUNullExpr>(essenceOf(Each))
+                ? 0
+                : bitsOfNumber(Numbers.of(Each), Each->getType()));
+    return Example;
   }
 
   /// Makes the launch a demand on the callers of the functions that it reads.
@@ -242,13 +256,20 @@ private:
         });
     if (First == Errors.end())
       return;
-    std::string Whole = withoutSpaces(textOf(F.getSourceRange()));
-    if (!Demands.contains(&F) && !StringRef(Whole).contains("<<<"))
+    std::string Source = textOf(F.getSourceRange());
+    std::vector<StringRef> Tokens = tokensOf(Source);
+    std::string Whole = llvm::join(Tokens, " ");
+    // A macro may hold the chevrons.
+    if (!Demands.contains(&F) && !StringRef(Whole).contains("<< <") &&
+        llvm::none_of(Tokens, [&](StringRef Each) {
+          return Code.KernelNames.contains(Each);
+        }))
       return;
     HostStep Line = HostMeaning(Code).stepAt(Extent.getBegin(), "");
     Into.Unread.push_back(
         {Text.positionOf(First->Where), F.getNameAsString(), First->Message});
-    Into.Launches.push_back({.Kernels = Demands.lookup(&F).Kernels,
+    // What was dropped may launch any kernel.
+    Into.Launches.push_back({.Kernels = {},
                              .Host = hostNameOf(&F),
                              .Where = Line.Where,
                              .Text = Line.Text,

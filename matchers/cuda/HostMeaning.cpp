@@ -15,15 +15,6 @@ std::string combined(ArrayRef<std::string> Parts) {
   return digest({llvm::join(Parts, "\n")});
 }
 
-std::string fullNameOf(const NamedDecl &D) {
-  std::string Name;
-  llvm::raw_string_ostream Out(Name);
-  PrintingPolicy Policy = D.getASTContext().getPrintingPolicy();
-  Policy.AnonymousTagLocations = false;
-  D.getNameForDiagnostic(Out, Policy, /*Qualified=*/true);
-  return Name;
-}
-
 /// What tells an expression from another of its class with the same parts.
 std::string labelOf(const Expr &E, const ASTContext &Context) {
   if (const auto *Op = dyn_cast<BinaryOperator>(&E))
@@ -48,6 +39,15 @@ std::string labelOf(const Expr &E, const ASTContext &Context) {
 }
 
 } // namespace
+
+std::string fullNameOf(const NamedDecl &D) {
+  std::string Name;
+  llvm::raw_string_ostream Out(Name);
+  PrintingPolicy Policy = D.getASTContext().getPrintingPolicy();
+  Policy.AnonymousTagLocations = false;
+  D.getNameForDiagnostic(Out, Policy, /*Qualified=*/true);
+  return Name;
+}
 
 HostStep HostMeaning::stepAt(SourceLocation Where, std::string Meaning) const {
   const FileTexts::value_type *File =

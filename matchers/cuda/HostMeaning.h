@@ -9,6 +9,9 @@
 
 namespace fpin {
 
+/// With its scopes and template arguments, and with no line number.
+std::string fullNameOf(const clang::NamedDecl &D);
+
 /// One object reads one setting, and gathers what it met on the way.
 class HostMeaning {
 public:

@@ -153,6 +153,7 @@ HostLaunch readTritonLaunch(const json::Object &Described) {
                     Described.getBoolean("indirect") == true,
                     Line.Where,
                     Line.Text};
+  Launch.IsMoot = Described.getBoolean("moot") == true;
   for (const json::Value &Item : itemsAt(Described, "settings")) {
     const json::Object &Fields = fieldsIn(Item);
     LaunchSetting &Setting = Launch.Settings.emplace_back(

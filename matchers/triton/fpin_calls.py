@@ -1,6 +1,7 @@
 """Follows a function through a project, as a value, to the calls that it may end in."""
 
 import ast
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -46,8 +47,33 @@ class Calls:
                     yield from self._of_attribute(other, function.name, pending)
         else:
             yield from self._of_variable(variable_of(module, function), pending)
+            if function in module.source.functions and owner is module.source.tree:
+                yield from self._by_name(module, function.name)
         for decorator in function.decorator_list:
             yield from self._into(module, decorator, 0, pending)
+
+    def _by_name(self, home: Module, name: str) -> Iterator[Call]:
+        """Where a kernel is looked up while the program runs."""
+        for module in self.project.modules_with(name):
+            yield from self._of_attribute(module, name, 0)
+        stem = os.path.basename(home.source.path).removesuffix(".py")
+        for module in dict.fromkeys([home, *self.project.modules_with(stem)]):
+            for word in ("getattr", "globals", "vars"):
+                for node in module.mentions.get(word, ()):
+                    if lookup := self._lookup_at(module, node, home, name):
+                        yield from self._of_value(module, lookup, 0)
+
+    def _lookup_at(self, module: Module, node: ast.AST, home: Module, name: str) -> ast.AST | None:
+        """The `getattr(M, ...)`, `vars(M)[...]` or `globals()[...]`, if it may give that name."""
+        call = module.parents[node]
+        if not isinstance(call, ast.Call) or call.func is not node:
+            return None
+        if (self.project.target(module, call.args[0]) if call.args else module) is not home:
+            return None
+        parent = module.parents[call]
+        key = call.args[1] if call.args[1:] else getattr(parent, "slice", None)
+        is_another = isinstance(key, ast.Constant) and key.value != name
+        return call if key and not is_another else None
 
     def _of_variable(self, variable: Variable, pending: int) -> Iterator[Call]:
         for module, node in self.project.uses(variable):

@@ -11,8 +11,9 @@ from typing import Any
 from fpin_calls import Argument, Call, Calls, Definition, arguments_of_call, items_of
 from fpin_launches import OPTIONS
 from fpin_locals import is_constexpr, parameters_of
-from fpin_meaning import Meaning, defaults_of, line_of
-from fpin_names import Module, Project
+from fpin_meaning import Meaning, defaults_of, digest, line_of
+from fpin_names import Module, Project, variable_of
+from fpin_surroundings import host_steps, stores_into, switches_in
 from fpin_writes import DataType, constant_of, guards_of, sole_value
 
 Json = dict[str, Any]
@@ -27,6 +28,7 @@ class _Launch:
     node: ast.AST
     host: str
     is_indirect: bool = False
+    is_moot: bool = False
     kernels: set[str] = field(default_factory=set)
     settings: dict[str, Json] = field(default_factory=dict)
     parameters: dict[ast.arg, Module] = field(default_factory=dict)
@@ -42,8 +44,10 @@ def _as_json(value: Any) -> Any:
 
 
 class _Reader:
-    def __init__(self, project: Project, root: str) -> None:
+    def __init__(self, project: Project, root: str, unseen: list[Json] | None) -> None:
         self.project = project
+        self.unseen = unseen
+        self.switches = switches_in(project)
         self.root = root
         self.launches: list[_Launch] = []
         self._callers: dict[ast.AST, list[tuple[Call, _Launch]]] = {}
@@ -102,31 +106,24 @@ class _Reader:
 
     def add_kernel(self, module: Module, kernel: ast.FunctionDef, key: str) -> None:
         first = len(self.launches)
-        names = [each.arg for each in parameters_of(kernel)]
         defaults = {name: (module, value) for name, value in defaults_of(kernel).items()}
-        are_plain = []
-        for call in dict.fromkeys(Calls(self.project).of(module, kernel)):
-            launch, callee = self._start(call.module, call.node), call.node.func
-            given = arguments_of_call(self.project, call.module, call.node, names)
-            is_plain = not call.is_passed and not any(name[0] == "*" for name in given)
-            are_plain.append(is_plain)
-            if call.is_passed:
-                self._add(launch, "wrapper", (call.module, call.node))
-                continue
-            home, callee = sole_value(self.project, call.module, callee)
-            if isinstance(callee, ast.Subscript):
-                given["grid"], callee = (home, callee.slice), callee.value
-            self._add(launch, "kernel", (home, callee))
-            named = set(given).difference(names[: len(call.node.args)])
-            self._add_all(launch, kernel, (defaults if is_plain else {}) | given, named)
+        found = list(dict.fromkeys(Calls(self.project).of(module, kernel)))
+        are_whole = [self._add_call(call, kernel, defaults) for call in found]
         calls = self.launches[first:]
 
-        # A default counts by itself only if a launch that is not seen whole may take it.
         definition = self._start(module, kernel)
-        self._add_all(definition, kernel, {} if are_plain and all(are_plain) else defaults, set())
+        self._add_surroundings(definition, kernel)
         self._add_definition(definition, kernel)
         for launch in self.launches[first + len(calls) :]:
             launch.host = key
+        # A default counts by itself only if a launch that is not seen whole may take it.
+        plain = _Launch(module, kernel, f"{key} defaults", is_moot=bool(found) and all(are_whole))
+        self._add_all(plain, kernel, defaults, set())
+        self.launches.append(plain)
+        if self.unseen is not None:
+            is_seen = not all(call.is_passed for call in found)
+            self._add_unseen(_Launch(module, kernel, f"{key} unseen", is_moot=is_seen), self.unseen)
+
         own = self.launches[first:]
         strings = {text for launch in own for text in launch.strings}
         for launch in own:
@@ -135,6 +132,42 @@ class _Reader:
                 setting["read_back"] = setting.get("key") in strings
         for launch in calls:
             self._pass_up(launch, key)
+
+    def _add_call(self, call: Call, kernel: ast.FunctionDef, defaults: dict[str, Argument]) -> bool:
+        """Whether all its arguments are seen."""
+        launch = self._start(call.module, call.node)
+        if call.is_passed:
+            self._add(launch, "wrapper", (call.module, call.node))
+            return False
+        names = [each.arg for each in parameters_of(kernel)]
+        given = arguments_of_call(self.project, call.module, call.node, names)
+        is_whole = not any(name[0] == "*" for name in given)
+        home, callee = sole_value(self.project, call.module, call.node.func)
+        if isinstance(callee, ast.Subscript):
+            given["grid"], callee = (home, callee.slice), callee.value
+        self._add(launch, "kernel", (home, callee))
+        named = set(given).difference(names[: len(call.node.args)])
+        self._add_all(launch, kernel, (defaults if is_whole else {}) | given, named)
+        return is_whole
+
+    def _add_unseen(self, into: _Launch, steps: list[Json]) -> None:
+        reader = Meaning(self.project)
+        reader.steps = [] if into.is_moot else steps
+        meaning = digest(*(step["meaning"] for step in steps))
+        self._keep(into, "host code that may launch it", reader, meaning, "changed")
+        self.launches.append(into)
+
+    def _add_surroundings(self, into: _Launch, kernel: ast.FunctionDef) -> None:
+        """What the host does to Triton's switches and to the kernel's object."""
+        home = into.module
+        # Importing the kernel's file does these, so they are compiled in.
+        switches = [(m, s) for m, s in self.switches if m is not home or m.function_around(s)]
+        stores = stores_into(self.project, variable_of(home, kernel))
+        for name, found in (("Triton's switches", switches), ("the kernel's attributes", stores)):
+            reader = Meaning(self.project)
+            meanings = [reader.of_statement(*each) for each in found]
+            shown = "; ".join(ast.unparse(statement) for _, statement in found)
+            self._keep(into, name, reader, digest(*sorted(meanings)), shown or "not set")
 
     def _add_definition(self, into: _Launch, kernel: ast.FunctionDef) -> None:
         module = into.module
@@ -227,9 +260,11 @@ class _Reader:
             self._add(into, label, (module, default or ast.Constant(None)))
 
 
-def launches_in(modules: dict[str, str], files: list[str], root: str) -> list[Json]:
-    """Of the kernels in the files of `modules`. A kernel goes by the key of its file there."""
-    reader = _Reader(Project(files), root)
+def launches_in(modules: dict[str, str], files: list[str], root: str, changed: list[str]) -> list[Json]:
+    """Of the kernels in the files of `modules`. A kernel goes by the key of its file there.
+    The host code of the `changed` files stands for the launch of a kernel that shows none."""
+    project = Project(files)
+    reader = _Reader(project, root, host_steps(project, changed) if changed else None)
     for name, path in sorted(modules.items()):
         if module := reader.project.module(path):
             for kernel in module.source.functions:
@@ -237,6 +272,6 @@ def launches_in(modules: dict[str, str], files: list[str], root: str) -> list[Js
     return [
         line_of(launch.module, launch.node)
         | {"kernels": sorted(launch.kernels), "host": launch.host, "indirect": launch.is_indirect}
-        | {"settings": list(launch.settings.values())}
+        | {"settings": list(launch.settings.values()), "moot": launch.is_moot}
         for launch in reader.launches
     ]

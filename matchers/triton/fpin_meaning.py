@@ -57,6 +57,10 @@ class Meaning:
         constant = constant_of(self.project, module, node) if isinstance(node, ast.expr) else []
         return digest(*constant) if constant else meaning
 
+    def of_statement(self, module: Module, node: ast.AST) -> str:
+        own = self._once(module, node, lambda: self.of(module, node))
+        return digest(own, self.of_guards(module, node))
+
     def _of_parts(self, module: Module, node: ast.AST) -> str:
         target = self.project.target(module, node)
         if isinstance(target, Variable) and not isinstance(target.bindings[-1], ast.alias):

@@ -57,6 +57,11 @@ public:
   witnessLaunchesOf(const ptx::Function &) {
     return std::vector<WitnessLaunch>();
   }
+  /// The block that all launches of the kernel have; empty if there is none.
+  virtual llvm::Expected<std::vector<uint64_t>>
+  soleBlockOf(const ptx::Function &) {
+    return std::vector<uint64_t>();
+  }
   /// Makes the request's kernel known, before the user's program runs.
   virtual void enrol(GpuRequest Request, RealLaunches &Launches) = 0;
   /// By the command of --run; unset if nobody looked out for the kernel.

@@ -13,6 +13,8 @@ namespace {
 std::vector<std::string> differingSettings(const HostLaunch &Old,
                                            const HostLaunch &New) {
   std::vector<std::string> Names;
+  if (Old.IsMoot && New.IsMoot)
+    return Names;
   for (const LaunchSetting &Each :
        concat<const LaunchSetting>(Old.Settings, New.Settings)) {
     const LaunchSetting *A = settingOf(Old, Each.Name),
@@ -28,6 +30,17 @@ bool shareAKernel(const HostLaunch &A, const HostLaunch &B) {
   return A.Kernels == B.Kernels || set_intersects(A.Kernels, B.Kernels);
 }
 
+/// -1 if \p A is made before \p B, 1 if after it, and 0 if that is not known.
+int orderOf(const HostLaunch &A, const HostLaunch &B) {
+  if (A.Host != B.Host || A.Kernels == B.Kernels)
+    return 0;
+  const LaunchSetting *First = settingOf(A, LaunchCondition),
+                      *Second = settingOf(B, LaunchCondition);
+  if (!First || !Second || First->Meaning != Second->Meaning)
+    return 0;
+  return (B.Where < A.Where) - (A.Where < B.Where);
+}
+
 /// The launches, or the calls that lead to them, that have no partner yet.
 class LaunchPairing {
 public:
@@ -37,6 +50,10 @@ public:
       for (const HostLaunch &Each : All)
         if (Each.IsIndirect == Indirect)
           Own.push_back(&Each);
+    for (std::vector<const HostLaunch *> &Own : Left)
+      stable_sort(Own, [](const HostLaunch *A, const HostLaunch *B) {
+        return A->Where < B->Where;
+      });
   }
 
   /// Pairs those that \p Fit, and adds a change for each pair that has one.
@@ -51,12 +68,26 @@ public:
         Into.push_back({Old->Kernels, *Old, **It, std::move(Names)});
       else if (!shareAKernel(*Old, **It))
         Into.push_back({Old->Kernels, *Old, **It});
+      else
+        Same.emplace_back(Old, *It);
       Left[1].erase(It);
       return true;
     });
   }
 
+  /// Adds the launches that are the same, but have passed another kernel's.
+  void addReordered(std::vector<LaunchChange> &Into) const {
+    for (auto [Old, New] : Same)
+      if (any_of(Same, [&](const auto &Other) {
+            return orderOf(*Old, *Other.first) * orderOf(*New, *Other.second) < 0;
+          }))
+        Into.push_back({Old->Kernels, *Old, *New, {"order"}});
+  }
+
   std::array<std::vector<const HostLaunch *>, 2> Left;
+
+private:
+  std::vector<std::pair<const HostLaunch *, const HostLaunch *>> Same;
 };
 
 /// The kernels that each function leads to.
@@ -76,8 +107,7 @@ Mismatch::Side sideOf(const std::optional<HostLaunch> &Own,
   Mismatch::Side Side{"this launch", {Own->Where, Own->Text}};
   const LaunchSetting *Setting = settingOf(*Own, Name),
                       *Twin = Other ? settingOf(*Other, Name) : nullptr;
-  if (!Name.empty())
-    Side.Term = (Name + ": " + (Setting ? Setting->Shown : "not given")).str();
+  if (Setting || Twin) Side.Term = (Name + ": " + (Setting ? Setting->Shown : "not given")).str();
   for (const HostStep &Step : Setting ? ArrayRef(Setting->Steps) : ArrayRef<HostStep>())
     if (!Twin || none_of(Twin->Steps, [&](const HostStep &Each) {
           return Each.Meaning == Step.Meaning;
@@ -131,6 +161,7 @@ std::vector<LaunchChange> compareLaunches(ArrayRef<HostLaunch> Old,
         },
         Changes);
 
+    All.addReordered(Changes);
     for (const HostLaunch *Gone : All.Left[0])
       if (!Indirect || After.contains(Gone->Host))
         Changes.push_back({Gone->Kernels, *Gone, std::nullopt});

@@ -22,8 +22,8 @@ struct LaunchChange {
   Comparison describe() const;
 };
 
-/// The order of launches does not count, nor does a launch that only a new
-/// function makes. A changed launch comes before the calls that lead to it.
+/// A launch that only a new function makes does not count. A changed launch
+/// comes before the calls that lead to it.
 std::vector<LaunchChange> compareLaunches(llvm::ArrayRef<HostLaunch> Old,
                                           llvm::ArrayRef<HostLaunch> New);
 

@@ -32,6 +32,9 @@ Error Confirmation::add(const KernelCheck &Check) {
                      .IsTimed = IsFinal};
   FPIN_CHECK(Source.describeLaunch(Request));
   Launches.supply(Request);
+  // The new version may lean on the block that the host always gives.
+  if (Check.Changed && Check.LacksProof && Request.Launches.empty())
+    FPIN_CHECK(Source.soleBlockOf(*Check.Kernel).moveInto(Request.Block));
   FPIN_CHECK(placeControls(Check, Request));
   std::vector<Comparison *> Verdicts;
   for (const Contender &Each : Check.Contenders) {

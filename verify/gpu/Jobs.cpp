@@ -124,6 +124,8 @@ Expected<bundle::Job> describeJob(const GpuRequest &Request) {
   Job.Tile = Request.Tile;
   Job.Launches = Request.Launches;
   Job.RequiredBlock = Kernel.Attributes.lookup("reqntid");
+  if (Job.RequiredBlock.empty())
+    Job.RequiredBlock = Request.Block;
   Job.IsTimed = Request.IsTimed;
   return Job;
 }

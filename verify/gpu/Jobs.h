@@ -23,6 +23,8 @@ struct GpuRequest {
   std::vector<bundle::Launch> Launches = {};
   std::vector<bundle::Shape> Shapes = {};
   bool IsTimed = false;
+  /// If not empty, the block of every made-up launch.
+  std::vector<uint64_t> Block = {};
 };
 
 /// The request's job, without its programs.

@@ -66,7 +66,8 @@ def launches(request: Json) -> Json:
 
     # A value may come through a long chain of assignments.
     sys.setrecursionlimit(5000)
-    return {"launches": launches_in(request["modules"], request["files"], request["root"])}
+    parts = (request[key] for key in ("modules", "files", "root", "changed"))
+    return {"launches": launches_in(*parts)}
 
 
 def scan(request: Json) -> Json:

@@ -174,6 +174,19 @@ CudaUnit::witnessLaunchesOf(const ptx::Function &Kernel) {
   return Found;
 }
 
+Expected<std::vector<uint64_t>>
+CudaUnit::soleBlockOf(const ptx::Function &Kernel) {
+  Expected<const ParseResult &> Host = hostSide();
+  if (!Host)
+    return Host.takeError();
+  std::string Name = launchNameOf(Kernel.Name);
+  std::set<std::vector<uint64_t>> Blocks;
+  for (const HostLaunch &Each : Host->Launches)
+    if (!Each.IsIndirect && (Each.Kernels.empty() || Each.Kernels.contains(Name)))
+      Blocks.insert(Each.FixedBlock);
+  return Blocks.size() == 1 ? *Blocks.begin() : std::vector<uint64_t>();
+}
+
 Error CudaUnit::describeLaunch(GpuRequest &Into) {
   FPIN_TRY(Signature, signatureOf(*Into.Kernel));
   if (!Signature)

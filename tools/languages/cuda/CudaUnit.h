@@ -30,6 +30,8 @@ public:
   llvm::Error describeLaunch(GpuRequest &Into) override;
   llvm::Expected<std::vector<WitnessLaunch>>
   witnessLaunchesOf(const ptx::Function &Kernel) override;
+  llvm::Expected<std::vector<uint64_t>>
+  soleBlockOf(const ptx::Function &Kernel) override;
   /// Read on first use. Kernels go by `launchNameOf`.
   llvm::Expected<const ParseResult &> hostSide();
   void enrol(GpuRequest Request, RealLaunches &Launches) override {

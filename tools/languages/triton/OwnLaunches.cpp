@@ -63,7 +63,11 @@ bool isForTheCompiler(const LaunchChange &Change) {
 Expected<TritonLaunchChanges>
 readLaunchChanges(const std::string &Program, const Versions &Both,
                   const std::set<std::string> &Modules,
-                  std::array<const FileTexts *, 2> Revised) {
+                  std::array<const FileTexts *, 2> Revised, bool IsRun) {
+  std::set<std::string> Changed;
+  if (IsRun && Both.Past)
+    for (const std::string &File : make_first_range(*Revised[0]))
+      Changed.insert(File);
   std::array<std::vector<HostLaunch>, 2> Launches;
   for (bool IsNew : {false, true}) {
     // By the old version's names, so that both versions speak of one kernel.
@@ -74,7 +78,8 @@ readLaunchChanges(const std::string &Program, const Versions &Both,
     FPIN_TRY(Answer, Reader->ask(json::Object{
                          {"do", "launches"},
                          {"modules", std::move(Named)},
-                         {"root", IsNew ? Both.New : Both.Old},
+                         {"changed", json::Array(Changed)},
+{"root", IsNew ? Both.New : Both.Old},
                          {"files", json::Array(hostFilesOf(Both, IsNew))}}));
     for (const json::Value &Item : itemsAt(Answer, "launches"))
       Launches[IsNew].push_back(readTritonLaunch(fieldsIn(Item)));
@@ -86,6 +91,13 @@ readLaunchChanges(const std::string &Program, const Versions &Both,
       Found[{File.str(), Name.str()}].emplace_back(Change).Kernels.clear();
     }
   return Found;
+}
+
+bool concerns(const LaunchChange &Change, const Specialisation &Spec) {
+  // As fpin_host.py names it.
+  if (is_contained(Change.Settings, "host code that may launch it"))
+    return Spec.WasLaunched;
+  return !Change.IsCompiledIn || Spec.NewSettings != Spec.Settings;
 }
 
 bool hasChangedData(const Versions &Both) {

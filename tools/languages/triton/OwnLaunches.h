@@ -14,11 +14,15 @@ using TritonLaunchChanges =
     std::map<std::pair<std::string, std::string>, std::vector<LaunchChange>>;
 
 /// Of the kernels in \p Modules. It imports nothing of the user's. \p Revised
-/// stands in for the files of the old and of the new version.
+/// stands in for the files of the old and of the new version. If a command
+/// \p IsRun, it may launch a kernel of which the source shows no launch.
 llvm::Expected<TritonLaunchChanges>
 readLaunchChanges(const std::string &Program, const Versions &Both,
                   const std::set<std::string> &Modules,
-                  std::array<const FileTexts *, 2> Revised);
+                  std::array<const FileTexts *, 2> Revised, bool IsRun);
+
+/// Whether \p Change concerns the pair of builds that \p Spec describes.
+bool concerns(const LaunchChange &Change, const Specialisation &Spec);
 
 /// Whether a file that is no Python differs from the revision's.
 bool hasChangedData(const Versions &Both);

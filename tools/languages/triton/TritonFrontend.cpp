@@ -89,8 +89,9 @@ public:
 
   Expected<std::vector<UnitPair>> loadPairs(const Versions &Both) override {
     std::set<std::string> Modules = filesIn(language(), Both.Sources);
-    std::set<std::string> Others = filesIn(language(), Both.Unreached);
-    if (Modules.empty() && Others.empty())
+    std::set<std::string> All = filesIn(language(), Both.Unreached);
+    All.insert(Modules.begin(), Modules.end());
+    if (All.empty())
       return std::vector<UnitPair>();
     Snapshot Revised;
     if (Both.Past)
@@ -98,11 +99,11 @@ public:
               std::inserter(Revised.Texts, Revised.Texts.end()),
               [](const auto &Entry) { return isPython(Entry.first); });
     TritonLaunchChanges Changes;
-    Others.insert(Modules.begin(), Modules.end());
     if (Both.Old != Both.New || !Revised.Texts.empty() ||
         !Tree.Unsaved.Texts.empty())
-      FPIN_CHECK(readLaunchChanges(findPython(Opts), Both, Others,
-                                   {&Revised.Texts, &Tree.Unsaved.Texts})
+      FPIN_CHECK(readLaunchChanges(findPython(Opts), Both, All,
+                                   {&Revised.Texts, &Tree.Unsaved.Texts},
+                                   Program.hasCommand())
                      .moveInto(Changes));
     for (const auto &[File, Kernel] : make_first_range(Changes))
       Modules.insert(File);
@@ -111,49 +112,7 @@ public:
     FPIN_CHECK(start(Revised));
     Planner->Changes = std::move(Changes);
     std::optional<LaunchChange> Data = changedInputAmong(Planner->Opened, Both);
-    if (Data)
-      Modules = Others;
-    // The two versions may be modules of one name, so each has its own Python.
-    FPIN_CHECK(
-        startTriton(Opts.NewPython.empty() ? findPython(Opts) : Opts.NewPython,
-                    Targets.names()[0], Tree.Unsaved, Limits.TimeLimit)
-            .moveInto(NewTriton));
-
-    // The old version says which specialisations there are.
-    for (const std::string &File : Modules)
-      Planner->shareRecording(Both.twinOf(File), File);
-    std::vector<std::unique_ptr<TritonUnit>> Units =
-        Planner->unitsOf(Modules, /*AskedFor=*/true);
-    std::vector<UnitPair> Pairs(Units.size());
-    Run.Pool.forEach(Units.size(), [&](size_t Index) {
-      const TritonBuild &Before = Units[Index]->build();
-      const Specialisation &Spec = Before.spec();
-      std::string File = Both.twinOf(Spec.File);
-      auto Built = TritonBuild::create(
-          {File, Spec.Kernel, Spec.NewSettings.value_or(Spec.Settings),
-           Spec.Origin},
-          Before.architecture(), *NewTriton, Run.Store);
-      if (!Built)
-        return Run.Log.error(
-            File, fail("the new version of " + Spec.Kernel +
-                       " does not compile: " + toString(Built.takeError())));
-      auto After = std::make_unique<TritonUnit>(std::move(*Built));
-      if (auto It = Planner->Changes.find({Spec.File, Spec.Kernel});
-          It != Planner->Changes.end())
-        // One that was compiled in concerns only the builds that it changed.
-        copy_if(It->second, std::back_inserter(After->LaunchChanges),
-                [&](const LaunchChange &Each) {
-                  return !Each.IsCompiledIn ||
-                         Spec.NewSettings != Spec.Settings;
-                });
-      if (Data && Spec.WasLaunched)
-        After->LaunchChanges.push_back(*Data);
-      Pairs[Index] = {std::move(Units[Index]), std::move(After)};
-    });
-    Planner->logUnreached(Modules);
-    FPIN_CHECK(Planner->checkSignatures());
-    erase_if(Pairs, [](const UnitPair &Pair) { return !Pair[1]; });
-    return Pairs;
+    return pairsOf(Data ? All : Modules, Both, Data);
   }
 
   void read(const std::set<std::string> &Files, bool,
@@ -215,6 +174,58 @@ private:
                                   Limits.TimeLimit));
     Planner.emplace(Opts, std::move(Started), Targets.names(), Run);
     return Planner->learnLaunches(Program).moveInto(Recording);
+  }
+
+  /// \p Data concerns every kernel that the command launched.
+  Expected<std::vector<UnitPair>>
+  pairsOf(const std::set<std::string> &Modules, const Versions &Both,
+          const std::optional<LaunchChange> &Data) {
+    // The two versions may be modules of one name, so each has its own Python.
+    FPIN_CHECK(
+        startTriton(Opts.NewPython.empty() ? findPython(Opts) : Opts.NewPython,
+                    Targets.names()[0], Tree.Unsaved, Limits.TimeLimit)
+            .moveInto(NewTriton));
+
+    // The old version says which specialisations there are.
+    for (const std::string &File : Modules)
+      Planner->shareRecording(Both.twinOf(File), File);
+    std::vector<std::unique_ptr<TritonUnit>> Units =
+        Planner->unitsOf(Modules, /*AskedFor=*/true);
+    std::vector<UnitPair> Pairs(Units.size());
+    Run.Pool.forEach(Units.size(), [&](size_t Index) {
+      const TritonBuild &Before = Units[Index]->build();
+      std::unique_ptr<TritonUnit> After = newVersionOf(Before, Both);
+      if (After && Data && Before.spec().WasLaunched)
+        After->LaunchChanges.push_back(*Data);
+      Pairs[Index] = {std::move(Units[Index]), std::move(After)};
+    });
+    Planner->logUnreached(Modules);
+    FPIN_CHECK(Planner->checkSignatures());
+    erase_if(Pairs, [](const UnitPair &Pair) { return !Pair[1]; });
+    return Pairs;
+  }
+
+  /// Null if it does not compile, which is logged.
+  std::unique_ptr<TritonUnit> newVersionOf(const TritonBuild &Before,
+                                           const Versions &Both) const {
+    const Specialisation &Spec = Before.spec();
+    std::string File = Both.twinOf(Spec.File);
+    auto Built = TritonBuild::create(
+        {File, Spec.Kernel, Spec.NewSettings.value_or(Spec.Settings),
+         Spec.Origin},
+        Before.architecture(), *NewTriton, Run.Store);
+    if (!Built) {
+      Run.Log.error(File,
+                    fail("the new version of " + Spec.Kernel +
+                         " does not compile: " + toString(Built.takeError())));
+      return nullptr;
+    }
+    auto After = std::make_unique<TritonUnit>(std::move(*Built));
+    if (auto It = Planner->Changes.find({Spec.File, Spec.Kernel});
+        It != Planner->Changes.end())
+      copy_if(It->second, std::back_inserter(After->LaunchChanges),
+              [&](const LaunchChange &Each) { return concerns(Each, Spec); });
+    return After;
   }
 
   Loaded withoutTriton(const SourceSet &Files, Error Failure) {
