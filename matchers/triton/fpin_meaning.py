@@ -10,7 +10,10 @@ from fpin_locals import parameters_of
 from fpin_names import Function, Module, Project, Variable
 from fpin_writes import Write, constant_of, guards_of, is_changed_at, reaching, writes_of
 
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+
 _MAX_STEPS = 64
+_shared: dict[ast.AST, "tuple[Meaning, str] | None"] = {}
 
 
 def digest(*parts: object) -> str:
@@ -28,8 +31,11 @@ def line_of(module: Module, node: Any) -> dict[str, Any]:
 class Meaning:
     """One object reads one setting, and gathers what it met on the way."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, around: tuple[ast.AST, ...] = ()) -> None:
+        """`around` are the definitions that other readers have begun, and wait for this one."""
         self.project = project
+        self._around = around
+        self._met_again: set[ast.AST] = set()
         self.steps: list[dict[str, Any]] = []
         # What the callers of their functions decide.
         self.parameters: dict[ast.arg, Module] = {}
@@ -145,10 +151,9 @@ class Meaning:
             return self._of_parameter(module, node)
         if isinstance(node, ast.FunctionDef) and node in module.source.functions:
             return module.source.qualified_name(node)
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            return self._of_function(module, node)
-        if isinstance(node, ast.ClassDef):
-            return self._of_class(module, node)
+        if isinstance(node, Definition):
+            is_shared = module.scope_of(node) is module.source.tree
+            return (self._of_shared if is_shared else self._of_definition)(module, node)
         if isinstance(node, ast.alias):
             found = self.project.imported(module, node)
             if isinstance(found, Variable):
@@ -163,6 +168,30 @@ class Meaning:
             node = parent
         origin = [getattr(parent, key, None) for key in ("value", "iter", "ifs", "context_expr")]
         return digest(places, self.of(module, origin))
+
+    def _of_definition(self, module: Module, node: Definition) -> str:
+        if isinstance(node, ast.ClassDef):
+            return self._of_class(module, node)
+        return self._of_function(module, node)
+
+    def _of_shared(self, module: Module, node: Definition) -> str:
+        """Reads it once for all settings, unless it lies on a cycle: where a cycle is cut
+        depends on where it was entered."""
+        if node in self._around:
+            self._met_again.add(node)
+            return "again"
+        if node not in _shared:
+            inner = Meaning(self.project, (*self._around, node))
+            _shared[node] = None
+            meaning = inner._of_definition(module, node)
+            _shared[node] = None if inner._met_again - {node} else (inner, meaning)
+        if not (known := _shared[node]):
+            return self._of_definition(module, node)
+        inner, meaning = known
+        self.steps += inner.steps[: max(_MAX_STEPS - len(self.steps), 0)]
+        self.parameters |= inner.parameters
+        self.strings |= inner.strings
+        return meaning
 
     def _of_parameter(self, module: Module, node: ast.arg) -> str:
         function: Any = module.scope_of(node)
@@ -179,9 +208,7 @@ class Meaning:
         else:
             results = [
                 (self._once(module, n, lambda: self.of(module, n.value)), self.of_guards(module, n))  # noqa: B023
-                for n in ast.walk(function)
-                if isinstance(n, ast.Return | ast.Yield | ast.YieldFrom)
-                and module.scope_of(n) is function
+                for n in module.results.get(function, ())
             ]
         changes = [
             (self._of_write(write), self.of_guards(module, write.node))

@@ -13,6 +13,7 @@ from functools import cached_property
 from fpin_source import Source, data_of, revised, source_of
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+Result = ast.Return | ast.Yield | ast.YieldFrom
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 
@@ -23,6 +24,7 @@ class Module:
         # The names, parameters, definitions and imports that give a variable a value.
         self.bindings: dict[tuple[ast.AST, str], list[ast.AST]] = defaultdict(list)
         self.mentions: dict[str, list[ast.Name | ast.Attribute]] = defaultdict(list)
+        self.results: dict[ast.AST, list[Result]] = defaultdict(list)
         self.imports = [node for node in self.parents if isinstance(node, ast.alias)]
         self._outer = {
             (self.scope_of(node), name): node
@@ -33,6 +35,8 @@ class Module:
         for node in self.parents:
             if isinstance(node, ast.Name | ast.Attribute):
                 self.mentions[node.id if isinstance(node, ast.Name) else node.attr].append(node)
+            elif isinstance(node, Result):
+                self.results[self.scope_of(node)].append(node)
             if name := _name_bound_by(node):
                 scope = self.scope_of(node)
                 if (scope, name) in self._outer:
@@ -110,6 +114,7 @@ class Project:
         self.files = files
         self._modules: dict[str, Module | None] = {}
         self._imported: dict[tuple[str, str, int], Module | None] = {}
+        self._targets: dict[ast.AST, Variable | Module | None] = {}
         self._uses: dict[Variable, list[tuple[Module, ast.expr]]] = {}
 
     def module(self, path: str) -> Module | None:
@@ -185,6 +190,11 @@ class Project:
 
     def target(self, module: Module, node: ast.AST) -> Variable | Module | None:
         """What a name means, or an attribute of a module or a class of the project's."""
+        if node not in self._targets:
+            self._targets[node] = self._target(module, node)
+        return self._targets[node]
+
+    def _target(self, module: Module, node: ast.AST) -> Variable | Module | None:
         if isinstance(node, ast.Name):
             if home := module.home_of(node, node.id):
                 return self.follow(Variable(module, home, node.id))

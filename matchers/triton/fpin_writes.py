@@ -4,6 +4,7 @@ import ast
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from fpin_names import Comprehension, Module, Project, Variable
@@ -58,6 +59,7 @@ def is_changed_at(project: Project, module: Module, node: ast.AST, depth: int = 
     )
 
 
+@cache
 def writes_of(project: Project, variable: Variable) -> list[Write]:
     home = variable.module
     found = [
@@ -87,6 +89,7 @@ def _end_of(write: Write) -> tuple[int, int]:
     return node.end_lineno, node.end_col_offset
 
 
+@cache
 def reaching(project: Project, variable: Variable, module: Module, read: Any) -> list[Write]:
     around = list(module.source.ancestors(read))
     scope = module.scope_of(read)
@@ -125,8 +128,13 @@ def sole_value(project: Project, module: Module, node: ast.expr) -> tuple[Module
     return module, node
 
 
-def guards_of(module: Module, node: ast.AST, with_loops: bool) -> Iterator[tuple[str, ast.AST]]:
+@cache
+def guards_of(module: Module, node: ast.AST, with_loops: bool) -> list[tuple[str, ast.AST]]:
     """The tests within its function on which it runs, from the innermost."""
+    return list(_guards(module, node, with_loops))
+
+
+def _guards(module: Module, node: ast.AST, with_loops: bool) -> Iterator[tuple[str, ast.AST]]:
     for outer in module.source.ancestors(node):
         if isinstance(outer, ast.FunctionDef | ast.AsyncFunctionDef):
             return
@@ -184,6 +192,7 @@ _DATA_TYPES = {f"float{bits}": f"fp{bits}" for bits in (16, 32, 64)} | {"bfloat1
 _DATA_TYPES |= {name: name for bits in (8, 16, 32, 64) for name in (f"int{bits}", f"uint{bits}")}
 
 
+@cache
 def constant_of(project: Project, module: Module, node: ast.expr, depth: int = 12) -> list[Any]:
     """Its one value, or none."""
     module, node = sole_value(project, module, node)

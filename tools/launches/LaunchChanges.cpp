@@ -99,6 +99,17 @@ kernelsByHost(ArrayRef<HostLaunch> All) {
   return Found;
 }
 
+/// The setting to show: one that reads differently in the two, if there is one.
+StringRef clearestOf(const LaunchChange &Change) {
+  for (const std::string &Name : Change.Settings) {
+    const LaunchSetting *A = settingOf(*Change.Old, Name),
+                        *B = settingOf(*Change.New, Name);
+    if (!A || !B || A->Shown != B->Shown)
+      return Name;
+  }
+  return Change.Settings.empty() ? StringRef() : Change.Settings[0];
+}
+
 /// The first line of \p Own's setting whose value \p Other's does not have.
 Mismatch::Side sideOf(const std::optional<HostLaunch> &Own,
                       const std::optional<HostLaunch> &Other, StringRef Name) {
@@ -191,7 +202,7 @@ Comparison LaunchChange::describe() const {
     Message = (Old->IsIndirect ? "a call that leads to its launch changed: "
                                : "its launch changed: ") +
               join(Settings, ", ");
-  StringRef First = Settings.empty() ? StringRef() : Settings[0];
+  StringRef First = clearestOf(*this);
   Mismatch Sides{Mismatch::Launch, sideOf(Old, New, First),
                  sideOf(New, Old, First)};
   return {.Kind = Verdict::Unproven,
