@@ -260,7 +260,9 @@ class _Reader:
             self._add(into, label, (module, default or ast.Constant(None)))
 
 
-def launches_in(modules: dict[str, str], files: list[str], root: str, changed: list[str]) -> list[Json]:
+def launches_in(
+    modules: dict[str, str], files: list[str], root: str, changed: list[str]
+) -> list[Json]:
     """Of the kernels in the files of `modules`. A kernel goes by the key of its file there.
     The host code of the `changed` files stands for the launch of a kernel that shows none."""
     project = Project(files)

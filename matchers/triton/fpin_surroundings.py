@@ -1,6 +1,7 @@
 """Finds the host code that bears on a kernel and is no part of a call."""
 
 import ast
+import copy
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -56,6 +57,17 @@ def _is_stored_to(module: Module, attribute: ast.Attribute) -> bool:
     return not isinstance(getattr(whole, "ctx", None), ast.Load) or (
         is_method and attribute.attr in ("configs", "values")
     )
+
+
+def outline_of(paths: list[str]) -> str:
+    """A digest of these files without their layout and the bodies of their Triton functions."""
+    outlines = []
+    for module in map(Project([]).module, paths):
+        functions = module.source.functions if module else []
+        emptied: dict[int, Any] = {id(function.body): [] for function in functions}
+        # A deep copy takes what its memo has for an object.
+        outlines.append(module and ast.dump(copy.deepcopy(module.source.tree, emptied)))
+    return digest(*outlines)
 
 
 def host_steps(project: Project, paths: list[str]) -> list[dict[str, Any]]:

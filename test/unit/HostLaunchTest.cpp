@@ -160,7 +160,8 @@ protected:
   /// The edits apply to both files.
   void check(const std::string &Kernels, const std::string &App,
              llvm::ArrayRef<HostEdit> Edits) {
-    std::string Head = "import os\nimport triton\nimport triton.language as tl\n";
+    std::string Head =
+        "import os\nimport triton\nimport triton.language as tl\n";
     auto Write = [&](const std::string &Folder, llvm::StringRef Text) {
       auto [First, Second] = Text.split('\f');
       llvm::cantFail(writeFile(Folder + "/ops.py", Head + First.str()));

@@ -79,7 +79,8 @@ public:
   void addReordered(std::vector<LaunchChange> &Into) const {
     for (auto [Old, New] : Same)
       if (any_of(Same, [&](const auto &Other) {
-            return orderOf(*Old, *Other.first) * orderOf(*New, *Other.second) < 0;
+            return orderOf(*Old, *Other.first) * orderOf(*New, *Other.second) <
+                   0;
           }))
         Into.push_back({Old->Kernels, *Old, *New, {"order"}});
   }
@@ -118,8 +119,10 @@ Mismatch::Side sideOf(const std::optional<HostLaunch> &Own,
   Mismatch::Side Side{"this launch", {Own->Where, Own->Text}};
   const LaunchSetting *Setting = settingOf(*Own, Name),
                       *Twin = Other ? settingOf(*Other, Name) : nullptr;
-  if (Setting || Twin) Side.Term = (Name + ": " + (Setting ? Setting->Shown : "not given")).str();
-  for (const HostStep &Step : Setting ? ArrayRef(Setting->Steps) : ArrayRef<HostStep>())
+  if (Setting || Twin)
+    Side.Term = (Name + ": " + (Setting ? Setting->Shown : "not given")).str();
+  for (const HostStep &Step :
+       Setting ? ArrayRef(Setting->Steps) : ArrayRef<HostStep>())
     if (!Twin || none_of(Twin->Steps, [&](const HostStep &Each) {
           return Each.Meaning == Step.Meaning;
         })) {

@@ -15,6 +15,8 @@ import fpin_inputs
 Json = dict[str, Any]
 
 OLDEST_TRITON = (3, 6)
+# A value of the host may come through a long chain of assignments.
+HOST_DEPTH = 5000
 CACHE = os.path.join(os.path.dirname(__file__), "cache")
 limits = {"seconds": 0}
 
@@ -64,10 +66,16 @@ def launches(request: Json) -> Json:
     """Needs no Triton, and imports none of the files."""
     from fpin_host import launches_in
 
-    # A value may come through a long chain of assignments.
-    sys.setrecursionlimit(5000)
+    sys.setrecursionlimit(HOST_DEPTH)
     parts = (request[key] for key in ("modules", "files", "root", "changed"))
     return {"launches": launches_in(*parts)}
+
+
+def outline(request: Json) -> Json:
+    from fpin_surroundings import outline_of
+
+    sys.setrecursionlimit(HOST_DEPTH)
+    return {"digest": outline_of(request["files"])}
 
 
 def scan(request: Json) -> Json:
@@ -205,6 +213,7 @@ def serve(requests: TextIO, answers: TextIO) -> None:
         "hello": hello,
         "candidates": candidates,
         "launches": launches,
+        "outline": outline,
         "scan": scan,
         "specialise": specialise,
         "compile": compile_spec,

@@ -54,9 +54,9 @@ Error applyNewBuild(const CudaOptions &Opts, BuildSpec &Spec) {
 bool haveSameHostCode(const NvccBuild &A, const NvccBuild &B) {
   return A.spec().Flags == B.spec().Flags &&
          llvm::equal(A.dependencies(), B.dependencies(),
-               [&](const Dependency &X, const Dependency &Y) {
-                 return A.textRead(X.Real) == B.textRead(Y.Real);
-               });
+                     [&](const Dependency &X, const Dependency &Y) {
+                       return A.textRead(X.Real) == B.textRead(Y.Real);
+                     });
 }
 
 Error findLaunchChanges(CudaUnit &Old, CudaUnit &New, ProblemLog &Log) {

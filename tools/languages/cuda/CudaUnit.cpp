@@ -182,7 +182,8 @@ CudaUnit::soleBlockOf(const ptx::Function &Kernel) {
   std::string Name = launchNameOf(Kernel.Name);
   std::set<std::vector<uint64_t>> Blocks;
   for (const HostLaunch &Each : Host->Launches)
-    if (!Each.IsIndirect && (Each.Kernels.empty() || Each.Kernels.contains(Name)))
+    if (!Each.IsIndirect &&
+        (Each.Kernels.empty() || Each.Kernels.contains(Name)))
       Blocks.insert(Each.FixedBlock);
   return Blocks.size() == 1 ? *Blocks.begin() : std::vector<uint64_t>();
 }

@@ -1,6 +1,7 @@
 #include "tools/languages/triton/OwnLaunches.h"
 #include "matchers/triton/TritonMatcher.h"
 #include "tools/project/Tree.h"
+#include "llvm/ADT/SetOperations.h"
 #include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
@@ -19,7 +20,12 @@ std::set<std::string> hostFilesOf(const Versions &Both, bool IsNew) {
   for (const std::string &File : listSources(Root))
     Files.insert(File);
   if (Both.Past && !IsNew) {
-    Files.insert(Both.Past->Deleted.begin(), Both.Past->Deleted.end());
+    // A renamed file is there under its new name.
+    const FileTexts &Then = Both.Past->Then.Texts;
+    for (const std::string &File : Both.Past->Deleted)
+      if (auto It = Then.find(File);
+          It != Then.end() && count(make_second_range(Then), It->second) == 1)
+        Files.insert(File);
     for (const std::string &File : Both.Past->Added)
       Files.erase(File);
   }
@@ -37,6 +43,7 @@ json::Value entryOf(const LaunchSetting &Setting) {
 /// \p Spec as \p Own would launch it, where it may have come from \p Other.
 json::Object launchedBy(json::Object Spec, const HostLaunch &Own,
                         const HostLaunch &Other) {
+  Spec.try_emplace("options", json::Object());
   for (const LaunchSetting &Each : Other.Settings)
     if (Each.Part == "options" && !settingOf(Own, Each.Name))
       Spec.getObject(Each.Part)->erase(Each.Key);
@@ -58,28 +65,54 @@ bool isForTheCompiler(const LaunchChange &Change) {
   });
 }
 
+/// Most changes stay inside Triton functions, and reading every launch of a
+/// large project takes seconds.
+Expected<bool> haveSameHostCode(ArrayRef<std::unique_ptr<Python>> Readers,
+                                const Revision &Past) {
+  std::set<std::string> Files = Past.Added;
+  for (const std::string &File : make_first_range(Past.Then.Texts))
+    Files.insert(File);
+  Files = filesIn(Language::Triton, Files);
+  if (set_intersects(Files, Past.Added))
+    return false;
+  std::set<std::string> Digests;
+  for (const std::unique_ptr<Python> &Reader : Readers) {
+    FPIN_TRY(Answer, Reader->ask(json::Object{{"do", "outline"},
+                                              {"files", json::Array(Files)}}));
+    Digests.insert(textAt(Answer, "digest"));
+  }
+  return Digests.size() == 1;
+}
+
 } // namespace
 
 Expected<TritonLaunchChanges>
 readLaunchChanges(const std::string &Program, const Versions &Both,
                   const std::set<std::string> &Modules,
                   std::array<const FileTexts *, 2> Revised, bool IsRun) {
-  std::set<std::string> Changed;
-  if (IsRun && Both.Past)
+  std::array<std::unique_ptr<Python>, 2> Readers;
+  for (auto [Reader, Texts] : zip(Readers, Revised))
+    FPIN_CHECK(startPython(Program, *Texts).moveInto(Reader));
+  if (Both.Past && Revised[1]->empty()) {
+    FPIN_TRY(IsSame, haveSameHostCode(Readers, *Both.Past));
+    if (IsSame)
+      return TritonLaunchChanges();
+  }
+  json::Array Changed;
+  if (IsRun)
     for (const std::string &File : make_first_range(*Revised[0]))
-      Changed.insert(File);
+      Changed.push_back(File);
   std::array<std::vector<HostLaunch>, 2> Launches;
   for (bool IsNew : {false, true}) {
     // By the old version's names, so that both versions speak of one kernel.
     json::Object Named;
     for (const std::string &File : Modules)
       Named[File] = IsNew ? Both.twinOf(File) : File;
-    FPIN_TRY(Reader, startPython(Program, *Revised[IsNew]));
-    FPIN_TRY(Answer, Reader->ask(json::Object{
+    FPIN_TRY(Answer, Readers[IsNew]->ask(json::Object{
                          {"do", "launches"},
                          {"modules", std::move(Named)},
                          {"changed", json::Array(Changed)},
-{"root", IsNew ? Both.New : Both.Old},
+                         {"root", IsNew ? Both.New : Both.Old},
                          {"files", json::Array(hostFilesOf(Both, IsNew))}}));
     for (const json::Value &Item : itemsAt(Answer, "launches"))
       Launches[IsNew].push_back(readTritonLaunch(fieldsIn(Item)));
