@@ -36,12 +36,31 @@ bool givesAccess(const Expr &E) {
              : E.isGLValue() && !Type.isConstQualified();
 }
 
+/// A library's method whose result is used, such as a vector's `size`, changes
+/// nothing of its \p Object by itself.
+bool isAccessor(const CallExpr &Call, const Expr *Object, const Stmt *User) {
+  return !Call.getType()->isVoidType() &&
+         isa_and_present<Expr, DeclStmt>(User) && !isa<FullExpr>(User) &&
+         isa_and_present<CXXMethodDecl>(Call.getDirectCallee()) &&
+         (isa<CXXOperatorCallExpr>(Call)
+              ? Call.getArg(0) == Object
+              : !llvm::is_contained(Call.arguments(), Object));
+}
+
 bool leavesItsBlock(const Stmt *S) {
   if (const auto *Case = dyn_cast<SwitchCase>(S))
     return leavesItsBlock(Case->getSubStmt());
   if (const auto *Block = dyn_cast<CompoundStmt>(S))
     return !Block->body_empty() && leavesItsBlock(Block->body_back());
   return isa<BreakStmt, ContinueStmt, ReturnStmt>(S);
+}
+
+/// A program that has met an error of the runtime has no result to keep.
+bool checksAStatus(const Stmt *S) {
+  const auto *Value = dyn_cast_or_null<Expr>(S);
+  const EnumDecl *Enum = Value ? Value->getType()->getAsEnumDecl() : nullptr;
+  return Enum ? Enum->getName().starts_with("cudaError")
+              : Value && llvm::any_of(Value->children(), checksAStatus);
 }
 
 /// The labels from which control gets to \p Part.
@@ -243,15 +262,9 @@ void HostCode::addUse(const Expr &Use, const ValueDecl &Variable) {
     if (const auto *Made = dyn_cast_or_null<CallExpr>(Whole)) {
       const FunctionDecl *Callee = Made->getDirectCallee();
       bool IsOwn = Callee && definitionOf(*Callee);
-      // An accessor, such as a vector's, changes nothing by itself.
-      bool IsAccessor = !IsOwn && !Made->getType()->isVoidType() &&
-                        isa_and_present<Expr, DeclStmt>(parentOf(Made)) &&
-                        !isa<FullExpr>(parentOf(Made)) &&
-                        isa_and_present<CXXMethodDecl>(Callee) &&
-                        (isa<CXXOperatorCallExpr>(Made)
-                             ? Made->getArg(0) == Part
-                             : !llvm::is_contained(Made->arguments(), Part));
-      if (!IsAccessor) {
+      if (Callee && !IsOwn && launchesThroughRuntime(*Callee))
+        return;
+      if (IsOwn || !isAccessor(*Made, Part, parentOf(Made))) {
         if (!IsPointee || (IsOwn && Part->getType()->getPointeeCXXRecordDecl()))
           Add(Made);
         return;
@@ -393,6 +406,22 @@ std::vector<HostCode::Guard> HostCode::guardsOf(const Stmt *S,
           Add(Guard::Repeats, Test);
       addExits(Parent, Found);
     }
+  }
+  return Found;
+}
+
+std::vector<HostCode::Guard> HostCode::conditionOf(const Stmt *Launch) const {
+  std::vector<Guard> Found = guardsOf(Launch, /*WithLoops=*/true);
+  for (const Stmt *S = Launch; S; S = parentOf(S)) {
+    const auto *Block = dyn_cast_or_null<CompoundStmt>(parentOf(S));
+    if (!Block || isa_and_present<SwitchStmt>(parentOf(Block)))
+      continue;
+    for (const Stmt *Earlier :
+         llvm::make_range(Block->body_begin(), llvm::find(Block->body(), S)))
+      if (const auto *If = dyn_cast<IfStmt>(Earlier);
+          If && If->getCond() && leavesItsBlock(If->getThen()) &&
+          !checksAStatus(If->getCond()))
+        Found.push_back({Guard::Fails, If->getCond()});
   }
   return Found;
 }

@@ -46,6 +46,8 @@ public:
   bool encloses(const clang::Stmt *Outer, const clang::Stmt *Inner) const;
   /// From the innermost.
   std::vector<Guard> guardsOf(const clang::Stmt *S, bool WithLoops) const;
+  /// Those, and the tests on which its function returns before it gets there.
+  std::vector<Guard> conditionOf(const clang::Stmt *Launch) const;
 
   /// Null unless the user's files define it for the host.
   const clang::FunctionDecl *definitionOf(const clang::FunctionDecl &F) const;

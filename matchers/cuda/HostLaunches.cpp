@@ -22,6 +22,25 @@ std::string hostNameOf(const FunctionDecl *F) {
   return fullNameOf(*F);
 }
 
+std::string argumentName(size_t Index) {
+  return "argument " + std::to_string(Index + 1);
+}
+
+/// Such as the runtime's "blockDim".
+std::string parameterName(const FunctionDecl &F, size_t Index) {
+  const ParmVarDecl *Own =
+      Index < F.getNumParams() ? F.getParamDecl(Index) : nullptr;
+  // The members of a pack have one name.
+  return Own && Own->getIdentifier() &&
+                 llvm::count_if(F.parameters(),
+                                [&](const ParmVarDecl *Each) {
+                                  return Each->getIdentifier() ==
+                                         Own->getIdentifier();
+                                }) == 1
+             ? Own->getNameAsString()
+             : argumentName(Index);
+}
+
 /// The order of a stream's work does not change a kernel's bits.
 bool isStream(QualType Type) {
   const CXXRecordDecl *Record = Type->getPointeeCXXRecordDecl();
@@ -89,11 +108,15 @@ private:
     HostStep Line =
         Reader.stepAt(Text.Sources.getFileLoc(At.At->getBeginLoc()), "");
     Launch = {{}, hostNameOf(At.Caller), IsIndirect, Line.Where, Line.Text};
+    // How often a caller asks for a result is its own business.
+    std::vector<HostCode::Guard> Guards =
+        IsIndirect ? Code.guardsOf(At.At, /*WithLoops=*/false)
+                   : Code.conditionOf(At.At);
     std::vector<std::string> Tests;
-    for (const HostCode::Guard &Each : Code.guardsOf(At.At, false))
+    for (const HostCode::Guard &Each : Guards)
       Tests.push_back((Each.Kind == HostCode::Guard::Fails ? "not " : "") +
                       textOf(Each.Test->getSourceRange()));
-    add({LaunchCondition.str(), Reader.ofGuards(At.At, /*WithLoops=*/false),
+    add({LaunchCondition.str(), Reader.ofGuards(Guards),
          Tests.empty() ? "none" : llvm::join(Tests, ", ")},
         Reader, Launch);
     return Launch;
@@ -149,8 +172,9 @@ private:
         addValue(Name, Value, Launch, /*MayNameKernel=*/false);
     }
     for (auto [Index, Argument] : llvm::enumerate(At.Arguments))
-      addValue("argument " + std::to_string(Index + 1), Argument, Launch,
-               /*MayNameKernel=*/!Chevrons);
+      addValue(Chevrons ? argumentName(Index)
+                        : parameterName(*Call.getDirectCallee(), Index),
+               Argument, Launch, /*MayNameKernel=*/!Chevrons);
     // The first two dim3 are the grid and the block.
     auto Extents = llvm::filter_to_vector(
         Shape, [](const Expr *Each) { return isDim3(Each->getType()); });
@@ -184,7 +208,7 @@ private:
     HostNumbers Numbers(Code);
     Numbers.FollowsCallers = true;
     Numbers.Free = Free;
-    for (const HostCode::Guard &Each : Code.guardsOf(At.At, false))
+    for (const HostCode::Guard &Each : Code.conditionOf(At.At))
       if (Each.Kind <= HostCode::Guard::Fails &&
           Numbers.of(Each.Test) == (Each.Kind == HostCode::Guard::Fails))
         return std::nullopt;
@@ -239,8 +263,8 @@ private:
       Launch.Kernels.insert(Wanted.Kernels.begin(), Wanted.Kernels.end());
       for (unsigned Index : Wanted.Parameters)
         if (Index < At.Arguments.size())
-          addValue("argument " + std::to_string(Index + 1), At.Arguments[Index],
-                   Launch, /*MayNameKernel=*/true);
+          addValue(argumentName(Index), At.Arguments[Index], Launch,
+                   /*MayNameKernel=*/true);
       passUp(At, Launch);
     }
   }

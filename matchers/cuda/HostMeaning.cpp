@@ -142,8 +142,7 @@ std::string HostMeaning::ofName(const Expr &Read, const ValueDecl &Named,
   if (Found.FromStart)
     Parts.push_back(ofStart(Named));
   for (const HostCode::Write &Each : Found.Writes)
-    Parts.push_back(
-        combined({ofWrite(Each), ofGuards(Each.At, /*WithLoops=*/true)}));
+    Parts.push_back(combined({ofWrite(Each), ofGuards(Each.At)}));
   return Parts.size() == 1 ? Parts[0] : combined(Parts);
 }
 
@@ -199,9 +198,9 @@ std::string HostMeaning::ofFunction(const FunctionDecl &Named) {
     std::vector<std::string> Parts;
     for (const ReturnStmt *Each : Code.returnsOf(*F))
       if (Each->getRetValue())
-        Parts.push_back(noted(Code.Text.Sources.getFileLoc(Each->getBeginLoc()),
-                              combined({of(Each->getRetValue()),
-                                        ofGuards(Each, /*WithLoops=*/true)})));
+        Parts.push_back(
+            noted(Code.Text.Sources.getFileLoc(Each->getBeginLoc()),
+                  combined({of(Each->getRetValue()), ofGuards(Each)})));
     // It may give its result through a parameter, or leave it in its object.
     std::vector<const ValueDecl *> Results;
     for (const ParmVarDecl *Each : F->parameters())
@@ -215,17 +214,17 @@ std::string HostMeaning::ofFunction(const FunctionDecl &Named) {
         Parts.push_back(ofStart(*Each));
       for (const HostCode::Write &Made : Code.reaching(nullptr, *Each).Writes)
         if (Code.encloses(F->getBody(), Made.At))
-          Parts.push_back(combined({ofStart(*Each), ofWrite(Made),
-                                    ofGuards(Made.At, /*WithLoops=*/true)}));
+          Parts.push_back(
+              combined({ofStart(*Each), ofWrite(Made), ofGuards(Made.At)}));
     }
     Callees.pop_back();
     return combined(Parts);
   });
 }
 
-std::string HostMeaning::ofGuards(const Stmt *S, bool WithLoops) {
+std::string HostMeaning::ofGuards(ArrayRef<HostCode::Guard> Guards) {
   std::vector<std::string> Parts;
-  for (const HostCode::Guard &Each : Code.guardsOf(S, WithLoops))
+  for (const HostCode::Guard &Each : Guards)
     Parts.push_back(std::to_string(Each.Kind) + once(Each.Test, [&] {
                       return noted(
                           Code.Text.Sources.getFileLoc(Each.Test->getExprLoc()),

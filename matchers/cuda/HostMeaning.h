@@ -21,7 +21,7 @@ public:
   /// Which buffer a pointer is, as far as the code near it shows, and its
   /// offset. How the buffer was made and filled is not part of a launch.
   std::string ofPointer(const clang::Expr *E, unsigned Depth = 0);
-  std::string ofGuards(const clang::Stmt *S, bool WithLoops);
+  std::string ofGuards(llvm::ArrayRef<HostCode::Guard> Guards);
   /// The line at \p Where; without a place if it is in no file of the user's.
   HostStep stepAt(clang::SourceLocation Where, std::string Meaning) const;
 
@@ -31,6 +31,9 @@ public:
   llvm::SetVector<const clang::FunctionDecl *> Kernels;
 
 private:
+  std::string ofGuards(const clang::Stmt *S) {
+    return ofGuards(Code.guardsOf(S, /*WithLoops=*/true));
+  }
   std::string ofParts(const clang::Expr &E);
   std::string ofName(const clang::Expr &Read, const clang::ValueDecl &Named,
                      const clang::ValueDecl *Member = nullptr);

@@ -14,7 +14,7 @@ from fpin_locals import is_constexpr, parameters_of
 from fpin_meaning import Meaning, defaults_of, digest, line_of
 from fpin_names import Module, Project, variable_of
 from fpin_surroundings import host_steps, stores_into, switches_in
-from fpin_writes import DataType, constant_of, guards_of, sole_value
+from fpin_writes import DataType, condition_of, constant_of, guards_of, sole_value
 
 Json = dict[str, Any]
 
@@ -59,8 +59,10 @@ class _Reader:
         path = module.source.path.removeprefix(self.root)
         launch = _Launch(module, node, f"{path}:{host}", is_indirect)
         reader = Meaning(self.project)
-        meaning = reader.of_guards(module, node, with_loops=False)
-        tests = [kind + ast.unparse(test) for kind, test in guards_of(module, node, False)]
+        # How often a caller asks for a result is its own business.
+        guards = guards_of(module, node, False) if is_indirect else condition_of(module, node)
+        meaning = reader.of_tests(module, guards)
+        tests = [kind + ast.unparse(test) for kind, test in guards]
         self._keep(launch, "condition", reader, meaning, ", ".join(tests) or "none")
         self.launches.append(launch)
         return launch

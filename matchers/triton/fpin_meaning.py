@@ -130,10 +130,13 @@ class Meaning:
             return self._of_write(writes[0])
         return digest(*((self._of_write(w), self.of_guards(w.module, w.node)) for w in writes))
 
-    def of_guards(self, module: Module, node: ast.AST, with_loops: bool = True) -> str:
+    def of_guards(self, module: Module, node: ast.AST) -> str:
+        return self.of_tests(module, guards_of(module, node, True))
+
+    def of_tests(self, module: Module, guards: list[tuple[str, ast.AST]]) -> str:
         tests = [
             (kind, self._once(module, test, lambda: self.of(module, test)))  # noqa: B023
-            for kind, test in guards_of(module, node, with_loops)
+            for kind, test in guards
         ]
         return digest(*tests) if tests else ""
 

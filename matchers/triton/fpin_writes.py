@@ -158,6 +158,22 @@ def _guards(module: Module, node: ast.AST, with_loops: bool) -> Iterator[tuple[s
         node = outer
 
 
+def condition_of(module: Module, launch: ast.AST) -> list[tuple[str, ast.AST]]:
+    """Its guards, and the tests on which its function returns before it gets there."""
+    found = list(guards_of(module, launch, True))
+    for node in (launch, *module.source.ancestors(launch)):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Module):
+            break
+        for _, block in ast.iter_fields(module.parents[node]):
+            if isinstance(block, list) and node in block:
+                found += [
+                    ("not ", earlier.test)
+                    for earlier in block[: block.index(node)]
+                    if isinstance(earlier, ast.If) and isinstance(earlier.body[-1], ast.Return)
+                ]
+    return found
+
+
 class DataType(str):
     """By Triton's own name, such as fp16."""
 

@@ -43,6 +43,7 @@ struct dim3 {
   dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
 };
 typedef struct CUstream_st *cudaStream_t;
+enum cudaError {} cudaGetLastError();
 int cudaConfigureCall(dim3, dim3, unsigned long = 0, cudaStream_t = 0);
 __global__ void k(float *y, int n) {}
 __global__ void other(float *y, int n) {}
@@ -93,6 +94,9 @@ void run(float *y, int n, cudaStream_t s) {
          {"  k<<<", "  if (n > 4) k<<<", "changed: condition"},
          {"k<<<grid, threads, bytes>>>(y, n);", "", "does not make"},
          {"(y, n);", "(y, n); k<<<1, 1>>>(y, n);", "makes a launch"},
+         {"  k<<<", "  if (n < 4) return; k<<<", "changed: condition"},
+         {"  k<<<", "  for (int i = 0; i < 2; ++i) k<<<", "changed: condition"},
+         {"  k<<<", "  if (cudaGetLastError()) return; k<<<"},
          {"threads", "width"},
          {"tiles", "ceil_div"},
          {"run", "start"},
@@ -207,6 +211,8 @@ def run(x, n, block=128):
           "    os.environ['TRITON_DEFAULT_FP_FUSION'] = '0'\n    run(x, 10)",
           "Triton's switches"},
          {"constexpr = 1)", "constexpr = 3)"},
+         {"    extra =", "    if n < 4: return\n    extra =", "condition"},
+         {"    k[", "    for _ in range(2): k[", "condition"},
          {"size", "width"},
          {"B=size, by=2", "by=1 + 1,  # So.\n        B=size"},
          {"**extra", "num_warps=4"}});
