@@ -113,6 +113,7 @@ private:
         IsIndirect ? Code.guardsOf(At.At, /*WithLoops=*/false)
                    : Code.conditionOf(At.At);
     std::vector<std::string> Tests;
+    Tests.reserve(Guards.size());
     for (const HostCode::Guard &Each : Guards)
       Tests.push_back((Each.Kind == HostCode::Guard::Fails ? "not " : "") +
                       textOf(Each.Test->getSourceRange()));
