@@ -1,4 +1,5 @@
 #include "matchers/cuda/HostCode.h"
+#include "matchers/cuda/CudaVariation.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclFriend.h"
 #include "clang/AST/DeclTemplate.h"
@@ -154,7 +155,8 @@ void HostCode::addDeclaration(const Decl &D) {
 
 void HostCode::addFunction(const FunctionDecl &Declared, const Stmt *Parent) {
   const FunctionDecl *F = nullptr;
-  if (!Declared.getBody(F) || F->isDependentContext() || !runsOnHost(*F) ||
+  if (!Declared.getBody(F) || F->isDependentContext() ||
+      !mayRunOnHost(*F, Text) ||
       !Returns.try_emplace(F->getCanonicalDecl()).second)
     return;
   Functions.push_back(F);

@@ -29,6 +29,6 @@ __global__ void hidden(double *y, double fma, float *z) {
 __global__ void halved(float *y) { y[0] = y[1] * y[2] * 0.5f; }
 
 // REPORT-DAG: kept blocked (3 sites, 2 left;
-// REPORT-DAG: ptxas folds a power of two into a product
+// REPORT-DAG: departs from its PTX: FMUL.D2(x, x)
 // REPORT: Safe to turn fusion off (--fmad=false)? No. Blocked by blocked, hidden, halved.
 // REPORT-NEXT: Keep --fmad=true for k.cu

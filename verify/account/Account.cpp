@@ -16,6 +16,8 @@ namespace {
 using flow::Node;
 using flow::NodeId;
 
+bool isSum(const ptx::Instruction &I) { return I.is(Opcode::Add, Opcode::Sub); }
+
 /// Turns the pairs of operations into a word on each PTX instruction.
 class Accountant {
 public:
@@ -33,7 +35,7 @@ public:
         if (flow::SassMeaning::computesApart(Code.Instructions[At]))
           Words[Index].insert(Code.Instructions[At].Mnemonic.str());
       noteMissing(Index);
-      if (I.is(Opcode::Add, Opcode::Sub))
+      if (isSum(I))
         readSum(Index);
     }
     for (const auto &[Index, Each] : Words)
@@ -61,9 +63,15 @@ private:
 
   void noteMissing(unsigned Index) {
     const flow::PtxDataflow::Step &Step = Known.Ptx.Steps[Index];
-    for (NodeId Id : Step.IsOptional ? ArrayRef<NodeId>() : Step.Operations) {
+    for (NodeId Id : Step.Operations) {
       const Node &N = Ptx[Id];
       const flow::Fate &Its = Paired.fateOf(Id);
+      // The prover follows a product only into a sum that PTX spells as one.
+      for (flow::Reading Read : Its.Readings)
+        if (Read.Product.Node && !isSum(F.Instructions[Index]))
+          Words[Index].insert("fuses operand " + utostr(Read.Operand));
+      if (Step.IsOptional)
+        continue;
       for (const std::string &Constant : Its.FoldedTo)
         Words[Index].insert("folded to " + Constant);
       bool IsIdle =

@@ -259,10 +259,22 @@ void Correspondence::pairSources(const Edge &Operand) {
       pairSource(Ours.Node, Operations, MayBeData);
     else if ((N.Kind == Node::Constant || N.Kind == Node::SomeNan) &&
              none_of(Others, [&](Piece Each) { return fitSource(Ours, Each); }))
-      for (Piece Each : Operations)
-        Fates[Each.Node].FoldedTo.insert(
-            describeConstant(Machine, Operand.Made, Ours, Each.Negated));
+      noteFolding(Operand.Made, Ours, Operations);
   }
+}
+
+void Correspondence::noteFolding(const Value &Made, Piece Top,
+                                 ArrayRef<Piece> Wanted) {
+  // A division scales its operands, which is exact for most constants.
+  for (Piece Each : Wanted)
+    for (Piece Scaled : Ptx.scaledConstantsOf(Each))
+      if (fitSource(Top, Scaled)) {
+        Fates[Each.Node].Readings.emplace();
+        return;
+      }
+  for (Piece Each : Wanted)
+    Fates[Each.Node].FoldedTo.insert(
+        describeConstant(Machine, Made, Top, Each.Negated));
 }
 
 void Correspondence::pairSource(NodeId Made, ArrayRef<Piece> Wanted,

@@ -76,6 +76,7 @@ private:
   void pairPending();
   void pairSources(const Edge &Operand);
   void pairSource(NodeId Made, llvm::ArrayRef<Piece> Wanted, bool MayBeData);
+  void noteFolding(const Value &Made, Piece Top, llvm::ArrayRef<Piece> Wanted);
   void pairAtHome(NodeId Made);
   void pairStore(const Sink &Made);
   void pairTheRest();

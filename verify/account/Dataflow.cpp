@@ -194,6 +194,32 @@ std::optional<Piece> Graph::onlySourceOf(const Node &Reader, unsigned Operand,
   return From[0];
 }
 
+SmallVector<Piece, 2> Graph::scaledConstantsOf(Piece Of, unsigned Depth) {
+  constexpr unsigned MaxDepth = 2, FractionBits = 7, ExponentOfOne = 127;
+  const Node &N = Nodes[Of.Node];
+  if (N.Kind == Node::Constant)
+    return {Of};
+  SmallVector<Piece, 2> Found;
+  if (N.Kind != Node::Multiply || N.Mode.Format != FloatFormat::Single ||
+      Depth >= MaxDepth)
+    return Found;
+  APFloat Scale(APFloat::IEEEsingle(),
+                APInt(32, asConstant(N.Operands[1]).value_or(0)));
+  int Power = Scale.getExactLog2();
+  if (Power == INT_MIN)
+    return Found;
+  for (Piece Source : sourcesOf(N.Operands[0].back()))
+    for (Piece Each : scaledConstantsOf(Source, Depth + 1)) {
+      unsigned Bits = Nodes[Each.Node].Number;
+      unsigned Before = (Bits & ~SignBit) >> FractionBits;
+      auto IsNormal = [](unsigned E) { return E - 1 < 2 * ExponentOfOne; };
+      if (IsNormal(Before) && IsNormal(Before + Power))
+        Found.push_back(withSign(constant(Bits + Power * (1 << FractionBits)),
+                                 Of.Absolute, Of.Negated));
+    }
+  return Found;
+}
+
 /// An fma also stands in for a product and for a sum.
 void Graph::simplifyFma(Node &N) {
   if (N.Kind != Node::Fma)

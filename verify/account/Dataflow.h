@@ -149,6 +149,9 @@ public:
                                     Node::KindType Kind);
   /// The value, if it is the same constant on every path.
   std::optional<uint64_t> asConstant(const Value &Of);
+  /// The top pieces of what \p Of comes to where it is a constant float, scaled
+  /// by powers of two that keep it normal.
+  llvm::SmallVector<Piece, 2> scaledConstantsOf(Piece Of, unsigned Depth = 0);
   /// Whether the piece holds the sign of an operation's result.
   bool isTop(Piece Of) const { return Of.Part + 1U == Nodes[Of.Node].Parts; }
 

@@ -208,20 +208,15 @@ std::optional<std::string> instructionFor(const ptx::Instruction &I,
 }
 
 /// cicc and ptxas both take the nearest reciprocal of a literal, and so does
-/// the prover.
-std::optional<std::string> quotientByLiteral(const ptx::Instruction &I,
-                                             uint64_t Divisor) {
-  APFloat By(APFloat::IEEEsingle(), APInt(32, Lo_32(Divisor)));
+/// the prover. Empty if there is no such number.
+std::string reciprocalOfLiteral(const ptx::Instruction &I,
+                                std::optional<uint64_t> Divisor) {
+  APFloat By(APFloat::IEEEsingle(), APInt(32, Lo_32(Divisor.value_or(0))));
   APFloat Reciprocal = APFloat(1.0F) / By;
-  if (!I.is(Opcode::Div, Opcode::Rcp) || !I.has("f32") ||
-      (!I.has("approx") && !I.has("full")) || !By.isNormal() ||
+  if (!I.is(Opcode::Div, Opcode::Rcp) || !I.has("f32") || !By.isNormal() ||
       !Reciprocal.isNormal() || Reciprocal.isSmallestNormalized())
-    return std::nullopt;
-  std::string Bits =
-      "0x" + utohexstr(Reciprocal.bitcastToAPInt().getZExtValue());
-  if (I.is(Opcode::Rcp))
-    return "MOV R0, " + Bits;
-  return (I.has("ftz") ? "FMUL.FTZ R0, R2, " : "FMUL R0, R2, ") + Bits;
+    return "";
+  return "0x" + utohexstr(Reciprocal.bitcastToAPInt().getZExtValue());
 }
 
 } // namespace
@@ -245,11 +240,14 @@ std::optional<Lowering> loweringOf(const ptx::Instruction &I,
         : widthOf(Type->Mode.Format) == 32 ? "LDS R8, [R8]; FADD R8, R8, R4"
                                            : "",
         true};
-  if (std::optional<std::string> Code =
-          Divisor ? quotientByLiteral(I, *Divisor) : std::nullopt)
-    return Lowering{*Code};
 
   bool Flushes = I.has("ftz");
+  std::string Reciprocal = reciprocalOfLiteral(I, Divisor);
+  if (!Reciprocal.empty() && (I.has("approx") || I.has("full")))
+    return Lowering{(I.is(Opcode::Rcp) ? "MOV R0, "
+                     : Flushes         ? "FMUL.FTZ R0, R2, "
+                                       : "FMUL R0, R2, ") +
+                    Reciprocal};
   std::string Mnemonic = factsOf(I.Code).Spelling.str();
   for (StringRef Word : I.Modifiers)
     if (Word != "ftz")
@@ -261,7 +259,9 @@ std::optional<Lowering> loweringOf(const ptx::Instruction &I,
   if (StringRef Sequence = sequenceFor(Mnemonic); !Sequence.empty()) {
     std::string Code;
     for (StringRef Statement : split(Sequence, ';'))
-      if (!Statement.consume_front("~") || !Flushes)
+      if (!Reciprocal.empty() && Statement.starts_with("MUFU.RCP R8"))
+        Code += "MOV R8, " + Reciprocal + ";";
+      else if (!Statement.consume_front("~") || !Flushes)
         Code += formatv(/*Validate=*/false, Statement.str().c_str(),
                         Flushes ? ".FTZ" : "", Flushes ? "ftz" : "noftz",
                         Flushes ? "_ftz" : "")

@@ -259,6 +259,9 @@ private:
     for (unsigned At = 0; Offset && At < Held.size(); ++At)
       Held[At] = {
           G.add({Node::Parameter, I->Line, Index, 1, *Offset + 2 * At})};
+    // Every thread has the same constant to give.
+    if (I->is(Opcode::Shfl) && G.asLiteral(Out.Steps[Index].Stored))
+      Held = Out.Steps[Index].Stored;
     for (auto [At, Element] : enumerate(Elements))
       write(Element, Value(ArrayRef(Held).slice(At * Parts, Parts)));
     return true;

@@ -380,8 +380,9 @@ bool SassMeaning::access() {
   }
   if (Stem != "SHFL")
     return false;
-  G.Sinks.push_back({Line, bitsOf(operand(2), 2)});
-  write(operand(1), data(Node::Load, 2));
+  Value Given = bitsOf(operand(2), 2);
+  G.Sinks.push_back({Line, Given});
+  write(operand(1), G.asLiteral(Given) ? Given : data(Node::Load, 2));
   return true;
 }
 
