@@ -103,6 +103,16 @@ TEST(Account, ExplainsWhatOnlyChangesTheSpelling) {
             "");
 }
 
+TEST(Account, LetsScalingGoOnlyWhereNoOperandIsSubnormal) {
+  auto RootOf = [](const std::string &Addend, const std::string &Literal) {
+    return accountOf(
+        {{"fma.rn.f32 t, a, a, " + Addend, {"FFMA R4, R1, R1, " + Literal}},
+         {"rsqrt.approx.f32 r, t", {"MUFU.RSQ R0, R4"}}});
+  };
+  EXPECT_EQ(RootOf("0f3F800000", "1"), "");
+  EXPECT_EQ(RootOf("0fBF800000", "-1"), "[1 no MUL.F32; no SETP.LT.F32]");
+}
+
 TEST(Account, OfTwoProductsTheAddendIsRounded) {
   EXPECT_EQ(accountOf({{"mul.f32 t, a, b"},
                        {"mul.f32 u, b, c", {"FMUL R4, R2, R3"}},

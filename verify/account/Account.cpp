@@ -1,4 +1,5 @@
 #include "verify/account/Account.h"
+#include "verify/account/Bounds.h"
 #include "verify/account/Descriptions.h"
 #include "verify/account/NanSigns.h"
 #include "verify/account/SassDataflow.h"
@@ -70,7 +71,7 @@ private:
       for (flow::Reading Read : Its.Readings)
         if (Read.Product.Node && !isSum(F.Instructions[Index]))
           Words[Index].insert("fuses operand " + utostr(Read.Operand));
-      if (Step.IsOptional)
+      if (Step.IsOptional || !Known.Ptx.IsLive[Id])
         continue;
       for (const std::string &Constant : Its.FoldedTo)
         Words[Index].insert("folded to " + Constant);
@@ -101,7 +102,7 @@ private:
     bool IsClear = !HasStrayFma.contains(Index);
     for (NodeId Id : Known.Ptx.Steps[Index].Operations) {
       const Node &Sum = Ptx[Id];
-      if (Sum.Kind != Node::Add)
+      if (Sum.Kind != Node::Add || !Known.Ptx.IsLive[Id])
         continue;
       const std::set<flow::Reading> &Readings = Paired.fateOf(Id).Readings;
       for (flow::Reading Read : Readings) {
@@ -153,6 +154,7 @@ flow::Graph machineFlowOf(const ptx::Function &F, const sass::Listing &Code,
   for (const sass::Routine *Each : Copies)
     flow::readRoutine(G, Code, *Each, Binary.banksOf(Each->Section));
   G.finish();
+  flow::dropIdleAbs(G);
   return G;
 }
 

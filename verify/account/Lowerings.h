@@ -7,6 +7,9 @@
 
 namespace fpin::flow {
 
+/// A lowering that compares with this does so to scale a subnormal operand.
+constexpr llvm::StringLiteral SmallestNormal = "0x00800000";
+
 struct Lowering {
   /// For one lane, as statements with semicolons between them. The sources are
   /// in R2, R4 and R6, and the result goes to R0. A slow path returns there.

@@ -1,4 +1,5 @@
 #include "verify/account/PtxDataflow.h"
+#include "verify/account/Bounds.h"
 #include "verify/account/Lowerings.h"
 #include "verify/account/SassMeaning.h"
 #include "verify/isa/Opcodes.h"
@@ -42,9 +43,40 @@ public:
     }
     State.finish();
     G.finish();
+    dropIdleAbs(G);
+    findLive();
   }
 
 private:
+  void findLive() {
+    SmallVector<NodeId> Work;
+    for (const Escape &Each : G.Escaped)
+      Work.push_back(Each.Held.Node);
+    for (const PtxDataflow::Step &Each : Out.Steps) {
+      for (Piece Held : Each.Stored)
+        Work.push_back(Held.Node);
+      copy_if(Each.Operations, std::back_inserter(Work), [&](NodeId Id) {
+        return Each.Results.size() < 2 || G[Id].Kind == Node::Compare;
+      });
+    }
+    Out.IsLive.resize(G.size());
+    while (!Work.empty()) {
+      NodeId Id = Work.pop_back_val();
+      if (Out.IsLive[Id])
+        continue;
+      Out.IsLive[Id] = true;
+      for (const Value &Operand : G[Id].Operands)
+        for (Piece Source : Operand)
+          Work.push_back(Source.Node);
+    }
+    for (const PtxDataflow::Step &Each : Out.Steps)
+      if (!Each.ForSubnormals.empty() &&
+          floorOf(G, G[Each.ForSubnormals[0]].Operands[0].back(),
+                  FloatFormat::Single) == Floor::SmallestNormal)
+        for (NodeId Id : Each.ForSubnormals)
+          Out.IsLive[Id] = false;
+  }
+
   void step() {
     I = &F.Instructions[Index];
     Types = typesOf(*I);
@@ -314,15 +346,24 @@ private:
 
   void run(StringRef Code, unsigned Lane) {
     NodeId First = G.size();
+    PtxDataflow::Step &Own = Out.Steps[Index];
+    std::optional<unsigned> IsNormal;
     for (StringRef Statement : split(Code, ';')) {
       if (Statement.empty())
         continue;
       sass::Instruction Next(Statement);
+      NodeId Before = G.size();
       Machine.run(Next, I->Line, Index);
       if (Next.Stem == "CALL")
         Machine.returnIn({0, 1});
+      bool Tests =
+          Next.Stem == "FSETP" && Next.Operands[3].Text == SmallestNormal;
+      if (Tests)
+        IsNormal = Next.Operands[0].Index;
+      if (Tests || (Next.Guard && Next.Guard->Index == IsNormal))
+        copy_if(seq(Before, G.size()), std::back_inserter(Own.ForSubnormals),
+                [&](NodeId Id) { return G[Id].isOperation(); });
     }
-    PtxDataflow::Step &Own = Out.Steps[Index];
     for (NodeId Id = First; Id < G.size(); ++Id)
       if (G[Id].isOperation()) {
         G[Id].Lane = Lane;

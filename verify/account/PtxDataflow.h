@@ -14,6 +14,9 @@ struct PtxDataflow {
     /// Its floating operations, and of these the last of each lane.
     llvm::SmallVector<NodeId, 1> Operations, Results;
     bool IsOptional = false;
+    /// Those that only a subnormal operand needs. The first is the test for
+    /// one.
+    llvm::SmallVector<NodeId, 0> ForSubnormals;
     /// What a store or a shuffle takes.
     Value Stored;
     /// The pieces whose bits it looks at, as integer code or a callee does.
@@ -22,6 +25,9 @@ struct PtxDataflow {
 
   Graph G;
   std::vector<Step> Steps;
+  /// By node. A lane of a packed instruction may lead nowhere, and an operand
+  /// may never be subnormal.
+  std::vector<bool> IsLive;
 };
 
 /// The result of an instruction, if exact rules give it whatever the input.

@@ -87,16 +87,15 @@ Expected<std::optional<FailedProof>> proveKernel(Compiled &Old,
   return std::nullopt;
 }
 
-/// The first instruction of \p Of that says something in \p Field which none of
-/// \p Other does.
-std::optional<unsigned> firstDeparture(const Subject &Of, const Subject &Other,
+/// The first instruction of \p Of whose \p Field shows in \p Own, its side of a
+/// mismatch, and not in \p Other.
+std::optional<unsigned> firstDeparture(const Subject &Of, StringRef Own,
+                                       StringRef Other,
                                        std::string Contraction::*Field) {
-  StringSet<> Theirs;
-  for (const Contraction &Made : make_second_range(Other.Ptxas))
-    Theirs.insert(Made.*Field);
   std::optional<unsigned> Found;
   for (const auto &[Index, Made] : Of.Ptxas)
-    if (!(Made.*Field).empty() && !Theirs.contains(Made.*Field))
+    if (std::string Shown = "{" + Made.*Field + "}";
+        Own.contains(Shown) && !Other.contains(Shown))
       Found = std::min(Index, Found.value_or(Index));
   return Found;
 }
@@ -116,15 +115,14 @@ std::optional<Parting> blamePtxas(const Subject &Old, const Subject &New,
                    {Cause::FusionUnclear,
                     "the machine code does not show how ptxas rounds a sum"},
                    {A, B}};
-  auto Shows = [&](StringRef Wrapper) {
-    return StringRef(Sides.Old.Term).contains(Wrapper) ||
-           StringRef(Sides.New.Term).contains(Wrapper);
+  auto Departures = [&](std::string Contraction::*Field) {
+    return std::array{
+        firstDeparture(Old, Sides.Old.Term, Sides.New.Term, Field),
+        firstDeparture(New, Sides.New.Term, Sides.Old.Term, Field)};
   };
-  if (auto A = firstDeparture(Old, New, &Contraction::Leftover),
-      B = firstDeparture(New, Old, &Contraction::Leftover);
-      (A || B) && Shows("ptxas{")) {
+  if (auto [A, B] = Departures(&Contraction::Leftover); A || B) {
     const Subject &Of = B ? New : Old;
-    unsigned Index = B ? *B : *A;
+    unsigned Index = B.value_or(A.value_or(0));
     return Parting{
         Sides,
         {Cause::CodeUnexplained,
@@ -134,13 +132,13 @@ std::optional<Parting> blamePtxas(const Subject &Old, const Subject &New,
                  Of.Ptxas.lookup(Index).Leftover)},
         {A, B}};
   }
-  if (Shows("nan-sign{"))
+  if (auto Readers = Departures(&Contraction::NanSign);
+      Readers[0] || Readers[1])
     return Parting{Sides,
                    {Cause::NanSignRead,
                     "it reads the sign of a value that may be a NaN, and the "
                     "versions make that sign in different ways"},
-                   {firstDeparture(Old, New, &Contraction::NanSign),
-                    firstDeparture(New, Old, &Contraction::NanSign)}};
+                   Readers};
   return std::nullopt;
 }
 
