@@ -153,9 +153,15 @@ TEST(Account, LeavesOverHabitsThatNobodyHasListed) {
   EXPECT_NE(accountOf({{"mul.f32 t, a, b", {"FMUL R4, R2, R3"}},
                        {"mul.f32 r, t, c", {"FMUL R0, R4, R1"}}}),
             "");
-  EXPECT_EQ(
-      accountOf({{"ex2.approx.ftz.f32 r, 0f3F000000", {"MOV R0, 0x3fb504f3"}}}),
-      "[0 folded to 0x3fb504f3]");
+}
+
+TEST(Account, TakesAFoldedApproximationForTheConstantThatItIs) {
+  std::string Power = "ex2.approx.ftz.f32 r, 0f3F000000";
+  std::vector<Lowered> Folded{{Power, {"MOV R0, 0x3fb504f3"}}};
+  EXPECT_FALSE(isProved(Folded, {{Power, {"MUFU.EX2 R0, 0.5"}}}));
+  EXPECT_FALSE(isProved(Folded, {{Power, {"MOV R0, 0x3fb504f2"}}}));
+  EXPECT_TRUE(
+      isProved(Folded, {{"mov.f32 r, 0f3FB504F3", {"MOV R0, 0x3fb504f3"}}}));
 }
 
 TEST(Account, ProvesOnlyTheSameLeftovers) {

@@ -43,6 +43,10 @@ TEST(Index, MayBeWidenedButNotNarrowed) {
   };
   EXPECT_EQ(CauseOf(Load("2", "0"), Load("0", "8")), std::nullopt);
   EXPECT_EQ(CauseOf(Load("0", "8"), Load("2", "0")), Cause::IndexNarrowed);
+  // The old version needs that sum only where p holds.
+  std::string Guarded = "@!p bra over;" + Load("2", "4") + "over:";
+  EXPECT_EQ(CauseOf(Guarded + Load("0", "8"), Guarded + Load("2", "0")),
+            Cause::IndexNarrowed);
   // If n + 1 and n + 3 do not wrap, nor does n + 2.
   std::string Around = Load("1", "0") + Load("3", "0");
   EXPECT_EQ(CauseOf(Around + Load("0", "8"), Around + Load("2", "0")),

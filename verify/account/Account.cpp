@@ -40,7 +40,8 @@ public:
         readSum(Index);
     }
     for (const auto &[Index, Each] : Words)
-      All[Index].Leftover = join(Each, "; ");
+      if (!(All[Index].Constant = foldedResult(Index)))
+        All[Index].Leftover = join(Each, "; ");
     flow::noteNanSigns(Known, Paired, All);
     return std::move(All);
   }
@@ -58,6 +59,7 @@ private:
       return;
     unsigned Index = At.value_or(F.Instructions.size() - 1);
     Words[Index].insert(flow::describeOperation(Known.Machine, Id));
+    HasStray.insert(Index);
     if (StringRef(flow::nameOf(N)).contains("FMA"))
       HasStrayFma.insert(Index);
   }
@@ -80,6 +82,16 @@ private:
       if (Its.Readings.empty() && Its.FoldedTo.empty() && !IsIdle)
         Words[Index].insert("no " + flow::nameOf(N));
     }
+  }
+
+  /// The one constant that the machine has in place of the result.
+  std::optional<uint64_t> foldedResult(unsigned Index) const {
+    const flow::PtxDataflow::Step &Step = Known.Ptx.Steps[Index];
+    if (Step.Results.size() != 1 || HasStray.contains(Index))
+      return std::nullopt;
+    const flow::Fate &Its = Paired.fateOf(Step.Results[0]);
+    return Its.Readings.empty() && Its.FoldedTo.size() == 1 ? Its.Bits
+                                                            : std::nullopt;
   }
 
   /// Nothing if the prover cannot follow it.
@@ -137,7 +149,7 @@ private:
   flow::Graph &Ptx;
   flow::Correspondence Paired;
   std::map<unsigned, std::set<std::string>> Words;
-  DenseSet<unsigned> HasStrayFma;
+  DenseSet<unsigned> HasStray, HasStrayFma;
   Contractions All;
 };
 
@@ -174,13 +186,6 @@ bool leavesPtxasAChoice(const ptx::Module &M, const ptx::Function &F) {
              : any_of(M.Functions, HasProduct);
 }
 
-bool computesWithFloats(const ptx::Function &F) {
-  return any_of(F.Instructions, [](const ptx::Instruction &I) {
-    return touchesFloats(I) &&
-           !I.is(Opcode::Ld, Opcode::St, Opcode::Mov, Opcode::Selp);
-  });
-}
-
 Contractions accountFor(const ptx::Module &M, const ptx::Function &F,
                         const sass::Listing &Code, const Cubin &Binary) {
   // A function without a flow graph is never traced either.
@@ -189,9 +194,7 @@ Contractions accountFor(const ptx::Module &M, const ptx::Function &F,
     return Contractions();
   TermGraph Terms;
   std::vector<TermId> Results = traceFunction(Terms, M, F, *Flow, {}).Results;
-  flow::PtxDataflow Wanted = flow::readFunction(F, *Flow, [&](unsigned Index) {
-    return Results[Index] ? Terms.asConstant(Results[Index]) : std::nullopt;
-  });
+  flow::PtxDataflow Wanted = flow::readFunction(F, *Flow, Terms, Results);
   flow::Graph Made = machineFlowOf(F, Code, Binary);
   flow::Evidence Known(Made, Wanted, F, std::move(Results));
   return Accountant(M, Known).run(Code);

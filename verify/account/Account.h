@@ -14,9 +14,6 @@ namespace fpin {
 /// False if ptxas has nothing to fuse that PTX allows it to.
 bool leavesPtxasAChoice(const ptx::Module &M, const ptx::Function &F);
 
-/// False if there is nothing to account for.
-bool computesWithFloats(const ptx::Function &F);
-
 /// \p Code lists \p Binary.
 Contractions accountFor(const ptx::Module &M, const ptx::Function &F,
                         const sass::Listing &Code, const Cubin &Binary);

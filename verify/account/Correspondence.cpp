@@ -261,6 +261,12 @@ void Correspondence::pairSources(const Edge &Operand) {
              none_of(Others, [&](Piece Each) { return fitSource(Ours, Each); }))
       noteFolding(Operand.Made, Ours, Operations);
   }
+  if (Operations.size() == 1 && Others.empty() && !Operations[0].Absolute &&
+      Ptx[Operations[0].Node].Parts == Operand.Made.size())
+    if (std::optional<uint64_t> Bits = Machine.asConstant(
+            Machine.withSign(Operand.Made, false, Operations[0].Negated));
+        Bits && (!Operand.Flushes || Ptx[Operations[0].Node].Mode.FlushToZero))
+      Fates[Operations[0].Node].Bits = Bits;
 }
 
 void Correspondence::noteFolding(const Value &Made, Piece Top,
@@ -342,6 +348,15 @@ void Correspondence::pairStore(const Sink &Made) {
   }
 }
 
+bool Correspondence::differsOnlyInData(const Way &Laid) {
+  return all_of(Laid.Edges, [&](const Edge &Each) {
+    return Known.isSame(Each.Made, Each.Wanted, Each.Flushes) ||
+           none_of(
+               Ptx.sourcesOf(Each.Wanted.back(), Each.Flushes),
+               [&](Piece Source) { return Ptx[Source.Node].isOperation(); });
+  });
+}
+
 /// Tests, and what only integer code reads, have no reader to lead to them.
 void Correspondence::pairTheRest() {
   StringMap<std::array<std::vector<NodeId>, 2>> ByName;
@@ -362,7 +377,8 @@ void Correspondence::pairTheRest() {
         // A sum's rounding is read from it, so it must be beyond doubt.
         if (unsigned Score = scoreOf(Each) + Each.Edges.empty();
             Score > Highest &&
-            (Ptx[Wanted].Kind != Node::Add || Score == Each.Edges.size()) &&
+            (Score >= Each.Edges.size() ||
+             (Ptx[Wanted].Kind != Node::Add && differsOnlyInData(Each))) &&
             fit(Each, Machine[Made]))
           std::tie(Best, Highest) = std::pair{std::pair{Made, Wanted}, Score};
     }

@@ -24,6 +24,8 @@ struct Fate {
   std::set<Reading> Readings;
   /// The constants that stand in its place.
   std::set<std::string> FoldedTo;
+  /// The bits of one of them, if it can stand for nothing else.
+  std::optional<uint64_t> Bits;
   /// A reader would notice if it were left out.
   bool IsRead = false;
 };
@@ -69,6 +71,8 @@ private:
   bool fitsAtHome(NodeId Made);
   /// How many operands are known to be the very same values.
   unsigned scoreOf(const Way &Laid);
+  /// Whether the others are all data, which often cannot be told apart.
+  bool differsOnlyInData(const Way &Laid);
   /// The ways that fit, and have the highest score among those.
   llvm::SmallVector<Way, 4> bestWays(NodeId Made, NodeId Wanted);
 

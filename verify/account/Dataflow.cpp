@@ -255,6 +255,15 @@ std::optional<Value> Graph::copiedBy(const Node &N) {
     return N.Operands[2];
   if (N.Kind == Node::Fma)
     return std::nullopt;
+  // x * 0 is a zero or a NaN, and another factor of +0 keeps either.
+  for (unsigned Side : {0, 1})
+    if (N.Kind == Node::Multiply && Known[Side] == 0)
+      if (std::optional<Piece> Inner =
+              onlySourceOf(N, 1 - Side, Node::Multiply))
+        if (any_of(Nodes[Inner->Node].Operands, [&](const Value &Factor) {
+              return asConstant(Factor) == 0;
+            }))
+          return N.Operands[1 - Side];
   uint64_t One = asLiteral(literal(1, N.Mode.Format)).value_or(0);
   for (unsigned Side : {0, 1})
     if (uint64_t Bits = Known[Side].value_or(0);

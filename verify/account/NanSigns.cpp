@@ -35,6 +35,23 @@ bool readsSign(const ptx::Instruction &I) {
   return I.is(Opcode::Shr) && Number == Top;
 }
 
+/// Whether \p I hands values between the threads of a block.
+bool exchanges(const ptx::Instruction &I) {
+  return I.is(Opcode::Shfl) || I.Space == StateSpace::Shared;
+}
+
+bool readsSignOfExchanged(Evidence &Known) {
+  Graph &G = Known.Ptx.G;
+  for (auto [I, Step] : zip(Known.F.Instructions, Known.Ptx.Steps))
+    for (Piece Read :
+         readsSign(I) ? ArrayRef(Step.Inspected) : ArrayRef<Piece>())
+      for (Piece Source : G.sourcesOf(Read))
+        if (G[Source.Node].Kind == Node::Load &&
+            exchanges(Known.F.Instructions[G[Source.Node].Instruction]))
+          return true;
+  return false;
+}
+
 /// What the PTX does to a sign on its way, if the prover may have changed that.
 std::set<std::string> changesOfSign(Graph &G, Piece Read, bool OfDoubles) {
   std::set<std::string> Found;
@@ -108,12 +125,16 @@ void noteNanSigns(Evidence &Known, Correspondence &Paired, Contractions &Into) {
   DenseMap<unsigned, std::set<Piece>> ReadAtLine;
   for (const Escape &Each : Known.Machine.Escaped)
     ReadAtLine[Each.Line].insert(Each.Held);
+  for (const Sink &Each : Known.Machine.Sinks)
+    ReadAtLine[Each.Line].insert(Each.Data.begin(), Each.Data.end());
+  bool ReadsExchanged = readsSignOfExchanged(Known);
   for (auto [Index, Step] : enumerate(Known.Ptx.Steps)) {
     const ptx::Instruction &I = Known.F.Instructions[Index];
-    bool ReadsSign = !Step.Inspected.empty() && readsSign(I);
+    bool Sends = ReadsExchanged && exchanges(I);
+    bool ReadsSign = Sends || (!Step.Inspected.empty() && readsSign(I));
     std::set<std::string> Words;
     History Ours(Known);
-    for (Piece Wanted : Step.Inspected) {
+    for (Piece Wanted : Sends ? Step.Stored : Step.Inspected) {
       std::set<std::string> Changes =
           changesOfSign(Known.Ptx.G, Wanted, ReadsSign);
       Words.insert(Changes.begin(), Changes.end());

@@ -18,8 +18,9 @@ unsigned partsOf(unsigned Width) { return divideCeil(Width, PieceBits); }
 class FunctionReader {
 public:
   FunctionReader(const ptx::Function &F, const ControlFlow &Flow,
-                 KnownResults ConstantOf, PtxDataflow &Out)
-      : F(F), Flow(Flow), ConstantOf(ConstantOf), Out(Out), G(Out.G),
+                 const TermGraph &Terms, ArrayRef<TermId> Results,
+                 PtxDataflow &Out)
+      : F(F), Flow(Flow), Terms(Terms), Results(Results), Out(Out), G(Out.G),
         State(G, Flow.Order.size(), {}),
         Machine(G, State, F.Registers.size() * MaxParts, {}),
         AssignedOnce(F.Registers.size()) {
@@ -80,6 +81,8 @@ private:
   void step() {
     I = &F.Instructions[Index];
     Types = typesOf(*I);
+    if (I->Guard && I->is(Opcode::Ld) && !Results[Index])
+      return;
     if (isConstant() || move() || access() || lower())
       return;
     // `testp` tells a NaN by its kind, and not by its bits.
@@ -103,7 +106,8 @@ private:
   }
 
   bool isConstant() {
-    std::optional<uint64_t> Bits = ConstantOf(Index);
+    std::optional<uint64_t> Bits =
+        Results[Index] ? Terms.asConstant(Results[Index]) : std::nullopt;
     if (!Bits || I->Operands[0].Kind != ptx::Operand::Register)
       return false;
     write(I->Operands[0],
@@ -375,7 +379,8 @@ private:
 
   const ptx::Function &F;
   const ControlFlow &Flow;
-  KnownResults ConstantOf;
+  const TermGraph &Terms;
+  ArrayRef<TermId> Results;
   PtxDataflow &Out;
   Graph &G;
   Slots State;
@@ -391,9 +396,9 @@ private:
 } // namespace
 
 PtxDataflow readFunction(const ptx::Function &F, const ControlFlow &Flow,
-                         KnownResults ConstantOf) {
+                         const TermGraph &Terms, ArrayRef<TermId> Results) {
   PtxDataflow Result;
-  FunctionReader(F, Flow, ConstantOf, Result).read();
+  FunctionReader(F, Flow, Terms, Results, Result).read();
   return Result;
 }
 

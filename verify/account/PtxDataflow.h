@@ -5,6 +5,7 @@
 
 #include "verify/account/Dataflow.h"
 #include "verify/isa/ControlFlow.h"
+#include "verify/prover/Terms.h"
 
 namespace fpin::flow {
 
@@ -30,11 +31,11 @@ struct PtxDataflow {
   std::vector<bool> IsLive;
 };
 
-/// The result of an instruction, if exact rules give it whatever the input.
-using KnownResults = llvm::function_ref<std::optional<uint64_t>(unsigned)>;
-
+/// \p Results has each instruction's term, from a run of the prover. What that
+/// finds to be constant, or never to run, needs no machine code.
 PtxDataflow readFunction(const ptx::Function &F, const ControlFlow &Flow,
-                         KnownResults ConstantOf);
+                         const TermGraph &Terms,
+                         llvm::ArrayRef<TermId> Results);
 
 } // namespace fpin::flow
 

@@ -77,7 +77,7 @@ bool Compiled::isSameUnfused(const ptx::Function &F) {
 }
 
 Expected<Reason> Compiled::whyUnlisted(const ptx::Function &F) {
-  if (!computesWithFloats(F))
+  if (!F.Defined)
     return Reason();
   FPIN_CHECK(listing().takeError());
   if (Listed && (F.IsKernel ? Listed->codeOf(F.Name) == Code.codeOf(F.Name)
@@ -92,7 +92,7 @@ Expected<Contractions> Compiled::account(const ptx::Function &F) {
   FPIN_TRY(Why, whyUnlisted(F));
   if (Why)
     return fail(Why.Message);
-  if (!Listing || !Listed || !computesWithFloats(F))
+  if (!Listing || !Listed || !F.Defined)
     return Contractions();
   return accountFor(*Ptx, F, *Listing, *Listed);
 }

@@ -72,6 +72,8 @@ static bool readsRegister(const ptx::Instruction &I) {
 TermId Machine::departed(TermId Value) {
   if (!Departure)
     return Value;
+  if (Departure->Constant)
+    return G.constant(G.width(Value), *Departure->Constant);
   if (!Departure->Leftover.empty())
     Value =
         G.apply("ptxas{" + Departure->Leftover + "}", G.width(Value), Value);
@@ -145,7 +147,8 @@ TermId Machine::read(const Operand &From, unsigned Width) {
     // Loads, stores and conversions may use a register that is too wide.
     if (Value && Width > 1 && G.width(Value) > Width)
       Value = Integers.resize(Value, Width, /*Signed=*/false);
-    if (Value && Departure && !writesFirstOperand(*I))
+    if (Value && Departure &&
+        (!writesFirstOperand(*I) || I->is(OpcodeFacts::Atomic)))
       Value = departed(Value);
     break;
   }

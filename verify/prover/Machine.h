@@ -63,7 +63,7 @@ private:
     write(I->Operands[0], Value, Signed);
   }
   /// What \p Value becomes in the machine code of this instruction. That goes
-  /// for its results or, if it has none, for the registers that it reads.
+  /// for its results, and for the registers that a store or a branch reads.
   TermId departed(TermId Value);
   /// Makes each result a function of \p Source, about which nothing is known.
   void writeOpaqueResults(TermId Source);

@@ -396,7 +396,9 @@ const Contraction *Machine::contraction() const {
 
 TermId Machine::product(const FloatType &Type, unsigned Lane, Factors Of) {
   TermId Value = FloatTerms(G, Type.Mode).multiply(Of[0], Of[1]);
-  LatestFactors[{Index, Lane}] = {Of[0], departed(Of[1])};
+  LatestFactors[{Index, Lane}] = {Of[0], Departure && Departure->Constant
+                                             ? G.unknown(G.width(Value))
+                                             : departed(Of[1])};
   if (Options.Listener)
     Options.Listener->product(Index, Value);
   return Value;

@@ -119,8 +119,11 @@ void Machine::access() {
   if (Space == StateSpace::Shared)
     Start = Integers.resize(Start, 32, /*Signed=*/false);
   else
-    Start = Integers.asAddress(
-        Start, [&](TermId Sum) { Out.Indices.try_emplace(Sum, Index); });
+    Start = Integers.asAddress(Start, [&](TermId Sum) {
+      Condition &When =
+          Out.Indices.try_emplace(Sum, Index, Never).first->second.second;
+      When = G.Conditions.either(When, G.Conditions.both(Reached, Guard));
+    });
   IsGlobalMemoryOrdered &=
       Space != StateSpace::Global && Space != StateSpace::Generic;
   if (Block && !IsLoad && Space == StateSpace::Generic)

@@ -133,19 +133,24 @@ private:
   static std::optional<Obstacle> findNarrowedIndex(TracedPair &Pair) {
     const auto &Before = Pair.Sides[0].Indices;
     IntegerTerms Integers(Pair.Graph);
-    for (auto [Index, Access] : Pair.Sides[1].Indices) {
-      if (Before.contains(Index))
+    Bdd &Logic = Pair.Graph.Conditions;
+    for (auto [Index, Use] : Pair.Sides[1].Indices) {
+      auto [Access, When] = Use;
+      if (Before.contains(Index) && Before.lookup(Index).second == When)
         continue;
       // What lies between two indices that do not wrap does not wrap either.
-      bool HasLower = false, HasUpper = false;
-      for (TermId Other : Before.keys()) {
+      Condition Lower = Never, Upper = Never;
+      for (auto [Other, OldUse] : Before) {
         std::optional<int64_t> Gap = Integers.distance(Other, Index);
-        if (!Gap && Pair.Terms.equal(Other, Index, Always))
+        if (!Gap && Pair.Terms.equal(Other, Index, When))
           Gap = 0;
-        HasLower |= Gap && *Gap >= 0;
-        HasUpper |= Gap && *Gap <= 0;
+        if (Gap && *Gap >= 0)
+          Lower = Logic.either(Lower, OldUse.second);
+        if (Gap && *Gap <= 0)
+          Upper = Logic.either(Upper, OldUse.second);
       }
-      if (!HasLower || !HasUpper)
+      if (!Pair.Terms.agree(When, Logic.both(Lower, Upper), When) ||
+          Logic.overflowed())
         return Obstacle{.Why = {Cause::IndexNarrowed,
                                 "only the new version computes the index " +
                                     printTerm(Pair.Graph, Index) +

@@ -30,6 +30,8 @@ struct Contraction {
   std::optional<unsigned> Product = std::nullopt;
   bool Negated = false;
 
+  /// ptxas worked its result out in advance, and got these bits.
+  std::optional<uint64_t> Constant = std::nullopt;
   /// How its machine code departs from the known lowering. The result is then
   /// an unknown function of what the PTX computes, which equals only that of a
   /// build with the same departure.
@@ -39,7 +41,9 @@ struct Contraction {
   std::string NanSign = {};
   std::vector<unsigned> NanSources = {};
 
-  bool departs() const { return !Leftover.empty() || !NanSign.empty(); }
+  bool departs() const {
+    return Constant || !Leftover.empty() || !NanSign.empty();
+  }
 };
 
 /// By instruction. One that is absent rounds as its PTX says.
@@ -128,9 +132,9 @@ struct Trace {
   std::vector<TermId> Results;
   /// Every write of a register, with its instruction, in the order of the run.
   std::vector<std::pair<TermId, unsigned>> Writes;
-  /// The 32-bit sums that were taken not to wrap round, by the first access
-  /// that each is an index of.
-  llvm::MapVector<TermId, unsigned> Indices;
+  /// The 32-bit sums that were taken not to wrap round: the first access that
+  /// each is an index of, and when any of them runs.
+  llvm::MapVector<TermId, std::pair<unsigned, Condition>> Indices;
 };
 
 /// The variable of \p Loops that the `Op::Carried` term \p Symbol stands for,
