@@ -1,5 +1,4 @@
 #include "verify/account/Account.h"
-#include "verify/account/Bounds.h"
 #include "verify/account/Descriptions.h"
 #include "verify/account/NanSigns.h"
 #include "verify/account/SassDataflow.h"
@@ -166,7 +165,6 @@ flow::Graph machineFlowOf(const ptx::Function &F, const sass::Listing &Code,
   for (const sass::Routine *Each : Copies)
     flow::readRoutine(G, Code, *Each, Binary.banksOf(Each->Section));
   G.finish();
-  flow::dropIdleAbs(G);
   return G;
 }
 

@@ -56,14 +56,12 @@ Floor floorOf(Graph &G, Piece Of, FloatFormat Format) {
   return floorOf(G, Of, Format, 0);
 }
 
-void dropIdleAbs(Graph &G) {
-  for (NodeId Id = 0; Id < G.size(); ++Id)
-    if (Node &N = G[Id]; N.Kind == Node::Compare)
-      for (Value &Operand : N.Operands)
-        if (Piece &Top = Operand.back();
-            Top.Absolute &&
-            floorOf(G, {Top.Node, Top.Part}, N.Mode.Format) != Floor::None)
-          Top.Absolute = false;
+Piece withoutIdleAbs(Graph &G, Piece Source) {
+  const Node &N = G[Source.Node];
+  if (Source.Absolute && N.isOperation() &&
+      floorOf(G, {Source.Node, Source.Part}, N.Mode.Format) != Floor::None)
+    Source.Absolute = false;
+  return Source;
 }
 
 } // namespace fpin::flow

@@ -13,8 +13,8 @@ enum class Floor : uint8_t { None, Zero, SmallestNormal };
 /// \p Of is the top piece of a float or a double.
 Floor floorOf(Graph &G, Piece Of, FloatFormat Format);
 
-/// Takes `abs` off the operands of tests that are never negative.
-void dropIdleAbs(Graph &G);
+/// \p Source without an `abs` that no test could notice.
+Piece withoutIdleAbs(Graph &G, Piece Source);
 
 } // namespace fpin::flow
 

@@ -1,4 +1,5 @@
 #include "verify/account/Correspondence.h"
+#include "verify/account/Bounds.h"
 #include "verify/account/Descriptions.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -35,7 +36,8 @@ SmallVector<Correspondence::Way, 4> Correspondence::waysOf(const Node &Made,
     if (Ours.size() != Theirs.size())
       return;
     for (auto [A, B] : zip(Ours, Theirs))
-      Laid.Edges.push_back({A, B, Made.Mode.FlushToZero});
+      Laid.Edges.push_back(
+          {A, B, Made.Mode.FlushToZero, Made.Kind == Node::Compare});
     Ways.push_back(Laid);
     if (Ours.size() < 2 || (!Made.IsSymmetric && Made.Kind != Node::Compare))
       return;
@@ -115,7 +117,9 @@ Correspondence::Signs Correspondence::fit(const Edge &Operand) {
       for (Piece Each : Theirs)
         if ((Any & All) != All &&
             AtHome == (Machine[Ours.Node].Line == Ptx[Each.Node].Line))
-          Any |= fitSource(Ours, Each);
+          Any |= Operand.Tests ? fitSource(withoutIdleAbs(Machine, Ours),
+                                           withoutIdleAbs(Ptx, Each))
+                               : fitSource(Ours, Each);
     if (!(All &= Any))
       break;
   }

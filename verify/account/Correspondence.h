@@ -51,6 +51,8 @@ private:
     Value Made, Wanted;
     /// The reader flushes, so that it does not matter who did so before.
     bool Flushes = false;
+    /// It is a test, which sees the sign of no zero and no NaN.
+    bool Tests = false;
   };
   /// One way of laying two operations' operands side by side.
   struct Way {

@@ -44,7 +44,6 @@ public:
     }
     State.finish();
     G.finish();
-    dropIdleAbs(G);
     findLive();
   }
 

@@ -1,11 +1,11 @@
 #include "verify/compare/Compare.h"
 #include "verify/compare/Diagnosis.h"
+#include "verify/compare/PtxasBlame.h"
 #include "verify/compare/Quote.h"
 #include "verify/isa/Symbols.h"
 #include "verify/observe/Divergence.h"
 #include "verify/observe/Observe.h"
 #include "verify/prover/Witness.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
@@ -87,61 +87,6 @@ Expected<std::optional<FailedProof>> proveKernel(Compiled &Old,
   return std::nullopt;
 }
 
-/// The first instruction of \p Of whose \p Field shows in \p Own, its side of a
-/// mismatch, and not in \p Other.
-std::optional<unsigned> firstDeparture(const Subject &Of, StringRef Own,
-                                       StringRef Other,
-                                       std::string Contraction::*Field) {
-  std::optional<unsigned> Found;
-  for (const auto &[Index, Made] : Of.Ptxas)
-    if (std::string Shown = "{" + Made.*Field + "}";
-        Own.contains(Shown) && !Other.contains(Shown))
-      Found = std::min(Index, Found.value_or(Index));
-  return Found;
-}
-
-/// A cause that lies in what ptxas did, if there is one.
-std::optional<Parting> blamePtxas(const Subject &Old, const Subject &New,
-                                  const Mismatch &Sides) {
-  auto FirstUnclear = [](const Subject &Of) {
-    std::optional<unsigned> Found;
-    for (const auto &[Index, Made] : Of.Ptxas)
-      if (Made.Kind == Contraction::Unclear)
-        Found = std::min(Index, Found.value_or(Index));
-    return Found;
-  };
-  if (auto A = FirstUnclear(Old), B = FirstUnclear(New); A || B)
-    return Parting{Sides,
-                   {Cause::FusionUnclear,
-                    "the machine code does not show how ptxas rounds a sum"},
-                   {A, B}};
-  auto Departures = [&](std::string Contraction::*Field) {
-    return std::array{
-        firstDeparture(Old, Sides.Old.Term, Sides.New.Term, Field),
-        firstDeparture(New, Sides.New.Term, Sides.Old.Term, Field)};
-  };
-  if (auto [A, B] = Departures(&Contraction::Leftover); A || B) {
-    const Subject &Of = B ? New : Old;
-    unsigned Index = B.value_or(A.value_or(0));
-    return Parting{
-        Sides,
-        {Cause::CodeUnexplained,
-         formatv("only in the {0} version, the machine code of `{1}` departs "
-                 "from its PTX: {2}",
-                 B ? "new" : "old", Of.Function.Instructions[Index].Mnemonic,
-                 Of.Ptxas.lookup(Index).Leftover)},
-        {A, B}};
-  }
-  if (auto Readers = Departures(&Contraction::NanSign);
-      Readers[0] || Readers[1])
-    return Parting{Sides,
-                   {Cause::NanSignRead,
-                    "it reads the sign of a value that may be a NaN, and the "
-                    "versions make that sign in different ways"},
-                   Readers};
-  return std::nullopt;
-}
-
 /// Words a failed proof, and points at the source. Nothing here is a verdict.
 class Explainer {
 public:
@@ -164,8 +109,10 @@ public:
       if (Shown)
         show(*Shown, Failed);
       if (Shown && Shown->Sides.Kind == Mismatch::FloatingValue)
-        if (std::optional<Parting> Blamed =
-                blamePtxas(Before, After, Shown->Sides))
+        if (std::optional<Parting> Blamed = blameUnclearSum(Before, After))
+          blame(*Blamed, Failed);
+      if (Result.Moved.empty())
+        if (std::optional<Parting> Blamed = blameDeparture(Before, After))
           blame(*Blamed, Failed);
     }
     if (Failed.Found.Instruction) {
