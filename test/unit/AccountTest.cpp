@@ -164,6 +164,27 @@ TEST(Account, TakesAFoldedApproximationForTheConstantThatItIs) {
       isProved(Folded, {{"mov.f32 r, 0f3FB504F3", {"MOV R0, 0x3fb504f3"}}}));
 }
 
+TEST(Account, DoesNotTakeTheSignOfAFoldedFactor) {
+  auto Times = [](const std::string &First, const std::string &Made) {
+    return std::vector<Lowered>{{First}, {"mul.f32 r, t, a", {Made}}};
+  };
+  EXPECT_FALSE(
+      isProved(Times("sin.approx.f32 t, 0f3F800000", "FMUL R0, -R1, -0.75"),
+               Times("mov.f32 t, 0fBF400000", "FMUL R0, R1, -0.75")));
+  EXPECT_TRUE(
+      isProved(Times("ex2.approx.ftz.f32 t, 0fBED47FCC", "FMUL R0, -R1, -0.75"),
+               Times("mov.f32 t, 0f3F400000", "FMUL R0, R1, 0.75")));
+}
+
+TEST(Account, KnowsWhichZeroATestGives) {
+  auto Choose = [](const std::string &Zero) {
+    return accountOf({{"selp.f32 r, 0f3F800000, " + Zero + ", p",
+                       {"FSET.BF.GT.AND R0, R1, R2, PT"}}});
+  };
+  EXPECT_EQ(Choose("0f00000000"), "");
+  EXPECT_EQ(Choose("0f80000000"), "[0 ONE-OR-ZERO()]");
+}
+
 TEST(Account, ProvesOnlyTheSameLeftovers) {
   std::string Min = "min.f32 t, a, 0f3F800000",
               Max = "max.f32 r, t, 0f00000000";

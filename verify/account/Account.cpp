@@ -39,7 +39,7 @@ public:
         readSum(Index);
     }
     for (const auto &[Index, Each] : Words)
-      if (!(All[Index].Constant = foldedResult(Index)))
+      if (!noteFoldedResult(Index))
         All[Index].Leftover = join(Each, "; ");
     flow::noteNanSigns(Known, Paired, All);
     return std::move(All);
@@ -83,14 +83,19 @@ private:
     }
   }
 
-  /// The one constant that the machine has in place of the result.
-  std::optional<uint64_t> foldedResult(unsigned Index) const {
+  /// Whether the machine has one constant in place of the result.
+  bool noteFoldedResult(unsigned Index) {
     const flow::PtxDataflow::Step &Step = Known.Ptx.Steps[Index];
     if (Step.Results.size() != 1 || HasStray.contains(Index))
-      return std::nullopt;
+      return false;
     const flow::Fate &Its = Paired.fateOf(Step.Results[0]);
-    return Its.Readings.empty() && Its.FoldedTo.size() == 1 ? Its.Bits
-                                                            : std::nullopt;
+    if (!Its.Readings.empty() || Its.FoldedTo.size() != 1 || !Its.Bits)
+      return false;
+    All[Index].Constant = Its.Bits;
+    if (Its.IsSignOpen)
+      All[Index].Leftover =
+          "folded to the size 0x" + utohexstr(*Its.Bits, true);
+    return true;
   }
 
   /// Nothing if the prover cannot follow it.

@@ -4,14 +4,14 @@ using namespace llvm;
 
 namespace fpin::flow {
 
-static Floor floorOf(Graph &G, Piece Of, FloatFormat Format, unsigned Depth);
+static Floor floorOf(Graph &G, Piece Of, FloatFormat Format, unsigned &Budget);
 
-static Floor floorOfResult(Graph &G, const Node &N, unsigned Depth) {
-  constexpr unsigned MaxDepth = 5;
-  if (Depth > MaxDepth)
+static Floor floorOfResult(Graph &G, const Node &N, unsigned &Budget) {
+  if (!Budget)
     return Floor::None;
+  --Budget;
   auto Operand = [&](unsigned At) {
-    return floorOf(G, N.Operands[At].back(), N.Mode.Format, Depth + 1);
+    return floorOf(G, N.Operands[At].back(), N.Mode.Format, Budget);
   };
   auto Product = [&] {
     return N.Operands[0] == N.Operands[1]
@@ -27,12 +27,13 @@ static Floor floorOfResult(Graph &G, const Node &N, unsigned Depth) {
     return Product();
   if (N.Kind == Node::Fma)
     return Sum(Product(), Operand(2));
-  return is_contained({"MUFU.F32.EX2", "MUFU.F32.SQRT", "SAT.F32"}, N.Name)
-             ? Floor::Zero
-             : Floor::None;
+  if (is_contained({"MUFU.F32.RCP", "MUFU.F32.RSQ", "MUFU.F32.SQRT"}, N.Name))
+    return std::min(Operand(0), Floor::Zero);
+  return N.Name == "MUFU.F32.EX2" || N.Name == "SAT.F32" ? Floor::Zero
+                                                         : Floor::None;
 }
 
-static Floor floorOf(Graph &G, Piece Of, FloatFormat Format, unsigned Depth) {
+static Floor floorOf(Graph &G, Piece Of, FloatFormat Format, unsigned &Budget) {
   unsigned LowestExponent = Format == FloatFormat::Double ? 0x10 : 0x80;
   Floor Lowest =
       widthOf(Format) > PieceBits ? Floor::SmallestNormal : Floor::None;
@@ -42,7 +43,7 @@ static Floor floorOf(Graph &G, Piece Of, FloatFormat Format, unsigned Depth) {
     if (N.Kind == Node::Constant && N.Number < SignBit)
       Own = N.Number < LowestExponent ? Floor::Zero : Floor::SmallestNormal;
     else if (N.isOperation() && N.Mode.Format == Format && G.isTop(Each))
-      Own = floorOfResult(G, N, Depth);
+      Own = floorOfResult(G, N, Budget);
     if (Each.Absolute)
       Own = std::max(Own, Floor::Zero);
     if (Each.Negated || Own == Floor::None)
@@ -53,7 +54,8 @@ static Floor floorOf(Graph &G, Piece Of, FloatFormat Format, unsigned Depth) {
 }
 
 Floor floorOf(Graph &G, Piece Of, FloatFormat Format) {
-  return floorOf(G, Of, Format, 0);
+  unsigned Budget = 128;
+  return floorOf(G, Of, Format, Budget);
 }
 
 Piece withoutIdleAbs(Graph &G, Piece Source) {

@@ -7,7 +7,7 @@
 
 namespace fpin::flow {
 
-/// What a value never compares below. A NaN is below nothing.
+/// The least that a value can be, unless it is a NaN. `Zero` is +0.
 enum class Floor : uint8_t { None, Zero, SmallestNormal };
 
 /// \p Of is the top piece of a float or a double.

@@ -37,7 +37,9 @@ SmallVector<Correspondence::Way, 4> Correspondence::waysOf(const Node &Made,
       return;
     for (auto [A, B] : zip(Ours, Theirs))
       Laid.Edges.push_back(
-          {A, B, Made.Mode.FlushToZero, Made.Kind == Node::Compare});
+          {A, B, Made.Mode.FlushToZero, Made.Kind == Node::Compare,
+           Made.Kind == Node::Compare || passesSignsOn(Wanted) ||
+               (Made.Kind == Node::Fma && Laid.Edges.size() < 2)});
     Ways.push_back(Laid);
     if (Ours.size() < 2 || (!Made.IsSymmetric && Made.Kind != Node::Compare))
       return;
@@ -109,8 +111,16 @@ Correspondence::Signs Correspondence::fit(const Edge &Operand) {
     return Unlike;
   SmallVector<Piece, 2> Theirs =
       Ptx.sourcesOf(Operand.Wanted.back(), Operand.Flushes);
+  SmallVector<Piece, 2> Made =
+      Machine.sourcesOf(Operand.Made.back(), Operand.Flushes);
+  // No test rules out an operand of an extremum, so one that is missing shows
+  // that the reader has passed the extremum by.
+  if (any_of(Theirs, [&](Piece Each) { return Ptx[Each.Node].InExtremum; }))
+    for (Piece Each : Theirs)
+      if (none_of(Made, [&](Piece Ours) { return fitSource(Ours, Each); }))
+        return Unlike;
   unsigned All = Either;
-  for (Piece Ours : Machine.sourcesOf(Operand.Made.back(), Operand.Flushes)) {
+  for (Piece Ours : Made) {
     unsigned Any = Unlike;
     // Most sources are filed where they belong, which spares the search.
     for (bool AtHome : {true, false})
@@ -262,15 +272,29 @@ void Correspondence::pairSources(const Edge &Operand) {
     if (N.isOperation())
       pairSource(Ours.Node, Operations, MayBeData);
     else if ((N.Kind == Node::Constant || N.Kind == Node::SomeNan) &&
-             none_of(Others, [&](Piece Each) { return fitSource(Ours, Each); }))
+             none_of(Others, [&](Piece Each) {
+               return fitSource(Ours, Each) &
+                      (Operand.TradesSign ? Either : Same);
+             }))
       noteFolding(Operand.Made, Ours, Operations);
   }
-  if (Operations.size() == 1 && Others.empty() && !Operations[0].Absolute &&
-      Ptx[Operations[0].Node].Parts == Operand.Made.size())
-    if (std::optional<uint64_t> Bits = Machine.asConstant(
-            Machine.withSign(Operand.Made, false, Operations[0].Negated));
-        Bits && (!Operand.Flushes || Ptx[Operations[0].Node].Mode.FlushToZero))
-      Fates[Operations[0].Node].Bits = Bits;
+  if (Operations.size() == 1 && Others.empty())
+    noteBits(Operand, Operations[0]);
+}
+
+void Correspondence::noteBits(const Edge &Operand, Piece Wanted) {
+  const Node &N = Ptx[Wanted.Node];
+  if (N.Parts != Operand.Made.size() ||
+      (Operand.Flushes && !N.Mode.FlushToZero))
+    return;
+  bool IsOpen = Operand.TradesSign || Wanted.Absolute;
+  Fate &Its = Fates[Wanted.Node];
+  if (auto Bits = Machine.asConstant(
+          Machine.withSign(Operand.Made, IsOpen, !IsOpen && Wanted.Negated))) {
+    Its.Bits = Bits;
+    Its.IsSignOpen = IsOpen && floorOf(Ptx, {Wanted.Node, Wanted.Part},
+                                       N.Mode.Format) == Floor::None;
+  }
 }
 
 void Correspondence::noteFolding(const Value &Made, Piece Top,
@@ -379,7 +403,8 @@ void Correspondence::pairTheRest() {
           IsWanted ? std::pair{Other, Alone} : std::pair{Alone, Other};
       for (const Way &Each : waysOf(Machine[Made], Ptx[Wanted]))
         // A sum's rounding is read from it, so it must be beyond doubt.
-        if (unsigned Score = scoreOf(Each) + Each.Edges.empty();
+        if (unsigned Score = scoreOf(Each) + (Each.Edges.empty() &&
+                                              Fates[Wanted].Readings.empty());
             Score > Highest &&
             (Score >= Each.Edges.size() ||
              (Ptx[Wanted].Kind != Node::Add && differsOnlyInData(Each))) &&

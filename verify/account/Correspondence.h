@@ -26,6 +26,8 @@ struct Fate {
   std::set<std::string> FoldedTo;
   /// The bits of one of them, if it can stand for nothing else.
   std::optional<uint64_t> Bits;
+  /// Or they may be those of its negative.
+  bool IsSignOpen = false;
   /// A reader would notice if it were left out.
   bool IsRead = false;
 };
@@ -53,6 +55,8 @@ private:
     bool Flushes = false;
     /// It is a test, which sees the sign of no zero and no NaN.
     bool Tests = false;
+    /// Its sign may have moved to another operand, or to the result.
+    bool TradesSign = false;
   };
   /// One way of laying two operations' operands side by side.
   struct Way {
@@ -82,6 +86,7 @@ private:
   void pairPending();
   void pairSources(const Edge &Operand);
   void pairSource(NodeId Made, llvm::ArrayRef<Piece> Wanted, bool MayBeData);
+  void noteBits(const Edge &Operand, Piece Wanted);
   void noteFolding(const Value &Made, Piece Top, llvm::ArrayRef<Piece> Wanted);
   void pairAtHome(NodeId Made);
   void pairStore(const Sink &Made);

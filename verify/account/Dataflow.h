@@ -90,6 +90,8 @@ struct Node {
   unsigned Lane = 0;
   /// Its result reaches code whose operands are not followed.
   bool Escapes = false;
+  /// It belongs to a minimum or maximum that is lowered to a choice.
+  bool InExtremum = false;
 
   bool isData() const { return Kind >= Integer && Kind <= Parameter; }
   bool isOperation() const { return Kind >= Add; }
@@ -97,6 +99,14 @@ struct Node {
   /// It changes no number at all.
   bool isMove() const { return Kind == Copy && !Mode.FlushToZero; }
 };
+
+/// Turning a test into the number 1 or +0, which the machine does in one step.
+inline Node oneOrZero(unsigned Line, unsigned Instruction) {
+  return {.Kind = Node::Other,
+          .Line = Line,
+          .Instruction = Instruction,
+          .Name = "ONE-OR-ZERO"};
+}
 
 /// Data that a store or a shuffle of the machine takes.
 struct Sink {

@@ -200,6 +200,15 @@ private:
     return data(Node::Integer, 1)[0];
   }
 
+  void noteOneOrZero(std::optional<uint64_t> A, std::optional<uint64_t> B) {
+    std::optional<uint64_t> One =
+        G.asLiteral(G.literal(1, FloatFormat::Single));
+    if ((A != One || B != 0) && (A != 0 || B != One))
+      return;
+    Out.Steps[Index].Operations.push_back(G.add(oneOrZero(I->Line, Index)));
+    Out.Steps[Index].IsOptional = true;
+  }
+
   /// The instructions that can pass pieces on whole.
   bool move() {
     unsigned Width = Types.empty() ? 0 : ptx::widthOfType(Types.back());
@@ -213,6 +222,8 @@ private:
       Held = source(1, Parts);
       Held.truncate(std::min(Parts, partsOf(ptx::widthOfType(Types[0]))));
     } else if (I->is(Opcode::Selp)) {
+      noteOneOrZero(G.asLiteral(source(1, Parts)),
+                    G.asLiteral(source(2, Parts)));
       for (auto [Then, Else] : zip(source(1, Parts), source(2, Parts)))
         Held.push_back(G.choose({}, Then, Else));
     } else if (I->is(Opcode::And, Opcode::Or, Opcode::Xor)) {
@@ -367,11 +378,13 @@ private:
         copy_if(seq(Before, G.size()), std::back_inserter(Own.ForSubnormals),
                 [&](NodeId Id) { return G[Id].isOperation(); });
     }
-    for (NodeId Id = First; Id < G.size(); ++Id)
-      if (G[Id].isOperation()) {
-        G[Id].Lane = Lane;
+    for (NodeId Id = First; Id < G.size(); ++Id) {
+      G[Id].Lane = Lane;
+      G[Id].InExtremum =
+          G[Id].Kind == Node::Integer && I->is(Opcode::Min, Opcode::Max);
+      if (G[Id].isOperation())
         Own.Operations.push_back(Id);
-      }
+    }
     if (!Own.Operations.empty())
       Own.Results.push_back(Own.Operations.back());
   }

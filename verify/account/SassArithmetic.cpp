@@ -173,6 +173,8 @@ Value SassMeaning::compare(Node N) {
   else if (is_contained({"GT", "GE", "LEU", "LTU"}, Relation))
     std::swap(Made.Operands[0], Made.Operands[1]);
   G.add(Made);
+  if (I->has("BF"))
+    G.add(oneOrZero(Line, Index));
   Value Held = I->has("BF") ? G.literal(1, N.Mode.Format)
                             : G.constant(-1ULL, Made.Parts);
   for (Piece &Each : Held)

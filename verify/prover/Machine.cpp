@@ -72,8 +72,14 @@ static bool readsRegister(const ptx::Instruction &I) {
 TermId Machine::departed(TermId Value) {
   if (!Departure)
     return Value;
-  if (Departure->Constant)
-    return G.constant(G.width(Value), *Departure->Constant);
+  if (std::optional<uint64_t> Bits = Departure->Constant) {
+    if (Departure->Leftover.empty())
+      return G.constant(G.width(Value), *Bits);
+    if (std::optional<uint64_t> Exact = G.asConstant(Value);
+        Exact &&
+        (*Exact & maskTrailingOnes<uint64_t>(G.width(Value) - 1)) == *Bits)
+      return Value;
+  }
   if (!Departure->Leftover.empty())
     Value =
         G.apply("ptxas{" + Departure->Leftover + "}", G.width(Value), Value);

@@ -30,7 +30,8 @@ struct Contraction {
   std::optional<unsigned> Product = std::nullopt;
   bool Negated = false;
 
-  /// ptxas worked its result out in advance, and got these bits.
+  /// ptxas worked its result out in advance, and got these bits. Beside a
+  /// `Leftover`, they do not show the sign.
   std::optional<uint64_t> Constant = std::nullopt;
   /// How its machine code departs from the known lowering. The result is then
   /// an unknown function of what the PTX computes, which equals only that of a
