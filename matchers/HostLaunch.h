@@ -45,6 +45,14 @@ struct LaunchExample {
   bool operator==(const LaunchExample &) const = default;
 };
 
+/// What a launch depends on and could not be followed to its end.
+struct HostDoubt {
+  Position Where = {};
+  /// The `Host` of each body of host code that may then have a say; none if all
+  /// was followed.
+  std::vector<std::string> Code = {};
+};
+
 struct HostLaunch {
   /// Those that it may launch; none if the source does not show which.
   std::set<std::string> Kernels;
@@ -61,10 +69,14 @@ struct HostLaunch {
   /// It stands for launches that the source does not show, and this version
   /// shows them all.
   bool IsMoot = false;
+  HostDoubt Doubt = {};
 };
 
 /// The name of the setting that holds the tests around a launch.
 constexpr llvm::StringLiteral LaunchCondition = "condition";
+/// An entry with this setting is no launch. It stands for all the host code of
+/// a translation unit or a module.
+constexpr llvm::StringLiteral AllHostCode = "host code";
 
 } // namespace fpin
 

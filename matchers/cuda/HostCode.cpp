@@ -84,7 +84,8 @@ void addCases(const CompoundStmt &Body, const Stmt *Part,
 
 bool isDim3(QualType Type) {
   const CXXRecordDecl *Record = Type->getAsCXXRecordDecl();
-  return Record && Record->getName() == "dim3";
+  return Record && Record->getName() == "dim3" &&
+         Record->getDeclContext()->getRedeclContext()->isTranslationUnit();
 }
 
 const Expr *essenceOf(const Expr *E) {
@@ -125,8 +126,11 @@ const Expr *essenceOf(const Expr *E) {
 
 HostCode::HostCode(const Spelling &Text) : Text(Text) {
   addDeclaration(*Text.Context.getTranslationUnitDecl());
-  for (auto [Use, Variable] : Uses)
+  for (auto [Use, Variable] : Uses) {
     addUse(*Use, *Variable);
+    if (!isPlainUse(*Use, *Variable))
+      Lost.insert(Variable->getCanonicalDecl());
+  }
 }
 
 void HostCode::addDeclaration(const Decl &D) {
@@ -138,6 +142,8 @@ void HostCode::addDeclaration(const Decl &D) {
     KernelNames.insert(Kernel->getNameAsString());
   if (const auto *Function = dyn_cast<FunctionDecl>(&D)) {
     addFunction(*Function, nullptr);
+  } else if (const auto *Variable = dyn_cast<VarDecl>(&D)) {
+    Globals.push_back(Variable);
   } else if (const auto *Template = dyn_cast<FunctionTemplateDecl>(&D)) {
     for (const FunctionDecl *Each : Template->specializations())
       addFunction(*Each, nullptr);
@@ -188,6 +194,10 @@ void HostCode::addStatement(const Stmt *S, const Stmt *Parent,
       addStatement(Child, S, F);
   }
   Places[S] = {Parent, &F, ++Count};
+  if (isa<ReturnStmt, BreakStmt, ContinueStmt>(S))
+    Jumps[F.getCanonicalDecl()].push_back(S);
+  else if (isa<LabelStmt, CXXTryStmt>(S))
+    Unstructured.insert(&F);
 
   if (const auto *Name = dyn_cast<DeclRefExpr>(S)) {
     if (isa<VarDecl, BindingDecl>(Name->getDecl()))
@@ -279,6 +289,60 @@ void HostCode::addUse(const Expr &Use, const ValueDecl &Variable) {
   }
 }
 
+/// The step of a loop's own counter does not count.
+bool HostCode::isRepeated(const Stmt *Write, const Decl &Variable) const {
+  const Stmt *Declaration = Declarations.lookup(&Variable);
+  for (const Stmt *S = Write; S; S = parentOf(S))
+    if (const auto *For = dyn_cast<ForStmt>(S);
+        For && Declaration && For->getInit() == Declaration)
+      return !encloses(For->getInc(), Write);
+    else if (isHostLoop(S))
+      return !encloses(S, Declaration) || parentOf(Declaration) == S;
+  return false;
+}
+
+/// A read, an assignment or an allocation.
+bool HostCode::isPlainUse(const Expr &Use, const Decl &Variable) const {
+  const Expr *Part = &Use;
+  const Stmt *Parent = parentOf(Part);
+  auto Climb = [&] {
+    Part = cast<Expr>(Parent);
+    Parent = parentOf(Part);
+  };
+  while (isa_and_present<ParenExpr, ImplicitCastExpr, MemberExpr>(Parent) &&
+         Part->isGLValue())
+    Climb();
+  if (!Part->isGLValue() || Part->getType().isConstQualified())
+    return !Part->hasPlaceholderType();
+  const auto *Name = dyn_cast<DeclRefExpr>(&Use);
+  if (!Name || Name->refersToEnclosingVariableOrCapture() ||
+      isRepeated(Part, Variable))
+    return isa_and_present<UnaryExprOrTypeTraitExpr>(Parent);
+  if (const auto *Op = dyn_cast_or_null<BinaryOperator>(Parent))
+    return Op->isAssignmentOp() && Op->getLHS() == Part;
+  if (const auto *Op = dyn_cast_or_null<CXXOperatorCallExpr>(Parent))
+    return Op->getOperator() == OO_Equal && Op->getArg(0) == &Use;
+  const auto *Op = dyn_cast_or_null<UnaryOperator>(Parent);
+  if (!Op || Op->isIncrementDecrementOp())
+    return Op || isa_and_present<UnaryExprOrTypeTraitExpr>(Parent);
+  Climb();
+  while (isa_and_present<ParenExpr, CastExpr>(Parent))
+    Climb();
+  const auto *Made = dyn_cast_or_null<CallExpr>(Parent);
+  const FunctionDecl *Callee = Made ? Made->getDirectCallee() : nullptr;
+  return Callee && Use.getType()->isPointerType() &&
+         Callee->getNameAsString().starts_with("cudaMalloc");
+}
+
+bool HostCode::isFollowed(const ValueDecl &Variable) const {
+  const auto *Plain = dyn_cast<VarDecl>(&Variable);
+  QualType Type = Variable.getType();
+  return Plain && (Type->isScalarType() || isDim3(Type)) &&
+         (Plain->hasLocalStorage() ||
+          (Type.isConstQualified() && !Plain->isStaticLocal())) &&
+         !Lost.contains(Variable.getCanonicalDecl());
+}
+
 bool HostCode::encloses(const Stmt *Outer, const Stmt *Inner) const {
   while (Inner && Inner != Outer)
     Inner = parentOf(Inner);
@@ -358,26 +422,14 @@ const Expr *HostCode::componentOf(const Expr *E, unsigned Index) const {
   for (unsigned Copies = 0; E && Copies < MaxCopies; ++Copies) {
     E = essenceOf(E);
     if (const auto *Made = dyn_cast<CXXConstructExpr>(E))
-      return Made->getNumArgs() == 3 ? Made->getArg(Index) : nullptr;
+      return Made->getNumArgs() == 3 && Index < 3 ? Made->getArg(Index)
+                                                  : nullptr;
     E = soleValueOf(E);
   }
   return nullptr;
 }
 
-/// The tests on which a pass of a loop ends early.
-void HostCode::addExits(const Stmt *S, std::vector<Guard> &Into) const {
-  if (const auto *If = dyn_cast<IfStmt>(S);
-      If && If->getCond() &&
-      (leavesItsBlock(If->getThen()) ||
-       (If->getElse() && leavesItsBlock(If->getElse()))))
-    Into.push_back({Guard::Repeats, If->getCond()});
-  for (const Stmt *Child : S->children())
-    if (Child && !isa<Expr>(Child))
-      addExits(Child, Into);
-}
-
-std::vector<HostCode::Guard> HostCode::guardsOf(const Stmt *S,
-                                                bool WithLoops) const {
+std::vector<HostCode::Guard> HostCode::guardsOf(const Stmt *S) const {
   std::vector<Guard> Found;
   auto Add = [&](Guard::KindType Kind, const Expr *Test) {
     if (Test && Test != S)
@@ -400,30 +452,62 @@ std::vector<HostCode::Guard> HostCode::guardsOf(const Stmt *S,
     } else if (const auto *Block = dyn_cast<CompoundStmt>(Parent)) {
       if (isa_and_present<SwitchStmt>(parentOf(Block)))
         addCases(*Block, S, Found);
-    } else if (WithLoops && isHostLoop(Parent)) {
+    } else if (isHostLoop(Parent)) {
       for (const Stmt *Part : Parent->children())
         if (const auto *Test = dyn_cast_or_null<Expr>(Part);
             Test && Test->getType()->isBooleanType() &&
             !isa<IntegerLiteral>(Test->IgnoreImpCasts()))
           Add(Guard::Repeats, Test);
-      addExits(Parent, Found);
     }
   }
   return Found;
 }
 
-std::vector<HostCode::Guard> HostCode::conditionOf(const Stmt *Launch) const {
-  std::vector<Guard> Found = guardsOf(Launch, /*WithLoops=*/true);
-  for (const Stmt *S = Launch; S; S = parentOf(S)) {
-    const auto *Block = dyn_cast_or_null<CompoundStmt>(parentOf(S));
-    if (!Block || isa_and_present<SwitchStmt>(parentOf(Block)))
+bool HostCode::leadsPast(const Stmt *Jump, const Stmt *S) const {
+  bool IsInLoop = false;
+  for (const Stmt *Left = parentOf(Jump); Left; Left = parentOf(Left)) {
+    IsInLoop |= isHostLoop(Left) && encloses(Left, S);
+    if (isa<ReturnStmt>(Jump) ||
+        !(isHostLoop(Left) || (isa<SwitchStmt>(Left) && isa<BreakStmt>(Jump))))
       continue;
-    for (const Stmt *Earlier :
-         llvm::make_range(Block->body_begin(), llvm::find(Block->body(), S)))
-      if (const auto *If = dyn_cast<IfStmt>(Earlier);
-          If && If->getCond() && leavesItsBlock(If->getThen()) &&
-          !checksAStatus(If->getCond()))
-        Found.push_back({Guard::Fails, If->getCond()});
+    if (!encloses(Left, S))
+      return false;
+    break;
+  }
+  return !encloses(Jump, S) &&
+         (IsInLoop || Places.lookup(Jump).Order < Places.lookup(S).Order);
+}
+
+std::vector<HostCode::Guard> HostCode::conditionOf(const Stmt *S) const {
+  const std::vector<Guard> Around = guardsOf(S);
+  std::vector<Guard> Found = Around;
+  const FunctionDecl *F = Places.lookup(S).Function;
+  for (const Stmt *Jump : F ? entriesAt(Jumps, *F) : ArrayRef<const Stmt *>()) {
+    if (!leadsPast(Jump, S))
+      continue;
+    std::vector<Guard> Own = guardsOf(Jump);
+    llvm::erase_if(Own, [&](const Guard &Each) {
+      return llvm::any_of(Around, [&](const Guard &Shared) {
+        return Shared.Test == Each.Test && Shared.Kind == Each.Kind;
+      });
+    });
+    // One that ends another case of the same switch leads past nothing.
+    if (!Own.empty() && (Own.back().Kind == Guard::Case ||
+                         llvm::any_of(Own, [](const Guard &Each) {
+                           return checksAStatus(Each.Test);
+                         })))
+      continue;
+    if (Own.size() == 1 && Own[0].Kind <= Guard::Fails &&
+        isa<ReturnStmt>(Jump)) {
+      Found.push_back(
+          {Own[0].Kind == Guard::Holds ? Guard::Fails : Guard::Holds,
+           Own[0].Test});
+      continue;
+    }
+    for (const Guard &Each : Own)
+      Found.push_back({Each.Kind, Each.Test, /*IsOfJump=*/true});
+    Found.push_back({isa<ContinueStmt>(Jump) ? Guard::Repeats : Guard::Fails,
+                     nullptr, /*IsOfJump=*/true});
   }
   return Found;
 }

@@ -4,6 +4,7 @@
 #define FPIN_MATCHERS_CUDA_HOSTCODE_H
 
 #include "matchers/cuda/CudaAst.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace fpin {
@@ -30,7 +31,10 @@ public:
   };
   struct Guard {
     enum KindType : uint8_t { Holds, Fails, Selects, Case, Repeats } Kind;
+    /// Null for a jump itself, which follows its tests.
     const clang::Expr *Test;
+    /// It is among the tests of a jump that leads past the statement.
+    bool IsOfJump = false;
   };
 
   explicit HostCode(const Spelling &Text);
@@ -44,10 +48,16 @@ public:
   /// One of the three numbers of a dim3; null if the source does not show it.
   const clang::Expr *componentOf(const clang::Expr *E, unsigned Index) const;
   bool encloses(const clang::Stmt *Outer, const clang::Stmt *Inner) const;
-  /// From the innermost.
-  std::vector<Guard> guardsOf(const clang::Stmt *S, bool WithLoops) const;
-  /// Those, and the tests on which its function returns before it gets there.
-  std::vector<Guard> conditionOf(const clang::Stmt *Launch) const;
+  /// The tests around \p S, from the innermost, and then those of the jumps
+  /// that lead past it.
+  std::vector<Guard> conditionOf(const clang::Stmt *S) const;
+  /// Whether `reaching` tells all about it: it is a number, a pointer or a dim3
+  /// that is constant, or that only its own function assigns, outside loops.
+  bool isFollowed(const clang::ValueDecl &Variable) const;
+  /// Whether `conditionOf` tells all about its statements.
+  bool isStructured(const clang::FunctionDecl &F) const {
+    return !Unstructured.contains(&F);
+  }
 
   /// Null unless the user's files define it for the host.
   const clang::FunctionDecl *definitionOf(const clang::FunctionDecl &F) const;
@@ -59,6 +69,7 @@ public:
   initialisersOf(const clang::ValueDecl &Member) const;
 
   std::vector<const clang::FunctionDecl *> Functions;
+  std::vector<const clang::VarDecl *> Globals;
   /// Each `<<<...>>>`, and each call of the runtime that stands for one.
   std::vector<Call> Launches;
   /// Without scope or template arguments.
@@ -87,7 +98,10 @@ private:
   bool alwaysPrecedes(const clang::Stmt *First, const clang::Stmt *Then) const;
   bool shareALoop(const clang::Stmt *A, const clang::Stmt *B,
                   const clang::Decl &Variable) const;
-  void addExits(const clang::Stmt *S, std::vector<Guard> &Into) const;
+  bool isPlainUse(const clang::Expr &Use, const clang::Decl &Variable) const;
+  bool isRepeated(const clang::Stmt *Write, const clang::Decl &Variable) const;
+  bool leadsPast(const clang::Stmt *Jump, const clang::Stmt *S) const;
+  std::vector<Guard> guardsOf(const clang::Stmt *S) const;
 
   llvm::DenseMap<const clang::Stmt *, Place> Places;
   llvm::DenseMap<const clang::Decl *, const clang::Stmt *> Declarations;
@@ -98,6 +112,10 @@ private:
   ByDeclaration<Call> Calls;
   ByDeclaration<const clang::ReturnStmt *> Returns;
   ByDeclaration<const clang::Expr *> Initialisers;
+  ByDeclaration<const clang::Stmt *> Jumps;
+  /// The variables that have a use which is not plain.
+  llvm::DenseSet<const clang::Decl *> Lost;
+  llvm::DenseSet<const clang::FunctionDecl *> Unstructured;
   unsigned Count = 0;
 };
 

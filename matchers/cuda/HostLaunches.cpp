@@ -1,6 +1,7 @@
 #include "matchers/cuda/HostLaunches.h"
 #include "matchers/cuda/HostMeaning.h"
 #include "matchers/cuda/HostNumbers.h"
+#include "matchers/cuda/HostText.h"
 #include "support/Tokens.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Lexer.h"
@@ -59,7 +60,8 @@ std::optional<uint64_t> bitsOfNumber(std::optional<double> Value,
 
 class LaunchReader {
 public:
-  explicit LaunchReader(const Spelling &Text) : Text(Text), Code(Text) {}
+  explicit LaunchReader(const Spelling &Text)
+      : Text(Text), Code(Text), Whole(Code) {}
 
   ParseResult read(ArrayRef<LocatedError> Errors) {
     for (const HostCode::Call &Each : Code.Launches)
@@ -71,6 +73,11 @@ public:
       addIfUnread(*F, Errors, Result);
     for (HostLaunch &Launch : llvm::make_second_range(Found))
       Result.Launches.push_back(std::move(Launch));
+    if (!Result.Launches.empty())
+      Result.Launches.push_back({.Kernels = {},
+                                 .Host = AllHostCode.str(),
+                                 .IsIndirect = true,
+                                 .Settings = {Whole.takeSetting()}});
     return Result;
   }
 
@@ -108,22 +115,33 @@ private:
     HostStep Line =
         Reader.stepAt(Text.Sources.getFileLoc(At.At->getBeginLoc()), "");
     Launch = {{}, hostNameOf(At.Caller), IsIndirect, Line.Where, Line.Text};
-    // How often a caller asks for a result is its own business.
-    std::vector<HostCode::Guard> Guards =
-        IsIndirect ? Code.guardsOf(At.At, /*WithLoops=*/false)
-                   : Code.conditionOf(At.At);
+    std::vector<HostCode::Guard> Guards = Code.conditionOf(At.At);
     std::vector<std::string> Tests;
-    Tests.reserve(Guards.size());
     for (const HostCode::Guard &Each : Guards)
-      Tests.push_back((Each.Kind == HostCode::Guard::Fails ? "not " : "") +
-                      textOf(Each.Test->getSourceRange()));
+      if (Each.Test)
+        Tests.push_back(((Each.Kind == HostCode::Guard::Fails) != Each.IsOfJump
+                             ? "not "
+                             : "") +
+                        textOf(Each.Test->getSourceRange()));
+    if (!Code.isStructured(*At.Caller) || Whole.hasUnseenCalls(*At.Caller))
+      doubt(At.At->getBeginLoc(), Launch);
     add({LaunchCondition.str(), Reader.ofGuards(Guards),
          Tests.empty() ? "none" : llvm::join(Tests, ", ")},
         Reader, Launch);
     return Launch;
   }
 
+  void doubt(SourceLocation Where, HostLaunch &Launch) const {
+    if (!Launch.Doubt.Code.empty())
+      return;
+    Position Own =
+        HostMeaning(Code).stepAt(Text.Sources.getFileLoc(Where), "").Where;
+    Launch.Doubt = {Own ? Own : Launch.Where, {AllHostCode.str()}};
+  }
+
   void add(LaunchSetting Setting, HostMeaning &Reader, HostLaunch &Into) {
+    if (Reader.Doubt.isValid())
+      doubt(Reader.Doubt, Into);
     Setting.Steps = std::move(Reader.Steps);
     Into.Settings.push_back(std::move(Setting));
     Needs[Current].set_union(Reader.Parameters);
@@ -210,7 +228,7 @@ private:
     Numbers.FollowsCallers = true;
     Numbers.Free = Free;
     for (const HostCode::Guard &Each : Code.conditionOf(At.At))
-      if (Each.Kind <= HostCode::Guard::Fails &&
+      if (Each.Kind <= HostCode::Guard::Fails && !Each.IsOfJump &&
           Numbers.of(Each.Test) == (Each.Kind == HostCode::Guard::Fails))
         return std::nullopt;
     LaunchExample Example;
@@ -283,9 +301,9 @@ private:
       return;
     std::string Source = textOf(F.getSourceRange());
     std::vector<StringRef> Tokens = tokensOf(Source);
-    std::string Whole = llvm::join(Tokens, " ");
+    std::string Joined = llvm::join(Tokens, " ");
     // A macro may hold the chevrons.
-    if (!Demands.contains(&F) && !StringRef(Whole).contains("<< <") &&
+    if (!Demands.contains(&F) && !StringRef(Joined).contains("<< <") &&
         llvm::none_of(Tokens, [&](StringRef Each) {
           return Code.KernelNames.contains(Each);
         }))
@@ -299,11 +317,12 @@ private:
                              .Where = Line.Where,
                              .Text = Line.Text,
                              .Settings = {{"function, which Clang cannot read,",
-                                           Whole, F.getNameAsString()}}});
+                                           Joined, F.getNameAsString()}}});
   }
 
   const Spelling &Text;
   HostCode Code;
+  HostText Whole;
   llvm::MapVector<Key, HostLaunch> Found;
   llvm::DenseMap<Key, llvm::SetVector<const ParmVarDecl *>> Needs;
   llvm::DenseMap<const FunctionDecl *, Demand> Demands;

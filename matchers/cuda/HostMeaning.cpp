@@ -3,6 +3,7 @@
 #include "support/Cache.h"
 #include "clang/AST/Attr.h"
 #include "clang/Basic/SourceManager.h"
+#include "clang/Lex/Lexer.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -15,14 +16,65 @@ std::string combined(ArrayRef<std::string> Parts) {
   return digest({llvm::join(Parts, "\n")});
 }
 
-/// What tells an expression from another of its class with the same parts.
+/// Whether its value follows from its parts alone. Whatever is not listed here
+/// is in doubt.
+bool followsFromParts(const Expr &E, const HostCode &Code) {
+  if (const auto *Op = dyn_cast<UnaryOperator>(&E))
+    return Op->getOpcode() != UO_Deref;
+  if (const auto *Op = dyn_cast<BinaryOperator>(&E))
+    return !Op->isPtrMemOp();
+  if (const auto *Access = dyn_cast<MemberExpr>(&E))
+    return isDim3(Access->getBase()->getType());
+  if (E.getStmtClass() == Stmt::CallExprClass) {
+    const auto &Call = cast<CallExpr>(E);
+    const FunctionDecl *Callee = Call.getDirectCallee();
+    // A library's function of numbers, such as `min`, keeps no state.
+    return Callee &&
+           (Code.definitionOf(*Callee) ||
+            (Call.getNumArgs() &&
+             Code.Text.Sources.isInSystemHeader(Callee->getLocation()) &&
+             llvm::all_of(Call.arguments(), [](const Expr *Each) {
+               return Each->getType()->isArithmeticType();
+             })));
+  }
+  return (isa<CXXConstructExpr>(E) && isDim3(E.getType())) ||
+         isa<DeclRefExpr, CastExpr, ConditionalOperator, IntegerLiteral,
+             FloatingLiteral, CXXBoolLiteralExpr, CXXNullPtrLiteralExpr,
+             GNUNullExpr>(E);
+}
+
+bool isIntegerSum(const Expr &E) {
+  const auto *Op = dyn_cast<BinaryOperator>(&E);
+  return Op && Op->isAdditiveOp() && Op->getType()->isIntegerType() &&
+         Op->getLHS()->getType()->isIntegerType();
+}
+
+} // namespace
+
+bool tellsOfLayout(const Expr &E, const ASTContext &Context) {
+  const SourceManager &Sources = Context.getSourceManager();
+  auto IsMadeUp = [&](SourceLocation Where) {
+    return Where.isMacroID() &&
+           Sources.isWrittenInScratchSpace(Sources.getSpellingLoc(Where));
+  };
+  if (const auto *Text = dyn_cast<StringLiteral>(&E))
+    return std::any_of(Text->tokloc_begin(), Text->tokloc_end(), IsMadeUp);
+  return isa<SourceLocExpr, PredefinedExpr>(E) ||
+         (isa<IntegerLiteral>(E) && IsMadeUp(E.getExprLoc()) &&
+          Lexer::getImmediateMacroName(E.getExprLoc(), Sources,
+                                       Context.getLangOpts()) == "__LINE__");
+}
+
 std::string labelOf(const Expr &E, const ASTContext &Context) {
   if (const auto *Op = dyn_cast<BinaryOperator>(&E))
-    return Op->getOpcodeStr().str();
+    return Op->getOpcodeStr().str() +
+           (E.getType()->isIntegerType()
+                ? std::to_string(Context.getIntWidth(E.getType()))
+                : "");
   if (const auto *Op = dyn_cast<UnaryOperator>(&E))
     return "unary " + std::to_string(Op->getOpcode());
   if (isa<CastExpr>(E))
-    return E.getType().getCanonicalType().getAsString();
+    return fullNameOf(E.getType(), Context);
   if (const auto *Text = dyn_cast<StringLiteral>(&E))
     return '"' + Text->getBytes().str();
   if (const auto *Unresolved = dyn_cast<OverloadExpr>(&E))
@@ -38,7 +90,11 @@ std::string labelOf(const Expr &E, const ASTContext &Context) {
   return isa<CXXConstructExpr>(E) ? "construct" : E.getStmtClassName();
 }
 
-} // namespace
+std::string fullNameOf(QualType Type, const ASTContext &Context) {
+  PrintingPolicy Policy = Context.getPrintingPolicy();
+  Policy.AnonymousTagLocations = false;
+  return Type.getCanonicalType().getAsString(Policy);
+}
 
 std::string fullNameOf(const NamedDecl &D) {
   std::string Name;
@@ -77,6 +133,11 @@ std::string HostMeaning::once(const void *Key,
   return Known[Key] = Meaning;
 }
 
+void HostMeaning::doubtUnless(bool IsFollowed, SourceLocation Where) {
+  if (!IsFollowed && Doubt.isInvalid())
+    Doubt = Where;
+}
+
 std::string HostMeaning::of(const Stmt *S) {
   if (!S)
     return "";
@@ -88,15 +149,56 @@ std::string HostMeaning::of(const Stmt *S) {
     return combined(Parts);
   }
   const Expr *E = essenceOf(Whole);
+  if (tellsOfLayout(*E, Code.Text.Context))
+    return "layout";
+  std::optional<double> Number = HostNumbers(Code).of(Whole);
+  std::string Meaning;
   // The parts are read even for a constant, for the lines that they lie on.
-  std::string Meaning = ofParts(*E);
-  if (std::optional<double> Number = HostNumbers(Code).of(Whole))
+  if (Number && !IsInConstant && Whole->isEvaluatable(Code.Text.Context)) {
+    HostMeaning Inner(Code);
+    Inner.IsInConstant = true;
+    Inner.Steps = std::move(Steps);
+    Inner.ofParts(*E);
+    Steps = std::move(Inner.Steps);
+  } else {
+    Meaning = ofParts(*E);
+  }
+  if (Number)
     Meaning = llvm::formatv("{0:x}", llvm::bit_cast<uint64_t>(*Number));
   return E->getExprLoc().isMacroID() ? noted(E->getExprLoc(), Meaning)
                                      : Meaning;
 }
 
+/// Its constants are added up, so `n + 256 - 1` is `n + 255`.
+std::string HostMeaning::ofSum(const Expr &E) {
+  unsigned Width = Code.Text.Context.getIntWidth(E.getType());
+  std::vector<std::string> Terms;
+  int64_t Constant = 0;
+  for (llvm::SmallVector<std::pair<const Expr *, int>> Left{{&E, 1}};
+       !Left.empty();) {
+    auto [Term, Sign] = Left.pop_back_val();
+    const auto *Op = dyn_cast<BinaryOperator>(essenceOf(Term));
+    if (Op && isIntegerSum(*Op) &&
+        Code.Text.Context.getIntWidth(Op->getType()) == Width) {
+      Left.emplace_back(Op->getRHS(), Op->getOpcode() == BO_Sub ? -Sign : Sign);
+      Left.emplace_back(Op->getLHS(), Sign);
+      continue;
+    }
+    std::string Meaning = of(Term);
+    if (std::optional<double> Number = HostNumbers(Code).of(Term))
+      Constant += Sign * static_cast<int64_t>(*Number);
+    else
+      Terms.push_back(std::to_string(Sign) + Meaning);
+  }
+  llvm::sort(Terms);
+  Terms.push_back(llvm::formatv("plus {0} in {1} bits", Constant, Width));
+  return combined(Terms);
+}
+
 std::string HostMeaning::ofParts(const Expr &E) {
+  doubtUnless(followsFromParts(E, Code), E.getExprLoc());
+  if (isIntegerSum(E))
+    return ofSum(E);
   if (const auto *Name = dyn_cast<DeclRefExpr>(&E))
     return ofName(E, *Name->getDecl());
   if (const auto *Lambda = dyn_cast<LambdaExpr>(&E))
@@ -111,8 +213,11 @@ std::string HostMeaning::ofParts(const Expr &E) {
       return combined({of(Base), ofName(E, Member)});
     if (const Expr *Part = isDim3(Base->getType())
                                ? Code.componentOf(Base, Field->getFieldIndex())
-                               : nullptr)
+                               : nullptr) {
+      // The variables on the way may be in doubt.
+      of(Base);
       return of(Part);
+    }
     const auto *Name = dyn_cast<DeclRefExpr>(Base);
     return combined({Name ? ofName(*Name, *Name->getDecl(), &Member) : of(Base),
                      Member.getNameAsString(), ofStart(Member)});
@@ -135,6 +240,7 @@ std::string HostMeaning::ofName(const Expr &Read, const ValueDecl &Named,
     return ofFunction(*F);
   if (const auto *Constant = dyn_cast<EnumConstantDecl>(&Named))
     return noted(Named.getLocation(), toString(Constant->getInitVal(), 10));
+  doubtUnless(Code.isFollowed(Named), Read.getExprLoc());
   HostCode::Reaching Found = Code.reaching(&Read, Named, Member);
   if (!Found.FromStart && Found.Writes.size() == 1)
     return ofWrite(Found.Writes[0]);
@@ -193,6 +299,7 @@ std::string HostMeaning::ofFunction(const FunctionDecl &Named) {
   const FunctionDecl *F = Code.definitionOf(Named);
   if (!F)
     return fullNameOf(Named);
+  doubtUnless(Code.isStructured(*F), F->getLocation());
   return once(F, [&] {
     Callees.push_back(F);
     std::vector<std::string> Parts;
@@ -225,17 +332,19 @@ std::string HostMeaning::ofFunction(const FunctionDecl &Named) {
 std::string HostMeaning::ofGuards(ArrayRef<HostCode::Guard> Guards) {
   std::vector<std::string> Parts;
   for (const HostCode::Guard &Each : Guards)
-    Parts.push_back(std::to_string(Each.Kind) + once(Each.Test, [&] {
-                      return noted(
-                          Code.Text.Sources.getFileLoc(Each.Test->getExprLoc()),
-                          of(Each.Test));
-                    }));
+    Parts.push_back(llvm::formatv(
+        "{0} {1} {2}", static_cast<int>(Each.Kind), Each.IsOfJump,
+        !Each.Test ? "" : once(Each.Test, [&] {
+          return noted(Code.Text.Sources.getFileLoc(Each.Test->getExprLoc()),
+                       of(Each.Test));
+        })));
   return Parts.empty() ? "" : combined(Parts);
 }
 
 std::string HostMeaning::ofPointer(const Expr *E, unsigned Depth) {
   constexpr unsigned MaxDepth = 16;
   E = essenceOf(E);
+  doubtUnless(Depth <= MaxDepth, E->getExprLoc());
   if (Depth > MaxDepth)
     return "";
   if (const auto *Op = dyn_cast<BinaryOperator>(E); Op && Op->isAdditiveOp()) {
@@ -248,20 +357,23 @@ std::string HostMeaning::ofPointer(const Expr *E, unsigned Depth) {
     return combined({of(Choice->getCond()),
                      ofPointer(Choice->getTrueExpr(), Depth + 1),
                      ofPointer(Choice->getFalseExpr(), Depth + 1)});
-  if (const auto *Call = dyn_cast<CXXMemberCallExpr>(E))
-    return ofPointer(Call->getImplicitObjectArgument(), Depth + 1);
-  if (const auto *Member = dyn_cast<MemberExpr>(E))
-    return combined({ofPointer(Member->getBase(), Depth + 1),
-                     Member->getMemberDecl()->getNameAsString()});
-  if (const Expr *Value = Code.soleValueOf(E))
-    return ofPointer(Value, Depth + 1);
+  if (isa<CXXNullPtrLiteralExpr, GNUNullExpr, IntegerLiteral>(E))
+    return "null";
   const auto *Name = dyn_cast<DeclRefExpr>(E);
-  if (Name && isa<ParmVarDecl>(Name->getDecl()))
-    return ofStart(*Name->getDecl());
-  return isa<CallExpr, CXXConstructExpr>(E) ||
-                 (Name && isa<VarDecl>(Name->getDecl()))
-             ? "a buffer"
-             : of(E);
+  bool IsFollowed = Name && Code.isFollowed(*Name->getDecl());
+  if (IsFollowed) {
+    if (const Expr *Value = Code.soleValueOf(E))
+      return ofPointer(Value, Depth + 1);
+    HostCode::Reaching Found = Code.reaching(E, *Name->getDecl());
+    if (Found.Writes.empty())
+      return ofStart(*Name->getDecl());
+    // The only calls that a followed variable can be given to allocate.
+    IsFollowed = llvm::all_of(Found.Writes, [](const HostCode::Write &Each) {
+      return isa<CallExpr>(Each.At);
+    });
+  }
+  doubtUnless(IsFollowed, E->getExprLoc());
+  return "a buffer";
 }
 
 } // namespace fpin

@@ -11,6 +11,14 @@ namespace fpin {
 
 /// With its scopes and template arguments, and with no line number.
 std::string fullNameOf(const clang::NamedDecl &D);
+std::string fullNameOf(clang::QualType Type, const clang::ASTContext &Context);
+
+/// What tells an expression from another of its class with the same parts.
+std::string labelOf(const clang::Expr &E, const clang::ASTContext &Context);
+
+/// Such as `__LINE__`, or a macro's argument as a string: what changes with the
+/// layout.
+bool tellsOfLayout(const clang::Expr &E, const clang::ASTContext &Context);
 
 /// One object reads one setting, and gathers what it met on the way.
 class HostMeaning {
@@ -29,12 +37,16 @@ public:
   /// What the callers of these functions decide.
   llvm::SetVector<const clang::ParmVarDecl *> Parameters;
   llvm::SetVector<const clang::FunctionDecl *> Kernels;
+  /// The first thing on the way of which the digest may not hold all.
+  clang::SourceLocation Doubt;
 
 private:
   std::string ofGuards(const clang::Stmt *S) {
-    return ofGuards(Code.guardsOf(S, /*WithLoops=*/true));
+    return ofGuards(Code.conditionOf(S));
   }
+  void doubtUnless(bool IsFollowed, clang::SourceLocation Where);
   std::string ofParts(const clang::Expr &E);
+  std::string ofSum(const clang::Expr &E);
   std::string ofName(const clang::Expr &Read, const clang::ValueDecl &Named,
                      const clang::ValueDecl *Member = nullptr);
   std::string ofStart(const clang::ValueDecl &Variable);
@@ -48,6 +60,8 @@ private:
   llvm::DenseMap<const void *, std::string> Known;
   /// The functions whose calls are being read, arguments and all.
   std::vector<const clang::DeclContext *> Callees;
+  /// It reads the parts of a constant, only for their lines.
+  bool IsInConstant = false;
 };
 
 } // namespace fpin

@@ -106,12 +106,12 @@ std::optional<double> HostNumbers::compute(const Expr *E) {
                ? ofParameter(*Parameter)
                : std::nullopt;
   }
-  if (const auto *Member = dyn_cast<MemberExpr>(E))
-    return isDim3(Member->getBase()->getType())
-               ? of(Code.componentOf(
-                     Member->getBase(),
-                     cast<FieldDecl>(Member->getMemberDecl())->getFieldIndex()))
+  if (const auto *Member = dyn_cast<MemberExpr>(E)) {
+    const auto *Field = dyn_cast<FieldDecl>(Member->getMemberDecl());
+    return Field && isDim3(Member->getBase()->getType())
+               ? of(Code.componentOf(Member->getBase(), Field->getFieldIndex()))
                : std::nullopt;
+  }
   if (const auto *Op = dyn_cast<BinaryOperator>(E)) {
     std::optional<double> A = of(Op->getLHS()),
                           B = A ? of(Op->getRHS()) : std::nullopt;

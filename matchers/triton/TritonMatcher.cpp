@@ -155,6 +155,8 @@ HostLaunch readTritonLaunch(const json::Object &Described) {
                     Line.Where,
                     Line.Text};
   Launch.IsMoot = Described.getBoolean("moot") == true;
+  if (const json::Object *Doubt = Described.getObject("doubt"))
+    Launch.Doubt = {StepIn(*Doubt).Where, textsAt(*Doubt, "code")};
   for (const json::Value &Item : itemsAt(Described, "settings")) {
     const json::Object &Fields = fieldsIn(Item);
     LaunchSetting &Setting = Launch.Settings.emplace_back(

@@ -9,12 +9,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fpin_calls import Argument, Call, Calls, Definition, arguments_of_call, items_of
+from fpin_doubts import Doubts
 from fpin_launches import OPTIONS
 from fpin_locals import is_constexpr, parameters_of
 from fpin_meaning import Meaning, defaults_of, digest, line_of
 from fpin_names import Module, Project, variable_of
-from fpin_surroundings import host_steps, stores_into, switches_in
-from fpin_writes import DataType, condition_of, constant_of, guards_of, sole_value
+from fpin_surroundings import stores_into, switches_in
+from fpin_text import HostText
+from fpin_writes import DataType, condition_of, constant_of, sole_value
 
 Json = dict[str, Any]
 
@@ -33,6 +35,7 @@ class _Launch:
     settings: dict[str, Json] = field(default_factory=dict)
     parameters: dict[ast.arg, Module] = field(default_factory=dict)
     strings: set[str] = field(default_factory=set)
+    doubts: Doubts | None = None
 
 
 def _as_json(value: Any) -> Any:
@@ -43,6 +46,12 @@ def _as_json(value: Any) -> Any:
     return {"dtype": value} if isinstance(value, DataType) else value
 
 
+def _read(launch: _Launch, module: Module, *nodes: ast.AST) -> None:
+    for node in nodes:
+        if launch.doubts:
+            launch.doubts.read(module, node)
+
+
 class _Reader:
     def __init__(self, project: Project, root: str, unseen: list[Json] | None) -> None:
         self.project = project
@@ -51,20 +60,31 @@ class _Reader:
         self.root = root
         self.launches: list[_Launch] = []
         self._callers: dict[ast.AST, list[tuple[Call, _Launch]]] = {}
+        # The calls of kernels.
+        self.direct: set[ast.AST] = set()
         self._asked: set[tuple[ast.AST, str, str]] = set()
+
+    def name_of(self, module: Module) -> str:
+        return module.source.path.removeprefix(self.root)
 
     def _start(self, module: Module, node: ast.AST, is_indirect: bool = False) -> _Launch:
         function = module.function_around(node)
         host = module.source.qualified_name(function) if function else ""
-        path = module.source.path.removeprefix(self.root)
-        launch = _Launch(module, node, f"{path}:{host}", is_indirect)
+        launch = _Launch(module, node, f"{self.name_of(module)}:{host}", is_indirect)
+        launch.doubts = Doubts(self.project)
+        launch.doubts.read_place(module, node)
         reader = Meaning(self.project)
-        # How often a caller asks for a result is its own business.
-        guards = guards_of(module, node, False) if is_indirect else condition_of(module, node)
+        guards = condition_of(module, node)
         meaning = reader.of_tests(module, guards)
         tests = [kind + ast.unparse(test) for kind, test in guards]
         self._keep(launch, "condition", reader, meaning, ", ".join(tests) or "none")
         self.launches.append(launch)
+        return launch
+
+    def _start_call(self, call: Call, is_indirect: bool = False) -> _Launch:
+        launch = self._start(call.module, call.node, is_indirect)
+        if call.is_passed and launch.doubts:
+            launch.doubts.add(call.module, call.node)
         return launch
 
     def _keep(self, into: _Launch, name: str, reader: Meaning, meaning: str, shown: str) -> None:
@@ -79,6 +99,7 @@ class _Reader:
         self, into: _Launch, name: str, value: Argument, part: str = "", key: str = ""
     ) -> None:
         reader = Meaning(self.project)
+        _read(into, *value)
         constant = constant_of(self.project, *value)
         shown = repr(constant[0]) if constant else ast.unparse(value[1])
         meaning = reader.of(*value)
@@ -137,10 +158,12 @@ class _Reader:
 
     def _add_call(self, call: Call, kernel: ast.FunctionDef, defaults: dict[str, Argument]) -> bool:
         """Whether all its arguments are seen."""
-        launch = self._start(call.module, call.node)
+        launch = self._start_call(call)
+        _read(launch, call.module, call.node)
         if call.is_passed:
             self._add(launch, "wrapper", (call.module, call.node))
             return False
+        self.direct.add(call.node)
         names = [each.arg for each in parameters_of(kernel)]
         given = arguments_of_call(self.project, call.module, call.node, names)
         is_whole = not any(name[0] == "*" for name in given)
@@ -173,6 +196,7 @@ class _Reader:
 
     def _add_definition(self, into: _Launch, kernel: ast.FunctionDef) -> None:
         module = into.module
+        _read(into, module, *kernel.decorator_list)
         for each in parameters_of(kernel):
             if each.annotation and not is_constexpr(each):
                 self._add(into, f"the type of {each.arg}", (module, each.annotation))
@@ -231,7 +255,7 @@ class _Reader:
     def _callers_of(self, module: Module, function: Definition) -> list[tuple[Call, _Launch]]:
         if function not in self._callers:
             self._callers[function] = [
-                (call, self._start(call.module, call.node, is_indirect=True))
+                (call, self._start_call(call, is_indirect=True))
                 for call in dict.fromkeys(Calls(self.project).of(module, function))
             ]
         return self._callers[function]
@@ -248,11 +272,13 @@ class _Reader:
         names = [each.arg for each in parameters_of(function)]
         names = names[names[:1] in (["self"], ["cls"], ["ctx"]) :]
         given = arguments_of_call(self.project, call.module, call.node, names)
+        _read(into, call.module, *(each for each in call.node.keywords if not each.arg))
         default = defaults_of(function).get(name)
         rest = [value for key, value in given.items() if key not in names]
         if name in given:
             self._add(into, label, given[name])
         elif rest and (name not in names or any(key[0] == "*" for key in given)):
+            _read(into, call.module, *call.node.args, *call.node.keywords)
             reader = Meaning(self.project)
             meaning = str(
                 [(key, reader.of(*given[key])) for key in sorted(set(given) - set(names))]
@@ -262,19 +288,40 @@ class _Reader:
             self._add(into, label, (module, default or ast.Constant(None)))
 
 
+def _doubt_of(launch: _Launch, code: list[str]) -> Json:
+    if not launch.doubts or not launch.doubts.first:
+        return {}
+    return {"doubt": line_of(*launch.doubts.first) | {"code": code}}
+
+
+def _host_code(reader: _Reader, module: Module) -> Json:
+    text = HostText(module, reader.direct)
+    setting = {
+        "name": "host code",
+        "meaning": text.meaning,
+        "shown": "changed",
+        "steps": text.steps,
+    }
+    return {"host": reader.name_of(module), "indirect": True, "settings": [setting]}
+
+
 def launches_in(
     modules: dict[str, str], files: list[str], root: str, changed: list[str]
 ) -> list[Json]:
     """Of the kernels in the files of `modules`. A kernel goes by the key of its file there.
     The host code of the `changed` files stands for the launch of a kernel that shows none."""
     project = Project(files)
-    reader = _Reader(project, root, host_steps(project, changed) if changed else None)
+    steps = [s for each in filter(None, map(project.module, changed)) for s in HostText(each).steps]
+    reader = _Reader(project, root, steps if changed else None)
     for name, path in sorted(modules.items()):
         if module := reader.project.module(path):
             for kernel in module.source.functions:
                 reader.add_kernel(module, kernel, f"{name}:{module.source.qualified_name(kernel)}")
-    return [
+    code = {each: each.doubts.code() for each in reader.launches if each.doubts}
+    met = dict.fromkeys(module for own in code.values() for module in own)
+    return [_host_code(reader, module) for module in met] + [
         line_of(launch.module, launch.node)
+        | _doubt_of(launch, list(map(reader.name_of, code.get(launch, ()))))
         | {"kernels": sorted(launch.kernels), "host": launch.host, "indirect": launch.is_indirect}
         | {"settings": list(launch.settings.values()), "moot": launch.is_moot}
         for launch in reader.launches

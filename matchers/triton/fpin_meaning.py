@@ -8,7 +8,7 @@ from typing import Any
 
 from fpin_locals import parameters_of
 from fpin_names import Function, Module, Project, Variable
-from fpin_writes import Write, constant_of, guards_of, is_changed_at, reaching, writes_of
+from fpin_writes import Write, condition_of, constant_of, is_changed_at, reaching, writes_of
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
@@ -131,7 +131,7 @@ class Meaning:
         return digest(*((self._of_write(w), self.of_guards(w.module, w.node)) for w in writes))
 
     def of_guards(self, module: Module, node: ast.AST) -> str:
-        return self.of_tests(module, guards_of(module, node, True))
+        return self.of_tests(module, condition_of(module, node))
 
     def of_tests(self, module: Module, guards: list[tuple[str, ast.AST]]) -> str:
         tests = [

@@ -25,6 +25,7 @@ class Module:
         self.bindings: dict[tuple[ast.AST, str], list[ast.AST]] = defaultdict(list)
         self.mentions: dict[str, list[ast.Name | ast.Attribute]] = defaultdict(list)
         self.results: dict[ast.AST, list[Result]] = defaultdict(list)
+        self.jumps: dict[ast.AST, list[ast.stmt]] = defaultdict(list)
         self.imports = [node for node in self.parents if isinstance(node, ast.alias)]
         self._outer = {
             (self.scope_of(node), name): node
@@ -37,6 +38,8 @@ class Module:
                 self.mentions[node.id if isinstance(node, ast.Name) else node.attr].append(node)
             elif isinstance(node, Result):
                 self.results[self.scope_of(node)].append(node)
+            if isinstance(node, ast.Return | ast.Break | ast.Continue):
+                self.jumps[self.scope_of(node)].append(node)
             if name := _name_bound_by(node):
                 scope = self.scope_of(node)
                 if (scope, name) in self._outer:

@@ -3,10 +3,9 @@
 import ast
 import copy
 import re
-from collections.abc import Iterator
 from typing import Any
 
-from fpin_meaning import digest, line_of
+from fpin_meaning import digest
 from fpin_names import Module, Project, Variable
 
 Statement = tuple[Module, ast.AST]
@@ -68,28 +67,3 @@ def outline_of(paths: list[str]) -> str:
         # A deep copy takes what its memo has for an object.
         outlines.append(module and ast.dump(copy.deepcopy(module.source.tree, emptied)))
     return digest(*outlines)
-
-
-def host_steps(project: Project, paths: list[str]) -> list[dict[str, Any]]:
-    """Each statement of these files' host code, without those inside it."""
-    return [
-        line_of(module, statement) | {"meaning": digest(_head_of(statement))}
-        for module in filter(None, map(project.module, paths))
-        for statement in _host_statements(module, module.source.tree)
-    ]
-
-
-def _host_statements(module: Module, node: ast.AST) -> Iterator[ast.stmt]:
-    for part in ast.iter_child_nodes(node):
-        is_text = isinstance(part, ast.Expr) and isinstance(part.value, ast.Constant)
-        if part in module.source.functions or is_text:
-            continue
-        if isinstance(part, ast.stmt):
-            yield part
-        yield from _host_statements(module, part)
-
-
-def _head_of(statement: ast.stmt) -> list[str]:
-    parts = ast.iter_child_nodes(statement)
-    inner = ast.stmt | ast.ExceptHandler | ast.match_case
-    return [type(statement).__name__, *(ast.dump(p) for p in parts if not isinstance(p, inner))]

@@ -128,13 +128,8 @@ def sole_value(project: Project, module: Module, node: ast.expr) -> tuple[Module
     return module, node
 
 
-@cache
-def guards_of(module: Module, node: ast.AST, with_loops: bool) -> list[tuple[str, ast.AST]]:
-    """The tests within its function on which it runs, from the innermost."""
-    return list(_guards(module, node, with_loops))
-
-
-def _guards(module: Module, node: ast.AST, with_loops: bool) -> Iterator[tuple[str, ast.AST]]:
+def _guards(module: Module, node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    """The tests around it within its function, from the innermost."""
     for outer in module.source.ancestors(node):
         if isinstance(outer, ast.FunctionDef | ast.AsyncFunctionDef):
             return
@@ -148,29 +143,35 @@ def _guards(module: Module, node: ast.AST, with_loops: bool) -> Iterator[tuple[s
             yield from (("case ", test) for test in (outer.pattern, outer.guard) if test)
         elif isinstance(outer, ast.Match) and node is not outer.subject:
             yield "match ", outer.subject
-        elif with_loops and isinstance(outer, ast.For | ast.While):
+        elif isinstance(outer, ast.For | ast.While):
             yield "loop ", outer.iter if isinstance(outer, ast.For) else outer.test
-            for inner in ast.walk(outer):
-                if isinstance(inner, ast.If) and isinstance(
-                    inner.body[-1], ast.Break | ast.Continue | ast.Return
-                ):
-                    yield "until ", inner.test
         node = outer
 
 
-def condition_of(module: Module, launch: ast.AST) -> list[tuple[str, ast.AST]]:
-    """Its guards, and the tests on which its function returns before it gets there."""
-    found = list(guards_of(module, launch, True))
-    for node in (launch, *module.source.ancestors(launch)):
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Module):
-            break
-        for _, block in ast.iter_fields(module.parents[node]):
-            if isinstance(block, list) and node in block:
-                found += [
-                    ("not ", earlier.test)
-                    for earlier in block[: block.index(node)]
-                    if isinstance(earlier, ast.If) and isinstance(earlier.body[-1], ast.Return)
-                ]
+def _leads_past(module: Module, jump: ast.stmt, node: Any) -> bool:
+    around = set(module.source.ancestors(node))
+    loops = [n for n in module.source.ancestors(jump) if isinstance(n, ast.For | ast.While)]
+    if jump is node or jump in around:
+        return False
+    if not isinstance(jump, ast.Return):
+        return not around.isdisjoint(loops[:1])
+    is_earlier = (jump.lineno, jump.col_offset) < (node.lineno, node.col_offset)
+    return is_earlier or not around.isdisjoint(loops)
+
+
+@cache
+def condition_of(module: Module, node: ast.AST) -> list[tuple[str, ast.AST]]:
+    """The tests around it, and then those of the jumps that lead past it."""
+    around = list(_guards(module, node))
+    found = list(around)
+    for jump in module.jumps.get(module.function_around(node) or module.source.tree, ()):
+        if _leads_past(module, jump, node):
+            word = type(jump).__name__.lower()
+            own = [each for each in _guards(module, jump) if each not in around]
+            found += [
+                (f"{'and' if index else word + ' if'} {kind}", test)
+                for index, (kind, test) in enumerate(own or [("", ast.Constant(True))])
+            ]
     return found
 
 

@@ -132,6 +132,74 @@ void all(float *y, int mode) {
          {"mode", "which"}});
 }
 
+const std::string InDoubt = "cannot be followed";
+
+TEST_F(CudaHost, RestsOnAllHostCodeWhereItCannotFollow) {
+  for (std::string Text : {
+           "struct B { virtual int t() { return 1; } };\n"
+           "struct D : B { int t() override { return 64; } };\n"
+           "void run(float *y, B &b) { k<<<1, b.t()>>>(y, 1); }",
+           "void go(float *y, int t) { k<<<1, t>>>(y, 1); }\n"
+           "void run(float *y) { auto f = go; f(y, 64); }",
+           "struct L { int t; void go(float *y) { k<<<1, t>>>(y, 1); } } "
+           "l{64};\n"
+           "void run(float *y) { l.go(y); }",
+           "void run(float *y) { y += 64; k<<<1, 1>>>(y, 1); }",
+           "void run(float *y) { int t = 1; int *p; p = &t; *p = 64;\n"
+           "  k<<<1, t>>>(y, 1); }",
+       })
+    check(Text, {{"64", "96", InDoubt}});
+}
+
+TEST_F(CudaHost, TakesNeitherDeviceCodeNorLayoutForHostCode) {
+  check(R"(
+#define CHECK(x) note(x, #x, __LINE__)
+void note(int, const char *, int);
+constexpr int Gain = 3;
+__host__ __device__ int twice(int a) { return a * 2; }
+__global__ void own(int *y) { *y = twice(Gain); }
+struct Plan { int threads, blocks; };
+void run(int *y) {
+  Plan plan{64, 4};
+  CHECK(plan.blocks);
+  own<<<plan.blocks, plan.threads>>>(y);
+})",
+        {{"threads, blocks;", "blocks, threads;", InDoubt},
+         {"*y = ", "\n*y += "},
+         {"a * 2", "a + a"},
+         {"Gain = 3", "Gain = 4"},
+         {"plan", "made"},
+         {"CHECK(plan", "// So.\nCHECK( plan"}});
+}
+
+TEST_F(CudaHost, StaysPreciseWhereItFollowsAll) {
+  check(R"(
+int cudaMalloc(void **, int);
+void note(int);
+void step(float *y, int n, bool f) {
+  if (f) { if (n < 10) return; }
+  k<<<(n + 255) / 256, 256>>>(y, n);
+}
+void run(int n) {
+  float *y;
+  cudaMalloc((void **)&y, 4);
+  note(1);
+  for (int i = 0; i < 5; ++i) step(y, n, true);
+})",
+        {{"n < 10", "n < 20", "changed: condition"},
+         {"i < 5", "i < 6", "changed: condition"},
+         {"note(1)", "step(y, n, true)", "makes a launch"},
+         {"note(1)", "note(2)"},
+         {"k<<<(n + 255) / 256", "const int T = 256; k<<<(n + T - 1) / T"}});
+}
+
+TEST_F(CudaHost, TellsAnotherDim3FromCudas) {
+  check(
+      "namespace a { struct dim3 { int p, q, r, s; dim3(int, int, int); }; }\n"
+      "void run(float *y) { a::dim3 d(1, 2, 3); k<<<d.s, 1>>>(y, 1); }",
+      {{"2, 3", "2, 4", "changed: grid"}});
+}
+
 TEST_F(CudaHost, ComparesTheTextOfWhatClangCannotRead) {
   std::string Text = "#define GO(f, b) f<<<1, b>>>(y, 1)\n"
                      "void run(float *y) { GO(k, unknown(4)); }";
@@ -235,6 +303,48 @@ def k(x, n, N: tl.constexpr, EVEN: tl.constexpr):
          {"def main", "ops.k.configs.pop()\ndef main", "attributes"},
          {"[A, B]", "[B, A]"},
          {"args", "given"}});
+}
+
+TEST_F(TritonHost, RestsOnAllHostCodeWhereItCannotFollow) {
+  check(R"(
+GAIN = tl.constexpr(3)
+@triton.jit
+def k(x):
+    tl.store(x, GAIN)
+class Op:
+    def go(self, x):
+        options = {"num_stages": 2}
+        same = options
+        same["num_stages"] = 5
+        k[(1,)](x, num_warps=self.warps, **options)
+)",
+        "from ops import Op\nclass Wide(Op):\n    warps = 8\n",
+        {{"warps = 8", "warps = 16", InDoubt},
+         {"= 5", "= 6", InDoubt},
+         {"x, GAIN", "x, GAIN + 1"},
+         {"constexpr(3)", "constexpr(4)"},
+         {"GAIN = ", "from helpers import fma\nGAIN = "},
+         {"same", "alias"},
+         {"class Op:", "class Op:  # So.\n    'Text.'\n"}});
+}
+
+TEST_F(TritonHost, StaysPreciseWhereItFollowsAll) {
+  check(R"(
+@triton.jit
+def k(x, n, B: tl.constexpr):
+    pass
+def step(x, f):
+    print(1)
+    if f:
+        if x.shape[0] < 10:
+            return
+    k[lambda meta: (triton.cdiv(x.numel(), meta["B"]),)](x, x.stride(0), 64)
+)",
+        "import ops\ndef run(x):\n    for i in range(5):\n        ops.step(x, "
+        "True)\n",
+        {{"< 10", "< 20", "changed: condition"},
+         {"range(5)", "range(6)", "changed: condition"},
+         {"print(1)", "print(2)"}});
 }
 
 } // namespace

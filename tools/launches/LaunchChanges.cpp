@@ -48,7 +48,7 @@ public:
                 bool Indirect) {
     for (auto [All, Own] : zip(std::array{Old, New}, Left))
       for (const HostLaunch &Each : All)
-        if (Each.IsIndirect == Indirect)
+        if (Each.IsIndirect == Indirect && !settingOf(Each, AllHostCode))
           Own.push_back(&Each);
     for (std::vector<const HostLaunch *> &Own : Left)
       stable_sort(Own, [](const HostLaunch *A, const HostLaunch *B) {
@@ -98,6 +98,41 @@ kernelsByHost(ArrayRef<HostLaunch> All) {
   for (const HostLaunch &Each : All)
     set_union(Found[Each.Host], Each.Kernels);
   return Found;
+}
+
+/// Adds a change for each launch in doubt whose host code is not the same.
+void addDoubted(ArrayRef<HostLaunch> Old, ArrayRef<HostLaunch> New,
+                std::vector<LaunchChange> &Into) {
+  std::array<std::map<std::string, const HostLaunch *>, 2> Code;
+  for (auto [All, Own] : zip(std::array{Old, New}, Code))
+    for (const HostLaunch &Each : All)
+      if (settingOf(Each, AllHostCode))
+        Own[Each.Host] = &Each;
+  auto HasChanged = [&](const std::string &Name) {
+    return Code[0].contains(Name) && Code[1].contains(Name) &&
+           !differingSettings(*Code[0][Name], *Code[1][Name]).empty();
+  };
+  auto Before = kernelsByHost(Old);
+  std::set<std::set<std::string>> Reported;
+  for (const HostLaunch &Each : concat<const HostLaunch>(New, Old)) {
+    auto Name = find_if(Each.Doubt.Code, HasChanged);
+    if (Name == Each.Doubt.Code.end() || !Before.contains(Each.Host) ||
+        !Reported.insert(Each.Kernels).second)
+      continue;
+    auto Side = [&](const HostLaunch &Whole) {
+      return HostLaunch{.Kernels = Each.Kernels,
+                        .Host = Each.Host,
+                        .IsIndirect = true,
+                        .Where = Each.Where,
+                        .Text = Each.Text,
+                        .Settings = Whole.Settings,
+                        .Doubt = Each.Doubt};
+    };
+    Into.push_back({Each.Kernels,
+                    Side(*Code[0][*Name]),
+                    Side(*Code[1][*Name]),
+                    {AllHostCode.str()}});
+  }
 }
 
 /// The setting to show: one that reads differently in the two, if there is one.
@@ -179,17 +214,14 @@ std::vector<LaunchChange> compareLaunches(ArrayRef<HostLaunch> Old,
     for (const HostLaunch *Gone : All.Left[0])
       if (!Indirect || After.contains(Gone->Host))
         Changes.push_back({Gone->Kernels, *Gone, std::nullopt});
-    for (const HostLaunch *Added : All.Left[1]) {
-      // A call under a test of its own may take the place of the others.
-      const LaunchSetting *Test = settingOf(*Added, LaunchCondition);
-      if (auto It = Before.find(Added->Host);
-          It != Before.end() && (!Indirect || (Test && !Test->Meaning.empty())))
+    for (const HostLaunch *Added : All.Left[1])
+      if (auto It = Before.find(Added->Host); It != Before.end())
         Changes.push_back({set_intersects(It->second, Added->Kernels)
                                ? Added->Kernels
                                : It->second,
                            std::nullopt, *Added});
-    }
   }
+  addDoubted(Old, New, Changes);
   return Changes;
 }
 
@@ -201,6 +233,10 @@ Comparison LaunchChange::describe() const {
     Message = "the new version makes a launch that the old one does not";
   else if (!shareAKernel(*Old, *New))
     Message = "the host launches another kernel in its place";
+  else if (is_contained(Settings, AllHostCode))
+    Message = "host code changed, and may reach its launch in a way that "
+              "cannot be followed from " +
+              Position{New->Doubt.Where.File, New->Doubt.Where.Line}.str();
   else
     Message = (Old->IsIndirect ? "a call that leads to its launch changed: "
                                : "its launch changed: ") +

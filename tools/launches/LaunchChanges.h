@@ -23,7 +23,8 @@ struct LaunchChange {
 };
 
 /// A launch that only a new function makes does not count. A changed launch
-/// comes before the calls that lead to it.
+/// comes before the calls that lead to it, and those before the host code that
+/// only may have a say.
 std::vector<LaunchChange> compareLaunches(llvm::ArrayRef<HostLaunch> Old,
                                           llvm::ArrayRef<HostLaunch> New);
 

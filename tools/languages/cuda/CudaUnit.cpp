@@ -158,7 +158,8 @@ CudaUnit::witnessLaunchesOf(const ptx::Function &Kernel) {
   bool MayBeLaunched = false;
   for (const HostLaunch &Each : Host->Launches) {
     bool IsOwn = Each.Kernels.contains(Name);
-    MayBeLaunched |= IsOwn || Each.Kernels.empty();
+    MayBeLaunched |=
+        IsOwn || (Each.Kernels.empty() && !settingOf(Each, AllHostCode));
     for (const LaunchExample &Example :
          IsOwn ? ArrayRef(Each.Examples) : ArrayRef<LaunchExample>())
       Found.push_back({Example.Grid, Example.Block, Example.Arguments,
