@@ -76,7 +76,8 @@ std::string HostText::ofDeclaration(const ValueDecl &D) {
   if (const auto *Variable = dyn_cast<VarDecl>(&D))
     return ofVariable(*Variable);
   const FunctionDecl *F = nullptr;
-  if (!cast<FunctionDecl>(D).getBody(F) || F->hasAttr<CUDAGlobalAttr>() ||
+  if (!cast<FunctionDecl>(D).getBody(F) || F->isTrivial() ||
+      F->hasAttr<CUDAGlobalAttr>() ||
       (isMarkedForDevice(*F) && !F->hasAttr<CUDAHostAttr>() &&
        !Code.definitionOf(*F)))
     return "";

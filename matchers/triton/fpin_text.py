@@ -60,10 +60,11 @@ class HostText:
 
     def _constexpr_bound_by(self, node: ast.AST) -> ast.Name | None:
         """Such a global is the only kind that a Triton function can read."""
+        targets: list[ast.expr]
         if isinstance(node, ast.AnnAssign):
             targets, kind = [node.target], node.annotation
         elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Call):
-            targets, kind = [*node.targets], node.value.func
+            targets, kind = node.targets, node.value.func
         else:
             return None
         is_constexpr = self.module.source.resolve(kind).endswith(".constexpr")

@@ -215,7 +215,8 @@ void run(float *y, int n) {
     k<<<n / 128, dim3(16, 8)>>>(nullptr, n);
 }
 void any(float *y, int n) { other<<<1, n>>>(y, 7); })");
-  ASSERT_EQ(Host.Launches.size(), 2U);
+  // The last stands for all host code.
+  ASSERT_EQ(Host.Launches.size(), 3U);
   const HostLaunch &Guarded = Host.Launches[0], &Free = Host.Launches[1];
   EXPECT_EQ(Guarded.Examples,
             (std::vector<LaunchExample>{{{2, 1, 1}, {16, 8, 1}, {0, 256}},
