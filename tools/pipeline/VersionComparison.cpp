@@ -42,14 +42,18 @@ launchesForWitness(Unit &Old, const ptx::Function &Kernel,
 }
 
 /// The change to report for a kernel: one that no build covers, if there is
-/// one.
+/// one, and of those a known change before one that is only feared.
 const LaunchChange *launchChangeOf(const Unit &New,
                                    const ptx::Function &Kernel) {
+  auto RankOf = [](const LaunchChange &Change) {
+    return std::pair(Change.IsCompiledIn,
+                     is_contained(Change.Settings, AllHostCode));
+  };
   const LaunchChange *Found = nullptr;
   std::string Name = launchNameOf(Kernel.Name);
   for (const LaunchChange &Each : New.LaunchChanges)
     if ((Each.Kernels.empty() || Each.Kernels.contains(Name)) &&
-        (!Found || (Found->IsCompiledIn && !Each.IsCompiledIn)))
+        (!Found || RankOf(Each) < RankOf(*Found)))
       Found = &Each;
   return Found;
 }
