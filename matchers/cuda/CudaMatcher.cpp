@@ -210,6 +210,33 @@ private:
   std::string Path;
 };
 
+/// Hides files, and leads a link to the revised text of its target.
+class RevisedDisk : public llvm::vfs::ProxyFileSystem {
+public:
+  RevisedDisk(IntrusiveRefCntPtr<llvm::vfs::FileSystem> Disk, const ParseRequest &Request)
+      : ProxyFileSystem(std::move(Disk)), Request(Request) {}
+
+  llvm::ErrorOr<llvm::vfs::Status> status(const Twine &Path) override {
+    llvm::ErrorOr<llvm::vfs::Status> Found = ProxyFileSystem::status(targetOf(Path.str()));
+    return Found ? llvm::vfs::Status::copyWithNewName(*Found, Path) : Found;
+  }
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const Twine &Path) override {
+    return llvm::vfs::File::getWithPath(ProxyFileSystem::openFileForRead(targetOf(Path.str())), Path);
+  }
+
+private:
+  std::string targetOf(const std::string &Path) const {
+    if (Request.Hidden.empty() && Request.Revised.empty())
+      return Path;
+    std::string Real = realPath(Path, Request.Directory);
+    if (Request.Hidden.contains(Real))
+      return (VirtualDirectory + "/nothing").str();
+    return llvm::is_contained(Request.Revised, Real) ? Real : Path;
+  }
+
+  const ParseRequest &Request;
+};
+
 void addPreprocessorArguments(ArrayRef<std::string> From,
                               std::vector<std::string> &To) {
   for (size_t I = 0; I < From.size(); ++I) {
@@ -307,7 +334,7 @@ static llvm::Error runClang(const ParseRequest &Request,
           Disk->setCurrentWorkingDirectory(Request.Directory))
     return fail("cannot enter " + Request.Directory + ": " + Code.message());
   auto Files =
-      llvm::makeIntrusiveRefCnt<FileManager>(FileSystemOptions(), Disk);
+      llvm::makeIntrusiveRefCnt<FileManager>(FileSystemOptions(), llvm::makeIntrusiveRefCnt<RevisedDisk>(Disk, Request));
 
   ErrorCollector Collector(Errors, Request.Directory);
   tooling::ToolInvocation Invocation(Arguments, std::move(Work), Files.get());

@@ -26,6 +26,8 @@ struct ParseRequest {
   llvm::StringRef Precompiled = {};
   /// Reads the source as the host does, for its launches and not for sites.
   bool ReadsHost = false;
+  /// Files on disk that this version did not have.
+  std::set<std::string> Hidden = {};
 };
 
 llvm::Expected<ParseResult> parseCuda(const ParseRequest &Request);

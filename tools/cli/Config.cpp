@@ -128,6 +128,7 @@ private:
       std::string Full = realPath(Path, Opts.Tree.Home);
       return sys::fs::exists(Full) ? Full : Path.str();
     });
+    Opts.ConfigFlags = Own.Cuda.CompilerFlags.size();
     Opts.Cuda.CompilerFlags.insert(Opts.Cuda.CompilerFlags.begin(),
                                    Own.Cuda.CompilerFlags.begin(),
                                    Own.Cuda.CompilerFlags.end());
@@ -159,6 +160,17 @@ Error applyConfig(Options &Opts) {
   Opts.Tree.Home = realPath(sys::path::parent_path(Path));
   FPIN_TRY(Root, readYaml(Path, ConfigVersion, /*MayLackVersion=*/true));
   return ConfigReader(Opts).read(Root);
+}
+
+Expected<std::vector<std::string>> flagsUnder(StringRef Text, Options Opts) {
+  FPIN_TRY(Scratch, ScratchDirectory::create());
+  FPIN_CHECK(writeFile(Scratch / ConfigFile, Text));
+  FPIN_TRY(Root, readYaml(Scratch / ConfigFile, ConfigVersion, /*MayLackVersion=*/true));
+  // Its other keys may name files that are gone.
+  erase_if(Root.Items, [](const YamlNode &Entry) { return Entry.Key != "flags"; });
+  Opts.Cuda.CompilerFlags = ArrayRef(Opts.Cuda.CompilerFlags).drop_front(Opts.ConfigFlags).vec();
+  FPIN_CHECK(ConfigReader(Opts).read(Root));
+  return Opts.Cuda.CompilerFlags;
 }
 
 } // namespace fpin

@@ -56,6 +56,8 @@ struct Options {
   CommandKind Command = CommandKind::Help;
   std::vector<std::string> Paths;
   std::string ConfigPath;
+  /// How many of the compiler's flags, from the first on, are the config's.
+  size_t ConfigFlags = 0;
   bool NoConfig = false;
   /// The options that the command line has. For `batch` and `mcp`, also those
   /// that each of their runs is to get.

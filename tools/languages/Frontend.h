@@ -78,6 +78,8 @@ public:
   /// For `verify`.
   virtual llvm::Expected<std::vector<UnitPair>>
   loadPairs(const Versions &Both) = 0;
+  /// The files from which `loadPairs` took each version's own flags.
+  virtual std::set<std::string> flagFiles() const { return {}; }
   /// Finds sites with no compiler, and runs none of the user's code.
   /// \p LacksCompiler says that one was wanted and is missing.
   virtual void read(const std::set<std::string> &Files, bool LacksCompiler,

@@ -9,14 +9,14 @@ using namespace llvm;
 
 namespace fpin {
 
-static Expected<std::string> databaseText(const std::string &Path) {
+static Expected<std::string> databaseText(const std::string &Path, const FileTexts &Revised) {
   if (!sys::fs::is_directory(Path) &&
       sys::path::filename(Path) != "build.ninja")
-    return readFile(Path);
+    return readFile(Path, Revised);
   std::string Folder =
       sys::fs::is_directory(Path) ? Path : sys::path::parent_path(Path).str();
   if (Folder == Path && sys::fs::exists(Folder + "/compile_commands.json"))
-    return readFile(Folder + "/compile_commands.json");
+    return readFile(realPath("compile_commands.json", Folder), Revised);
   if (sys::fs::exists(Folder + "/build.ninja"))
     return runChecked({{"ninja", "-t", "compdb"}, Folder});
   return fail(displayPath(Path) +
@@ -24,9 +24,9 @@ static Expected<std::string> databaseText(const std::string &Path) {
               "(CMake writes one with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON)");
 }
 
-Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Path) {
+Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Path, const FileTexts &Revised) {
   std::string Real = realPath(Path);
-  FPIN_TRY(Text, databaseText(Real));
+  FPIN_TRY(Text, databaseText(Real, Revised));
   std::string Problem;
   auto Database = clang::tooling::JSONCompilationDatabase::loadFromBuffer(
       Text, Problem, clang::tooling::JSONCommandLineSyntax::Gnu);

@@ -19,7 +19,7 @@ bool isSourceName(StringRef Path) {
 bool mayBeSource(StringRef Path) {
   constexpr uint64_t MaxOtherBytes = 1 << 20;
   uint64_t Size = 0;
-  return isSourceName(Path) || sys::fs::file_size(Path, Size) ||
+  return isSourceName(Path) || Path.ends_with("/compile_commands.json") || sys::fs::file_size(Path, Size) ||
          Size <= MaxOtherBytes;
 }
 
@@ -40,6 +40,8 @@ Error readChanges(const std::string &Commit, Revision &Into) {
       Into.Added.insert(New);
       continue;
     }
+    if (New != Old)
+      Into.Renamed[New] = Old;
     if (!Record[0].starts_with(":100") || Record[1] == "120000") {
       Into.Unreadable.insert(Old);
       continue;
@@ -80,6 +82,16 @@ Error readUnwatched(const std::string &Commit, Revision &Into) {
   return Error::success();
 }
 
+Snapshot exactTreeOf(const Revision &Past) {
+  Snapshot Exact = Past.Then;
+  Exact.Missing = Past.Added;
+  for (const std::string &File : make_first_range(Past.Renamed)) {
+    Exact.Texts.erase(File);
+    Exact.Missing.insert(File);
+  }
+  return Exact;
+}
+
 } // namespace
 
 Expected<Revision> Revision::read(const std::string &Name,
@@ -99,6 +111,8 @@ Expected<Revision> Revision::read(const std::string &Name,
     return fail("git knows no revision '" + Name + "'");
   for (auto Read : {readChanges, readUnwatched})
     FPIN_CHECK(Read(StringRef(*Commit).trim().str(), Result));
+  Result.Then.Checkout = Result.Root;
+  Result.Then.Missing = Result.Added;
   FPIN_TRY(Untracked, gitList(Result.Root, {"ls-files", "-z", "--others",
                                             "--exclude-standard"}));
   for (const std::string &File : Untracked)
@@ -110,7 +124,16 @@ Expected<Revision> Revision::read(const std::string &Name,
     if (std::string Full = Result.Root + "/" + File;
         isHeader(File) || isCudaSource(File))
       Result.Then.Headers.push_back({Full, Full});
+  Result.Exact = exactTreeOf(Result);
   return Result;
+}
+
+std::set<std::string> Revision::touched() const {
+  std::set<std::string> Files = Added;
+  Files.insert(Unreadable.begin(), Unreadable.end());
+  for (const std::string &File : make_first_range(Then.Texts))
+    Files.insert(File);
+  return Files;
 }
 
 bool Revision::hasChangedIn(const std::string &Place) const {

@@ -20,10 +20,17 @@ struct Revision {
   /// The changed Python files, and those that may import one, at any remove.
   std::set<std::string> reachedModules() const;
 
+  /// All that was changed, added or deleted.
+  std::set<std::string> touched() const;
+
   std::string Root;
-  /// The files that changed, as they were. A renamed one is there under both
+  /// The tree as it was, but for the files that git ignores.
+  Snapshot Exact;
+  /// The same with today's untracked files, and with a renamed file under both
   /// names.
   Snapshot Then;
+  /// The old names, by the new.
+  std::map<std::string, std::string> Renamed;
   std::set<std::string> Added, Deleted;
   /// Links, submodules and large data files that changed.
   std::set<std::string> Unreadable;

@@ -32,6 +32,11 @@ bool isHostSource(StringRef Path) {
 
 bool isPython(StringRef Path) { return Path.ends_with(".py"); }
 
+bool isProse(StringRef Path) {
+  return is_contained({".md", ".rst", ".adoc", ".pdf", ".png", ".jpg", ".svg"},
+                      sys::path::extension(Path));
+}
+
 bool mayHoldTriton(const std::string &Path, const std::set<StringRef> &Words) {
   std::string Text =
       isPython(Path) ? expectedToOptional(readFile(Path)).value_or("") : "";

@@ -15,6 +15,8 @@ bool isCudaSource(llvm::StringRef Path);
 bool isHostSource(llvm::StringRef Path);
 bool isHeader(llvm::StringRef Path);
 bool isPython(llvm::StringRef Path);
+/// Documents and pictures, which no compiler reads.
+bool isProse(llvm::StringRef Path);
 /// Whether a Python file's text names Triton and a `jit`, and one of \p Words.
 bool mayHoldTriton(const std::string &Path,
                    const std::set<llvm::StringRef> &Words = {"jit"});

@@ -65,11 +65,12 @@ static void narrowToRevision(Versions &Into, const VersionRequest &Asked,
                              ProblemLog &Log) {
   const Revision &Past = *Into.Past;
   std::set<std::string> Reached = Past.reachedModules();
-  std::set<Language> Changed;
-  for (const std::string &File : make_first_range(Past.Then.Texts)) {
-    Reached.insert(File);
-    Changed.insert(languageOf(File));
-  }
+  bool MayReachCuda = false;
+  for (const std::string &File : Past.touched())
+    if (!isPython(File) && !isProse(File)) {
+      Reached.insert(File);
+      MayReachCuda = true;
+    }
   for (const std::string &File : possibleIncluders(Reached, Past.Root))
     Reached.insert(File);
   std::erase_if(Into.Others, [&](const auto &Entry) {
@@ -80,11 +81,13 @@ static void narrowToRevision(Versions &Into, const VersionRequest &Asked,
       Log.notCovered(File, "it is new, and has nothing to be compared with");
       return true;
     }
-    // The preprocessor has the last word on a source that a database knows.
-    bool MayRead = Known.contains(File) && Changed.contains(languageOf(File));
-    if (Asked.Rebuilt.contains(languageOf(File)) || MayRead ||
-        Reached.contains(File))
+    if (Asked.Rebuilt.contains(languageOf(File)) || Reached.contains(File))
       return false;
+    if (MayReachCuda && languageOf(File) == Language::Cuda) {
+      if (!Known.contains(File))
+        Into.Doubtful.insert(File);
+      return false;
+    }
     Into.Unreached.insert(File);
     return true;
   });
@@ -136,6 +139,7 @@ Expected<Versions> Versions::select(const VersionRequest &Asked,
     FPIN_TRY(Past, Revision::read(Asked.Revision, Paths[0]));
     FPIN_CHECK(checkRevision(Past, Paths, Log));
     V.Past = std::move(Past);
+    V.Paths = Paths;
     narrowToRevision(V, Asked, Known, Log);
   } else if (V.Sources.empty()) {
     return fail("no .cu file and no Triton kernel in " + displayPath(Paths[0]));

@@ -38,6 +38,13 @@ struct Versions {
   std::set<std::string> Sources;
   /// Those that read no changed file, which yet may launch their kernels.
   std::set<std::string> Unreached;
+  /// Those of `Sources` that show no sign of reading a changed file. Only the
+  /// preprocessor can tell.
+  std::set<std::string> Doubtful;
+  /// The compiler flags of the old version, if its config had others.
+  std::optional<std::vector<std::string>> OldFlags;
+  /// The real paths that were asked for.
+  std::vector<std::string> Paths;
   /// Kernels that may have changed, and that no build will reach.
   Unchecked Others;
   /// If not empty, a source counts only if it is one of these, or includes one.

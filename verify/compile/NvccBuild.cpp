@@ -232,6 +232,8 @@ Expected<std::string> NvccBuild::preprocess(const FileTexts &Given,
     Edited.insert(Past->Texts.begin(), Past->Texts.end());
   std::string Settings = toBytes(ownStamp(), Preprocessor, Cicc, Spec.Source,
                                  Spec.Directory, Edited, Prelude.str());
+  if (Past)
+    Settings += toBytes(Past->Checkout, Past->Missing);
   for (const char *Name : PreprocessorVariables)
     Settings += toBytes(variableUnder(Spec.Environment, Name));
   std::string Key = digest({Settings, stampOf(hostCompiler())});
@@ -275,24 +277,28 @@ Expected<std::string> NvccBuild::runPreprocessor(const FileTexts &Edited,
   // The toolkit's headers need no copy, so a build without edits has none.
   std::string Root = Scratch / "tree";
   Command Cmd{Preprocessor, Spec.Directory, Environment, TimeLimit};
-  if (!Edited.empty()) {
-    FPIN_CHECK(mirror(Root, Own, Edited));
-    if (Past)
-      FPIN_CHECK(mirror(Root, Past->Headers, {}));
-    Cmd.Arguments = intoMirror(Root, Preprocessor, Spec.Directory);
+  StringRef Checkout = Past ? StringRef(Past->Checkout) : "";
+  bool IsCopied = !Edited.empty() || !Checkout.empty();
+  if (IsCopied) {
+    FPIN_CHECK(mirror(Root, Own, Edited, Past));
+    if (!Checkout.empty()) {
+      FPIN_CHECK(mirror(Root, Past->Headers, {}, Past));
+      FPIN_CHECK(completeMirror(Root, *Past));
+    }
+    Cmd.Arguments = intoMirror(Root, Preprocessor, Spec.Directory, Checkout);
   }
   if (!Prelude.empty()) {
     FPIN_CHECK(writeFile(Root + PreludePath, Prelude));
     append_values(Cmd.Arguments, "-include", Root + PreludePath.str());
   }
-  Cmd.Arguments.push_back(Edited.empty() ? Spec.Source : Root + Spec.Source);
+  Cmd.Arguments.push_back(IsCopied ? Root + Spec.Source : Spec.Source);
   Expected<std::string> Text = runChecked(Cmd);
   if (!Text)
     return fail(withoutRoot(toString(Text.takeError()), Root));
   // An absolute #include escapes the copy; that build would prove nothing.
-  if (!Edited.empty())
+  if (IsCopied)
     for (const Dependency &File : dependenciesOf(*Text, Spec.Directory))
-      if (Edited.contains(File.Real))
+      if (Edited.contains(File.Real) || (Past && Past->Missing.contains(File.Real)))
         return fail(displayPath(File.Real) + " is included by a path that " +
                     "fpin cannot redirect to its edited copy");
   return withoutRoot(*Text, Root);
@@ -368,6 +374,27 @@ Error NvccBuild::checkHostPass(const FileTexts &Edited) const {
   FPIN_CHECK(HostSide.readSteps(Steps, /*Host=*/true));
   FPIN_TRY(Text, HostSide.preprocess(Edited));
   return runStep(HostSide.Cicc, "unit.cpp4.ii", Text, "").takeError();
+}
+
+std::optional<std::set<unsigned>> NvccBuild::linesCompiled(const std::string &File) const {
+  std::string Text = expectedToOptional(preprocess({})).value_or("");
+  std::set<unsigned> Lines;
+  StringMap<bool> IsFile;
+  bool IsInside = false;
+  unsigned Number = 0;
+  for (StringRef Line : split(Text, '\n')) {
+    if (StringRef Rest = Line; Rest.consume_front("# ") && !Rest.consumeInteger(10, Number)) {
+      auto [It, IsNew] = IsFile.try_emplace(Rest.split('"').second.rsplit('"').first);
+      if (IsNew)
+        It->second = realPath(It->first(), Spec.Directory) == File;
+      IsInside = It->second;
+      continue;
+    }
+    if (IsInside && !Line.trim().empty())
+      Lines.insert(Number);
+    ++Number;
+  }
+  return Lines;
 }
 
 std::string NvccBuild::standard() const {

@@ -89,12 +89,15 @@ public:
   bool isRevised(const std::string &File) const override {
     return isOverlaid(File) && !Past->IsPresent;
   }
+  /// Null if it reads what is on disk.
+  const Snapshot *snapshot() const { return Past; }
   bool isOverlaid(const std::string &File) const {
     return Past && Past->Texts.contains(File);
   }
   llvm::Expected<std::string> textOf(const std::string &File) const {
     return isOverlaid(File) ? Past->Texts.at(File) : readFile(File);
   }
+  std::optional<std::set<unsigned>> linesCompiled(const std::string &File) const override;
   bool flushesToZero() const { return llvm::is_contained(Cicc, "-ftz=1"); }
   bool approximatesDivision() const {
     return llvm::is_contained(Cicc, "-prec_div=0");

@@ -140,7 +140,7 @@ void mapIncludePaths(std::vector<std::string> &Flags,
 }
 
 Expected<NvccFlags> NvccFlags::parse(ArrayRef<std::string> Arguments,
-                                     StringRef Directory) {
+                                     StringRef Directory, const FileTexts &Revised) {
   NvccFlags Result;
   std::string Arch, Codes;
   bool LinkTimeOptimised = false;
@@ -174,7 +174,9 @@ Expected<NvccFlags> NvccFlags::parse(ArrayRef<std::string> Arguments,
       for (const std::string &Path : reverse(Paths)) {
         if (++OptionFiles > MaxOptionFiles)
           return fail("the options file " + Path + " includes itself");
-        FPIN_TRY(Text, readFile(absolutePath(Path, Directory)));
+        std::string File = realPath(Path, Directory);
+Result.OptionFiles.insert(File);
+FPIN_TRY(Text, readFile(File, Revised));
         std::vector<std::string> Words = wordsOfOptionsFile(Text);
         Left.insert(Left.begin(), Words.begin(), Words.end());
       }

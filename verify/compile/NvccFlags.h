@@ -2,7 +2,7 @@
 #ifndef FPIN_VERIFY_COMPILE_NVCCFLAGS_H
 #define FPIN_VERIFY_COMPILE_NVCCFLAGS_H
 
-#include "support/Error.h"
+#include "support/Files.h"
 #include "llvm/ADT/ArrayRef.h"
 #include <set>
 #include <string>
@@ -29,10 +29,12 @@ struct NvccFlags {
   std::set<std::string> Virtuals;
   /// The argument of -arch if it is native, all or all-major.
   std::string ArchitectureSet;
+  /// The real paths of the option files that were read.
+  std::set<std::string> OptionFiles;
 
-  /// Option files are read relative to \p Directory.
+  /// Option files are read relative to \p Directory, and \p Revised stands in for them.
   static llvm::Expected<NvccFlags> parse(llvm::ArrayRef<std::string> Arguments,
-                                         llvm::StringRef Directory);
+                                         llvm::StringRef Directory, const FileTexts &Revised = {});
 };
 
 /// nvcc adds the words of these to the start and the end of its command line.

@@ -8,6 +8,17 @@ using namespace llvm;
 
 namespace fpin {
 
+/// The real path of a link itself, and not of its target.
+static std::string placeOf(StringRef Path) {
+  return realPath(sys::path::parent_path(Path)) + "/" +
+         sys::path::filename(Path).str();
+}
+
+bool Snapshot::lacks(const std::string &Path) const {
+  return !Missing.empty() &&
+         (Missing.contains(placeOf(Path)) || Missing.contains(realPath(Path)));
+}
+
 std::vector<Dependency> dependenciesOf(StringRef Preprocessed,
                                        StringRef Directory) {
   std::vector<Dependency> Found;
@@ -79,7 +90,7 @@ std::set<std::string> inputsOf(ArrayRef<Dependency> Read,
 }
 
 Error mirror(const std::string &Root, ArrayRef<Dependency> Dependencies,
-             const FileTexts &Edited) {
+             const FileTexts &Edited, const Snapshot *Past) {
   for (const auto &[Path, Text] : Edited)
     FPIN_CHECK(writeFile(Root + Path, Text));
   for (const Dependency &File : Dependencies) {
@@ -88,7 +99,8 @@ Error mirror(const std::string &Root, ArrayRef<Dependency> Dependencies,
     std::string Way = Root;
     for (StringRef Step : split(sys::path::parent_path(File.Spelled), '/'))
       std::ignore = sys::fs::create_directory(Way += "/" + Step.str());
-    if (sys::fs::exists(Link) || sys::fs::is_symlink_file(Link))
+    if (sys::fs::exists(Link) || sys::fs::is_symlink_file(Link) ||
+(Past && Past->lacks(File.Spelled)))
       continue;
     std::string Target =
         Edited.contains(File.Real) ? Root + File.Real : File.Real;
@@ -98,9 +110,39 @@ Error mirror(const std::string &Root, ArrayRef<Dependency> Dependencies,
   return Error::success();
 }
 
+static Error linkTheRest(const std::string &Root, const std::string &Folder,
+                         const Snapshot &Past) {
+  std::error_code Code;
+  for (sys::fs::directory_iterator It(Folder, Code, /*follow_symlinks=*/false),
+       End;
+       It != End; It.increment(Code)) {
+    const std::string &Path = It->path();
+    sys::fs::file_type Copy =
+        sys::fs::get_file_type(Root + Path, /*Follow=*/false);
+    if (Copy == sys::fs::file_type::directory_file) {
+      FPIN_CHECK(linkTheRest(Root, Path, Past));
+    } else if (Copy == sys::fs::file_type::status_error && !Past.lacks(Path)) {
+      std::string Real = realPath(Path);
+      bool HasCopy = isUnder(Real, Past.Checkout) && sys::fs::exists(Root + Real);
+      if (std::error_code Failure =
+              sys::fs::create_link(HasCopy ? Root + Real : Real, Root + Path))
+        return fail("cannot link " + Path + ": " + Failure.message());
+    }
+  }
+  return Error::success();
+}
+
+Error completeMirror(const std::string &Root, const Snapshot &Past) {
+  // A link to such a folder would bring the file back.
+  for (const std::string &File : Past.Missing)
+    std::ignore =
+        sys::fs::create_directories(Root + sys::path::parent_path(File));
+  return linkTheRest(Root, Past.Checkout, Past);
+}
+
 std::vector<std::string> intoMirror(const std::string &Root,
                                     ArrayRef<std::string> Arguments,
-                                    StringRef Directory) {
+                                    StringRef Directory, StringRef Whole) {
   std::vector<std::string> Result;
   while (!Arguments.empty()) {
     StringRef Path = Arguments.consume_front(), Option;
@@ -117,7 +159,7 @@ std::vector<std::string> intoMirror(const std::string &Root,
     bool Mirrored = sys::fs::exists(Copy);
     if (Mirrored)
       append_values(Result, Option.str(), Copy);
-    if (!Mirrored || Option != "-include")
+    if (!Mirrored || (Option != "-include" && (Whole.empty() || !liesIn(realPath(Path, Directory), Whole))))
       append_values(Result, Option.str(), Path.str());
   }
   return Result;

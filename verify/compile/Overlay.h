@@ -23,6 +23,13 @@ struct Snapshot {
   std::vector<Dependency> Headers;
   /// It is an editor's text, so reports may give its lines.
   bool IsPresent = false;
+  /// The folder that it is a version of; empty for an editor's text.
+  std::string Checkout = {};
+  /// The files of today that it did not have.
+  std::set<std::string> Missing = {};
+
+  /// Whether \p Path is one of those, or a link to one.
+  bool lacks(const std::string &Path) const;
 };
 
 /// Reads the line markers of preprocessed text.
@@ -36,15 +43,22 @@ std::set<std::string> inputsOf(llvm::ArrayRef<Dependency> Read,
 
 /// Copies the layout of \p Dependencies under \p Root, so that `Root + Spelled`
 /// holds the text of \p Edited where there is one, and links to the original
-/// elsewhere. Relative includes then resolve inside the copy.
+/// elsewhere. Relative includes then resolve inside the copy. What \p Past
+/// lacks is left out.
 llvm::Error mirror(const std::string &Root,
                    llvm::ArrayRef<Dependency> Dependencies,
-                   const FileTexts &Edited);
+                   const FileTexts &Edited, const Snapshot *Past = nullptr);
 
-/// A compiler's \p Arguments, which now look for headers in that copy first.
+/// Adds the rest of \p Past to that copy, so that it can stand in for the whole
+/// checkout.
+llvm::Error completeMirror(const std::string &Root, const Snapshot &Past);
+
+/// A compiler's \p Arguments, which now look for headers in that copy first,
+/// and within the folder \p Whole nowhere else.
 std::vector<std::string> intoMirror(const std::string &Root,
                                     llvm::ArrayRef<std::string> Arguments,
-                                    llvm::StringRef Directory);
+                                    llvm::StringRef Directory,
+llvm::StringRef Whole = "");
 
 /// Makes the paths of line markers absolute.
 std::string withAbsoluteMarkers(llvm::StringRef Preprocessed,

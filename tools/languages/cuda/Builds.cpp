@@ -47,18 +47,22 @@ static Error readPreamble(ArrayRef<std::string> Words, BuildSpec &Into) {
 Expected<BuildPlanner> BuildPlanner::create(const CudaOptions &Opts,
                                             BuildOptions Limits,
                                             ArchitectureChoice &Targets,
-                                            ProblemLog &Log) {
+                                            ProblemLog &Log, FileTexts Revised) {
   BuildPlanner Planner(Opts, Limits, Targets, Log);
+  Planner.Revised = std::move(Revised);
   if (Opts.BuildDirectory.empty())
     return Planner;
   std::vector<CompileCommand> Commands;
   if (Error Failure =
-          readCompileCommands(Opts.BuildDirectory).moveInto(Commands)) {
+          readCompileCommands(Opts.BuildDirectory, Planner.Revised).moveInto(Commands)) {
     if (!Limits.MayLackCompiler)
       return Failure;
     Planner.WhyNoDatabase = toString(std::move(Failure));
     return Planner;
   }
+  Planner.FlagFiles = {realPath(Opts.BuildDirectory), realPath(Opts.BuildDirectory + "/compile_commands.json")};
+  // ninja reads its own file, and so only today's.
+  std::erase_if(Planner.FlagFiles, [](StringRef File) { return File.ends_with(".ninja"); });
   Planner.Database.emplace();
   for (CompileCommand &Each : Commands) {
     // nvcc hands a .cpp file to the host compiler, unless it is told otherwise.
@@ -72,6 +76,11 @@ Expected<BuildPlanner> BuildPlanner::create(const CudaOptions &Opts,
         .emplace(Each.File, std::move(Each));
   }
   return Planner;
+}
+
+Expected<BuildPlanner> BuildPlanner::asOf(const Versions &Both, CudaOptions Opts) const {
+  Opts.CompilerFlags = Both.OldFlags.value_or(Opts.CompilerFlags);
+  return create(Opts, Limits, *Chosen, *Log, Both.Past ? Both.Past->Then.Texts : FileTexts());
 }
 
 std::set<std::string> BuildPlanner::knownSources() const {
@@ -187,7 +196,8 @@ Error BuildPlanner::addBuilds(BuildSpec Base,
   Arguments.insert(Arguments.begin(), First.begin(), First.end());
   append_range(Arguments, CompilerFlags);
   append_range(Arguments, WordsOf(NvccFlagVariables[1]));
-  FPIN_TRY(Parsed, NvccFlags::parse(Arguments, Base.Directory));
+  FPIN_TRY(Parsed, NvccFlags::parse(Arguments, Base.Directory, Revised));
+  FlagFiles.merge(Parsed.OptionFiles);
   Base.Flags = Parsed.Flags;
   Base.TimeLimit = Limits.TimeLimit;
   std::vector<Architecture> Targets = Chosen->given();
@@ -245,8 +255,11 @@ BuildPlanner::expand(const std::string &Nvcc, StringRef Set) {
 }
 
 ParseRequest requestFor(const NvccBuild &B) {
-  return {B.spec().Source, B.spec().Directory, B.architecture(),
+  ParseRequest Request{B.spec().Source, B.spec().Directory, B.architecture(),
           B.standard(),    B.toolkitRoot(),    B.preprocessorArguments().vec()};
+  if (B.snapshot())
+    Request.Hidden = B.snapshot()->Missing;
+  return Request;
 }
 
 Expected<ParseResult> parseSource(const NvccBuild &B, const FileTexts &Texts,

@@ -24,8 +24,12 @@ public:
   static llvm::Expected<BuildPlanner> create(const CudaOptions &Opts,
                                              BuildOptions Limits,
                                              ArchitectureChoice &Targets,
-                                             ProblemLog &Log);
+                                             ProblemLog &Log, FileTexts Revised = {});
+  /// Plans with the database, the option files and the config of a revision.
+  llvm::Expected<BuildPlanner> asOf(const Versions &Both, CudaOptions Opts) const;
 
+  /// The database, and the option files that were read so far.
+  const std::set<std::string> &flagFiles() const { return FlagFiles; }
   bool hasDatabase() const { return Database.has_value(); }
   /// The database's CUDA sources.
   std::set<std::string> knownSources() const;
@@ -55,6 +59,9 @@ private:
                                                    llvm::StringRef Set);
 
   std::vector<std::string> CompilerFlags;
+  /// Stands in for files that hold flags.
+  FileTexts Revised;
+  std::set<std::string> FlagFiles;
   BuildOptions Limits;
   ArchitectureChoice *Chosen;
   ProblemLog *Log;

@@ -1,6 +1,8 @@
 #include "tools/languages/cuda/CudaPairs.h"
 #include "support/Process.h"
 #include "tools/languages/cuda/CudaUnit.h"
+#include "tools/project/Tree.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
 
@@ -76,13 +78,61 @@ Error findLaunchChanges(CudaUnit &Old, CudaUnit &New, ProblemLog &Log) {
   return Error::success();
 }
 
+/// Without the line markers, which spell a path as it was reached.
+Expected<std::string> codeOf(const NvccBuild &B) {
+  FPIN_TRY(Text, B.preprocess({}));
+  std::string Code;
+  for (StringRef Line : split(Text, '\n'))
+    if (!Line.starts_with("# "))
+      Code += Line;
+  return Code;
+}
+
+Error checkPastIsKnown(const NvccBuild &B, const Revision &Past) {
+  for (const std::string &File : Past.Unreadable)
+    if (firstRead(B, [Real = realPath(File)](const std::string &Each) { return Each == Real; }))
+      return fail(displayPath(File) + " changed, and --git cannot read the past of a link or "
+                  "of a data file over 1 MiB; compare two checkouts with `fpin verify OLD NEW`");
+  return Error::success();
+}
+
+/// A build may have made untracked files, and today's flags may lead to a
+/// renamed one. They are lent only if the old version cannot do without.
+Expected<NvccBuild> buildAsOf(const Revision &Past, const BuildSpec &Spec, RunContext &Run) {
+  BuildSpec AsNamed = Spec;
+  if (auto It = Past.Renamed.find(Spec.Source); It != Past.Renamed.end())
+    AsNamed.Source = It->second;
+  if (std::optional<NvccBuild> Exact = expectedToOptional(NvccBuild::create(AsNamed, Run.Store, &Past.Exact)))
+    return std::move(*Exact);
+  FPIN_TRY(Helped, NvccBuild::create(Spec, Run.Store, &Past.Then));
+  for (const Dependency &File : Helped.dependencies())
+    if (Past.Added.contains(File.Real))
+      Run.Log.notCovered(File.Real, "git does not track it, so both versions read today's text");
+  return std::move(Helped);
+}
+
+/// A source that nobody named may need flags that this run lacks.
+void logPairFailure(const std::string &File, Error Failure, const Versions &Both, ProblemLog &Log) {
+  if (!Both.Past || !Both.Doubtful.contains(File))
+    return Log.error("", std::move(Failure));
+  std::string Why = toString(std::move(Failure));
+  if (any_of(Both.Past->touched(), isHeader))
+    Log.notCovered(File, "it may read a changed header, but cannot be built here: " + Why);
+}
+
+/// How the two versions of one build are made.
+struct SpecPair {
+  std::string File;
+  BuildSpec Before, After;
+};
+
 /// Empty if the change cannot reach this build.
-Expected<UnitPair> pairOf(const BuildSpec &Spec, const std::string &File,
+Expected<UnitPair> pairOf(SpecPair Specs,
                           const Versions &Both, const CudaOptions &Opts,
                           const Workspace &Tree, RunContext &Run) {
   const Cache &Store = Run.Store;
   const std::string &Old = Both.Old, &New = Both.New;
-  BuildSpec Before = Spec, After = Spec;
+  auto &[File, Before, After] = Specs;
   Before.Source = File;
   After.Source = Both.twinOf(File);
   bool AreFolders = Old != New && sys::fs::is_directory(Old);
@@ -92,20 +142,37 @@ Expected<UnitPair> pairOf(const BuildSpec &Spec, const std::string &File,
   }
   FPIN_CHECK(applyNewBuild(Opts, After));
   bool IsSameBuild = Before == After;
-  FPIN_TRY(Now, NvccBuild::create(After, Store, Tree.overlay()));
+  Expected<NvccBuild> Today = NvccBuild::create(After, Store, Tree.overlay());
+  if (!Today) {
+    logPairFailure(File, Today.takeError(), Both, Run.Log);
+    return UnitPair();
+  }
+  NvccBuild &Now = *Today;
   if (!Both.Wanted.empty() && !firstRead(Now, [&](const std::string &Each) {
         return Both.Wanted.contains(Each);
       }))
     return UnitPair();
-  if (Both.Past && IsSameBuild && !firstRead(Now, [&](const std::string &Each) {
-        return Both.Past->hasChanged(Each);
-      }))
+  const std::optional<Revision> &Past = Both.Past;
+  if (Past)
+    FPIN_CHECK(checkPastIsKnown(Now, *Past));
+  auto HasChanged = [&](const std::string &Each) { return Past && Past->hasChanged(Each); };
+  bool SeemsApart = Past && IsSameBuild && !firstRead(Now, HasChanged);
+  // A file that comes or goes can change what an #include finds.
+  if (SeemsApart && Past->Exact.Missing.empty() && Past->Deleted.empty())
     return UnitPair();
   Expected<NvccBuild> Then =
-      NvccBuild::create(Before, Store, Both.Past ? &Both.Past->Then : nullptr);
+      Past ? buildAsOf(*Past, Before, Run) : NvccBuild::create(Before, Store);
   if (!Then)
     return fail((Both.Past ? "as of " + Both.RevisionName + ": " : "") +
                 toString(Then.takeError()));
+  if (Past)
+    FPIN_CHECK(checkPastIsKnown(*Then, *Past));
+  if (SeemsApart && !firstRead(*Then, HasChanged)) {
+    FPIN_TRY(OldCode, codeOf(*Then));
+    FPIN_TRY(NewCode, codeOf(Now));
+    if (OldCode == NewCode)
+      return UnitPair();
+  }
   // A header that both versions took from one folder would hide its change.
   for (auto [Made, Own, Other] :
        {std::tuple{&*Then, Old, New}, {&Now, New, Old}})
@@ -116,12 +183,40 @@ Expected<UnitPair> pairOf(const BuildSpec &Spec, const std::string &File,
             }))
       return fail(displayPath(Made->source()) + " includes " +
                   displayPath(Stray->Real) + ", which is the other version's");
-  bool IsSameHost = haveSameHostCode(*Then, Now);
+  bool IsSameHost = !SeemsApart && haveSameHostCode(*Then, Now);
   auto First = std::make_unique<CudaUnit>(std::move(*Then)),
        Second = std::make_unique<CudaUnit>(std::move(Now));
   if (!IsSameHost)
     FPIN_CHECK(findLaunchChanges(*First, *Second, Run.Log));
   return UnitPair{std::move(First), std::move(Second)};
+}
+
+/// The revision's own command for each of today's builds of a file.
+std::vector<SpecPair> withOldCommands(const std::string &File, ArrayRef<BuildSpec> Today,
+                                      BuildPlanner &Then, const Revision &Past, ProblemLog &Log) {
+  std::vector<BuildSpec> Old;
+  for (const std::string &Name : {Past.Renamed.contains(File) ? Past.Renamed.at(File) : File, File})
+    if (Old.empty())
+      Old = expectedToOptional(Then.buildsOf(Name, /*Quietly=*/true)).value_or(Old);
+  for (BuildSpec &Each : Old)
+    Each.Source = File;
+  std::vector<BuildSpec> Gone = Old;
+  erase_if(Gone, [&](const BuildSpec &Each) { return is_contained(Today, Each); });
+  std::vector<SpecPair> Pairs;
+  for (const BuildSpec &Spec : Today) {
+    Pairs.push_back({File, Spec, Spec});
+    if (is_contained(Old, Spec))
+      continue;
+    auto It = find_if(Gone, [&](const BuildSpec &Each) { return Each.Target == Spec.Target; });
+    if (It == Gone.end() || !sys::fs::is_directory(It->Directory)) {
+      Log.notCovered(File, "the revision has no usable command for one of its builds, "
+                           "so both versions get today's flags");
+      continue;
+    }
+    Pairs.back().Before = *It;
+    Gone.erase(It);
+  }
+  return Pairs;
 }
 
 } // namespace
@@ -131,24 +226,29 @@ std::vector<UnitPair> pairCudaBuilds(const Versions &Both,
                                      BuildPlanner &Planner,
                                      const Workspace &Tree, RunContext &Run) {
   std::set<std::string> Known = Planner.knownSources();
-  std::vector<std::pair<std::string, BuildSpec>> Specs;
+  std::optional<BuildPlanner> Then;
+  if (Error Failure = Both.Past ? Planner.asOf(Both, Opts).moveInto(Then) : Error::success())
+    Run.Log.error("", fail("as of " + Both.RevisionName + ": " + toString(std::move(Failure))));
+  std::vector<SpecPair> Specs;
   for (const std::string &File : filesIn(Language::Cuda, Both.Sources)) {
     if (!sys::fs::exists(Both.twinOf(File))) {
       Run.Log.notCovered(File, "the new version has no such file");
       continue;
     }
     // A database knows one of the two, and its flags serve both.
-    if (auto Found =
-            Planner.buildsOf(Known.contains(File) ? File : Both.twinOf(File)))
-      for (const BuildSpec &Spec : *Found)
-        Specs.emplace_back(File, Spec);
+    Expected<std::vector<BuildSpec>> Found =
+            Planner.buildsOf(Known.contains(File) ? File : Both.twinOf(File), Both.Doubtful.contains(File));
+    if (!Found)
+      logPairFailure(File, Found.takeError(), Both, Run.Log);
+    else if (Then && Both.Past)
+      append_range(Specs, withOldCommands(File, *Found, *Then, *Both.Past, Run.Log));
     else
-      Run.Log.error("", Found.takeError());
+      for (const BuildSpec &Spec : *Found)
+        Specs.push_back({File, Spec, Spec});
   }
   std::vector<UnitPair> Pairs(Specs.size());
   Run.Pool.forEach(Specs.size(), [&](size_t Index) {
-    if (Expected<UnitPair> Pair = pairOf(
-            Specs[Index].second, Specs[Index].first, Both, Opts, Tree, Run))
+    if (Expected<UnitPair> Pair = pairOf(Specs[Index], Both, Opts, Tree, Run))
       Pairs[Index] = std::move(*Pair);
     else
       Run.Log.error("", Pair.takeError());
