@@ -16,7 +16,8 @@ using FileTexts = std::map<std::string, std::string>;
 
 llvm::Expected<std::string> readFile(const llvm::Twine &Path);
 /// Its text in \p Revised, or else on disk.
-inline llvm::Expected<std::string> readFile(const std::string &Path, const FileTexts &Revised) {
+inline llvm::Expected<std::string> readFile(const std::string &Path,
+                                            const FileTexts &Revised) {
   return Revised.contains(Path) ? Revised.at(Path) : readFile(Path);
 }
 

@@ -66,6 +66,13 @@ Expected<Flow> FlowFinder::find(const Expr *Operand, const Expr *Addend) {
   Holders = Factors = {};
   LatestWrite = nullptr;
   FPIN_CHECK(follow(Operand, SumOperator));
+  auto FallsApart = [&](const Expr *E) {
+    return mayFallApart(E, SumOperator, Text);
+  };
+  if (FallsApart(Addend) || llvm::any_of(Factors, FallsApart))
+    return refuse(Cause::ProductUnderOtherCondition,
+                  "an operand is a macro that another configuration defines "
+                  "without parentheses");
   FPIN_CHECK(settleTypes());
   Traced.FactorsInterfere = orderMatters(Factors, Body, Text);
   // A factor that moves to the sum must not meet a side effect on its way.

@@ -1,4 +1,5 @@
 #include "matchers/cuda/CudaLocals.h"
+#include "matchers/cuda/CudaVariation.h"
 #include "support/Tokens.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/ExprCXX.h"
@@ -167,6 +168,11 @@ void Locals::index(const Stmt *S) {
           (Argument->isLValue() ||
            Argument->IgnoreImpCasts()->getType()->isArrayType()))
         Record(Argument, nullptr);
+      else if (const Expr *Written = asWritten(Argument);
+               Written->isLValue() && !Written->getType().isConstQualified() &&
+               !Written->getType()->isIntegralOrEnumerationType() &&
+               mayCallAnother(*Call, Text))
+        Record(Written, nullptr);
   }
 }
 

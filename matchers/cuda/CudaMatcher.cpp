@@ -213,15 +213,19 @@ private:
 /// Hides files, and leads a link to the revised text of its target.
 class RevisedDisk : public llvm::vfs::ProxyFileSystem {
 public:
-  RevisedDisk(IntrusiveRefCntPtr<llvm::vfs::FileSystem> Disk, const ParseRequest &Request)
+  RevisedDisk(IntrusiveRefCntPtr<llvm::vfs::FileSystem> Disk,
+              const ParseRequest &Request)
       : ProxyFileSystem(std::move(Disk)), Request(Request) {}
 
   llvm::ErrorOr<llvm::vfs::Status> status(const Twine &Path) override {
-    llvm::ErrorOr<llvm::vfs::Status> Found = ProxyFileSystem::status(targetOf(Path.str()));
+    llvm::ErrorOr<llvm::vfs::Status> Found =
+        ProxyFileSystem::status(targetOf(Path.str()));
     return Found ? llvm::vfs::Status::copyWithNewName(*Found, Path) : Found;
   }
-  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const Twine &Path) override {
-    return llvm::vfs::File::getWithPath(ProxyFileSystem::openFileForRead(targetOf(Path.str())), Path);
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>
+  openFileForRead(const Twine &Path) override {
+    return llvm::vfs::File::getWithPath(
+        ProxyFileSystem::openFileForRead(targetOf(Path.str())), Path);
   }
 
 private:
@@ -333,8 +337,9 @@ static llvm::Error runClang(const ParseRequest &Request,
   if (std::error_code Code =
           Disk->setCurrentWorkingDirectory(Request.Directory))
     return fail("cannot enter " + Request.Directory + ": " + Code.message());
-  auto Files =
-      llvm::makeIntrusiveRefCnt<FileManager>(FileSystemOptions(), llvm::makeIntrusiveRefCnt<RevisedDisk>(Disk, Request));
+  auto Files = llvm::makeIntrusiveRefCnt<FileManager>(
+      FileSystemOptions(),
+      llvm::makeIntrusiveRefCnt<RevisedDisk>(Disk, Request));
 
   ErrorCollector Collector(Errors, Request.Directory);
   tooling::ToolInvocation Invocation(Arguments, std::move(Work), Files.get());

@@ -1,7 +1,9 @@
 #include "matchers/cuda/CudaVariation.h"
+#include "support/Macros.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/TypeLoc.h"
 #include "clang/Basic/SourceManager.h"
+#include "clang/Lex/Lexer.h"
 
 using namespace clang;
 
@@ -225,6 +227,41 @@ bool mayVaryOnHost(const Stmt *S, const Spelling &Text) {
                llvm::any_of(S->children(), [&](const Stmt *Child) {
                  return mayVaryOnHost(Child, Text);
                }));
+}
+
+bool mayCallAnother(const CallExpr &Call, const Spelling &Text) {
+  const FunctionDecl *Callee = Call.getDirectCallee();
+  SourceLocation Anchor = Call.getRParenLoc();
+  const Expr *Object = nullptr;
+  if (const auto *Member = dyn_cast<CXXMemberCallExpr>(&Call))
+    Object = Member->getImplicitObjectArgument();
+  else if (const auto *Operator = dyn_cast<CXXOperatorCallExpr>(&Call))
+    Object = Operator->getOperator() == OO_Call ? Call.getArg(0) : nullptr;
+  if (!Callee || (Object && mayVary(Object, Anchor, Text)) ||
+      Text.Branches.mayChange(Callee->getLocation(), Anchor) ||
+      Text.Branches.mayChange(Call.getCallee()->getExprLoc(), Anchor))
+    return true;
+  // As in `Policy::apply(x)`, or a function that is a template's argument.
+  const Expr *Named = Call.getCallee()->IgnoreImpCasts();
+  const auto *Name = dyn_cast<DeclRefExpr>(Named);
+  NestedNameSpecifier Scope = Name ? Name->getQualifier() : std::nullopt;
+  return isa<SubstNonTypeTemplateParmExpr>(Named) ||
+         (Scope.getKind() == NestedNameSpecifier::Kind::Type &&
+          Scope.getAsType()->getAs<SubstTemplateTypeParmType>());
+}
+
+bool mayFallApart(const Expr *E, SourceLocation Anchor, const Spelling &Text) {
+  const SourceManager &Sources = Text.Sources;
+  for (SourceLocation Edge : {E->getBeginLoc(), E->getEndLoc()})
+    for (; Edge.isMacroID(); Edge = Sources.getImmediateMacroCallerLoc(Edge))
+      if (const FileTexts::value_type *File = Text.fileOf(Edge);
+          File && Sources.isMacroBodyExpansion(Edge) &&
+          Text.Branches.mayChange(Edge, Anchor) &&
+          hasLooseDefinition(File->second,
+                             Lexer::getImmediateMacroName(
+                                 Edge, Sources, Text.Context.getLangOpts())))
+        return true;
+  return false;
 }
 
 bool mayRunOnHost(const FunctionDecl &F, const Spelling &Text) {

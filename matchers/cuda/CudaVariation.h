@@ -30,6 +30,15 @@ std::optional<Operand> typedOperandOf(const clang::Expr *E,
 bool hasOtherBodies(const clang::FunctionDecl &F, clang::SourceLocation Anchor,
                     const Spelling &Text);
 
+/// Whether another build may call a function here that takes its arguments in
+/// another way, such as by reference.
+bool mayCallAnother(const clang::CallExpr &Call, const Spelling &Text);
+
+/// Whether \p E starts or ends with a macro that another configuration defines
+/// as several operands, which would then group in another way.
+bool mayFallApart(const clang::Expr *E, clang::SourceLocation Anchor,
+                  const Spelling &Text);
+
 /// It is for the host too, or a host compiler may find no `__device__` on it.
 bool mayRunOnHost(const clang::FunctionDecl &F, const Spelling &Text);
 

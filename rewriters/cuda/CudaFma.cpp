@@ -1,5 +1,6 @@
 #include "rewriters/cuda/CudaFma.h"
 #include "rewriters/cuda/Tails.h"
+#include "support/Macros.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include <bitset>
@@ -286,6 +287,12 @@ Error FmaRewriter::roundProduct(const Work &W, unsigned Side) {
 }
 
 Error FmaRewriter::rewrite(const Site &S, const Choice &C) {
+  // Such a macro has uses that the verifier does not see.
+  if (S.InMacro && S.Function.RunsOnHost && !S.Intrinsic &&
+      mayBeRegrouped(Edits.source(), S.Text))
+    return refuse(Cause::TextInTheWay,
+                  "its macro needs parentheses around its body and its "
+                  "parameters, or another use may group it in another way");
   Scalar Type = *find_if(S.Types, isFloating);
   bool Elsewhere =
       (S.Function.RunsOnHost && !keepsOriginal(S)) || S.Function.IsConstexpr;

@@ -165,10 +165,13 @@ Error applyConfig(Options &Opts) {
 Expected<std::vector<std::string>> flagsUnder(StringRef Text, Options Opts) {
   FPIN_TRY(Scratch, ScratchDirectory::create());
   FPIN_CHECK(writeFile(Scratch / ConfigFile, Text));
-  FPIN_TRY(Root, readYaml(Scratch / ConfigFile, ConfigVersion, /*MayLackVersion=*/true));
+  FPIN_TRY(Root, readYaml(Scratch / ConfigFile, ConfigVersion,
+                          /*MayLackVersion=*/true));
   // Its other keys may name files that are gone.
-  erase_if(Root.Items, [](const YamlNode &Entry) { return Entry.Key != "flags"; });
-  Opts.Cuda.CompilerFlags = ArrayRef(Opts.Cuda.CompilerFlags).drop_front(Opts.ConfigFlags).vec();
+  erase_if(Root.Items,
+           [](const YamlNode &Entry) { return Entry.Key != "flags"; });
+  Opts.Cuda.CompilerFlags =
+      ArrayRef(Opts.Cuda.CompilerFlags).drop_front(Opts.ConfigFlags).vec();
   FPIN_CHECK(ConfigReader(Opts).read(Root));
   return Opts.Cuda.CompilerFlags;
 }

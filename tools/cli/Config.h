@@ -12,7 +12,8 @@ constexpr llvm::StringLiteral ConfigFile = ".fpin.yaml";
 llvm::Error applyConfig(Options &Opts);
 
 /// The compiler's flags as they would be if the config held \p Text.
-llvm::Expected<std::vector<std::string>> flagsUnder(llvm::StringRef Text, Options Opts);
+llvm::Expected<std::vector<std::string>> flagsUnder(llvm::StringRef Text,
+                                                    Options Opts);
 
 } // namespace fpin
 

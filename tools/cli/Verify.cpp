@@ -21,8 +21,10 @@ Error runVerify(Session &S, Report &Out) {
   Out.IsSweep = Both.isSweep();
   std::string Config = Opts.ConfigPath.empty() ? "" : realPath(Opts.ConfigPath);
   if (Both.Past && Both.Past->Then.Texts.contains(Config)) {
-    FPIN_CHECK(flagsUnder(Both.Past->Then.Texts.at(Config), Opts).moveInto(Both.OldFlags));
-    Log.warn(Config, "it changed; each version gets its own flags, and today's other settings");
+    FPIN_CHECK(flagsUnder(Both.Past->Then.Texts.at(Config), Opts)
+                   .moveInto(Both.OldFlags));
+    Log.warn(Config, "it changed; each version gets its own flags, and today's "
+                     "other settings");
   }
 
   // A file that is new or deleted has no pair, and that is no failure.
@@ -34,9 +36,10 @@ Error runVerify(Session &S, Report &Out) {
                                     !Opts.Cuda.NewFlags.empty()},
                                    S.Languages, S.Launches, S.Program, S.Device,
                                    S.Run));
-  bool MissesKernels = !Both.Past || any_of(Log.all().NotCovered, [&](const FileProblem &Each) {
-    return !Unpaired.contains(Each) && !Both.Doubtful.contains(Each.File);
-  });
+  bool MissesKernels =
+      !Both.Past || any_of(Log.all().NotCovered, [&](const FileProblem &Each) {
+        return !Unpaired.contains(Each) && !Both.Doubtful.contains(Each.File);
+      });
   std::set<std::string> Read{Config};
   for (const std::unique_ptr<Frontend> &Each : S.Languages)
     Read.merge(Each->flagFiles());

@@ -19,8 +19,12 @@ StringRef definedName(ArrayRef<StringRef> Tokens) {
     if (Depth == 0 && (Token == "{" || Token == ";"))
       return Token == "{" ? Name : "";
     // What a macro makes, or a specialisation, has no name of its own here.
-    if (Depth == 0 && Token == "(" && !is_contained({"__launch_bounds__", "__attribute__", "noexcept", "requires"}, Before))
-      Name = isNameCharacter(Before[0]) && Before != Before.upper() ? Before : "";
+    if (Depth == 0 && Token == "(" &&
+        !is_contained(
+            {"__launch_bounds__", "__attribute__", "noexcept", "requires"},
+            Before))
+      Name =
+          isNameCharacter(Before[0]) && Before != Before.upper() ? Before : "";
     Depth += (Token == "(") - (Token == ")");
   }
   return "";
@@ -34,7 +38,8 @@ void addReader(const Unit &U, Readers &Into) {
     Into[File.Real].push_back(&U);
 }
 
-void logKernelsWithoutCode(const std::string &File, StringRef Text, ArrayRef<const Unit *> Units, ProblemLog &Log) {
+void logKernelsWithoutCode(const std::string &File, StringRef Text,
+                           ArrayRef<const Unit *> Units, ProblemLog &Log) {
   if (isPython(File) || !Text.contains("__global__"))
     return;
   std::string Built;
@@ -44,12 +49,15 @@ void logKernelsWithoutCode(const std::string &File, StringRef Text, ArrayRef<con
   std::set<StringRef> Names;
   std::vector<StringRef> Tokens = tokensOf(Text);
   for (auto [Index, Token] : enumerate(Tokens))
-    if (StringRef Name = Token == "__global__" ? definedName(ArrayRef(Tokens).drop_front(Index)) : "";
+    if (StringRef Name = Token == "__global__"
+                             ? definedName(ArrayRef(Tokens).drop_front(Index))
+                             : "";
         !Name.empty() && !hasWord(Built, Name))
       Names.insert(Name);
   if (!Names.empty())
-    Log.notCovered(File, "no build has code for " + join(Names, ", ") +
-                             ": a template needs an instantiation, and an #if its flags");
+    Log.notCovered(
+        File, "no build has code for " + join(Names, ", ") +
+                  ": a template needs an instantiation, and an #if its flags");
 }
 
 /// The stretches between conditional directives that hold code.
@@ -60,7 +68,8 @@ std::vector<StringRef> stretchesOf(StringRef Text) {
     StringRef Name = Token.starts_with("#") ? Token.drop_front().ltrim() : "";
     if (Name.empty() && !Start)
       Start = Token.begin();
-    if (Start && (Name.starts_with("if") || Name.starts_with("el") || Name.starts_with("endif"))) {
+    if (Start && (Name.starts_with("if") || Name.starts_with("el") ||
+                  Name.starts_with("endif"))) {
       Found.emplace_back(Start, Token.begin() - Start);
       Start = nullptr;
     }
@@ -68,7 +77,8 @@ std::vector<StringRef> stretchesOf(StringRef Text) {
   return Found;
 }
 
-void logSkippedChanges(const std::string &File, StringRef Text, StringRef Old, ArrayRef<const Unit *> Units, ProblemLog &Log) {
+void logSkippedChanges(const std::string &File, StringRef Text, StringRef Old,
+                       ArrayRef<const Unit *> Units, ProblemLog &Log) {
   std::vector<StringRef> Changed = stretchesOf(Text), Before = stretchesOf(Old);
   erase_if(Changed, [&](StringRef Each) { return count(Before, Each) > 0; });
   if (Changed.empty())
@@ -81,16 +91,24 @@ void logSkippedChanges(const std::string &File, StringRef Text, StringRef Old, A
     Compiled.merge(*Lines);
   }
   for (StringRef Each : Changed) {
-    unsigned First = Text.take_front(Each.begin() - Text.begin()).count('\n') + 1;
-    if (Compiled.lower_bound(First) == Compiled.lower_bound(First + Each.count('\n')))
-      Log.notCovered(File, "the code from line " + Twine(First) + " on changed, but an #if keeps it out of every compared build");
+    unsigned First =
+        Text.take_front(Each.begin() - Text.begin()).count('\n') + 1;
+    if (Compiled.lower_bound(First) ==
+        Compiled.lower_bound(First + Each.count('\n')))
+      Log.notCovered(
+          File,
+          "the code from line " + Twine(First) +
+              " on changed, but an #if keeps it out of every compared build");
   }
 }
 
 bool setsFlags(StringRef File, StringRef Text) {
   StringRef Name = sys::path::filename(File);
-  return is_contained({"CMakeLists.txt", "Makefile", "GNUmakefile", "makefile", "meson.build", "BUILD", "BUILD.bazel"}, Name) ||
-         is_contained({".cmake", ".mk", ".ninja", ".bzl"}, sys::path::extension(Name)) ||
+  return is_contained({"CMakeLists.txt", "Makefile", "GNUmakefile", "makefile",
+                       "meson.build", "BUILD", "BUILD.bazel"},
+                      Name) ||
+         is_contained({".cmake", ".mk", ".ninja", ".bzl"},
+                      sys::path::extension(Name)) ||
          (!isCudaSource(File) && !isHeader(File) && hasWord(Text, "nvcc"));
 }
 
@@ -101,12 +119,14 @@ void logUnbuiltKernels(const Project &P, ProblemLog &Log) {
   for (const std::unique_ptr<Unit> &U : P.Units)
     addReader(*U, ByFile);
   for (const auto &[File, Units] : ByFile)
-    if (P.Scope.contains(File) && P.Texts.contains(File) && belongsTo(File, projectRootOf(Units[0]->build().source())))
+    if (P.Scope.contains(File) && P.Texts.contains(File) &&
+        belongsTo(File, projectRootOf(Units[0]->build().source())))
       logKernelsWithoutCode(File, P.Texts.at(File), Units, Log);
 }
 
 bool logUncomparedChanges(const Versions &Both, ArrayRef<ComparedBuild> Builds,
-                          std::set<std::string> Read, const Workspace &Tree, ProblemLog &Log) {
+                          std::set<std::string> Read, const Workspace &Tree,
+                          ProblemLog &Log) {
   if (!Both.Past)
     return false;
   const Revision &Past = *Both.Past;
@@ -117,7 +137,8 @@ bool logUncomparedChanges(const Versions &Both, ArrayRef<ComparedBuild> Builds,
       Read.insert(File.Real);
   }
   Problems Said = Log.all();
-  for (const FileProblem &Each : concat<const FileProblem>(Said.NotCovered, Said.Errors))
+  for (const FileProblem &Each :
+       concat<const FileProblem>(Said.NotCovered, Said.Errors))
     Read.insert(Each.File);
   Read.merge(std::set(Past.Absent));
   for (const std::string &Old : make_second_range(Past.Renamed))
@@ -128,8 +149,11 @@ bool logUncomparedChanges(const Versions &Both, ArrayRef<ComparedBuild> Builds,
     bool IsNew = Past.Added.contains(File);
     if (isProse(File) || (IsNew && !isHeader(File)))
       continue;
-    std::string Old = Past.Then.Texts.contains(File) ? Past.Then.Texts.at(File) : "";
-    std::string Text = Past.Unreadable.contains(File) ? "" : expectedToOptional(Tree.read(File)).value_or(Old);
+    std::string Old =
+        Past.Then.Texts.contains(File) ? Past.Then.Texts.at(File) : "";
+    std::string Text = Past.Unreadable.contains(File)
+                           ? ""
+                           : expectedToOptional(Tree.read(File)).value_or(Old);
     if (auto It = ByFile.find(File); It != ByFile.end()) {
       logKernelsWithoutCode(File, Text, It->second, Log);
       logSkippedChanges(File, Text, Old, It->second, Log);
@@ -138,13 +162,17 @@ bool logUncomparedChanges(const Versions &Both, ArrayRef<ComparedBuild> Builds,
     // A build that failed has its error, and what it reads is not known.
     if (Read.contains(File) || !Said.Errors.empty() || Tree.isOffLimits(File))
       continue;
-    bool IsAsked = any_of(Both.Paths, [&](StringRef Path) { return liesIn(File, Path); });
-    bool HasDeviceCode = isHeader(File) && (hasWord(Text, "__global__") || hasWord(Text, "__device__"));
+    bool IsAsked =
+        any_of(Both.Paths, [&](StringRef Path) { return liesIn(File, Path); });
+    bool HasDeviceCode = isHeader(File) && (hasWord(Text, "__global__") ||
+                                            hasWord(Text, "__device__"));
     if (setsFlags(File, Text))
-      Log.notCovered(File, "it changed and may set flags, which fpin does not take from it; --new-flags compares two sets");
+      Log.notCovered(File, "it changed and may set flags, which fpin does not "
+                           "take from it; --new-flags compares two sets");
     else if (IsAsked && !isPython(File) && (!IsNew || HasDeviceCode))
       Log.notCovered(File, "it changed, and no compared build reads it");
-    MissesKernels |= IsAsked && HasDeviceCode && !IsNew && !Past.Deleted.contains(File);
+    MissesKernels |=
+        IsAsked && HasDeviceCode && !IsNew && !Past.Deleted.contains(File);
   }
   return MissesKernels;
 }

@@ -13,8 +13,10 @@ void logUnbuiltKernels(const Project &P, ProblemLog &Log);
 /// What changed since the revision, if there is one, and is in no compared
 /// build. \p Read are the files that served both versions in another way.
 /// Returns whether a whole file of device code is among it.
-bool logUncomparedChanges(const Versions &Both, llvm::ArrayRef<ComparedBuild> Builds,
-                          std::set<std::string> Read, const Workspace &Tree, ProblemLog &Log);
+bool logUncomparedChanges(const Versions &Both,
+                          llvm::ArrayRef<ComparedBuild> Builds,
+                          std::set<std::string> Read, const Workspace &Tree,
+                          ProblemLog &Log);
 
 } // namespace fpin
 

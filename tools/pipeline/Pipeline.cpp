@@ -1,4 +1,5 @@
 #include "tools/pipeline/Pipeline.h"
+#include "tools/pipeline/Gaps.h"
 #include "tools/pipeline/Unfusing.h"
 
 using namespace llvm;
@@ -69,6 +70,7 @@ Expected<Analysis> Pipeline::observeAndPlan(const SourceSet &Files,
   }
   if (Tree.Bounds.readsStdin())
     P.Scope = {Tree.Bounds.StdinName};
+  logUnbuiltKernels(P, Run.Log);
   Launches.reportUnmatched();
   FPIN_CHECK(Program.run());
 

@@ -9,7 +9,8 @@ using namespace llvm;
 
 namespace fpin {
 
-static Expected<std::string> databaseText(const std::string &Path, const FileTexts &Revised) {
+static Expected<std::string> databaseText(const std::string &Path,
+                                          const FileTexts &Revised) {
   if (!sys::fs::is_directory(Path) &&
       sys::path::filename(Path) != "build.ninja")
     return readFile(Path, Revised);
@@ -24,7 +25,8 @@ static Expected<std::string> databaseText(const std::string &Path, const FileTex
               "(CMake writes one with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON)");
 }
 
-Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Path, const FileTexts &Revised) {
+Expected<std::vector<CompileCommand>>
+readCompileCommands(StringRef Path, const FileTexts &Revised) {
   std::string Real = realPath(Path);
   FPIN_TRY(Text, databaseText(Real, Revised));
   std::string Problem;

@@ -15,7 +15,8 @@ struct CompileCommand {
 };
 
 /// \p Path is a compile_commands.json, or a folder that has one or a
-/// build.ninja, such as the one that a PyTorch extension's build leaves. \p Revised stands in for files on disk.
+/// build.ninja, such as the one that a PyTorch extension's build leaves. \p
+/// Revised stands in for files on disk.
 llvm::Expected<std::vector<CompileCommand>>
 readCompileCommands(llvm::StringRef Path, const FileTexts &Revised = {});
 

@@ -19,8 +19,8 @@ bool isSourceName(StringRef Path) {
 bool mayBeSource(StringRef Path) {
   constexpr uint64_t MaxOtherBytes = 1 << 20;
   uint64_t Size = 0;
-  return isSourceName(Path) || Path.ends_with("/compile_commands.json") || sys::fs::file_size(Path, Size) ||
-         Size <= MaxOtherBytes;
+  return isSourceName(Path) || Path.ends_with("/compile_commands.json") ||
+         sys::fs::file_size(Path, Size) || Size <= MaxOtherBytes;
 }
 
 Error readChanges(const std::string &Commit, Revision &Into) {

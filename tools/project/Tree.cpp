@@ -49,9 +49,9 @@ bool mayHoldTriton(const std::string &Path, const std::set<StringRef> &Words) {
 }
 
 bool isHeader(StringRef Path) {
-  return is_contained(
-      {".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc", ".ipp"},
-      sys::path::extension(Path));
+  return is_contained({".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc",
+                       ".ipp", ".tpp", ".tcc", ".txx", ".h++", ".cuinc"},
+                      sys::path::extension(Path));
 }
 
 bool isForeignFolder(StringRef Name) {

@@ -20,30 +20,47 @@ struct KernelForm {
 };
 
 constexpr StringLiteral HostEndings = ".c .cc .cpp .cxx .c++";
+/// Stands for those, and for the endings of headers.
+constexpr StringLiteral AnyCxx = "C++";
 
 /// The first that fits a file names its kernels.
 constexpr KernelForm KernelForms[] = {
     {"HIP", ".hip", ""},
     {"HIP", HostEndings, "__global__", "hip_runtime"},
     {"OpenCL", ".cl .ocl", "kernel __kernel"},
-    {"OpenCL", ".c .cc .cpp .cxx .c++ .py",
-     "__kernel clCreateProgramWithSource pyopencl"},
-    {"SYCL", HostEndings, "sycl", "parallel_for single_task"},
-    {"NVRTC", HostEndings, "nvrtcCreateProgram"},
+    {"OpenCL", ".py", "__kernel clCreateProgramWithSource pyopencl"},
+    {"OpenCL", AnyCxx, "__kernel clCreateProgramWithSource"},
+    {"SYCL", AnyCxx, "sycl", "parallel_for single_task"},
+    {"NVRTC", AnyCxx, "nvrtcCreateProgram"},
     {"CUDA", HostEndings, "__global__"},
+    {"CUDA", HostEndings, "__device__"},
+    {"OpenMP or OpenACC", ".c .cc .cpp .cxx .c++ .f90 .F90", "omp acc",
+     "teams kernels gang"},
+    {"Kokkos", AnyCxx, "KOKKOS_LAMBDA KOKKOS_FUNCTION KOKKOS_INLINE_FUNCTION"},
+    {"Metal", ".metal", "kernel"},
+    {"shader", ".comp .wgsl .hlsl .slang", ""},
+    {"notebook", ".ipynb", "__global__ triton.jit cuda.jit"},
     {"CUDA Fortran", ".cuf .CUF", ""},
     {"PTX", ".ptx", "entry"},
     {"CuPy", ".py", "cupy cupyx",
-     "RawKernel RawModule ElementwiseKernel ReductionKernel rawkernel fuse"},
+     "RawKernel RawModule ElementwiseKernel ReductionKernel rawkernel fuse "
+     "vectorize"},
     {"Numba", ".py", "numba", "cuda"},
     {"Python's inline CUDA", ".py", "__global__"},
     {"Pallas", ".py", "pallas_call"},
     {"CuTe DSL", ".py", "cutlass", "cute"},
     {"TileLang", ".py", "tilelang", "prim_func"},
-    {"Warp", ".py", "warp", "wp.kernel"},
+    {"Warp", ".py", "warp", "wp.kernel warp.kernel wp.func warp.func"},
+    {"cuTile", ".py", "cuda.tile"},
+    {"Taichi", ".py", "taichi", "kernel"},
+    {"Helion", ".py", "helion", "kernel"},
+    {"PyCUDA", ".py", "pycuda",
+     "SourceModule ElementwiseKernel ReductionKernel"},
 };
 
 bool hasEnding(const KernelForm &Form, StringRef Path) {
+  if (Form.Endings == AnyCxx)
+    return isHostSource(Path) || isHeader(Path);
   return is_contained(split(Form.Endings, ' '), sys::path::extension(Path));
 }
 
@@ -53,10 +70,21 @@ bool hasAnyWord(StringRef Text, StringRef Words) {
          });
 }
 
+/// Such as `k.cu.in`, from which a build makes a source.
+bool isSourceTemplate(StringRef Path) {
+  StringRef Made = sys::path::stem(Path);
+  return is_contained({".in", ".j2", ".jinja", ".jinja2", ".tmpl", ".tpl",
+                       ".template", ".mako", ".m4"},
+                      sys::path::extension(Path)) &&
+         Made.contains('.');
+}
+
 /// Only files that could hold a kernel are read.
 std::string otherKernelsAt(const std::string &Path) {
-  if (none_of(KernelForms,
-              [&](const KernelForm &Form) { return hasEnding(Form, Path); }) ||
+  if ((!isSourceTemplate(Path) && none_of(KernelForms,
+                                          [&](const KernelForm &Form) {
+                                            return hasEnding(Form, Path);
+                                          })) ||
       errorToBool(checkSourceSize(Path)))
     return "";
   return otherKernelsIn(Path, expectedToOptional(readFile(Path)).value_or(""));
@@ -65,7 +93,8 @@ std::string otherKernelsAt(const std::string &Path) {
 bool mayBeKernelSource(const std::string &Path) {
   // CMake keeps the programs with which it tries the compiler there.
   return !StringRef(Path).contains("/CMakeFiles/") &&
-         (isCudaSource(Path) || mayHoldTriton(Path));
+         (isCudaSource(Path) || mayHoldTriton(Path) ||
+          !otherKernelsAt(Path).empty());
 }
 
 /// \p Path is a file or a folder.
@@ -89,6 +118,10 @@ StringRef foreignPartOf(StringRef Name) {
 } // namespace
 
 std::string otherKernelsIn(StringRef Path, StringRef Text) {
+  if (isSourceTemplate(Path) &&
+      hasAnyWord(Text, "__global__ __device__ __kernel triton.jit"))
+    return "it seems to be a template for kernels; check the file that is made "
+           "from it";
   for (const KernelForm &Form : KernelForms)
     if (hasEnding(Form, Path) && hasAnyWord(Text, Form.Words) &&
         hasAnyWord(Text, Form.MoreWords))

@@ -52,7 +52,10 @@ public:
   virtual std::optional<std::string> textRead(const std::string &File) const;
   /// The lines of \p File that give the compiler code; nothing if the language
   /// leaves no text out.
-  virtual std::optional<std::set<unsigned>> linesCompiled(const std::string &File) const { return std::nullopt; }
+  virtual std::optional<std::set<unsigned>>
+  linesCompiled(const std::string &File) const {
+    return std::nullopt;
+  }
   virtual bool isRelocatable() const { return false; }
   /// The language lets a block's threads part only where they exchange nothing.
   virtual bool runsInLockstep() const { return false; }

@@ -298,7 +298,8 @@ Expected<std::string> NvccBuild::runPreprocessor(const FileTexts &Edited,
   // An absolute #include escapes the copy; that build would prove nothing.
   if (IsCopied)
     for (const Dependency &File : dependenciesOf(*Text, Spec.Directory))
-      if (Edited.contains(File.Real) || (Past && Past->Missing.contains(File.Real)))
+      if (Edited.contains(File.Real) ||
+          (Past && Past->Missing.contains(File.Real)))
         return fail(displayPath(File.Real) + " is included by a path that " +
                     "fpin cannot redirect to its edited copy");
   return withoutRoot(*Text, Root);
@@ -376,15 +377,18 @@ Error NvccBuild::checkHostPass(const FileTexts &Edited) const {
   return runStep(HostSide.Cicc, "unit.cpp4.ii", Text, "").takeError();
 }
 
-std::optional<std::set<unsigned>> NvccBuild::linesCompiled(const std::string &File) const {
+std::optional<std::set<unsigned>>
+NvccBuild::linesCompiled(const std::string &File) const {
   std::string Text = expectedToOptional(preprocess({})).value_or("");
   std::set<unsigned> Lines;
   StringMap<bool> IsFile;
   bool IsInside = false;
   unsigned Number = 0;
   for (StringRef Line : split(Text, '\n')) {
-    if (StringRef Rest = Line; Rest.consume_front("# ") && !Rest.consumeInteger(10, Number)) {
-      auto [It, IsNew] = IsFile.try_emplace(Rest.split('"').second.rsplit('"').first);
+    if (StringRef Rest = Line;
+        Rest.consume_front("# ") && !Rest.consumeInteger(10, Number)) {
+      auto [It, IsNew] =
+          IsFile.try_emplace(Rest.split('"').second.rsplit('"').first);
       if (IsNew)
         It->second = realPath(It->first(), Spec.Directory) == File;
       IsInside = It->second;

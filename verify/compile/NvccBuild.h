@@ -97,7 +97,8 @@ public:
   llvm::Expected<std::string> textOf(const std::string &File) const {
     return isOverlaid(File) ? Past->Texts.at(File) : readFile(File);
   }
-  std::optional<std::set<unsigned>> linesCompiled(const std::string &File) const override;
+  std::optional<std::set<unsigned>>
+  linesCompiled(const std::string &File) const override;
   bool flushesToZero() const { return llvm::is_contained(Cicc, "-ftz=1"); }
   bool approximatesDivision() const {
     return llvm::is_contained(Cicc, "-prec_div=0");

@@ -140,7 +140,8 @@ void mapIncludePaths(std::vector<std::string> &Flags,
 }
 
 Expected<NvccFlags> NvccFlags::parse(ArrayRef<std::string> Arguments,
-                                     StringRef Directory, const FileTexts &Revised) {
+                                     StringRef Directory,
+                                     const FileTexts &Revised) {
   NvccFlags Result;
   std::string Arch, Codes;
   bool LinkTimeOptimised = false;
@@ -175,8 +176,8 @@ Expected<NvccFlags> NvccFlags::parse(ArrayRef<std::string> Arguments,
         if (++OptionFiles > MaxOptionFiles)
           return fail("the options file " + Path + " includes itself");
         std::string File = realPath(Path, Directory);
-Result.OptionFiles.insert(File);
-FPIN_TRY(Text, readFile(File, Revised));
+        Result.OptionFiles.insert(File);
+        FPIN_TRY(Text, readFile(File, Revised));
         std::vector<std::string> Words = wordsOfOptionsFile(Text);
         Left.insert(Left.begin(), Words.begin(), Words.end());
       }

@@ -32,9 +32,11 @@ struct NvccFlags {
   /// The real paths of the option files that were read.
   std::set<std::string> OptionFiles;
 
-  /// Option files are read relative to \p Directory, and \p Revised stands in for them.
+  /// Option files are read relative to \p Directory, and \p Revised stands in
+  /// for them.
   static llvm::Expected<NvccFlags> parse(llvm::ArrayRef<std::string> Arguments,
-                                         llvm::StringRef Directory, const FileTexts &Revised = {});
+                                         llvm::StringRef Directory,
+                                         const FileTexts &Revised = {});
 };
 
 /// nvcc adds the words of these to the start and the end of its command line.

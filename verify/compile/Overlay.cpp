@@ -100,7 +100,7 @@ Error mirror(const std::string &Root, ArrayRef<Dependency> Dependencies,
     for (StringRef Step : split(sys::path::parent_path(File.Spelled), '/'))
       std::ignore = sys::fs::create_directory(Way += "/" + Step.str());
     if (sys::fs::exists(Link) || sys::fs::is_symlink_file(Link) ||
-(Past && Past->lacks(File.Spelled)))
+        (Past && Past->lacks(File.Spelled)))
       continue;
     std::string Target =
         Edited.contains(File.Real) ? Root + File.Real : File.Real;
@@ -123,7 +123,8 @@ static Error linkTheRest(const std::string &Root, const std::string &Folder,
       FPIN_CHECK(linkTheRest(Root, Path, Past));
     } else if (Copy == sys::fs::file_type::status_error && !Past.lacks(Path)) {
       std::string Real = realPath(Path);
-      bool HasCopy = isUnder(Real, Past.Checkout) && sys::fs::exists(Root + Real);
+      bool HasCopy =
+          isUnder(Real, Past.Checkout) && sys::fs::exists(Root + Real);
       if (std::error_code Failure =
               sys::fs::create_link(HasCopy ? Root + Real : Real, Root + Path))
         return fail("cannot link " + Path + ": " + Failure.message());
@@ -159,7 +160,9 @@ std::vector<std::string> intoMirror(const std::string &Root,
     bool Mirrored = sys::fs::exists(Copy);
     if (Mirrored)
       append_values(Result, Option.str(), Copy);
-    if (!Mirrored || (Option != "-include" && (Whole.empty() || !liesIn(realPath(Path, Directory), Whole))))
+    if (!Mirrored ||
+        (Option != "-include" &&
+         (Whole.empty() || !liesIn(realPath(Path, Directory), Whole))))
       append_values(Result, Option.str(), Path.str());
   }
   return Result;

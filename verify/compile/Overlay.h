@@ -58,7 +58,7 @@ llvm::Error completeMirror(const std::string &Root, const Snapshot &Past);
 std::vector<std::string> intoMirror(const std::string &Root,
                                     llvm::ArrayRef<std::string> Arguments,
                                     llvm::StringRef Directory,
-llvm::StringRef Whole = "");
+                                    llvm::StringRef Whole = "");
 
 /// Makes the paths of line markers absolute.
 std::string withAbsoluteMarkers(llvm::StringRef Preprocessed,

@@ -47,22 +47,26 @@ static Error readPreamble(ArrayRef<std::string> Words, BuildSpec &Into) {
 Expected<BuildPlanner> BuildPlanner::create(const CudaOptions &Opts,
                                             BuildOptions Limits,
                                             ArchitectureChoice &Targets,
-                                            ProblemLog &Log, FileTexts Revised) {
+                                            ProblemLog &Log,
+                                            FileTexts Revised) {
   BuildPlanner Planner(Opts, Limits, Targets, Log);
   Planner.Revised = std::move(Revised);
   if (Opts.BuildDirectory.empty())
     return Planner;
   std::vector<CompileCommand> Commands;
-  if (Error Failure =
-          readCompileCommands(Opts.BuildDirectory, Planner.Revised).moveInto(Commands)) {
+  if (Error Failure = readCompileCommands(Opts.BuildDirectory, Planner.Revised)
+                          .moveInto(Commands)) {
     if (!Limits.MayLackCompiler)
       return Failure;
     Planner.WhyNoDatabase = toString(std::move(Failure));
     return Planner;
   }
-  Planner.FlagFiles = {realPath(Opts.BuildDirectory), realPath(Opts.BuildDirectory + "/compile_commands.json")};
+  Planner.FlagFiles = {
+      realPath(Opts.BuildDirectory),
+      realPath(Opts.BuildDirectory + "/compile_commands.json")};
   // ninja reads its own file, and so only today's.
-  std::erase_if(Planner.FlagFiles, [](StringRef File) { return File.ends_with(".ninja"); });
+  std::erase_if(Planner.FlagFiles,
+                [](StringRef File) { return File.ends_with(".ninja"); });
   Planner.Database.emplace();
   for (CompileCommand &Each : Commands) {
     // nvcc hands a .cpp file to the host compiler, unless it is told otherwise.
@@ -78,9 +82,11 @@ Expected<BuildPlanner> BuildPlanner::create(const CudaOptions &Opts,
   return Planner;
 }
 
-Expected<BuildPlanner> BuildPlanner::asOf(const Versions &Both, CudaOptions Opts) const {
+Expected<BuildPlanner> BuildPlanner::asOf(const Versions &Both,
+                                          CudaOptions Opts) const {
   Opts.CompilerFlags = Both.OldFlags.value_or(Opts.CompilerFlags);
-  return create(Opts, Limits, *Chosen, *Log, Both.Past ? Both.Past->Then.Texts : FileTexts());
+  return create(Opts, Limits, *Chosen, *Log,
+                Both.Past ? Both.Past->Then.Texts : FileTexts());
 }
 
 std::set<std::string> BuildPlanner::knownSources() const {
@@ -255,8 +261,9 @@ BuildPlanner::expand(const std::string &Nvcc, StringRef Set) {
 }
 
 ParseRequest requestFor(const NvccBuild &B) {
-  ParseRequest Request{B.spec().Source, B.spec().Directory, B.architecture(),
-          B.standard(),    B.toolkitRoot(),    B.preprocessorArguments().vec()};
+  ParseRequest Request{B.spec().Source,  B.spec().Directory,
+                       B.architecture(), B.standard(),
+                       B.toolkitRoot(),  B.preprocessorArguments().vec()};
   if (B.snapshot())
     Request.Hidden = B.snapshot()->Missing;
   return Request;

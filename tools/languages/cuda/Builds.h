@@ -21,12 +21,12 @@ struct CudaOptions {
 
 class BuildPlanner {
 public:
-  static llvm::Expected<BuildPlanner> create(const CudaOptions &Opts,
-                                             BuildOptions Limits,
-                                             ArchitectureChoice &Targets,
-                                             ProblemLog &Log, FileTexts Revised = {});
+  static llvm::Expected<BuildPlanner>
+  create(const CudaOptions &Opts, BuildOptions Limits,
+         ArchitectureChoice &Targets, ProblemLog &Log, FileTexts Revised = {});
   /// Plans with the database, the option files and the config of a revision.
-  llvm::Expected<BuildPlanner> asOf(const Versions &Both, CudaOptions Opts) const;
+  llvm::Expected<BuildPlanner> asOf(const Versions &Both,
+                                    CudaOptions Opts) const;
 
   /// The database, and the option files that were read so far.
   const std::set<std::string> &flagFiles() const { return FlagFiles; }

@@ -130,7 +130,9 @@ public:
     return pairCudaBuilds(Both, Opts, Planner, Tree, Run);
   }
 
-  std::set<std::string> flagFiles() const override { return Planner.flagFiles(); }
+  std::set<std::string> flagFiles() const override {
+    return Planner.flagFiles();
+  }
 
   void read(const std::set<std::string> &Files, bool LacksCompiler,
             SiteReader &Into) override {

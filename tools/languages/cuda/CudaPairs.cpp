@@ -90,34 +90,44 @@ Expected<std::string> codeOf(const NvccBuild &B) {
 
 Error checkPastIsKnown(const NvccBuild &B, const Revision &Past) {
   for (const std::string &File : Past.Unreadable)
-    if (firstRead(B, [Real = realPath(File)](const std::string &Each) { return Each == Real; }))
-      return fail(displayPath(File) + " changed, and --git cannot read the past of a link or "
-                  "of a data file over 1 MiB; compare two checkouts with `fpin verify OLD NEW`");
+    if (firstRead(B, [Real = realPath(File)](const std::string &Each) {
+          return Each == Real;
+        }))
+      return fail(displayPath(File) +
+                  " changed, and --git cannot read the past of a link or "
+                  "of a data file over 1 MiB; compare two checkouts with `fpin "
+                  "verify OLD NEW`");
   return Error::success();
 }
 
 /// A build may have made untracked files, and today's flags may lead to a
 /// renamed one. They are lent only if the old version cannot do without.
-Expected<NvccBuild> buildAsOf(const Revision &Past, const BuildSpec &Spec, RunContext &Run) {
+Expected<NvccBuild> buildAsOf(const Revision &Past, const BuildSpec &Spec,
+                              RunContext &Run) {
   BuildSpec AsNamed = Spec;
   if (auto It = Past.Renamed.find(Spec.Source); It != Past.Renamed.end())
     AsNamed.Source = It->second;
-  if (std::optional<NvccBuild> Exact = expectedToOptional(NvccBuild::create(AsNamed, Run.Store, &Past.Exact)))
+  if (std::optional<NvccBuild> Exact = expectedToOptional(
+          NvccBuild::create(AsNamed, Run.Store, &Past.Exact)))
     return std::move(*Exact);
   FPIN_TRY(Helped, NvccBuild::create(Spec, Run.Store, &Past.Then));
   for (const Dependency &File : Helped.dependencies())
     if (Past.Added.contains(File.Real))
-      Run.Log.notCovered(File.Real, "git does not track it, so both versions read today's text");
+      Run.Log.notCovered(
+          File.Real,
+          "git does not track it, so both versions read today's text");
   return std::move(Helped);
 }
 
 /// A source that nobody named may need flags that this run lacks.
-void logPairFailure(const std::string &File, Error Failure, const Versions &Both, ProblemLog &Log) {
+void logPairFailure(const std::string &File, Error Failure,
+                    const Versions &Both, ProblemLog &Log) {
   if (!Both.Past || !Both.Doubtful.contains(File))
     return Log.error("", std::move(Failure));
   std::string Why = toString(std::move(Failure));
   if (any_of(Both.Past->touched(), isHeader))
-    Log.notCovered(File, "it may read a changed header, but cannot be built here: " + Why);
+    Log.notCovered(
+        File, "it may read a changed header, but cannot be built here: " + Why);
 }
 
 /// How the two versions of one build are made.
@@ -127,9 +137,9 @@ struct SpecPair {
 };
 
 /// Empty if the change cannot reach this build.
-Expected<UnitPair> pairOf(SpecPair Specs,
-                          const Versions &Both, const CudaOptions &Opts,
-                          const Workspace &Tree, RunContext &Run) {
+Expected<UnitPair> pairOf(SpecPair Specs, const Versions &Both,
+                          const CudaOptions &Opts, const Workspace &Tree,
+                          RunContext &Run) {
   const Cache &Store = Run.Store;
   const std::string &Old = Both.Old, &New = Both.New;
   auto &[File, Before, After] = Specs;
@@ -155,7 +165,9 @@ Expected<UnitPair> pairOf(SpecPair Specs,
   const std::optional<Revision> &Past = Both.Past;
   if (Past)
     FPIN_CHECK(checkPastIsKnown(Now, *Past));
-  auto HasChanged = [&](const std::string &Each) { return Past && Past->hasChanged(Each); };
+  auto HasChanged = [&](const std::string &Each) {
+    return Past && Past->hasChanged(Each);
+  };
   bool SeemsApart = Past && IsSameBuild && !firstRead(Now, HasChanged);
   // A file that comes or goes can change what an #include finds.
   if (SeemsApart && Past->Exact.Missing.empty() && Past->Deleted.empty())
@@ -192,25 +204,33 @@ Expected<UnitPair> pairOf(SpecPair Specs,
 }
 
 /// The revision's own command for each of today's builds of a file.
-std::vector<SpecPair> withOldCommands(const std::string &File, ArrayRef<BuildSpec> Today,
-                                      BuildPlanner &Then, const Revision &Past, ProblemLog &Log) {
+std::vector<SpecPair> withOldCommands(const std::string &File,
+                                      ArrayRef<BuildSpec> Today,
+                                      BuildPlanner &Then, const Revision &Past,
+                                      ProblemLog &Log) {
   std::vector<BuildSpec> Old;
-  for (const std::string &Name : {Past.Renamed.contains(File) ? Past.Renamed.at(File) : File, File})
+  for (const std::string &Name :
+       {Past.Renamed.contains(File) ? Past.Renamed.at(File) : File, File})
     if (Old.empty())
-      Old = expectedToOptional(Then.buildsOf(Name, /*Quietly=*/true)).value_or(Old);
+      Old = expectedToOptional(Then.buildsOf(Name, /*Quietly=*/true))
+                .value_or(Old);
   for (BuildSpec &Each : Old)
     Each.Source = File;
   std::vector<BuildSpec> Gone = Old;
-  erase_if(Gone, [&](const BuildSpec &Each) { return is_contained(Today, Each); });
+  erase_if(Gone,
+           [&](const BuildSpec &Each) { return is_contained(Today, Each); });
   std::vector<SpecPair> Pairs;
   for (const BuildSpec &Spec : Today) {
     Pairs.push_back({File, Spec, Spec});
     if (is_contained(Old, Spec))
       continue;
-    auto It = find_if(Gone, [&](const BuildSpec &Each) { return Each.Target == Spec.Target; });
+    auto It = find_if(Gone, [&](const BuildSpec &Each) {
+      return Each.Target == Spec.Target;
+    });
     if (It == Gone.end() || !sys::fs::is_directory(It->Directory)) {
-      Log.notCovered(File, "the revision has no usable command for one of its builds, "
-                           "so both versions get today's flags");
+      Log.notCovered(
+          File, "the revision has no usable command for one of its builds, "
+                "so both versions get today's flags");
       continue;
     }
     Pairs.back().Before = *It;
@@ -227,8 +247,10 @@ std::vector<UnitPair> pairCudaBuilds(const Versions &Both,
                                      const Workspace &Tree, RunContext &Run) {
   std::set<std::string> Known = Planner.knownSources();
   std::optional<BuildPlanner> Then;
-  if (Error Failure = Both.Past ? Planner.asOf(Both, Opts).moveInto(Then) : Error::success())
-    Run.Log.error("", fail("as of " + Both.RevisionName + ": " + toString(std::move(Failure))));
+  if (Error Failure = Both.Past ? Planner.asOf(Both, Opts).moveInto(Then)
+                                : Error::success())
+    Run.Log.error("", fail("as of " + Both.RevisionName + ": " +
+                           toString(std::move(Failure))));
   std::vector<SpecPair> Specs;
   for (const std::string &File : filesIn(Language::Cuda, Both.Sources)) {
     if (!sys::fs::exists(Both.twinOf(File))) {
@@ -237,11 +259,13 @@ std::vector<UnitPair> pairCudaBuilds(const Versions &Both,
     }
     // A database knows one of the two, and its flags serve both.
     Expected<std::vector<BuildSpec>> Found =
-            Planner.buildsOf(Known.contains(File) ? File : Both.twinOf(File), Both.Doubtful.contains(File));
+        Planner.buildsOf(Known.contains(File) ? File : Both.twinOf(File),
+                         Both.Doubtful.contains(File));
     if (!Found)
       logPairFailure(File, Found.takeError(), Both, Run.Log);
     else if (Then && Both.Past)
-      append_range(Specs, withOldCommands(File, *Found, *Then, *Both.Past, Run.Log));
+      append_range(Specs,
+                   withOldCommands(File, *Found, *Then, *Both.Past, Run.Log));
     else
       for (const BuildSpec &Spec : *Found)
         Specs.push_back({File, Spec, Spec});

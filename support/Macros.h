@@ -1,0 +1,20 @@
+// Tells from a macro's text whether its meaning depends on what stands around
+// its use.
+#ifndef FPIN_SUPPORT_MACROS_H
+#define FPIN_SUPPORT_MACROS_H
+
+#include "support/Source.h"
+
+namespace fpin {
+
+/// Whether an operator beside a use of the macro, or in an argument, could
+/// regroup the expression at \p Part of its body.
+bool mayBeRegrouped(llvm::StringRef File, Span Part);
+
+/// Whether some `#define` of \p Name in \p File, under any condition, has a
+/// binary operator outside all brackets.
+bool hasLooseDefinition(llvm::StringRef File, llvm::StringRef Name);
+
+} // namespace fpin
+
+#endif
