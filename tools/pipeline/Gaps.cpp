@@ -160,7 +160,9 @@ bool logUncomparedChanges(const Versions &Both, ArrayRef<ComparedBuild> Builds,
       continue;
     }
     // A build that failed has its error, and what it reads is not known.
-    if (Read.contains(File) || !Said.Errors.empty() || Tree.isOffLimits(File))
+    if (Read.contains(File) || !Said.Errors.empty() || Tree.isOffLimits(File) ||
+        any_of(make_first_range(Both.Others),
+               [&](StringRef Place) { return isUnder(File, Place); }))
       continue;
     bool IsAsked =
         any_of(Both.Paths, [&](StringRef Path) { return liesIn(File, Path); });

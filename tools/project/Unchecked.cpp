@@ -35,7 +35,7 @@ constexpr KernelForm KernelForms[] = {
     {"CUDA", HostEndings, "__global__"},
     {"CUDA", HostEndings, "__device__"},
     {"OpenMP or OpenACC", ".c .cc .cpp .cxx .c++ .f90 .F90", "omp acc",
-     "teams kernels gang"},
+     "teams gang"},
     {"Kokkos", AnyCxx, "KOKKOS_LAMBDA KOKKOS_FUNCTION KOKKOS_INLINE_FUNCTION"},
     {"Metal", ".metal", "kernel"},
     {"shader", ".comp .wgsl .hlsl .slang", ""},
@@ -66,7 +66,8 @@ bool hasEnding(const KernelForm &Form, StringRef Path) {
 
 bool hasAnyWord(StringRef Text, StringRef Words) {
   return Words.empty() || any_of(split(Words, ' '), [&](StringRef Word) {
-           return hasWord(Text, Word);
+           return Word.contains('.') ? Text.contains(Word)
+                                     : hasWord(Text, Word);
          });
 }
 
