@@ -32,6 +32,11 @@ bool isHostSource(StringRef Path) {
 
 bool isPython(StringRef Path) { return Path.ends_with(".py"); }
 
+bool isProse(StringRef Path) {
+  return is_contained({".md", ".rst", ".adoc", ".pdf", ".png", ".jpg", ".svg"},
+                      sys::path::extension(Path));
+}
+
 bool mayHoldTriton(const std::string &Path, const std::set<StringRef> &Words) {
   std::string Text =
       isPython(Path) ? expectedToOptional(readFile(Path)).value_or("") : "";
@@ -44,9 +49,9 @@ bool mayHoldTriton(const std::string &Path, const std::set<StringRef> &Words) {
 }
 
 bool isHeader(StringRef Path) {
-  return is_contained(
-      {".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc", ".ipp"},
-      sys::path::extension(Path));
+  return is_contained({".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc",
+                       ".ipp", ".tpp", ".tcc", ".txx", ".h++", ".cuinc"},
+                      sys::path::extension(Path));
 }
 
 bool isForeignFolder(StringRef Name) {
