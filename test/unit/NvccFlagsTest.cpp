@@ -26,8 +26,8 @@ TEST(NvccFlags, EverySpellingOfTwoTargetsGivesBoth) {
         "-arch compute_80 -code=sm_80 --gpu-code sm_90",
         "-gencode arch=compute_80,code=[sm_80,sm_90]",
         "-gencode=arch=compute_80,code=\"sm_80,sm_90\"",
-        "-gencode code=sm_80,arch=compute_80 "
-        "--generate-code=code=[compute_90,sm_90],arch=compute_90"})
+        ("-gencode code=sm_80,arch=compute_80 "
+         "--generate-code=code=[compute_90,sm_90],arch=compute_90")})
     EXPECT_EQ(machinesOf(Line), (FlagWords{"sm_80", "sm_90"})) << Line;
 }
 

@@ -84,7 +84,8 @@ static bool mayHaveFloating(const ptx::Module &M, OpcodeFacts::Trait Wanted) {
   return any_of(M.Functions, [&](const ptx::Function &F) {
     return !F.Unreadable.empty() ||
            any_of(F.Instructions, [&](const ptx::Instruction &I) {
-             return I.is(Wanted) && touchesFloats(I);
+             return (I.is(Wanted) && touchesFloats(I)) ||
+                    (Wanted == OpcodeFacts::Multiplies && isLooseProduct(I));
            });
   });
 }
