@@ -107,6 +107,7 @@ Expected<ExitStatus> runRules(const Options &Opts, raw_ostream &Out) {
   json::Array Items;
   for (const auto &[R, Agreement] : All) {
     std::vector<std::string> Languages;
+    Languages.reserve(R.Languages.size());
     for (Language Each : R.Languages)
       Languages.emplace_back(factsOf(Each).Name);
     bool IsDefault = &R == &All[0].first;

@@ -68,7 +68,7 @@ private:
     Answers(const Answers &) = delete;
     ~Answers() {
       if (!All.empty())
-        To.send(IsBatch ? Value(std::move(All)) : std::move(All[0]));
+        To.send(IsBatch ? Value(std::move(All)) : All[0]);
     }
 
     void answer(const Value &Id, Object Result) {

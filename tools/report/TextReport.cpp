@@ -367,8 +367,8 @@ private:
       }
       Out << "No. Blocked by " << listed(Kernels) << ".\n";
       for (const auto &[Kind, Own] : reverse(Files))
-        Out << formatv(/*Validate=*/false, factsOf(Kind).KeepFusion.data(),
-                       listed(Own))
+        Out << formatv(/*Validate=*/false,
+                       factsOf(Kind).KeepFusion.str().c_str(), listed(Own))
             << "\n";
     }
   }

@@ -130,9 +130,11 @@ private:
         if (Own && Own->Product)
           Fusion = Own;
       }
-      if (Readings.empty() && !Fusion && (!IsClear || !HasStrayFma.empty()))
-        if ((Fusion = possibleFusionOf(Sum)))
-          IsClear = false;
+      // A sum with no code of its own may be in an fma that is left over.
+      if (Readings.empty() && !Fusion && !HasStrayFma.empty()) {
+        Fusion = possibleFusionOf(Sum);
+        IsClear &= !Fusion;
+      }
     }
     if (!IsClear || Ways.size() > 1)
       (All[Index] = Fusion.value_or(Contraction())).Kind = Contraction::Unclear;

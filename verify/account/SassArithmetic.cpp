@@ -146,7 +146,7 @@ void SassMeaning::emitLanes(const Node &N, unsigned First, FloatFormat Format,
 }
 
 /// A test and its opposite are one node, since choices are not followed.
-Value SassMeaning::compare(Node N) {
+Value SassMeaning::compare(const Node &N) {
   StringRef Relation = I->Modifiers.empty() ? "" : I->Modifiers[0];
   for (StringRef Word : I->Modifiers)
     if (Word != "BF" && Word != "BM" && !formatNamed(Word)) {
@@ -239,7 +239,7 @@ bool SassMeaning::compute() {
   } else if (Family == "SETP" || Family == "SET") {
     Node N{.Name = spellingOf(Format), .Mode = {Format}};
     emitLanes(N, Family == "SETP" ? 2 : 1, Format,
-              [&](Node Lane) { return compare(std::move(Lane)); });
+              [&](const Node &Lane) { return compare(Lane); });
   } else if (Stem == "FCHK") {
     emitLanes(operation(Node::Other, Stem, Format), 1, Format, Emit);
   } else if (Stem == "MUFU") {

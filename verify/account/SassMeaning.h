@@ -56,7 +56,7 @@ private:
   Value emit(Node N);
   void emitLanes(const Node &N, unsigned First, FloatFormat Format,
                  llvm::function_ref<Value(Node)> Emit);
-  Value compare(Node N);
+  Value compare(const Node &N);
   void widenResult();
 
   // Each returns false if the instruction is none of its kind.
