@@ -67,8 +67,12 @@ private:
     Answers(Server &To, bool IsBatch) : To(To), IsBatch(IsBatch) {}
     Answers(const Answers &) = delete;
     ~Answers() {
-      if (!All.empty())
-        To.send(IsBatch ? Value(std::move(All)) : All[0]);
+      if (All.empty())
+        return;
+      if (IsBatch)
+        To.send(Value(std::move(All)));
+      else
+        To.send(All[0]);
     }
 
     void answer(const Value &Id, Object Result) {
