@@ -46,6 +46,17 @@ std::string Site::firstPass(unsigned Side) const {
   return Flows[Side].value_or(Flow()).FirstPass;
 }
 
+llvm::ArrayRef<Operand> Site::factorsIn(unsigned Side) const {
+  if (const std::optional<Flow> &F = Flows[Side];
+      F && F->Source.Kind == Product::Multiply && F->Through.empty())
+    return F->Source.Factors;
+  if (!Triton)
+    return {};
+  const std::optional<Origin> &From = Triton->Origins[Side];
+  return From && From->Kind == Origin::Product ? llvm::ArrayRef(From->Parts)
+                                               : llvm::ArrayRef<Operand>();
+}
+
 static void addStatements(const Origin &From, std::vector<Span> &Into) {
   if (!From.Statement.empty())
     Into.push_back(From.Statement);

@@ -305,6 +305,8 @@ struct Site {
   /// The test for the one pass of a loop that sees a product on \p Side, if
   /// any.
   std::string firstPass(unsigned Side) const;
+  /// The factors of the operand on \p Side, if it is spelled as a product.
+  llvm::ArrayRef<Operand> factorsIn(unsigned Side) const;
   /// Whether a helper in its place could mean something else to a host
   /// compiler: one of C, or one that meets other types or reorders arguments.
   bool hostNeedsOriginal() const {
@@ -319,6 +321,10 @@ struct Site {
   /// Takes in what another instantiation or build says of the same place.
   void merge(const Site &Other);
 };
+
+/// By the first line of a statement, the functions of the toolkit's or the
+/// system's that it calls, and that may have a floating sum inside.
+using LibraryCalls = std::map<Position, std::set<std::string>>;
 
 /// A <<<...>>> launch, as formulas of the host's sizes; see support/Formula.h.
 /// What is unknown is empty.

@@ -66,6 +66,8 @@ struct Choice {
   unsigned Unroll = 0;
   /// For Triton: call a helper although tl.fma, or a plain sum, seems to serve.
   bool ByHelper = false;
+  /// The result is built with fusion off, where a plain sum is a rounded one.
+  bool FusionIsOff = false;
 
   /// For a match, these stand in for all of the above.
   std::vector<Edit> Edits = {};

@@ -26,6 +26,8 @@ enum class Fragility : uint8_t {
   OwnCopy,
   /// The sum belongs to a compensated summation.
   Compensated,
+  /// A determinant, such as a lane of a cross product.
+  Antisymmetric,
 };
 
 /// One of the machine's sums that a site became. Sides are the source's: 0 is

@@ -131,6 +131,8 @@ struct Comparison {
   /// a floating operation differs.
   std::optional<Quotation> Expression = std::nullopt;
   std::optional<Mismatch> Parting = std::nullopt;
+  /// It does not hold, but the versions are proved equal but for what fuses.
+  bool DiffersOnlyInFusion = false;
 
   bool holds() const { return Kind <= Verdict::Tested; }
 };

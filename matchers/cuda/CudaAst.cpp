@@ -1,4 +1,5 @@
 #include "matchers/cuda/CudaAst.h"
+#include "support/Chevrons.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Lexer.h"
@@ -124,7 +125,8 @@ const FileTexts::value_type *Spelling::fileOf(SourceLocation Loc) const {
       IsNew && Entry) {
     auto Text = Texts.find(realPath(Entry->getName(), Directory));
     // Offsets into a file that has since changed would be wrong.
-    if (Text != Texts.end() && Sources.getBufferData(Id) == Text->second)
+    if (Text != Texts.end() &&
+        Sources.getBufferData(Id) == withChevronsClosed(Text->second))
       It->second = &*Text;
   }
   return It->second;

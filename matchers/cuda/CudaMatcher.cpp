@@ -3,6 +3,7 @@
 #include "matchers/cuda/CudaAst.h"
 #include "matchers/cuda/CudaErrors.h"
 #include "matchers/cuda/HostLaunches.h"
+#include "support/Chevrons.h"
 #include "support/Limits.h"
 #include "clang/Basic/DiagnosticLex.h"
 #include "clang/Basic/Version.h"
@@ -210,6 +211,30 @@ private:
   std::string Path;
 };
 
+/// A file with its launches spelled as Clang takes them.
+class ClosedChevrons : public llvm::vfs::File {
+public:
+  explicit ClosedChevrons(std::unique_ptr<llvm::vfs::File> Written)
+      : Written(std::move(Written)) {}
+
+  llvm::ErrorOr<llvm::vfs::Status> status() override {
+    return Written->status();
+  }
+  std::error_code close() override { return Written->close(); }
+  llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>>
+  getBuffer(const Twine &Name, int64_t Size, bool EndsInNull,
+            bool IsVolatile) override {
+    auto Bytes = Written->getBuffer(Name, Size, EndsInNull, IsVolatile);
+    if (!Bytes || Name.str().starts_with(VirtualDirectory))
+      return Bytes;
+    return llvm::MemoryBuffer::getMemBufferCopy(
+        withChevronsClosed((*Bytes)->getBuffer()), Name);
+  }
+
+private:
+  std::unique_ptr<llvm::vfs::File> Written;
+};
+
 /// Hides files, and leads a link to the revised text of its target.
 class RevisedDisk : public llvm::vfs::ProxyFileSystem {
 public:
@@ -224,8 +249,11 @@ public:
   }
   llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>
   openFileForRead(const Twine &Path) override {
-    return llvm::vfs::File::getWithPath(
+    auto Opened = llvm::vfs::File::getWithPath(
         ProxyFileSystem::openFileForRead(targetOf(Path.str())), Path);
+    if (!Opened)
+      return Opened;
+    return std::make_unique<ClosedChevrons>(std::move(*Opened));
   }
 
 private:

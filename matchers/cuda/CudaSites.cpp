@@ -6,6 +6,7 @@
 #include "clang/ASTMatchers/ASTMatchFinder.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Lexer.h"
+#include "llvm/Support/Regex.h"
 
 using namespace clang;
 using namespace clang::ast_matchers;
@@ -85,6 +86,19 @@ void addInstance(const FunctionDecl &F, SourceLocation Site,
         {Value.getAsIntegral().getExtValue(), testFor(Name, Value)});
   }
   Into.Instances[instanceKey(Values)] = Values;
+}
+
+/// Whether a library's function may round more than once.
+bool mayHaveSum(const FunctionDecl &F) {
+  static const llvm::Regex Exact("^(__|make_|tex|surf|atomic|cuC(real|imag)|"
+                                 "(fabs|abs|fmin|fmax|min|max|floor|ceil|trunc|"
+                                 "rint|fma|sqrt|copysign)f?$)");
+  auto IsFloating = [](const ParmVarDecl *Each) {
+    return isFloating(scalarOf(Each->getType()));
+  };
+  return F.getIdentifier() && !Exact.match(F.getName()) &&
+         (isFloating(scalarOf(F.getReturnType())) ||
+          llvm::any_of(F.parameters(), IsFloating));
 }
 
 class SiteCollector : public MatchFinder::MatchCallback {
@@ -325,6 +339,14 @@ private:
   void addCall(const CallExpr &Call, const Locals &Body) {
     const auto *Name = cast<DeclRefExpr>(Call.getCallee()->IgnoreImpCasts());
     const FunctionDecl *Callee = Call.getDirectCallee();
+    if (Callee &&
+        !Text.fileOf(Text.Sources.getFileLoc(Callee->getLocation())) &&
+        mayHaveSum(*Callee)) {
+      Position Statement = Text.positionOf(
+          Text.Sources.getExpansionLoc(Body.statementOf(&Call)->getBeginLoc()));
+      Result.Library[{Statement.File, Statement.Line}].insert(
+          Callee->getNameAsString());
+    }
     if (!Callee || Text.isInMacroBody(Name->getLocation()))
       return;
     // A copy of the callee would stand in for whatever another build calls

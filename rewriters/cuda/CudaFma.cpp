@@ -246,6 +246,8 @@ Expected<Snippet> FmaRewriter::spell(const Work &W, Rounding R) {
                           : "(" + join(Guards, " && ") + " ? " + Fused + " : " +
                                 spellPlain(W) + ")";
   }
+  if (W.FusionIsOff)
+    return spellPlain(W);
   FPIN_TRY(Separator, separatorFor(W.S.Text, spansOf(W.S.Operands)));
   char Symbol = W.S.Kind == Site::LoneProduct ? '*' : W.S.Subtracts ? '-' : '+';
   return spellRounded(W, Symbol, W.Operands, Separator);
@@ -302,11 +304,12 @@ Error FmaRewriter::rewrite(const Site &S, const Choice &C) {
   if (S.Intrinsic && Elsewhere)
     return refuse(Cause::RunsOnHost,
                   "it is a half intrinsic in a constexpr function");
-  Work W{S,
-         C.Math,
-         {Expression(S.Operands[0]), Expression(S.Operands[1])},
-         Portable,
-         Type};
+  Work W{
+      S,        C.Math, {Expression(S.Operands[0]), Expression(S.Operands[1])},
+      Portable, Type,   C.FusionIsOff};
+  if (C.FusionIsOff && C.Usual.Form != Rounding::Fused &&
+      C.Exception == Choice::None)
+    return Error::success();
   if (S.Kind == Site::Sum && C.Usual.Form == Rounding::RoundedProduct)
     return roundProduct(W, C.Usual.Side);
 

@@ -30,6 +30,7 @@ private:
     /// No intrinsic can serve all its types, or the host.
     bool Portable;
     Scalar Type;
+    bool FusionIsOff;
     /// What the choice tests before it takes the rounding that is being
     /// spelled.
     std::string Tested = {};

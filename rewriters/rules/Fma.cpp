@@ -23,11 +23,18 @@ public:
             {.Agreement = "the result with fusion on and off, and the original",
              .Kept = {Settings.Reference},
              .Others = {{Fusion::Off}},
-             .OthersName = "fusion off"},
+             .OthersName = "fusion off",
+             .Aim = Settings.Aim},
             Settings) {}
 
   std::optional<Plan> plan(const Candidate &Place) const override {
-    return planPinning(Place, Settings.AllowsHelpers);
+    bool FusionIsOff = Settings.Aim != Switching::Either;
+    std::optional<Plan> Made =
+        planPinning(Place, Settings.AllowsHelpers, FusionIsOff);
+    // What did not fuse has no way to, once fusion is off.
+    if (Made && FusionIsOff && Made->Finding == Plan::Unfused)
+      return std::nullopt;
+    return Made;
   }
 
   bool movesInOtherBuilds(const Site &S, const SumUse &Use,

@@ -10,6 +10,20 @@
 
 namespace fpin {
 
+/// What `fix` is to make of the fusion switch.
+enum class Switching : uint8_t {
+  /// Every bit stays, with fusion on and off.
+  Either,
+  /// Fusion goes off in the files in which every bit then stays.
+  FusionOff,
+  /// Fusion goes off everywhere, and the bits stay wherever they can.
+  Settle,
+};
+
+inline llvm::StringRef nameOf(Switching Aim) {
+  return std::array{"either", "fusion-off", "settle"}[static_cast<size_t>(Aim)];
+}
+
 /// What the user asks of whichever rule runs.
 struct RuleSettings {
   /// How the reference sets the fusion switch.
@@ -17,6 +31,7 @@ struct RuleSettings {
   /// Only some sites were asked for.
   bool IsNarrowed = false;
   bool AllowsHelpers = true, AllowsUnsafe = false;
+  Switching Aim = Switching::Either;
 };
 
 /// How a report speaks of a rule's edits.
@@ -53,6 +68,9 @@ struct Contract {
   /// The reference is the original with the chosen sums split. No cubin is, so
   /// there is only the proof.
   bool SplitsChosenSums = false;
+  /// Unless it is `Either`, a file that takes the flag is judged in the other
+  /// build alone.
+  Switching Aim = Switching::Either;
 
   /// It answers whether fusion can be turned off.
   bool asksAboutFusion() const {

@@ -137,11 +137,18 @@ void addLaneExceptions(const Site &S, Choice Base, const Group &Everywhere,
   });
 }
 
+std::string whenceOf(const SumUse &Use) {
+  if (Use.Callers.size() < 2)
+    return "";
+  return " when called at " +
+         Position{Use.Callers[1].File, Use.Callers[1].Line}.str();
+}
+
 std::string describe(Rounding R, const Group &Uses) {
   return (R.Form != Rounding::Fused ? "does not fuse"
           : R.Side                  ? "fuses its right operand"
                                     : "fuses its left operand") +
-         (" in " + Uses[0]->Build);
+         (" in " + Uses[0]->Build) + whenceOf(Uses[0]->Use);
 }
 
 /// Two roundings need a test in the source that tells their uses apart.
@@ -158,6 +165,35 @@ void planDisagreement(const Site &S, const Groups &ByRounding, Plan &P) {
   }
 }
 
+/// The one letter or digit of \p From that becomes another in \p To, if nothing
+/// else changes.
+std::optional<std::pair<char, char>> renamingBetween(StringRef From,
+                                                     StringRef To) {
+  std::set<std::pair<char, char>> Changes;
+  for (auto [Old, New] : zip(From, To))
+    if (Old != New)
+      Changes.emplace(Old, New);
+  return From.size() == To.size() && Changes.size() == 1
+             ? std::optional(*Changes.begin())
+             : std::nullopt;
+}
+
+/// As `a.x * b.y - a.y * b.x`: one factor trades x for y, and the other y for
+/// x.
+bool isDeterminant(const Site &S, StringRef Source) {
+  std::array<std::vector<std::string>, 2> Factors;
+  for (unsigned Side : {0, 1})
+    for (const Operand &Each : S.factorsIn(Side))
+      Factors[Side].push_back(withoutSpaces(Each.Bare.in(Source)));
+  if (!S.Subtracts || Factors[0].size() != 2 || Factors[1].size() != 2)
+    return false;
+  return any_of(std::array{0, 1}, [&](unsigned Partner) {
+    auto There = renamingBetween(Factors[0][0], Factors[1][Partner]);
+    return There &&
+           There == renamingBetween(Factors[1][1 - Partner], Factors[0][1]);
+  });
+}
+
 /// \p Plain are the uses with no product at all. Such a use rounds like an
 /// unfused one, and tells against an fma unless its factor is a one that the
 /// compiler folded away.
@@ -168,8 +204,11 @@ Plan planFused(const Candidate &Place, const Groups &ByRounding,
   Plan P;
   P.Finding = Plan::Fused;
   P.Side = First.Side;
+  if (isDeterminant(S, Place.Source))
+    P.Fragility = Fragility::Antisymmetric;
   for (const Sighting &Each : Place.Sightings)
-    P.Fragility = std::max(P.Fragility, Each.Use.Fragile);
+    if (Each.Use.Fragile != Fragility::None)
+      P.Fragility = Each.Use.Fragile;
   if (ByRounding.size() > 1)
     planDisagreement(S, ByRounding, P);
 
@@ -230,7 +269,8 @@ RuleInfo aboutSums(RuleInfo Info) {
 
 } // namespace
 
-std::optional<Plan> planPinning(const Candidate &Place, bool AllowHelpers) {
+std::optional<Plan> planPinning(const Candidate &Place, bool AllowHelpers,
+                                bool FusionIsOff) {
   std::optional<Plan> P = Place.Site.Kind == Site::Sum
                               ? planSum(Place)
                               : Plan{.Choices = {{{Rounding::RoundedProduct}}}};
@@ -241,6 +281,8 @@ std::optional<Plan> planPinning(const Candidate &Place, bool AllowHelpers) {
                   : "write the fma by hand and confirm it with `fpin verify "
                     "--pinned`, or keep fusion on for " +
                         Place.Speller.scopeOfSwitch().str();
+  for (Choice &C : P->Choices)
+    C.FusionIsOff = FusionIsOff;
   keepSpellable(Place, AllowHelpers, *P);
   return P;
 }

@@ -9,7 +9,8 @@ namespace fpin {
 
 /// The plan that keeps today's rounding; nothing if that is not the compiler's
 /// to choose.
-std::optional<Plan> planPinning(const Candidate &Place, bool AllowHelpers);
+std::optional<Plan> planPinning(const Candidate &Place, bool AllowHelpers,
+                                bool FusionIsOff = false);
 
 /// Drops the choices that cannot be spelled. The first says why it cannot.
 void keepSpellable(const Candidate &Place, bool AllowHelpers, Plan &P);

@@ -98,8 +98,15 @@ void printSummary(const json::Object &Summary, raw_ostream &Out) {
         << " and " << shareOf(Each, "site")
         << (Each.getBoolean("resumed") == true ? " (from an earlier run)\n"
                                                : "\n");
-    for (const json::Value &Problem :
-         itemsAt(objectAt(Each, "report"), "errors").take_front(3)) {
+    const json::Object &Report = objectAt(Each, "report");
+    if (textAt(Report, "aim") == "settle")
+      Out << "  the bits of "
+          << counted(itemsAt(Report, "blocking_kernels").size(), "kernel")
+          << " change once, or may\n";
+    if (Report.getObject("build_lines"))
+      Out << "  the patch needs fusion off; report.json has the "
+             "`build_lines`\n";
+    for (const json::Value &Problem : itemsAt(Report, "errors").take_front(3)) {
       std::string File = textAt(fieldsIn(Problem), "file");
       Out << "  error: " << File << (File.empty() ? "" : ": ")
           << StringRef(textAt(fieldsIn(Problem), "message")).split('\n').first

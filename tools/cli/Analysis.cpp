@@ -6,6 +6,7 @@
 #include "tools/cli/Delivery.h"
 #include "tools/cli/Rules.h"
 #include "tools/project/Tree.h"
+#include "tools/report/Blockers.h"
 #include "tools/report/Findings.h"
 #include "verify/isa/Symbols.h"
 #include "llvm/ADT/StringExtras.h"
@@ -195,6 +196,8 @@ Error runStages(Session &S, const Rule &Active, const SourceSet &Files,
   for (KernelReport &K : Out.Kernels)
     K.IsExcused |= !K.Sites && is_contained(Exempt.Accepted.Entries,
                                             baselineEntryOf(K, Out));
+  if (!Out.Narrowed && !Out.IsHook && Out.Rule.AsksAboutFusion)
+    Out.Blockers = rankBlockers(Work, Out);
   noteCoverage(Work.Reference, Log.hasErrors(), Out.Checked);
   if (Opts.Command == CommandKind::Explain)
     return Error::success();

@@ -56,7 +56,7 @@ public:
     FPIN_CHECK(Root.allowOnly({"version", "rules", "rule_files", "paths",
                                "exclude", "flags", "architectures", "build_dir",
                                "reference", "python", "signatures", "recording",
-                               "baseline", "helper_path", "timeout"}));
+                               "baseline", "helper_path", "timeout", "aim"}));
     for (const YamlNode &Entry : Root.Items) {
       bool IsList =
           StringRef(Entry.Key).ends_with("s") || Entry.Key == "exclude";
@@ -86,6 +86,8 @@ private:
     else if (Key == "flags")
       append_range(Own.Cuda.CompilerFlags,
                    IsAlone ? splitShellWords(Text) : std::vector{Text});
+    else if (Key == "aim")
+      return takeAim(Text);
     else if (Key == "python")
       // A link into a virtual environment must stay one.
       Own.Triton.Python = StringRef(Text).contains('/')
@@ -103,6 +105,20 @@ private:
                                       {"timeout", "--timeout", false}})
       if (Key == Name)
         return Own.set(Flag, IsPath ? Path : Text);
+    return Error::success();
+  }
+
+  /// A hook, or a run on some sites, cannot turn a file's flag off.
+  Error takeAim(StringRef Name) {
+    using enum Switching;
+    if (!is_contained({nameOf(Either), nameOf(FusionOff), nameOf(Settle)},
+                      Name))
+      return fail("aim is either, fusion-off or settle, not '" + Name + "'");
+    if (Opts.Command == CommandKind::Fix && Opts.aim() == Either &&
+        !Opts.Hook && !Opts.isNarrowed()) {
+      Opts.Edits.TurnsFusionOff = Name == nameOf(FusionOff);
+      Opts.Edits.Settles = Name == nameOf(Settle);
+    }
     return Error::success();
   }
 

@@ -141,6 +141,9 @@ std::vector<Flag> flagsOf(Options &O) {
        nullptr,
        Append(O.Rules.Files)},
       {"--unsafe-fixes", {Fix}, &O.Edits.UnsafeFixes},
+      {"--fusion-off", {Fix}, &O.Edits.TurnsFusionOff},
+      {"--settle", {Fix}, &O.Edits.Settles},
+      {"--details", {Check, Fix}, &O.Output.ShowsDetails},
       {"--diff", {Fix}, &O.Output.Diff},
       {"--allow-unproven", {Fix}, &O.Edits.AllowUnproven},
       {"--at",
@@ -204,7 +207,7 @@ bool takes(CommandKind Command, const Flag &F) {
          (Command == CommandKind::Batch &&
           is_contained(F.Commands, CommandKind::Fix) &&
           !is_contained({"--at", "--bundle", "--patch", "--export-fixes",
-                         "--stdin-filename", "--root", "--hook"},
+                         "--stdin-filename", "--root", "--hook", "--details"},
                         F.Name));
 }
 
@@ -224,6 +227,8 @@ void forward(StringRef Name, StringRef Value, Options &O) {
 
 Error checkCombinations(const Options &O) {
   for (auto [First, Second] : {std::pair{"--config", "--no-config"},
+                               {"--fusion-off", "--settle"},
+                               {"--settle", "--allow-unproven"},
                                {"--quick", "--kernel"},
                                {"--quick", "--export-fixes"},
                                {"--write-baseline", "--since"},
@@ -235,6 +240,10 @@ Error checkCombinations(const Options &O) {
                                {"--stdin-filename", "--run"}})
     if (O.Given.contains(First) && O.Given.contains(Second))
       return fail(Twine(First) + " and " + Second + " do not go together");
+  for (StringRef Part : {"--at", "--kernel", "--since", "--hook"})
+    if (O.aim() != Switching::Either && O.Given.contains(Part.str()))
+      return fail("--" + nameOf(O.aim()) +
+                  " is for whole files, so it does not take " + Part);
   if (O.Output.Format == OutputOptions::Sarif &&
       !is_contained({CommandKind::Check, CommandKind::Fix, CommandKind::Verify},
                     O.Command))

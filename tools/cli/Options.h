@@ -21,13 +21,14 @@ struct RuleOptions {
 /// Which edits `fix` may make.
 struct EditOptions {
   bool UnsafeFixes = false, AllowUnproven = false, Infer = false;
+  bool TurnsFusionOff = false, Settles = false;
   HelperOptions Helpers;
 };
 
 struct OutputOptions {
   enum FormatType : uint8_t { Text, Json, Sarif } Format = Text;
   Progress::StyleType ProgressStyle = Progress::Auto;
-  bool Diff = false;
+  bool Diff = false, ShowsDetails = false;
   std::string PatchPath, ExportPath;
 };
 
@@ -43,6 +44,11 @@ struct Options {
   /// How the reference, and whatever is compared with it, sets the switch.
   Fusion referenceFusion() const {
     return FusedReference ? Fusion::On : Fusion::AsConfigured;
+  }
+  Switching aim() const {
+    return Edits.Settles          ? Switching::Settle
+           : Edits.TurnsFusionOff ? Switching::FusionOff
+                                  : Switching::Either;
   }
   /// Only some sites were asked for.
   bool isNarrowed() const {

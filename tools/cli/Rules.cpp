@@ -78,7 +78,7 @@ Expected<std::vector<Options>> splitByRule(Options Opts) {
 static Expected<std::unique_ptr<Rule>> ruleNamed(const Options &Opts) {
   RuleSettings Settings{Opts.referenceFusion(), Opts.isNarrowed(),
                         !Opts.Edits.Helpers.AreForbidden,
-                        Opts.Edits.UnsafeFixes};
+                        Opts.Edits.UnsafeFixes, Opts.aim()};
   if (Opts.Rules.Names.size() > 1 &&
       any_of(Opts.Rules.Names,
              [](StringRef Name) { return builtInRule(Name) != nullptr; }) &&
@@ -96,6 +96,10 @@ Expected<std::unique_ptr<Rule>> chooseRule(const Options &Opts) {
   FPIN_TRY(Chosen, ruleNamed(Opts));
   if (Opts.Edits.UnsafeFixes && !Chosen->Info.HasUnsafeFixes)
     return fail(Chosen->Info.Name + " has no unsafe fixes");
+  if (Opts.Given.contains(("--" + nameOf(Opts.aim())).str()) &&
+      Chosen->Terms.Aim != Opts.aim())
+    return fail("--" + nameOf(Opts.aim()) +
+                " is for the rule fma, and not for " + Chosen->Info.Name);
   if (Opts.Quick && !Chosen->Info.HasCandidates)
     return fail("--quick lists sums only, so it does not serve " +
                 Chosen->Info.Name);

@@ -13,7 +13,8 @@ static Report emptyReport(const Options &Opts) {
   return {.Rule = RuleReport::of(*builtInRules()[0]),
           .Command = Opts.Command,
           .Narrowed = Opts.isNarrowed(),
-          .IsHook = Opts.Hook};
+          .IsHook = Opts.Hook,
+          .ShowsDetails = Opts.Output.ShowsDetails};
 }
 
 static Error fillReport(Session &S, Report &Out) {

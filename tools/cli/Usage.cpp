@@ -41,6 +41,7 @@ check and fix:
   --hook                skip what has no kernel, and fail only on what fix can pin
   --since REV           only the sites that are new since this git revision
   --kernel NAME         only the sites that this kernel uses; may be repeated
+  --details             list every site and kernel, however many there are
   --export-fixes FILE   write the edits for clang-apply-replacements
 
 check:
@@ -50,6 +51,8 @@ check:
   --no-baseline         report them all the same
 
 fix:
+  --fusion-off          write only what lets a file be built with fusion off
+  --settle              let every file be built so, and list what changes once
   --diff                print the patch, and write nothing
   --patch FILE          put the patch there instead
   --at FILE:LINE[:COL]  rewrite only the sites there; may be repeated

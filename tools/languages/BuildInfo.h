@@ -25,6 +25,8 @@ struct BuildInfo {
   std::string Kernel = {}, Signature = {}, SignatureOrigin = {};
   /// fpin made up the signature.
   bool IsInferred = false;
+  /// The patch is for this build with fusion off, and no longer as it is.
+  bool TakesFlag = false;
 
   bool isSpecialisation() const { return !Kernel.empty(); }
 };

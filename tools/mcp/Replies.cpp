@@ -187,6 +187,15 @@ std::vector<Object> pagesOf(const Object &Report) {
       Out.add("kernels", std::move(*Kernel));
 
   auto [Summary, Next] = conclusionOf(Report);
+  if (const Object *Lines = Report.getObject("build_lines")) {
+    Out.Pages[0]["build_lines"] = Object(*Lines);
+    Next += " The patch needs fusion off: add one of `build_lines` to the "
+            "build in the same change.";
+  }
+  if (textAt(Report, "aim") == "settle")
+    Summary += " The bits of " +
+               counted(itemsAt(Report, "blocking_kernels").size(), "kernel") +
+               " change once, or may.";
   if (size_t Gaps = itemsAt(Report, "not_covered").size()) {
     Summary += " Not covered: " + counted(Gaps, "item") + " in `problems`.";
     Next += " This does not speak for what was not covered.";

@@ -47,7 +47,7 @@ struct Parameter {
 };
 
 constexpr StringLiteral Every = "check fix verify explain";
-constexpr std::array<Parameter, 19> AllParameters{{
+constexpr std::array<Parameter, 21> AllParameters{{
     {"path", Every, Parameter::Text, "",
      "A file or a folder, relative to the root. Default: the whole project."},
     {"paths", "check fix", Parameter::List, "", "Several of them."},
@@ -57,6 +57,12 @@ constexpr std::array<Parameter, 19> AllParameters{{
     {"kernel", "check fix", Parameter::Text, "--kernel",
      "Only the sites that the kernel of this name uses."},
     {"write", "fix", Parameter::Switch, "", "Write the files. Default: false."},
+    {"fusion_off", "fix", Parameter::Switch, "--fusion-off",
+     "Rewrite only what lets a file be built with fusion off, and return the "
+     "`build_lines` that turn it off."},
+    {"settle", "fix", Parameter::Switch, "--settle",
+     "The same for every file. The bits of the kernels that are listed change "
+     "once, so ask the user first."},
     {"text", Every, Parameter::Text, "",
      "Unsaved contents of the file `path`."},
     {"old", "verify", Parameter::Text, "",

@@ -66,32 +66,39 @@ static std::optional<Outcome> foresee(const Unit &U, const Rule &Active) {
 
 Trial Judge::surveyOthers() {
   return onEveryUnit({}, [&](unsigned Index, const FileTexts &Files) {
-    std::optional<Outcome> Foreseen = hasOthers(*Units[Index])
-                                          ? foresee(*Units[Index], Active)
-                                          : std::nullopt;
+    std::optional<Outcome> Foreseen =
+        hasOthers(Index) ? foresee(*Units[Index], Active) : std::nullopt;
     return Foreseen ? *Foreseen : outcomeOf(Index, {}, Files, Builds::Others);
   });
 }
 
-bool Judge::hasOthers(const Unit &U) const {
+bool Judge::hasOthers(unsigned UnitIndex) const {
+  const Unit &U = *Units[UnitIndex];
   // Nobody asked whether a companion is pinned.
   return !Active.Terms.Others.empty() && U.applies() && U.HasArithmetic &&
-         !U.IsCompanion;
+         !U.IsCompanion && !Switched.contains(UnitIndex);
+}
+
+Variant Judge::keptBuildOf(unsigned UnitIndex) const {
+  return Switched.contains(UnitIndex) ? Active.Terms.Others[0]
+                                      : Active.Terms.Kept;
 }
 
 Outcome &Judge::outcomeOf(unsigned UnitIndex, const Selection &Edits,
                           const FileTexts &Files, Builds Which) {
   const Unit &U = *Units[UnitIndex];
   FileTexts Overlay = U.overlayOf(Files, Proposed.Helpers);
-  if (!hasOthers(U))
+  if (!hasOthers(UnitIndex))
     Which = Builds::Kept;
   std::string Identity = U.identityOf(Overlay);
-  auto [It, IsNew] = Known[UnitIndex].try_emplace({Identity, Which});
+  bool IsSwitched = Switched.contains(UnitIndex) && U.HasArithmetic;
+  auto [It, IsNew] =
+      Known[UnitIndex].try_emplace({Identity, Which, IsSwitched});
   Outcome &Result = It->second;
   if (!IsNew)
     return Result;
 
-  if (Identity == U.identityOf({}) && Which == Builds::Kept) {
+  if (Identity == U.identityOf({}) && Which == Builds::Kept && !IsSwitched) {
     for (const Unit::Kernel &K : U.Kernels) {
       Result.Verdicts.emplace_back();
       Result.Costs.push_back(U.Reference->cubin().costOf(K.Function->Name));
@@ -99,8 +106,8 @@ Outcome &Judge::outcomeOf(unsigned UnitIndex, const Selection &Edits,
     return Result;
   }
   for (const Variant &Setting : Which == Builds::Kept
-                                    ? ArrayRef(Active.Terms.Kept)
-                                    : ArrayRef(Active.Terms.Others)) {
+                                    ? std::vector{keptBuildOf(UnitIndex)}
+                                    : Active.Terms.Others) {
     Expected<Outcome> One = build(UnitIndex, Edits, Overlay, Which, Setting);
     if (!One)
       return Result = {toString(One.takeError())};
@@ -119,7 +126,9 @@ Expected<Outcome> Judge::build(unsigned UnitIndex, const Selection &Edits,
   bool MustKeep = Which == Builds::Kept;
   Run.Pool.say("verifying " + displayPath(U.build().source()) + " [" +
                U.build().architecture() +
-               (MustKeep ? "]" : "] with " + Active.Terms.OthersName));
+               (MustKeep && !Switched.contains(UnitIndex)
+                    ? "]"
+                    : "] with " + Active.Terms.OthersName));
   FPIN_TRY(New, Compiled::create(U.build(), Overlay, Setting));
 
   // Where an edit needs no proof, it matters whether it can be refuted.
@@ -134,6 +143,8 @@ Expected<Outcome> Judge::build(unsigned UnitIndex, const Selection &Edits,
   }
   if (!MustKeep)
     return Result;
+  if (Switched.contains(UnitIndex) && Active.Terms.Aim == Switching::Settle)
+    FPIN_CHECK(noteOtherFusion(U, New, Result));
 
   if (U.LocatesSites && Device.compares()) {
     Confirmation Doubtful(U, Launches, Device, /*IsFinal=*/false);
@@ -148,9 +159,29 @@ Expected<Outcome> Judge::build(unsigned UnitIndex, const Selection &Edits,
   }
   // The host pass costs a compile, and is wasted on edits that will be refused.
   if (!U.applies() || !NeedsProof ||
-      all_of(Result.Verdicts, std::mem_fn(&Comparison::holds)))
+      all_of(Result.Verdicts, [](const Comparison &C) {
+        return C.holds() || C.DiffersOnlyInFusion;
+      }))
     FPIN_CHECK(U.checkHostSide(Overlay));
   return Result;
+}
+
+Error Judge::noteOtherFusion(const Unit &U, const Compiled &New,
+                             Outcome &Made) const {
+  // The switch alone may give a loop another shape than the reference's.
+  std::optional<Compiled> Unedited;
+  for (auto [K, C] : zip(U.Kernels, Made.Verdicts)) {
+    C.DiffersOnlyInFusion =
+        !C.holds() && differOnlyInFusion(*U.Reference, *K.Function, New);
+    if (C.holds() || C.DiffersOnlyInFusion)
+      continue;
+    if (!Unedited) {
+      FPIN_TRY(Built, Compiled::create(U.build(), {}, New.variant()));
+      Unedited.emplace(std::move(Built));
+    }
+    C.DiffersOnlyInFusion = differOnlyInFusion(*Unedited, *K.Function, New);
+  }
+  return Error::success();
 }
 
 std::set<unsigned> Judge::editsReadBy(const Unit &U,
@@ -186,6 +217,7 @@ std::vector<Objection> Judge::breakagesBy(const Selection &Edits,
 
 static bool tolerates(Tolerance Tolerated, const Comparison &C) {
   return C.holds() || Tolerated == Tolerance::AnyChange ||
+         (Tolerated == Tolerance::OtherFusion && C.DiffersOnlyInFusion) ||
          (Tolerated == Tolerance::Unproven && C.Kind == Verdict::Unproven &&
           C.Moved.empty());
 }
@@ -234,7 +266,7 @@ Error Judge::locate(Refusal &Which) {
   FPIN_TRY(Text, render(Which.Edits));
   FPIN_TRY(New, Compiled::create(U.build(),
                                  U.overlayOf(Text.Files, Proposed.Helpers),
-                                 Active.Terms.Kept));
+                                 keptBuildOf(Which.Kernel.Unit)));
   return fpin::locate(*U.Reference, *U.Kernels[Which.Kernel.Kernel].Function,
                       New, *Which.Verdict);
 }
@@ -272,28 +304,35 @@ Error Judge::confirmUnit(unsigned UnitIndex, const Selection &Edits,
   Unit &U = *Units[UnitIndex];
   const Contract &Terms = Active.Terms;
   FileTexts Overlay = U.overlayOf(Files, Proposed.Helpers);
-  if (Overlay.empty() || !U.applies() || !U.HasArithmetic || U.IsCompanion)
+  bool IsSwitched = Switched.contains(UnitIndex);
+  if ((Overlay.empty() && !IsSwitched) || !U.applies() || !U.HasArithmetic ||
+      U.IsCompanion)
     return Error::success();
   Outcome &Kept = outcomeOf(UnitIndex, Edits, Files, Builds::Kept);
-  Outcome &Switched = outcomeOf(UnitIndex, Edits, Files, Builds::Others);
-  if (!Kept.Failure.empty() || !Switched.Failure.empty())
+  Outcome &Rest = outcomeOf(UnitIndex, Edits, Files, Builds::Others);
+  if (!Kept.Failure.empty() || !Rest.Failure.empty())
     return Error::success();
-  FPIN_TRY(Same, Compiled::create(U.build(), Overlay, Terms.Kept));
+  FPIN_TRY(Same, Compiled::create(U.build(), Overlay, keptBuildOf(UnitIndex)));
   std::deque<Compiled> Others;
-  for (const Variant &Setting : Terms.Others) {
+  for (const Variant &Setting :
+       IsSwitched ? ArrayRef<Variant>() : ArrayRef(Terms.Others)) {
     FPIN_TRY(Built, Compiled::create(U.build(), Overlay, Setting));
     Others.push_back(std::move(Built));
   }
 
   Confirmation Final(U, Launches, Device, /*IsFinal=*/true);
   for (auto [Index, K, InSame, InOthers] :
-       enumerate(U.Kernels, Kept.Verdicts, Switched.Verdicts)) {
+       enumerate(U.Kernels, Kept.Verdicts, Rest.Verdicts)) {
     KernelCheck Check{
         K.Function,
-        {{Terms.KeptName, &Same, &InSame}},
+        {{IsSwitched ? Terms.OthersName : Terms.KeptName, &Same, &InSame}},
         watchSites({UnitIndex, static_cast<unsigned>(Index)}, Edits)};
-    if (Check.Sites.empty() || !canRun(*K.Function, Same) ||
-        (InSame.Kind == Verdict::Differs && Accepts != Tolerance::AnyChange))
+    // Bits that are allowed to change are run, to see by how much they do.
+    bool IsWorthARun =
+        InSame.DiffersOnlyInFusion ||
+        (!Check.Sites.empty() &&
+         (InSame.Kind != Verdict::Differs || Accepts == Tolerance::AnyChange));
+    if (!IsWorthARun || !canRun(*K.Function, Same))
       continue;
     // No run can make up for a sum that is seen to move.
     bool MayAgree = InOthers.Moved.empty();

@@ -10,7 +10,13 @@
 namespace fpin {
 
 /// What an edit may be, short of kept.
-enum class Tolerance : uint8_t { None, Unproven, AnyChange };
+enum class Tolerance : uint8_t {
+  None,
+  Unproven,
+  /// With fusion off, sums may fuse in another way, and nothing else change.
+  OtherFusion,
+  AnyChange,
+};
 
 /// The build in which edits must be kept, or the rule's other builds.
 enum class Builds : uint8_t { Kept, Others };
@@ -46,6 +52,10 @@ public:
         Accepts(Accepts), Launches(Launches), Device(Device), Run(Run),
         Known(Units.size()) {}
 
+  /// These units take the flag. Their edits must be kept with fusion off, and
+  /// they have no other builds.
+  std::set<unsigned> Switched;
+
   /// With a GPU, a kernel that is neither proved nor seen to move is run.
   llvm::Expected<Trial> attempt(const Selection &Edits, Builds Which);
   /// The original in the rule's other builds. What the rule can tell in advance
@@ -70,7 +80,11 @@ private:
   Trial onEveryUnit(
       Rewritten Text,
       llvm::function_ref<Outcome(unsigned, const FileTexts &)> Judgement);
-  bool hasOthers(const Unit &U) const;
+  bool hasOthers(unsigned UnitIndex) const;
+  Variant keptBuildOf(unsigned UnitIndex) const;
+  /// Has \p Made say of each kernel whether only its fusion differs in \p New.
+  llvm::Error noteOtherFusion(const Unit &U, const Compiled &New,
+                              Outcome &Made) const;
   Outcome &outcomeOf(unsigned UnitIndex, const Selection &Edits,
                      const FileTexts &Files, Builds Which);
   llvm::Expected<Outcome> build(unsigned UnitIndex, const Selection &Edits,
@@ -89,8 +103,29 @@ private:
   const RealLaunches &Launches;
   GpuSession &Device;
   RunContext &Run;
-  /// By unit, then by a digest of what was built.
-  std::vector<std::map<std::pair<std::string, Builds>, Outcome>> Known;
+  /// By unit, then by a digest of what was built, and whether it is switched.
+  std::vector<std::map<std::tuple<std::string, Builds, bool>, Outcome>> Known;
+};
+
+/// The judge, as one search sees it.
+class Tolerant final : public Referee {
+public:
+  /// Unless it \p Confirms, the search only prepares another.
+  Tolerant(Judge &Verifier, Tolerance Tolerated, bool Confirms = true)
+      : Verifier(Verifier), Tolerated(Tolerated), Confirms(Confirms) {}
+
+  llvm::Expected<std::vector<Objection>>
+  objectionsTo(const Selection &Edits) override {
+    return Verifier.objectionsTo(Edits, Tolerated);
+  }
+  llvm::Error confirm(const Selection &Edits) override {
+    return Confirms ? Verifier.confirm(Edits) : llvm::Error::success();
+  }
+
+private:
+  Judge &Verifier;
+  Tolerance Tolerated;
+  bool Confirms;
 };
 
 Refusal refusalOfBuild(const Outcome &Failed);

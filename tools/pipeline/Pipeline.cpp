@@ -1,5 +1,6 @@
 #include "tools/pipeline/Pipeline.h"
 #include "tools/pipeline/Gaps.h"
+#include "tools/pipeline/SwitchingOff.h"
 #include "tools/pipeline/Unfusing.h"
 
 using namespace llvm;
@@ -7,25 +8,6 @@ using namespace llvm;
 namespace fpin {
 
 namespace {
-
-/// The judge, as one search sees it.
-class Tolerant final : public Referee {
-public:
-  Tolerant(Judge &Verifier, Tolerance Tolerated)
-      : Verifier(Verifier), Tolerated(Tolerated) {}
-
-  Expected<std::vector<Objection>>
-  objectionsTo(const Selection &Edits) override {
-    return Verifier.objectionsTo(Edits, Tolerated);
-  }
-  Error confirm(const Selection &Edits) override {
-    return Verifier.confirm(Edits);
-  }
-
-private:
-  Judge &Verifier;
-  Tolerance Tolerated;
-};
 
 std::set<std::string> filesWithErrors(const ProblemLog &Log) {
   std::set<std::string> Files;
@@ -121,6 +103,9 @@ Expected<SearchResult> Pipeline::findEdits(Analysis &Work,
   std::vector<Target> &Targets = Work.Planned.Targets;
   if (Opts.Goal == Aim::Survey)
     return SearchResult();
+  if (Active.Terms.Aim != Switching::Either)
+    return switchOff(Work.Reference, Targets, Active.Terms.Aim, Opts.Accepts,
+                     Verifier);
   if (Active.Terms.SplitsChosenSums) {
     FPIN_TRY(Found, unfuseChosenSites(Work.Reference, Targets, Verifier));
     // The neighbours that had to be pinned are now part of the answer.
@@ -150,6 +135,7 @@ Error Pipeline::editAndVerify(Analysis &Work, GpuSession &Device) {
   Judge Verifier(Edits, Active, Opts.Accepts, Launches, Device, Run);
 
   FPIN_CHECK(findEdits(Work, Verifier).moveInto(Work.Found));
+  Work.Switched = Verifier.Switched;
   FPIN_CHECK(
       Verifier.attempt(Work.Found.Edits, Builds::Kept).moveInto(Work.Kept));
   if (Opts.Goal == Aim::Edit) {

@@ -37,6 +37,8 @@ struct Analysis {
   /// The found edits under the reference's flags; and in the rule's other
   /// builds those edits, or the original, as the aim has it.
   Trial Kept, Others;
+  /// The units that take the flag. Both trials have them with fusion off.
+  std::set<unsigned> Switched;
 };
 
 class Pipeline {

@@ -101,7 +101,8 @@ Reason Planner::whyWithheld(const Project &P, const Target &T,
   bool HasEdit = !T.Plan.Choices.empty();
   if (!isEditable(File))
     return {Cause::ForeignFile,
-            "its file is outside the project, or a third party's"};
+            displayPath(File) +
+                " is excluded, outside the project, or a third party's"};
   if (Opts.Writes && HasEdit && isReadOnly(File))
     return {Cause::ReadOnlyFile, "its file is read-only"};
   if (Broken.contains(File))
@@ -150,8 +151,10 @@ Planning Planner::plan(const Project &P, const std::set<std::string> &Broken) {
       continue;
 
     T.Plan = std::move(*Made);
-    if (T.IsExcused)
+    if (T.IsExcused) {
       T.Plan.Choices.clear();
+      T.Plan.Obstacle = {Cause::Ignored, "the site has an ignore comment"};
+    }
     if (Reason Why = whyWithheld(P, T, Broken)) {
       T.Plan.Choices.clear();
       T.Plan.Obstacle = std::move(Why);

@@ -1,6 +1,6 @@
 #include "tools/report/Findings.h"
+#include "tools/report/Blockers.h"
 #include "verify/isa/Symbols.h"
-#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -12,31 +12,13 @@ void nameMovedSum(const Project &P, const Unit &U, const Unit::Kernel &K,
                   Comparison &C) {
   if (C.holds() || C.Kind == Verdict::Differs)
     return;
-  for (const InstructionRef &Sum : C.Moved) {
-    auto It = K.Seen.Sums.find(Sum);
-    if (It == K.Seen.Sums.end())
-      continue;
-    ArrayRef<Position> Chain = It->second.Positions;
-    const auto *Own = find_if(Chain, [&](const Position &Each) {
-      return P.Texts.contains(Each.File);
-    });
-    if (Own == Chain.end())
-      continue;
-    // The probe's tags have shifted the columns.
-    C.Where = {Own->File, Own->Line};
-    if (Own != Chain.begin())
-      C.Why = {Cause::SumInToolkitHeader,
-               "a sum inside " + sys::path::filename(Chain[0].File).str() +
-                   " fuses, and fpin does not edit toolkit headers"};
-    else if (It->second.Sites.empty())
-      C.Why = {Cause::SumWithoutSite,
-               "a sum fuses here that is inside a library function, or that "
-               "fpin did not match" +
-                   (U.ParseErrors.empty()
-                        ? ""
-                        : " (Clang says: " + U.ParseErrors[0] + ")")};
-    return;
-  }
+  for (const InstructionRef &Sum : C.Moved)
+    if (auto [Where, Why] = originOf(P, U, K, Sum); Where) {
+      C.Where = Where;
+      if (Why)
+        C.Why = Why;
+      return;
+    }
 }
 
 Error addUses(const Project &P, const Target &T, SiteReport &Into) {
@@ -99,17 +81,18 @@ std::map<KernelId, unsigned> describeBuilds(const Analysis &Work, bool Rewrites,
   std::map<KernelId, unsigned> Rows;
   for (auto [UnitIndex, U, Same, Switched] : enumerate(
            Work.Reference.Units, Work.Kept.Outcomes, Work.Others.Outcomes)) {
-    Into.Builds.push_back(U->describe());
+    bool TakesFlag = Work.Switched.contains(UnitIndex);
+    Into.Builds.emplace_back(U->describe()).TakesFlag = TakesFlag;
     for (auto [Index, K] : enumerate(U->Kernels)) {
       Rows[{static_cast<unsigned>(UnitIndex), static_cast<unsigned>(Index)}] =
           Into.Kernels.size();
       KernelReport &Row = Into.Kernels.emplace_back(
           describeKernel(*U->Reference, *K.Function, UnitIndex));
       Row.Launched = U->wasLaunched(*K.Function, Launches);
-      if (Rewrites) {
-        Row.Kept = Same.Verdicts[Index];
+      if (Rewrites)
         Row.After = Same.Costs[Index];
-      }
+      if (Rewrites && !TakesFlag)
+        Row.Kept = Same.Verdicts[Index];
       if (U->applies() && !U->IsCompanion && Switched.Failure.empty())
         nameMovedSum(Work.Reference, *U, K,
                      Row.OtherBuild.emplace(Switched.Verdicts[Index]));
@@ -178,7 +161,8 @@ Error describeAnalysis(const Analysis &Work, const Rule &Active, Aim Goal,
     if (HasEdit) {
       (Edited ? Site.Replacement : Site.Suggestion) = *Replacement++;
     } else if (Goal != Aim::Survey) {
-      Site.IsAdvisory = Into.IsHook;
+      // With another aim, the kernels alone say whether the run has failed.
+      Site.IsAdvisory = Into.IsHook || Active.Terms.Aim != Switching::Either;
       auto It = Work.Found.Refusals.find(Index);
       sayWhyItStays(
           T, It == Work.Found.Refusals.end() ? nullptr : It->second.get(),

@@ -1,5 +1,6 @@
 // The report as JSON. docs/json.md describes each field.
 #include "support/Files.h"
+#include "tools/report/BuildLines.h"
 #include "tools/report/Document.h"
 #include "tools/report/Printers.h"
 
@@ -109,6 +110,7 @@ Value encodeBuild(const BuildInfo &B) {
                 {"fuses", B.WhyNoFusion.empty()},
                 {"why_no_fusion", jsonText(B.WhyNoFusion)},
                 {"companion", B.IsCompanion},
+                {"takes_flag", B.TakesFlag},
                 {"language", factsOf(B.Kind).Name},
                 {"kernel", jsonText(B.Kernel)},
                 {"signature", jsonText(B.Signature)},
@@ -167,6 +169,26 @@ Value encodeKernel(const KernelReport &K, const RuleReport &Rule) {
       {"cost_warning", jsonText(K.costWarning())}};
 }
 
+Value encodeBlocker(const Blocker &B) {
+  return Object{{"reason", jsonText(B.Why.Message)},
+                {"reason_code", jsonText(codeOf(B.Why.Kind))},
+                {"advice", jsonText(B.Why.advice())},
+                {"places", arrayOf(B.Places,
+                                   [](const Position &Each) {
+                                     return Object{{"file", pathOf(Each.File)},
+                                                   {"line", Each.Line}};
+                                   })},
+                {"kernels", json::Array(B.Kernels)},
+                {"frees", B.Frees}};
+}
+
+Value encodeBuildLines(const Report &R) {
+  Object Lines;
+  for (const BuildLines &Each : buildLinesFor(R))
+    Lines[Each.Name] = jsonText(Each.Text);
+  return Lines.empty() ? nullptr : Value(std::move(Lines));
+}
+
 Value encodeProblem(const FileProblem &P) {
   return Object{{"file", pathOf(P.File)}, {"message", jsonText(P.Message)}};
 }
@@ -195,7 +217,10 @@ void printJson(const Report &R, raw_ostream &Out) {
     Fields["baselined"] = R.Skipped.Baselined;
     Fields["baseline"] = pathOf(R.BaselinePath);
     Fields["rule"] = R.Rule.Name;
-    Fields["changes_bits"] = R.Rule.ChangesBits;
+    Fields["changes_bits"] =
+        R.Rule.ChangesBits ||
+        (R.Rule.Aim == Switching::Settle && !R.blockers().empty());
+    Fields["blockers"] = arrayOf(R.Blockers, encodeBlocker);
     // `explain` judges edits that it neither writes nor prints.
     bool IsOfUnseenEdits = R.Command == CommandKind::Explain &&
                            any_of(R.Sites, [](const SiteReport &S) {
@@ -217,6 +242,8 @@ void printJson(const Report &R, raw_ostream &Out) {
         make_filter_range(R.Changes,
                           [](const FileChange &Each) { return !Each.Before; }),
         [](const FileChange &Each) { return pathOf(Each.Path); });
+    Fields["aim"] = nameOf(R.Rule.Aim);
+    Fields["build_lines"] = encodeBuildLines(R);
     Fields["patch"] = jsonText(R.Patch);
     Fields["written"] = R.Written;
   }

@@ -17,14 +17,18 @@ StringRef describe(Fragility Kind) {
       "the product is subtracted from what may be its own rounded copy, so "
       "fused it leaves a rounding error where the source says zero",
       "this is a compensated sum, whose correction takes the product to be "
-      "rounded"}[static_cast<size_t>(Kind)];
+      "rounded",
+      "swapping its inputs must negate this difference, and equal inputs must "
+      "give zero; with one product fused, neither holds"}[static_cast<size_t>(
+      Kind)];
 }
 
 RuleReport RuleReport::of(const Rule &Active) {
   const Contract &Terms = Active.Terms;
-  return {Active.Info.Name, Terms.Agreement,         Terms.KeptName,
-          Terms.OthersName, Active.Info.ChangesBits, Terms.asksAboutFusion(),
-          Active.Info.Words};
+  return {Active.Info.Name,        Terms.Agreement,
+          Terms.KeptName,          Terms.OthersName,
+          Active.Info.ChangesBits, Terms.asksAboutFusion(),
+          Active.Info.Words,       Terms.Aim};
 }
 
 std::string KernelReport::costWarning() const {
@@ -53,6 +57,14 @@ std::vector<const KernelReport *> Report::blockers() const {
     if (blocks(K))
       Found.push_back(&K);
   return Found;
+}
+
+std::set<std::string> Report::sourcesWithFusion(bool Off) const {
+  std::set<std::string> Sources;
+  for (const BuildInfo &B : Builds)
+    if (B.Kind == Language::Cuda && B.WhyInert.empty() && B.TakesFlag == Off)
+      Sources.insert(displayPath(B.File));
+  return Sources;
 }
 
 size_t Report::kernelsCovered() const {

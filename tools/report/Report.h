@@ -97,6 +97,17 @@ struct RuleReport {
   /// The other build is the one with fusion off.
   bool AsksAboutFusion = false;
   Wording Words;
+  Switching Aim = Switching::Either;
+};
+
+/// One cause that keeps kernels from giving their bits with fusion off.
+struct Blocker {
+  Reason Why;
+  std::set<Position> Places;
+  /// Indices into the report's kernels; and how many of those nothing else
+  /// blocks.
+  std::set<unsigned> Kernels;
+  size_t Frees = 0;
 };
 
 struct Report {
@@ -107,11 +118,15 @@ struct Report {
   /// Only some sites were asked for, so the others do not count against it.
   bool Narrowed = false;
   bool IsHook = false;
+  /// The text lists every site, however many there are.
+  bool ShowsDetails = false;
   /// `verify` compares each source with itself, and lists only what changes.
   bool IsSweep = false;
   std::vector<BuildInfo> Builds;
   std::vector<SiteReport> Sites;
   std::vector<KernelReport> Kernels;
+  /// Those first that would free the most kernels.
+  std::vector<Blocker> Blockers;
   Problems Trouble;
 
   PassedOver Skipped;
@@ -136,8 +151,11 @@ struct Report {
   }
   /// Whether it fails the run.
   bool countsAgainst(const KernelReport &K) const {
-    return blocks(K) && !Narrowed && !IsHook && !K.IsExcused;
+    return blocks(K) && !Narrowed && !IsHook && !K.IsExcused &&
+           Rule.Aim != Switching::Settle;
   }
+  /// The CUDA sources that are to be built with fusion \p Off, or else on.
+  std::set<std::string> sourcesWithFusion(bool Off) const;
   /// How many kernels the answer of `agrees` or `overallVerdict` speaks for.
   size_t kernelsCovered() const;
   /// The kernels that stand in the way of turning fusion off.

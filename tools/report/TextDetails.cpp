@@ -20,14 +20,8 @@ void printRun(const GpuResult &G, StringRef Prefix, raw_ostream &Out) {
   if (G.Kind != GpuResult::Differs)
     Out << "    GPU: " << Prefix << G.Detail
         << (G.NanPayloadsDiffer ? "; only NaN payloads differ\n" : "\n");
-  if (G.Outputs) {
-    std::vector<std::string> Classes;
-    for (const auto &[Ulps, Count] : G.Histogram)
-      if (Count)
-        Classes.push_back(Ulps + ": " + std::to_string(Count));
-    Out << formatv("    {0} of {1} outputs differ ({2:P}); by ulps: {3}\n",
-                   G.differing(), G.Outputs, G.share(), join(Classes, ", "));
-  }
+  if (G.Outputs)
+    Out << "    " << describeDifference(G) << "\n";
   if (!G.Bundle.empty())
     Out << "    to reproduce it: fpin-runner " << displayPath(G.Bundle) << "\n";
   if (const std::optional<Timing> &T = G.Time)
@@ -40,11 +34,27 @@ void printRun(const GpuResult &G, StringRef Prefix, raw_ostream &Out) {
 
 } // namespace
 
+std::string listed(const Names &All, size_t MaxShown) {
+  std::string Text = join(All.getArrayRef().take_front(MaxShown), ", ");
+  if (All.size() > MaxShown)
+    Text += " and " + std::to_string(All.size() - MaxShown) + " more";
+  return Text;
+}
+
 std::string brief(StringRef Code, size_t Limit) {
   SmallVector<StringRef> Words;
   SplitString(Code, Words, " \t\r\n\\");
   std::string Text = join(Words, " ");
   return Text.size() > Limit ? Text.substr(0, Limit - 3) + "..." : Text;
+}
+
+std::string describeDifference(const GpuResult &G) {
+  std::vector<std::string> Classes;
+  for (const auto &[Ulps, Count] : G.Histogram)
+    if (Count)
+      Classes.push_back(Ulps + ": " + std::to_string(Count));
+  return formatv("{0} of {1} outputs differ ({2:P}); by ulps: {3}",
+                 G.differing(), G.Outputs, G.share(), join(Classes, ", "));
 }
 
 std::string findingOf(const SiteReport &S) {

@@ -1,8 +1,8 @@
 // The report as a compiler would print it.
 #include "support/Files.h"
 #include "tools/report/Printers.h"
+#include "tools/report/TextConclusion.h"
 #include "tools/report/TextDetails.h"
-#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -11,16 +11,6 @@ using namespace llvm;
 
 namespace fpin {
 namespace {
-
-using Names =
-    SetVector<std::string, std::vector<std::string>, std::set<std::string>>;
-
-std::string listed(const Names &All, size_t MaxShown = 6) {
-  std::string Text = join(All.getArrayRef().take_front(MaxShown), ", ");
-  if (All.size() > MaxShown)
-    Text += " and " + std::to_string(All.size() - MaxShown) + " more";
-  return Text;
-}
 
 void printList(const std::set<FileProblem> &Problems, StringRef Kind,
                raw_ostream &Out) {
@@ -34,7 +24,8 @@ public:
   Printer(const Report &R, raw_ostream &Out) : R(R), Out(Out) {}
 
   void print() {
-    for (const SiteReport &S : R.Sites)
+    for (const SiteReport &S :
+         isSummary() ? ArrayRef<SiteReport>() : ArrayRef(R.Sites))
       printSite(S);
     if (R.Command == CommandKind::Explain)
       return printProblems();
@@ -43,8 +34,11 @@ public:
     std::vector<std::vector<const KernelReport *>> ByBuild(R.Builds.size());
     for (const KernelReport &K : R.Kernels)
       ByBuild[K.Build].push_back(&K);
-    for (auto [B, Own] : zip(R.Builds, ByBuild))
-      printBuild(B, Own);
+    if (isSummary())
+      printSummary();
+    else
+      for (auto [B, Own] : zip(R.Builds, ByBuild))
+        printBuild(B, Own);
     printQuiet();
     printProblems();
     printPassedOver();
@@ -53,8 +47,8 @@ public:
       Out << "Found " << counted(R.Sites.size(), "candidate")
           << "; without --quick, the compiler says which fuse.\n";
     if (R.Builds.empty() && R.IsSweep && R.Trouble.Errors.empty())
-      Out << "Verdict: identical (the change reaches no kernel)" << exceptions()
-          << ".\n";
+      Out << "Verdict: identical (the change reaches no kernel)"
+          << exceptionsTo(R) << ".\n";
     if (R.Builds.empty())
       return;
     Out << "\n";
@@ -72,37 +66,46 @@ public:
       printGpu();
     if (R.Command == CommandKind::Verify)
       Out << "Verdict: " << nameOf(R.overallVerdict()) << " ("
-          << counted(R.Kernels.size(), "kernel") << ")" << exceptions()
+          << counted(R.Kernels.size(), "kernel") << ")" << exceptionsTo(R)
           << ".\n";
     else
-      printConclusion();
+      printConclusion(R, Out);
   }
 
 private:
-  /// What a closing sentence does not speak for; empty if there is nothing.
-  std::string exceptions() const {
-    Names Places;
-    for (const FileProblem &Each : R.Trouble.NotCovered)
-      Places.insert(Each.File.empty() ? "what is listed above"
-                                      : displayPath(Each.File));
-    for (const BuildInfo &B : R.Builds)
-      if (!B.WhyInert.empty() && !B.IsCompanion)
-        Places.insert("a build of " + displayPath(B.File));
-    return Places.empty() ? ""
-                          : ". Not covered, or only in part: " + listed(Places);
+  bool isSummary() const {
+    constexpr size_t MaxListed = 50;
+    return R.Sites.size() > MaxListed && !R.ShowsDetails && !R.IsHook &&
+           !R.Builds.empty() && R.Command != CommandKind::Explain;
   }
 
-  /// What a yes speaks for, and what it does not.
-  std::string extent() const {
-    return ", for " + counted(R.kernelsCovered(), "kernel") +
-           " in the builds above" + exceptions();
-  }
-
-  void printCreated() {
-    for (const FileChange &Change : R.Changes)
-      if (R.Written && !Change.Before)
-        Out << "Created " << displayPath(Change.Path)
-            << ", which the rewritten sources need; commit it with them.\n";
+  /// One line for each source that has a site or a blocker, and the warnings.
+  void printSummary() {
+    std::map<std::string, std::map<StringRef, size_t>> ByFile;
+    Names Fragile, Costly;
+    for (const KernelReport &K : R.Kernels) {
+      if (K.Sites || R.blocks(K))
+        ++ByFile[displayPath(R.Builds[K.Build].File)][statusOf(K)];
+      if (!K.costWarning().empty())
+        Costly.insert(K.SourceName);
+    }
+    for (const auto &[File, Counts] : ByFile) {
+      Out << File << ": ";
+      interleaveComma(Counts, Out, [&](const auto &Each) {
+        Out << counted(Each.second, "kernel") << " " << Each.first;
+      });
+      Out << "\n";
+    }
+    for (const SiteReport &S : R.Sites)
+      if (S.Fragile != Fragility::None && R.Rule.AsksAboutFusion)
+        Fragile.insert(Position{S.Where.File, S.Where.Line}.str());
+    if (!Fragile.empty())
+      Out << "Fusion changes the meaning of the fragile sites at "
+          << listed(Fragile) << ".\n";
+    if (!Costly.empty())
+      Out << "More registers, spills or instructions in " << listed(Costly)
+          << ".\n";
+    Out << "This is a summary; --details lists every site and kernel.\n";
   }
 
   void printSite(const SiteReport &S) {
@@ -155,7 +158,7 @@ private:
     if (R.Written)
       Out << "Rewrote " << counted(R.Changes.size(), "file")
           << ", with every bit kept.\n";
-    printCreated();
+    printCreated(R, Out);
     if (size_t Count = count_if(R.Sites, [](const SiteReport &S) {
           return !S.IsAdvisory && S.Replacement.empty();
         }))
@@ -234,6 +237,8 @@ private:
       return !R.applies(K)        ? "will move"
              : R.Rule.ChangesBits ? "changed"
                                   : "unproven";
+    if (R.Builds[K.Build].TakesFlag)
+      return K.isSafe() ? "ready" : "changing";
     if (K.isPinned())
       return R.Rule.Words.Finished;
     return R.Rule.ChangesBits ? "partly" : "kept";
@@ -248,7 +253,7 @@ private:
     } else {
       Out << "  " << left_justify(statusOf(K), 10);
       Facts.push_back(counted(K.Sites, "site"));
-      if (K.Kept && K.SitesLeft)
+      if (K.After && K.SitesLeft)
         Facts.back() += ", " + std::to_string(K.SitesLeft) + " left";
       if (K.Kept)
         Facts.push_back(R.Rule.KeptName + ": " + nameOf(K.Kept->Kind).str());
@@ -269,7 +274,8 @@ private:
     if (K.Kept)
       printDetails(*K.Kept, "", QuotesSource, Out);
     // The sites that are left already say why.
-    if (HasOther && (!K.SitesLeft || K.OtherBuild->Kind == Verdict::Differs))
+    if (HasOther && (!K.SitesLeft || K.OtherBuild->Kind == Verdict::Differs ||
+                     K.OtherBuild->holds()))
       printDetails(*K.OtherBuild, "with " + R.Rule.OthersName + ": ",
                    QuotesSource, Out);
     if (std::string Warning = K.costWarning(); !Warning.empty())
@@ -306,71 +312,6 @@ private:
     if (!R.Gpu.BundlePath.empty())
       Out << "Wrote " << R.Gpu.BundlePath << "; `fpin-runner "
           << R.Gpu.BundlePath << "` runs it on a GPU.\n";
-  }
-
-  void printConclusion() {
-    const Wording &Words = R.Rule.Words;
-    size_t Pinned = count_if(
-        R.Sites, [](const SiteReport &S) { return !S.Replacement.empty(); });
-    if (R.Command == CommandKind::Check)
-      Out << "Found " << counted(R.Sites.size(), "site")
-          << (R.Sites.empty() ? "" : "; " + Words.WhatFixDoes) << ".\n";
-    else
-      Out << (R.Written || !Pinned ? Words.Past : "The patch " + Words.Present)
-          << " " << Pinned << " of " << counted(R.Sites.size(), "site") << "; "
-          << (R.Written ? "wrote " + counted(R.Changes.size(), "file")
-                        : "nothing was written")
-          << ".\n";
-
-    printCreated();
-    if (R.Rule.AsksAboutFusion)
-      printSafety(Pinned);
-    else if (R.Command != CommandKind::Check || !R.Rule.OthersName.empty())
-      printAgreement();
-  }
-
-  void printAgreement() {
-    if (R.Rule.ChangesBits && R.Command != CommandKind::Check)
-      Out << "These edits change bits.\n";
-    std::optional<bool> Agrees = R.agrees();
-    Names Kernels;
-    for (const KernelReport *K : R.blockers())
-      Kernels.insert(K->SourceName);
-    Out << "Must agree: " << R.Rule.Agreement << ". Do they? "
-        << (!Agrees   ? "Unknown"
-            : *Agrees ? "Yes" + extent()
-                      : "No")
-        << (Kernels.empty() ? "" : ". Blocked by " + listed(Kernels)) << ".\n";
-  }
-
-  void printSafety(size_t Pinned) {
-    Names Switches;
-    for (const BuildInfo &B : R.Builds)
-      Switches.insert(factsOf(B.Kind).FusionOffSwitch.str());
-    Out << "Safe to turn fusion off (" << listed(Switches) << ")? ";
-    std::optional<bool> Safe = R.agrees();
-    if (!Safe) {
-      Out << "Unknown: "
-          << (R.Trouble.Errors.empty()
-                  ? "no build fuses, so there is nothing to compare with.\n"
-                  : "not every file could be checked.\n");
-    } else if (*Safe) {
-      Out << (Pinned && !R.Written ? "Yes, with the patch" : "Yes") << extent()
-          << ".\n";
-    } else {
-      Names Kernels;
-      std::map<Language, Names> Files;
-      for (const KernelReport *K : R.blockers()) {
-        const BuildInfo &B = R.Builds[K->Build];
-        Kernels.insert(K->SourceName);
-        Files[B.Kind].insert(displayPath(B.File));
-      }
-      Out << "No. Blocked by " << listed(Kernels) << ".\n";
-      for (const auto &[Kind, Own] : reverse(Files))
-        Out << formatv(/*Validate=*/false,
-                       factsOf(Kind).KeepFusion.str().c_str(), listed(Own))
-            << "\n";
-    }
   }
 
   const Report &R;

@@ -185,7 +185,34 @@ void pointAtExpression(Comparison &Differing) {
     Differing.Where = Differing.Expression->Where;
 }
 
+Contractions withEveryFmaSplit(const ptx::Function &F) {
+  Contractions All;
+  for (auto [Index, I] : enumerate(F.Instructions))
+    if (I.is(Opcode::Fma))
+      All[Index].Kind = Contraction::Split;
+  return All;
+}
+
 } // namespace
+
+bool differOnlyInFusion(const Compiled &Old, const ptx::Function &Kernel,
+                        const Compiled &New) {
+  const ptx::Function *Own = counterpartOf(Kernel, Old.ptx()),
+                      *Twin = counterpartOf(Kernel, New.ptx());
+  if (!Own || !Twin)
+    return false;
+  if (isIdentical(Old, *Own, New, *Twin))
+    return true;
+  Reach Reached = reachOf(Old.ptx(), *Own);
+  return !changedData(Old, Reached, New, reachOf(New.ptx(), *Twin)) &&
+         all_of(Reached.Functions, [&](const ptx::Function *F) {
+           const ptx::Function *Other = counterpartOf(*F, New.ptx());
+           return Other && !prove({Old.ptx(), *F, withEveryFmaSplit(*F),
+                                   Old.build().runsInLockstep()},
+                                  {New.ptx(), *Other, withEveryFmaSplit(*Other),
+                                   New.build().runsInLockstep()});
+         });
+}
 
 bool canRun(const ptx::Function &Kernel, const Compiled &New) {
   const ptx::Function *Twin = counterpartOf(Kernel, New.ptx());

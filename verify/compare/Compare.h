@@ -23,6 +23,11 @@ using WitnessLaunches =
 llvm::Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
                                    Compiled &New, WitnessLaunches SeekWitness);
 
+/// Whether the two are proved to compute the same, once every fma is read as a
+/// product and a sum. That is no verdict: their bits may well differ.
+bool differOnlyInFusion(const Compiled &Old, const ptx::Function &Kernel,
+                        const Compiled &New);
+
 /// Gives a failed comparison its source lines: `Where`, `Expression` and both
 /// sides of `Parting`. That takes both builds again with line information,
 /// which no verdict may rest on.
