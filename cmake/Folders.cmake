@@ -23,7 +23,9 @@ endfunction()
 fpin_folder(support LINKS fpinClang)
 
 fpin_folder(matchers USES support)
-fpin_folder(matchers/cuda USES support matchers LINKS fpinClang)
+fpin_folder(matchers/cuda/ast USES support matchers LINKS fpinClang)
+fpin_folder(matchers/cuda/flows USES support matchers matchers/cuda/ast)
+fpin_folder(matchers/cuda USES support matchers matchers/cuda/ast matchers/cuda/flows)
 fpin_folder(matchers/triton USES support matchers)
 
 # These three go to machines that have no LLVM.

@@ -2,7 +2,7 @@
 #ifndef FPIN_MATCHERS_CUDA_CUDAERRORS_H
 #define FPIN_MATCHERS_CUDA_CUDAERRORS_H
 
-#include "matchers/cuda/CudaAst.h"
+#include "matchers/cuda/CudaParts.h"
 
 namespace fpin {
 

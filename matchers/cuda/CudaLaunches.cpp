@@ -1,6 +1,6 @@
 // Reads a <<<...>>> launch as formulas of the sizes that the host is given.
 // They only suggest launches, so reassignments and narrow types are ignored.
-#include "matchers/cuda/CudaAst.h"
+#include "matchers/cuda/CudaParts.h"
 #include "clang/Basic/SourceManager.h"
 
 using namespace clang;

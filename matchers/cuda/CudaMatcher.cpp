@@ -1,7 +1,7 @@
 // Sets Clang up to read what was written for nvcc.
 #include "matchers/cuda/CudaMatcher.h"
-#include "matchers/cuda/CudaAst.h"
 #include "matchers/cuda/CudaErrors.h"
+#include "matchers/cuda/CudaParts.h"
 #include "matchers/cuda/HostLaunches.h"
 #include "support/Chevrons.h"
 #include "support/Limits.h"

@@ -1,7 +1,7 @@
 // Matches a rule's patterns in all the code that each kernel can reach.
-#include "matchers/cuda/CudaAst.h"
-#include "matchers/cuda/CudaOrder.h"
-#include "matchers/cuda/CudaVariation.h"
+#include "matchers/cuda/CudaParts.h"
+#include "matchers/cuda/ast/CudaOrder.h"
+#include "matchers/cuda/ast/CudaVariation.h"
 #include "clang/ASTMatchers/ASTMatchFinder.h"
 #include "clang/ASTMatchers/Dynamic/Parser.h"
 #include "clang/Basic/SourceManager.h"

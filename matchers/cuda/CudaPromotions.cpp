@@ -1,5 +1,5 @@
 // Recognises float code that a literal, a ternary or a call moves to double.
-#include "matchers/cuda/CudaAst.h"
+#include "matchers/cuda/CudaParts.h"
 #include "clang/Basic/SourceManager.h"
 
 using namespace clang;

@@ -1,5 +1,5 @@
 // Flattens a kernel's parameters into the numbers and pointers that they hold.
-#include "matchers/cuda/CudaAst.h"
+#include "matchers/cuda/CudaParts.h"
 #include "clang/AST/Mangle.h"
 
 using namespace clang;

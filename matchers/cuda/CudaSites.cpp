@@ -1,8 +1,9 @@
 // Turns the matches of CudaSums.h into sites.
-#include "matchers/cuda/CudaFlows.h"
-#include "matchers/cuda/CudaOrder.h"
+#include "matchers/cuda/CudaParts.h"
 #include "matchers/cuda/CudaSums.h"
-#include "matchers/cuda/CudaVariation.h"
+#include "matchers/cuda/ast/CudaOrder.h"
+#include "matchers/cuda/ast/CudaVariation.h"
+#include "matchers/cuda/flows/CudaFlows.h"
 #include "clang/ASTMatchers/ASTMatchFinder.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Lexer.h"

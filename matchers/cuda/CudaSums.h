@@ -2,7 +2,7 @@
 #ifndef FPIN_MATCHERS_CUDA_CUDASUMS_H
 #define FPIN_MATCHERS_CUDA_CUDASUMS_H
 
-#include "matchers/cuda/CudaAst.h"
+#include "matchers/cuda/CudaParts.h"
 #include "clang/ASTMatchers/ASTMatchers.h"
 
 namespace fpin {

@@ -1,5 +1,5 @@
 #include "matchers/cuda/HostCode.h"
-#include "matchers/cuda/CudaVariation.h"
+#include "matchers/cuda/ast/CudaVariation.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclFriend.h"
 #include "clang/AST/DeclTemplate.h"

@@ -3,7 +3,7 @@
 #ifndef FPIN_MATCHERS_CUDA_HOSTCODE_H
 #define FPIN_MATCHERS_CUDA_HOSTCODE_H
 
-#include "matchers/cuda/CudaAst.h"
+#include "matchers/cuda/CudaParts.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringSet.h"
 

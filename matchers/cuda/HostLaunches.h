@@ -2,8 +2,8 @@
 #ifndef FPIN_MATCHERS_CUDA_HOSTLAUNCHES_H
 #define FPIN_MATCHERS_CUDA_HOSTLAUNCHES_H
 
-#include "matchers/cuda/CudaAst.h"
 #include "matchers/cuda/CudaErrors.h"
+#include "matchers/cuda/CudaParts.h"
 
 namespace fpin {
 

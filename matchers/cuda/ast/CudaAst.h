@@ -1,11 +1,14 @@
 // What the parts of the CUDA matcher share: types, spellings and operations.
-#ifndef FPIN_MATCHERS_CUDA_CUDAAST_H
-#define FPIN_MATCHERS_CUDA_CUDAAST_H
+#ifndef FPIN_MATCHERS_CUDA_AST_CUDAAST_H
+#define FPIN_MATCHERS_CUDA_AST_CUDAAST_H
 
-#include "matchers/cuda/CudaConditions.h"
-#include "matchers/cuda/ParseResult.h"
+#include "matchers/Site.h"
+#include "matchers/cuda/ast/CudaConditions.h"
+#include "support/Files.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/Basic/SourceManager.h"
+#include "llvm/ADT/SmallPtrSet.h"
 
 namespace fpin {
 
@@ -82,36 +85,9 @@ private:
   mutable llvm::DenseMap<clang::FileID, const FileTexts::value_type *> Files;
 };
 
-ParseResult matchTranslationUnit(clang::ASTContext &Context,
-                                 const Spelling &Text,
-                                 llvm::ArrayRef<Pattern> Patterns);
-
 /// Mentions in text that the preprocessor skipped count too.
 size_t countWord(llvm::StringRef Text, llvm::StringRef Word,
                  const clang::LangOptions &Language);
-
-std::vector<Site>
-matchPatterns(clang::ASTContext &Context, const Spelling &Text,
-              llvm::ArrayRef<Pattern> Patterns,
-              llvm::ArrayRef<const clang::FunctionDecl *> Kernels);
-
-struct Promotion {
-  /// As Pattern::Promotion names them.
-  std::vector<std::pair<std::string, const clang::Expr *>> Parts;
-  /// Its operations.
-  std::set<const clang::Expr *> Inside;
-};
-
-std::optional<Promotion> promotionAt(const clang::Expr *E,
-                                     const clang::ASTContext &Context);
-
-LaunchSite launchSiteOf(const clang::CUDAKernelCallExpr &Call,
-                        const Spelling &Text);
-
-std::string symbolOf(const clang::FunctionDecl &Kernel);
-
-KernelSignature signatureOf(const clang::FunctionDecl &Kernel,
-                            const Spelling &Text);
 
 } // namespace fpin
 

@@ -1,9 +1,9 @@
 // Tells whether it matters in which order the parts of an expression run. A
 // rewrite turns operands into arguments, which g++ runs from right to left.
-#ifndef FPIN_MATCHERS_CUDA_CUDAORDER_H
-#define FPIN_MATCHERS_CUDA_CUDAORDER_H
+#ifndef FPIN_MATCHERS_CUDA_AST_CUDAORDER_H
+#define FPIN_MATCHERS_CUDA_AST_CUDAORDER_H
 
-#include "matchers/cuda/CudaLocals.h"
+#include "matchers/cuda/ast/CudaLocals.h"
 
 namespace fpin {
 

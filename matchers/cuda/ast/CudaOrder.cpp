@@ -1,5 +1,5 @@
-#include "matchers/cuda/CudaOrder.h"
-#include "matchers/cuda/CudaVariation.h"
+#include "matchers/cuda/ast/CudaOrder.h"
+#include "matchers/cuda/ast/CudaVariation.h"
 #include "clang/Basic/SourceManager.h"
 
 using namespace clang;

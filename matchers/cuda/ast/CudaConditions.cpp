@@ -1,4 +1,4 @@
-#include "matchers/cuda/CudaConditions.h"
+#include "matchers/cuda/ast/CudaConditions.h"
 #include "support/Tokens.h"
 #include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/SetOperations.h"

@@ -1,9 +1,9 @@
 // What other configurations, instantiations and compilers may make of a type or
 // a function. An anchor is a token that the builds in question all have.
-#ifndef FPIN_MATCHERS_CUDA_CUDAVARIATION_H
-#define FPIN_MATCHERS_CUDA_CUDAVARIATION_H
+#ifndef FPIN_MATCHERS_CUDA_AST_CUDAVARIATION_H
+#define FPIN_MATCHERS_CUDA_AST_CUDAVARIATION_H
 
-#include "matchers/cuda/CudaAst.h"
+#include "matchers/cuda/ast/CudaAst.h"
 
 namespace fpin {
 

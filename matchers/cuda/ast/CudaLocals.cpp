@@ -1,5 +1,5 @@
-#include "matchers/cuda/CudaLocals.h"
-#include "matchers/cuda/CudaVariation.h"
+#include "matchers/cuda/ast/CudaLocals.h"
+#include "matchers/cuda/ast/CudaVariation.h"
 #include "support/Tokens.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/ExprCXX.h"

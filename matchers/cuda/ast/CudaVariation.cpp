@@ -1,4 +1,4 @@
-#include "matchers/cuda/CudaVariation.h"
+#include "matchers/cuda/ast/CudaVariation.h"
 #include "support/Macros.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/TypeLoc.h"

@@ -1,4 +1,4 @@
-#include "matchers/cuda/CudaGuards.h"
+#include "matchers/cuda/flows/CudaGuards.h"
 
 using namespace clang;
 

@@ -1,4 +1,4 @@
-#include "matchers/cuda/CudaAst.h"
+#include "matchers/cuda/ast/CudaAst.h"
 #include "support/Chevrons.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/Basic/SourceManager.h"

@@ -1,8 +1,8 @@
 // An index of one function's body: who reads and writes each local, and where.
-#ifndef FPIN_MATCHERS_CUDA_CUDALOCALS_H
-#define FPIN_MATCHERS_CUDA_CUDALOCALS_H
+#ifndef FPIN_MATCHERS_CUDA_AST_CUDALOCALS_H
+#define FPIN_MATCHERS_CUDA_AST_CUDALOCALS_H
 
-#include "matchers/cuda/CudaAst.h"
+#include "matchers/cuda/ast/CudaAst.h"
 #include "clang/AST/ParentMap.h"
 
 namespace fpin {

@@ -1,7 +1,7 @@
 // Finds the preprocessor's conditions under which a token is what it is, and so
 // tells what another configuration of the same source may change.
-#ifndef FPIN_MATCHERS_CUDA_CUDACONDITIONS_H
-#define FPIN_MATCHERS_CUDA_CUDACONDITIONS_H
+#ifndef FPIN_MATCHERS_CUDA_AST_CUDACONDITIONS_H
+#define FPIN_MATCHERS_CUDA_AST_CUDACONDITIONS_H
 
 #include "support/Source.h"
 #include "clang/Basic/SourceLocation.h"

@@ -1,10 +1,10 @@
 // Finds when a variable holds the value of one assignment. In the builds that
 // fpin sees it may always do so, only because a constant decides a branch or a
 // trip count, or because the preprocessor or a template left code out.
-#ifndef FPIN_MATCHERS_CUDA_CUDAGUARDS_H
-#define FPIN_MATCHERS_CUDA_CUDAGUARDS_H
+#ifndef FPIN_MATCHERS_CUDA_FLOWS_CUDAGUARDS_H
+#define FPIN_MATCHERS_CUDA_FLOWS_CUDAGUARDS_H
 
-#include "matchers/cuda/CudaLocals.h"
+#include "matchers/cuda/ast/CudaLocals.h"
 
 namespace fpin {
 

@@ -1,8 +1,8 @@
 // Follows an operand of a sum back to the product that it may be.
-#ifndef FPIN_MATCHERS_CUDA_CUDAFLOWS_H
-#define FPIN_MATCHERS_CUDA_CUDAFLOWS_H
+#ifndef FPIN_MATCHERS_CUDA_FLOWS_CUDAFLOWS_H
+#define FPIN_MATCHERS_CUDA_FLOWS_CUDAFLOWS_H
 
-#include "matchers/cuda/CudaLocals.h"
+#include "matchers/cuda/ast/CudaLocals.h"
 
 namespace fpin {
 
