@@ -21,6 +21,8 @@ struct LanguageFacts {
   llvm::StringLiteral BuiltThing, WhyCompanion;
   /// How to keep fusion on for kernels that need it. {0} is their files.
   llvm::StringLiteral KeepFusion;
+  /// A signed integer that overflows wraps round, and is not undefined.
+  bool IndicesWrap;
 };
 
 inline const LanguageFacts &factsOf(Language Kind) {
@@ -28,10 +30,12 @@ inline const LanguageFacts &factsOf(Language Kind) {
       {"cuda", "CUDA", "nvcc", "--fmad=false", "//", "/*", "kernel",
        "it includes an edited header",
        "Keep --fmad=true for {0}, or move those kernels into a file of their "
-       "own and keep it there."},
+       "own and keep it there.",
+       /*IndicesWrap=*/false},
       {"triton", "Triton", "Triton", "enable_fp_fusion=False", "#", "",
        "specialisation", "it calls an edited function",
-       "Launch those Triton kernels with enable_fp_fusion=True."}};
+       "Launch those Triton kernels with enable_fp_fusion=True.",
+       /*IndicesWrap=*/true}};
   return Facts[static_cast<size_t>(Kind)];
 }
 

@@ -1,4 +1,5 @@
 #include "matchers/Site.h"
+#include "support/Files.h"
 #include "llvm/ADT/ArrayRef.h"
 
 namespace fpin {
@@ -10,6 +11,8 @@ static void mergeOperands(llvm::MutableArrayRef<Operand> Into,
     Own.HasSideEffects |= Other.HasSideEffects;
     Own.MayVary |= Other.MayVary;
     Own.IsBlock |= Other.IsBlock;
+    if (Own.Version != Other.Version)
+      Own.Version = 0;
     if (Own.TypeName != Other.TypeName)
       Own.TypeName.clear();
   }
@@ -25,6 +28,118 @@ static void mergeFlows(Flow &Own, const Flow &Other) {
       Own.Tests.push_back(Test);
   if (Own.HeldAs.empty())
     Own.HeldAs = Other.HeldAs;
+  for (auto [Inner, Theirs] : llvm::zip(Own.Inner, Other.Inner))
+    mergeFlows(Inner, Theirs);
+  for (auto [Inner, Theirs] : llvm::zip(Own.Otherwise, Other.Otherwise))
+    if (Inner.Source.Text == Theirs.Source.Text)
+      mergeFlows(Inner, Theirs);
+}
+
+static void mergeFlows(std::optional<Flow> &Own,
+                       const std::optional<Flow> &Other) {
+  // One arm of a template's branch may have a product, and the other a
+  // parameter.
+  if (!Own || (Other && Own->Source.Kind == Product::Passed &&
+               Other->Source.Kind != Product::Passed))
+    Own = Other;
+  else if (Other && Own->Source.Text == Other->Source.Text)
+    mergeFlows(*Own, *Other);
+}
+
+static void mergeCallers(std::vector<Caller> &Into,
+                         llvm::ArrayRef<Caller> Others) {
+  for (const Caller &Other : Others) {
+    auto Own = llvm::find_if(
+        Into, [&](const Caller &Each) { return Each.Call == Other.Call; });
+    if (Own == Into.end()) {
+      Into.push_back(Other);
+      continue;
+    }
+    for (unsigned Side : {0, 1})
+      mergeFlows(Own->Arguments[Side], Other.Arguments[Side]);
+    mergeCallers(Own->Callers, Other.Callers);
+  }
+}
+
+static void addFiles(const CallSite &Call, std::set<std::string> &Into) {
+  Into.insert(Call.File);
+  for (const Callable::Declaration &Each : Call.Callee.Declarations)
+    Into.insert(Each.File);
+}
+
+void Flow::addCallees(std::set<std::string> &Files) const {
+  if (Call)
+    addFiles(*Call, Files);
+  for (const Flow &Each : Inner)
+    Each.addCallees(Files);
+}
+
+std::set<std::string> Site::files() const {
+  std::set<std::string> Files{Where.File};
+  auto AddAll = [&](const std::array<std::optional<Flow>, 2> &Both) {
+    for (const std::optional<Flow> &F : Both)
+      if (F)
+        F->addCallees(Files);
+  };
+  AddAll(Flows);
+  for (const Caller &Each : Route) {
+    addFiles(Each.Call, Files);
+    AddAll(Each.Arguments);
+  }
+  if (Class && !Class->Homes.empty())
+    Files.insert(Class->Homes[0].File);
+  return Files;
+}
+
+using FileTest = llvm::function_ref<bool(const std::string &)>;
+
+static void confine(std::array<std::optional<Flow>, 2> &Flows,
+                    std::array<Reason, 2> &Obstacles, FileTest IsEditable) {
+  for (auto [F, Obstacle] : llvm::zip(Flows, Obstacles)) {
+    std::set<std::string> Files;
+    if (F)
+      F->addCallees(Files);
+    if (auto It = llvm::find_if_not(Files, IsEditable); It != Files.end()) {
+      F.reset();
+      Obstacle = {Cause::ProductInCallee, "the product is computed in " +
+                                              displayPath(*It) +
+                                              ", which fpin may not edit"};
+    }
+  }
+}
+
+static void confine(std::vector<Caller> &Callers, FileTest IsEditable) {
+  llvm::erase_if(Callers, [&](const Caller &Each) {
+    std::set<std::string> Files;
+    addFiles(Each.Call, Files);
+    return !llvm::all_of(Files, IsEditable);
+  });
+  for (Caller &Each : Callers) {
+    confine(Each.Arguments, Each.Obstacles, IsEditable);
+    confine(Each.Callers, IsEditable);
+  }
+}
+
+void Site::confineTo(FileTest IsEditable) {
+  confine(Flows, Obstacles, IsEditable);
+  confine(Function.Callers, IsEditable);
+  if (Class)
+    llvm::erase_if(Class->Homes, [&](const LaneClass::Home &Each) {
+      return !IsEditable(Each.File);
+    });
+}
+
+llvm::Expected<const Flow &> Site::outermostFlow(unsigned Side) const {
+  const std::optional<Flow> *F = &Flows[Side];
+  const Reason *Obstacle = &Obstacles[Side];
+  for (const Caller &Each : Route)
+    if (*F && (*F)->Source.Kind == Product::Passed) {
+      F = &Each.Arguments[Side];
+      Obstacle = &Each.Obstacles[Side];
+    }
+  if (!*F)
+    return refuse(Obstacle->Kind, Obstacle->Message);
+  return **F;
 }
 
 static void mergeOrigins(Origin &Own, const Origin &Other) {
@@ -97,8 +212,15 @@ void Site::merge(const Site &Other) {
   Function.RunsOnHost |= Other.Function.RunsOnHost;
   Function.IsReadAsC |= Other.Function.IsReadAsC;
   Function.IsConstexpr |= Other.Function.IsConstexpr;
-  Function.Calls.insert(Other.Function.Calls.begin(),
-                        Other.Function.Calls.end());
+  mergeCallers(Function.Callers, Other.Function.Callers);
+  // Functions on one class do not serve another, nor a number.
+  if (Types != Scalars{Scalar::Record} || !Class || !Other.Class ||
+      Class->Identity != Other.Class->Identity ||
+      Class->Lanes != Other.Class->Lanes || Class->Type != Other.Class->Type) {
+    Class.reset();
+    if (Types.erase(Scalar::Record))
+      Types.insert(Scalar::Other);
+  }
   Function.Instances.insert(Other.Function.Instances.begin(),
                             Other.Function.Instances.end());
   for (unsigned Side : {0, 1}) {
@@ -107,13 +229,8 @@ void Site::merge(const Site &Other) {
       if (Triton->Origins[Side] && Other.Triton->Origins[Side])
         mergeOrigins(*Triton->Origins[Side], *Other.Triton->Origins[Side]);
     }
-    std::optional<Flow> &Own = Flows[Side];
-    const std::optional<Flow> &Theirs = Other.Flows[Side];
-    if (!Own)
-      Own = Theirs;
-    else if (Theirs && Own->Source.Text == Theirs->Source.Text)
-      mergeFlows(*Own, *Theirs);
-    if (Own)
+    mergeFlows(Flows[Side], Other.Flows[Side]);
+    if (Flows[Side])
       Obstacles[Side] = {};
     else if (!WasFloating)
       Obstacles[Side] = Other.Obstacles[Side];

@@ -3,139 +3,10 @@
 #ifndef FPIN_MATCHERS_SITE_H
 #define FPIN_MATCHERS_SITE_H
 
-#include "support/Reason.h"
-#include "support/Source.h"
-#include <array>
+#include "matchers/Flow.h"
 #include <map>
-#include <optional>
-#include <set>
-#include <vector>
 
 namespace fpin {
-
-enum class Scalar : uint8_t {
-  /// In Triton, a Python constant.
-  Other,
-  Integer,
-  Float,
-  Double,
-  Half,
-  Half2,
-  BFloat,
-  BFloat2,
-  /// float2 to float4, and double2 to double4.
-  Vector,
-};
-
-/// An expression has one type for each instantiation or expansion of it.
-using Scalars = std::set<Scalar>;
-
-inline bool isFloating(Scalar S) { return S > Scalar::Integer; }
-
-struct Operand {
-  /// With and without the parentheses around it.
-  Span Text, Bare;
-  /// How tightly `Bare` holds together.
-  enum BindingType : uint8_t {
-    Postfix,
-    Prefix,
-    Infix,
-    Comma
-  } Binding = Postfix;
-  /// Before any implicit conversion.
-  Scalars Types;
-  /// The type of a variable that could hold it in every build; empty if that
-  /// has no name here.
-  std::string TypeName;
-  /// Another instantiation or configuration may give it another type.
-  bool MayVary = false;
-  /// If it is `-x`, the span of x.
-  std::optional<Span> Negates;
-  /// If it is a number, its value.
-  std::optional<double> Literal;
-  bool HasSideEffects = false;
-  /// Its text, if that is in another function and so has no span here.
-  std::string Borrowed;
-  /// For Triton: it can be spelled twice at no cost; its text means the same
-  /// where it is to be used; it is a block and no scalar.
-  bool IsSimple = false, IsIntact = true, IsBlock = false;
-};
-
-struct Product {
-  enum KindType : uint8_t {
-    Multiply,
-    /// A compiler may multiply by the reciprocal.
-    Quotient,
-    /// A library function whose last step is a multiplication.
-    Call,
-  };
-  KindType Kind = Multiply;
-  /// The library function, or the intrinsic that multiplies.
-  std::string Function;
-  std::vector<Operand> Factors;
-  Span Text;
-};
-
-/// A statement that puts a product, or a copy of one, into a local variable.
-struct Assignment {
-  std::string Variable;
-  /// With its semicolon; or one declarator of several.
-  Span Statement;
-  enum PlaceType : uint8_t {
-    InBlock,
-    /// The whole body of an `if` or a loop.
-    Unbraced,
-    Declarator,
-  } Place = InBlock;
-  /// `v *= c`: the first factor is the target.
-  bool Compound = false;
-  /// The mention of the variable through which the value goes on.
-  unsigned ReadAt = 0;
-  /// Every mention that may see the value.
-  std::vector<unsigned> Readers;
-  /// What to delete once no reader is left; nothing if it has to stay.
-  std::vector<Span> Removals;
-};
-
-/// Where copies of the factors are declared when they cannot be next to the
-/// product: the variable is an array, or the product is in an inner block.
-struct Shadow {
-  unsigned DeclareAt = 0;
-  /// The text of "[N][M]" in the declaration, the assignment and the sum.
-  std::string Extents, WriteSubscripts, ReadSubscripts;
-};
-
-/// How a product reaches an operand of a sum.
-struct Flow {
-  Product Source;
-  bool Negated = false;
-  /// From the sum back to the product; empty if the operand is the product.
-  std::vector<Assignment> Through;
-  std::optional<Shadow> Copies;
-  /// For each factor: its text means the same at the sum, provided that the
-  /// assignment is gone if the factor also reads its target.
-  std::array<bool, 2> Intact{true, true}, ReadsTarget{};
-  /// If only the first pass of a loop sees the product: a test for that pass.
-  std::string FirstPass;
-  /// What must hold for the operand to be this product, whatever the builds
-  /// that were seen make of these tests.
-  std::vector<std::string> Tests;
-  /// A type that the product is converted to on its way, if another build may
-  /// compute it in another one.
-  std::string HeldAs;
-  /// One factor may change what the other reads or changes.
-  bool FactorsInterfere = false;
-};
-
-/// A call of the function that holds a site.
-struct CallSite {
-  std::string File;
-  Span Name;
-  /// The lines of the calling statement.
-  unsigned FirstLine = 0, LastLine = 0;
-
-  auto operator<=>(const CallSite &) const = default;
-};
 
 /// The value of a template's integer, bool or enum parameter; or of a Triton
 /// kernel's constexpr, or of the type that one of its pointers points to.
@@ -148,9 +19,8 @@ struct TemplateValue {
 };
 
 struct EnclosingFunction {
-  /// The whole definition, and its name there; empty unless it can be copied.
-  Span Definition, Name;
-  std::set<CallSite> Calls;
+  /// Those that can be given a copy of it.
+  std::vector<Caller> Callers;
   /// A host compiler builds the site, or may; and so for a C compiler.
   bool RunsOnHost = false, IsReadAsC = false;
   bool IsConstexpr = false;
@@ -297,6 +167,12 @@ struct Site {
   /// Why an operand has no flow.
   std::array<Reason, 2> Obstacles;
 
+  /// If its type is `Scalar::Record`.
+  std::optional<LaneClass> Class;
+  /// If not empty, this stands only for the uses that come through these calls,
+  /// innermost first.
+  std::vector<Caller> Route;
+
   std::optional<TritonSite> Triton;
   /// With a recent libstdc++, Clang refuses to `emplace` it from nothing, since
   /// its type is nested and has initialisers.
@@ -318,6 +194,13 @@ struct Site {
   Span identity() const { return {Offset, Triton || Match ? Text.End : 0}; }
   /// Its own text, and that of the products which reach it from elsewhere.
   std::vector<Span> spans() const;
+  /// The flow on \p Side in the outermost function that `Route` reaches and
+  /// the value comes from. The error says why there is none.
+  llvm::Expected<const Flow &> outermostFlow(unsigned Side) const;
+  /// Its own, and all others that its rewrite may edit.
+  std::set<std::string> files() const;
+  /// Forgets the rewrites that would edit any other file than these.
+  void confineTo(llvm::function_ref<bool(const std::string &)> IsEditable);
   /// Takes in what another instantiation or build says of the same place.
   void merge(const Site &Other);
 };

@@ -28,6 +28,11 @@ struct Rounding {
   unsigned Side = 0;
   /// Spells a reciprocal so that the compiler cannot merge it with a root.
   bool OpaqueReciprocal = false;
+  /// Negates the addend so that the compiler cannot fold that into a select.
+  bool OpaqueNegation = false;
+  /// Of an operand that is one product or another: bit 0 says that the first
+  /// fuses, and bit 1 the second.
+  uint8_t Arms = 3;
 
   /// In a Triton reduction: every other 16-bit product is rounded; of two
   /// products that meet, the first is rounded.
@@ -51,12 +56,9 @@ struct Choice {
     Parameter,
     /// All uses, in the `Lanes` alone.
     Lane,
-    /// The `Calls`, which get a copy of the function.
-    Caller,
   } Exception = None;
   Rounding Other = {};
   unsigned Threshold = 0;
-  std::set<CallSite> Calls = {};
   std::string Test = {};
   /// If not 0, the exception is for these lanes of a vector; bit 0 is x.
   unsigned Lanes = 0;

@@ -22,6 +22,16 @@ struct HelperFile {
   std::string Import = {};
 };
 
+/// Where each edited file gets its helpers from.
+struct HelperPlacement {
+  /// Null if the file gets them in itself.
+  const HelperFile *of(const std::string &File) const;
+  /// What the helper file \p Path held when it was placed.
+  std::string existingAt(const std::string &Path) const;
+
+  std::map<std::string, HelperFile> ByFile;
+};
+
 struct DraftFile {
   EditSet Edits;
   /// Those whose sites are in this file.
@@ -31,7 +41,8 @@ struct DraftFile {
 
 class Draft {
 public:
-  explicit Draft(const FileTexts &Texts) : Texts(Texts) {}
+  Draft(const FileTexts &Texts, const HelperPlacement &Helpers)
+      : Helpers(Helpers), Texts(Texts) {}
 
   /// Adds it to `Files` if it is not there yet.
   DraftFile &file(const std::string &Path) {
@@ -40,6 +51,9 @@ public:
   }
 
   std::map<std::string, DraftFile> Files;
+  /// The new text of the sites that stand in a copy of their function.
+  std::map<const Decision *, std::string> InCopies;
+  const HelperPlacement &Helpers;
 
 private:
   const FileTexts &Texts;

@@ -15,6 +15,10 @@ Expression::Expression(const Operand &Source)
     Parenthesised = Source.Text;
 }
 
+Expression Expression::lane(const std::string &Lane, Scalar Type) const {
+  return Lane.empty() ? *this : Expression(asPrimary() + Lane, {Type});
+}
+
 Expression Expression::number(double Value, Scalar Type) {
   std::array<char, 32> Buffer{};
   char *End = Type == Scalar::Float

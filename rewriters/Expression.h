@@ -27,6 +27,9 @@ public:
     return Binding == Operand::Postfix ? Text : "(" + Text + ")";
   }
 
+  /// Its member \p Lane, which has the \p Type; itself if that is empty.
+  Expression lane(const std::string &Lane, Scalar Type) const;
+
   /// Exactly the negative of its value in \p Type. \p Function, if not empty,
   /// is the intrinsic to use in place of the operator.
   Expression negated(Scalar Type, llvm::StringRef Function) const;

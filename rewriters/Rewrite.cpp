@@ -16,15 +16,6 @@ std::string HelperPlacement::existingAt(const std::string &Path) const {
   return "";
 }
 
-/// The choice for a match holds its edits ready.
-static void addMatches(DraftFile &File) {
-  for (const Decision *D : File.Decisions) {
-    for (const Edit &Each : D->Choice.Edits)
-      File.Edits.add(Each);
-    File.Helpers.insert(D->Choice.Helpers.begin(), D->Choice.Helpers.end());
-  }
-}
-
 Expected<Rewritten> rewrite(ArrayRef<Decision> Decisions,
                             const FileTexts &Texts,
                             const HelperPlacement &Helpers,
@@ -32,28 +23,35 @@ Expected<Rewritten> rewrite(ArrayRef<Decision> Decisions,
   auto SpellerOf = [&](StringRef Path) {
     return Languages.at(languageOf(Path));
   };
-  Draft All(Texts);
-  for (const Decision &D : Decisions)
-    All.file(D.Site->Where.File).Decisions.push_back(&D);
-  for (auto &[Path, File] : All.Files) {
-    if (File.Decisions.empty())
-      continue;
-    if (File.Decisions[0]->Site->Match) {
-      addMatches(File);
+  Draft All(Texts, Helpers);
+  std::map<Language, std::vector<const Decision *>> Sums;
+  for (const Decision &D : Decisions) {
+    DraftFile &File = All.file(D.Site->Where.File);
+    File.Decisions.push_back(&D);
+    if (!D.Site->Match) {
+      Sums[languageOf(D.Site->Where.File)].push_back(&D);
       continue;
     }
-    FPIN_CHECK(SpellerOf(Path)->spellSums(File, Helpers.of(Path), All));
+    // The choice for a match holds its edits ready.
+    for (const Edit &Each : D.Choice.Edits)
+      File.Edits.add(Each);
+    File.Helpers.insert(D.Choice.Helpers.begin(), D.Choice.Helpers.end());
   }
+  for (const auto &[Kind, Own] : Sums)
+    FPIN_CHECK(Languages.at(Kind)->spellSums(Own, All));
 
   Rewritten Result;
   for (const Decision &D : Decisions)
     Result.Replacements.push_back(
-        All.file(D.Site->Where.File).Edits.render(D.Site->Text));
+        All.InCopies.contains(&D)
+            ? All.InCopies[&D]
+            : All.file(D.Site->Where.File).Edits.render(D.Site->Text));
 
   std::map<std::string, HelperSet> Wanted;
   for (auto &[Path, File] : All.Files) {
     const HelperFile *Own = Helpers.of(Path);
-    Result.Files[Path] = SpellerOf(Path)->finish(Path, File, Own);
+    if (!File.Edits.empty())
+      Result.Files[Path] = SpellerOf(Path)->finish(Path, File, Own);
     if (Own && !File.Helpers.empty())
       Wanted[Own->Path].merge(File.Helpers);
   }

@@ -6,16 +6,6 @@
 
 namespace fpin {
 
-/// Where each edited file gets its helpers from.
-struct HelperPlacement {
-  /// Null if the file gets them in itself.
-  const HelperFile *of(const std::string &File) const;
-  /// What the helper file \p Path held when it was placed.
-  std::string existingAt(const std::string &Path) const;
-
-  std::map<std::string, HelperFile> ByFile;
-};
-
 struct Rewritten {
   /// Only the files that changed, the helper files among them.
   FileTexts Files;

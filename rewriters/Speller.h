@@ -36,11 +36,10 @@ public:
   /// Spells \p C by itself, and returns the helpers that it took. The error
   /// carries a `Reason`.
   virtual llvm::Expected<HelperSet>
-  trySpelling(const Site &S, const Choice &C, llvm::StringRef Source) const = 0;
+  trySpelling(const Site &S, const Choice &C, const FileTexts &Texts) const = 0;
 
-  /// Adds the edits for the sums of \p File. They may reach other files of
-  /// \p All. With no \p Helpers, a file gets its helpers in itself.
-  virtual llvm::Error spellSums(DraftFile &File, const HelperFile *Helpers,
+  /// Adds the edits for these sums, which are all those of its language.
+  virtual llvm::Error spellSums(llvm::ArrayRef<const Decision *> Sums,
                                 Draft &All) const = 0;
   /// The file's new text. It drops the helpers that the text does not use.
   virtual std::string finish(const std::string &Path, DraftFile &File,

@@ -45,6 +45,11 @@ unsigned lineStart(StringRef Text, unsigned Offset) {
   return Break == StringRef::npos ? 0 : Break + 1;
 }
 
+unsigned pastComment(StringRef Text, unsigned Offset) {
+  StringRef Rest = Text.slice(Offset, Text.find_first_of("\r\n", Offset));
+  return Offset + (Rest.ltrim().starts_with("//") ? Rest.size() : 0);
+}
+
 StringRef indentationAt(StringRef Text, unsigned Offset) {
   return Text.drop_front(lineStart(Text, Offset)).take_while([](char C) {
     return C == ' ' || C == '\t';

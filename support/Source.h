@@ -54,6 +54,10 @@ llvm::StringRef lineOf(llvm::StringRef Text, unsigned Line);
 /// The offset at which the line that holds \p Offset starts.
 unsigned lineStart(llvm::StringRef Text, unsigned Offset);
 
+/// The end of a `//` comment that follows \p Offset on its line; else \p
+/// Offset.
+unsigned pastComment(llvm::StringRef Text, unsigned Offset);
+
 /// The leading blanks of the line that holds \p Offset.
 llvm::StringRef indentationAt(llvm::StringRef Text, unsigned Offset);
 

@@ -35,6 +35,8 @@ enum class Fragility : uint8_t {
 struct SumUse {
   unsigned Site = 0;
   InstructionRef Instruction;
+  /// If the site calls an operator: the site in there.
+  std::optional<unsigned> Within;
   /// Tells the instantiations of a template with value parameters apart.
   unsigned Instance = 0;
   /// Of a vector such as float3.
@@ -46,6 +48,8 @@ struct SumUse {
   std::array<bool, 2> IsProduct{};
   /// The operand is, or on some path may be, a product that was free to fuse.
   std::array<bool, 2> CouldFuse{};
+  /// The operand is a constant, or a choice between two.
+  std::array<bool, 2> IsConstant{}, IsFlag{};
   /// The sum is one that ptxas may fuse.
   bool Loose = false;
   /// Fusing it or not gives the same bits.

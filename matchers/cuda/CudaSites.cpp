@@ -4,6 +4,7 @@
 #include "matchers/cuda/ast/CudaOrder.h"
 #include "matchers/cuda/ast/CudaVariation.h"
 #include "matchers/cuda/flows/CudaFlows.h"
+#include "matchers/cuda/flows/CudaLanes.h"
 #include "clang/ASTMatchers/ASTMatchFinder.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Lexer.h"
@@ -126,11 +127,19 @@ public:
     for (const FunctionDecl *F : Kernels)
       Result.Kernels.emplace_back(signatureOf(*F, Text)).Launches =
           Launches[F->getCanonicalDecl()];
+    for (auto &[New, Holder] : Found) {
+      // Only a sum that may meet a product can be worth a copy of its function.
+      size_t Budget = 256;
+      if (New.Flows[0] || New.Flows[1])
+        New.Function.Callers = callersOf(*Holder, New.Flows, Budget);
+      if (auto [It, IsNew] =
+              Sites.try_emplace({New.Where.File, New.Offset}, New);
+          !IsNew)
+        It->second.merge(New);
+    }
     for (Site &S : llvm::make_second_range(Sites)) {
       if (llvm::none_of(S.Types, isFloating))
         continue;
-      if (!S.Function.Name.empty())
-        S.Function.Calls = Calls[{S.Where.File, S.Function.Name.Begin}];
       if (auto It = Macros.find({S.Where.File, S.Offset}); It != Macros.end())
         S.Function.RunsOnHost |=
             It->second.Mentions > It->second.Uses.size() + 1;
@@ -141,18 +150,44 @@ public:
 
 private:
   using FileOffset = std::pair<std::string, unsigned>;
+  struct KnownCall {
+    CallSite Site;
+    const CallExpr *Call;
+    const Locals *Body;
+  };
   struct MacroUses {
     /// Of its name, with the definition's.
     size_t Mentions = 0;
     std::set<unsigned> Uses;
   };
 
-  /// The matches of one function come together, so one index is enough.
   const Locals &localsOf(const BoundNodes &Nodes) {
-    const auto *F = Nodes.getNodeAs<FunctionDecl>(bound::Function);
-    if (!LatestLocals || &LatestLocals->Function != F)
-      LatestLocals.emplace(*F, Text);
-    return *LatestLocals;
+    return Program.localsOf(*Nodes.getNodeAs<FunctionDecl>(bound::Function));
+  }
+
+  /// \p Inside are the flows that reach the sum in \p Callee.
+  std::vector<Caller>
+  callersOf(const FunctionDecl &Callee,
+            const std::array<std::optional<Flow>, 2> &Inside, size_t &Budget,
+            unsigned Depth = 1) {
+    constexpr unsigned MaxDepth = 4;
+    std::vector<Caller> Callers;
+    ArrayRef<KnownCall> Own = ArrayRef(Calls[&Callee]).take_front(Budget);
+    Budget -= Own.size();
+    for (const auto &[Site, Call, Body] : Own) {
+      Caller &New = Callers.emplace_back(Caller{Site});
+      for (unsigned Side : {0, 1})
+        if (const std::optional<Flow> &F = Inside[Side];
+            F && F->Source.Kind == Product::Passed)
+          New.Obstacles[Side] =
+              reasonOf(FlowFinder(Program, *Body, Call, Call->getRParenLoc())
+                           .findArgument(*F)
+                           .moveInto(New.Arguments[Side]));
+      if (Depth < MaxDepth)
+        New.Callers =
+            callersOf(Body->Function, New.Arguments, Budget, Depth + 1);
+    }
+    return Callers;
   }
 
   void addLaunch(const CUDAKernelCallExpr &Launch) {
@@ -170,6 +205,12 @@ private:
     New.Where = Text.positionOf(Op.Location);
     New.InMacro = Text.isInMacroBody(Op.Location);
     Scalar Type = scalarOf(Op.Type);
+    if (Kind == Site::Sum && Type == Scalar::Other && New.Where &&
+        !New.InMacro && isSumOfLanes(E, Op)) {
+      Type = Scalar::Record;
+      New.Class =
+          laneClassOf(*cast<CXXOperatorCallExpr>(E), Body.Function, Text);
+    }
     // Other types matter only where the same text may also be floating.
     bool MayBeShared = New.InMacro || Body.Function.isTemplateInstantiation();
     if (!New.Where || E->containsErrors() ||
@@ -190,18 +231,22 @@ private:
     if (isa_and_present<ParenExpr>(Parent))
       New.Parenthesised =
           Text.spanOf(Parent->getSourceRange(), Op.Location).value_or(*Whole);
+    if (New.Class)
+      Left->Types = Right->Types = {Type};
     New.Operands = {*Left, *Right};
     New.Subtracts = Op.Symbol == '-';
     New.Compound = Op.Compound;
     New.Intrinsic = !Op.Intrinsic.empty();
     New.Types = {Type};
     New.Generic = New.InMacro || Left->MayVary || Right->MayVary;
-    New.Function = enclosingFunctionOf(Body.Function, Op.Location);
+    addReaders(Body.Function, Op.Location, Text, New.Function);
     if (New.InMacro)
       noteMacroUse(Op.Location, New);
+    else
+      addInstance(Body.Function, Op.Location, Text, New.Function);
     New.LoopStart = unrollableLoopAround(E, Body, Op.Location);
 
-    FlowFinder Finder(Body, Text, E, Op.Location);
+    FlowFinder Finder(Program, Body, E, Op.Location);
     if (Op.Compound) {
       New.OwnStatement = Finder.statementOf(E);
       // The rewrite names the target twice. It reads and writes it once, which
@@ -213,9 +258,19 @@ private:
       New.OuterStatement = Finder.statementOf(Outer);
     }
     addFlows(E, Op, Finder, Body, New);
-    if (auto [It, IsNew] = Sites.try_emplace({New.Where.File, New.Offset}, New);
-        !IsNew)
-      It->second.merge(New);
+    Found.emplace_back(std::move(New), &Body.Function);
+  }
+
+  /// Both operands are of the class itself, in every build.
+  bool isSumOfLanes(const Expr *E, const Operation &Op) const {
+    return llvm::all_of(
+               Op.Operands,
+               [&](const Expr *Each) {
+                 return ASTContext::hasSameUnqualifiedType(
+                            asWritten(Each)->getType(), Op.Type) &&
+                        !Each->getType()->getAs<SubstTemplateTypeParmType>();
+               }) &&
+           worksByLane(E, Text);
   }
 
   /// Any code may use a header's macro. The host may use one of the main file's
@@ -256,13 +311,13 @@ private:
         New.Obstacles[Side] = {
             Cause::ProductUnderOtherCondition,
             "another configuration may define its operator otherwise"};
-      } else if (llvm::Expected<Flow> Found =
+      } else if (llvm::Expected<Flow> Way =
                      Finder.find(Op.Operands[Side], Op.Operands[1 - Side])) {
-        New.OrderMatters |= Found->Through.empty() && Found->FactorsInterfere;
-        New.Generic |= !Found->HeldAs.empty();
-        New.Flows[Side] = std::move(*Found);
+        New.OrderMatters |= Way->Through.empty() && Way->FactorsInterfere;
+        New.Generic |= !Way->HeldAs.empty();
+        New.Flows[Side] = std::move(*Way);
       } else {
-        New.Obstacles[Side] = reasonOf(Found.takeError());
+        New.Obstacles[Side] = reasonOf(Way.takeError());
       }
     }
   }
@@ -308,78 +363,31 @@ private:
     return Text.Sources.getExpansionLineNumber(Loc);
   }
 
-  EnclosingFunction enclosingFunctionOf(const FunctionDecl &F,
-                                        SourceLocation Site) const {
-    EnclosingFunction Result;
-    addReaders(F, Site, Text, Result);
-    const auto *Method = dyn_cast<CXXMethodDecl>(&F);
-    if (Text.isInMacroBody(Site))
-      return Result;
-    addInstance(F, Site, Text, Result);
-
-    const FunctionDecl *Written =
-        F.isTemplateInstantiation() ? F.getTemplateInstantiationPattern() : &F;
-    auto Start = [&](const Decl *D) {
-      const TemplateDecl *Template = D->getDescribedTemplate();
-      return Text.Sources.getFileLoc((Template ? Template : D)->getBeginLoc());
-    };
-    if (!Written || Method || !F.getIdentifier() ||
-        F.hasAttr<CUDAGlobalAttr>() || Written->getPreviousDecl() ||
-        Written->getLocation().isMacroID() ||
-        F.getTemplateSpecializationKind() == TSK_ExplicitSpecialization)
-      return Result;
-    SourceLocation Name = Written->getLocation();
-    Result.Definition =
-        Text.spanOf({Start(Written), Written->getEndLoc()}, Name)
-            .value_or(Span());
-    if (!Result.Definition.empty())
-      Result.Name = Text.spanOf(Name, Name).value_or(Span());
-    return Result;
-  }
-
   void addCall(const CallExpr &Call, const Locals &Body) {
-    const auto *Name = cast<DeclRefExpr>(Call.getCallee()->IgnoreImpCasts());
     const FunctionDecl *Callee = Call.getDirectCallee();
-    if (Callee &&
-        !Text.fileOf(Text.Sources.getFileLoc(Callee->getLocation())) &&
-        mayHaveSum(*Callee)) {
+    if (!Callee)
+      return;
+    if (Text.fileOf(Text.Sources.getFileLoc(Callee->getLocation()))) {
+      if (std::optional<CallSite> Site = Program.callSiteOf(Call, Body))
+        Calls[Callee->getDefinition()].push_back(
+            {std::move(*Site), &Call, &Body});
+    } else if (mayHaveSum(*Callee)) {
       Position Statement = Text.positionOf(
           Text.Sources.getExpansionLoc(Body.statementOf(&Call)->getBeginLoc()));
       Result.Library[{Statement.File, Statement.Line}].insert(
           Callee->getNameAsString());
     }
-    if (!Callee || Text.isInMacroBody(Name->getLocation()))
-      return;
-    // A copy of the callee would stand in for whatever another build calls
-    // here.
-    auto Varies = [&](const Expr *Argument) {
-      return mayVary(Argument, Name->getLocation(), Text);
-    };
-    if (Text.Branches.mayChangeOnHost(Callee->getLocation(),
-                                      Name->getLocation()) ||
-        (Name->hadMultipleCandidates() &&
-         llvm::any_of(Call.arguments(), Varies)))
-      return;
-    if (const FunctionDecl *Written = Callee->getTemplateInstantiationPattern())
-      Callee = Written;
-    const FileTexts::value_type *CalleeFile =
-        Text.fileOf(Callee->getLocation());
-    std::optional<Span> Spelled =
-        Text.spanOf(Name->getLocation(), Name->getLocation());
-    const Stmt *Statement = Body.statementOf(&Call);
-    if (CalleeFile && Spelled)
-      Calls[{CalleeFile->first, Text.offsetOf(Callee->getLocation())}].insert(
-          {Text.fileOf(Name->getLocation())->first, *Spelled,
-           lineOf(Statement->getBeginLoc()), lineOf(Statement->getEndLoc())});
   }
 
   const Spelling &Text;
-  std::optional<Locals> LatestLocals;
+  Functions Program{Text};
+  /// One for each instantiation and expansion, with the function that has it.
+  std::vector<std::pair<Site, const FunctionDecl *>> Found;
   std::map<FileOffset, Site> Sites;
   /// By site.
   std::map<FileOffset, MacroUses> Macros;
-  /// By the place of the callee's name in its definition.
-  std::map<FileOffset, std::set<CallSite>> Calls;
+  /// By the callee's definition.
+  std::map<const FunctionDecl *, std::vector<KnownCall>> Calls;
   std::vector<const FunctionDecl *> Kernels;
   std::map<const FunctionDecl *, std::vector<LaunchSite>> Launches;
   ParseResult Result;

@@ -68,8 +68,6 @@ DeclarationMatcher sumsInDeviceCode(const Spelling &Text) {
   auto Product =
       expr(anyOf(infix({"*", "*="}), intrinsic({"__hmul", "__hmul2"})));
   auto Arithmetic = expr(anyOf(Sum, Product, infix({"/", "/="})));
-  auto CallByName =
-      callExpr(callee(expr(ignoringImpCasts(declRefExpr(to(functionDecl()))))));
   StatementMatcher Nothing = unless(anything());
 
   return functionDecl(
@@ -82,7 +80,7 @@ DeclarationMatcher sumsInDeviceCode(const Spelling &Text) {
                  forEachEvaluated(Product.bind(bound::LoneProduct),
                                   /*Boundary=*/Arithmetic),
                  forEachEvaluated(
-                     expr(CallByName, unless(Sum)).bind(bound::Call), Nothing)))
+                     callExpr(unless(Arithmetic)).bind(bound::Call), Nothing)))
       .bind(bound::Function);
 }
 

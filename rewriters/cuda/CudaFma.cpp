@@ -55,7 +55,7 @@ bool isOverloaded(const Product &P) {
 }
 
 bool keepsOriginal(const Site &S) {
-  return S.hostNeedsOriginal() ||
+  return (S.hostNeedsOriginal() && !S.Class) ||
          (S.Function.RunsOnHost &&
           any_of(S.Flows, [](const std::optional<Flow> &F) {
             return F && isOverloaded(F->Source);
@@ -73,15 +73,19 @@ void FmaRewriter::announce(const Site &S, const Choice &C) {
   bool Branches = C.Exception != Choice::None;
   for (Rounding R : {C.Usual, Branches ? C.Other : C.Usual})
     if (const std::optional<Flow> &F = S.Flows[R.Side];
-        F && R.Form == Rounding::Fused)
+        F && R.Form == Rounding::Fused) {
       Variables.release(*F, S.Text,
                         Branches || (S.Compound && R.Side == 0) ||
-                            keepsOriginal(S) || !guardsOf(S, R, "").empty());
+                            keepsOriginal(S) ||
+                            !guardsOf(S, R, *F, "").empty());
+      for (const Flow &Other : F->Otherwise)
+        Variables.release(Other, S.Text, /*StillRead=*/true);
+    }
 }
 
 std::vector<std::string> FmaRewriter::guardsOf(const Site &S, Rounding R,
+                                               const Flow &F,
                                                StringRef Tested) const {
-  const Flow &F = *S.Flows[R.Side];
   std::vector<std::string> Guards = F.Tests;
   if (isOverloaded(F.Source) && (S.InMacro || F.Source.Factors[0].MayVary))
     Guards.push_back(
@@ -154,19 +158,127 @@ Expected<Snippet> FmaRewriter::spellRounded(const Work &W, char Symbol,
 }
 
 Snippet FmaRewriter::spellPlain(const Work &W) {
-  return W.S.Compound
+  return W.S.Compound || !W.S.Operands[0].Borrowed.empty() ||
+                 !W.S.Operands[1].Borrowed.empty()
              ? W.Operands[0].asOperand() + (W.S.Subtracts ? " - " : " + ") +
                    W.Operands[1].asOperand()
              : Snippet::valueOf(W.S.Text);
 }
 
+void FmaRewriter::askForFactors(const Flow &F, const std::string &Array,
+                                Scalar Type) {
+  std::vector<CallNeeds::Export> &Exports = Calls[*F.Call].Exports;
+  if (none_of(Exports, [&](const CallNeeds::Export &Each) {
+        return Each.Array == Array;
+      }))
+    Exports.push_back({Array, F.Inner.data(), Type});
+}
+
+void FmaRewriter::exportFactors(const CallNeeds::Export &Wanted) {
+  if (Wanted.Inner->Call)
+    askForFactors(*Wanted.Inner, Wanted.Array, Wanted.Type);
+  else
+    Variables.exportFactors(*Wanted.Inner, Wanted.Array);
+}
+
+Expected<std::vector<Expression>> FmaRewriter::factorsOf(const Site &S,
+                                                         const Flow &F) {
+  if (F.Source.Kind == Product::Exported) {
+    Scalar Type = *find_if(S.Types, isFloating);
+    if (S.Generic || typeNameOf(Type).empty())
+      return refuse(Cause::ServesOtherTypes,
+                    "the factors would leave their function in a type that "
+                    "another build may not have");
+    askForFactors(F, Variables.arrayFor(F, Type), Type);
+  }
+  return Variables.factorsOf(S, F, keepsOriginal(S));
+}
+
+static bool isTail(const Product &P) {
+  return P.Kind == Product::Quotient || P.Kind == Product::Call;
+}
+
+Expected<std::vector<Expression>>
+FmaRewriter::factorsOfArgument(const Site &S, const Flow &F, MathMode Math) {
+  Scalar Type = *find_if(S.Types, isFloating);
+  FPIN_TRY(Factors, factorsOf(S, F));
+  if (isTail(F.Source)) {
+    FPIN_TRY(Made, spellTail(F.Source, Factors, Type, Math,
+                             S.Generic || S.Function.RunsOnHost,
+                             /*OpaqueReciprocal=*/false));
+    if (!Made.Helper.empty())
+      return refuse(Cause::NoExactSpelling,
+                    "the argument ends in a multiplication whose factors only "
+                    "a helper can name");
+    Factors = Made.Operands;
+  }
+  if (F.Negated && S.Generic)
+    return refuse(Cause::ServesOtherTypes,
+                  "the argument is a negated product, which differs for an "
+                  "unsigned type");
+  if (F.Negated)
+    Factors[0] = Factors[0].negated(Type, "");
+  return Factors;
+}
+
+Expected<Snippet> FmaRewriter::spellByCallee(const Work &W, Rounding R,
+                                             const Flow &F) {
+  const Site &S = W.S;
+  const Operand &Addend = S.Operands[1 - R.Side];
+  const Callable &Callee = F.Call->Callee;
+  if (W.C.Exception != Choice::None || keepsOriginal(S) || S.InMacro ||
+      (!F.Through.empty() && !Variables.isRemoved(F.Through[0])))
+    return refuse(Cause::ProductInCallee,
+                  "the product is returned by a call, whose result is also "
+                  "needed as it is");
+  if (S.OrderMatters)
+    return refuse(Cause::SideEffects,
+                  "the rewrite would reorder the side effects of its operands");
+  // The addend becomes an argument of the result's type.
+  if (Callee.Kind != Callable::Macro && !S.Class &&
+      (Addend.MayVary || F.Inner[0].Result->MayVary || !F.HeldAs.empty()) &&
+      (Addend.TypeName != Callee.ResultType ||
+       (!F.HeldAs.empty() && F.HeldAs != Callee.ResultType)))
+    return refuse(Cause::ServesOtherTypes,
+                  "another build may give the addend another type than the "
+                  "function that multiplies");
+  FPIN_TRY(Separator, separatorFor(S.Text, spansOf(S.Operands)));
+  if (StringRef(Separator).contains('/'))
+    return refuse(Cause::TextInTheWay,
+                  "a comment stands inside the expression");
+  FPIN_CHECK(Variables.factorsOf(S, F, /*ForDeviceAlone=*/false).takeError());
+  Calls[*F.Call].TakesSum = {&S, W.C, W.Operands[1 - R.Side].asArgument()};
+  return Snippet(F.Call->Text);
+}
+
+Expected<Snippet> FmaRewriter::spellByLanes(const Work &W, StringRef Helper,
+                                            ArrayRef<Expression> Arguments,
+                                            const std::string &Separator) {
+  const LaneClass &Class = *W.S.Class;
+  if (Class.Homes.empty() || W.S.Function.IsConstexpr)
+    return refuse(
+        Cause::NoExactSpelling,
+        "fpin finds no place for a function on the lanes of its class");
+  if (W.S.OrderMatters && W.S.Function.RunsOnHost)
+    return refuse(Cause::SideEffects,
+                  "the rewrite would reorder the side effects of its operands");
+  auto HasLanes = [&](unsigned At) {
+    return Arguments[At].types().contains(Scalar::Record);
+  };
+  LaneFunctions.push_back(
+      {&Class, (Helper + "_each").str(), {HasLanes(0), HasLanes(1)}});
+  return call(LaneFunctions.back().Name, Arguments, Separator);
+}
+
 Expected<Snippet> FmaRewriter::spellFused(const Work &W, Rounding R,
                                           const Flow &F) {
   const Site &S = W.S;
-  FPIN_TRY(Arguments, Variables.factorsOf(S, F, keepsOriginal(S)));
+  if (F.Source.Kind == Product::Returned)
+    return spellByCallee(W, R, F);
+  FPIN_TRY(Arguments, factorsOf(S, F));
   std::vector<Span> Kept =
       F.Through.empty() ? spansOf(F.Source.Factors) : std::vector<Span>();
-  Kept.push_back(S.Operands[1 - R.Side].Bare);
+  append_range(Kept, spansOf(S.Operands[1 - R.Side]));
   FPIN_TRY(Separator, separatorFor(S.Text, Kept));
   bool NegativeProduct = F.Negated != (S.Subtracts && R.Side == 1);
   bool NegativeAddend = S.Subtracts && R.Side == 0;
@@ -182,8 +294,8 @@ Expected<Snippet> FmaRewriter::spellFused(const Work &W, Rounding R,
                   "the rewrite would reorder the side effects of its operands");
   };
 
-  if (F.Source.Kind != Product::Multiply) {
-    FPIN_TRY(Made, spellTail(F.Source, Arguments, W.Type, W.Math, W.Portable,
+  if (isTail(F.Source)) {
+    FPIN_TRY(Made, spellTail(F.Source, Arguments, W.Type, W.C.Math, W.Portable,
                              R.OpaqueReciprocal));
     Arguments = Made.Operands;
     if (!Made.Helper.empty()) {
@@ -208,6 +320,14 @@ Expected<Snippet> FmaRewriter::spellFused(const Work &W, Rounding R,
                   Arguments, Separator);
     }
   }
+  std::string Helper = NegativeProduct ? (NegativeAddend ? "fnms" : "fnma")
+                                       : (NegativeAddend ? "fms" : "fma");
+  if (S.Class) {
+    if (isOrdered(S, F) && R.Side == 1)
+      return Reordered();
+    Arguments.push_back(Addend);
+    return spellByLanes(W, Helper, Arguments, Separator);
+  }
   if (isOrdered(S, F) && R.Side == 1) {
     if (!As.empty())
       return Reordered();
@@ -219,34 +339,50 @@ Expected<Snippet> FmaRewriter::spellFused(const Work &W, Rounding R,
   if (W.Portable) {
     require(S, As.empty() ? "FMA" : "FMA_AS");
     Arguments.push_back(Addend);
-    return call((NegativeProduct
-                     ? (NegativeAddend ? "fpin::fnms" : "fpin::fnma")
-                     : (NegativeAddend ? "fpin::fms" : "fpin::fma")) +
-                    As,
-                Arguments, Separator);
+    return call("fpin::" + Helper + As, Arguments, Separator);
   }
   if (NegativeProduct) {
     Expression &Tidier = Arguments[Arguments[1].costOfNegating(W.Type) <
                                    Arguments[0].costOfNegating(W.Type)];
     Tidier = Tidier.negated(W.Type, Negation);
   }
-  Arguments.push_back(NegativeAddend ? Addend.negated(W.Type, Negation)
-                                     : Addend);
+  if (R.OpaqueNegation)
+    Addend = {call(roundedIntrinsic("mul", W.Type),
+                   {Expression::number(-1, W.Type), Addend}),
+              S.Types};
+  else if (NegativeAddend)
+    Addend = Addend.negated(W.Type, Negation);
+  Arguments.push_back(Addend);
   return call(fmaIntrinsic(W.Type, Arguments), Arguments, Separator);
 }
 
 Expected<Snippet> FmaRewriter::spell(const Work &W, Rounding R) {
   if (R.Form == Rounding::Fused) {
-    const std::optional<Flow> &F = W.S.Flows[R.Side];
-    if (!F)
-      return refuse(W.S.Obstacles[R.Side].Kind, W.S.Obstacles[R.Side].Message);
-    FPIN_TRY(Fused, spellFused(W, R, *F));
-    std::vector<std::string> Guards = guardsOf(W.S, R, W.Tested);
-    return Guards.empty() ? Fused
-                          : "(" + join(Guards, " && ") + " ? " + Fused + " : " +
-                                spellPlain(W) + ")";
+    FPIN_TRY(Outermost, W.S.outermostFlow(R.Side));
+    if (Outermost.Source.Kind == Product::Passed)
+      return refuse(
+          Cause::ProductInCaller,
+          "the product is passed in as " + Outermost.Through.back().Variable +
+              ", by a call that fpin cannot give a copy of the function");
+    const Flow &First = *W.S.Flows[R.Side];
+    Snippet Text = spellPlain(W);
+    for (const Flow *F :
+         {First.Otherwise.empty() ? nullptr : First.Otherwise.data(), &First}) {
+      if (!F || !(R.Arms & (F == &First ? 1 : 2)))
+        continue;
+      FPIN_TRY(Fused, spellFused(W, R, *F));
+      std::vector<std::string> Guards = guardsOf(W.S, R, *F, W.Tested);
+      Text = Guards.empty() ? Fused
+                            : "(" + join(Guards, " && ") + " ? " + Fused +
+                                  " : " + Text + ")";
+    }
+    // The second arm's tests take the first one's to have failed.
+    return R.Arms & 1 ? Text
+                      : "(" + join(First.Tests, " && ") + " ? " +
+                            spellPlain(W) + " : " + Text + ")";
   }
-  if (W.FusionIsOff)
+  // The sums inside a class's operator are sites of their own.
+  if (W.C.FusionIsOff || W.S.Class)
     return spellPlain(W);
   FPIN_TRY(Separator, separatorFor(W.S.Text, spansOf(W.S.Operands)));
   char Symbol = W.S.Kind == Site::LoneProduct ? '*' : W.S.Subtracts ? '-' : '+';
@@ -295,6 +431,8 @@ Error FmaRewriter::rewrite(const Site &S, const Choice &C) {
     return refuse(Cause::TextInTheWay,
                   "its macro needs parentheses around its body and its "
                   "parameters, or another use may group it in another way");
+  if (none_of(S.Types, isFloating))
+    return refuse(Cause::ServesOtherTypes, "it serves several classes");
   Scalar Type = *find_if(S.Types, isFloating);
   bool Elsewhere =
       (S.Function.RunsOnHost && !keepsOriginal(S)) || S.Function.IsConstexpr;
@@ -304,10 +442,12 @@ Error FmaRewriter::rewrite(const Site &S, const Choice &C) {
   if (S.Intrinsic && Elsewhere)
     return refuse(Cause::RunsOnHost,
                   "it is a half intrinsic in a constexpr function");
-  Work W{
-      S,        C.Math, {Expression(S.Operands[0]), Expression(S.Operands[1])},
-      Portable, Type,   C.FusionIsOff};
-  if (C.FusionIsOff && C.Usual.Form != Rounding::Fused &&
+  Work W{S,
+         C,
+         {Expression(S.Operands[0]), Expression(S.Operands[1])},
+         Portable,
+         Type};
+  if ((C.FusionIsOff || S.Class) && C.Usual.Form != Rounding::Fused &&
       C.Exception == Choice::None)
     return Error::success();
   if (S.Kind == Site::Sum && C.Usual.Form == Rounding::RoundedProduct)
@@ -322,11 +462,22 @@ Error FmaRewriter::rewrite(const Site &S, const Choice &C) {
   }
   FPIN_TRY(Value, spell(W, C.Usual));
   bool Branches = C.Exception != Choice::None;
+  if (Branches && S.Class &&
+      (S.OrderMatters ||
+       any_of(S.Operands, std::mem_fn(&Operand::HasSideEffects))))
+    return refuse(Cause::SideEffects, "the rewrite would repeat a side effect");
   if (Branches) {
     W.Tested =
         C.Exception == Choice::FirstPass ? S.firstPass(C.Other.Side) : C.Test;
     FPIN_TRY(Other, spell(W, C.Other));
-    if (C.Lanes) {
+    if (C.Lanes && S.Class) {
+      std::vector<Expression> Arguments{
+          {"0b" + std::bitset<4>(C.Lanes).to_string(), {}},
+          {Other, S.Types},
+          {Value, S.Types}};
+      FPIN_TRY(Picked, spellByLanes(W, "pick", Arguments, ", "));
+      Other = Picked;
+    } else if (C.Lanes) {
       require(S, "LANES");
       Other = "fpin::lanes<0b" + std::bitset<4>(C.Lanes).to_string() + ">(" +
               Other + ", " + Value + ")";
@@ -345,7 +496,7 @@ Error FmaRewriter::rewrite(const Site &S, const Choice &C) {
          Branches && !standsAlone(S, Edits.source()) ? "(" + Value + ")"
                                                      : Value,
          S.Parenthesised},
-        S.Text);
+        spellPlain(W));
   }
   return Error::success();
 }

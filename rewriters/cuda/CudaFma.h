@@ -4,11 +4,30 @@
 
 #include "rewriters/Choice.h"
 #include "rewriters/Helpers.h"
+#include "rewriters/cuda/LaneFunctions.h"
 #include "rewriters/cuda/Locals.h"
 
 namespace fpin {
 
-/// Rewrites the sites of one file.
+/// What a call's copy of its callee must do besides what the callee does.
+struct CallNeeds {
+  /// The sum that it takes over, with the product on the side that fuses.
+  struct Sum {
+    const fpin::Site *Site;
+    fpin::Choice Choice;
+    Snippet Addend;
+  };
+  std::optional<Sum> TakesSum;
+  /// The flows inside it whose factors it hands out, by the array for them.
+  struct Export {
+    std::string Array;
+    const Flow *Inner;
+    Scalar Type;
+  };
+  std::vector<Export> Exports;
+};
+
+/// Rewrites the sums of one file, or of one copy of a function.
 class FmaRewriter {
 public:
   explicit FmaRewriter(EditSet &Edits) : Edits(Edits), Variables(Edits) {}
@@ -19,18 +38,31 @@ public:
   llvm::Error rewrite(const Site &S, const Choice &C);
   void finish() { Variables.finish(); }
 
-  const HelperSet &helpers() const { return Helpers; }
+  /// The same pair of calls for the argument \p F, which passes on its factors.
+  void announceArgument(const Flow &F, Span Text, bool StillRead) {
+    Variables.release(F, Text, StillRead);
+  }
+  llvm::Expected<std::vector<Expression>>
+  factorsOfArgument(const Site &S, const Flow &F, MathMode Math);
+  std::array<std::string, 2> parametersFor(const Flow &F) {
+    return Variables.parametersFor(F);
+  }
+  void exportFactors(const CallNeeds::Export &Wanted);
+
+  /// What the new text rests on.
+  HelperSet Helpers;
+  std::map<CallSite, CallNeeds> Calls;
+  std::vector<LaneFunction> LaneFunctions;
 
 private:
   /// One site, while it is being spelled.
   struct Work {
     const Site &S;
-    MathMode Math;
+    const Choice &C;
     std::array<Expression, 2> Operands;
     /// No intrinsic can serve all its types, or the host.
     bool Portable;
     Scalar Type;
-    bool FusionIsOff;
     /// What the choice tests before it takes the rounding that is being
     /// spelled.
     std::string Tested = {};
@@ -38,10 +70,19 @@ private:
 
   llvm::Expected<Snippet> spell(const Work &W, Rounding R);
   llvm::Expected<Snippet> spellFused(const Work &W, Rounding R, const Flow &F);
+  llvm::Expected<Snippet> spellByCallee(const Work &W, Rounding R,
+                                        const Flow &F);
+  /// \p Helper is what is done to each lane, such as "fma".
+  llvm::Expected<Snippet> spellByLanes(const Work &W, llvm::StringRef Helper,
+                                       llvm::ArrayRef<Expression> Arguments,
+                                       const std::string &Separator);
+  llvm::Expected<std::vector<Expression>> factorsOf(const Site &S,
+                                                    const Flow &F);
+  void askForFactors(const Flow &F, const std::string &Array, Scalar Type);
   /// The sum as it was, which rounds as the compiler likes.
   static Snippet spellPlain(const Work &W);
   /// What must hold, beyond what is tested, for \p R to mean the sum.
-  std::vector<std::string> guardsOf(const Site &S, Rounding R,
+  std::vector<std::string> guardsOf(const Site &S, Rounding R, const Flow &F,
                                     llvm::StringRef Tested) const;
   llvm::Error roundProduct(const Work &W, unsigned Side);
   /// Adds \p E, and leaves the host \p Original if it needs that.
@@ -57,7 +98,6 @@ private:
 
   EditSet &Edits;
   LocalRewriter Variables;
-  HelperSet Helpers;
 };
 
 } // namespace fpin

@@ -1,6 +1,6 @@
 #include "rewriters/cuda/CudaSpeller.h"
 #include "rewriters/cuda/ClangFormat.h"
-#include "rewriters/cuda/CudaFma.h"
+#include "rewriters/cuda/Variants.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -8,88 +8,6 @@ using namespace llvm;
 namespace fpin {
 
 namespace {
-
-/// The lines to stand before the loop at \p Loop. g++ warns of the pragma.
-std::string unrollPragma(const Decision &D, StringRef Source, unsigned Loop) {
-  std::string Break =
-      (lineEndingOf(Source) + indentationAt(Source, Loop)).str();
-  std::string Pragma =
-      "#pragma unroll " + std::to_string(D.Choice.Unroll) + Break;
-  return D.Site->Function.RunsOnHost
-             ? "#ifdef __CUDA_ARCH__" + Break + Pragma + "#endif" + Break
-             : Pragma;
-}
-
-/// \p Excepted are the decisions that round in their other way here.
-Error applyAll(ArrayRef<const Decision *> Decisions,
-               const std::set<const Decision *> &Excepted, EditSet &Edits,
-               HelperSet &Helpers) {
-  auto ChoiceOf = [&](const Decision *D) {
-    Choice C = D->Choice;
-    if (C.Exception == Choice::Caller) {
-      C.Exception = Choice::None;
-      C.Usual = Excepted.contains(D) ? C.Other : C.Usual;
-    }
-    return C;
-  };
-  FmaRewriter Sums(Edits);
-  for (const Decision *D : Decisions)
-    Sums.announce(*D->Site, ChoiceOf(D));
-  for (const Decision *D : Decisions)
-    FPIN_CHECK(Sums.rewrite(*D->Site, ChoiceOf(D)));
-  Sums.finish();
-  std::set<unsigned> HeldLoops;
-  for (const Decision *D : Decisions)
-    if (std::optional<unsigned> Loop = D->Site->LoopStart;
-        Loop && D->Choice.Unroll && HeldLoops.insert(*Loop).second)
-      Edits.insert(*Loop, unrollPragma(*D, Edits.source(), *Loop));
-  Helpers.insert(Sums.helpers().begin(), Sums.helpers().end());
-  return Error::success();
-}
-
-/// Gives the calls that round in another way a copy of their function.
-Error copyFunctions(DraftFile &F, Draft &All) {
-  std::map<CallSite, std::set<const Decision *>> Exceptions;
-  for (const Decision *D : F.Decisions)
-    for (const CallSite &Call : D->Choice.Calls)
-      Exceptions[Call].insert(D);
-  std::map<std::set<const Decision *>, std::string> Copies;
-  std::set<std::string> Names;
-  StringRef Source = F.Edits.source();
-  for (const auto &[Call, Excepted] : Exceptions) {
-    std::string &Name = Copies[Excepted];
-    if (Name.empty()) {
-      const Decision &Any = **Excepted.begin();
-      const EnclosingFunction &Function = Any.Site->Function;
-      std::string Stem =
-          Function.Name.in(Source).str() +
-          (Any.Choice.Other.Form == Rounding::Fused ? "_variant" : "_unfused");
-      Name = Stem;
-      for (unsigned Count = 2;
-           Source.contains(Name) || !Names.insert(Name).second; ++Count)
-        Name = Stem + std::to_string(Count);
-      EditSet Copy(Source);
-      FPIN_CHECK(applyAll(F.Decisions, Excepted, Copy, F.Helpers));
-      Copy.add({Function.Name, Name});
-      // The end of the line may hold a comment on the original.
-      size_t LineEnd = Source.find_first_of("\r\n", Function.Definition.End);
-      StringRef Rest = Source.slice(Function.Definition.End, LineEnd).ltrim();
-      StringRef Ending = lineEndingOf(Source);
-      std::string Start =
-          (Ending + indentationAt(Source, Function.Definition.Begin)).str();
-      F.Edits.insert(
-          Function.Definition.End +
-              (Rest.starts_with("//")
-                   ? Source.slice(Function.Definition.End, LineEnd).size()
-                   : 0),
-          Ending.str() + Start + "// As " + Function.Name.in(Source).str() +
-              ", for the calls that round in another way." + Start +
-              Copy.render(Function.Definition));
-    }
-    All.file(Call.File).Edits.add({Call.Name, Name});
-  }
-  return Error::success();
-}
 
 void provideHelpers(StringRef Path, const HelperSet &Wanted,
                     const HelperFile *Helpers, std::string &Text) {
@@ -134,24 +52,35 @@ public:
   lookalikesOf(const Site &S, Rounding R,
                ArrayRef<const Sighting *> Uses) const override {
     const std::optional<Flow> &F = S.Flows[R.Side];
+    std::vector<Choice> Others;
     if (F && F->Source.Kind == Product::Quotient && Uses[0]->Math.Fast)
-      return {{{Rounding::Fused, R.Side, /*OpaqueReciprocal=*/true}}};
-    return {};
+      Others.push_back({{Rounding::Fused, R.Side, /*OpaqueReciprocal=*/true}});
+    // ptxas makes a conversion of `c ? -1.0f : -0.0f`, and loses the zero's
+    // sign.
+    if (S.Subtracts && R.Side == 0 && S.Types == Scalars{Scalar::Float} &&
+        any_of(Uses, [](const Sighting *Each) { return Each->Use.IsFlag[1]; }))
+      Others.push_back({{.Form = Rounding::Fused, .OpaqueNegation = true}});
+    if (F && !F->Otherwise.empty())
+      for (uint8_t Arms : {1, 2})
+        Others.push_back(
+            {{.Form = Rounding::Fused, .Side = R.Side, .Arms = Arms}});
+    return Others;
   }
 
   Expected<HelperSet> trySpelling(const Site &S, const Choice &C,
-                                  StringRef Source) const override {
-    EditSet Scratch(Source);
-    FmaRewriter Trial(Scratch);
-    Trial.announce(S, C);
-    FPIN_CHECK(Trial.rewrite(S, C));
-    return Trial.helpers();
+                                  const FileTexts &Texts) const override {
+    HelperPlacement Nowhere;
+    Draft Scratch(Texts, Nowhere);
+    Decision Only{&S, C};
+    FPIN_CHECK(spellWithVariants(&Only, Scratch));
+    HelperSet Helpers;
+    for (DraftFile &Each : make_second_range(Scratch.Files))
+      Helpers.merge(Each.Helpers);
+    return Helpers;
   }
 
-  Error spellSums(DraftFile &File, const HelperFile *,
-                  Draft &All) const override {
-    FPIN_CHECK(applyAll(File.Decisions, {}, File.Edits, File.Helpers));
-    return copyFunctions(File, All);
+  Error spellSums(ArrayRef<const Decision *> Sums, Draft &All) const override {
+    return spellWithVariants(Sums, All);
   }
 
   std::string finish(const std::string &Path, DraftFile &File,

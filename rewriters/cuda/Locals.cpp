@@ -1,6 +1,7 @@
 #include "rewriters/cuda/Locals.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -33,6 +34,7 @@ bool LocalRewriter::isRemoved(const Assignment &A) const {
 }
 
 LocalRewriter::Statement &LocalRewriter::statementOf(const Assignment &A) {
+  assert(A.Place != Assignment::Parameter && "a parameter has no statement");
   Statement &Entry = Statements[A.Statement.Begin];
   if (Entry.Of.Variable.empty())
     Entry.Of = A;
@@ -47,8 +49,18 @@ LocalRewriter::factorsOf(const Site &S, const Flow &F, bool ForDeviceAlone) {
                       " have side effects, in an order that is the host "
                       "compiler's choice");
   for (const Assignment &A : F.Through)
-    statementOf(A);
+    if (A.Place != Assignment::Parameter)
+      statementOf(A);
   std::vector<Expression> Factors;
+  Scalar Type = *find_if(S.Types, isFloating);
+  if (F.Source.Kind == Product::Passed)
+    for (const std::string &Name : parametersFor(F))
+      Factors.emplace_back(Name, S.Types);
+  if (F.Source.Kind == Product::Exported)
+    for (const char *Index : {"[0]", "[1]"})
+      Factors.emplace_back(arrayFor(F, Type) + Index, S.Types);
+  if (!Factors.empty())
+    return Factors;
   for (auto [Index, Factor] : enumerate(F.Source.Factors)) {
     // What was found of a sum inside the factor holds only where it stands.
     bool HoldsSum = any_of(Sums, [&Factor = Factor](Span Sum) {
@@ -57,13 +69,85 @@ LocalRewriter::factorsOf(const Site &S, const Flow &F, bool ForDeviceAlone) {
     if (F.Through.empty() || !Factor.Borrowed.empty() ||
         (F.Intact[Index] && !HoldsSum &&
          (!F.ReadsTarget[Index] || isRemoved(F.Through.back())))) {
-      Factors.emplace_back(Factor);
+      Factors.push_back(Expression(Factor).lane(Factor.Lane, Type));
       continue;
     }
     FPIN_TRY(Saved, save(S, F, Index, ForDeviceAlone));
-    Factors.push_back(Saved);
+    Factors.push_back(Saved.lane(Factor.Lane, Type));
   }
   return Factors;
+}
+
+/// The names and numbers in \p Text, joined by underscores.
+static std::string asName(StringRef Text) {
+  SmallVector<StringRef> Words;
+  SplitString(Text, Words, " .[]->*()");
+  return join(Words, "_");
+}
+
+/// After what the factor is, where its text says; else after its product.
+static std::string nameFor(StringRef Factor, const Assignment &A) {
+  if (all_of(Factor, isNameCharacter))
+    return Factor.str() + "_before";
+  static const Regex Access(
+      R"(^-?([[:alnum:]_]+(\[[^][]*\])*(\.|->))*([[:alpha:]][[:alnum:]_]*)((\[[^][]*\])*|\([^()]*\))$)");
+  SmallVector<StringRef> Parts;
+  if (!Access.match(Factor, &Parts))
+    return A.Variable + "_factor";
+  StringRef Suffix = Parts[5];
+  if (Suffix.starts_with("("))
+    return A.Variable + "_" + Parts[4].str();
+  constexpr size_t MaxSubscript = 5;
+  bool IsShort = Suffix.size() <= MaxSubscript &&
+                 all_of(Suffix.trim("[]"), isNameCharacter);
+  return Suffix.empty() ? asName(Factor
+                                     .take_until([](char C) {
+                                       return !isNameCharacter(C) && C != '-';
+                                     })
+                                     .str() +
+                                 "." + Parts[4].str())
+         : IsShort      ? asName((Parts[4] + Suffix).str())
+                        : Parts[4].str() + "_value";
+}
+
+std::array<std::string, 2> LocalRewriter::parametersFor(const Flow &F) {
+  const Assignment &A = F.Through.back();
+  auto [It, IsNew] = Parameters.try_emplace(
+      {A.Statement.Begin, F.Source.Parameter, F.Source.Member},
+      SplitParameter{&F, {}});
+  if (std::string Stem = asName(A.Variable + F.Source.Member); IsNew)
+    It->second.Names = {Names.take(Stem + "_a", A.Statement.Begin),
+                        Names.take(Stem + "_b", A.Statement.Begin)};
+  return It->second.Names;
+}
+
+std::string LocalRewriter::arrayFor(const Flow &F, Scalar Type) {
+  const Assignment &A = F.Through.back();
+  const Flow *Last = &F;
+  while (!Last->Inner.empty())
+    Last = Last->Inner.data();
+  Statement &Entry = statementOf(A);
+  std::string &Name = Entry.Saved[{Last->Source.Text, false}];
+  if (Name.empty()) {
+    Name = Names.take(asName(A.Variable + F.Source.Member) + "_factors",
+                      A.Statement.Begin);
+    Entry.Preamble.emplace_back(typeNameOf(Type).str() + " " + Name + "[2];");
+  }
+  return Name;
+}
+
+void LocalRewriter::exportFactors(const Flow &F, const std::string &Array) {
+  const Assignment &A = F.Through.back();
+  for (auto [Index, Factor] : enumerate(F.Source.Factors)) {
+    std::string Element = Array + "[" + utostr(Index) + "]";
+    Span Text = Factor.Binding == Operand::Comma ? Factor.Text : Factor.Bare;
+    statementOf(A).Preamble.push_back(Element + " = " + Snippet::valueOf(Text) +
+                                      ";");
+    if (!A.Compound || Index == 1)
+      Edits.add({Text, Element, Factor.Text, /*NamesTemporary=*/true});
+  }
+  // The caller may still read the product itself.
+  statementOf(A).Of.Removals.clear();
 }
 
 Expected<Expression> LocalRewriter::save(const Site &S, const Flow &F,
@@ -73,7 +157,8 @@ Expected<Expression> LocalRewriter::save(const Site &S, const Flow &F,
   std::string Type = Factor.TypeName;
   // One declarator of several has the type of the others.
   if (A.Place == Assignment::Declarator
-          ? !F.HeldAs.empty() && Type != F.HeldAs
+          ? (!F.HeldAs.empty() && Type != F.HeldAs) || !Factor.Lane.empty() ||
+                S.Class
           : Type.empty() && (F.Copies || S.Function.IsReadAsC))
     return refuse(Cause::NoPlaceForFactors,
                   "fpin cannot name the type that a factor of " + A.Variable +
@@ -83,13 +168,21 @@ Expected<Expression> LocalRewriter::save(const Site &S, const Flow &F,
                   "fpin finds no place to keep the factors of " + A.Variable);
 
   Statement &Entry = statementOf(A);
-  std::string &Name = Entry.Saved[{Index, F.Copies.has_value()}];
-  if (Name.empty()) {
-    StringRef Spelled = Factor.Bare.in(Edits.source());
-    Name = Names.take(all_of(Spelled, isNameCharacter)
-                          ? Spelled.str() + "_before"
-                          : A.Variable + (Index ? "_rhs" : "_lhs"),
-                      A.Statement.Begin);
+  std::string &Name = Entry.Saved[{Factor.Bare, F.Copies.has_value()}];
+  StringRef Spelled = Factor.Bare.in(Edits.source());
+  // An earlier statement of the block may have saved the same value.
+  bool MayShare = Factor.Version && !F.Copies && A.Place == Assignment::InBlock;
+  std::pair Key{withoutSpaces(Spelled), Factor.Version};
+  if (auto It = Shared.find(Key); Name.empty() && MayShare &&
+                                  It != Shared.end() &&
+                                  It->second.second <= A.Statement.Begin) {
+    Name = It->second.first;
+    if (!A.Compound || Index == 1)
+      Edits.add({Factor.Bare, Name, Factor.Text, /*NamesTemporary=*/true});
+  } else if (Name.empty()) {
+    Name = Names.take(nameFor(Spelled, A), A.Statement.Begin);
+    if (MayShare)
+      Shared[Key] = {Name, A.Statement.Begin};
     Snippet Value = Snippet::valueOf(
         Factor.Binding == Operand::Comma ? Factor.Text : Factor.Bare);
     std::string Holder = Name + (F.Copies ? F.Copies->WriteSubscripts : "");
@@ -131,7 +224,7 @@ Expected<Expression> LocalRewriter::bindTarget(const Site &S) {
   StringRef Base =
       Target.Bare.in(Edits.source()).ltrim("*( ").take_while(isNameCharacter);
   Statement &Entry = statementOf(*S.OwnStatement);
-  std::string &Name = Entry.Saved[{2, false}];
+  std::string &Name = Entry.Saved[{Target.Text, false}];
   if (Name.empty()) {
     Name = Names.take(Base.str() + "_slot", S.Text.Begin);
     Entry.Preamble.push_back("auto &" + Name + " = " + Snippet(Target.Bare) +
@@ -165,16 +258,46 @@ void LocalRewriter::remove(Span Text) {
   Edits.add({Text, ""});
 }
 
+Span LocalRewriter::withItsComment(const Assignment &A, Span Text) {
+  StringRef Source = Edits.source();
+  auto RestOfLine = [&](unsigned At) {
+    return Source.slice(At, Source.find_first_of("\r\n", At));
+  };
+  StringRef Comment = RestOfLine(Text.End);
+  // A comment on the reader's line stays the last word there.
+  StringRef Reader = RestOfLine(A.ReadAt);
+  unsigned End = A.ReadAt + Reader.size();
+  if (Text != A.Statement || !Comment.ltrim().starts_with("//") ||
+      statementBreak(Text.Begin) == " " || Comment.ends_with("\\") ||
+      Reader.contains("/*") || Reader.contains("//") ||
+      !Reader.rtrim().ends_with(";") || !CommentedLines.insert(End).second)
+    return Text;
+  Edits.insert(End, "  " + Comment.ltrim().str());
+  return {Text.Begin, static_cast<unsigned>(Text.End + Comment.size())};
+}
+
 void LocalRewriter::finish() {
+  for (const auto &[Inside, Factors] : make_second_range(Parameters))
+    if (const Assignment &A = Inside->Through.back();
+        Inside->Source.Member.empty() && !isRemoved(A))
+      Edits.insert(A.Statement.Begin, Inside->Source.Factors[0].TypeName + " " +
+                                          A.Variable + " = " + Factors[0] +
+                                          " * " + Factors[1] + ";" +
+                                          statementBreak(A.Statement.Begin));
   for (auto &[Offset, Entry] : Statements) {
     const Assignment &A = Entry.Of;
-    bool Removed = isRemoved(A);
-    for (Span Text : drop_begin(A.Removals, Removed ? !Entry.Preamble.empty()
-                                                    : A.Removals.size()))
-      remove(Text);
+    // Of a call that fills factors, only the result may go.
+    bool Removed = isRemoved(A),
+         Stays = !Removed || A.Removals[0] != A.Statement;
+    if (Removed && Stays && A.Place == Assignment::InBlock)
+      Edits.add({A.Removals[0], ""});
+    else
+      for (Span Text : drop_begin(A.Removals, Removed ? !Entry.Preamble.empty()
+                                                      : A.Removals.size()))
+        remove(withItsComment(A, Text));
     if (Entry.Preamble.empty())
       continue;
-    if (!Removed)
+    if (!Removed || (Stays && A.Place == Assignment::InBlock))
       Entry.Preamble.emplace_back(A.Statement);
     std::string Break = A.Place == Assignment::InBlock ? statementBreak(Offset)
                         : A.Place == Assignment::Declarator ? ", "

@@ -25,10 +25,19 @@ public:
   llvm::Expected<std::vector<Expression>>
   factorsOf(const Site &S, const Flow &F, bool ForDeviceAlone);
 
+  /// The two parameters that bring the factors of \p F, which starts at one.
+  std::array<std::string, 2> parametersFor(const Flow &F);
+  /// The array that the callee of \p F fills with its factors.
+  std::string arrayFor(const Flow &F, Scalar Type);
+  /// Has the statement that multiplies put its factors into \p Array.
+  void exportFactors(const Flow &F, const std::string &Array);
+
   /// A name for the target of `+=`, bound just before the statement, so that it
   /// is evaluated once.
   llvm::Expected<Expression> bindTarget(const Site &S);
 
+  /// Whether no reader of \p A is left, and it can go.
+  bool isRemoved(const Assignment &A) const;
   void finish();
 
 private:
@@ -36,17 +45,19 @@ private:
     Assignment Of;
     /// What comes before it: whole statements, or declarators.
     std::vector<Snippet> Preamble;
-    /// The names of the saved factors, beside it and in shadows.
-    std::map<std::pair<unsigned, bool>, std::string> Saved;
+    /// The names of what is saved there, by its text and whether it is in a
+    /// shadow.
+    std::map<std::pair<Span, bool>, std::string> Saved;
   };
 
-  bool isRemoved(const Assignment &A) const;
   Statement &statementOf(const Assignment &A);
   llvm::Expected<Expression> save(const Site &S, const Flow &F, unsigned Index,
                                   bool ForDeviceAlone);
   /// What separates two statements that stand where the one at \p Offset does.
   std::string statementBreak(unsigned Offset) const;
   void remove(Span Text);
+  /// Moves a comment that ends the line of \p A to the line that read it.
+  Span withItsComment(const Assignment &A, Span Text);
 
   EditSet &Edits;
   std::vector<const Flow *> Released;
@@ -55,6 +66,18 @@ private:
   std::vector<Span> Sums;
   std::map<unsigned, Statement> Statements;
   std::set<unsigned> ShadowPlaces;
+  /// By the text and the version of a factor: its name, and where that is
+  /// declared.
+  std::map<std::pair<std::string, unsigned>, std::pair<std::string, unsigned>>
+      Shared;
+  /// By the start of the body, the parameter's number and its member.
+  struct SplitParameter {
+    const Flow *Inside;
+    std::array<std::string, 2> Names;
+  };
+  std::map<std::tuple<unsigned, unsigned, std::string>, SplitParameter>
+      Parameters;
+  std::set<unsigned> CommentedLines;
   /// A closing brace in the first column ends a function.
   FreshNames Names{Edits.source(), "\n}"};
 };

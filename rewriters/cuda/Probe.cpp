@@ -26,7 +26,11 @@ FileTexts makeProbe(ArrayRef<Site> Sites, const FileTexts &Texts,
     bool Casts =
         Side && !RightIsFloating && S.Types.size() == 1 &&
         (S.Types.contains(Scalar::Float) || S.Types.contains(Scalar::Double));
-    std::string Open = "::__fpin_tag<" + std::to_string(2 * Number + Side);
+    std::string Open = !S.Class ? "::__fpin_tag<"
+                       : S.Class->Type == Scalar::Float
+                           ? "::__fpin_tag_lanes<float, "
+                           : "::__fpin_tag_lanes<double, ";
+    Open += std::to_string(2 * Number + Side);
     if (!S.Function.Parameters.empty())
       Open +=
           " + (::__fpin_key(" + join(S.Function.Parameters, ", ") + ") << 32)";

@@ -42,7 +42,8 @@ Expected<Tail> spellTail(const Product &P, std::vector<Expression> Arguments,
   if (P.Kind == Product::Quotient) {
     // Halving is exact, so the host sees no change.
     if (std::optional<double> Literal = Arguments[1].literal();
-        Type == Scalar::Vector && Literal && isPowerOfTwo(*Literal) &&
+        (Type == Scalar::Vector || Type == Scalar::Record) && Literal &&
+        isPowerOfTwo(*Literal) &&
         (!P.Factors[0].MayVary || all_of(Arguments[1].types(), isFloating)))
       return Tail{
           {Arguments[0],

@@ -1,5 +1,6 @@
 // The `fma` rule: writes down the rounding that the compiler chose for a sum.
 #include "rewriters/rules/BuiltInRules.h"
+#include "rewriters/rules/Portions.h"
 #include "rewriters/rules/SumPlans.h"
 
 using namespace llvm;
@@ -27,12 +28,17 @@ public:
              .Aim = Settings.Aim},
             Settings) {}
 
+  std::vector<Portion> divide(const Candidate &Place) const override {
+    return divideByCalls(Place);
+  }
+
   std::optional<Plan> plan(const Candidate &Place) const override {
     bool FusionIsOff = Settings.Aim != Switching::Either;
     std::optional<Plan> Made =
         planPinning(Place, Settings.AllowsHelpers, FusionIsOff);
     // What did not fuse has no way to, once fusion is off.
-    if (Made && FusionIsOff && Made->Finding == Plan::Unfused)
+    if (Made && FusionIsOff && Made->Finding == Plan::Unfused &&
+        Place.Site.Route.empty())
       return std::nullopt;
     return Made;
   }

@@ -50,6 +50,8 @@ struct RuleInfo {
   std::string Name, Summary;
   std::set<Language> Languages{AllLanguages.begin(), AllLanguages.end()};
   bool ChangesBits = false, HasUnsafeFixes = false;
+  /// Its edits touch floating arithmetic alone.
+  bool KeepsIndices = false;
   /// `check --quick` can list its candidates with no compiler.
   bool HasCandidates = false;
   Wording Words = {};
@@ -117,6 +119,16 @@ struct Candidate {
   /// The text of its file, and what spells its language.
   llvm::StringRef Source;
   const fpin::Speller &Speller;
+  /// All that the builds read, since a rewrite may reach other files.
+  const FileTexts &Texts;
+};
+
+/// Some uses of a place, which are to have a rewrite of their own.
+struct Portion {
+  /// See Site::Route.
+  std::vector<Caller> Route;
+  /// Indices into the sightings.
+  std::vector<unsigned> Uses;
 };
 
 class Rule {
@@ -128,6 +140,10 @@ public:
   virtual llvm::Error findSites(SiteFinder &Build,
                                 const FileTexts &Texts) const = 0;
 
+  /// Nothing if one rewrite serves all the uses of the place.
+  virtual std::vector<Portion> divide(const Candidate &Place) const {
+    return {};
+  }
   /// Nothing if the place is no site.
   virtual std::optional<Plan> plan(const Candidate &Place) const = 0;
   /// For a place that the run was not asked about, whose plan would be \p Own.

@@ -10,22 +10,6 @@ namespace {
 using Group = std::vector<const Sighting *>;
 using Groups = std::map<Rounding, Group>;
 
-/// How a use rounds; nothing if it has no product, so that any rewrite suits
-/// it.
-std::optional<Rounding> roundingOf(const Site &S, const SumUse &Use,
-                                   const Speller &Language) {
-  if (Use.FusedSide) {
-    // The tail of expf under a constant, as in a sigmoid, needs no edit.
-    if (Use.Indifferent && !Language.spellsProduct(S, *Use.FusedSide))
-      return std::nullopt;
-    return Rounding{Rounding::Fused, *Use.FusedSide};
-  }
-  if (Use.IsProduct[0] || Use.IsProduct[1] || Use.CouldFuse[0] ||
-      Use.CouldFuse[1])
-    return Rounding{Rounding::RoundedSum};
-  return std::nullopt;
-}
-
 /// The side on which an unfused use has a product that is free to fuse.
 std::optional<unsigned> looseSide(const Site &S, const SumUse &Use,
                                   const Speller &Language) {
@@ -34,26 +18,6 @@ std::optional<unsigned> looseSide(const Site &S, const SumUse &Use,
         (Use.Loose && Use.IsProduct[Side] && Language.spellsProduct(S, Side)))
       return Side;
   return std::nullopt;
-}
-
-/// The calls that the uses came through; nothing if one is not known.
-std::optional<std::set<CallSite>> callsOf(const Site &S, const Group &Uses) {
-  std::set<CallSite> Calls;
-  for (const Sighting *Each : Uses) {
-    if (Each->Use.Callers.size() < 2)
-      return std::nullopt;
-    const Position &Caller = Each->Use.Callers[1];
-    bool Known = false;
-    for (const CallSite &Call : S.Function.Calls)
-      if (Call.File == Caller.File && Call.FirstLine <= Caller.Line &&
-          Caller.Line <= Call.LastLine) {
-        Calls.insert(Call);
-        Known = true;
-      }
-    if (!Known)
-      return std::nullopt;
-  }
-  return Calls;
 }
 
 std::set<unsigned> instancesOf(const Group &Uses) {
@@ -66,9 +30,8 @@ std::set<unsigned> instancesOf(const Group &Uses) {
 /// Adds each test in the source that would tell \p Others from \p Usual.
 void addExceptions(const Site &S, Choice Base, const Group &Usual,
                    const Group &Others, std::vector<Choice> &Into) {
-  auto Add = [&](Choice::ExceptionType Kind, unsigned Threshold = 0,
-                 std::set<CallSite> Calls = {}) {
-    Into.push_back({Base.Usual, Kind, Base.Other, Threshold, std::move(Calls)});
+  auto Add = [&](Choice::ExceptionType Kind, unsigned Threshold = 0) {
+    Into.push_back({Base.Usual, Kind, Base.Other, Threshold});
   };
   auto ByArchitecture = [](const Sighting *A, const Sighting *B) {
     return A->Architecture < B->Architecture;
@@ -92,26 +55,6 @@ void addExceptions(const Site &S, Choice Base, const Group &Usual,
   if (Base.Other.Form == Rounding::Fused &&
       !S.firstPass(Base.Other.Side).empty())
     Add(Choice::FirstPass);
-
-  std::optional<std::set<CallSite>> Ours = callsOf(S, Usual),
-                                    Theirs = callsOf(S, Others);
-  if (!Ours || !Theirs || Base.Other < Base.Usual)
-    return;
-  // Line information cannot tell two calls of one statement apart.
-  std::set<CallSite> Certain;
-  std::vector<CallSite> Doubtful;
-  for (const CallSite &Call : *Theirs)
-    Ours->contains(Call) ? Doubtful.push_back(Call)
-                         : (void)Certain.insert(Call);
-  constexpr size_t MaxDoubtful = 2;
-  if (Doubtful.empty())
-    Add(Choice::Caller, 0, Certain);
-  for (const CallSite &Call :
-       Doubtful.size() == MaxDoubtful ? Doubtful : std::vector<CallSite>()) {
-    std::set<CallSite> Guess = Certain;
-    Guess.insert(Call);
-    Add(Choice::Caller, 0, std::move(Guess));
-  }
 }
 
 /// ptxas may fuse some lanes of a vector's sum and not the others.
@@ -132,9 +75,6 @@ void addLaneExceptions(const Site &S, Choice Base, const Group &Everywhere,
     addExceptions(S, Base, Usual, Others, Into);
   for (Choice &C : drop_begin(Into, Known))
     C.Lanes = Base.Lanes;
-  erase_if(Into, [](const Choice &C) {
-    return C.Lanes && C.Exception == Choice::Caller;
-  });
 }
 
 std::string whenceOf(const SumUse &Use) {
@@ -255,19 +195,44 @@ std::optional<Plan> planSum(const Candidate &Place) {
   }
   if (!ByRounding.empty() && ByRounding.begin()->first.Form == Rounding::Fused)
     return planFused(Place, ByRounding, Plain);
-  if (LooseSide && Place.Speller.pinsUnfusedSums())
+  // The function's other callers fuse there.
+  if (!Place.Site.Route.empty())
+    return planUnfused(Place, LooseSide.value_or(0));
+  if (LooseSide && Place.Speller.pinsUnfusedSums() && !Place.Site.Class)
     return planUnfused(Place, *LooseSide);
   return std::nullopt;
 }
 
 RuleInfo aboutSums(RuleInfo Info) {
-  Info.HasCandidates = true;
+  Info.HasCandidates = Info.KeepsIndices = true;
   Info.Words.NoSiteThere =
       "no sum on line {0} has a rounding that is the compiler's choice";
   return Info;
 }
 
 } // namespace
+
+std::optional<Rounding> roundingOf(const Site &S, const SumUse &Use,
+                                   const Speller &Language) {
+  if (Use.FusedSide) {
+    // The tail of expf under a constant, as in a sigmoid, needs no edit.
+    if (Use.Indifferent && !Language.spellsProduct(S, *Use.FusedSide))
+      return std::nullopt;
+    return Rounding{Rounding::Fused, *Use.FusedSide};
+  }
+  if (Use.IsProduct[0] || Use.IsProduct[1] || Use.CouldFuse[0] ||
+      Use.CouldFuse[1])
+    return Rounding{Rounding::RoundedSum};
+  return std::nullopt;
+}
+
+bool canTellUsesApart(const Candidate &Place) {
+  std::optional<Plan> P = planSum(Place);
+  return P && any_of(P->Choices, [](const Choice &C) {
+           return C.Exception != Choice::None &&
+                  C.Exception != Choice::FirstPass;
+         });
+}
 
 std::optional<Plan> planPinning(const Candidate &Place, bool AllowHelpers,
                                 bool FusionIsOff) {
@@ -289,13 +254,10 @@ std::optional<Plan> planPinning(const Candidate &Place, bool AllowHelpers,
 
 void keepSpellable(const Candidate &Place, bool AllowHelpers, Plan &P) {
   std::optional<Reason> FirstObstacle;
-  erase_if(P.Choices, [&](Choice C) {
-    // A copy of the function spells both roundings, as a test in it does.
-    if (C.Exception == Choice::Caller)
-      C.Exception = Choice::Width;
+  erase_if(P.Choices, [&](const Choice &C) {
     HelperSet Helpers;
     Reason Obstacle =
-        reasonOf(Place.Speller.trySpelling(Place.Site, C, Place.Source)
+        reasonOf(Place.Speller.trySpelling(Place.Site, C, Place.Texts)
                      .moveInto(Helpers));
     if (!AllowHelpers && !Helpers.empty()) {
       Obstacle = helperIsForbidden();

@@ -7,6 +7,15 @@
 
 namespace fpin {
 
+/// How a use rounds; nothing if it has no product, so that any rewrite suits
+/// it.
+std::optional<Rounding> roundingOf(const Site &S, const SumUse &Use,
+                                   const Speller &Language);
+
+/// Whether a test within its function tells the uses that round in one way from
+/// the others.
+bool canTellUsesApart(const Candidate &Place);
+
 /// The plan that keeps today's rounding; nothing if that is not the compiler's
 /// to choose.
 std::optional<Plan> planPinning(const Candidate &Place, bool AllowHelpers,

@@ -62,3 +62,11 @@ template <long long N, class T, typename __fpin_traits<T>::other * = nullptr>
 __host__ __device__ __forceinline__ constexpr T __fpin_tag(const T &v) {
   return v;
 }
+
+// For a class of the user's that holds nothing but lanes of this type.
+template <class Lane, long long N, class T>
+__host__ __device__ __forceinline__ constexpr T __fpin_tag_lanes(T v) {
+  return __builtin_is_constant_evaluated()
+             ? v
+             : __fpin_traits<Lane>::template tag<N>(v);
+}

@@ -63,16 +63,23 @@ public:
   }
 
   Expected<HelperSet> trySpelling(const Site &S, const Choice &C,
-                                  StringRef Source) const override {
-    EditSet Scratch(Source);
+                                  const FileTexts &Texts) const override {
+    EditSet Scratch(Texts.at(S.Where.File));
     TritonFmaRewriter Trial(Scratch);
     Trial.announce(S, C);
     FPIN_CHECK(Trial.rewrite(S, C));
     return Trial.helpers();
   }
 
-  Error spellSums(DraftFile &File, const HelperFile *Module,
-                  Draft &) const override {
+  Error spellSums(ArrayRef<const Decision *>, Draft &All) const override {
+    for (auto &[Path, File] : All.Files)
+      if (languageOf(Path) == Language::Triton)
+        FPIN_CHECK(spellFile(File, All.Helpers.of(Path)));
+    return Error::success();
+  }
+
+  /// With no \p Module, the file gets its helpers in itself.
+  static Error spellFile(DraftFile &File, const HelperFile *Module) {
     EditSet &Edits = File.Edits;
     TritonFmaRewriter Sums(Edits, Module ? "fpin." : "fpin_");
     for (const Decision *D : File.Decisions)

@@ -41,7 +41,8 @@ public:
   }
 
   Plan plan(const Rule &Active = *fmaRule({})) const {
-    return Active.plan({Sites[0], Sightings, Texts.at(Path), cudaSpeller()})
+    return Active
+        .plan({Sites[0], Sightings, Texts.at(Path), cudaSpeller(), Texts})
         .value();
   }
 

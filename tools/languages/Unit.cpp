@@ -91,8 +91,16 @@ Error Unit::observeSums(const FileTexts &Texts) {
   for (Kernel &K : Kernels) {
     FPIN_TRY(Seen, observe(*Reference, *K.Function, *Probe, [&](unsigned Site) {
                return Site < Sites.size() &&
-                      Sites[Site].Types.contains(Scalar::Vector);
+                      (Sites[Site].Types.contains(Scalar::Vector) ||
+                       Sites[Site].Class);
              }));
+    // One edit inside a class's operator pins all its uses that do not fuse.
+    for (SumUse Use : std::vector(Seen.Uses))
+      if (Use.Within && !Use.FusedSide && Sites[Use.Site].Class) {
+        Use.Site = *Use.Within;
+        Use.Instance = Use.Lane = 0;
+        Seen.Uses.push_back(std::move(Use));
+      }
     interpret(Seen);
     K.Seen = std::move(Seen);
   }

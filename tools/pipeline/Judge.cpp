@@ -119,6 +119,14 @@ Outcome &Judge::outcomeOf(unsigned UnitIndex, const Selection &Edits,
   return Result;
 }
 
+Expected<Compiled> Judge::compile(const Unit &U, const FileTexts &Overlay,
+                                  Variant Setting) const {
+  FPIN_TRY(New, Compiled::create(U.build(), Overlay, Setting));
+  New.HasOldIndices = Active.Info.KeepsIndices &&
+                      !factsOf(languageOf(U.build().source())).IndicesWrap;
+  return std::move(New);
+}
+
 Expected<Outcome> Judge::build(unsigned UnitIndex, const Selection &Edits,
                                const FileTexts &Overlay, Builds Which,
                                const Variant &Setting) {
@@ -129,7 +137,7 @@ Expected<Outcome> Judge::build(unsigned UnitIndex, const Selection &Edits,
                (MustKeep && !Switched.contains(UnitIndex)
                     ? "]"
                     : "] with " + Active.Terms.OthersName));
-  FPIN_TRY(New, Compiled::create(U.build(), Overlay, Setting));
+  FPIN_TRY(New, compile(U, Overlay, Setting));
 
   // Where an edit needs no proof, it matters whether it can be refuted.
   bool NeedsProof = Accepts == Tolerance::None;
@@ -189,7 +197,7 @@ std::set<unsigned> Judge::editsReadBy(const Unit &U,
   std::set<unsigned> Found, All;
   for (unsigned Index : make_first_range(Edits)) {
     All.insert(Index);
-    if (readsAny(U.build(), {Proposed.Targets[Index].Site.Where.File}))
+    if (readsAny(U.build(), Proposed.Targets[Index].Site.files()))
       Found.insert(Index);
   }
   // It may read nothing edited but the helper file.
@@ -205,7 +213,10 @@ std::vector<Objection> Judge::breakagesBy(const Selection &Edits,
           Objection{.Evidence = std::make_shared<Refusal>(Refusal{
                         {Cause::RewriteDoesNotBuild, Broken.Message}})});
       for (unsigned Index : make_first_range(Edits))
-        if (Broken.Files.contains(Proposed.Targets[Index].Site.Where.File))
+        if (any_of(Proposed.Targets[Index].Site.files(),
+                   [&](const std::string &File) {
+                     return Broken.Files.contains(File);
+                   }))
           New.Suspects.insert(Index);
       // It may read nothing edited but a call or the helper file.
       if (New.Suspects.empty())
@@ -264,9 +275,8 @@ Error Judge::locate(Refusal &Which) {
   assert(Which.Verdict && "a build that failed has no place to find");
   Unit &U = *Units[Which.Kernel.Unit];
   FPIN_TRY(Text, render(Which.Edits));
-  FPIN_TRY(New, Compiled::create(U.build(),
-                                 U.overlayOf(Text.Files, Proposed.Helpers),
-                                 keptBuildOf(Which.Kernel.Unit)));
+  FPIN_TRY(New, compile(U, U.overlayOf(Text.Files, Proposed.Helpers),
+                        keptBuildOf(Which.Kernel.Unit)));
   return fpin::locate(*U.Reference, *U.Kernels[Which.Kernel.Kernel].Function,
                       New, *Which.Verdict);
 }

@@ -87,6 +87,8 @@ private:
                               Outcome &Made) const;
   Outcome &outcomeOf(unsigned UnitIndex, const Selection &Edits,
                      const FileTexts &Files, Builds Which);
+  llvm::Expected<Compiled> compile(const Unit &U, const FileTexts &Overlay,
+                                   Variant Setting) const;
   llvm::Expected<Outcome> build(unsigned UnitIndex, const Selection &Edits,
                                 const FileTexts &Overlay, Builds Which,
                                 const Variant &Setting);

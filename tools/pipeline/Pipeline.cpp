@@ -90,7 +90,7 @@ Pipeline::placeHelpers(ArrayRef<Target> Targets) const {
   for (const Target &T : Targets)
     if (!Opts.Helpers.AreInline && (!T.Unwanted || T.Plan.StandsBy) &&
         !T.Plan.Choices.empty() && T.Plan.UsesHelpers)
-      Users[languageOf(T.Site.Where.File)].push_back(T.Site.Where.File);
+      append_range(Users[languageOf(T.Site.Where.File)], T.Site.files());
   HelperPlacement Result;
   for (const std::unique_ptr<Frontend> &Each : Languages)
     if (auto It = Users.find(Each->language()); It != Users.end())

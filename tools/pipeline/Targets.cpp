@@ -24,7 +24,19 @@ struct Merged {
   fpin::Site Site;
   const fpin::Speller *Speller;
   std::vector<Sighting> Sightings;
+  /// The kernel of each sighting.
+  std::vector<KernelId> Kernels;
   std::map<KernelId, std::vector<SumUse>> Uses;
+
+  Merged only(Portion Part) const {
+    Merged Own{Site, Speller};
+    Own.Site.Route = std::move(Part.Route);
+    for (unsigned Index : Part.Uses) {
+      Own.Sightings.push_back(Sightings[Index]);
+      Own.Uses[Kernels[Index]].push_back(Sightings[Index].Use);
+    }
+    return Own;
+  }
 };
 
 using Places = std::map<std::pair<std::string, Span>, Merged>;
@@ -46,6 +58,7 @@ void gather(const Unit &U, unsigned UnitIndex, Places &Into) {
     std::string Label = U.labelOf(K);
     for (const SumUse &Use : K.Seen.Uses) {
       ByNumber[Use.Site]->Sightings.push_back({Use, 10 * Number, Math, Label});
+      ByNumber[Use.Site]->Kernels.push_back(Id);
       ByNumber[Use.Site]->Uses[Id].push_back(Use);
     }
     for (const auto &[Statement, Sums] : K.Seen.ProductsBeyondSites)
@@ -103,14 +116,16 @@ Reason Planner::whyWithheld(const Project &P, const Target &T,
     return {Cause::ForeignFile,
             displayPath(File) +
                 " is excluded, outside the project, or a third party's"};
-  if (Opts.Writes && HasEdit && isReadOnly(File))
-    return {Cause::ReadOnlyFile, "its file is read-only"};
-  if (Broken.contains(File))
-    return {Cause::OtherBuildFailed, "another build of its file failed"};
-  if (auto It = P.WidelyRead.find(File); It != P.WidelyRead.end())
-    return {Cause::WidelyIncluded,
-            counted(It->second, "file") +
-                " outside this run may include its header"};
+  for (const std::string &Edited : T.Site.files()) {
+    if (Opts.Writes && HasEdit && isReadOnly(Edited))
+      return {Cause::ReadOnlyFile, displayPath(Edited) + " is read-only"};
+    if (Broken.contains(Edited))
+      return {Cause::OtherBuildFailed, "another build of its file failed"};
+    if (auto It = P.WidelyRead.find(Edited); It != P.WidelyRead.end())
+      return {Cause::WidelyIncluded, counted(It->second, "file") +
+                                         " outside this run may include " +
+                                         displayPath(Edited)};
+  }
   if (!Opts.TrustsInferred && HasEdit &&
       all_of(make_first_range(T.Uses),
              [&](KernelId Id) { return P.Units[Id.Unit]->isInferred(); }))
@@ -124,15 +139,29 @@ Planning Planner::plan(const Project &P, const std::set<std::string> &Broken) {
   for (auto [Index, U] : enumerate(P.Units))
     gather(*U, Index, All);
 
-  Planning Result;
+  std::vector<Merged> Parts;
   for (Merged &M : make_second_range(All)) {
     if (all_of(make_first_range(M.Uses),
                [&](KernelId Id) { return P.Units[Id.Unit]->IsCompanion; }))
       continue;
+    addHostReaders(P.ReadOnHost, M.Site);
+    M.Site.confineTo([&](const std::string &File) { return isEditable(File); });
+    std::vector<Portion> Portions =
+        Active.divide({M.Site, M.Sightings, P.Texts.at(M.Site.Where.File),
+                       *M.Speller, P.Texts});
+    M.Site.Function.Callers.clear();
+    for (Portion &Each : Portions)
+      if (!Each.Uses.empty())
+        Parts.push_back(M.only(std::move(Each)));
+    if (Portions.empty())
+      Parts.push_back(std::move(M));
+  }
+
+  Planning Result;
+  for (Merged &M : Parts) {
     Target T{std::move(M.Site), {}, std::move(M.Uses)};
     const std::string &File = T.Site.Where.File, &Text = P.Texts.at(File);
-    addHostReaders(P.ReadOnHost, T.Site);
-    Candidate Place{T.Site, M.Sightings, Text, *M.Speller};
+    Candidate Place{T.Site, M.Sightings, Text, *M.Speller, P.Texts};
     std::optional<Plan> Made = Active.plan(Place);
     if (Made && Made->RuleName.empty())
       Made->RuleName = Active.Info.Name;
@@ -144,7 +173,9 @@ Planning Planner::plan(const Project &P, const std::set<std::string> &Broken) {
         !isEditable(File) && (Opts.HidesForeignFiles || Tree.isOffLimits(File));
     T.Unwanted = Kind != Exemption::None || IsForeign;
     T.IsExcused = Kind == Exemption::Ignored || IsForeign;
-    Result.Skipped.Ignored += Kind == Exemption::Ignored;
+    Result.Skipped.Ignored +=
+        Kind == Exemption::Ignored &&
+        (Result.Targets.empty() || !T.isSamePlaceAs(Result.Targets.back()));
     if (T.Unwanted && !T.IsExcused)
       Made = Active.planUnasked(Place, std::move(Made));
     if (!Made)
@@ -168,16 +199,23 @@ Planning Planner::plan(const Project &P, const std::set<std::string> &Broken) {
 void Planner::applyBaseline(const Project &P, Planning &Planned) const {
   if (Exempt.Accepted.Entries.empty())
     return;
-  std::vector<Target *> Open;
+  // The portions of one place have one entry.
+  std::vector<std::vector<Target *>> Open;
   std::vector<BaselineEntry> Entries;
-  for (Target &T : Planned.Targets)
-    if (!T.Unwanted) {
-      Open.push_back(&T);
+  for (Target &T : Planned.Targets) {
+    if (T.Unwanted)
+      continue;
+    if (Open.empty() || !T.isSamePlaceAs(*Open.back()[0])) {
+      Open.emplace_back();
       Entries.push_back(baselineEntryOf(T.Site, T.Plan.RuleName,
                                         P.Texts.at(T.Site.Where.File)));
     }
-  for (auto [T, IsAccepted] : zip(Open, Exempt.Accepted.covers(Entries))) {
-    T->Unwanted = T->IsExcused = IsAccepted;
+    Open.back().push_back(&T);
+  }
+  for (auto [Portions, IsAccepted] :
+       zip(Open, Exempt.Accepted.covers(Entries))) {
+    for (Target *T : Portions)
+      T->Unwanted = T->IsExcused = IsAccepted;
     Planned.Skipped.Baselined += IsAccepted;
   }
 }

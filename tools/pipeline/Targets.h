@@ -20,6 +20,12 @@ struct Target {
   bool IsExcused = false;
 
   bool wantsEdit() const { return !Unwanted && !Plan.Choices.empty(); }
+  /// A place whose calls round in different ways has a target for each portion
+  /// of its uses, one after another.
+  bool isSamePlaceAs(const Target &Other) const {
+    return Site.Where.File == Other.Site.Where.File &&
+           Site.identity() == Other.Site.identity();
+  }
 };
 
 /// The sites that were asked for by name; all if both are empty.

@@ -111,6 +111,29 @@ void sayWhyItStays(const Target &T, const Refusal *Refused, SiteReport &Into) {
     Into.Why.OwnAdvice = T.Plan.Advice;
 }
 
+/// A site is pinned only if all portions of its uses are.
+void addPortion(SiteReport Portion, Report &Into) {
+  SiteReport &Site = Into.Sites.back();
+  bool WasPinned = !Site.Replacement.empty(),
+       IsPinned = !Portion.Replacement.empty();
+  if ((WasPinned && !IsPinned) ||
+      (WasPinned == IsPinned && Site.Finding == Plan::Unfused))
+    std::swap(Site, Portion);
+  if (Site.Finding != Portion.Finding || Site.Product != Portion.Product)
+    Site.Finding = Plan::Mixed;
+  append_range(Site.Uses, Portion.Uses);
+  for (unsigned Row : Portion.Kernels) {
+    if (!is_contained(Site.Kernels, Row)) {
+      if (WasPinned == IsPinned)
+        Site.Kernels.push_back(Row);
+      continue;
+    }
+    KernelReport &K = Into.Kernels[Row];
+    --K.Sites;
+    K.SitesLeft -= !WasPinned && !IsPinned;
+  }
+}
+
 } // namespace
 
 void describeCandidates(const Candidates &Found, bool AreAdvisory,
@@ -132,6 +155,7 @@ Error describeAnalysis(const Analysis &Work, const Rule &Active, Aim Goal,
   std::map<KernelId, unsigned> Rows =
       describeBuilds(Work, Goal == Aim::Edit, Launches, Into);
   auto Replacement = Work.Kept.Text.Replacements.begin();
+  const Target *Latest = nullptr;
   for (auto [Index, T] : enumerate(Work.Planned.Targets)) {
     bool HasEdit = Work.Found.Edits.contains(Index),
          Edited = HasEdit && Goal == Aim::Edit;
@@ -170,7 +194,11 @@ Error describeAnalysis(const Analysis &Work, const Rule &Active, Aim Goal,
     }
     if (Into.Command == CommandKind::Explain && !T.Site.Match)
       FPIN_CHECK(addUses(P, T, Site));
-    Into.Sites.push_back(std::move(Site));
+    if (Latest && T.isSamePlaceAs(*Latest))
+      addPortion(std::move(Site), Into);
+    else
+      Into.Sites.push_back(std::move(Site));
+    Latest = &T;
   }
   return Error::success();
 }

@@ -207,10 +207,11 @@ bool differOnlyInFusion(const Compiled &Old, const ptx::Function &Kernel,
   return !changedData(Old, Reached, New, reachOf(New.ptx(), *Twin)) &&
          all_of(Reached.Functions, [&](const ptx::Function *F) {
            const ptx::Function *Other = counterpartOf(*F, New.ptx());
-           return Other && !prove({Old.ptx(), *F, withEveryFmaSplit(*F),
-                                   Old.build().runsInLockstep()},
-                                  {New.ptx(), *Other, withEveryFmaSplit(*Other),
-                                   New.build().runsInLockstep()});
+           return Other &&
+                  !prove({Old.ptx(), *F, withEveryFmaSplit(*F),
+                          Old.build().runsInLockstep()},
+                         {New.ptx(), *Other, withEveryFmaSplit(*Other),
+                          New.build().runsInLockstep(), New.HasOldIndices});
          });
 }
 

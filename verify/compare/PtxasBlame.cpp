@@ -59,7 +59,7 @@ std::optional<Parting> blameDeparture(const Subject &Old, const Subject &New) {
   if (!Index || prove({Old.Module, Old.Function, withoutDepartures(Old.Ptxas),
                        Old.InLockstep},
                       {New.Module, New.Function, withoutDepartures(New.Ptxas),
-                       New.InLockstep}))
+                       New.InLockstep, New.HasOldIndices}))
     return std::nullopt;
   std::string Words = wordsFor(Of.Ptxas.lookup(*Index));
   if (Words.empty())

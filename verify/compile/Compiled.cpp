@@ -33,6 +33,7 @@ Expected<Compiled &> Compiled::withLines() {
     Variant Lined = Setting;
     Lined.LineInfo = true;
     FPIN_TRY(Built, create(*Origin, Edited, Lined));
+    Built.HasOldIndices = HasOldIndices;
     WithLines = std::make_unique<Compiled>(std::move(Built));
   }
   return *WithLines;
@@ -107,7 +108,7 @@ Subject Compiled::withUnfused(const ptx::Function &F,
                      ? Contraction::Split
                      : Contraction::AsWritten;
     }
-  return {*Ptx, F, Made, Origin->runsInLockstep()};
+  return {*Ptx, F, Made, Origin->runsInLockstep(), HasOldIndices};
 }
 
 Expected<Subject> Compiled::subject(const ptx::Function &F) {

@@ -50,6 +50,9 @@ public:
   }
   bool isReadAsBuilt() const { return Unfused.empty(); }
 
+  /// See Subject.
+  bool HasOldIndices = false;
+
 private:
   Compiled(const Build &B, Variant Setting, std::unique_ptr<ptx::Module> Ptx,
            Cubin Code, unsigned SharedBytes)

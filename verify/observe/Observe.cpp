@@ -30,6 +30,8 @@ SumUse useOf(const ProbeTag &Tag, const SumMatch &Match) {
   const MachineSum &Real = *Match.Other;
   SumUse Use;
   Use.Site = Tag.Number / 2;
+  if (Tag.Inner)
+    Use.Within = *Tag.Inner / 2;
   constexpr unsigned KeyBits = 28;
   Use.Instance = Tag.Instance & maskTrailingOnes<unsigned>(KeyBits);
   Use.Lane = Tag.Instance >> KeyBits;
@@ -46,6 +48,8 @@ SumUse useOf(const ProbeTag &Tag, const SumMatch &Match) {
     Use.FusedSide = *Real.FusedOperand ^ Flip;
   for (unsigned Operand : {0, 1}) {
     Use.IsProduct[Operand ^ Flip] = Real.IsProduct[Operand];
+    Use.IsConstant[Operand ^ Flip] = Real.IsConstant[Operand];
+    Use.IsFlag[Operand ^ Flip] = Real.IsFlag[Operand];
     Use.CouldFuse[Operand ^ Flip] = Real.LooseProduct[Operand].has_value();
   }
   return Use;

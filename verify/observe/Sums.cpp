@@ -90,6 +90,7 @@ std::optional<ProbeTag> tagOf(const ptx::Function &F, const ControlFlow &Flow,
                               function_ref<bool(unsigned)> Outranks) {
   const ptx::Instruction &I = F.Instructions[Sum];
   std::optional<ProbeTag> Found;
+  std::optional<unsigned> Inner;
   // A tag keeps a product from fusing, so one on a factor is another site's.
   for (unsigned Source = IsFused ? 3 : 1; Source < I.Operands.size();
        ++Source) {
@@ -101,6 +102,8 @@ std::optional<ProbeTag> tagOf(const ptx::Function &F, const ControlFlow &Flow,
         // Only a call's tag can lie behind that of the operator that it calls.
         if (Outranks(Lo_32(*Tag)) || (!Found && !IsTagged))
           Found = {Lo_32(*Tag), Hi_32(*Tag), Source + 1 == I.Operands.size()};
+        if (!IsTagged && !Outranks(Lo_32(*Tag)))
+          Inner = Lo_32(*Tag);
         IsTagged = true;
       } else if (!Step.is(Opcode::Mov, Opcode::Neg, Opcode::Cvt) ||
                  Step.Operands.size() != 2) {
@@ -108,6 +111,8 @@ std::optional<ProbeTag> tagOf(const ptx::Function &F, const ControlFlow &Flow,
       }
     }
   }
+  if (Found && Found->Number != Inner)
+    Found->Inner = Inner;
   return Found;
 }
 
@@ -141,8 +146,12 @@ void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
                                                    {},
                                                    {}});
     for (unsigned Side : {0, 1}) {
-      New.IsProduct[Side] =
-          G[withoutSign(G, S.Operands[Side])].Kind == Op::Multiply;
+      const Term &Operand = G[withoutSign(G, S.Operands[Side])];
+      New.IsProduct[Side] = Operand.Kind == Op::Multiply;
+      New.IsConstant[Side] = Operand.Kind == Op::Constant;
+      New.IsFlag[Side] = Operand.Kind == Op::Select &&
+                         G.asConstant(Operand.Args[1]) &&
+                         G.asConstant(Operand.Args[2]);
       if (isLooseSum(F.Instructions[S.Instruction]))
         New.LooseProduct[Side] =
             looseProductIn(G, T, Carried, S.Operands[Side]);

@@ -16,6 +16,8 @@ struct ProbeTag {
   unsigned Number, Instance;
   /// The operand that carries it.
   unsigned Operand;
+  /// The tag that it outranks, if any.
+  std::optional<unsigned> Inner = std::nullopt;
 };
 
 struct MachineSum {
@@ -31,6 +33,7 @@ struct MachineSum {
   /// A probe's tag on this sum.
   std::optional<ProbeTag> Tag;
   Fragility Fragile = Fragility::None;
+  std::array<bool, 2> IsConstant = {}, IsFlag = {};
 
   InstructionRef ref() const { return {Function->Name.str(), Instruction}; }
 };

@@ -143,6 +143,36 @@ TermId IntegerTerms::resize(TermId A, unsigned Width, bool Signed) {
   return G.apply("sext", Width, {A});
 }
 
+/// No variable of a loop has this class.
+constexpr uint64_t PassCountClass = UINT32_MAX;
+
+TermId IntegerTerms::passCount(uint64_t Loop) {
+  return G.make({Op::Carried, 64, Loop << 32 | PassCountClass});
+}
+
+bool IntegerTerms::isPassCount(TermId A) const {
+  if (G[A].Kind == Op::Extract && !G[A].Value)
+    A = G[A].Args[0];
+  return G[A].Kind == Op::Carried && Lo_32(G[A].Value) == PassCountClass;
+}
+
+bool IntegerTerms::movesByPass(TermId Atom) const {
+  return isPassCount(Atom) ||
+         (G[Atom].Name == "mul" && any_of(G[Atom].Args, [&](TermId Factor) {
+            return isPassCount(Factor);
+          }));
+}
+
+/// An index that never wraps has moved by whole steps, however many they are.
+TermId IntegerTerms::widenAtom(TermId Atom, unsigned Width) {
+  const Term &T = G[Atom];
+  if (Width != 64 || !movesByPass(Atom))
+    return resize(Atom, Width, /*Signed=*/true);
+  return T.Kind == Op::Extract ? T.Args[0]
+                               : multiply(widenAtom(T.Args[0], Width),
+                                          widenAtom(T.Args[1], Width));
+}
+
 TermId IntegerTerms::asAddress(TermId A, function_ref<void(TermId)> Assume) {
   unsigned Width = G.width(A);
   LinearForm Form;
@@ -150,17 +180,24 @@ TermId IntegerTerms::asAddress(TermId A, function_ref<void(TermId)> Assume) {
   TermId Sum = G.constant(Width, Form.Constant);
   for (auto [Atom, Scale] : Form.Coefficients) {
     const Term &T = G[Atom];
+    if (T.Name == "mul" && movesByPass(Atom)) {
+      Sum = addScaled(
+          Sum,
+          multiply(asAddress(T.Args[0], Assume), asAddress(T.Args[1], Assume)),
+          Scale);
+      continue;
+    }
     if (T.Kind != Op::Apply || T.Name != "sext" || G.width(T.Args[0]) != 32) {
       Sum = addScaled(Sum, Atom, Scale);
       continue;
     }
-    if (G[T.Args[0]].Kind == Op::Linear)
+    if (G[T.Args[0]].Kind == Op::Linear || movesByPass(T.Args[0]))
       Assume(T.Args[0]);
     LinearForm Index;
     Index.add(G, T.Args[0], 1);
     Sum = offset(Sum, SignExtend64(Index.Constant, 32) * Scale);
     for (auto [Part, Factor] : Index.Coefficients)
-      Sum = addScaled(Sum, resize(Part, Width, /*Signed=*/true),
+      Sum = addScaled(Sum, widenAtom(Part, Width),
                       SignExtend64(Factor, 32) * Scale);
   }
   return Sum;
@@ -169,6 +206,16 @@ TermId IntegerTerms::asAddress(TermId A, function_ref<void(TermId)> Assume) {
 Condition IntegerTerms::equal(TermId A, TermId B) {
   if (std::optional<int64_t> Gap = distance(A, B))
     return *Gap == 0 ? Always : Never;
+  // One loop counts up to its bound, and another down from it.
+  auto Moves = [&](TermId Id) { return movesByPass(Id); };
+  if (any_of(std::array{A, B}, [&](TermId Id) {
+        return Moves(Id) ||
+               (G[Id].Kind == Op::Linear && any_of(G[Id].Args, Moves));
+      })) {
+    TermId Gap = subtract(A, B), Zero = G.constant(G.width(A), 0);
+    return G.condition(
+        G.applySymmetric("eq", 1, Zero, std::min(Gap, subtract(Zero, Gap))));
+  }
   if (G.asConstant(A) || G[B].Kind == Op::Select)
     std::swap(A, B);
   // A single bit that is not set is clear.

@@ -30,6 +30,9 @@ public:
   /// buffer. \p Assume is told of each index that is a sum.
   TermId asAddress(TermId A, llvm::function_ref<void(TermId)> Assume);
 
+  /// How many passes the loop of this number has finished, in 64 bits.
+  TermId passCount(uint64_t Loop);
+
   Condition equal(TermId A, TermId B);
   Condition less(TermId A, TermId B, bool Signed);
 
@@ -42,6 +45,12 @@ public:
 private:
   /// A + B * Scale.
   TermId addScaled(TermId A, TermId B, uint64_t Scale);
+
+  bool isPassCount(TermId A) const;
+  /// Whether it is the low bits of a count of passes, or a multiple of one.
+  bool movesByPass(TermId Atom) const;
+  /// A 32-bit atom of an index that does not wrap, in \p Width bits.
+  TermId widenAtom(TermId Atom, unsigned Width);
 
   TermGraph &G;
 };

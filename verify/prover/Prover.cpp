@@ -19,13 +19,16 @@ namespace {
 
 using Classes = std::map<CarriedKey, unsigned>;
 
+/// See TraceOptions.
+struct Tactic {
+  bool Unroll = false, InLockstep = false, CountsPasses = false;
+};
+
 class ProofAttempt {
 public:
   ProofAttempt(const Subject &Old, const ControlFlow &OldFlow,
-               const Subject &New, const ControlFlow &NewFlow, bool Unroll,
-               bool InLockstep)
-      : Subjects{&Old, &New}, Flows{&OldFlow, &NewFlow}, Unroll(Unroll),
-        InLockstep(InLockstep) {}
+               const Subject &New, const ControlFlow &NewFlow, Tactic Way)
+      : Subjects{&Old, &New}, Flows{&OldFlow, &NewFlow}, Way(Way) {}
 
   std::optional<Obstacle> run() {
     constexpr unsigned MaxRounds = 200;
@@ -48,7 +51,8 @@ public:
       if (G.Conditions.overflowed())
         return Obstacle{tooIntricate()};
       if (!Why)
-        return findNarrowedIndex(*Pair);
+        return Subjects[1]->HasOldIndices ? std::nullopt
+                                          : findNarrowedIndex(*Pair);
       return Obstacle{Why, std::move(Pair)};
     }
     return Obstacle{
@@ -59,8 +63,9 @@ private:
   TraceResult trace(TermGraph &G, unsigned Side) {
     TraceOptions Options;
     Options.Ptxas = &Subjects[Side]->Ptxas;
-    Options.UnrollConstantLoops = Unroll;
-    Options.InLockstep = InLockstep;
+    Options.UnrollConstantLoops = Way.Unroll;
+    Options.InLockstep = Way.InLockstep;
+    Options.CountsPasses = Way.CountsPasses;
     Options.ClassOf = [&](CarriedKey Key) { return Assumed[Side][Key]; };
     return traceFunction(G, Subjects[Side]->Module, Subjects[Side]->Function,
                          *Flows[Side], Options);
@@ -162,7 +167,7 @@ private:
 
   /// In lockstep, shared memory matters only through what is read from it.
   bool isVisible(unsigned At) const {
-    return At < LocalMemory && !(InLockstep && At == SharedMemory);
+    return At < LocalMemory && !(Way.InLockstep && At == SharedMemory);
   }
 
   std::vector<std::pair<unsigned, TermId>>
@@ -176,7 +181,7 @@ private:
 
   std::array<const Subject *, 2> Subjects;
   std::array<const ControlFlow *, 2> Flows;
-  bool Unroll, InLockstep;
+  Tactic Way;
   std::array<Classes, 2> Assumed;
   unsigned LastClass = 0;
 };
@@ -203,25 +208,21 @@ std::optional<Obstacle> prove(const Subject &Old, const Subject &New) {
   if (!NewFlow)
     return Obstacle{reasonOf(NewFlow.takeError())};
 
-  std::optional<Obstacle> Result =
-      ProofAttempt(Old, *OldFlow, New, *NewFlow, /*Unroll=*/false,
-                   /*InLockstep=*/false)
-          .run();
+  auto Attempt = [&](Tactic Way) {
+    return ProofAttempt(Old, *OldFlow, New, *NewFlow, Way).run();
+  };
+  std::optional<Obstacle> Result = Attempt({});
   if (Result && Old.InLockstep && New.InLockstep &&
       lockstepThreads(Old.Function))
-    Result = ProofAttempt(Old, *OldFlow, New, *NewFlow, /*Unroll=*/false,
-                          /*InLockstep=*/true)
-                 .run();
+    Result = Attempt({.InLockstep = true});
   // An fma is one instruction for two, so the compiler may unroll it further.
   auto HasLoop = [](const ControlFlow &Flow) {
     return any_of(Flow.Blocks, [](const auto &B) { return B.isLoopHeader(); });
   };
   if (!Result || (!HasLoop(*OldFlow) && !HasLoop(*NewFlow)))
     return Result;
-  std::optional<Obstacle> Unrolled =
-      ProofAttempt(Old, *OldFlow, New, *NewFlow, /*Unroll=*/true,
-                   /*InLockstep=*/false)
-          .run();
+  bool HasSameLoops = Result->Why.Kind != Cause::LoopShapeMismatch;
+  std::optional<Obstacle> Unrolled = Attempt({.Unroll = true});
   // If unrolling made the loops match, what still differs is the real obstacle.
   auto IsInLoops = [](const Obstacle &Found) {
     return Found.Why.Kind == Cause::LoopShapeMismatch ||
@@ -229,8 +230,15 @@ std::optional<Obstacle> prove(const Subject &Old, const Subject &New) {
   };
   if (!Unrolled ||
       (IsInLoops(*Result) && Unrolled->Traces && !IsInLoops(*Unrolled)))
-    return Unrolled;
-  return Result;
+    Result = std::move(Unrolled);
+  if (!Result || !Result->Traces ||
+      Result->Why.Kind == Cause::LoopShapeMismatch)
+    return Result;
+  // It may also index an array where it had advanced a pointer.
+  std::optional<Obstacle> Counted =
+      Attempt({.Unroll = !HasSameLoops, .CountsPasses = true});
+  return !Counted || Counted->Instruction ? std::move(Counted)
+                                          : std::move(Result);
 }
 
 } // namespace fpin

@@ -15,6 +15,9 @@ struct Subject {
   const Contractions &Ptxas;
   /// See Build::runsInLockstep.
   bool InLockstep = false;
+  /// For the new version: its source has the old one's integer code. An index
+  /// that wraps only here is then a signed overflow, undefined in both.
+  bool HasOldIndices = false;
 };
 
 /// Both functions, traced into one graph.

@@ -1,5 +1,6 @@
 #include "verify/prover/Tracer.h"
 #include "verify/prover/Machine.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 
@@ -128,14 +129,33 @@ private:
       if (std::optional<std::vector<Edge>> Exits = unroll(In, Entered))
         return std::move(*Exits);
 
+    DenseMap<unsigned, TermId> Steady;
+    if (Options.CountsPasses && !IsGuessing)
+      Steady = guessSteps(In, Entered);
     unsigned Header = In.Target, Run = Runs[Header]++;
     size_t Number = Out.Loops.size();
     Out.Loops.push_back({latchOf(Header), Entered, Never, {}});
     State Start = In.Slots;
     std::vector<Trace::Carried> Variables;
+    IntegerTerms Integers(G);
+    TermId Count = Steady.empty() ? NoTerm : Integers.passCount(Number);
+    if (Count)
+      Variables.push_back({{Header, Run, UINT_MAX},
+                           Count,
+                           G.constant(64, 0),
+                           Integers.offset(Count, 1)});
     for (unsigned At : carriedSlots(Header)) {
+      if (TermId Step = Steady.lookup(At)) {
+        Start[At] = Integers.add(
+            Start[At],
+            Integers.multiply(
+                Integers.resize(Count, G.width(Step), /*Signed=*/false), Step));
+        continue;
+      }
       CarriedKey Key{Header, Run, At};
-      uint64_t Class = Options.ClassOf ? Options.ClassOf(Key) : At;
+      uint64_t Class = IsGuessing        ? GuessedClasses + At
+                       : Options.ClassOf ? Options.ClassOf(Key)
+                                         : At;
       Start[At] =
           G.make({Op::Carried, G.width(Start[At]), Number << 32 | Class});
       Variables.push_back({Key, Start[At], In.Slots[At], Start[At]});
@@ -145,8 +165,13 @@ private:
     if (!Pass.Repeats.empty()) {
       Edge Back = merge(Pass.Repeats);
       Repeats = Back.When;
-      for (Trace::Carried &V : Variables)
+      for (Trace::Carried &V : drop_begin(Variables, Count != NoTerm))
         V.Next = Back.Slots[V.Key.SlotIndex];
+      // This is the induction that makes the guess a fact.
+      for (auto [At, Step] : Steady)
+        if (Back.Slots[At] != Integers.add(Start[At], Step))
+          Out.Problem = {Cause::NoFixedPoint,
+                         "the prover cannot count the passes of a loop"};
     }
     Out.Loops[Number].Repeats = Repeats;
     Out.Loops[Number].Variables = std::move(Variables);
@@ -164,6 +189,47 @@ private:
     return std::move(Pass.Exits);
   }
 
+  /// By slot, the steps that a trial pass adds, where they are the same in all.
+  DenseMap<unsigned, TermId> guessSteps(const Edge &In, Condition Entered) {
+    SaveAndRestore Guessing(IsGuessing, true);
+    SaveAndRestore SameRuns(Runs);
+    SaveAndRestore SameIndices(Out.Indices);
+    std::array Marks{Out.Loops.size(), Out.Writes.size(), Out.Actions.size()};
+    runLoop(In, Entered);
+    DenseMap<unsigned, TermId> Found;
+    DenseSet<TermId> Invariant;
+    for (const Trace::Carried &V : Marks[0] < Out.Loops.size()
+                                       ? ArrayRef(Out.Loops[Marks[0]].Variables)
+                                       : ArrayRef<Trace::Carried>())
+      if (unsigned Width = G.width(V.Symbol); Width == 32 || Width == 64)
+        if (TermId Step = IntegerTerms(G).subtract(V.Next, V.Symbol);
+            isFromBefore(Step, Marks[0], Invariant))
+          Found[V.Key.SlotIndex] = Step;
+    forgetSince(Marks);
+    return Found;
+  }
+
+  /// Whether it rests on no variable of the loop \p Number, or of a later one.
+  bool isFromBefore(TermId Id, size_t Number, DenseSet<TermId> &Known) const {
+    for (std::vector Work{Id}; !Work.empty();) {
+      TermId Next = Work.back();
+      Work.pop_back();
+      if (G[Next].Kind == Op::Carried && Hi_32(G[Next].Value) >= Number) {
+        Known.clear();
+        return false;
+      }
+      if (Known.insert(Next).second)
+        append_range(Work, G.partsOf(Next));
+    }
+    return true;
+  }
+
+  void forgetSince(std::array<size_t, 3> Marks) {
+    Out.Loops.resize(Marks[0]);
+    Out.Writes.resize(Marks[1]);
+    Out.Actions.resize(Marks[2]);
+  }
+
   /// Succeeds if every pass certainly repeats or certainly leaves.
   std::optional<std::vector<Edge>> unroll(const Edge &In, Condition Entered) {
     constexpr size_t MaxSteps = 200'000;
@@ -176,9 +242,7 @@ private:
         break;
       Slots = merge(Pass.Repeats).Slots;
     }
-    Out.Loops.resize(Marks[0]);
-    Out.Writes.resize(Marks[1]);
-    Out.Actions.resize(Marks[2]);
+    forgetSince(Marks);
     return std::nullopt;
   }
 
@@ -214,6 +278,9 @@ private:
   const TraceOptions &Options;
   std::vector<unsigned> Runs;
   size_t Steps = 0;
+  /// In a trial pass no two variables are assumed equal.
+  static constexpr uint64_t GuessedClasses = 1U << 31;
+  bool IsGuessing = false;
   TraceResult Out;
   Machine Thread;
 };

@@ -233,6 +233,14 @@ size_t countWord(StringRef Text, StringRef Word, const LangOptions &Language) {
   return Count;
 }
 
+const Expr *onlyReturnOf(const FunctionDecl &Function) {
+  const auto *Block = dyn_cast_or_null<CompoundStmt>(Function.getBody());
+  const auto *Return = Block && Block->size() == 1
+                           ? dyn_cast<ReturnStmt>(Block->body_front())
+                           : nullptr;
+  return Return ? Return->getRetValue() : nullptr;
+}
+
 bool isWritable(const ParmVarDecl *P) {
   QualType Target = P->getType()->getPointeeType();
   return !Target.isNull() && !Target.isConstQualified();

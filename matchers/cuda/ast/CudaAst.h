@@ -38,6 +38,9 @@ struct Operation {
 /// If \p E is `-x` or `__hneg(x)`, x.
 const clang::Expr *negatedIn(const clang::Expr *E);
 
+/// What a function returns, if its body is one return statement.
+const clang::Expr *onlyReturnOf(const clang::FunctionDecl &Function);
+
 /// It points or refers to something that is not const.
 bool isWritable(const clang::ParmVarDecl *P);
 

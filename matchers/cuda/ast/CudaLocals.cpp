@@ -5,56 +5,119 @@
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/StmtCXX.h"
 #include "clang/Basic/SourceManager.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace clang;
 
 namespace fpin {
 
-std::optional<LocalPart> LocalPart::of(const Expr *E) {
+static std::string stepFor(const Expr *Index) {
+  const auto *Number = dyn_cast<IntegerLiteral>(Index->IgnoreParenImpCasts());
+  return Number ? "[" + llvm::utostr(Number->getValue().getLimitedValue()) + "]"
+                : "[]";
+}
+
+/// An anonymous union or struct is no step.
+static void addStep(const MemberExpr &Member, Steps &Path) {
+  if (const IdentifierInfo *Name = Member.getMemberDecl()->getIdentifier())
+    Path.push_back(("." + Name->getName()).str());
+}
+
+std::optional<Steps> stepsFromThis(const Expr *E) {
   E = E->IgnoreParenImpCasts();
-  if (const auto *Name = dyn_cast<DeclRefExpr>(E)) {
-    const auto *V = dyn_cast<VarDecl>(Name->getDecl());
-    if (!V || !V->hasLocalStorage() || V->getType()->isReferenceType() ||
-        V->hasAttr<CUDASharedAttr>())
-      return std::nullopt;
-    return LocalPart{Name, V, "", {}};
-  }
-  const Expr *Base = nullptr, *Index = nullptr;
-  std::string Step = "[]";
-  if (const auto *Element = dyn_cast<ArraySubscriptExpr>(E)) {
-    if (Element->getBase()->IgnoreParenImpCasts()->getType()->isArrayType())
-      Base = Element->getBase();
-    Index = Element->getIdx();
-  } else if (const auto *Call = dyn_cast<CXXOperatorCallExpr>(E)) {
-    if (Call->getOperator() == OO_Subscript && Call->getNumArgs() == 2) {
-      Base = Call->getArg(0);
-      Index = Call->getArg(1);
-    }
-  } else if (const auto *Member = dyn_cast<MemberExpr>(E);
-             Member && !Member->isArrow()) {
-    Base = Member->getBase();
-    Step = "." + Member->getMemberNameInfo().getAsString();
-  }
-  std::optional<LocalPart> Whole = Base ? of(Base) : std::nullopt;
-  if (!Whole)
+  if (isa<CXXThisExpr>(E))
+    return Steps();
+  std::optional<Steps> Path;
+  if (const auto *Element = dyn_cast<ArraySubscriptExpr>(E);
+      Element &&
+      Element->getBase()->IgnoreParenImpCasts()->getType()->isArrayType() &&
+      (Path = stepsFromThis(Element->getBase())))
+    Path->push_back(stepFor(Element->getIdx()));
+  else if (const auto *Member = dyn_cast<MemberExpr>(E);
+           Member && (Path = stepsFromThis(Member->getBase())) &&
+           Member->isArrow() && !Path->empty())
     return std::nullopt;
-  Whole->Path += Step;
-  if (Index)
-    Whole->Subscripts.push_back(Index);
+  else if (Member && Path)
+    addStep(*Member, *Path);
+  return Path;
+}
+
+/// The part that a method such as `x()` or `operator[]` returns.
+static std::optional<Steps> partReturnedBy(const FunctionDecl *Method) {
+  const Expr *Returned = Method ? onlyReturnOf(*Method) : nullptr;
+  return Returned && ASTContext::hasSameUnqualifiedType(
+                         Returned->IgnoreParenImpCasts()->getType(),
+                         Method->getReturnType().getNonReferenceType())
+             ? stepsFromThis(asWritten(Returned))
+             : std::nullopt;
+}
+
+/// What the pointer or array \p Base leads to.
+static std::optional<LocalPart> pointeeOf(const Expr *Base, std::string Step) {
+  std::optional<LocalPart> Whole = LocalPart::reachedBy(Base);
+  if (Whole && !Base->IgnoreParenImpCasts()->getType()->isArrayType()) {
+    if (Whole->IsIndirect || !Whole->Path.empty())
+      return std::nullopt;
+    Whole->IsIndirect = true;
+  }
+  if (Whole)
+    Whole->Path.push_back(std::move(Step));
   return Whole;
 }
 
+std::optional<LocalPart> LocalPart::reachedBy(const Expr *E) {
+  E = E->IgnoreParenImpCasts();
+  std::optional<LocalPart> Whole;
+  if (const auto *Name = dyn_cast<DeclRefExpr>(E)) {
+    const auto *V = dyn_cast<VarDecl>(Name->getDecl());
+    if (!V || !V->hasLocalStorage() || V->hasAttr<CUDASharedAttr>())
+      return std::nullopt;
+    // A reference that keeps a temporary alive is its only name.
+    bool OwnsValue = !isa<ParmVarDecl>(V) && V->getInit() &&
+                     asWritten(V->getInit())->isPRValue();
+    return LocalPart{
+        Name, V, {}, {}, V->getType()->isReferenceType() && !OwnsValue};
+  }
+  if (const auto *Element = dyn_cast<ArraySubscriptExpr>(E)) {
+    if ((Whole = pointeeOf(Element->getBase(), stepFor(Element->getIdx()))))
+      Whole->Subscripts.push_back(Element->getIdx());
+  } else if (const auto *Unary = dyn_cast<UnaryOperator>(E)) {
+    if (Unary->getOpcode() == UO_Deref)
+      return pointeeOf(Unary->getSubExpr(), "[0]");
+  } else if (const auto *Member = dyn_cast<MemberExpr>(E)) {
+    if ((Whole = Member->isArrow() ? pointeeOf(Member->getBase(), "[0]")
+                                   : reachedBy(Member->getBase())))
+      addStep(*Member, Whole->Path);
+  } else if (const auto *Index = dyn_cast<CXXOperatorCallExpr>(E)) {
+    if (Index->getOperator() != OO_Subscript || Index->getNumArgs() != 2 ||
+        !(Whole = reachedBy(Index->getArg(0))))
+      return std::nullopt;
+    if (std::optional<Steps> Part = partReturnedBy(Index->getDirectCallee());
+        Part && !Part->empty() && Part->back() == "[]")
+      llvm::append_range(Whole->Path, llvm::drop_end(*Part));
+    Whole->Path.push_back(stepFor(Index->getArg(1)));
+    Whole->Subscripts.push_back(Index->getArg(1));
+  } else if (const auto *Getter = dyn_cast<CXXMemberCallExpr>(E)) {
+    std::optional<Steps> Part = partReturnedBy(Getter->getMethodDecl());
+    const Expr *Object = Getter->getImplicitObjectArgument();
+    if (Part && !Getter->getNumArgs() && !llvm::is_contained(*Part, "[]") &&
+        !Object->getType()->isPointerType() && (Whole = reachedBy(Object)))
+      llvm::append_range(Whole->Path, *Part);
+  }
+  return Whole;
+}
+
+std::optional<LocalPart> LocalPart::of(const Expr *E) {
+  std::optional<LocalPart> Found = reachedBy(E);
+  return Found && Found->IsIndirect ? std::nullopt : Found;
+}
+
 bool LocalPart::overlaps(const LocalPart &Other) const {
-  if (Variable != Other.Variable || !(StringRef(Path).starts_with(Other.Path) ||
-                                      StringRef(Other.Path).starts_with(Path)))
-    return false;
-  return llvm::none_of(llvm::zip(Subscripts, Other.Subscripts), [](auto Pair) {
-    const auto *A =
-        dyn_cast<IntegerLiteral>(std::get<0>(Pair)->IgnoreParenImpCasts());
-    const auto *B =
-        dyn_cast<IntegerLiteral>(std::get<1>(Pair)->IgnoreParenImpCasts());
-    return A && B && !llvm::APInt::isSameValue(A->getValue(), B->getValue());
-  });
+  return Variable == Other.Variable &&
+         llvm::all_of(llvm::zip(Path, Other.Path), [](auto Pair) {
+           auto [A, B] = Pair;
+           return A == B || A == "[]" || B == "[]";
+         });
 }
 
 Locals::Locals(const FunctionDecl &Function, const Spelling &Text)
@@ -118,8 +181,9 @@ void Locals::index(const Stmt *S) {
   for (const Stmt *Child : S->children())
     index(Child);
   auto Record = [&](const Expr *Target, const Expr *Value) {
-    Writes.push_back(
-        {LocalPart::of(Target).value_or(LocalPart()), S, Value, extentOf(S)});
+    Writes.push_back({LocalPart::of(Target).value_or(LocalPart()), S, Value,
+                      extentOf(S),
+                      LocalPart::reachedBy(Target).value_or(LocalPart())});
   };
   const auto *E = dyn_cast<Expr>(S);
   std::optional<Operation> Op = E ? Operation::of(E) : std::nullopt;
@@ -133,11 +197,12 @@ void Locals::index(const Stmt *S) {
       if (V->getInit() && V->getType()->isReferenceType() &&
           !V->getType().getNonReferenceType().isConstQualified())
         Record(V->getInit(), nullptr);
-      Writes.push_back({{nullptr, V, "", {}},
+      Writes.push_back({{nullptr, V},
                         S,
                         V->getInit(),
                         {Text.expandedOffsetOf(V->getLocation()),
-                         Text.expandedOffsetOf(V->getEndLoc()) + 1}});
+                         Text.expandedOffsetOf(V->getEndLoc()) + 1},
+                        {nullptr, V}});
     }
     llvm::stable_sort(Writes, [](const Write &A, const Write &B) {
       return A.Extent.End < B.Extent.End;
@@ -163,11 +228,24 @@ void Locals::index(const Stmt *S) {
   } else if (const auto *Call = dyn_cast<CallExpr>(S); Call && !Op) {
     if (Call->getType()->isVoidType() || hasSideEffects(Call))
       Record(Call, nullptr);
+    if (const auto *Member = dyn_cast<CXXMemberCallExpr>(Call);
+        Member && Member->getMethodDecl() &&
+        !Member->getMethodDecl()->isConst() &&
+        !partReturnedBy(Member->getMethodDecl()))
+      Record(Member->getImplicitObjectArgument(), nullptr);
     for (const Expr *Argument : Call->arguments())
       if (!Call->isLValue() && !Argument->getType().isConstQualified() &&
           (Argument->isLValue() ||
            Argument->IgnoreImpCasts()->getType()->isArrayType()))
         Record(Argument, nullptr);
+      else if (std::optional<LocalPart> Reached =
+                   Argument->getType()->isPointerType() &&
+                           !Argument->getType()
+                                ->getPointeeType()
+                                .isConstQualified()
+                       ? pointeeOf(Argument, "[]")
+                       : std::nullopt)
+        Writes.push_back({{}, S, nullptr, extentOf(S), *Reached});
       else if (const Expr *Written = asWritten(Argument);
                Written->isLValue() && !Written->getType().isConstQualified() &&
                !Written->getType()->isIntegralOrEnumerationType() &&

@@ -7,15 +7,25 @@
 
 namespace fpin {
 
+/// The way from an object to a part of it, such as {".e", "[0]"}. A subscript
+/// that is no literal is "[]".
+using Steps = std::vector<std::string>;
+
+/// The steps from `this` to what \p E names, if it names a part of that.
+std::optional<Steps> stepsFromThis(const clang::Expr *E);
+
 /// A local variable, or an element or member of one.
 struct LocalPart {
   const clang::DeclRefExpr *Mention = nullptr;
   const clang::VarDecl *Variable = nullptr;
-  /// Such as ".x", with "[]" for each subscript.
-  std::string Path;
-  std::vector<const clang::Expr *> Subscripts;
+  Steps Path = {};
+  std::vector<const clang::Expr *> Subscripts = {};
+  /// The variable only points or refers to it, and others may as well.
+  bool IsIndirect = false;
 
+  /// Nothing for what is indirect.
   static std::optional<LocalPart> of(const clang::Expr *E);
+  static std::optional<LocalPart> reachedBy(const clang::Expr *E);
   bool overlaps(const LocalPart &Other) const;
 };
 
@@ -31,6 +41,8 @@ public:
     /// What a declaration or a plain assignment stores.
     const clang::Expr *Value;
     Span Extent;
+    /// As `Target`, but it may be indirect.
+    LocalPart Place = {};
   };
 
   Locals(const clang::FunctionDecl &Function, const Spelling &Text);

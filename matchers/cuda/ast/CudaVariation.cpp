@@ -69,7 +69,7 @@ public:
   bool varies(const Expr *E) {
     E = withoutIndirection(E);
     if (E->getType().isNull() || mayChange(E->getExprLoc()) ||
-        isParameterOrAlias(E->getType()))
+        isParameter(E->getType()))
       return true;
     if (const TypeSourceInfo *Written = typeWrittenIn(E))
       return varies(Written->getTypeLoc());
@@ -124,7 +124,7 @@ private:
   bool varies(TypeLoc Written) {
     Written = specifierOf(Written);
     QualType Type = Written.getType();
-    if (mayChange(Written.getBeginLoc()) || isParameterOrAlias(Type) ||
+    if (mayChange(Written.getBeginLoc()) || isParameter(Type) ||
         (holdsFloats(Type) && isNamedByMacro(Written.getBeginLoc())))
       return true;
     if (const auto *Of = dyn_cast<DecltypeType>(Type.getTypePtr()))
@@ -133,13 +133,8 @@ private:
     return Alias && varies(Alias->getDecl());
   }
 
-  /// Whoever names a floating type means to be able to change it.
-  bool isParameterOrAlias(QualType Type) const {
-    Type = Type.getNonReferenceType();
-    const auto *Alias = Type->getAs<TypedefType>();
-    return Type->getAs<SubstTemplateTypeParmType>() ||
-           (Alias && holdsFloats(Type) &&
-            !Text.Sources.isInSystemHeader(Alias->getDecl()->getLocation()));
+  static bool isParameter(QualType Type) {
+    return Type.getNonReferenceType()->getAs<SubstTemplateTypeParmType>();
   }
 
   bool isNamedByMacro(SourceLocation Loc) const {
@@ -198,6 +193,23 @@ std::string typeNameOf(const Expr *E, SourceLocation Anchor,
       !ASTContext::hasSameUnqualifiedType(Specifier.getType(), Type))
     return "";
   return Text.textOf(Specifier.getSourceRange(), Start).value_or("");
+}
+
+std::string typeNameOf(const DeclaratorDecl &D, QualType Type,
+                       SourceLocation Anchor, const Spelling &Text) {
+  Type = Type.getNonReferenceType().getCanonicalType().getUnqualifiedType();
+  TypeLoc Specifier = D.getTypeSourceInfo()
+                          ? specifierOf(D.getTypeSourceInfo()->getTypeLoc())
+                          : TypeLoc();
+  if (!mayVary(&D, Anchor, Text) && !Type->isRecordType())
+    return Type.getAsString(Text.Context.getPrintingPolicy());
+  if (!Specifier || Specifier.getAs<AutoTypeLoc>() ||
+      !ASTContext::hasSameUnqualifiedType(Specifier.getType(), Type))
+    return "";
+  return Text
+      .textOf(Specifier.getSourceRange(),
+              Text.Sources.getFileLoc(Specifier.getBeginLoc()))
+      .value_or("");
 }
 
 std::optional<Operand> typedOperandOf(const Expr *E, SourceLocation Anchor,

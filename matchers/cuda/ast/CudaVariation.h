@@ -8,7 +8,7 @@
 namespace fpin {
 
 /// Whether another build may give it another type: through a template
-/// parameter, an alias, a macro or an `#if`.
+/// parameter, a macro or an `#if`.
 bool mayVary(const clang::Expr *E, clang::SourceLocation Anchor,
              const Spelling &Text);
 bool mayVary(const clang::ValueDecl *D, clang::SourceLocation Anchor,
@@ -20,6 +20,11 @@ bool mayVaryOnHost(const clang::Stmt *S, const Spelling &Text);
 /// A name that its type has in every build; empty if there is none.
 std::string typeNameOf(const clang::Expr *E, clang::SourceLocation Anchor,
                        const Spelling &Text);
+
+/// The same for \p Type, which \p D has, holds, points to or returns. The name
+/// is valid beside \p D.
+std::string typeNameOf(const clang::DeclaratorDecl &D, clang::QualType Type,
+                       clang::SourceLocation Anchor, const Spelling &Text);
 
 /// Spelling::operandOf, with what holds of its type in every build.
 std::optional<Operand> typedOperandOf(const clang::Expr *E,

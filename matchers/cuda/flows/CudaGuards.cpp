@@ -5,26 +5,27 @@ using namespace clang;
 namespace fpin {
 
 std::optional<std::string> Guard::spell(const Spelling &Text) const {
+  return spellTest(Statement->getCond(), Holds, Statement->getIfLoc(), Text);
+}
+
+std::optional<std::string> spellTest(const Expr *Condition, bool Holds,
+                                     SourceLocation Anchor,
+                                     const Spelling &Text) {
   std::optional<Operand> Test =
-      Statement->getCond()
-          ? Text.operandOf(Statement->getCond(), Statement->getIfLoc())
-          : std::nullopt;
-  if (!Test || Test->HasSideEffects ||
-      Text.isInMacroBody(Statement->getIfLoc()))
+      Condition ? Text.operandOf(Condition, Anchor) : std::nullopt;
+  if (!Test || Test->HasSideEffects || Text.isInMacroBody(Anchor))
     return std::nullopt;
-  StringRef Spelled = Test->Bare.in(Text.fileOf(Statement->getIfLoc())->second);
+  StringRef Spelled = Test->Bare.in(Text.fileOf(Anchor)->second);
   const auto *Binary =
-      dyn_cast<BinaryOperator>(Statement->getCond()->IgnoreParenImpCasts());
+      dyn_cast<BinaryOperator>(Condition->IgnoreParenImpCasts());
   bool IsTight = Test->Binding < Operand::Infix ||
                  (Holds && Binary && Binary->isComparisonOp());
   return (Holds ? "" : "!") +
          (IsTight ? Spelled.str() : ("(" + Spelled + ")").str());
 }
 
-/// The `if`s around \p Inner that are not around \p Outer. A `switch` is one
-/// without a statement.
-static std::vector<Guard> branchesAround(const Stmt *Inner, Span Outer,
-                                         const Locals &Body) {
+std::vector<Guard> branchesAround(const Stmt *Inner, Span Outer,
+                                  const Locals &Body) {
   std::vector<Guard> Found;
   for (const Stmt *Parent = Body.parentOf(Inner);
        Parent && !Body.extentOf(Parent).contains(Outer);
@@ -36,6 +37,16 @@ static std::vector<Guard> branchesAround(const Stmt *Inner, Span Outer,
   return Found;
 }
 
+bool areInOppositeBranches(const Stmt *A, const Stmt *B, const Locals &Body) {
+  for (const Stmt *Parent = Body.parentOf(A); Parent;
+       A = std::exchange(Parent, Body.parentOf(Parent)))
+    if (const auto *If = dyn_cast<IfStmt>(Parent);
+        If && If->getElse() && A == If->getThen() &&
+        Body.extentOf(If->getElse()).contains(Body.extentOf(B)))
+      return true;
+  return false;
+}
+
 /// Whether \p Read could get any value at all if \p W did not run.
 static bool hasAlternative(const Locals::Write &W, const LocalPart &Read,
                            const Locals &Body) {
@@ -45,7 +56,7 @@ static bool hasAlternative(const Locals::Write &W, const LocalPart &Read,
               .empty() ||
          llvm::any_of(Body.Writes, [&](const Locals::Write &Other) {
            return Other.Extent.End <= W.Extent.Begin &&
-                  Other.Target.overlaps(Read) &&
+                  Other.Place.overlaps(Read) &&
                   (Other.Value || Other.Statement != Body.declarationOf(V));
          });
 }
@@ -102,7 +113,7 @@ bool holdsInFirstPassOnly(const Locals::Write &W, const LocalPart &Read,
       Body.loopsBetween(Read.Mention, W.Extent.Begin);
   return Read.Subscripts.empty() && !Loops.empty() &&
          llvm::any_of(Body.Writes, [&](const Locals::Write &Other) {
-           return Other.Target.overlaps(Read) &&
+           return Other.Place.overlaps(Read) &&
                   Body.extentOf(Loops.back()).contains(Other.Extent);
          });
 }

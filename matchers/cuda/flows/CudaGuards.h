@@ -8,14 +8,29 @@
 
 namespace fpin {
 
+/// That \p Condition \p Holds, or does not, in words that are fit to stand
+/// beside
+/// `&&`; nothing if a macro hides it.
+std::optional<std::string> spellTest(const clang::Expr *Condition, bool Holds,
+                                     clang::SourceLocation Anchor,
+                                     const Spelling &Text);
+
 /// An `if`, and the way that it must go.
 struct Guard {
   const clang::IfStmt *Statement;
   bool Holds;
 
-  /// A test that is fit to stand beside `&&`; nothing if a macro hides it.
   std::optional<std::string> spell(const Spelling &Text) const;
 };
+
+/// The `if`s around \p Inner that are not around \p Outer. A `switch` is one
+/// without a statement.
+std::vector<Guard> branchesAround(const clang::Stmt *Inner, Span Outer,
+                                  const Locals &Body);
+
+/// Whether \p B is in the `else` of an `if` whose first branch has \p A.
+bool areInOppositeBranches(const clang::Stmt *A, const clang::Stmt *B,
+                           const Locals &Body);
 
 /// The branches on which it depends that \p Read gets its value from \p W.
 /// Refuses if no test can tell.

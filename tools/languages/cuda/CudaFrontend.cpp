@@ -80,7 +80,7 @@ public:
                         const SourceSet &Files) override {
     std::set<std::string> Edited;
     for (const Site *S : Sites)
-      Edited.insert(S->Where.File);
+      Edited.merge(S->files());
     Loaded Result;
     if (Edited.empty() ||
         (Planner.hasDatabase() && all_of(Edited, isCudaSource)))

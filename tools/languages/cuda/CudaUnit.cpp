@@ -52,7 +52,7 @@ Expected<std::string> CudaUnit::probe(const FileTexts &Texts) {
   consumeError(Ptx.takeError());
   return Attempt([](const Site &S) {
     return S.InMacro || S.Types.contains(Scalar::Other) ||
-           S.Types.contains(Scalar::Vector);
+           S.Types.contains(Scalar::Vector) || S.Class;
   });
 }
 

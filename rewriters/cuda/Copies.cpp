@@ -1,0 +1,63 @@
+#include "rewriters/cuda/Copies.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+Copies::Original &Copies::originalOf(const Callable &Callee) {
+  return Originals
+      .try_emplace({Callee.definition().File, Callee.definition().Name},
+                   Original{Callee})
+      .first->second;
+}
+
+std::string Copies::add(const CallSite &Call, Copy New, Draft &All) {
+  Original &Own = originalOf(Call.Callee);
+  for (const Copy &Each : Own.Made)
+    if (Each.Declarations == New.Declarations)
+      return Each.Name;
+  auto IsTaken = [&](const std::string &Name) {
+    return hasWord(All.file(Call.Callee.definition().File).Edits.source(),
+                   Name) ||
+           hasWord(All.file(Call.File).Edits.source(), Name) ||
+           !Names.insert(Name).second;
+  };
+  std::string Stem = New.Name;
+  for (unsigned Count = 2; IsTaken(New.Name); ++Count)
+    New.Name = Stem + utostr(Count);
+  return Own.Made.emplace_back(std::move(New)).Name;
+}
+
+void Copies::redirect(const CallSite &Call) {
+  originalOf(Call.Callee).Redirected.insert(Call.Name);
+}
+
+void Copies::insertInto(
+    function_ref<EditSet &(const std::string &)> EditsOf) const {
+  for (const auto &[Of, Made, Redirected] : make_second_range(Originals))
+    for (auto [Index, Old] : enumerate(Of.Declarations)) {
+      EditSet &Edits = EditsOf(Old.File);
+      StringRef Source = Edits.source(), Ending = lineEndingOf(Source);
+      std::string Break =
+          (Ending + indentationAt(Source, Old.Whole.Begin)).str();
+      bool IsOriginalUnused = Of.OwnCalls && Of.OwnCalls == Redirected.size();
+      bool IsBrief = Of.Kind != Callable::Function || &Old != &Of.definition();
+      for (const Copy &Each : Made) {
+        std::string Text =
+            join(split(Each.Declarations[Index], Copy::Unnamed), Each.Name);
+        if (IsOriginalUnused && &Each == Made.data()) {
+          Edits.addOutside({Old.Whole, Text});
+          continue;
+        }
+        StringRef Model = IsOriginalUnused ? Made[0].Name : Old.Name.in(Source);
+        Edits.insert(pastComment(Source, Old.Whole.End),
+                     IsBrief ? Break + Text
+                             : (Ending + Break + "// As " + Model + ", " +
+                                Each.Purpose + "." + Break + Text)
+                                   .str());
+      }
+    }
+}
+
+} // namespace fpin
