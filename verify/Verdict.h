@@ -133,6 +133,8 @@ struct Comparison {
   std::optional<Mismatch> Parting = std::nullopt;
   /// It does not hold, but the versions are proved equal but for what fuses.
   bool DiffersOnlyInFusion = false;
+  /// The reference's instructions on which there is good reason to blame it.
+  std::vector<InstructionRef> Blamed = {};
 
   bool holds() const { return Kind <= Verdict::Tested; }
 };

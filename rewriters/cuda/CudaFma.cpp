@@ -263,7 +263,8 @@ Expected<Snippet> FmaRewriter::spellByLanes(const Work &W, StringRef Helper,
     return refuse(Cause::SideEffects,
                   "the rewrite would reorder the side effects of its operands");
   auto HasLanes = [&](unsigned At) {
-    return Arguments[At].types().contains(Scalar::Record);
+    return Arguments[At + takesAddendFirst(Helper)].types().contains(
+        Scalar::Record);
   };
   LaneFunctions.push_back(
       {&Class, (Helper + "_each").str(), {HasLanes(0), HasLanes(1)}});
@@ -323,10 +324,14 @@ Expected<Snippet> FmaRewriter::spellFused(const Work &W, Rounding R,
   std::string Helper = NegativeProduct ? (NegativeAddend ? "fnms" : "fnma")
                                        : (NegativeAddend ? "fms" : "fma");
   if (S.Class) {
-    if (isOrdered(S, F) && R.Side == 1)
-      return Reordered();
-    Arguments.push_back(Addend);
-    return spellByLanes(W, Helper, Arguments, Separator);
+    bool AddendIsFirst = isOrdered(S, F) && R.Side == 1;
+    Arguments.insert(AddendIsFirst ? Arguments.begin() : Arguments.end(),
+                     Addend);
+    return spellByLanes(W,
+                        !AddendIsFirst    ? Helper
+                        : NegativeProduct ? "sub_product"
+                                          : "add_product",
+                        Arguments, Separator);
   }
   if (isOrdered(S, F) && R.Side == 1) {
     if (!As.empty())

@@ -15,7 +15,10 @@ constexpr StringLiteral Picking = "pick_each";
 std::string statementFor(const LaneFunction &F) {
   if (F.Name == Picking)
     return "if (lanes >> {3} & 1) result{0} = chosen{0};";
-  StringRef Helper = StringRef(F.Name).rsplit('_').first;
+  StringRef Helper = StringSwitch<StringRef>(F.Name)
+                         .Case("add_product_each", "fma")
+                         .Case("sub_product_each", "fnma")
+                         .Default(StringRef(F.Name).rsplit('_').first);
   if (F.Class->NeedsHelpers)
     return ("result{0} = fpin::" + Helper + "({1}, {2}, result{0});").str();
   return formatv("result{{0} = {0}({1}{{1}, {{2}, {2}result{{0});",
@@ -26,9 +29,11 @@ std::string statementFor(const LaneFunction &F) {
 
 StringRef summaryOf(const LaneFunction &F) {
   return StringSwitch<StringRef>(F.Name)
-      .Case("fma_each", "a * b + result, rounded once in each lane.")
+      .Cases({"fma_each", "add_product_each"},
+             "a * b + result, rounded once in each lane.")
       .Case("fms_each", "a * b - result, rounded once in each lane.")
-      .Case("fnma_each", "result - a * b, rounded once in each lane.")
+      .Cases({"fnma_each", "sub_product_each"},
+             "result - a * b, rounded once in each lane.")
       .Case("fnms_each", "-(a * b) - result, rounded once in each lane.")
       .Default("The lanes of `chosen` whose bit is set, and the others of "
                "`result`.");
@@ -38,7 +43,9 @@ std::string signatureAt(const LaneClass::Home &Home, const LaneFunction &F) {
   auto TypeOf = [&](bool HasLanes) {
     return HasLanes ? "const " + Home.ClassName + " &" : Home.LaneName + " ";
   };
-  return formatv("{0} {1}({2}, {0} result)", Home.ClassName, F.Name,
+  return formatv(takesAddendFirst(F.Name) ? "{0} {1}({0} result, {2})"
+                                          : "{0} {1}({2}, {0} result)",
+                 Home.ClassName, F.Name,
                  F.Name == Picking
                      ? "unsigned lanes, " + TypeOf(true) + "chosen"
                      : TypeOf(F.HasLanes[0]) + "a, " + TypeOf(F.HasLanes[1]) +

@@ -16,6 +16,10 @@ struct LaneFunction {
   std::array<bool, 2> HasLanes = {true, true};
 };
 
+inline bool takesAddendFirst(llvm::StringRef Name) {
+  return Name.contains("_product");
+}
+
 /// Adds those that the source does not have yet, each once.
 void defineLaneFunctions(llvm::ArrayRef<LaneFunction> Wanted, Draft &All);
 

@@ -151,7 +151,7 @@ TEST_F(Matcher, ATemplateIsOneSiteForAllItsInstantiations) {
   EXPECT_EQ(S.Types, (Scalars{Scalar::Integer, Scalar::Float}));
   EXPECT_EQ(S.Function.Parameters, Texts{"N"});
   EXPECT_EQ(S.Function.Instances.size(), 2u);
-  EXPECT_EQ(S.Function.Calls.size(), 2u);
+  EXPECT_EQ(S.Function.Callers.size(), 2u);
   // The integers come first, and must not hide what holds of the floats.
   EXPECT_TRUE(S.Flows[1]);
   EXPECT_EQ(obstacleOf("p + q * q"), "product-in-caller");

@@ -96,6 +96,8 @@ TEST(Search, ReturnsNothingUnverifiedWhenItRunsOutOfRounds) {
   SearchResult Found = Kernel.search(200, std::vector<Choice>(1));
   EXPECT_TRUE(cantFail(Kernel.objectionsTo(Found.Edits)).empty());
   EXPECT_EQ(Found.Edits.size() + Found.Refusals.size(), 200U);
+  EXPECT_EQ(Found.Refusals.at(0)->Why.Kind, Cause::RewriteUnproven);
+  EXPECT_EQ(Found.Refusals.at(199)->Why.Kind, Cause::SearchGaveUp);
 }
 
 } // namespace

@@ -258,7 +258,7 @@ Expected<std::vector<Objection>> Judge::objectionsTo(const Selection &Edits,
       Objection &New = Objections.emplace_back(Objection{
           .Evidence = std::make_shared<Refusal>(Refusal{Why, Edits, Id, C})});
       if (U->LocatesSites)
-        New.Guilty = targetsAt(Proposed.Targets, Id, C.Moved);
+        New.Guilty = targetsAt(Proposed.Targets, Id, C.Blamed);
       std::erase_if(New.Guilty,
                     [&](unsigned Target) { return !Edits.contains(Target); });
       for (unsigned Target : make_first_range(Edits))

@@ -120,8 +120,15 @@ private:
       for (Cluster &C : Clusters)
         settle(C, Objections, Waiting);
     }
+    // Nothing shows that these are at fault.
     for (unsigned Index : make_first_range(Waiting))
-      Result.Refusals.try_emplace(Index, Reasons[Index]);
+      Result.Refusals.try_emplace(
+          Index, std::make_shared<Refusal>(Refusal{
+                     {Cause::SearchGaveUp,
+                      "the search gave up after " + std::to_string(MaxRounds) +
+                          " builds, before it had tried this edit alone; among "
+                          "others, " +
+                          Reasons[Index]->Why.Message}}));
     return Error::success();
   }
 

@@ -96,7 +96,8 @@ public:
   Expected<Comparison> explain(FailedProof &Failed, bool SeekExpression) {
     Result.Why = Failed.Found.Why;
     FPIN_TRY(Moved, movedSums(Old, Kernel, New));
-    Result.Moved = std::move(Moved);
+    Result.Moved = std::move(Moved.All);
+    Result.Blamed = std::move(Moved.Certain);
     Diagnosis Seen;
     if (Failed.Found.Traces) {
       FPIN_TRY(Before, Old.subject(*Failed.Old));
@@ -108,6 +109,9 @@ public:
           Seen.Floating && !Result.Moved.empty() ? Seen.Floating : Seen.First;
       if (Shown)
         show(*Shown, Failed);
+      if (Seen.Floating && Seen.Floating->Instructions[0])
+        Result.Blamed.push_back(
+            {Failed.Old->Name.str(), *Seen.Floating->Instructions[0]});
       if (Shown && Shown->Sides.Kind == Mismatch::FloatingValue)
         if (std::optional<Parting> Blamed = blameUnclearSum(Before, After))
           blame(*Blamed, Failed);

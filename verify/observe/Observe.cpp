@@ -111,12 +111,12 @@ Expected<KernelObservation> observe(Compiled &Reference,
   return Result;
 }
 
-Expected<std::vector<InstructionRef>>
-movedSums(Compiled &Old, const ptx::Function &Kernel, Compiled &New) {
+Expected<MovedSums> movedSums(Compiled &Old, const ptx::Function &Kernel,
+                              Compiled &New) {
   FPIN_TRY(Before, sumsOf(Old, &Kernel, /*InLockstep=*/true));
   FPIN_TRY(After,
            sumsOf(New, counterpartOf(Kernel, New.ptx()), /*InLockstep=*/true));
-  std::vector<InstructionRef> Moved;
+  MovedSums Moved;
   for (auto [Sum, Matches] : zip(Before, pairSums(Before, After))) {
     auto Differs = [&Sum = Sum](const SumMatch &Match) {
       std::optional<unsigned> Now = Match.Other->FusedOperand;
@@ -126,8 +126,11 @@ movedSums(Compiled &Old, const ptx::Function &Kernel, Compiled &New) {
         return Now != Sum.FusedOperand;
       return Match.Swapped && (*Now ^ *Match.Swapped) != *Sum.FusedOperand;
     };
-    if (!Matches.empty() && all_of(Matches, Differs))
-      Moved.push_back(Sum.ref());
+    if (Matches.empty() || !all_of(Matches, Differs))
+      continue;
+    Moved.All.push_back(Sum.ref());
+    if (Matches[0].IsCertain)
+      Moved.Certain.push_back(Sum.ref());
   }
   return Moved;
 }

@@ -16,9 +16,14 @@ observe(Compiled &Reference, const ptx::Function &Kernel,
         const ptx::Module &Probe,
         llvm::function_ref<bool(unsigned Site)> IsCall);
 
-/// The sums of \p Kernel that \p New fuses in another way.
-llvm::Expected<std::vector<InstructionRef>>
-movedSums(Compiled &Old, const ptx::Function &Kernel, Compiled &New);
+/// The sums of a kernel that another build seems to fuse in another way; and of
+/// those, the ones whose counterpart is beyond doubt.
+struct MovedSums {
+  std::vector<InstructionRef> All, Certain;
+};
+
+llvm::Expected<MovedSums> movedSums(Compiled &Old, const ptx::Function &Kernel,
+                                    Compiled &New);
 
 } // namespace fpin
 

@@ -53,6 +53,33 @@ uint64_t hashOf(const TermGraph &G, TermId Id, const CarriedVariables &Carried,
   return T.Kind == Op::Extract ? uint64_t(hash_combine(Hash, T.Value)) : Hash;
 }
 
+/// A hash of a value up to its sign, and which of the two it is. Compilers move
+/// signs about, but never turn a sum into a difference.
+struct SignedHash {
+  uint64_t Size = 0;
+  bool IsNegative = false;
+};
+
+/// \p Known holds the arguments' hashes, and \p Unsigned the term's deepest.
+SignedHash signedHashOf(const Term &T, ArrayRef<SignedHash> Known,
+                        uint64_t Unsigned) {
+  if (T.Kind == Op::Constant && T.Width >= 16)
+    return {hash_combine(T.Width, T.Value << (65 - T.Width)),
+            (T.Value >> (T.Width - 1)) != 0};
+  if (T.Args.empty() || (!isFloatOperation(T) && T.Kind != Op::Select))
+    return {Unsigned};
+  SignedHash A = Known[T.Args[T.Kind == Op::Select]], B = Known[T.Args.back()];
+  bool Differ = A.IsNegative != B.IsNegative;
+  if (T.Kind == Op::Negate || T.Kind == Op::Flush)
+    return {A.Size, A.IsNegative != (T.Kind == Op::Negate)};
+  if (T.Kind == Op::Multiply)
+    return {unordered(A.Size, B.Size), Differ};
+  if (T.Kind == Op::Add || T.Kind == Op::Select)
+    return {hash_combine(T.Kind, unordered(A.Size, B.Size), Differ),
+            (A.Size < B.Size ? A : B).IsNegative};
+  return {hash_combine(Unsigned, unordered(A.Size, B.Size))};
+}
+
 TermId withoutSign(const TermGraph &G, TermId Id) {
   while (G[Id].Kind == Op::Negate || G[Id].Kind == Op::Flush)
     Id = G[Id].Args[0];
@@ -163,7 +190,7 @@ void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
   for (auto [Sum, Kind] : zip(drop_begin(Into, First), fragilityOf(G, T)))
     Sum.Fragile = Kind;
   std::vector<uint64_t> Shallow;
-  for (unsigned Level = 0; Level < Levels && !T.Sums.empty(); ++Level) {
+  for (unsigned Level = 0; Level + 1 < Levels && !T.Sums.empty(); ++Level) {
     std::vector<uint64_t> Deep(G.size());
     for (TermId Id = 1; Id < G.size(); ++Id)
       Deep[Id] = hashOf(G, Id, Carried, Deep, Shallow);
@@ -172,6 +199,14 @@ void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
         Into[First + At].Operands[Side][Level] = Deep[S.Operands[Side]];
     Shallow = std::move(Deep);
   }
+  std::vector<SignedHash> Signed(Shallow.size());
+  for (TermId Id = 1; Id < Signed.size(); ++Id)
+    Signed[Id] = signedHashOf(G[Id], Signed, Shallow[Id]);
+  for (auto [Sum, S] : zip(drop_begin(Into, First), T.Sums))
+    for (unsigned Side : {0, 1}) {
+      Sum.Operands[Side].back() = Signed[S.Operands[Side]].Size;
+      Sum.Subtracts ^= Signed[S.Operands[Side]].IsNegative;
+    }
 }
 
 std::vector<std::vector<SumMatch>> pairSums(ArrayRef<MachineSum> From,
@@ -183,8 +218,9 @@ std::vector<std::vector<SumMatch>> pairSums(ArrayRef<MachineSum> From,
     std::unordered_map<uint64_t, std::array<std::vector<size_t>, 2>> Alike;
     for (unsigned Side : {0, 1})
       for (auto [At, S] : enumerate(Side ? To : From))
-        Alike[hash_combine(S.Format, unordered(S.Operands[0][Level],
-                                               S.Operands[1][Level]))][Side]
+        Alike[hash_combine(
+            S.Format, Level + 1 == Levels && S.Subtracts,
+            unordered(S.Operands[0][Level], S.Operands[1][Level]))][Side]
             .push_back(At);
     for (const auto &[Ours, Theirs] : make_second_range(Alike))
       for (auto [Rank, At] : enumerate(Ours)) {
@@ -202,7 +238,8 @@ std::vector<std::vector<SumMatch>> pairSums(ArrayRef<MachineSum> From,
                Left[Level] == Right[Level]
                    ? std::nullopt
                    : std::optional(Left[Level] !=
-                                   To[Partner].Operands[0][Level])});
+                                   To[Partner].Operands[0][Level]),
+               Level + 1 == Levels});
       }
   }
   return Matches;

@@ -9,8 +9,9 @@
 namespace fpin {
 
 /// Hashes of how a value is computed, looking back further at each level. They
-/// ignore fusion, signs, branch conditions and the order of operands.
-using Fingerprint = std::array<uint64_t, 16>;
+/// ignore fusion, branch conditions and the order of operands. The last alone
+/// follows floating arithmetic to its end, and tells sums from differences.
+using Fingerprint = std::array<uint64_t, 17>;
 
 struct ProbeTag {
   unsigned Number, Instance;
@@ -34,6 +35,8 @@ struct MachineSum {
   std::optional<ProbeTag> Tag;
   Fragility Fragile = Fragility::None;
   std::array<bool, 2> IsConstant = {}, IsFlag = {};
+  /// By the last level of the fingerprints, its operands have opposite signs.
+  bool Subtracts = false;
 
   InstructionRef ref() const { return {Function->Name.str(), Instruction}; }
 };
@@ -46,6 +49,8 @@ struct SumMatch {
   const MachineSum *Other;
   /// Whether its operands come in the other order; unset if they look alike.
   std::optional<bool> Swapped;
+  /// The two are alike at every level.
+  bool IsCertain = false;
 };
 
 /// For each sum of \p From, those of \p To that resemble it the furthest back.

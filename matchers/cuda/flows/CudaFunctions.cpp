@@ -1,5 +1,6 @@
 #include "matchers/cuda/flows/CudaFunctions.h"
 #include "matchers/cuda/ast/CudaVariation.h"
+#include "clang/AST/Attr.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/TypeLoc.h"
 #include "clang/Lex/Lexer.h"
