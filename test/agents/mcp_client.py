@@ -79,6 +79,17 @@ async def not_covered(client):
     ]
 
 
+async def aims(client):
+    (root / "aims").mkdir()
+    (root / "aims/k.cu").write_text("__global__ void k(float *y) { *y = *y * *y + 1; }\n")
+    (root / "aims/log.cu").write_text("__global__ void stuck(double *y) { *y = log(*y); }\n")
+    reply = await call(client, "fix", path="aims", fusion_off=True)
+    assert "--fmad=true" in reply["build_lines"]["cmake"] and "build_lines" in reply["next"], reply
+    reply = await call(client, "fix", path="aims", settle=True)
+    assert "--fmad=true" not in reply["build_lines"]["cmake"], reply
+    assert "The bits of 1 kernel change once" in reply["summary"], reply
+
+
 async def refusals(client):
     for tool, arguments, why in (
         ("fix", {"path": "../outside.cu", "write": True}, "outside the root"),
@@ -126,7 +137,7 @@ async def cancellation(client):
 async def main():
     with anyio.fail_after(500):
         async with server() as client:
-            for part in (tools, other_encoding, not_covered, refusals, paging):
+            for part in (tools, other_encoding, not_covered, aims, refusals, paging):
                 await part(client)
         async with server(FPIN_NVCC=str(Path("slow-nvcc").absolute())) as client:
             await cancellation(client)

@@ -53,6 +53,34 @@ TEST(Index, MayBeWidenedButNotNarrowed) {
             std::nullopt);
 }
 
+TEST(Induction, APointerThatAdvancesIsAnIndexThatCounts) {
+  std::string Indexed = "L: mul.wide.s32 w, i, 4; add.s64 w, w, in;"
+                        "ld.global.f32 t, [w]; add.f32 r, r, t;"
+                        "add.s32 i, i, 1; setp.ne.s32 q, i, n; @q bra L;";
+  auto Walk = [](const std::string &Passes, const std::string &Step) {
+    return "mov.b64 w, in; add.s32 j, n, " + Passes +
+           "; L: ld.global.f32 t, [w]; add.f32 r, r, t;" + Step +
+           "add.s32 j, j, -1; setp.ne.s32 q, j, 0; @q bra L;";
+  };
+  auto IsProved = [](const std::string &Before, const std::string &After,
+                     bool HasOldIndices = false) {
+    auto Old = kernelWith(Before), New = kernelWith(After);
+    Contractions None;
+    return !prove({*Old, Old->Functions[0], None},
+                  {*New, New->Functions[0], None, false, HasOldIndices});
+  };
+  std::string Step = "add.s64 w, w, 4;";
+  EXPECT_TRUE(IsProved(Indexed, Walk("0", Step)));
+  EXPECT_FALSE(IsProved(Indexed, Walk("1", Step)));
+  EXPECT_FALSE(IsProved(Indexed, Walk("0", "add.s64 w, w, 8;")));
+  EXPECT_FALSE(IsProved(Indexed, Walk("0", "@p " + Step)));
+  EXPECT_FALSE(
+      IsProved(Indexed, Walk("0", "setp.ne.s32 q, j, 7; @q add.s64 w, w, 4;")));
+  // The index may wrap where the pointer does not.
+  EXPECT_FALSE(IsProved(Walk("0", Step), Indexed));
+  EXPECT_TRUE(IsProved(Walk("0", Step), Indexed, /*HasOldIndices=*/true));
+}
+
 TEST(Split, UnfusesThatFmaAndNoOther) {
   std::string First = "fma.rn.f32 t, a, b, c;",
               Second = "fma.rn.f32 r, t, b, a;";

@@ -1,4 +1,5 @@
 #include "support/Cache.h"
+#include "support/Chevrons.h"
 #include "support/Commit.h"
 #include "support/Diff.h"
 #include "support/Process.h"
@@ -149,6 +150,15 @@ TEST(Tokens, SkipCommentsAndKeepDirectivesAndLiteralsWhole) {
   // What is not closed ends with its line, or with the text.
   EXPECT_EQ(Split("\"a (\nb /* c"), "\"a (|b");
   EXPECT_EQ(Split(llvm::StringRef("abc", 2)), "ab");
+}
+
+TEST(Chevrons, CloseInALaunchAndNowhereElse) {
+  EXPECT_EQ(withChevronsClosed("k<< <1, 32>> >(y);"), "k<<< 1, 32>>> (y);");
+  EXPECT_EQ(withChevronsClosed("k<3> < < < n >> 1, 32 > > > (y);"),
+            "k<3> <<<   n >> 1, 32 >>>   (y);");
+  for (llvm::StringRef Same : {"k<<<1, 32>>>(y);", "f(v<v<v<int> > >(3));",
+                               "friend S &operator<< <v<v<T> > >(S &, T);"})
+    EXPECT_EQ(withChevronsClosed(Same), Same);
 }
 
 TEST(Process, StopsAtItsTimeLimit) {
