@@ -23,8 +23,13 @@ __host__ __device__ constexpr float horner(float v, float p, float q) { return v
 // CHECK: { return fpin::fms(v, p, q); }
 static_assert(horner(2, 3, 1) == 5, "");
 
-// Another configuration may make this a double.
+// Another configuration may make the first a double, and not the second.
+#ifdef PRECISE
+typedef double real;
+#else
 typedef float real;
+#endif
+typedef float single;
 
 __device__ float3 operator*(float3 v, float s) { return {v.x * s, v.y * s, v.z * s}; }
 __device__ float3 operator+(float3 u, float3 v) { return {u.x + v.x, u.y + v.y, u.z + v.z}; }
@@ -38,6 +43,8 @@ __global__ void generic(float *y, double *d, __half *h, unsigned *u, real *r, fl
   u[0] = axpy(u[1], u[2], u[3]) ^ LERP(u[4], u[5], u[6]);
   r[0] = r[1] * r[2] + r[3];
   // CHECK: r[0] = fpin::fma(r[1], r[2], r[3]);
+  ((single *)r)[4] = single(r[5]) * single(r[6]) + single(r[7]);
+  // CHECK: fmaf(single(r[5]), single(r[6]), single(r[7]));
   v[0] = v[1] + v[2] * y[10];
   // CHECK: v[0] = fpin::fma(v[2], y[10], v[1]);
   STORE(y[11], y[12] * y[13] + y[14]);

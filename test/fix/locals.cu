@@ -41,8 +41,8 @@ __global__ void overwritten(float *y, float b, float c) {
   y[1] = p + c;
 }
 // CHECK-LABEL: void overwritten
-// CHECK-NEXT: const float p_lhs = y[0];
-// CHECK: y[1] = fmaf(p_lhs, b, c);
+// CHECK-NEXT: const float y_0 = y[0];
+// CHECK: y[1] = fmaf(y_0, b, c);
 
 __global__ void declarators(float *y, float a, float b, float c) {
   float first = a - c, p = first * b, last = a / c;
@@ -81,9 +81,9 @@ __global__ void registers(float *y, const float *x, float s) {
     y[k] = r[k] + x[4 + k];
 }
 // CHECK-LABEL: void registers
-// CHECK-NEXT: float r_lhs[4];
-// CHECK: r_lhs[j] = x[j];
-// CHECK: y[k] = fmaf(r_lhs[k], s, x[4 + k]);
+// CHECK-NEXT: float x_j[4];
+// CHECK: x_j[j] = x[j];
+// CHECK: y[k] = fmaf(x_j[k], s, x[4 + k]);
 
 __global__ void first_pass(float *y, const float *x) {
   float s = x[0] * x[8];

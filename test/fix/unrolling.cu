@@ -3,7 +3,7 @@
 // RUN: fpin fix %proof k.cu -- --use_fast_math && FileCheck %s < k.cu
 // CHECK: #pragma unroll 4
 // CHECK-NEXT: for (int i = threadIdx.x;
-// CHECK: total = j == 0 ? fmaf(total_before, total_rhs,
+// CHECK: total = j == 0 ? fmaf(total_before, total_factor,
 
 __global__ void k(float *y, const float *x, int n, float t) {
   float total = 0;

@@ -53,10 +53,10 @@ const std::vector<Change> Changes{
      "st.global.f32"},
     // The accumulators differ only because of what feeds them.
     {"AddressBehindAccumulator",
-     "mov.b64 w, in;" + loopWith(Accumulate + "add.s64 w, w, 4;"),
+     "mov.b64 w, in;" + loopWith(Accumulate + "add.s64 w, w, 8;"),
      loopWith("mad.wide.s32 w, i, 4, in;" + Accumulate), Mismatch::Address,
      "address-mismatch",
-     "global[loop1.v0]; loop1.v0 is param1, then loop1.v0 + 4",
+     "global[loop1.v0]; loop1.v0 is param1, then loop1.v0 + 8",
      "global[param1 + 4 * sext(loop1.v1)]; loop1.v1 is 0, then loop1.v1 + 1",
      "ld.global.f32"},
     {"GuardOfStore", "setp.lt.s32 q, n, 4; @q st.global.f32 [out+4], b;",

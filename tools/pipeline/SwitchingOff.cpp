@@ -70,13 +70,14 @@ private:
     return Found;
   }
 
-  /// No choice of spellings helps a kernel in which a site has none.
+  /// No choice of spellings helps a kernel in which a sum has none.
   bool isHopeless(const Objection &F) const {
     return !F.Evidence->Verdict ||
-           any_of(
-               targetsAt(Targets, F.Evidence->Kernel,
-                         F.Evidence->Verdict->Moved),
-               [&](unsigned Index) { return !Result.Edits.contains(Index); });
+           any_of(F.Evidence->Verdict->Moved, [&](const InstructionRef &Sum) {
+             return none_of(
+                 targetsAt(Targets, F.Evidence->Kernel, Sum),
+                 [&](unsigned Index) { return Result.Edits.contains(Index); });
+           });
   }
 
   /// Each round is one compile, and keeps the attempts that were an advance.

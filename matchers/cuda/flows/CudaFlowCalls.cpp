@@ -99,7 +99,15 @@ Error FlowFinder::followParameter(const LocalPart &Read) {
   const auto *Parameter = cast<ParmVarDecl>(Read.Variable);
   std::string Name = Parameter->getNameAsString();
   QualType Type = Parameter->getType();
-  const auto *Block = dyn_cast<CompoundStmt>(Body.Function.getBody());
+  auto FromCaller = [&] {
+    return refuse(Cause::ProductInCaller,
+                  "the product is computed by the caller, and passed as " +
+                      Name);
+  };
+  const auto *Block = dyn_cast_or_null<CompoundStmt>(Body.Function.getBody());
+  // A constructor's initialisers run ahead of its body.
+  if (!Block || Block->body_empty() || isa<CXXConstructorDecl>(Body.Function))
+    return FromCaller();
   const Locals::Write Entry{
       {},
       Block,
@@ -110,13 +118,11 @@ Error FlowFinder::followParameter(const LocalPart &Read) {
                                        !isOverwritten(LocalPart(), Entry));
   const ValueDecl *Declared = Parameter;
   const Expr *Part = Now.Holders.empty() ? nullptr : Now.Holders.back();
-  if (!Block || Parameter->getDeclContext() != &Body.Function || !IsStable ||
+  if (Parameter->getDeclContext() != &Body.Function || !IsStable ||
       llvm::is_contained(Read.Path, "[]") || isOverwritten(Read, Entry) ||
       !Part || Now.Traced.Copies ||
       Block->body_front()->getBeginLoc().isMacroID())
-    return refuse(Cause::ProductInCaller,
-                  "the product is computed by the caller, and passed as " +
-                      Name);
+    return FromCaller();
   Operand Factor{.Types = {scalarOf(Part->getType())},
                  .TypeName =
                      Read.Path.empty()
@@ -125,9 +131,7 @@ Error FlowFinder::followParameter(const LocalPart &Read) {
                  .MayVary = mayVary(Declared, ReaderToken, Text)};
   if (Factor.TypeName.empty() || !isFloating(*Factor.Types.begin()) ||
       Factor.Types.contains(Scalar::Vector))
-    return refuse(Cause::ProductInCaller,
-                  "the product is computed by the caller, and passed as " +
-                      Name);
+    return FromCaller();
 
   unsigned Start = Body.extentOf(Block->body_front()).Begin;
   Assignment Step{.Variable = Name,
