@@ -44,6 +44,8 @@ __global__ void halved(float2 *y, float2 a, float2 c) {
 }
 
 // The sum stays, and concerns only the kernel that gives it a product.
-__device__ void add_to(float &a, const float &b) { a += b; }
-__global__ void scaled_through_reference(float *y, float s) { add_to(y[0], y[1] * s); }
-__global__ void plain_through_reference(float *y) { add_to(y[0], y[1]); }
+struct Adder {
+  __device__ virtual void add_to(float &a, const float &b) const { a += b; }
+};
+__global__ void scaled_through_reference(float *y, float s) { Adder().add_to(y[0], y[1] * s); }
+__global__ void plain_through_reference(float *y) { Adder().add_to(y[0], y[1]); }

@@ -151,10 +151,10 @@ TEST_F(Matcher, ATemplateIsOneSiteForAllItsInstantiations) {
   EXPECT_EQ(S.Types, (Scalars{Scalar::Integer, Scalar::Float}));
   EXPECT_EQ(S.Function.Parameters, Texts{"N"});
   EXPECT_EQ(S.Function.Instances.size(), 2u);
-  EXPECT_EQ(S.Function.Callers.size(), 2u);
   // The integers come first, and must not hide what holds of the floats.
-  EXPECT_TRUE(S.Flows[1]);
-  EXPECT_EQ(obstacleOf("p + q * q"), "product-in-caller");
+  EXPECT_EQ(S.Function.Callers.size(), 1u);
+  ASSERT_TRUE(S.Flows[0] && S.Flows[1]);
+  EXPECT_EQ(S.Flows[0]->Source.Kind, Product::Passed);
 }
 
 TEST_F(Matcher, FollowsAProductThroughLocals) {
@@ -178,25 +178,26 @@ TEST_F(Matcher, FollowsAProductThroughLocals) {
 TEST_F(Matcher, EachObstacleHasItsCause) {
   parseBody("y[0] = 1.f + a;\n"
             "y[1] = a * b + 1.0;\n"
-            "y[2] = (n ? a * b : c) + a;\n"
-            "y[3] = y[0] + a;\n"
+            "y[2] = (n++ ? a * b : c) + a;\n"
+            "y[0] = a * b; y[n] = c; y[3] = y[0] + a;\n"
             "float s = a * b; s += c; y[4] = s + a;\n"
-            "y[5] = SQUARE(a) + b;\n"
+            "float q = SQUARE(a); a = 0; y[5] = q + b;\n"
             "y[6] = cube(a) + b;\n"
-            "y[7] = c + b;\n"
             "#if 1\nfloat p = a * b;\n#endif\ny[8] = p + c;\n"
             "float2 v; if (n) v.x = a * b; y[9] = v.x + c;\n"
             "for (float w = 0; n;) { if (a) w = a * b; y[10] = w + c; }",
             "#define SQUARE(x) ((x) * (x))\n"
-            "__device__ float cube(float x) { return x * x * x; }");
+            "struct S { float m; __device__ S(float u) : m(u + 2.f) {} };\n"
+            "__device__ float cube(float x) {\n"
+            "  if (x < 0) return 0;\n  return x * x * x;\n}");
   EXPECT_EQ(obstacleOf("1.f + a"), "no-product-in-source");
   EXPECT_EQ(obstacleOf("a * b + 1.0"), "product-converted");
-  EXPECT_EQ(obstacleOf("(n ? a * b : c) + a"), "product-through-conditional");
+  EXPECT_EQ(obstacleOf("(n++ ? a * b : c) + a"), "product-through-conditional");
   EXPECT_EQ(obstacleOf("y[0] + a"), "product-through-memory");
   EXPECT_EQ(obstacleOf("s + a"), "product-through-variable");
-  EXPECT_EQ(obstacleOf("SQUARE(a) + b"), "product-in-macro");
+  EXPECT_EQ(obstacleOf("q + b"), "product-in-macro");
   EXPECT_EQ(obstacleOf("cube(a) + b"), "product-in-callee");
-  EXPECT_EQ(obstacleOf("c + b"), "product-in-caller");
+  EXPECT_EQ(obstacleOf("u + 2.f"), "product-in-caller");
   EXPECT_EQ(obstacleOf("p + c"), "product-under-other-condition");
   EXPECT_EQ(obstacleOf("w + c"), "no-place-for-factors");
   // Here there is a place: beside the declaration of `v`.
