@@ -28,17 +28,17 @@ std::optional<Steps> stepsFromThis(const Expr *E) {
   if (isa<CXXThisExpr>(E))
     return Steps();
   std::optional<Steps> Path;
-  if (const auto *Element = dyn_cast<ArraySubscriptExpr>(E);
-      Element &&
-      Element->getBase()->IgnoreParenImpCasts()->getType()->isArrayType() &&
-      (Path = stepsFromThis(Element->getBase())))
-    Path->push_back(stepFor(Element->getIdx()));
-  else if (const auto *Member = dyn_cast<MemberExpr>(E);
-           Member && (Path = stepsFromThis(Member->getBase())) &&
-           Member->isArrow() && !Path->empty())
-    return std::nullopt;
-  else if (Member && Path)
+  if (const auto *Element = dyn_cast<ArraySubscriptExpr>(E)) {
+    if (Element->getBase()->IgnoreParenImpCasts()->getType()->isArrayType())
+      Path = stepsFromThis(Element->getBase());
+    if (Path)
+      Path->push_back(stepFor(Element->getIdx()));
+  } else if (const auto *Member = dyn_cast<MemberExpr>(E)) {
+    Path = stepsFromThis(Member->getBase());
+    if (!Path || (Member->isArrow() && !Path->empty()))
+      return std::nullopt;
     addStep(*Member, *Path);
+  }
   return Path;
 }
 
@@ -79,18 +79,21 @@ std::optional<LocalPart> LocalPart::reachedBy(const Expr *E) {
         Name, V, {}, {}, V->getType()->isReferenceType() && !OwnsValue};
   }
   if (const auto *Element = dyn_cast<ArraySubscriptExpr>(E)) {
-    if ((Whole = pointeeOf(Element->getBase(), stepFor(Element->getIdx()))))
+    Whole = pointeeOf(Element->getBase(), stepFor(Element->getIdx()));
+    if (Whole)
       Whole->Subscripts.push_back(Element->getIdx());
   } else if (const auto *Unary = dyn_cast<UnaryOperator>(E)) {
     if (Unary->getOpcode() == UO_Deref)
       return pointeeOf(Unary->getSubExpr(), "[0]");
   } else if (const auto *Member = dyn_cast<MemberExpr>(E)) {
-    if ((Whole = Member->isArrow() ? pointeeOf(Member->getBase(), "[0]")
-                                   : reachedBy(Member->getBase())))
+    Whole = Member->isArrow() ? pointeeOf(Member->getBase(), "[0]")
+                              : reachedBy(Member->getBase());
+    if (Whole)
       addStep(*Member, Whole->Path);
   } else if (const auto *Index = dyn_cast<CXXOperatorCallExpr>(E)) {
-    if (Index->getOperator() != OO_Subscript || Index->getNumArgs() != 2 ||
-        !(Whole = reachedBy(Index->getArg(0))))
+    if (Index->getOperator() == OO_Subscript && Index->getNumArgs() == 2)
+      Whole = reachedBy(Index->getArg(0));
+    if (!Whole)
       return std::nullopt;
     if (std::optional<Steps> Part = partReturnedBy(Index->getDirectCallee());
         Part && !Part->empty() && Part->back() == "[]")
@@ -101,7 +104,9 @@ std::optional<LocalPart> LocalPart::reachedBy(const Expr *E) {
     std::optional<Steps> Part = partReturnedBy(Getter->getMethodDecl());
     const Expr *Object = Getter->getImplicitObjectArgument();
     if (Part && !Getter->getNumArgs() && !llvm::is_contained(*Part, "[]") &&
-        !Object->getType()->isPointerType() && (Whole = reachedBy(Object)))
+        !Object->getType()->isPointerType())
+      Whole = reachedBy(Object);
+    if (Whole)
       llvm::append_range(Whole->Path, *Part);
   }
   return Whole;

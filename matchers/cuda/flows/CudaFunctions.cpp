@@ -246,8 +246,9 @@ std::optional<CallSite> Functions::macroUseOf(const Expr *Whole,
             Head = StringRef(Definitions).take_front(Body->Begin);
   size_t Start = Head.rfind('#');
   StringRef Rest = Head.substr(Start).substr(1).ltrim();
-  if (!Rest.consume_front("define") ||
-      !(Rest = Rest.ltrim()).consume_front(Spelled))
+  bool IsDefinition = Rest.consume_front("define");
+  Rest = Rest.ltrim();
+  if (!IsDefinition || !Rest.consume_front(Spelled))
     return std::nullopt;
   unsigned NameEnd = Head.size() - Rest.size();
   bool HasParameters = Rest.starts_with("(");
