@@ -176,6 +176,16 @@ TEST(Account, DoesNotTakeTheSignOfAFoldedFactor) {
                Times("mov.f32 t, 0f3F400000", "FMUL R0, R1, 0.75")));
 }
 
+TEST(Account, FollowsArithmeticOnConstantsThatPtxasLeft) {
+  auto With = [](const std::string &Made) {
+    return accountOf({{"fma.rn.f32 t, 0f40000000, 0f40400000, 0f3F800000",
+                       {"MOV R4, 0x40000000", "MOV R5, 0x3f800000", Made}},
+                      {"add.f32 r, t, a", {"FADD R0, R4, R1"}}});
+  };
+  EXPECT_EQ(With("FFMA R4, R4, 3, R5"), "");
+  EXPECT_NE(With("FFMA R4, R4, 3, -R5"), "");
+}
+
 TEST(Account, KnowsWhichZeroATestGives) {
   auto Choose = [](const std::string &Zero) {
     return accountOf({{"selp.f32 r, 0f3F800000, " + Zero + ", p",

@@ -199,8 +199,13 @@ Contractions accountFor(const ptx::Module &M, const ptx::Function &F,
     return Contractions();
   TermGraph Terms;
   std::vector<TermId> Results = traceFunction(Terms, M, F, *Flow, {}).Results;
-  flow::PtxDataflow Wanted = flow::readFunction(F, *Flow, Terms, Results);
   flow::Graph Made = machineFlowOf(F, Code, Binary);
+  DenseSet<unsigned> Computed;
+  for (NodeId Id : seq(Made.size()))
+    if (Made[Id].isOperation() && !Made[Id].isMove())
+      Computed.insert(Made[Id].Line);
+  flow::PtxDataflow Wanted =
+      flow::readFunction(F, *Flow, Terms, Results, Computed);
   flow::Evidence Known(Made, Wanted, F, std::move(Results));
   return Accountant(M, Known).run(Code);
 }

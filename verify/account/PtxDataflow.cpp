@@ -19,8 +19,9 @@ class FunctionReader {
 public:
   FunctionReader(const ptx::Function &F, const ControlFlow &Flow,
                  const TermGraph &Terms, ArrayRef<TermId> Results,
-                 PtxDataflow &Out)
-      : F(F), Flow(Flow), Terms(Terms), Results(Results), Out(Out), G(Out.G),
+                 const DenseSet<unsigned> &ComputedLines, PtxDataflow &Out)
+      : F(F), Flow(Flow), Terms(Terms), Results(Results),
+        ComputedLines(ComputedLines), Out(Out), G(Out.G),
         State(G, Flow.Order.size(), {}),
         Machine(G, State, F.Registers.size() * MaxParts, {}),
         AssignedOnce(F.Registers.size()) {
@@ -109,6 +110,13 @@ private:
         Results[Index] ? Terms.asConstant(Results[Index]) : std::nullopt;
     if (!Bits || I->Operands[0].Kind != ptx::Operand::Register)
       return false;
+    if (I->is(Opcode::Mov, Opcode::Neg, Opcode::Abs)
+            ? I->Operands[1].Kind == ptx::Operand::Register &&
+                  Unfolded.contains(I->Operands[1].Value)
+            : touchesFloats(*I) && ComputedLines.contains(I->Line)) {
+      Unfolded.insert(I->Operands[0].Value);
+      return false;
+    }
     write(I->Operands[0],
           G.constant(*Bits, partsOf(F.Registers[I->Operands[0].Value].Width)));
     return true;
@@ -393,12 +401,15 @@ private:
   const ControlFlow &Flow;
   const TermGraph &Terms;
   ArrayRef<TermId> Results;
+  const DenseSet<unsigned> &ComputedLines;
   PtxDataflow &Out;
   Graph &G;
   Slots State;
   /// Runs the lowerings, on registers of its own.
   SassMeaning Machine;
   std::vector<Value> AssignedOnce;
+  /// The registers with a constant that the machine works out.
+  DenseSet<uint64_t> Unfolded;
 
   const ptx::Instruction *I = nullptr;
   SmallVector<StringRef, 2> Types;
@@ -408,9 +419,10 @@ private:
 } // namespace
 
 PtxDataflow readFunction(const ptx::Function &F, const ControlFlow &Flow,
-                         const TermGraph &Terms, ArrayRef<TermId> Results) {
+                         const TermGraph &Terms, ArrayRef<TermId> Results,
+                         const DenseSet<unsigned> &ComputedLines) {
   PtxDataflow Result;
-  FunctionReader(F, Flow, Terms, Results, Result).read();
+  FunctionReader(F, Flow, Terms, Results, ComputedLines, Result).read();
   return Result;
 }
 

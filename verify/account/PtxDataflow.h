@@ -6,6 +6,7 @@
 #include "verify/account/Dataflow.h"
 #include "verify/isa/ControlFlow.h"
 #include "verify/prover/Terms.h"
+#include "llvm/ADT/DenseSet.h"
 
 namespace fpin::flow {
 
@@ -32,10 +33,11 @@ struct PtxDataflow {
 };
 
 /// \p Results has each instruction's term, from a run of the prover. What that
-/// finds to be constant, or never to run, needs no machine code.
+/// finds to be constant, or never to run, needs no machine code, but ptxas
+/// may have left some on one of the \p ComputedLines.
 PtxDataflow readFunction(const ptx::Function &F, const ControlFlow &Flow,
-                         const TermGraph &Terms,
-                         llvm::ArrayRef<TermId> Results);
+                         const TermGraph &Terms, llvm::ArrayRef<TermId> Results,
+                         const llvm::DenseSet<unsigned> &ComputedLines);
 
 } // namespace fpin::flow
 
