@@ -186,6 +186,17 @@ TEST(Account, FollowsArithmeticOnConstantsThatPtxasLeft) {
   EXPECT_NE(With("FFMA R4, R4, 3, -R5"), "");
 }
 
+TEST(Account, ACallThroughAPointerKeepsTheSavedRegisters) {
+  auto HeldIn = [](const std::string &Register) {
+    return accountOf(
+        {{"mul.rn.f32 t, a, b",
+          {"FMUL " + Register + ", R1, R2", "CALL.REL.NOINC R12 `(k)"}},
+         {"add.f32 r, t, a", {"FADD R0, " + Register + ", R1"}}});
+  };
+  EXPECT_EQ(HeldIn("R16"), "");
+  EXPECT_NE(HeldIn("R4"), "");
+}
+
 TEST(Account, KnowsWhichZeroATestGives) {
   auto Choose = [](const std::string &Zero) {
     return accountOf({{"selp.f32 r, 0f3F800000, " + Zero + ", p",

@@ -7,8 +7,12 @@ using namespace llvm;
 namespace fpin::flow {
 namespace {
 
-/// A callee keeps the registers from this one up, if it follows the ABI.
-constexpr unsigned FirstSavedRegister = 16;
+/// A callee that follows the ABI keeps all registers but these.
+constexpr unsigned FirstScratchRegister = 3, FirstSavedRegister = 16;
+
+bool isSaved(unsigned Register) {
+  return Register == 2 || Register >= FirstSavedRegister;
+}
 
 /// The registers that a call of \p Name may change.
 SmallVector<unsigned> clobberedBy(const sass::Listing &Code, StringRef Name) {
@@ -17,7 +21,7 @@ SmallVector<unsigned> clobberedBy(const sass::Listing &Code, StringRef Name) {
   Called.insert(Code.routineNamed(Name));
   for (size_t Next = 0; Next < Called.size(); ++Next) {
     if (!Called[Next]) {
-      Written.insert_range(seq(3U, FirstSavedRegister));
+      Written.insert_range(seq(FirstScratchRegister, FirstSavedRegister));
       continue;
     }
     for (unsigned At : seq(Called[Next]->Begin, Called[Next]->End)) {
@@ -25,7 +29,7 @@ SmallVector<unsigned> clobberedBy(const sass::Listing &Code, StringRef Name) {
       if (I.Stem == "CALL" && !I.Target.starts_with(".L"))
         Called.insert(Code.routineNamed(I.Target));
       for (unsigned Register : SassMeaning::resultsOf(I))
-        (I.Stem == "LDL" && Register >= FirstSavedRegister ? Restored : Written)
+        (I.Stem == "LDL" && isSaved(Register) ? Restored : Written)
             .insert(Register);
     }
   }

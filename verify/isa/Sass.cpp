@@ -65,7 +65,9 @@ Instruction::Instruction(StringRef Statement) : Text(Statement.trim()) {
   Name.consume_back("32I");
   Stem = Name.rtrim('_');
   Tail.split(Modifiers, '.', -1, /*KeepEmpty=*/false);
-  Target = Rest.split("`(").second.split(')').first;
+  // Beside a register, the label of a call is only where its offset starts.
+  if (Stem != "CALL" || !Rest.ltrim(" U").starts_with("R"))
+    Target = Rest.split("`(").second.split(')').first;
   if (!Rest.trim().empty())
     for (StringRef Each : split(Rest, ','))
       Operands.push_back(readOperand(Each));

@@ -113,6 +113,16 @@ TermId FloatTerms::magnitude(TermId A, bool &Negative) {
     Negative = !Negative;
     return magnitude(T.Args[T.Args[0] == Sign], Negative);
   }
+  // A compiler may move a sign into the arms of a choice.
+  if (T.Kind == Op::Select && all_of(drop_begin(T.Args), [&](TermId Arm) {
+        return G[Arm].Kind == Op::Negate &&
+               FloatMode::decode(G[Arm].Value).Format == Mode.Format;
+      })) {
+    Negative = !Negative;
+    return magnitude(G.select(G.condition(T.Args[0]), G[T.Args[1]].Args[0],
+                              G[T.Args[2]].Args[0]),
+                     Negative);
+  }
   bool Removable =
       T.Kind == Op::Negate || (T.Kind == Op::Flush && Mode.FlushToZero);
   if (!Removable || FloatMode::decode(T.Value).Format != Mode.Format)
