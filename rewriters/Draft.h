@@ -50,6 +50,13 @@ public:
         .first->second;
   }
 
+  /// Whether any file of any build has it, and so might mean something else.
+  bool hasName(llvm::StringRef Name) const {
+    return llvm::any_of(
+        llvm::make_second_range(Texts),
+        [&](llvm::StringRef Text) { return hasWord(Text, Name); });
+  }
+
   std::map<std::string, DraftFile> Files;
   /// The new text of the sites that stand in a copy of their function.
   std::map<const Decision *, std::string> InCopies;

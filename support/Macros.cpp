@@ -18,11 +18,11 @@ MacroText macroIn(StringRef Directive) {
   std::vector<StringRef> Tokens = Directive.consume_front("#")
                                       ? tokensOf(Directive)
                                       : std::vector<StringRef>();
-  if (Tokens.size() < 3 || Tokens[0] != "define")
+  if (Tokens.size() < 2 || Tokens[0] != "define")
     return Macro;
   Macro.Name = Tokens[1];
   ArrayRef<StringRef> Rest = ArrayRef(Tokens).drop_front(2);
-  if (Rest[0] == "(" && Rest[0].begin() == Macro.Name.end())
+  if (!Rest.empty() && Rest[0] == "(" && Rest[0].begin() == Macro.Name.end())
     while (!Rest.empty() && !is_contained(Macro.Parameters, ")"))
       Macro.Parameters.push_back(Rest.consume_front());
   // A token takes in the line splice that touches it.
@@ -93,6 +93,14 @@ bool hasLooseDefinition(StringRef File, StringRef Name) {
     }
   }
   return false;
+}
+
+void addDefinitions(StringRef File, StringMap<MacroDefinitions> &Into) {
+  for (StringRef Directive : tokensOf(File))
+    if (MacroText Macro = macroIn(Directive); !Macro.Name.empty()) {
+      ++Into[Macro.Name].Count;
+      Into[Macro.Name].MayVanish |= Macro.Body.empty();
+    }
 }
 
 } // namespace fpin

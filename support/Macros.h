@@ -4,6 +4,7 @@
 #define FPIN_SUPPORT_MACROS_H
 
 #include "support/Source.h"
+#include "llvm/ADT/StringMap.h"
 
 namespace fpin {
 
@@ -14,6 +15,16 @@ bool mayBeRegrouped(llvm::StringRef File, Span Part);
 /// Whether some `#define` of \p Name in \p File, under any condition, has a
 /// binary operator outside all brackets.
 bool hasLooseDefinition(llvm::StringRef File, llvm::StringRef Name);
+
+/// The `#define`s of one name, under any condition.
+struct MacroDefinitions {
+  unsigned Count = 0;
+  /// One of them is empty.
+  bool MayVanish = false;
+};
+
+void addDefinitions(llvm::StringRef File,
+                    llvm::StringMap<MacroDefinitions> &Into);
 
 } // namespace fpin
 

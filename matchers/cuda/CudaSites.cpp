@@ -261,15 +261,13 @@ private:
     Found.emplace_back(std::move(New), &Body.Function);
   }
 
-  /// Both operands are of the class itself, in every build.
+  /// Both operands are of the class itself.
   bool isSumOfLanes(const Expr *E, const Operation &Op) const {
-    return llvm::all_of(
-               Op.Operands,
-               [&](const Expr *Each) {
-                 return ASTContext::hasSameUnqualifiedType(
-                            asWritten(Each)->getType(), Op.Type) &&
-                        !Each->getType()->getAs<SubstTemplateTypeParmType>();
-               }) &&
+    return llvm::all_of(Op.Operands,
+                        [&](const Expr *Each) {
+                          return ASTContext::hasSameUnqualifiedType(
+                              asWritten(Each)->getType(), Op.Type);
+                        }) &&
            worksByLane(E, Text);
   }
 

@@ -18,10 +18,7 @@ std::string Copies::add(const CallSite &Call, Copy New, Draft &All) {
     if (Each.Declarations == New.Declarations)
       return Each.Name;
   auto IsTaken = [&](const std::string &Name) {
-    return hasWord(All.file(Call.Callee.definition().File).Edits.source(),
-                   Name) ||
-           hasWord(All.file(Call.File).Edits.source(), Name) ||
-           !Names.insert(Name).second;
+    return All.hasName(Name) || !Names.insert(Name).second;
   };
   std::string Stem = New.Name;
   for (unsigned Count = 2; IsTaken(New.Name); ++Count)

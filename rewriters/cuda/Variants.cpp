@@ -311,7 +311,8 @@ private:
                              : Callee.ResultType + " " + Addend);
     }
     for (CallNeeds::Export &Each : Asked.Needs.Exports) {
-      Each.Array = Names.take(Each.Array, 0);
+      // Callers that differ only in their own names share one variant.
+      Each.Array = Names.take("factors", 0);
       Added.emplace_back(typeNameOf(Each.Type).str() + " " + Each.Array +
                          "[2]");
     }

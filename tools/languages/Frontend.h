@@ -31,6 +31,8 @@ struct Loaded {
   /// many.
   std::map<std::string, size_t> WidelyRead;
   HostLines ReadOnHost;
+  /// What the C and C++ files that include an edited header are made of.
+  std::set<std::string> HostFiles;
 };
 
 /// A build without kernels that edits have broken.

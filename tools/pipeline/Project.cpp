@@ -10,12 +10,14 @@ void observeBuilds(Loaded New, const Rule &Active, Fusion Reference,
   Into.Unbuilt.merge(New.Unbuilt);
   Into.WidelyRead.merge(New.WidelyRead);
   Into.ReadOnHost.merge(New.ReadOnHost);
+  std::set<std::string> Read = std::move(New.HostFiles);
   for (const std::unique_ptr<Unit> &U : New.Units)
     for (const Dependency &File : U->build().dependencies())
-      if (!Into.Texts.contains(File.Real))
-        if (std::optional<std::string> Text =
-                expectedToOptional(Tree.read(File.Real)))
-          Into.Texts[File.Real] = std::move(*Text);
+      Read.insert(File.Real);
+  for (const std::string &File : Read)
+    if (!Into.Texts.contains(File))
+      if (std::optional<std::string> Text = expectedToOptional(Tree.read(File)))
+        Into.Texts[File] = std::move(*Text);
 
   auto Observe = [&](Unit &U) -> Error {
     FPIN_CHECK(U.compile(Reference));

@@ -61,8 +61,10 @@ std::vector<const KernelReport *> Report::blockers() const {
 
 std::set<std::string> Report::sourcesWithFusion(bool Off) const {
   std::set<std::string> Sources;
-  for (const BuildInfo &B : Builds)
-    if (B.Kind == Language::Cuda && B.WhyInert.empty() && B.TakesFlag == Off)
+  // A file without a checked kernel may have one in another configuration.
+  for (const KernelReport &K : Kernels)
+    if (const BuildInfo &B = Builds[K.Build];
+        B.Kind == Language::Cuda && B.WhyInert.empty() && B.TakesFlag == Off)
       Sources.insert(displayPath(B.File));
   return Sources;
 }

@@ -90,7 +90,8 @@ private:
           << "\n";
       if (!Places.empty())
         Out << "    at " << listed(Places, 4) << "\n";
-      Out << "    what to do: " << Each.Why.advice() << "\n";
+      if (R.Rule.Aim != Switching::Settle)
+        Out << "    what to do: " << Each.Why.advice() << "\n";
     }
     if (Shown.size() < R.Blockers.size())
       Out << "  and " << R.Blockers.size() - Shown.size()

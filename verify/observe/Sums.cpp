@@ -86,6 +86,15 @@ TermId withoutSign(const TermGraph &G, TermId Id) {
   return Id;
 }
 
+/// Only whether it is a product, and of which constants.
+uint64_t outlineOf(const TermGraph &G, TermId Id, bool IsFactor = false) {
+  const Term &T = G[withoutSign(G, Id)];
+  if (T.Kind == Op::Multiply && !IsFactor)
+    return unordered(outlineOf(G, T.Args[0], true),
+                     outlineOf(G, T.Args[1], true));
+  return T.Kind == Op::Constant ? T.Value : 0;
+}
+
 /// Another compiler may move a sum into the arms of a choice, or peel a loop.
 std::optional<unsigned> looseProductIn(const TermGraph &G, const SumTrace &T,
                                        const CarriedVariables &Carried,
@@ -174,6 +183,7 @@ void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
                                                    {}});
     for (unsigned Side : {0, 1}) {
       const Term &Operand = G[withoutSign(G, S.Operands[Side])];
+      New.Operands[Side][0] = outlineOf(G, S.Operands[Side]);
       New.IsProduct[Side] = Operand.Kind == Op::Multiply;
       New.IsConstant[Side] = Operand.Kind == Op::Constant;
       New.IsFlag[Side] = Operand.Kind == Op::Select &&
@@ -190,7 +200,7 @@ void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
   for (auto [Sum, Kind] : zip(drop_begin(Into, First), fragilityOf(G, T)))
     Sum.Fragile = Kind;
   std::vector<uint64_t> Shallow;
-  for (unsigned Level = 0; Level + 1 < Levels && !T.Sums.empty(); ++Level) {
+  for (unsigned Level = 1; Level + 1 < Levels && !T.Sums.empty(); ++Level) {
     std::vector<uint64_t> Deep(G.size());
     for (TermId Id = 1; Id < G.size(); ++Id)
       Deep[Id] = hashOf(G, Id, Carried, Deep, Shallow);
@@ -224,7 +234,9 @@ std::vector<std::vector<SumMatch>> pairSums(ArrayRef<MachineSum> From,
             .push_back(At);
     for (const auto &[Ours, Theirs] : make_second_range(Alike))
       for (auto [Rank, At] : enumerate(Ours)) {
-        if (!Matches[At].empty())
+        // An outline says too little of a sum without a product.
+        if (!Matches[At].empty() ||
+            (!Level && !is_contained(From[At].IsProduct, true)))
           continue;
         // Equally many pair up in order.
         ArrayRef<size_t> Partners =

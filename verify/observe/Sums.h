@@ -9,9 +9,10 @@
 namespace fpin {
 
 /// Hashes of how a value is computed, looking back further at each level. They
-/// ignore fusion, branch conditions and the order of operands. The last alone
-/// follows floating arithmetic to its end, and tells sums from differences.
-using Fingerprint = std::array<uint64_t, 17>;
+/// ignore fusion, branch conditions and the order of operands. The first is a
+/// mere outline. The last alone follows floating arithmetic to its end, and
+/// tells sums from differences.
+using Fingerprint = std::array<uint64_t, 18>;
 
 struct ProbeTag {
   unsigned Number, Instance;

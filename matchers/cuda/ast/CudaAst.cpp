@@ -3,6 +3,7 @@
 #include "clang/AST/ExprCXX.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Lexer.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace clang;
@@ -130,6 +131,30 @@ const FileTexts::value_type *Spelling::fileOf(SourceLocation Loc) const {
       It->second = &*Text;
   }
   return It->second;
+}
+
+ArrayRef<Spelling::OwnFile> Spelling::ownFiles() const {
+  if (!Own.empty())
+    return Own;
+  llvm::SmallPtrSet<const FileTexts::value_type *, 16> Seen;
+  for (unsigned Index : llvm::seq(1U, Sources.local_sloc_entry_size())) {
+    const SrcMgr::SLocEntry &Entry = Sources.getLocalSLocEntry(Index);
+    if (!Entry.isFile() || isSystem(Entry.getFile().getFileCharacteristic()))
+      continue;
+    auto Start = SourceLocation::getFromRawEncoding(Entry.getOffset());
+    if (const auto *File = fileOf(Start); File && Seen.insert(File).second)
+      Own.push_back({File->second, Start});
+  }
+  return Own;
+}
+
+MacroDefinitions Spelling::definitionsOf(StringRef Macro) const {
+  if (!Macros) {
+    Macros.emplace();
+    for (const OwnFile &File : ownFiles())
+      addDefinitions(File.Text, *Macros);
+  }
+  return Macros->lookup(Macro);
 }
 
 Position Spelling::positionOf(SourceLocation Loc) const {

@@ -5,6 +5,7 @@
 #include "matchers/Site.h"
 #include "matchers/cuda/ast/CudaConditions.h"
 #include "support/Files.h"
+#include "support/Macros.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/Basic/SourceManager.h"
@@ -74,6 +75,15 @@ public:
   std::optional<Operand> operandOf(const clang::Expr *E,
                                    clang::SourceLocation Anchor) const;
 
+  struct OwnFile {
+    llvm::StringRef Text;
+    clang::SourceLocation Start;
+  };
+  /// The user's files that this build reads.
+  llvm::ArrayRef<OwnFile> ownFiles() const;
+  /// In those files.
+  MacroDefinitions definitionsOf(llvm::StringRef Macro) const;
+
   const clang::ASTContext &Context;
   const clang::SourceManager &Sources;
   const Conditions Branches;
@@ -86,6 +96,8 @@ private:
   const FileTexts &Texts;
   std::string Directory;
   mutable llvm::DenseMap<clang::FileID, const FileTexts::value_type *> Files;
+  mutable std::vector<OwnFile> Own;
+  mutable std::optional<llvm::StringMap<MacroDefinitions>> Macros;
 };
 
 /// Mentions in text that the preprocessor skipped count too.

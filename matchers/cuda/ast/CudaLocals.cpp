@@ -160,6 +160,32 @@ void Locals::indexHiddenWrites() {
       Hidden[Tokens[I]].push_back(Offset);
 }
 
+/// Whether a variable comes to point or refer to the place that \p E names.
+static bool isKept(const Expr *E, const Locals &Body) {
+  QualType Place =
+      E->isGLValue() ? E->getType() : E->getType()->getPointeeType();
+  if (Place.isNull() || Place.isConstQualified())
+    return false;
+  const Stmt *Parent = Body.parentOf(E);
+  if (const auto *Binary = dyn_cast_or_null<BinaryOperator>(Parent);
+      Binary && Binary->isAssignmentOp())
+    return Binary->getRHS() == E;
+  if (const auto *Read = dyn_cast_or_null<ImplicitCastExpr>(Parent);
+      Read && Read->getCastKind() == CK_LValueToRValue)
+    return false;
+  return isa_and_present<DeclStmt, InitListExpr>(Parent) ||
+         (isa_and_present<Expr>(Parent) &&
+          !isa<CallExpr, CXXConstructExpr, LambdaExpr>(Parent) &&
+          isKept(cast<Expr>(Parent), Body));
+}
+
+bool Locals::mayHaveAlias(const LocalPart &Part) const {
+  return Part.IsIndirect ||
+         llvm::any_of(mentionsOf(Part.Variable), [&](const Expr *Mention) {
+           return isKept(Mention, *this);
+         });
+}
+
 std::vector<unsigned> Locals::hiddenWrites(const VarDecl *V,
                                            Span Within) const {
   std::vector<unsigned> Found = Hidden.lookup(V->getName());

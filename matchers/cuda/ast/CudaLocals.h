@@ -64,6 +64,8 @@ public:
   bool isVisible(const clang::ValueDecl *D, unsigned Offset) const;
   llvm::ArrayRef<const clang::DeclRefExpr *>
   mentionsOf(const clang::VarDecl *V) const;
+  /// Whether a pointer or reference with another name may lead to it.
+  bool mayHaveAlias(const LocalPart &Part) const;
   /// The places \p Within at which text that this build leaves out may change
   /// \p V: a macro's unused argument, or a branch that was not taken.
   std::vector<unsigned> hiddenWrites(const clang::VarDecl *V,

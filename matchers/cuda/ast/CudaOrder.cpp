@@ -1,6 +1,7 @@
 #include "matchers/cuda/ast/CudaOrder.h"
 #include "matchers/cuda/ast/CudaVariation.h"
 #include "clang/Basic/SourceManager.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
 
@@ -17,13 +18,17 @@ public:
       return false;
     const auto *E = dyn_cast<Expr>(S);
     if (const Expr *Target = E ? targetOf(E) : nullptr) {
-      if (!InCallee || !LocalPart::of(Target))
+      if (!InCallee || !(LocalPart::of(Target) || isBeingMade(Target)))
         return true;
     } else if (const auto *Call = dyn_cast<CallExpr>(S)) {
       if (!Call->getDirectCallee() || hasEffects(*Call->getDirectCallee()))
         return true;
-    } else if (isa<AsmStmt>(S) || (E && !E->getType().isNull() &&
-                                   E->getType().isVolatileQualified())) {
+    } else if (const auto *Made = dyn_cast<CXXConstructExpr>(S)) {
+      if (hasEffects(*Made->getConstructor()))
+        return true;
+    } else if (isa<AsmStmt, CXXNewExpr, CXXDeleteExpr, CXXThrowExpr>(S) ||
+               (E && !E->getType().isNull() &&
+                E->getType().isVolatileQualified())) {
       return true;
     }
     return llvm::any_of(S->children(), [&](const Stmt *Child) {
@@ -41,23 +46,48 @@ private:
     return Call && Call->isAssignmentOp() ? Call->getArg(0) : nullptr;
   }
 
+  bool isBeingMade(const Expr *Target) const {
+    return Making && stepsFromThis(Target) &&
+           llvm::none_of(Making->getParent()->fields(),
+                         [](const FieldDecl *Each) {
+                           return Each->getType()->isReferenceType();
+                         });
+  }
+
+  bool bodyHasEffects(const FunctionDecl &F) {
+    const FunctionDecl *Definition = nullptr;
+    if (!F.hasBody(Definition) || hasOtherBodies(F, F.getLocation(), Text))
+      return true;
+    llvm::SaveAndRestore Inside(Making,
+                                dyn_cast<CXXConstructorDecl>(Definition));
+    return hasEffects(F.getBody(), /*InCallee=*/true) ||
+           (Making &&
+            (Making->getParent()->hasNonTrivialDestructor() ||
+             llvm::any_of(Making->inits(), [&](const CXXCtorInitializer *Each) {
+               return hasEffects(Each->getInit(), /*InCallee=*/true);
+             })));
+  }
+
   bool hasEffects(const FunctionDecl &F) {
-    if (!Seen.insert(F.getCanonicalDecl()).second)
+    if ((isa<CXXConstructorDecl>(F) && F.isTrivial()) ||
+        !Seen.insert(F.getCanonicalDecl()).second)
       return false;
     if (!Text.Sources.isInSystemHeader(F.getLocation()))
-      return !F.getBody() || hasOtherBodies(F, F.getLocation(), Text) ||
-             hasEffects(F.getBody(), /*InCallee=*/true);
+      return bodyHasEffects(F);
     // A library's function has state if it is given some, or, like `rand`,
     // nothing at all.
     const auto *Method = dyn_cast<CXXMethodDecl>(&F);
     return llvm::any_of(F.parameters(), isWritable) ||
            (Method ? Method->isInstance() && !Method->isConst() &&
+                         !isa<CXXConstructorDecl>(F) &&
                          F.getOverloadedOperator() != OO_Subscript
                    : F.param_empty() && !F.isConstexpr());
   }
 
   const Spelling &Text;
   llvm::SmallPtrSet<const FunctionDecl *, 8> Seen;
+  /// The constructor that is being read, whose own object is not there before.
+  const CXXConstructorDecl *Making = nullptr;
 };
 
 /// Whether only an expression that names \p V can change it.

@@ -1,5 +1,5 @@
 #include "matchers/cuda/ast/CudaVariation.h"
-#include "support/Macros.h"
+#include "support/Tokens.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/TypeLoc.h"
 #include "clang/Basic/SourceManager.h"
@@ -154,12 +154,26 @@ private:
   llvm::SmallPtrSet<const NamedDecl *, 8> Seen;
 };
 
-bool hasChangingToken(const Stmt *S, SourceLocation Anchor,
-                      const Spelling &Text) {
-  return S && (Text.Branches.mayChange(S->getBeginLoc(), Anchor) ||
+/// \p IsInstance says that an `if constexpr` may go the other way.
+bool hasChangingPart(const Stmt *S, bool IsInstance, SourceLocation Anchor,
+                     const Spelling &Text) {
+  const auto *If = dyn_cast_or_null<IfStmt>(S);
+  const auto *Null = dyn_cast_or_null<NullStmt>(S);
+  return S && ((If && IsInstance && If->isConstexpr()) ||
+               (Null && Null->hasLeadingEmptyMacro()) ||
+               Text.Branches.mayChange(S->getBeginLoc(), Anchor) ||
                llvm::any_of(S->children(), [&](const Stmt *Child) {
-                 return hasChangingToken(Child, Anchor, Text);
+                 return hasChangingPart(Child, IsInstance, Anchor, Text);
                }));
+}
+
+/// Such a macro leaves no trace in the tree.
+bool usesEmptyMacro(const Stmt &Body, const Spelling &Text) {
+  std::string Spelled =
+      Text.textOf(Body.getSourceRange(), Body.getBeginLoc()).value_or("");
+  return llvm::any_of(tokensOf(Spelled), [&](StringRef Token) {
+    return Text.definitionsOf(Token).MayVanish;
+  });
 }
 
 } // namespace
@@ -227,7 +241,8 @@ bool hasOtherBodies(const FunctionDecl &F, SourceLocation Anchor,
   const Stmt *Body = F.getBody();
   return Body && Text.fileOf(Body->getBeginLoc()) &&
          (Text.Branches.branchesIn(Body->getSourceRange()) ||
-          hasChangingToken(Body, Anchor, Text));
+          hasChangingPart(Body, F.isTemplateInstantiation(), Anchor, Text) ||
+          usesEmptyMacro(*Body, Text));
 }
 
 bool mayVaryOnHost(const Stmt *S, const Spelling &Text) {

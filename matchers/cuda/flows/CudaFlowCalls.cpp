@@ -39,6 +39,16 @@ Steps stepsIn(StringRef Member) {
   return Path;
 }
 
+/// Whether its statement may run without it.
+bool mayBeSkipped(const Stmt *Part, const Locals &Body) {
+  const auto *Parent = dyn_cast_or_null<Expr>(Body.parentOf(Part));
+  const auto *Binary = dyn_cast_or_null<BinaryOperator>(Parent);
+  bool Chooses = isa_and_present<AbstractConditionalOperator>(Parent) ||
+                 (Binary && Binary->isLogicalOp());
+  return Parent && ((Chooses && *Parent->child_begin() != Part) ||
+                    mayBeSkipped(Parent, Body));
+}
+
 /// The argument that hands a callee the place which \p W is said to write.
 std::pair<const CallExpr *, unsigned> outputArgumentOf(const Locals::Write &W,
                                                        const Locals &Body) {
@@ -46,7 +56,7 @@ std::pair<const CallExpr *, unsigned> outputArgumentOf(const Locals::Write &W,
   while (isa_and_present<UnaryOperator, ParenExpr, ImplicitCastExpr>(At))
     At = Body.parentOf(At);
   const auto *Call = dyn_cast_or_null<CallExpr>(At);
-  if (!Call)
+  if (!Call || mayBeSkipped(Call, Body))
     return {};
   ArrayRef<const Expr *> Arguments = argumentsOf(*Call);
   auto Names = [&](const Expr *Each) {
@@ -173,6 +183,8 @@ bool FlowFinder::maySinkInto(ArrayRef<const Expr *> Arguments) const {
 
 Error FlowFinder::followCall(const CallExpr &Call, SourceLocation Anchor) {
   const FunctionDecl *Callee = Call.getDirectCallee();
+  if (Program.mayMeanAnother(Call, Body.Function))
+    return insideOf(*Callee, ", and another build may call another function");
   if (!Text.fileOf(Callee->getLocation())) {
     SmallVector<const Expr *> Arguments(Call.arguments());
     if (Arguments.empty() || Arguments.size() > 2 || !Now.Pending.empty())
@@ -267,7 +279,7 @@ Error FlowFinder::followOutput(const Locals::Write &W) {
        llvm::zip(argumentsOf(*Call), Definition.parameters()))
     if (const auto *Address =
             dyn_cast<UnaryOperator>(Each->IgnoreParenImpCasts());
-        isWritable(Own) && Own != Parameter && W.Place.IsIndirect &&
+        isWritable(Own) && Own != Parameter && Body.mayHaveAlias(W.Place) &&
         !LocalPart::of(Address ? Address->getSubExpr() : Each))
       return Refuse();
 

@@ -63,13 +63,13 @@ Expected<const Locals::Write *> FlowFinder::writeSeenBy(const LocalPart &Read) {
   StringRef Name = Read.Variable->getName();
   unsigned ReadAt = At ? Body.extentOf(At).Begin : UINT_MAX;
   // At the function's end, its caller has seen to it that no two are one.
-  bool MayBeChanged = false;
+  bool MayBeChanged = false, HasAlias = Body.mayHaveAlias(Read);
   for (const Locals::Write &W : llvm::reverse(Body.Writes)) {
     if (W.Extent.End > ReadAt ||
         (At && areInOppositeBranches(W.Statement, At, Body)))
       continue;
     if (!W.Place.overlaps(Read)) {
-      MayBeChanged |= Read.IsIndirect && mayAlias(W, Read) &&
+      MayBeChanged |= HasAlias && mayAlias(W, Read) &&
                       (At || !isa_and_present<ParmVarDecl>(W.Place.Variable));
       continue;
     }

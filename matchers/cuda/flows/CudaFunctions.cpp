@@ -1,5 +1,6 @@
 #include "matchers/cuda/flows/CudaFunctions.h"
 #include "matchers/cuda/ast/CudaVariation.h"
+#include "support/Tokens.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/TypeLoc.h"
@@ -16,6 +17,57 @@ ArrayRef<const Expr *> argumentsOf(const CallExpr &Call) {
 
 const Locals &Functions::localsOf(const FunctionDecl &Definition) {
   return Indices.try_emplace(&Definition, Definition, Text).first->second;
+}
+
+ArrayRef<SourceLocation> Functions::declarationsOf(StringRef Name) {
+  auto [It, IsNew] = Declarations.try_emplace(Name);
+  auto MayEndType = [](StringRef Token) {
+    return Token == ">" ||
+           (isNameCharacter(Token[0]) && Token != "return" && Token != "else");
+  };
+  for (const auto &[File, Start] : Text.ownFiles())
+    if (IsNew && File.contains(Name)) {
+      std::vector<StringRef> Tokens = tokensOf(File);
+      for (auto [Before, Token] : llvm::zip(Tokens, llvm::drop_begin(Tokens)))
+        if (Token == Name && MayEndType(Before))
+          It->second.push_back(Start.getLocWithOffset(
+              static_cast<int>(Token.data() - File.data())));
+    }
+  return It->second;
+}
+
+bool Functions::mayMeanAnother(const CallExpr &Call,
+                               const FunctionDecl &Caller) {
+  const FunctionDecl *Callee = Call.getDirectCallee();
+  SourceLocation At = Call.getRParenLoc();
+  if (mayCallAnother(Call, Text))
+    return true;
+  if (!Callee->getIdentifier() || !Text.fileOf(Callee->getLocation()))
+    return false;
+  if (llvm::any_of(declarationsOf(Callee->getName()), [&](SourceLocation Each) {
+        return Text.Branches.mayChange(Each, At);
+      }))
+    return true;
+  const Expr *Named = Call.getCallee()->IgnoreParenImpCasts();
+  const auto *Name = dyn_cast<DeclRefExpr>(Named);
+  const auto *Member = dyn_cast<MemberExpr>(Named);
+  bool IsOverloaded = Name ? Name->hadMultipleCandidates()
+                           : Member && Member->hadMultipleCandidates();
+  // The namespace of another class may have a function of this name.
+  if (llvm::any_of(Call.arguments(), [&](const Expr *Each) {
+        return (IsOverloaded || Each->getType()->isRecordType()) &&
+               mayVary(Each, At, Text);
+      }))
+    return true;
+  if (!Caller.isTemplateInstantiation())
+    return false;
+  bool IsInherited =
+      Member &&
+      Member->getBase()->IgnoreImpCasts()->getBestDynamicClassType() !=
+          Callee->getParent();
+  // Any file that includes the call may specialise its callee.
+  return IsOverloaded || IsInherited ||
+         (Callee->isTemplateInstantiation() && !Text.Sources.isInMainFile(At));
 }
 
 /// A copy would have a second `static` or `__shared__` variable.
@@ -99,8 +151,22 @@ unsigned Functions::countOwnCalls(const FunctionDecl &Definition,
       (Described.Kind != Callable::Lambda &&
        !Text.Sources.isInMainFile(Definition.getLocation())))
     return 0;
-  StringRef File = Text.fileOf(Definition.getLocation())->second;
-  return countWord(File, Own.Name.in(File), Text.Context.getLangOpts()) - 1;
+  StringRef Home = Text.fileOf(Definition.getLocation())->second,
+            Name = Own.Name.in(Home);
+  bool HasBranches = Text.Branches.branchesIn(
+      {Definition.getEndLoc(),
+       Text.Sources.getLocForEndOfFile(Text.Sources.getMainFileID())});
+  size_t Mentions = 0;
+  for (const auto &[File, Start] : Text.ownFiles()) {
+    if (Described.Kind == Callable::Lambda && File.data() != Home.data())
+      continue;
+    // A branch that was not taken may paste the name together.
+    if (HasBranches && File.contains("##"))
+      return 0;
+    if (File.contains(Name))
+      Mentions += countWord(File, Name, Text.Context.getLangOpts());
+  }
+  return Mentions - 1;
 }
 
 std::optional<Callable> Functions::callableOf(const FunctionDecl &Definition,
@@ -182,14 +248,8 @@ std::optional<CallSite> Functions::callSiteOf(const CallExpr &Call,
     return std::nullopt;
   SourceLocation At = Named->getExprLoc();
   // A copy of the callee would stand in for whatever another build calls here.
-  auto Varies = [&](const Expr *Argument) {
-    return mayVary(Argument, At, Text);
-  };
-  if (Text.isInMacroBody(At) || mayCallAnother(Call, Text) ||
-      Text.Branches.mayChangeOnHost(Callee->getLocation(), At) ||
-      ((Name ? Name->hadMultipleCandidates()
-             : Member->hadMultipleCandidates()) &&
-       llvm::any_of(Call.arguments(), Varies)))
+  if (Text.isInMacroBody(At) || mayMeanAnother(Call, Caller.Function) ||
+      Text.Branches.mayChangeOnHost(Callee->getLocation(), At))
     return std::nullopt;
 
   auto [Known, IsNew] = Callables.try_emplace(Callee);
@@ -248,7 +308,8 @@ std::optional<CallSite> Functions::macroUseOf(const Expr *Whole,
   StringRef Rest = Head.substr(Start).substr(1).ltrim();
   bool IsDefinition = Rest.consume_front("define");
   Rest = Rest.ltrim();
-  if (!IsDefinition || !Rest.consume_front(Spelled))
+  if (!IsDefinition || !Rest.consume_front(Spelled) ||
+      Text.definitionsOf(Spelled).Count > 1)
     return std::nullopt;
   unsigned NameEnd = Head.size() - Rest.size();
   bool HasParameters = Rest.starts_with("(");

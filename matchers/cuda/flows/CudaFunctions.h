@@ -17,6 +17,11 @@ public:
   /// \p Definition must have a body. The reference stays valid.
   const Locals &localsOf(const clang::FunctionDecl &Definition);
 
+  /// Whether the text of \p Call may call another function than its callee: in
+  /// another configuration or instantiation, or in another source file.
+  bool mayMeanAnother(const clang::CallExpr &Call,
+                      const clang::FunctionDecl &Caller);
+
   /// Nothing unless a copy of the callee would mean the same at this call, in
   /// every build.
   std::optional<CallSite> callSiteOf(const clang::CallExpr &Call,
@@ -38,7 +43,10 @@ private:
                 const clang::VarDecl *Closure) const;
   unsigned countOwnCalls(const clang::FunctionDecl &Definition,
                          const Callable &Described) const;
+  /// Where the text looks like a declaration of \p Name, under any condition.
+  llvm::ArrayRef<clang::SourceLocation> declarationsOf(llvm::StringRef Name);
 
+  llvm::StringMap<std::vector<clang::SourceLocation>> Declarations;
   std::map<const clang::FunctionDecl *, Locals> Indices;
   std::map<const clang::FunctionDecl *, std::optional<Callable>> Callables;
 };

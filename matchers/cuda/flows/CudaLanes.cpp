@@ -107,6 +107,8 @@ public:
   }
 
   bool HasFailed = false;
+  /// It met a subscript or a loop's bound that no template's argument decides.
+  bool NamesALane = false;
 
 private:
   struct Frame {
@@ -201,9 +203,11 @@ private:
       std::string Name = Member->getMemberDecl()->getNameAsString();
       return addressOf(Member->getBase()) + (Name.empty() ? "" : ".") + Name;
     }
-    if (const auto *Element = dyn_cast<ArraySubscriptExpr>(E))
+    if (const auto *Element = dyn_cast<ArraySubscriptExpr>(E)) {
+      NamesALane |= Element->getIdx()->isEvaluatable(Text.Context);
       return addressOf(Element->getBase()) + "[" + valueOf(Element->getIdx()) +
              "]";
+    }
     if (const auto *Cast = dyn_cast<CastExpr>(E))
       return converted(*Cast);
     if (const auto *Unary = dyn_cast<UnaryOperator>(E))
@@ -254,8 +258,11 @@ private:
                 Left = addressOf(Binary.getLHS());
     if (int64_t A = 0, B = 0; Binary.getOpcode() == BO_LT &&
                               llvm::to_integer(valueAt(Left), A) &&
-                              llvm::to_integer(Right, B))
+                              llvm::to_integer(Right, B)) {
+      NamesALane |=
+          !isa<SubstNonTypeTemplateParmExpr>(Binary.getRHS()->IgnoreImpCasts());
       return holding(A < B ? "1" : "0");
+    }
     std::optional<Operation> Op = Operation::of(&Binary);
     if (!Op || !ASTContext::hasSameUnqualifiedType(Op->Type, Binary.getType()))
       return fail();
@@ -319,6 +326,38 @@ std::string varyingExtentOf(ArrayRef<Lane> Lanes,
   return "";
 }
 
+/// Whether another build may give \p Operand another class, or its class other
+/// members.
+bool mayHaveOtherLanes(const Expr *Operand, SourceLocation Anchor,
+                       const Spelling &Text) {
+  Operand = asWritten(Operand)->IgnoreParens();
+  const CXXRecordDecl *Class = Operand->getType()->getAsCXXRecordDecl();
+  if (!Class)
+    return false;
+  if (const auto *Call = dyn_cast<CXXOperatorCallExpr>(Operand);
+      Call && (Operation::of(Call) || negatedIn(Call)))
+    return llvm::any_of(Call->arguments(), [&](const Expr *Each) {
+      return mayHaveOtherLanes(Each, Anchor, Text);
+    });
+  const auto *Instance = dyn_cast<ClassTemplateSpecializationDecl>(Class);
+  SmallVector<ClassTemplatePartialSpecializationDecl *> Partial;
+  if (Instance)
+    Instance->getSpecializedTemplate()->getPartialSpecializations(Partial);
+  return mayVary(Operand, Anchor, Text) || !Partial.empty() ||
+         Text.Branches.branchesIn(Class->getDefinition()->getSourceRange()) ||
+         (Instance &&
+          llvm::any_of(
+              Instance->getSpecializedTemplate()->specializations(),
+              std::mem_fn(
+                  &ClassTemplateSpecializationDecl::isExplicitSpecialization)));
+}
+
+bool hasVaryingExtent(QualType Type) {
+  const CXXRecordDecl *Pattern =
+      Type->getAsCXXRecordDecl()->getTemplateInstantiationPattern();
+  return Pattern && !varyingExtentOf(lanesIn(Type), *Pattern).empty();
+}
+
 } // namespace
 
 std::vector<std::string> lanesOf(QualType Type) {
@@ -338,7 +377,7 @@ bool worksByLane(const Expr *E, const Spelling &Text) {
   std::vector<Lane> Lanes = lanesIn(Class);
   // With a type of its own, a number might be converted in another build.
   const FunctionTemplateDecl *Template = Callee->getPrimaryTemplate();
-  if (Lanes.empty() ||
+  if (Lanes.empty() || mayHaveOtherLanes(E, E->getExprLoc(), Text) ||
       (Template && llvm::count_if(*Template->getTemplateParameters(),
                                   llvm::IsaPred<TemplateTypeParmDecl>) > 1))
     return false;
@@ -363,7 +402,9 @@ bool worksByLane(const Expr *E, const Spelling &Text) {
       Callee->isCXXInstanceMember()
           ? Machine.call(*Callee, ArrayRef(Inputs).drop_front(), "a")
           : Machine.call(*Callee, Inputs, "");
-  return !Machine.HasFailed && llvm::all_of(Lanes, [&](const Lane &Each) {
+  if (Machine.HasFailed || (Machine.NamesALane && hasVaryingExtent(Class)))
+    return false;
+  return llvm::all_of(Lanes, [&](const Lane &Each) {
     auto Input = [&](unsigned At) {
       return Inputs[At] + (IsNumber[At] ? "" : Each.Path);
     };

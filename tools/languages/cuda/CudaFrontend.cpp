@@ -112,6 +112,7 @@ public:
     std::erase_if(Edited, isCudaSource);
     if (!Edited.empty())
       Result.ReadOnHost = Hosts.find(Edited, Files.Roots, Planner, *FirstBuild);
+    Result.HostFiles = Hosts.files();
     return Result;
   }
 

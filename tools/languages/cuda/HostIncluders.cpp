@@ -118,6 +118,14 @@ HostLines HostIncluders::find(const std::set<std::string> &Headers,
   return Result;
 }
 
+std::set<std::string> HostIncluders::files() const {
+  std::set<std::string> Files;
+  for (const Includer &Reader : All)
+    for (const Dependency &File : Reader.Reads)
+      Files.insert(File.Real);
+  return Files;
+}
+
 Expected<ProcessResult> HostIncluders::compile(Includer &Reader,
                                                const FileTexts &Overlay) {
   std::string Key = digest({toBytes(Overlay)});

@@ -17,6 +17,8 @@ public:
   HostLines find(const std::set<std::string> &Headers,
                  const std::set<std::string> &Roots,
                  const BuildPlanner &Planner, const NvccBuild &Model);
+  /// All that those read.
+  std::set<std::string> files() const;
 
   std::vector<Breakage> breakagesBy(const FileTexts &Edited,
                                     const HelperPlacement &Helpers);
