@@ -129,6 +129,7 @@ bool belongsTo(const std::string &File, const std::string &Root) {
 static std::vector<std::string>
 includersAmong(bool (*IsSource)(StringRef),
                const std::set<std::string> &Headers, const std::string &Root) {
+  // By the path of a header, or where that is not known, by its file name.
   StringMap<std::vector<std::string>> Includers;
   for (const std::string &File : listFiles(Root, [&](StringRef Name) {
          return IsSource(Name) || isHeader(Name);
@@ -138,9 +139,14 @@ includersAmong(bool (*IsSource)(StringRef),
       Line = Line.ltrim(" \t\xEF\xBB\xBF");
       if (!Line.consume_front("#") || !Line.ltrim().starts_with("include"))
         continue;
-      StringRef Name = Line.substr(Line.find_first_of("\"<")).substr(1);
-      Includers[sys::path::filename(Name.take_front(Name.find_first_of("\">")))]
-          .push_back(File);
+      StringRef Quoted = Line.substr(Line.find_first_of("\"<")),
+                Name = Quoted.slice(1, Quoted.find_first_of("\">", 1));
+      // A compiler looks beside the includer first, whatever its flags say.
+      std::string Beside = realPath(Name, sys::path::parent_path(File));
+      bool IsBeside = Quoted.starts_with("\"") &&
+                      !Line.contains("include_next") &&
+                      sys::fs::is_regular_file(Beside);
+      Includers[IsBeside ? Beside : sys::path::filename(Name)].push_back(File);
     }
   }
   std::set<std::string> Reached;
@@ -148,10 +154,10 @@ includersAmong(bool (*IsSource)(StringRef),
        !Work.empty();) {
     std::string File = std::move(Work.back());
     Work.pop_back();
-    for (const std::string &Includer :
-         Includers.lookup(sys::path::filename(File)))
-      if (Reached.insert(Includer).second)
-        Work.push_back(Includer);
+    for (StringRef Key : {StringRef(File), sys::path::filename(File)})
+      for (const std::string &Includer : Includers.lookup(Key))
+        if (Reached.insert(Includer).second)
+          Work.push_back(Includer);
   }
   std::vector<std::string> Sources;
   copy_if(Reached, std::back_inserter(Sources), IsSource);

@@ -50,7 +50,7 @@ std::string projectRootOf(const std::string &Path);
 bool belongsTo(const std::string &File, const std::string &Root);
 
 /// The .cu files below \p Root that may include one of \p Headers, judging by
-/// the file names in #include lines alone.
+/// their #include lines alone.
 std::vector<std::string> possibleIncluders(const std::set<std::string> &Headers,
                                            const std::string &Root);
 /// The same for its C and C++ files.

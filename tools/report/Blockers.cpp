@@ -6,6 +6,28 @@ using namespace llvm;
 
 namespace fpin {
 
+static Reason insideLibrary(const std::string &Callee) {
+  return {Cause::SumInLibrary,
+          "a sum inside the library function " + Callee + " fuses"};
+}
+
+/// A part of the library that is not inlined has no lines, and a name such as
+/// `__internal_accurate_pow`. Only a single call of it gives a place.
+static std::pair<Position, Reason> callOfInternal(const Unit &U,
+                                                  StringRef Function) {
+  if (!Function.consume_front("__internal_"))
+    return {};
+  std::string Name = Function.str();
+  std::vector<Position> Calls;
+  for (const auto &[Where, Callees] : U.Library)
+    for (const std::string &Callee : Callees)
+      if (is_contained(split(Function, '_'), Callee)) {
+        Name = Callee;
+        Calls.push_back(Where);
+      }
+  return {Calls.size() == 1 ? Calls[0] : Position(), insideLibrary(Name)};
+}
+
 std::pair<Position, Reason> originOf(const Project &P, const Unit &U,
                                      const Unit::Kernel &K,
                                      const InstructionRef &Sum) {
@@ -16,7 +38,7 @@ std::pair<Position, Reason> originOf(const Project &P, const Unit &U,
   const auto *Own = find_if(
       Chain, [&](const Position &Each) { return P.Texts.contains(Each.File); });
   if (Own == Chain.end())
-    return {};
+    return callOfInternal(U, Sum.Function);
   // The probe's tags have shifted the columns.
   Position Where{Own->File, Own->Line};
   auto Calls = U.Library.find(Where);
@@ -32,9 +54,7 @@ std::pair<Position, Reason> originOf(const Project &P, const Unit &U,
   if (!It->second.Sites.empty())
     return {Where, {}};
   if (!Callee.empty())
-    return {Where,
-            {Cause::SumInLibrary,
-             "a sum inside the library function " + Callee + " fuses"}};
+    return {Where, insideLibrary(Callee)};
   return {Where,
           {Cause::SumWithoutSite,
            "a sum fuses here that fpin did not match" +

@@ -13,7 +13,7 @@ void nameMovedSum(const Project &P, const Unit &U, const Unit::Kernel &K,
   if (C.holds() || C.Kind == Verdict::Differs)
     return;
   for (const InstructionRef &Sum : C.Moved)
-    if (auto [Where, Why] = originOf(P, U, K, Sum); Where) {
+    if (auto [Where, Why] = originOf(P, U, K, Sum); Where || Why) {
       C.Where = Where;
       if (Why)
         C.Why = Why;
