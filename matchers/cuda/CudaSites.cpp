@@ -215,7 +215,7 @@ private:
     bool MayBeShared = New.InMacro || Body.Function.isTemplateInstantiation();
     if (!New.Where || E->containsErrors() ||
         (!isFloating(Type) && !MayBeShared) ||
-        (isFloating(Type) && E->isCXX11ConstantExpr(Text.Context)))
+        (isFloating(Type) && E->isEvaluatable(Text.Context)))
       return;
     std::optional<Span> Whole = Text.spanOf(E->getSourceRange(), Op.Location);
     std::optional<Operand> Left =

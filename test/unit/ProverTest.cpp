@@ -53,6 +53,21 @@ TEST(Index, MayBeWidenedButNotNarrowed) {
             std::nullopt);
 }
 
+TEST(Sign, MayMoveIntoBothArmsOfAChoice) {
+  auto IsProved = [](const std::string &Chosen) {
+    auto Old = kernelWith("selp.f32 t, a, b, p; neg.f32 t, t;"
+                          "fma.rn.f32 r, t, c, c;"),
+         New =
+             kernelWith(Chosen + "selp.f32 t, t, r, p; fma.rn.f32 r, t, c, c;");
+    Contractions None;
+    return !prove({*Old, Old->Functions[0], None},
+                  {*New, New->Functions[0], None});
+  };
+  EXPECT_TRUE(IsProved("neg.f32 t, a; neg.f32 r, b;"));
+  EXPECT_FALSE(IsProved("neg.f32 t, a; mov.f32 r, b;"));
+  EXPECT_FALSE(IsProved("neg.f32 t, b; neg.f32 r, a;"));
+}
+
 TEST(Induction, APointerThatAdvancesIsAnIndexThatCounts) {
   std::string Indexed = "L: mul.wide.s32 w, i, 4; add.s64 w, w, in;"
                         "ld.global.f32 t, [w]; add.f32 r, r, t;"
