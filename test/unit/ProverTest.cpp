@@ -157,6 +157,20 @@ const std::vector<Pair> Pairs{
      "shl.b32 j, n, 23; mov.b32 u, j; mul.rn.f32 t, a, u; add.rn.f32 r, t, "
      "0f3F800000;",
      true},
+    {"DoublePowerOfTwo",
+     "ld.global.f64 w, [in+16]; "
+     "fma.rn.f64 w, w, 0d3FE0000000000000, 0d3FF0000000000000; "
+     "st.global.f64 [out+8], w;",
+     "ld.global.f64 w, [in+16]; mul.rn.f64 w, w, 0d3FE0000000000000; "
+     "add.rn.f64 w, w, 0d3FF0000000000000; st.global.f64 [out+8], w;",
+     true},
+    {"DoubleWithAShortFraction",
+     "ld.global.f64 w, [in+16]; "
+     "fma.rn.f64 w, w, 0d3FE8000000000000, 0d3FF0000000000000; "
+     "st.global.f64 [out+8], w;",
+     "ld.global.f64 w, [in+16]; mul.rn.f64 w, w, 0d3FE8000000000000; "
+     "add.rn.f64 w, w, 0d3FF0000000000000; st.global.f64 [out+8], w;",
+     false},
     {"PowerOfTwoUnderVariable", "fma.rn.f32 r, a, 0f3F000000, c;",
      "mul.rn.f32 t, a, 0f3F000000; add.rn.f32 r, t, c;", false},
     {"PowerOfTwoUnderTinyConstant", "fma.rn.f32 r, a, 0f3F000000, 0f00800000;",

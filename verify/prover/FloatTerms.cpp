@@ -222,8 +222,9 @@ bool FloatTerms::fusionIsExact(TermId A, TermId B, TermId C) const {
   // A float with an empty fraction is a power of two, a zero or an infinity,
   // so the product is exact unless it leaves the normal range. Below it, an
   // addend above 2^-100 absorbs it either way. Above it, it is at least 2^128,
-  // and an addend below 2^100 cannot bring it back.
-  constexpr unsigned FractionBits = 23;
+  // and an addend below 2^100 cannot bring it back. A double has room to spare.
+  unsigned FractionBits =
+      APFloat::semanticsPrecision(semanticsOf(Mode.Format)) - 1;
   constexpr int MaxExponent = 99;
   IntegerTerms Integers(G);
   auto HasNoFraction = [&](TermId Id) {
@@ -247,10 +248,11 @@ bool FloatTerms::fusionIsExact(TermId A, TermId B, TermId C) const {
            });
   };
   std::optional<APFloat> Addend = asConstant(C);
-  if (Mode.Format != FloatFormat::Single || !isNearest() || !Addend)
+  if (widthOf(Mode.Format) < 32 || !isNearest() || !Addend)
     return false;
   if (Addend->isZero())
-    return !Mode.FlushToZero && (NeverVanishes(A, B) || NeverVanishes(B, A));
+    return Mode.Format == FloatFormat::Single && !Mode.FlushToZero &&
+           (NeverVanishes(A, B) || NeverVanishes(B, A));
   return Addend->isNormal() && std::abs(ilogb(*Addend)) <= MaxExponent &&
          (HasNoFraction(A) || HasNoFraction(B));
 }
