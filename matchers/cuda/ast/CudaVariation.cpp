@@ -1,4 +1,5 @@
 #include "matchers/cuda/ast/CudaVariation.h"
+#include "support/Macros.h"
 #include "support/Tokens.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/TypeLoc.h"

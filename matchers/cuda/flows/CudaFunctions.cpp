@@ -21,12 +21,14 @@ const Locals &Functions::localsOf(const FunctionDecl &Definition) {
 
 ArrayRef<SourceLocation> Functions::declarationsOf(StringRef Name) {
   auto [It, IsNew] = Declarations.try_emplace(Name);
+  if (!IsNew)
+    return It->second;
   auto MayEndType = [](StringRef Token) {
     return Token == ">" ||
            (isNameCharacter(Token[0]) && Token != "return" && Token != "else");
   };
   for (const auto &[File, Start] : Text.ownFiles())
-    if (IsNew && File.contains(Name)) {
+    if (File.contains(Name)) {
       std::vector<StringRef> Tokens = tokensOf(File);
       for (auto [Before, Token] : llvm::zip(Tokens, llvm::drop_begin(Tokens)))
         if (Token == Name && MayEndType(Before))
@@ -242,9 +244,8 @@ std::optional<CallSite> Functions::callSiteOf(const CallExpr &Call,
     Closure = closureOf(*Operator, Caller);
     Named = Call.getArg(0)->IgnoreImpCasts();
   }
-  const auto *Name = dyn_cast<DeclRefExpr>(Named);
-  const auto *Member = dyn_cast<MemberExpr>(Named);
-  if ((!Name && !Member) || (!Closure && !Callee->getIdentifier()))
+  if (!isa<DeclRefExpr, MemberExpr>(Named) ||
+      (!Closure && !Callee->getIdentifier()))
     return std::nullopt;
   SourceLocation At = Named->getExprLoc();
   // A copy of the callee would stand in for whatever another build calls here.
