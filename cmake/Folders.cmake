@@ -64,8 +64,8 @@ fpin_folder(tools/languages/triton
   USES support matchers matchers/triton verify/compile rewriters rewriters/triton tools/project
     tools/launches tools/languages)
 fpin_folder(tools/pipeline
-  USES support matchers verify verify/isa verify/compare rewriters rewriters/rules tools/project
-    tools/launches tools/languages)
+  USES support matchers verify verify/isa verify/observe verify/compare rewriters rewriters/rules
+    tools/project tools/launches tools/languages)
 fpin_folder(tools/report
   USES support matchers verify verify/isa rewriters rewriters/rules tools/project tools/launches
     tools/languages tools/pipeline LINKS fpinClang)

@@ -22,7 +22,7 @@ enum class Scalar : uint8_t {
   Half2,
   BFloat,
   BFloat2,
-  /// float2 to float4, and double2 to double4.
+  /// float2 to float4, double2 and double3, which the helpers know.
   Vector,
   /// A `LaneClass`.
   Record,
@@ -91,6 +91,8 @@ struct Product {
   /// member of the variable that holds it, if any.
   unsigned Parameter = 0;
   std::string Member = {};
+  /// It is passed by a reference, and the callee writes through others.
+  bool MayHaveAlias = false;
 };
 
 /// A function, lambda or macro of the user's, of which a copy can be made.
@@ -192,6 +194,10 @@ struct Flow {
   /// For such an inner flow: what the callee returns.
   std::optional<Operand> Result;
 
+  /// `Source`, or the one in the callee that hands its factors out.
+  const Product &product() const {
+    return Source.Kind == Product::Exported ? Inner[0].product() : Source;
+  }
   /// Adds the files whose functions a rewrite along it may copy.
   void addCallees(std::set<std::string> &Files) const;
 };

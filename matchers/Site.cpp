@@ -20,6 +20,7 @@ static void mergeOperands(llvm::MutableArrayRef<Operand> Into,
 
 static void mergeFlows(Flow &Own, const Flow &Other) {
   mergeOperands(Own.Source.Factors, Other.Source.Factors);
+  Own.Source.MayHaveAlias |= Other.Source.MayHaveAlias;
   Own.FactorsInterfere |= Other.FactorsInterfere;
   for (auto [IsIntact, There] : llvm::zip(Own.Intact, Other.Intact))
     IsIntact &= There;

@@ -159,9 +159,6 @@ struct Site {
   std::optional<Assignment> OwnStatement;
   /// The statement around it, if it could as well be computed just before that.
   std::optional<Assignment> OuterStatement;
-  /// The start of the innermost loop around it whose trip count is not a small
-  /// constant, if that loop starts a line and has no pragma.
-  std::optional<unsigned> LoopStart;
   EnclosingFunction Function;
   std::array<std::optional<Flow>, 2> Flows;
   /// Why an operand has no flow.
@@ -203,6 +200,18 @@ struct Site {
   void confineTo(llvm::function_ref<bool(const std::string &)> IsEditable);
   /// Takes in what another instantiation or build says of the same place.
   void merge(const Site &Other);
+};
+
+/// A loop of device code that starts a line, and whose unrolling the compiler
+/// chooses.
+struct SourceLoop {
+  /// Without a column.
+  Position Where;
+  /// Of its keyword.
+  unsigned Offset = 0;
+  /// The end of the `#pragma unroll` before it, if it has one.
+  std::optional<unsigned> PragmaEnd;
+  bool RunsOnHost = false;
 };
 
 /// By the first line of a statement, the functions of the toolkit's or the

@@ -63,9 +63,6 @@ struct Choice {
   /// If not 0, the exception is for these lanes of a vector; bit 0 is x.
   unsigned Lanes = 0;
   MathMode Math = {};
-  /// If not 0, a pragma holds the loop around the site at this unroll factor. A
-  /// rewrite changes a loop's size, and so may change what the compiler picks.
-  unsigned Unroll = 0;
   /// For Triton: call a helper although tl.fma, or a plain sum, seems to serve.
   bool ByHelper = false;
   /// The result is built with fusion off, where a plain sum is a rounded one.

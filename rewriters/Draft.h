@@ -14,6 +14,13 @@ struct Decision {
   fpin::Choice Choice;
 };
 
+/// A loop that a pragma holds as the compiler had unrolled it.
+struct HeldLoop {
+  SourceLoop Loop;
+  /// 0 for all its passes.
+  unsigned Factor = 0;
+};
+
 /// A file of helpers, which edited files include or import.
 struct HelperFile {
   /// A real path, and what that file holds now; empty if it does not exist.
@@ -60,6 +67,7 @@ public:
   std::map<std::string, DraftFile> Files;
   /// The new text of the sites that stand in a copy of their function.
   std::map<const Decision *, std::string> InCopies;
+  llvm::ArrayRef<HeldLoop> HeldLoops;
   const HelperPlacement &Helpers;
 
 private:

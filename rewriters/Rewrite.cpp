@@ -19,11 +19,13 @@ std::string HelperPlacement::existingAt(const std::string &Path) const {
 Expected<Rewritten> rewrite(ArrayRef<Decision> Decisions,
                             const FileTexts &Texts,
                             const HelperPlacement &Helpers,
-                            const Spellers &Languages) {
+                            const Spellers &Languages,
+ ArrayRef<HeldLoop> HeldLoops) {
   auto SpellerOf = [&](StringRef Path) {
     return Languages.at(languageOf(Path));
   };
   Draft All(Texts, Helpers);
+  All.HeldLoops = HeldLoops;
   std::map<Language, std::vector<const Decision *>> Sums;
   for (const Decision &D : Decisions) {
     DraftFile &File = All.file(D.Site->Where.File);

@@ -18,7 +18,8 @@ using Spellers = std::map<Language, const Speller *>;
 llvm::Expected<Rewritten> rewrite(llvm::ArrayRef<Decision> Decisions,
                                   const FileTexts &Texts,
                                   const HelperPlacement &Helpers,
-                                  const Spellers &Languages);
+                                  const Spellers &Languages,
+ llvm::ArrayRef<HeldLoop> HeldLoops = {});
 
 } // namespace fpin
 

@@ -9,6 +9,7 @@
 #include "clang/Basic/Version.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendActions.h"
+#include "clang/Lex/Preprocessor.h"
 #include "clang/Lex/PreprocessorOptions.h"
 #include "clang/Tooling/Tooling.h"
 #include "llvm/Support/VirtualFileSystem.h"
@@ -176,6 +177,34 @@ private:
   std::optional<ParseResult> &Result;
 };
 
+/// The user's files must take the branches that they take for nvcc. System
+/// headers must not, or they would use what only nvcc has built in.
+class NvccImitator : public PPCallbacks {
+public:
+  explicit NvccImitator(Preprocessor &Macros) : Macros(Macros) {}
+
+  void FileChanged(SourceLocation At, FileChangeReason,
+                   SrcMgr::CharacteristicKind Kind, FileID) override {
+    IdentifierInfo *Name = Macros.getIdentifierInfo("__NVCC__");
+    if (SrcMgr::isSystem(Kind) != Name->hasMacroDefinition())
+      return;
+    if (SrcMgr::isSystem(Kind))
+      return Macros.appendMacroDirective(
+          Name, new (Macros.getPreprocessorAllocator()) UndefMacroDirective(At));
+    Token One;
+    One.startToken();
+    One.setKind(tok::numeric_constant);
+    Macros.CreateString("1", One);
+    MacroInfo *Definition = Macros.AllocateMacroInfo(At);
+    Definition->setDefinitionEndLoc(At);
+    Definition->setTokens(One, Macros.getPreprocessorAllocator());
+    Macros.appendDefMacroDirective(Name, Definition);
+  }
+
+private:
+  Preprocessor &Macros;
+};
+
 class MatchAction : public ASTFrontendAction {
 public:
   MatchAction(const ParseRequest &Request, const ClangErrors &Errors,
@@ -187,6 +216,8 @@ public:
     // After a fatal error Clang would stop instantiating templates.
     Compiler.getDiagnostics().setFatalsAsError(true);
     Compiler.getFrontendOpts().SkipFunctionBodies = true;
+    Compiler.getPreprocessor().addPPCallbacks(
+        std::make_unique<NvccImitator>(Compiler.getPreprocessor()));
     return std::make_unique<MatchConsumer>(Request, Errors, Result);
   }
 

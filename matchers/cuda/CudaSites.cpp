@@ -117,6 +117,8 @@ public:
       addSite(Site::Sum, Sum, localsOf(Nodes));
     else if (const auto *Product = Nodes.getNodeAs<Expr>(bound::LoneProduct))
       addSite(Site::LoneProduct, Product, localsOf(Nodes));
+    else if (const auto *Loop = Nodes.getNodeAs<Stmt>(bound::Loop))
+      addLoop(*Loop, localsOf(Nodes));
     else
       addCall(*Nodes.getNodeAs<CallExpr>(bound::Call), localsOf(Nodes));
   }
@@ -244,7 +246,6 @@ private:
       noteMacroUse(Op.Location, New);
     else
       addInstance(Body.Function, Op.Location, Text, New.Function);
-    New.LoopStart = unrollableLoopAround(E, Body, Op.Location);
 
     FlowFinder Finder(Program, Body, E, Op.Location);
     if (Op.Compound) {
@@ -320,41 +321,23 @@ private:
     }
   }
 
-  std::optional<unsigned> unrollableLoopAround(const Expr *E,
-                                               const Locals &Body,
-                                               SourceLocation Site) const {
-    for (const Stmt *Loop :
-         Body.loopsBetween(E, Body.extentOf(Body.Function.getBody()).Begin)) {
-      const auto *For = dyn_cast<ForStmt>(Loop);
-      const auto *Test =
-          For ? dyn_cast_or_null<BinaryOperator>(For->getCond()) : nullptr;
-      const auto *Start =
-          For ? dyn_cast_or_null<DeclStmt>(For->getInit()) : nullptr;
-      const auto *Counter =
-          Start ? dyn_cast<VarDecl>(*Start->decl_begin()) : nullptr;
-      // Compilers unroll a short loop whole, whatever its size.
-      auto IsSmall = [&](const Expr *Bound) {
-        constexpr int64_t MaxUnrolled = 128;
-        Expr::EvalResult Value;
-        return Bound && !Bound->isValueDependent() &&
-               Bound->EvaluateAsInt(Value, Text.Context) &&
-               Value.Val.getInt().abs().ule(MaxUnrolled);
-      };
-      if (Test && Counter && IsSmall(Test->getRHS()) &&
-          IsSmall(Counter->getInit()))
-        continue;
-      SourceLocation Keyword = Loop->getBeginLoc();
-      if (Keyword.isMacroID() || Text.fileOf(Keyword) != Text.fileOf(Site) ||
-          isa_and_present<AttributedStmt>(Body.parentOf(Loop)))
-        return std::nullopt;
-      StringRef File = Text.fileOf(Site)->second;
-      unsigned Offset = Text.offsetOf(Keyword);
-      bool StartsLine =
-          lineStart(File, Offset) + indentationAt(File, Offset).size() ==
-          Offset;
-      return StartsLine ? std::optional(Offset) : std::nullopt;
-    }
-    return std::nullopt;
+  void addLoop(const Stmt &Loop, const Locals &Body) {
+    SourceLocation Keyword = Loop.getBeginLoc();
+    if (Keyword.isMacroID() || !Text.fileOf(Keyword))
+      return;
+    const auto &[Path, File] = *Text.fileOf(Keyword);
+    SourceLoop New{{Path, lineOf(Keyword)},
+                   Text.offsetOf(Keyword),
+                   std::nullopt,
+                   mayRunOnHost(Body.Function, Text)};
+    StringRef Before = StringRef(File).take_front(New.Offset),
+              Above = Before.rtrim();
+    if (withoutSpaces(Above.substr(lineStart(File, Above.size()))) ==
+        "#pragmaunroll")
+      New.PragmaEnd = Above.size();
+    if (Before.drop_front(Above.size()).contains('\n') &&
+        (New.PragmaEnd || !isa_and_present<AttributedStmt>(Body.parentOf(&Loop))))
+      Result.Loops.push_back(std::move(New));
   }
 
   unsigned lineOf(SourceLocation Loc) const {

@@ -68,6 +68,7 @@ DeclarationMatcher sumsInDeviceCode(const Spelling &Text) {
   auto Product =
       expr(anyOf(infix({"*", "*="}), intrinsic({"__hmul", "__hmul2"})));
   auto Arithmetic = expr(anyOf(Sum, Product, infix({"/", "/="})));
+  auto Loop = stmt(anyOf(forStmt(), whileStmt(), cxxForRangeStmt()));
   StatementMatcher Nothing = unless(anything());
 
   return functionDecl(
@@ -77,6 +78,7 @@ DeclarationMatcher sumsInDeviceCode(const Spelling &Text) {
              eachOf(
                  decl(hasAttr(attr::CUDAGlobal)).bind(bound::Kernel),
                  forEachEvaluated(Sum.bind(bound::Sum), Nothing),
+                 forEachEvaluated(Loop.bind(bound::Loop), Nothing),
                  forEachEvaluated(Product.bind(bound::LoneProduct),
                                   /*Boundary=*/Arithmetic),
                  forEachEvaluated(

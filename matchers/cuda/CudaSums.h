@@ -11,12 +11,12 @@ namespace fpin {
 namespace bound {
 constexpr llvm::StringLiteral Function = "function", Kernel = "kernel",
                               Sum = "sum", LoneProduct = "lone product",
-                              Call = "call";
+                              Call = "call", Loop = "loop";
 } // namespace bound
 
 /// Matches a device function of the user's many times, and binds it as
 /// `Function` each time: once as a `Kernel` if it is one, and once for each
-/// `Sum`, `LoneProduct` and `Call` in it. \p Text must outlive the matcher.
+/// `Sum`, `LoneProduct`, `Call` and `Loop` in it. \p Text must outlive the matcher.
 clang::ast_matchers::DeclarationMatcher sumsInDeviceCode(const Spelling &Text);
 
 } // namespace fpin

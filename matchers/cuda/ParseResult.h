@@ -26,6 +26,7 @@ struct ParseResult {
   /// In order of file and offset.
   std::vector<Site> Sites;
   std::vector<KernelSignature> Kernels;
+  std::vector<SourceLoop> Loops;
   LibraryCalls Library;
   /// Clang reads on past what only nvcc accepts, but may miss sites there.
   std::vector<std::string> Errors;

@@ -6,14 +6,14 @@ using namespace clang;
 
 namespace fpin {
 
-std::string formatChanges(StringRef Path, StringRef Text,
+std::optional<std::string> formatChanges(StringRef Path, StringRef Text,
                           ArrayRef<Span> Changed) {
   std::optional<format::FormatStyle> Style = llvm::expectedToOptional(
       format::getStyle("file", Path, "none", Text, nullptr,
                        /*AllowUnknownOptions=*/true,
                        [](const llvm::SMDiagnostic &, void *) {}));
   if (!Style || Style->DisableFormat)
-    return Text.str();
+    return std::nullopt;
   // These options change tokens, and fpin was asked to change layout at most.
   Style->QualifierAlignment = format::FormatStyle::QAS_Leave;
   Style->InsertBraces = Style->RemoveBracesLLVM = Style->RemoveSemicolon =

@@ -202,8 +202,8 @@ Expected<std::vector<Expression>>
 FmaRewriter::factorsOfArgument(const Site &S, const Flow &F, MathMode Math) {
   Scalar Type = *find_if(S.Types, isFloating);
   FPIN_TRY(Factors, factorsOf(S, F));
-  if (isTail(F.Source)) {
-    FPIN_TRY(Made, spellTail(F.Source, Factors, Type, Math,
+  if (isTail(F.product())) {
+    FPIN_TRY(Made, spellTail(F.product(), Factors, Type, Math,
                              S.Generic || S.Function.RunsOnHost,
                              /*OpaqueReciprocal=*/false));
     if (!Made.Helper.empty())
@@ -295,8 +295,8 @@ Expected<Snippet> FmaRewriter::spellFused(const Work &W, Rounding R,
                   "the rewrite would reorder the side effects of its operands");
   };
 
-  if (isTail(F.Source)) {
-    FPIN_TRY(Made, spellTail(F.Source, Arguments, W.Type, W.C.Math, W.Portable,
+  if (isTail(F.product())) {
+    FPIN_TRY(Made, spellTail(F.product(), Arguments, W.Type, W.C.Math, W.Portable,
                              R.OpaqueReciprocal));
     Arguments = Made.Operands;
     if (!Made.Helper.empty()) {

@@ -1,5 +1,6 @@
 #include "rewriters/cuda/CudaSpeller.h"
 #include "rewriters/cuda/ClangFormat.h"
+#include "rewriters/cuda/Layout.h"
 #include "rewriters/cuda/Variants.h"
 #include "llvm/Support/Path.h"
 
@@ -91,7 +92,10 @@ public:
     if (!StringRef(Text).contains("fpin::") &&
         !StringRef(Text).contains("FPIN_"))
       File.Helpers.clear();
-    Text = formatChanges(Path, Text, Changed);
+    std::optional<std::string> Formatted = formatChanges(Path, Text, Changed);
+    Text = Formatted ? *Formatted
+                     : breakLongLines(Text, Changed,
+                                      File.Edits.source());
     if (!File.Helpers.empty())
       provideHelpers(Path, File.Helpers, Helpers, Text);
     return Text;

@@ -123,11 +123,8 @@ std::array<std::string, 2> LocalRewriter::parametersFor(const Flow &F) {
 
 std::string LocalRewriter::arrayFor(const Flow &F, Scalar Type) {
   const Assignment &A = F.Through.back();
-  const Flow *Last = &F;
-  while (!Last->Inner.empty())
-    Last = Last->Inner.data();
   Statement &Entry = statementOf(A);
-  std::string &Name = Entry.Saved[{Last->Source.Text, false}];
+  std::string &Name = Entry.Saved[{F.product().Text, false}];
   if (Name.empty()) {
     Name = Names.take(asName(A.Variable + F.Source.Member) + "_factors",
                       A.Statement.Begin);

@@ -19,15 +19,20 @@ bool leadsTo(ArrayRef<Caller> Route, const CallPath &Path) {
          });
 }
 
-/// The lines to stand before the loop at \p Loop. g++ warns of the pragma.
-std::string unrollPragma(const Decision &D, StringRef Source, unsigned Loop) {
+void addPragma(const HeldLoop &Held, EditSet &Edits) {
+  const SourceLoop &Loop = Held.Loop;
+  std::string Rest = (Held.Factor ? " " + utostr(Held.Factor) : "") +
+                     " // as the compiler chose before the roundings were pinned";
+  if (Loop.PragmaEnd)
+    return Edits.insert(*Loop.PragmaEnd, Rest);
+  StringRef Source = Edits.source();
   std::string Break =
-      (lineEndingOf(Source) + indentationAt(Source, Loop)).str();
-  std::string Pragma =
-      "#pragma unroll " + std::to_string(D.Choice.Unroll) + Break;
-  return D.Site->Function.RunsOnHost
-             ? "#ifdef __CUDA_ARCH__" + Break + Pragma + "#endif" + Break
-             : Pragma;
+                  (lineEndingOf(Source) + indentationAt(Source, Loop.Offset)).str(),
+              Pragma = "#pragma unroll" + Rest + Break;
+  // g++ warns of the pragma.
+  Edits.insert(Loop.Offset, Loop.RunsOnHost ? "#ifdef __CUDA_ARCH__" + Break +
+                                                  Pragma + "#endif" + Break
+                                            : Pragma);
 }
 
 /// An argument that is to be passed as its factors.
@@ -146,6 +151,8 @@ public:
     for (const Decision *D : Decisions)
       Files.insert(D->Site->Route.empty() ? D->Site->Where.File
                                           : D->Site->Route.back().Call.File);
+    for (const HeldLoop &Each : All.HeldLoops)
+      Files.insert(Each.Loop.Where.File);
     for (const std::string &Path : Files) {
       EditSet &Edits = All.file(Path).Edits;
       Instance Whole{
@@ -211,13 +218,11 @@ private:
     for (const SplitArgument &Each : make_second_range(Asked.Splits))
       Here.Sums.parametersFor(*Each.Inside);
 
-    std::set<unsigned> HeldLoops;
-    for (const Decision *D : Own) {
+    for (const Decision *D : Own)
       FPIN_CHECK(Here.Sums.rewrite(*D->Site, D->Choice));
-      if (std::optional<unsigned> Loop = D->Site->LoopStart;
-          Loop && D->Choice.Unroll && HeldLoops.insert(*Loop).second)
-        Here.Edits.insert(*Loop, unrollPragma(*D, Here.Edits.source(), *Loop));
-    }
+    for (const HeldLoop &Each : All.HeldLoops)
+      if (Here.holds(Each.Loop.Where.File, {Each.Loop.Offset, Each.Loop.Offset}))
+        addPragma(Each, Here.Edits);
     for (const CallNeeds::Export &Each : Asked.Needs.Exports)
       Here.Sums.exportFactors(Each);
     FPIN_CHECK(redirectCalls(Here));

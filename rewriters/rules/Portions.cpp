@@ -92,7 +92,11 @@ private:
     }
     std::map<const Caller *, std::vector<unsigned>> Groups;
     for (const auto &[Key, Uses] : Alike) {
-      ArrayRef<Position> Chain = std::get<2>(Key);
+      // The sum may lie inside an intrinsic or an operator that the site calls.
+      auto Chain = ArrayRef(std::get<2>(Key)).drop_until([&](const Position &At) {
+        return At.File == Place.Site.Where.File &&
+               (Place.Site.InMacro || At.Line == Place.Site.StatementLine);
+      });
       std::vector<const Caller *> Calls;
       for (const Caller &Each : Callers)
         if (Depth < Chain.size() && Each.Call.File == Chain[Depth].File &&

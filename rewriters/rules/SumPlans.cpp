@@ -13,10 +13,15 @@ using Groups = std::map<Rounding, Group>;
 /// The side on which an unfused use has a product that is free to fuse.
 std::optional<unsigned> looseSide(const Site &S, const SumUse &Use,
                                   const Speller &Language) {
-  for (unsigned Side : {0, 1})
-    if (Use.CouldFuse[Side] ||
+  for (unsigned Side : {0, 1}) {
+    // The likes of `pow` end in a product on a rare path, which cannot fuse.
+    bool IsRarePath = S.Flows[Side] && !Use.IsProduct[Side] &&
+                      S.Flows[Side]->Source.Kind == Product::Call &&
+                      S.Flows[Side]->Tests.empty();
+    if ((Use.CouldFuse[Side] && !IsRarePath) ||
         (Use.Loose && Use.IsProduct[Side] && Language.spellsProduct(S, Side)))
       return Side;
+  }
   return std::nullopt;
 }
 
@@ -268,9 +273,6 @@ void keepSpellable(const Candidate &Place, bool AllowHelpers, Plan &P) {
       FirstObstacle = Obstacle;
     return static_cast<bool>(Obstacle);
   });
-  if (!P.Choices.empty() && Place.Site.LoopStart)
-    for (unsigned Factor : {4, 2, 1})
-      P.Choices.emplace_back(Choice(P.Choices[0])).Unroll = Factor;
   if (!P.Obstacle && FirstObstacle)
     P.Obstacle = *FirstObstacle;
 }

@@ -72,15 +72,6 @@ TEST(Search, FindsAnUnnamedCulpritByHalvesAndKeepsTheRest) {
   EXPECT_LT(Kernel.Builds, 16U);
 }
 
-TEST(Search, HoldsALoopOnlyWhereNoRoundingMoved) {
-  std::vector<Choice> Choices{{}, {.Unroll = 4}};
-  FakeKernel Moved, Reshaped;
-  Moved.Bad = Reshaped.Bad = {{0, 0}};
-  Moved.NamesTheGuilty = true;
-  EXPECT_TRUE(Moved.search(1, Choices).Edits.empty());
-  EXPECT_EQ(Reshaped.search(1, Choices).Edits, (Selection{{0, 1}}));
-}
-
 TEST(Search, DropsWhatTheLastTestRefutes) {
   FakeKernel Kernel;
   Kernel.BadOnGpu = {{0, 0}};

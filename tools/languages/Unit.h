@@ -104,6 +104,7 @@ public:
   std::unique_ptr<Compiled> Reference;
   std::vector<Kernel> Kernels;
   std::vector<Site> Sites;
+  std::vector<SourceLoop> Loops;
   LibraryCalls Library;
   /// The matcher reads on past what only the compiler accepts, but may miss
   /// sites there.

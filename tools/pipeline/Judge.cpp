@@ -2,6 +2,7 @@
 #include "support/Process.h"
 #include "tools/pipeline/Confirmation.h"
 #include "verify/compare/Compare.h"
+#include "verify/isa/Symbols.h"
 
 using namespace llvm;
 
@@ -22,7 +23,7 @@ Expected<Rewritten> Judge::render(const Selection &Edits) const {
   for (const std::unique_ptr<Frontend> &Each : Proposed.Languages)
     Languages[Each->language()] = &Each->speller();
   return rewrite(Decisions, Proposed.Reference.Texts, Proposed.Helpers,
-                 Languages);
+                 Languages, Holds.neededBy(Edits));
 }
 
 Trial Judge::onEveryUnit(
@@ -146,6 +147,11 @@ Expected<Outcome> Judge::build(unsigned UnitIndex, const Selection &Edits,
     auto Launched = [&] { return U.witnessLaunchesOf(*K.Function); };
     FPIN_TRY(Found, compare(*U.Reference, *K.Function, New,
                             NeedsProof ? WitnessLaunches() : Launched));
+    if (const ptx::Function *Twin = counterpartOf(*K.Function, New.ptx());
+        Twin && !Found.holds() && !U.Loops.empty() &&
+        !areOfOneShape(loopSizesOf(U.Reference->ptx(), *K.Function),
+                       loopSizesOf(New.ptx(), *Twin)))
+      Result.Reshaped.push_back(Result.Verdicts.size());
     Result.Verdicts.push_back(std::move(Found));
     Result.Costs.push_back(New.cubin().costOf(K.Function->Name));
   }
@@ -233,9 +239,58 @@ static bool tolerates(Tolerance Tolerated, const Comparison &C) {
           C.Moved.empty());
 }
 
+Expected<bool> Judge::holdLoops(const Selection &Edits, const Trial &Tried,
+                                Tolerance Tolerated) {
+  std::map<unsigned, std::vector<unsigned>> Open;
+  for (auto [Index, Made] : enumerate(Tried.Outcomes))
+    for (unsigned Kernel : Made.Reshaped)
+      if (!tolerates(Tolerated, Made.Verdicts[Kernel]) &&
+          Holds.mayHelp({static_cast<unsigned>(Index), Kernel}))
+        Open[Index].push_back(Kernel);
+  bool HasChanged = false;
+  for (bool Again = !Open.empty(); Again; HasChanged |= Again) {
+    FPIN_TRY(Text, render(Edits));
+    std::vector<std::vector<ResizedLoop>> Found(Units.size());
+    Run.Pool.forEach(Open.size(), [&](size_t Rank) {
+      const auto &[Index, Kernels] = *std::next(Open.begin(), Rank);
+      // The verdict stands with or without a hold.
+      consumeError(
+          Holds
+              .findResized(Index, Kernels,
+                           Units[Index]->overlayOf(Text.Files, Proposed.Helpers),
+                           keptBuildOf(Index))
+              .moveInto(Found[Index]));
+    });
+    Again = Holds.adjust(Found, Edits);
+  }
+  return HasChanged;
+}
+
+Error Judge::releaseLoops(const Selection &Edits) {
+  auto CountKept = [](const Trial &Tried) {
+    size_t Count = 0;
+    for (const Outcome &Each : Tried.Outcomes)
+      Count += count_if(Each.Verdicts, [](const Comparison &C) {
+                 return C.holds() || C.DiffersOnlyInFusion;
+               }) +
+               count_if(Each.Verdicts, std::mem_fn(&Comparison::holds));
+    return Count;
+  };
+  for (const HeldLoop &Each : Holds.neededBy(Edits)) {
+    FPIN_TRY(Held, attempt(Edits, Builds::Kept));
+    Holds.setReleased(Each.Loop, true);
+    FPIN_TRY(Free, attempt(Edits, Builds::Kept));
+    Holds.setReleased(Each.Loop, CountKept(Free) >= CountKept(Held));
+  }
+  return Error::success();
+}
+
 Expected<std::vector<Objection>> Judge::objectionsTo(const Selection &Edits,
                                                      Tolerance Tolerated) {
   FPIN_TRY(Tried, attempt(Edits, Builds::Kept));
+  FPIN_TRY(HasNewHolds, holdLoops(Edits, Tried, Tolerated));
+  if (HasNewHolds)
+    FPIN_CHECK(attempt(Edits, Builds::Kept).moveInto(Tried));
   std::vector<Objection> Objections = breakagesBy(Edits, Tried.Text.Files);
   for (auto [UnitIndex, U, Made] : enumerate(Units, Tried.Outcomes)) {
     if (!Made.Failure.empty())
@@ -297,6 +352,7 @@ std::vector<Watch> Judge::watchSites(KernelId Id,
 }
 
 Error Judge::confirm(const Selection &Edits) {
+  FPIN_CHECK(releaseLoops(Edits));
   if (!Device.wantsJobs())
     return Error::success();
   FPIN_TRY(Text, render(Edits));

@@ -4,6 +4,7 @@
 #define FPIN_TOOLS_PIPELINE_JUDGE_H
 
 #include "tools/launches/GpuSession.h"
+#include "tools/pipeline/LoopHolds.h"
 #include "tools/pipeline/Search.h"
 #include "tools/pipeline/Targets.h"
 
@@ -28,6 +29,8 @@ struct Outcome {
   /// By kernel.
   std::vector<Comparison> Verdicts = {};
   std::vector<Cost> Costs = {};
+  /// The kernels that are not kept, and whose loops have changed their sizes.
+  std::vector<unsigned> Reshaped = {};
 };
 
 struct Trial {
@@ -62,21 +65,26 @@ public:
   /// is not built.
   Trial surveyOthers();
 
-  /// What stands against \p Edits, beyond what is \p Tolerated.
+  /// What stands against \p Edits, beyond what is \p Tolerated. Where they
+  /// make the compiler unroll a loop in another way, it first holds that loop.
   llvm::Expected<std::vector<Objection>> objectionsTo(const Selection &Edits,
                                                       Tolerance Tolerated);
   /// What stands against \p Edits, which give \p Files, in builds without
   /// kernels.
   std::vector<Objection> breakagesBy(const Selection &Edits,
                                      const FileTexts &Files) const;
-  /// Runs, or bundles, every kernel that \p Edits touch, in all builds. The
-  /// results go into the verdicts that `attempt` returns.
+  /// Lets go of the loops that \p Edits do not need held. Then it runs, or
+  /// bundles, every kernel that they touch, in all builds. The results go into the verdicts that `attempt` returns.
   llvm::Error confirm(const Selection &Edits);
   /// Gives the refusal's verdict its source lines, which takes two compiles.
   llvm::Error locate(Refusal &Which);
 
 private:
   llvm::Expected<Rewritten> render(const Selection &Edits) const;
+  /// Returns whether any hold changed.
+  llvm::Expected<bool> holdLoops(const Selection &Edits, const Trial &Tried,
+                                 Tolerance Tolerated);
+  llvm::Error releaseLoops(const Selection &Edits);
   Trial onEveryUnit(
       Rewritten Text,
       llvm::function_ref<Outcome(unsigned, const FileTexts &)> Judgement);
@@ -105,6 +113,7 @@ private:
   const RealLaunches &Launches;
   GpuSession &Device;
   RunContext &Run;
+  LoopHolds Holds{Proposed.Reference, Proposed.Targets};
   /// By unit, then by a digest of what was built, and whether it is switched.
   std::vector<std::map<std::tuple<std::string, Builds, bool>, Outcome>> Known;
 };

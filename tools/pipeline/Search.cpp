@@ -48,11 +48,7 @@ private:
   /// Moves a target on to its next choice. Returns false if it has none.
   bool advance(unsigned Index, const Objection &Against, Selection &In) {
     Result.Refusals.try_emplace(Index, Against.Evidence);
-    ArrayRef<Choice> Choices = ChoicesOf.at(Index);
-    // A rounding that moved is not mended by a loop's shape.
-    bool Moved = Against.Guilty.contains(Index);
-    unsigned Next = ++In[Index];
-    if (Next < Choices.size() && !(Moved && Choices[Next].Unroll))
+    if (++In[Index] < ChoicesOf.at(Index).size())
       return true;
     In.erase(Index);
     return false;

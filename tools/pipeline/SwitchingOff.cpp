@@ -46,24 +46,13 @@ private:
   /// The next choice of each guilty target. If there is none, one guess.
   std::vector<Attempt> attemptsAgainst(const Objection &F) {
     std::vector<Attempt> Found;
-    bool IsAboutLoops =
-        F.Evidence->Verdict && F.Evidence->Verdict->Parting &&
-        F.Evidence->Verdict->Parting->Kind != Mismatch::FloatingValue;
     for (unsigned Index : F.Guilty.empty() ? F.Suspects : F.Guilty) {
-      const Target &T = Targets[Index];
-      for (auto [Number, C] : drop_begin(enumerate(T.Plan.Choices))) {
-        bool Fits = !F.Guilty.empty() ? !C.Unroll
-                    : IsAboutLoops
-                        ? C.Unroll && HeldLoops
-                                          .emplace(T.Site.Where.File,
-                                                   T.Site.LoopStart, C.Unroll)
-                                          .second
-                        : !C.Unroll;
-        if (Fits && Tried.emplace(Index, Number).second) {
+      for (unsigned Number = 1; Number < Targets[Index].Plan.Choices.size();
+           ++Number)
+        if (Tried.emplace(Index, Number).second) {
           Found.emplace_back(Index, Number);
           break;
         }
-      }
       if (F.Guilty.empty() && !Found.empty())
         break;
     }
@@ -179,9 +168,6 @@ private:
   Judge &Verifier;
   SearchResult Result;
   std::set<Attempt> Tried;
-  /// The sites of one loop all offer the same pragmas.
-  std::set<std::tuple<std::string, std::optional<unsigned>, unsigned>>
-      HeldLoops;
 };
 
 } // namespace

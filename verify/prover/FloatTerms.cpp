@@ -137,6 +137,21 @@ TermId FloatTerms::operand(TermId A) {
   return Negative ? negate(Size) : Size;
 }
 
+bool FloatTerms::hasNoNegativeZero(TermId A) const {
+  auto IsInteger = [&](TermId Id) {
+    return G[Id].Name == named("cvt.s") || G[Id].Name == named("cvt.u");
+  };
+  auto IsAtLeastOne = [&](TermId Id) {
+    std::optional<APFloat> X = asConstant(Id);
+    return X && X->isNormal() && !X->isNegative() && ilogb(*X) >= 0;
+  };
+  const Term &T = G[A];
+  return isNearest() &&
+         (IsInteger(A) ||
+          (T.Kind == Op::Multiply && T.Value == Mode.encode() &&
+           any_of(T.Args, IsInteger) && any_of(T.Args, IsAtLeastOne)));
+}
+
 TermId FloatTerms::add(TermId A, TermId B) {
   A = operand(A);
   B = operand(B);
@@ -152,6 +167,9 @@ TermId FloatTerms::add(TermId A, TermId B) {
   if (TermId Neutral = literal(-0.0);
       isNearest() && (A == Neutral || B == Neutral))
     return flush(A == Neutral ? B : A);
+  if (TermId Other = A == literal(0) ? B : A;
+      (A == literal(0) || B == literal(0)) && hasNoNegativeZero(Other))
+    return Other;
   return node(Op::Add, {A, B});
 }
 
@@ -268,8 +286,15 @@ TermId FloatTerms::fma(TermId A, TermId B, TermId C) {
     if (std::optional<TermId> Product = folded(*X))
       return add(*Product, C);
   }
-  if (isNearest() && Z && Z->isNegZero())
+  if (isNearest() && Z && Z->isZero() &&
+      (Z->isNegative() || hasNoNegativeZero(multiply(A, B))))
     return multiply(A, B);
+  // This is how `p + p` fuses. The error of p is at most a quarter of the last
+  // place of 2p, or else half of it, and then 2p is even.
+  if (bool Sign = false; isNearest() && !Mode.FlushToZero &&
+                         G[magnitude(C, Sign)].Kind == Op::Multiply &&
+                         C == multiply(A, B))
+    return add(C, C);
   if (fusionIsExact(A, B, C))
     return add(multiply(A, B), C);
   bool Negative = false;

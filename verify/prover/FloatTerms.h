@@ -58,6 +58,8 @@ private:
   /// Removes the signs and flushes that an operation can apply by itself.
   TermId magnitude(TermId A, bool &Negative);
   TermId operand(TermId A);
+  /// Whether it is an integer, or one scaled up, and so never -0 or subnormal.
+  bool hasNoNegativeZero(TermId A) const;
   /// The sizes that \p A can have, if it is made of constants alone.
   std::optional<std::vector<llvm::APFloat>> sizesOf(TermId A) const;
   std::optional<TermId> folded(const llvm::APFloat &Value);

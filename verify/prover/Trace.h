@@ -99,7 +99,8 @@ struct TraceOptions {
   /// Runs a loop pass by pass if its trip count is a constant.
   bool UnrollConstantLoops = false;
   /// Writes a variable that moves by the same step in each pass as its first
-  /// value plus so many steps. An index and a pointer then look alike.
+  /// value plus so many steps. An index and a pointer then look alike. So do a
+  /// variable and one that carries its negative.
   bool CountsPasses = false;
   /// Carried variables of one class are assumed equal. Unset, none are.
   std::function<unsigned(CarriedKey)> ClassOf = nullptr;

@@ -20,6 +20,14 @@ struct PassResult {
   std::vector<Edge> Repeats, Exits;
 };
 
+/// What a trial pass shows of a loop's variables, by slot.
+struct Habits {
+  /// Where they are the same in all passes.
+  DenseMap<unsigned, TermId> Steps;
+  /// A pass ends by negating these, so their symbols stand for the opposite.
+  DenseMap<unsigned, FloatMode> Negations;
+};
+
 class Tracer {
 public:
   Tracer(TermGraph &G, const ptx::Module &M, const ptx::Function &F,
@@ -129,9 +137,14 @@ private:
       if (std::optional<std::vector<Edge>> Exits = unroll(In, Entered))
         return std::move(*Exits);
 
-    DenseMap<unsigned, TermId> Steady;
-    if (Options.CountsPasses && !IsGuessing)
-      Steady = guessSteps(In, Entered);
+    auto [Steady, Negations] = Options.CountsPasses && !IsGuessing
+                                   ? guessHabits(In, Entered)
+                                   : Habits();
+    auto Carry = [&, &Negations = Negations](unsigned At, TermId Value) {
+      auto It = Negations.find(At);
+      return It == Negations.end() ? Value
+                                   : FloatTerms(G, It->second).negate(Value);
+    };
     unsigned Header = In.Target, Run = Runs[Header]++;
     size_t Number = Out.Loops.size();
     Out.Loops.push_back({latchOf(Header), Entered, Never, {}});
@@ -156,9 +169,10 @@ private:
       uint64_t Class = IsGuessing        ? GuessedClasses + At
                        : Options.ClassOf ? Options.ClassOf(Key)
                                          : At;
-      Start[At] =
+      TermId Symbol =
           G.make({Op::Carried, G.width(Start[At]), Number << 32 | Class});
-      Variables.push_back({Key, Start[At], In.Slots[At], Start[At]});
+      Start[At] = Carry(At, Symbol);
+      Variables.push_back({Key, Symbol, Carry(At, In.Slots[At]), Symbol});
     }
     PassResult Pass = runPass(Header, Start, Entered);
     Condition Repeats = Never;
@@ -166,7 +180,7 @@ private:
       Edge Back = merge(Pass.Repeats);
       Repeats = Back.When;
       for (Trace::Carried &V : drop_begin(Variables, Count != NoTerm))
-        V.Next = Back.Slots[V.Key.SlotIndex];
+        V.Next = Carry(V.Key.SlotIndex, Back.Slots[V.Key.SlotIndex]);
       // This is the induction that makes the guess a fact.
       for (auto [At, Step] : Steady)
         if (Back.Slots[At] != Integers.add(Start[At], Step))
@@ -189,22 +203,23 @@ private:
     return std::move(Pass.Exits);
   }
 
-  /// By slot, the steps that a trial pass adds, where they are the same in all.
-  DenseMap<unsigned, TermId> guessSteps(const Edge &In, Condition Entered) {
+  Habits guessHabits(const Edge &In, Condition Entered) {
     SaveAndRestore Guessing(IsGuessing, true);
     SaveAndRestore SameRuns(Runs);
     SaveAndRestore SameIndices(Out.Indices);
     std::array Marks{Out.Loops.size(), Out.Writes.size(), Out.Actions.size()};
     runLoop(In, Entered);
-    DenseMap<unsigned, TermId> Found;
+    Habits Found;
     DenseSet<TermId> Invariant;
     for (const Trace::Carried &V : Marks[0] < Out.Loops.size()
                                        ? ArrayRef(Out.Loops[Marks[0]].Variables)
                                        : ArrayRef<Trace::Carried>())
-      if (unsigned Width = G.width(V.Symbol); Width == 32 || Width == 64)
+      if (G[V.Next].Kind == Op::Negate)
+        Found.Negations[V.Key.SlotIndex] = FloatMode::decode(G[V.Next].Value);
+      else if (unsigned Width = G.width(V.Symbol); Width == 32 || Width == 64)
         if (TermId Step = IntegerTerms(G).subtract(V.Next, V.Symbol);
             isFromBefore(Step, Marks[0], Invariant))
-          Found[V.Key.SlotIndex] = Step;
+          Found.Steps[V.Key.SlotIndex] = Step;
     forgetSince(Marks);
     return Found;
   }

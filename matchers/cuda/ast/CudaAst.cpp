@@ -28,7 +28,7 @@ Scalar scalarOf(QualType Type) {
       .Case("__nv_bfloat16", Scalar::BFloat)
       .Case("__nv_bfloat162", Scalar::BFloat2)
       .Cases({"float2", "float3", "float4"}, Scalar::Vector)
-      .Cases({"double2", "double3", "double4"}, Scalar::Vector)
+      .Cases({"double2", "double3"}, Scalar::Vector)
       .Default(Scalar::Other);
 }
 

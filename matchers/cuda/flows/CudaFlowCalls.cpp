@@ -67,6 +67,24 @@ std::pair<const CallExpr *, unsigned> outputArgumentOf(const Locals::Write &W,
   return {Call, llvm::find_if(Arguments, Names) - Arguments.begin()};
 }
 
+/// Whether a callee can reach what \p Argument gives it in no other way.
+bool isPrivate(const Expr *Argument, const CallExpr &Call, const Locals &Body) {
+  const auto *Address = dyn_cast<UnaryOperator>(Argument->IgnoreParenImpCasts());
+  if (Address && Address->getOpcode() == UO_AddrOf)
+    Argument = Address->getSubExpr();
+  else if (Argument->getType()->isPointerType())
+    return false;
+  else if (asWritten(Argument)->isPRValue())
+    return true;
+  std::optional<LocalPart> Part = LocalPart::of(Argument);
+  return Part && !Body.mayHaveAlias(*Part) &&
+         !Part->Mention->refersToEnclosingVariableOrCapture() &&
+         !isa<CXXOperatorCallExpr>(Call) &&
+         llvm::count_if(Call.children(), [&](const Stmt *Each) {
+           return mentions(Each, Part->Variable);
+         }) == 1;
+}
+
 Error insideOf(const FunctionDecl &Callee, const Twine &More = "") {
   return refuse(Cause::ProductInCallee, "the product is computed inside " +
                                             Callee.getNameAsString() + More);
@@ -86,6 +104,10 @@ Expected<Flow> FlowFinder::findArgument(const Flow &Inside) {
       }))
     return refuse(Cause::SideEffects,
                   "the arguments of the call have side effects");
+  if (Inside.Source.MayHaveAlias &&
+      !isPrivate(Argument, *cast<CallExpr>(Reader), Body))
+    return refuse(Cause::ProductThroughMemory,
+                  "the callee may change the product through another reference");
   FPIN_TRY(Found, explore({.Pending = stepsIn(Inside.Source.Member)},
                           [&] { return follow(Argument, ReaderToken); }));
   const Operand &Wanted = Inside.Source.Factors[0];
@@ -124,8 +146,10 @@ Error FlowFinder::followParameter(const LocalPart &Read) {
       nullptr,
       {Body.extentOf(Block).Begin, Body.extentOf(Block).Begin + 1}};
   // The caller's variable may change while the callee runs.
-  bool IsStable = !Read.IsIndirect || (Type->isReferenceType() &&
-                                       !isOverwritten(LocalPart(), Entry));
+  bool MayHaveAlias = Read.IsIndirect && isOverwritten(LocalPart(), Entry);
+  bool IsStable =
+      !Read.IsIndirect ||
+      (Type->isReferenceType() && !(MayHaveAlias && isWritable(Parameter)));
   const ValueDecl *Declared = Parameter;
   const Expr *Part = Now.Holders.empty() ? nullptr : Now.Holders.back();
   if (Parameter->getDeclContext() != &Body.Function || !IsStable ||
@@ -156,7 +180,8 @@ Error FlowFinder::followParameter(const LocalPart &Read) {
   Now.Traced.Source = {.Kind = Product::Passed,
                        .Factors = {Factor, Factor},
                        .Parameter = Parameter->getFunctionScopeIndex(),
-                       .Member = llvm::join(Read.Path, "")};
+                       .Member = llvm::join(Read.Path, ""),
+ .MayHaveAlias = MayHaveAlias};
   // The factors will have the parameter's own type.
   Now.Holders.pop_back();
   return Error::success();
@@ -226,7 +251,7 @@ Error FlowFinder::followCall(const CallExpr &Call, SourceLocation Anchor) {
   // A function that hands its parameter back is looked through.
   if (Inner.Source.Kind == Product::Passed) {
     if (!Inner.Tests.empty() || !Inner.HeldAs.empty() || Varies ||
-        Inner.Source.Factors[0].MayVary || mayChangeState(&Call, Text) ||
+        Inner.Source.MayHaveAlias || Inner.Source.Factors[0].MayVary || mayChangeState(&Call, Text) ||
         Inner.Source.Parameter >= Site->Arguments.size())
       return insideOf(*Callee);
     Now.Traced.Negated ^= Inner.Negated;
@@ -289,6 +314,12 @@ Error FlowFinder::followOutput(const Locals::Write &W) {
   const auto *End = cast<CompoundStmt>(Definition.getBody());
   FlowFinder Inside(Program, Program.localsOf(Definition),
                     onlyExitOf(Definition), End->getRBracLoc(), Depth + 1);
+  Inside.HasParametersApart = llvm::all_of(
+      llvm::zip(argumentsOf(*Call), Definition.parameters()),
+      [&, Call = Call](auto Pair) {
+        return !isWritable(std::get<1>(Pair)) ||
+               isPrivate(std::get<0>(Pair), *Call, Body);
+      });
   FPIN_TRY(Inner, Inside.explore({}, [&] {
     return Inside.followVariable(nullptr, Filled);
   }));
@@ -304,7 +335,7 @@ Error FlowFinder::takeExport(Flow Inner, CallSite Call) {
   bool HasStatement = Now.LatestWrite || Depth;
   if (!HasStatement || Traced.Copies || !Inner.Tests.empty() ||
       !Inner.HeldAs.empty() ||
-      (Inner.Source.Kind != Product::Multiply && !IsNested) || Inner.Copies ||
+      (Inner.Source.Kind > Product::Quotient && !IsNested) || Inner.Copies ||
       Inner.FactorsInterfere || Inner.Through.empty() ||
       Inner.Through.back().Place != Assignment::InBlock ||
       (Now.LatestWrite && Traced.Through.back().Place != Assignment::InBlock) ||

@@ -13,12 +13,38 @@ using llvm::Expected;
 namespace fpin {
 namespace {
 
+/// The variable that a `for` starts by declaring or assigning, and its value.
+struct Start {
+  const ForStmt *Loop = nullptr;
+  const VarDecl *Counter = nullptr;
+  const Expr *First = nullptr;
+};
+
+Start startOf(const Stmt *Loop) {
+  const auto *For = dyn_cast<ForStmt>(Loop);
+  const Stmt *Init = For ? For->getInit() : nullptr;
+  Start Found{For};
+  if (const auto *Declaration = dyn_cast_or_null<DeclStmt>(Init)) {
+    Found.Counter = dyn_cast<VarDecl>(*Declaration->decl_begin());
+    Found.First = Found.Counter ? Found.Counter->getInit() : nullptr;
+  } else if (const auto *Set = dyn_cast_or_null<BinaryOperator>(Init);
+             Set && Set->getOpcode() == BO_Assign) {
+    Found.Counter =
+        dyn_cast_or_null<VarDecl>(Set->getLHS()->getReferencedDeclOfCallee());
+    Found.First = Set->getRHS();
+  }
+  return Found.Counter && Found.First && !mentions(Found.First, Found.Counter)
+             ? Found
+             : Start();
+}
+
 /// How to compare a loop's counter with its first value. nvcc can merge an `==`
 /// with a `!=` bound into one switch, and then does not unroll the loop. An
 /// order says the same of a counter that moves one way and cannot wrap, unless
 /// an unsigned first value makes the comparison unsigned.
-const char *firstPassRelation(const ForStmt &Loop, const VarDecl *Counter,
-                              const Locals &Body) {
+const char *firstPassRelation(const Start &Of, const Locals &Body) {
+  const ForStmt &Loop = *Of.Loop;
+  const VarDecl *Counter = Of.Counter;
   const auto *Bound = dyn_cast_or_null<BinaryOperator>(Loop.getCond());
   const auto *Step = dyn_cast_or_null<UnaryOperator>(Loop.getInc());
   QualType Type = Counter->getType();
@@ -30,7 +56,7 @@ const char *firstPassRelation(const ForStmt &Loop, const VarDecl *Counter,
       !Step->isIncrementDecrementOp() || Changes.size() != 1 ||
       Changes[0] != Step || !Type->isSignedIntegerType() ||
       Counter->getASTContext().isPromotableIntegerType(Type) ||
-      !Counter->getInit()->IgnoreImpCasts()->getType()->isSignedIntegerType())
+      !Of.First->IgnoreImpCasts()->getType()->isSignedIntegerType())
     return " == ";
   return Step->isIncrementOp() ? " <= " : " >= ";
 }
@@ -63,6 +89,7 @@ Expected<const Locals::Write *> FlowFinder::writeSeenBy(const LocalPart &Read) {
   StringRef Name = Read.Variable->getName();
   unsigned ReadAt = At ? Body.extentOf(At).Begin : UINT_MAX;
   // At the function's end, its caller has seen to it that no two are one.
+  bool AreApart = !At || (HasParametersApart && isa<ParmVarDecl>(Read.Variable));
   bool MayBeChanged = false, HasAlias = Body.mayHaveAlias(Read);
   for (const Locals::Write &W : llvm::reverse(Body.Writes)) {
     if (W.Extent.End > ReadAt ||
@@ -70,7 +97,7 @@ Expected<const Locals::Write *> FlowFinder::writeSeenBy(const LocalPart &Read) {
       continue;
     if (!W.Place.overlaps(Read)) {
       MayBeChanged |= HasAlias && mayAlias(W, Read) &&
-                      (At || !isa_and_present<ParmVarDecl>(W.Place.Variable));
+                      !(AreApart && isa_and_present<ParmVarDecl>(W.Place.Variable));
       continue;
     }
     if (MayBeChanged || W.Place.IsIndirect != Read.IsIndirect)
@@ -238,21 +265,16 @@ Error FlowFinder::addTests(const Locals::Write &W, const LocalPart &Read,
 
 std::optional<std::string> FlowFinder::entryTest(const Stmt *Loop,
                                                  const Locals::Write &W) const {
-  const auto *For = dyn_cast<ForStmt>(Loop);
-  const auto *Start =
-      For ? dyn_cast_or_null<DeclStmt>(For->getInit()) : nullptr;
-  const auto *Counter =
-      Start ? dyn_cast<VarDecl>(*Start->decl_begin()) : nullptr;
+  auto [For, Counter, Initial] = startOf(Loop);
   const auto *Bound =
       Counter ? dyn_cast_or_null<BinaryOperator>(For->getCond()) : nullptr;
   const auto *Name =
       Bound ? dyn_cast<DeclRefExpr>(Bound->getLHS()->IgnoreImpCasts())
             : nullptr;
-  if (!Name || Name->getDecl() != Counter || !Counter->getInit() ||
-      !isIntact(Counter->getInit(), W) || !isIntact(Bound->getRHS(), W))
+  if (!Name || Name->getDecl() != Counter ||
+      !isIntact(Initial, W) || !isIntact(Bound->getRHS(), W))
     return std::nullopt;
-  std::optional<Operand> First = Text.operandOf(Counter->getInit(),
-                                                For->getForLoc()),
+  std::optional<Operand> First = Text.operandOf(Initial, For->getForLoc()),
                          Limit =
                              Text.operandOf(Bound->getRHS(), For->getForLoc());
   if (!First || !Limit)
@@ -422,12 +444,8 @@ std::string FlowFinder::firstPassTest(const Locals::Write &W,
                                       const LocalPart &Read) const {
   std::vector<std::string> Tests;
   for (const Stmt *Loop : Body.loopsBetween(Reader, W.Extent.Begin)) {
-    const auto *For = dyn_cast<ForStmt>(Loop);
-    const auto *Start =
-        For ? dyn_cast_or_null<DeclStmt>(For->getInit()) : nullptr;
-    const auto *Counter =
-        Start ? dyn_cast<VarDecl>(*Start->decl_begin()) : nullptr;
-    if (!Counter || !Counter->getInit())
+    auto [For, Counter, Initial] = startOf(Loop);
+    if (!For)
       return "";
     // A loop over the elements meets each of them for the first time.
     if (llvm::any_of(Read.Subscripts, [&](const Expr *Index) {
@@ -435,13 +453,13 @@ std::string FlowFinder::firstPassTest(const Locals::Write &W,
         }))
       continue;
     std::optional<Operand> First =
-        Text.operandOf(Counter->getInit(), For->getForLoc());
+        Text.operandOf(Initial, For->getForLoc());
     if (!First || First->HasSideEffects)
       return "";
     std::string Value =
         First->Bare.in(Text.fileOf(For->getForLoc())->second).str();
     Tests.push_back(
-        Counter->getNameAsString() + firstPassRelation(*For, Counter, Body) +
+        Counter->getNameAsString() + firstPassRelation(startOf(Loop), Body) +
         (First->Binding >= Operand::Infix ? "(" + Value + ")" : Value));
   }
   return llvm::join(llvm::reverse(Tests), " && ");

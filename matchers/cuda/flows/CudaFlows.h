@@ -118,6 +118,8 @@ private:
   clang::SourceLocation ReaderToken;
   /// How many calls lie between the sum and this function.
   unsigned Depth;
+  /// The call gives each pointer or reference a variable of its own.
+  bool HasParametersApart = false;
   Way Now;
 };
 

@@ -31,6 +31,7 @@ Error CudaUnit::parse(const FileTexts &Texts, ArrayRef<Pattern> Patterns) {
   FPIN_TRY(Found, parseSource(Nvcc, Texts, Patterns));
   Sites = std::move(Found.Sites);
   Signatures = std::move(Found.Kernels);
+  Loops = std::move(Found.Loops);
   Library = std::move(Found.Library);
   ParseErrors = std::move(Found.Errors);
   Unread = std::move(Found.Unread);
