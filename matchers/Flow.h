@@ -54,7 +54,7 @@ struct Operand {
   std::optional<Span> Negates;
   /// If it is a number, its value.
   std::optional<double> Literal;
-  bool HasSideEffects = false;
+  bool HasSideEffects = false, IsVolatile = false;
   /// Its text, if that is in another function and so has no span here.
   std::string Borrowed;
   /// The lane of it that counts, such as ".x"; empty if all of it does.

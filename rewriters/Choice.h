@@ -30,6 +30,8 @@ struct Rounding {
   bool OpaqueReciprocal = false;
   /// Negates the addend so that the compiler cannot fold that into a select.
   bool OpaqueNegation = false;
+  /// Names the addend first, which changes the order of the loads.
+  bool AddendIsFirst = false;
   /// Of an operand that is one product or another: bit 0 says that the first
   /// fuses, and bit 1 the second.
   uint8_t Arms = 3;

@@ -13,8 +13,19 @@ constexpr StringLiteral AllHelpers =
 constexpr StringLiteral SectionStart = "\n\n#if";
 
 std::string missingHelpers(HelperSet Wanted, StringRef Existing) {
-  if (Wanted != HelperSet{"PINNED"})
+  // Most files need only fma or its kin, and only for float and double. A short
+  // section serves them, where the long one is not there anyway.
+  auto IsShort = [](StringRef Name) { return Name.starts_with("ONCE_"); };
+  bool NeedsCore = any_of(Wanted, [&](StringRef Name) {
+    return !IsShort(Name) && Name != "PINNED";
+  });
+  if (NeedsCore || Existing.contains("#define FPIN_CORE_V1")) {
+    if (std::erase_if(Wanted, IsShort))
+      Wanted.insert("FMA");
     Wanted.insert("CORE");
+  } else if (any_of(Wanted, IsShort)) {
+    Wanted.insert("ONCE");
+  }
   for (auto [Section, Needs] : {std::pair{"FMA_AS", "HELD"},
                                 {"TAIL_AS", "HELD"},
                                 {"PRODUCT", "FMA"},
@@ -38,7 +49,7 @@ Span helpersIn(StringRef Text) {
   auto Find = [&](StringRef Mark) -> unsigned {
     return std::min(Text.find(Mark), Text.size());
   };
-  return {Find("#define FPIN_CORE_V1"), Find(InlineHelpersEnd)};
+  return {std::min(Find("#define FPIN_ONCE_V1"), Find("#define FPIN_CORE_V1")), Find(InlineHelpersEnd)};
 }
 
 bool isForCxxAlone(StringRef Existing) {

@@ -34,6 +34,7 @@ enum class Fragility : uint8_t {
 /// the left operand and 1 the right.
 struct SumUse {
   unsigned Site = 0;
+  /// Empty if the compiler worked the sum out.
   InstructionRef Instruction;
   /// If the site calls an operator: the site in there.
   std::optional<unsigned> Within;
@@ -57,6 +58,10 @@ struct SumUse {
   Fragility Fragile = Fragility::None;
   /// The calls that it was inlined through, innermost first.
   std::vector<Position> Callers;
+  /// The sites whose results, worked out too, are in its constant operands.
+  std::set<unsigned> ConstantsFrom;
+
+  bool isFolded() const { return Instruction.Function.empty(); }
 };
 
 /// Where in the source an instruction of the reference comes from.

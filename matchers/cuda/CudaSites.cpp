@@ -252,8 +252,9 @@ private:
       New.OwnStatement = Finder.statementOf(E);
       // The rewrite names the target twice. It reads and writes it once, which
       // is all that `volatile` asks.
+      New.Operands[0].IsVolatile = Op.Operands[0]->getType().isVolatileQualified();
       New.Operands[0].HasSideEffects |=
-          !Op.Operands[0]->getType().isVolatileQualified() &&
+          !New.Operands[0].IsVolatile &&
           mayChangeState(Op.Operands[0], Text);
     } else if (const Stmt *Outer = statementThatStartsWith(E, Body)) {
       New.OuterStatement = Finder.statementOf(Outer);

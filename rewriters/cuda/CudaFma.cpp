@@ -333,7 +333,7 @@ Expected<Snippet> FmaRewriter::spellFused(const Work &W, Rounding R,
                                           : "add_product",
                         Arguments, Separator);
   }
-  if (isOrdered(S, F) && R.Side == 1) {
+  if ((isOrdered(S, F) || R.AddendIsFirst) && R.Side == 1) {
     if (!As.empty())
       return Reordered();
     require(S, "PRODUCT");
@@ -342,7 +342,7 @@ Expected<Snippet> FmaRewriter::spellFused(const Work &W, Rounding R,
                 Arguments, Separator);
   }
   if (W.Portable) {
-    require(S, As.empty() ? "FMA" : "FMA_AS");
+    require(S, As.empty() ? "ONCE_" + StringRef(Helper).upper() : "FMA_AS");
     Arguments.push_back(Addend);
     return call("fpin::" + Helper + As, Arguments, Separator);
   }

@@ -61,6 +61,8 @@ public:
     if (S.Subtracts && R.Side == 0 && S.Types == Scalars{Scalar::Float} &&
         any_of(Uses, [](const Sighting *Each) { return Each->Use.IsFlag[1]; }))
       Others.push_back({{.Form = Rounding::Fused, .OpaqueNegation = true}});
+    if (S.Operands[0].IsVolatile && R.Side == 1)
+      Others.push_back({{.Form = Rounding::Fused, .Side = 1, .AddendIsFirst = true}});
     if (F && !F->Otherwise.empty())
       for (uint8_t Arms : {1, 2})
         Others.push_back(

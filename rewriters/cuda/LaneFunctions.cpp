@@ -11,14 +11,18 @@ namespace {
 
 constexpr StringLiteral Picking = "pick_each";
 
+StringRef helperOf(const LaneFunction &F) {
+  return StringSwitch<StringRef>(F.Name)
+      .Case("add_product_each", "fma")
+      .Case("sub_product_each", "fnma")
+      .Default(StringRef(F.Name).rsplit('_').first);
+}
+
 /// {0} is the lane, {1} and {2} are the factors, and {3} numbers the lane.
 std::string statementFor(const LaneFunction &F) {
   if (F.Name == Picking)
     return "if (lanes >> {3} & 1) result{0} = chosen{0};";
-  StringRef Helper = StringSwitch<StringRef>(F.Name)
-                         .Case("add_product_each", "fma")
-                         .Case("sub_product_each", "fnma")
-                         .Default(StringRef(F.Name).rsplit('_').first);
+  StringRef Helper = helperOf(F);
   if (F.Class->NeedsHelpers)
     return ("result{0} = fpin::" + Helper + "({1}, {2}, result{0});").str();
   return formatv("result{{0} = {0}({1}{{1}, {{2}, {2}result{{0});",
@@ -117,7 +121,7 @@ void defineLaneFunctions(ArrayRef<LaneFunction> Wanted, Draft &All) {
         }))
       continue;
     if (F->Class->NeedsHelpers && F->Name != Picking)
-      File.Helpers.insert("FMA");
+      File.Helpers.insert("ONCE_" + helperOf(*F).upper());
     std::string Outer = indentationAt(Source, Home.Offset).str(),
                 Own =
                     Outer + (Home.Kind == LaneClass::Home::InClass ? "  " : ""),

@@ -13,15 +13,12 @@ using Groups = std::map<Rounding, Group>;
 /// The side on which an unfused use has a product that is free to fuse.
 std::optional<unsigned> looseSide(const Site &S, const SumUse &Use,
                                   const Speller &Language) {
-  for (unsigned Side : {0, 1}) {
-    // The likes of `pow` end in a product on a rare path, which cannot fuse.
-    bool IsRarePath = S.Flows[Side] && !Use.IsProduct[Side] &&
-                      S.Flows[Side]->Source.Kind == Product::Call &&
-                      S.Flows[Side]->Tests.empty();
-    if ((Use.CouldFuse[Side] && !IsRarePath) ||
-        (Use.Loose && Use.IsProduct[Side] && Language.spellsProduct(S, Side)))
+  // A product that comes only on some paths counts if the reader can see it.
+  for (unsigned Side : {0, 1})
+    if (Language.spellsProduct(S, Side)
+            ? Use.CouldFuse[Side] || (Use.Loose && Use.IsProduct[Side])
+            : Use.CouldFuse[Side] && Use.IsProduct[Side])
       return Side;
-  }
   return std::nullopt;
 }
 

@@ -1,10 +1,7 @@
-// Arithmetic with explicit rounding, for code that no intrinsic can serve:
-// templates, macros, host-and-device functions and library calls. On an NVIDIA
-// device each helper rounds as its comment says, with or without --fmad. On the
-// host, on other devices, in constant expressions and for other types, it is
-// the plain expression.
-//
-// Each section has a guard, so a build may read several such files, of any age.
+// Arithmetic with explicit rounding, for code that no intrinsic can serve. On an
+// NVIDIA device each helper rounds as its comment says, with or without --fmad.
+// On the host, in constant expressions and for other types, it is the plain
+// expression. A build may read several such files, of any age.
 //
 // Written by fpin, which only ever appends to it. It is yours to change, under
 // the licence of your own code.
@@ -21,6 +18,82 @@
 #else
 #define FPIN_PINNED(pinned, ...) ((void)sizeof(__VA_ARGS__), pinned)
 #endif
+#endif
+
+#if defined(__cplusplus) && !defined(FPIN_ONCE_V1)
+#define FPIN_ONCE_V1
+#if defined(__CUDACC__) || defined(__HIPCC__)
+#define FPIN_INLINE __host__ __device__ inline __attribute__((always_inline))
+#else
+#define FPIN_INLINE inline
+#endif
+#ifdef __NVCC__ // An operand's operators may be for the device alone.
+#define FPIN_TEMPLATE _Pragma("nv_exec_check_disable") template
+#else
+#define FPIN_TEMPLATE template
+#endif
+extern "C++" namespace fpin {
+// P * a * b + S * c, where P and S are signs. Only floats and doubles fuse.
+template <class Product> struct of {};
+template <int P, int S, class Product, class Sum, class A, class B, class C>
+FPIN_INLINE constexpr Sum once(of<Product>, Sum plain, A, B, C) { return plain; }
+#ifdef __CUDA_ARCH__
+template <int P, int S, class A, class B, class C>
+FPIN_INLINE constexpr float once(of<float>, float plain, A a, B b, C c) {
+  return __builtin_is_constant_evaluated() ? plain
+      : ::fmaf(P < 0 ? -float(a) : float(a), b, S < 0 ? -float(c) : float(c));
+}
+template <int P, int S, class A, class B, class C>
+FPIN_INLINE constexpr double once(of<double>, double plain, A a, B b, C c) {
+  return __builtin_is_constant_evaluated() ? plain
+      : __fma_rn(P < 0 ? -double(a) : double(a), b, S < 0 ? -double(c) : double(c));
+}
+#endif
+} // namespace fpin
+#endif
+
+#if defined(__cplusplus) && !defined(FPIN_ONCE_FMA_V1)
+#define FPIN_ONCE_FMA_V1
+extern "C++" namespace fpin {
+// a * b + c, rounded once. `None` lets a version for more types come first.
+FPIN_TEMPLATE <class A, class B, class C, class... None>
+FPIN_INLINE constexpr auto fma(A a, B b, C c, None...) -> decltype(a * b + c) {
+  return fpin::once<1, 1>(of<decltype(a * b)>(), a * b + c, a, b, c);
+}
+} // namespace fpin
+#endif
+
+#if defined(__cplusplus) && !defined(FPIN_ONCE_FMS_V1)
+#define FPIN_ONCE_FMS_V1
+extern "C++" namespace fpin {
+// a * b - c, rounded once. `None` lets a version for more types come first.
+FPIN_TEMPLATE <class A, class B, class C, class... None>
+FPIN_INLINE constexpr auto fms(A a, B b, C c, None...) -> decltype(a * b - c) {
+  return fpin::once<1, -1>(of<decltype(a * b)>(), a * b - c, a, b, c);
+}
+} // namespace fpin
+#endif
+
+#if defined(__cplusplus) && !defined(FPIN_ONCE_FNMA_V1)
+#define FPIN_ONCE_FNMA_V1
+extern "C++" namespace fpin {
+// c - a * b, rounded once. `None` lets a version for more types come first.
+FPIN_TEMPLATE <class A, class B, class C, class... None>
+FPIN_INLINE constexpr auto fnma(A a, B b, C c, None...) -> decltype(c - a * b) {
+  return fpin::once<-1, 1>(of<decltype(a * b)>(), c - a * b, a, b, c);
+}
+} // namespace fpin
+#endif
+
+#if defined(__cplusplus) && !defined(FPIN_ONCE_FNMS_V1)
+#define FPIN_ONCE_FNMS_V1
+extern "C++" namespace fpin {
+// -(a * b) - c, rounded once. `None` lets a version for more types come first.
+FPIN_TEMPLATE <class A, class B, class C, class... None>
+FPIN_INLINE constexpr auto fnms(A a, B b, C c, None...) -> decltype(-(a * b) - c) {
+  return fpin::once<-1, -1>(of<decltype(a * b)>(), -(a * b) - c, a, b, c);
+}
+} // namespace fpin
 #endif
 
 #if defined(__cplusplus) && !defined(FPIN_CORE_V1)

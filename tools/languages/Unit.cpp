@@ -22,6 +22,35 @@ static std::set<Position> linesWithDoubles(const ptx::Module &M,
   return Lines;
 }
 
+/// The compiler works out a sum of constants, unfused, but never an fma. So an
+/// fma in its place may round otherwise, and leaves the sums after it free to
+/// fuse. Those count as unfused products; other folded sums are dropped.
+static void keepFoldingThatMatters(ArrayRef<Site> Sites,
+                                   MutableArrayRef<Unit::Kernel> Kernels) {
+  std::set<unsigned> Fusing;
+  for (const Unit::Kernel &K : Kernels)
+    for (const SumUse &Use : K.Seen.Uses)
+      if (Use.FusedSide)
+        Fusing.insert(Use.Site);
+  for (Unit::Kernel &K : Kernels) {
+    for (SumUse &Use : K.Seen.Uses) {
+      bool IsExposed = any_of(Use.ConstantsFrom, [&](unsigned Site) {
+        return Fusing.contains(Site);
+      });
+      bool Matters = Fusing.contains(Use.Site)
+                         ? !Use.Indifferent && (IsExposed || Use.isFolded())
+                         : IsExposed;
+      for (unsigned Side : {0, 1})
+        if (Matters && !Use.FusedSide && Use.IsConstant[Side] &&
+            Sites[Use.Site].Flows[Side])
+          Use.IsProduct[Side] = Use.CouldFuse[Side] = true;
+    }
+    erase_if(K.Seen.Uses, [](const SumUse &Use) {
+      return Use.isFolded() && !is_contained(Use.IsProduct, true);
+    });
+  }
+}
+
 std::string launchNameOf(StringRef Symbol) {
   return withoutHiddenScopes(readableName(Symbol));
 }
@@ -94,15 +123,18 @@ Error Unit::observeSums(const FileTexts &Texts) {
                       (Sites[Site].Types.contains(Scalar::Vector) ||
                        Sites[Site].Class);
              }));
+    K.Seen = std::move(Seen);
+  }
+  keepFoldingThatMatters(Sites, Kernels);
+  for (Kernel &K : Kernels) {
     // One edit inside a class's operator pins all its uses that do not fuse.
-    for (SumUse Use : std::vector(Seen.Uses))
+    for (SumUse Use : std::vector(K.Seen.Uses))
       if (Use.Within && !Use.FusedSide && Sites[Use.Site].Class) {
         Use.Site = *Use.Within;
         Use.Instance = Use.Lane = 0;
-        Seen.Uses.push_back(std::move(Use));
+        K.Seen.Uses.push_back(std::move(Use));
       }
-    interpret(Seen);
-    K.Seen = std::move(Seen);
+    interpret(K.Seen);
   }
   return Error::success();
 }

@@ -346,7 +346,8 @@ std::vector<Watch> Judge::watchSites(KernelId Id,
       continue;
     Watch &W = Watches.emplace_back(Watch{T.Site.Where.str(), {}});
     for (const SumUse &Use : It->second)
-      W.Instructions.insert(Use.Instruction);
+      if (!Use.isFolded())
+        W.Instructions.insert(Use.Instruction);
   }
   return Watches;
 }

@@ -28,6 +28,8 @@ Error addUses(const Project &P, const Target &T, SiteReport &Into) {
     // An unrolled loop repeats itself, so each kind of use is shown once.
     std::set<std::pair<StringRef, std::optional<unsigned>>> Shown;
     for (const SumUse &Use : Uses) {
+      if (Use.isFolded())
+        continue;
       const ptx::Module &M = U.Reference->ptx();
       const ptx::Instruction &I = M.function(Use.Instruction.Function)
                                       ->Instructions[Use.Instruction.Index];

@@ -26,8 +26,8 @@ const ptx::Instruction &instructionOf(const MachineSum &Sum) {
   return Sum.Function->Instructions[Sum.Instruction];
 }
 
-SumUse useOf(const ProbeTag &Tag, const SumMatch &Match) {
-  const MachineSum &Real = *Match.Other;
+/// All that the probe alone tells, which is all there is to a folded sum.
+SumUse useOf(const MachineSum &Probed, const ProbeTag &Tag) {
   SumUse Use;
   Use.Site = Tag.Number / 2;
   if (Tag.Inner)
@@ -35,10 +35,21 @@ SumUse useOf(const ProbeTag &Tag, const SumMatch &Match) {
   constexpr unsigned KeyBits = 28;
   Use.Instance = Tag.Instance & maskTrailingOnes<unsigned>(KeyBits);
   Use.Lane = Tag.Instance >> KeyBits;
+  Use.Width = widthOf(Probed.Format);
+  Use.Indifferent = Probed.HasRoundConstants;
+  Use.IsConstant = {true, true};
+  Use.ConstantsFrom = Probed.ConstantsFrom;
+  return Use;
+}
+
+SumUse useOf(const MachineSum &Probed, const ProbeTag &Tag,
+             const SumMatch &Match) {
+  const MachineSum &Real = *Match.Other;
+  SumUse Use = useOf(Probed, Tag);
   Use.Instruction = Real.ref();
-  Use.Width = widthOf(Real.Format);
   Use.Loose = isLooseSum(instructionOf(Real));
-  Use.Indifferent = Real.Indifferent;
+  if (Real.FusedOperand)
+    Use.Indifferent = Real.Indifferent;
   Use.Fragile = Real.Fragile;
   // Where the two operands look alike, guess the left one, as compilers do.
   unsigned Flip = Match.Swapped
@@ -82,10 +93,15 @@ Expected<KernelObservation> observe(Compiled &Reference,
   };
 
   KernelObservation Result;
-  for (auto [Sum, Matches] : zip(Probed, pairSums(Probed, Real)))
+  std::vector<std::vector<SumMatch>> Pairs = pairSums(Probed, Real);
+  pairLeftovers(Probed, Real, Pairs);
+  for (auto [Sum, Matches] : zip(Probed, Pairs)) {
+    if (Sum.Tag && Sum.IsConstant[0] && Sum.IsConstant[1])
+      Result.Uses.emplace_back(useOf(Sum, *Sum.Tag)).Callers =
+          PositionsOf(instructionOf(Sum));
     for (const SumMatch &Match : Matches) {
       if (Sum.Tag) {
-        SumUse Use = useOf(*Sum.Tag, Match);
+        SumUse Use = useOf(Sum, *Sum.Tag, Match);
         Use.Callers = PositionsOf(instructionOf(Sum));
         Result.Sums[Use.Instruction].Sites.insert(Use.Site);
         Result.Uses.push_back(std::move(Use));
@@ -100,6 +116,7 @@ Expected<KernelObservation> observe(Compiled &Reference,
         }
       }
     }
+  }
   for (auto [Sum, Matches] : zip(Real, pairSums(Real, Probed)))
     for (const SumMatch &Match : Matches) {
       Provenance &From = Result.Sums[Sum.ref()];

@@ -9,6 +9,8 @@ namespace fpin {
 namespace {
 
 constexpr unsigned Levels = std::tuple_size_v<Fingerprint>;
+/// In a long unrolled loop many sums look alike; a few tell as much as all.
+constexpr size_t MaxMatches = 32;
 using CarriedVariables = DenseMap<TermId, const Trace::Carried *>;
 
 uint64_t unordered(uint64_t A, uint64_t B) {
@@ -152,6 +154,37 @@ std::optional<ProbeTag> tagOf(const ptx::Function &F, const ControlFlow &Flow,
   return Found;
 }
 
+/// A tag keeps a sum of constants in the probe, which the reference has folded.
+void traceConstants(const TermGraph &G, const SumTrace &T,
+                    const ControlFlow &Flow, MutableArrayRef<MachineSum> Sums) {
+  DenseMap<unsigned, MachineSum *> ByInstruction;
+  for (auto [Sum, Traced] : zip(Sums, T.Sums)) {
+    constexpr unsigned LowBits = 0xff;
+    ByInstruction[Sum.Instruction] = &Sum;
+    Sum.HasRoundConstants = all_of(Traced.Operands, [&](TermId Each) {
+      return !(G.asConstant(Each).value_or(0) & LowBits);
+    });
+  }
+  std::map<unsigned, std::set<unsigned>> SitesIn;
+  for (auto [Index, I] : enumerate(Sums[0].Function->Instructions)) {
+    bool IsConstant = T.Results[Index] && G.asConstant(T.Results[Index]);
+    MachineSum *Sum = ByInstruction.lookup(Index);
+    std::set<unsigned> Sites;
+    for (const ptx::Operand &Each : IsConstant || Sum
+                                        ? ArrayRef(I.Operands).drop_front()
+                                        : ArrayRef<ptx::Operand>())
+      if (std::optional<unsigned> Writer = Flow.writerOf(Each, Index);
+          Writer && SitesIn.contains(*Writer))
+        Sites.insert(SitesIn[*Writer].begin(), SitesIn[*Writer].end());
+    if (Sum)
+      Sum->ConstantsFrom = Sites;
+    if (Sum && Sum->Tag)
+      Sites.insert(Sum->Tag->Number / 2);
+    if (IsConstant && !Sites.empty())
+      SitesIn[Index] = std::move(Sites);
+  }
+}
+
 } // namespace
 
 void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
@@ -163,7 +196,7 @@ void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
   TermGraph G;
   SumTrace T = traceSums(G, Of, *Flow);
   erase_if(T.Sums, [&](const SumTrace::Sum &S) {
-    return G.asConstant(S.Operands[0]) && G.asConstant(S.Operands[1]);
+    return !Outranks && G.asConstant(S.Operands[0]) && G.asConstant(S.Operands[1]);
   });
   CarriedVariables Carried;
   for (const Trace::Loop &Loop : T.Loops)
@@ -197,6 +230,8 @@ void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
       New.Tag =
           tagOf(F, *Flow, S.Instruction, S.FusedOperand.has_value(), Outranks);
   }
+  if (Outranks && !T.Sums.empty())
+    traceConstants(G, T, *Flow, MutableArrayRef(Into).drop_front(First));
   for (auto [Sum, Kind] : zip(drop_begin(Into, First), fragilityOf(G, T)))
     Sum.Fragile = Kind;
   std::vector<uint64_t> Shallow;
@@ -221,8 +256,6 @@ void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
 
 std::vector<std::vector<SumMatch>> pairSums(ArrayRef<MachineSum> From,
                                             ArrayRef<MachineSum> To) {
-  // In a long unrolled loop many sums look alike; a few tell as much as all.
-  constexpr size_t MaxMatches = 32;
   std::vector<std::vector<SumMatch>> Matches(From.size());
   for (unsigned Level = Levels; Level-- > 0;) {
     std::unordered_map<uint64_t, std::array<std::vector<size_t>, 2>> Alike;
@@ -255,6 +288,25 @@ std::vector<std::vector<SumMatch>> pairSums(ArrayRef<MachineSum> From,
       }
   }
   return Matches;
+}
+
+void pairLeftovers(ArrayRef<MachineSum> From, ArrayRef<MachineSum> To,
+                   MutableArrayRef<std::vector<SumMatch>> Matches) {
+  auto HasOneProduct = [](const MachineSum &Sum) {
+    return Sum.IsProduct[0] != Sum.IsProduct[1];
+  };
+  SetVector<const MachineSum *> Free;
+  Free.insert_range(make_pointer_range(make_filter_range(To, HasOneProduct)));
+  DenseSet<const MachineSum *> Taken;
+  for (const std::vector<SumMatch> &Own : Matches)
+    for (const SumMatch &Each : Own)
+      Taken.insert(Each.Other);
+  Free.set_subtract(Taken);
+  for (auto [Sum, Own] : zip(From, Matches))
+    if (Own.empty() && HasOneProduct(Sum))
+      for (const MachineSum *Other : Free.getArrayRef().take_front(MaxMatches))
+        if (Other->Format == Sum.Format)
+          Own.push_back({Other, Other->IsProduct[0] != Sum.IsProduct[0]});
 }
 
 } // namespace fpin

@@ -38,11 +38,16 @@ struct MachineSum {
   std::array<bool, 2> IsConstant = {}, IsFlag = {};
   /// By the last level of the fingerprints, its operands have opposite signs.
   bool Subtracts = false;
+  /// In a probe: as in SumUse, and whether its constants have so few bits that
+  /// they were hardly rounded.
+  std::set<unsigned> ConstantsFrom = {};
+  bool HasRoundConstants = false;
 
   InstructionRef ref() const { return {Function->Name.str(), Instruction}; }
 };
 
-/// \p Outranks tells which tag wins when an operand carries several.
+/// \p Outranks is given for a probe, and tells which tag wins when an operand
+/// carries several. Only a probe's sums of two constants are listed.
 void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
                 llvm::function_ref<bool(unsigned Tag)> Outranks = nullptr);
 
@@ -57,6 +62,12 @@ struct SumMatch {
 /// For each sum of \p From, those of \p To that resemble it the furthest back.
 std::vector<std::vector<SumMatch>> pairSums(llvm::ArrayRef<MachineSum> From,
                                             llvm::ArrayRef<MachineSum> To);
+
+/// A compiler may make one sum of two in opposite branches, which then resembles
+/// neither. So this gives each sum of \p From with a product and no match those
+/// of \p To that have a product and match nothing.
+void pairLeftovers(llvm::ArrayRef<MachineSum> From, llvm::ArrayRef<MachineSum> To,
+                   llvm::MutableArrayRef<std::vector<SumMatch>> Matches);
 
 } // namespace fpin
 
