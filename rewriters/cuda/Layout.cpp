@@ -27,8 +27,7 @@ struct Word {
   unsigned end() const { return Column + Text.size(); }
 };
 
-/// The rest of a line from its first edit on, and the lines that the edits
-/// continue on.
+/// A line with edits, and the lines that they continue on.
 class Passage {
 public:
   Passage(StringRef File, Span Part, unsigned Limit) : Limit(Limit) {
@@ -52,9 +51,7 @@ public:
           Words[End - 1].end() > Limit && !Original.contains(textOf(First, End))
               ? bestCut(First, End) : std::nullopt;
       if (Cut)
-        Words[*Cut].Gap =
-            Break + Indent.str() +
-            std::string(indentFor(*Cut) - widthOfLine(Indent), ' ');
+        cutAt(*Cut, End);
       else if (End < Words.size())
         Indent = StringRef(Words[End].Gap).rsplit('\n').second.take_while(isSpace);
       First = Cut.value_or(End);
@@ -115,6 +112,13 @@ private:
     return At;
   }
 
+  void cutAt(size_t At, size_t End) {
+    Words[At].Gap = Break + Indent.str() +
+                    std::string(indentFor(At) - widthOfLine(Indent), ' ');
+    if (Words[At - 1].Text == "{")
+      Words[End - 1].Gap = Break + Indent.str();
+  }
+
   /// Under the first operand, unless that leaves too little room.
   unsigned indentFor(size_t At) const {
     constexpr unsigned MinRoom = 28;
@@ -130,10 +134,13 @@ private:
 
   /// In columns, how much worse than after a comma it is to break before a
   /// word. Nothing where no line may end.
-  std::optional<int> costOfCut(size_t At) const {
+  std::optional<int> costOfCut(size_t At, size_t End) const {
     StringRef Last = Words[At - 1].Text, Own = Words[At].Text;
     if (Words[At].Gap.empty() || StringRef(Words[At].Gap).contains('/'))
       return std::nullopt;
+    // The body of a function that stood on one line.
+    if (Last == "{" && Own == "return" && Words[End - 1].Text == "}")
+      return -static_cast<int>(Limit);
     if (Last == "," || Last == ";" || Own == "?" || Own == ":")
       return 0;
     if (Last == "+" || Last == "-" || Last == "=")
@@ -148,7 +155,7 @@ private:
                   CostOfOverflow = 1000;
     std::optional<std::pair<int, size_t>> Best;
     for (size_t At = First + 1; At < End; ++At) {
-      std::optional<int> Cost = costOfCut(At);
+      std::optional<int> Cost = costOfCut(At, End);
       int Column = static_cast<int>(Words[At].Column),
           Gain = Column - static_cast<int>(indentFor(At));
       bool RestFits = Words[End - 1].end() <= Limit + Gain;
@@ -197,6 +204,11 @@ std::string breakLongLines(StringRef Text, ArrayRef<Span> Changed,
   Changed = Changed.drop_while(std::mem_fn(&Span::empty));
   while (!Changed.empty()) {
     Span Part{Changed[0].Begin, Changed[0].Begin};
+    // The start of the line has brackets too, unless it may not be code.
+    if (StringRef Head = Text.slice(lineStart(Text, Part.Begin), Part.Begin).ltrim();
+        Head.find_first_of("#\"") == StringRef::npos && !Head.contains("/*") &&
+        !Head.contains("*/") && !Head.contains("//"))
+      Part.Begin -= Head.size();
     while (!Changed.empty() && Changed[0].Begin <= Part.End)
       Part.End = std::min(
           Text.find_first_of("\r\n", Changed.consume_front().End), Text.size());

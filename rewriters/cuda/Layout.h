@@ -7,8 +7,8 @@
 
 namespace fpin {
 
-/// Changes only the blanks between tokens, and only from the start of each of
-/// the \p Changed spans, which are in order, to the end of its last line. The
+/// Changes only the blanks between tokens, and only on the lines of
+/// the \p Changed spans, which are in order. The
 /// limit is the width that \p Original, the text before the edits, keeps to.
 std::string breakLongLines(llvm::StringRef Text, llvm::ArrayRef<Span> Changed,
                            llvm::StringRef Original);

@@ -1,7 +1,7 @@
 #include "tools/pipeline/LoopHolds.h"
 #include "support/Diff.h"
 #include "verify/isa/Symbols.h"
-#include "llvm/Support/MathExtras.h"
+#include "llvm/ADT/bit.h"
 
 using namespace llvm;
 
@@ -97,12 +97,8 @@ LoopHolds::findResized(unsigned UnitIndex, ArrayRef<unsigned> Kernels,
              !areOfOneSize(Was[Line].Size, Is[It->second.second].Size);
     };
     // A loop also grows with those inside it, so they come first.
-    auto IsPending = [&](const Position &Line) {
-      auto It = ByLine.find(Line);
-      return IsResized(Line) && (It == ByLine.end() || !It->second.IsReleased);
-    };
     for (const auto &[Line, Moved] : Movable)
-      if (IsResized(Line) && none_of(Was[Line].Inner, IsPending))
+      if (IsResized(Line) && none_of(Was[Line].Inner, IsResized))
         Found.push_back({*Moved.first,
                          {UnitIndex, Index},
                          Was[Line].Size,
@@ -126,10 +122,11 @@ bool LoopHolds::adjust(ArrayRef<std::vector<ResizedLoop>> ByUnit,
       if (Own.IsReleased || (!IsNewKernel && !InForce.contains(Loop.Where)) ||
           !Changed.insert(Loop.Where).second || !InForce.contains(Loop.Where))
         continue;
-      // A factor of 1 has shown the size of one pass.
-      unsigned Passes = NewSize ? divideNearest(OldSize, NewSize) : 0;
-      if (Own.Held.Factor == 1 && Passes > 1)
-        Own.Held.Factor = PowerOf2Ceil(Passes);
+      // The factor starts at 1, and grows until the loop has its old size.
+      constexpr unsigned MaxFactor = 32;
+      if (NewSize && NewSize < OldSize && Own.Held.Factor &&
+          Own.Held.Factor < MaxFactor)
+        Own.Held.Factor *= std::max(2U, bit_floor(OldSize / NewSize));
       else
         Own.IsReleased = true;
     }

@@ -32,6 +32,9 @@ public:
     return Writers[Register].size() == 1 && !Blocks[0].LiveIn[Register];
   }
 
+  llvm::ArrayRef<unsigned> writersOf(unsigned Register) const {
+    return Writers[Register];
+  }
   /// The one instruction whose latest run gave \p Operand its value at \p User.
   std::optional<unsigned> writerOf(const ptx::Operand &Operand,
                                    unsigned User) const;

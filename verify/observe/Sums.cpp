@@ -2,6 +2,7 @@
 #include "verify/isa/Opcodes.h"
 #include "verify/observe/Fragile.h"
 #include "llvm/ADT/Hashing.h"
+#include "llvm/ADT/Sequence.h"
 
 using namespace llvm;
 
@@ -154,6 +155,23 @@ std::optional<ProbeTag> tagOf(const ptx::Function &F, const ControlFlow &Flow,
   return Found;
 }
 
+/// The compiler may make one sum of two in opposite branches. Its operand is
+/// then written by a tag in each.
+std::vector<ProbeTag> joinedTagsOf(const ptx::Function &F,
+                                   const ControlFlow &Flow, unsigned Sum) {
+  std::vector<ProbeTag> Tags;
+  ArrayRef<ptx::Operand> Sources = F.Instructions[Sum].Operands;
+  for (const ptx::Operand &Source : Sources.take_back(Sources.size() == 3 ? 2 : 1))
+    if (Source.Kind == ptx::Operand::Register && Tags.empty())
+      for (unsigned At : Flow.writersOf(Source.Value)) {
+        if (F.Instructions[At].is(Opcode::Mov))
+          At = feederOf(F, Flow, At).value_or(At);
+        if (std::optional<uint64_t> Tag = probeTagOf(F.Instructions[At]))
+          Tags.push_back({Lo_32(*Tag), Hi_32(*Tag), &Source == &Sources.back()});
+      }
+  return Tags;
+}
+
 /// A tag keeps a sum of constants in the probe, which the reference has folded.
 void traceConstants(const TermGraph &G, const SumTrace &T,
                     const ControlFlow &Flow, MutableArrayRef<MachineSum> Sums) {
@@ -252,6 +270,10 @@ void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
       Sum.Operands[Side].back() = Signed[S.Operands[Side]].Size;
       Sum.Subtracts ^= Signed[S.Operands[Side]].IsNegative;
     }
+  for (size_t At : seq(First, Outranks ? Into.size() : First))
+    if (!Into[At].Tag)
+      for (ProbeTag Each : joinedTagsOf(F, *Flow, Into[At].Instruction))
+        (Into[At].Tag ? Into.emplace_back(MachineSum(Into[At])) : Into[At]).Tag = Each;
 }
 
 std::vector<std::vector<SumMatch>> pairSums(ArrayRef<MachineSum> From,
@@ -292,8 +314,11 @@ std::vector<std::vector<SumMatch>> pairSums(ArrayRef<MachineSum> From,
 
 void pairLeftovers(ArrayRef<MachineSum> From, ArrayRef<MachineSum> To,
                    MutableArrayRef<std::vector<SumMatch>> Matches) {
-  auto HasOneProduct = [](const MachineSum &Sum) {
-    return Sum.IsProduct[0] != Sum.IsProduct[1];
+  auto HasProduct = [](const MachineSum &Sum, unsigned Side) {
+    return Sum.IsProduct[Side] || (Sum.Tag && Sum.LooseProduct[Side]);
+  };
+  auto HasOneProduct = [&](const MachineSum &Sum) {
+    return HasProduct(Sum, 0) != HasProduct(Sum, 1);
   };
   SetVector<const MachineSum *> Free;
   Free.insert_range(make_pointer_range(make_filter_range(To, HasOneProduct)));
@@ -306,7 +331,7 @@ void pairLeftovers(ArrayRef<MachineSum> From, ArrayRef<MachineSum> To,
     if (Own.empty() && HasOneProduct(Sum))
       for (const MachineSum *Other : Free.getArrayRef().take_front(MaxMatches))
         if (Other->Format == Sum.Format)
-          Own.push_back({Other, Other->IsProduct[0] != Sum.IsProduct[0]});
+          Own.push_back({Other, HasProduct(*Other, 0) != HasProduct(Sum, 0)});
 }
 
 } // namespace fpin

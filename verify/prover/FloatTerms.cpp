@@ -39,6 +39,14 @@ bool isFloatOperation(const Term &T) {
   });
 }
 
+std::optional<TermId> doubleWithHighWord(const TermGraph &G, TermId Word) {
+  const Term &T = G[Word];
+  return T.Kind == Op::Extract && T.Value == 32 && T.Width == 32 &&
+                 G.width(T.Args[0]) == 64
+             ? std::optional(T.Args[0])
+             : std::nullopt;
+}
+
 TermId FloatTerms::node(Op Kind, ArrayRef<TermId> Args, bool NegatesProduct) {
   FloatMode Own = Mode;
   Own.NegatesProduct = NegatesProduct;
@@ -397,6 +405,24 @@ TermId FloatTerms::convertInteger(TermId A, bool Signed) {
   return G.apply(named(Signed ? "cvt.s" : "cvt.u"), widthOf(Mode.Format), {A});
 }
 
+Condition FloatTerms::isNan(TermId A) {
+  bool Negative = false;
+  A = magnitude(A, Negative);
+  if (G[A].Name == named("abs"))
+    A = G[A].Args[0];
+  if (std::optional<APFloat> X = asConstant(A))
+    return X->isNaN() ? Always : Never;
+  return G.Conditions.negate(
+      G.condition(G.applySymmetric(named("num"), 1, A, A)));
+}
+
+Condition FloatTerms::hasNanSummand(TermId A) {
+  const Term &T = G[G[A].Name == named("abs") ? G[A].Args[0] : A];
+  return T.Kind == Op::Add && T.Value == Mode.encode()
+             ? G.Conditions.either(isNan(T.Args[0]), isNan(T.Args[1]))
+             : Never;
+}
+
 std::optional<Condition> FloatTerms::compare(StringRef Relation, TermId A,
                                              TermId B) {
   StringRef Opposite = StringSwitch<StringRef>(Relation)
@@ -425,6 +451,10 @@ std::optional<Condition> FloatTerms::compare(StringRef Relation, TermId A,
                      .Default(!X->isNaN() && !Y->isNaN());
     return Holds ? Always : Never;
   }
+  // This is how the double library asks for a NaN.
+  if (Relation == "le" && Mode.Format == FloatFormat::Double &&
+      B == literal(std::numeric_limits<double>::infinity()))
+    return G.Conditions.negate(G.Conditions.either(isNan(A), hasNanSummand(A)));
   return G.condition(Relation.starts_with("l")
                          ? G.apply(named(Relation), 1, {A, B})
                          : G.applySymmetric(named(Relation), 1, A, B));

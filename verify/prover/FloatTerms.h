@@ -14,6 +14,9 @@ std::optional<FloatMode> floatModeOf(const Term &T);
 /// Whether it computes with floating values, exactly or not.
 bool isFloatOperation(const Term &T);
 
+/// The value of 64 bits whose upper half is \p Word, if there is one.
+std::optional<TermId> doubleWithHighWord(const TermGraph &G, TermId Word);
+
 class FloatTerms {
 public:
   FloatTerms(TermGraph &G, FloatMode Mode) : G(G), Mode(Mode) {}
@@ -47,6 +50,10 @@ public:
   /// \p Relation is one of `setp`'s; nothing if it is not known.
   std::optional<Condition> compare(llvm::StringRef Relation, TermId A,
                                    TermId B);
+
+  Condition isNan(TermId A);
+  /// Implies that \p A is a NaN, and holds at least if a summand is one.
+  Condition hasNanSummand(TermId A);
 
   /// \p A as the operand of a function that ignores the sign of a zero.
   TermId withAnyZero(TermId A);

@@ -32,7 +32,11 @@ Machine::Machine(TermGraph &G, const ptx::Module &M, const ptx::Function &F,
                           })),
       SlotOfRegister(F.Registers.size()), AssignedOnce(F.Registers.size()) {
   for (unsigned Register = 0; Register < F.Registers.size(); ++Register)
-    if (!Flow.isSingleAssignment(Register)) {
+    // After a loop that is run in groups, any of its passes may be the last.
+    if (!Flow.isSingleAssignment(Register) ||
+        any_of(make_first_range(Options.Groupings), [&](unsigned Header) {
+          return Flow.Blocks[Header].LoopWrites[Register];
+        })) {
       SlotOfRegister[Register] = FirstRegisterSlot + SlotRegisters.size();
       SlotRegisters.push_back(Register);
     }
@@ -89,8 +93,19 @@ TermId Machine::departed(TermId Value) {
   for (unsigned Load : Departure->NanSources)
     if (Out.Results[Load])
       Sources.push_back(Out.Results[Load]);
-  return G.apply("nan-sign{" + Departure->NanSign + "}", G.width(Value),
-                 Sources);
+  TermId OfNan =
+      G.apply("nan-sign{" + Departure->NanSign + "}", G.width(Value), Sources);
+  // `pow` and its kin test the high word of a double, and go another way for a
+  // NaN. Any other number has the sign that its term says.
+  ArrayRef<Operand> In = ArrayRef(I->Operands).drop_front();
+  if (!I->is(Opcode::Setp, Opcode::And, Opcode::Shr) || In.size() != 2 ||
+      In[0].Kind != Operand::Register || In[1].Kind != Operand::Integer ||
+      F.Registers[In[0].Value].Width != 32)
+    return OfNan;
+  std::optional<TermId> Double = doubleWithHighWord(G, read(In[0], 32));
+  return Double ? G.select(FloatTerms(G, {FloatFormat::Double}).isNan(*Double),
+                           OfNan, Value)
+                : OfNan;
 }
 
 void Machine::run(const ControlFlow::Block &B, State &S, Condition When) {

@@ -118,6 +118,20 @@ bool Machine::computePredicate() {
   return Value.has_value();
 }
 
+/// If the two are a double's exponent and that of all ones: a part of the cases
+/// in which they are equal, said in terms of the double's summands.
+static Condition isNanByExponent(TermGraph &G, TermId Masked, TermId Ones) {
+  constexpr uint64_t Exponent = 0x7ff00000;
+  const Term &T = G[Masked];
+  if (G.asConstant(Ones) != Exponent || T.Name != "and.u" ||
+      !is_contained(T.Args, Ones))
+    return Never;
+  std::optional<TermId> Double =
+      doubleWithHighWord(G, T.Args[T.Args[0] == Ones]);
+  return Double ? FloatTerms(G, {FloatFormat::Double}).hasNanSummand(*Double)
+                : Never;
+}
+
 bool Machine::compareOperands(StringRef Type) {
   if (!I->is(Opcode::Setp) || !hasOperands(3) ||
       I->Operands[0].Kind != Operand::Register ||
@@ -135,7 +149,7 @@ bool Machine::compareOperands(StringRef Type) {
   } else if (isIntegerType(Type)) {
     bool Signed = Type[0] == 's';
     if (Relation == "eq" || Relation == "ne")
-      Value = Integers.equal(A, B);
+      Value = G.Conditions.either(Integers.equal(A, B), isNanByExponent(G, A, B));
     else if (Relation == "lt" || Relation == "ge")
       Value = Integers.less(A, B, Signed);
     else if (Relation == "gt" || Relation == "le")

@@ -7,6 +7,7 @@
 #include "verify/prover/Prover.h"
 #include "verify/isa/Symbols.h"
 #include "verify/prover/Equality.h"
+#include "verify/prover/LoopShapes.h"
 #include "verify/prover/Machine.h"
 #include "verify/prover/TermPrinter.h"
 #include "verify/prover/Tracer.h"
@@ -22,19 +23,35 @@ using Classes = std::map<CarriedKey, unsigned>;
 /// See TraceOptions.
 struct Tactic {
   bool Unroll = false, InLockstep = false, CountsPasses = false;
+  std::array<std::map<unsigned, Grouping>, 2> Groupings = {};
 };
+
+/// One side of a test of the parameters. The two sides make up all launches.
+struct Case {
+  const TermGraph *Graph;
+  TermId Atom;
+  bool Holds;
+};
+
+bool isInLoops(const Obstacle &Found) {
+  return Found.Why.Kind == Cause::LoopShapeMismatch ||
+         Found.Why.Kind == Cause::LoopCountMismatch;
+}
 
 class ProofAttempt {
 public:
-  ProofAttempt(const Subject &Old, const ControlFlow &OldFlow,
-               const Subject &New, const ControlFlow &NewFlow, Tactic Way)
-      : Subjects{&Old, &New}, Flows{&OldFlow, &NewFlow}, Way(Way) {}
+  ProofAttempt(std::array<const Subject *, 2> Subjects,
+               std::array<const ControlFlow *, 2> Flows, ArrayRef<Case> Within,
+               Tactic Way)
+      : Subjects(Subjects), Flows(Flows), Within(Within), Way(std::move(Way)) {}
 
   std::optional<Obstacle> run() {
     constexpr unsigned MaxRounds = 200;
     for (unsigned Round = 0; Round < MaxRounds; ++Round) {
       auto Pair = std::make_unique<TracedPair>();
       TermGraph &G = Pair->Graph;
+      for (const Case &Each : Within)
+        G.assume(copyInto(G, *Each.Graph, Each.Atom), Each.Holds);
       for (unsigned Side : {0, 1}) {
         TraceResult Traced = trace(G, Side);
         if (Traced.Problem)
@@ -42,6 +59,7 @@ public:
         Pair->Sides[Side] = std::move(static_cast<Trace &>(Traced));
       }
       const auto &[Old, New] = Pair->Sides;
+      Facts = G.Conditions.both(Old.Facts, New.Facts);
       bool Split = false;
       for (auto [A, B] : zip(Old.Loops, New.Loops))
         Split |= refine(G, Pair->Terms, {&A, &B});
@@ -66,6 +84,7 @@ private:
     Options.UnrollConstantLoops = Way.Unroll;
     Options.InLockstep = Way.InLockstep;
     Options.CountsPasses = Way.CountsPasses;
+    Options.Groupings = Way.Groupings[Side];
     Options.ClassOf = [&](CarriedKey Key) { return Assumed[Side][Key]; };
     return traceFunction(G, Subjects[Side]->Module, Subjects[Side]->Function,
                          *Flows[Side], Options);
@@ -75,7 +94,7 @@ private:
   bool refine(TermGraph &G, Equality &Terms,
               std::array<const Trace::Loop *, 2> Pair) {
     // `conclude` checks that the new loop runs when the old one does.
-    Condition Entered = Pair[0]->Entered;
+    Condition Entered = G.Conditions.both(Facts, Pair[0]->Entered);
     Condition Repeats = G.Conditions.both(Entered, Pair[0]->Repeats);
     struct Group {
       const Trace::Carried *First;
@@ -118,7 +137,7 @@ private:
       return otherLoopShape(Old.Loops.size(), New.Loops.size());
     bool Same = true;
     for (auto [A, B] : zip(Old.Loops, New.Loops)) {
-      if (!Terms.agree(A.Entered, B.Entered, Always) ||
+      if (!Terms.agree(A.Entered, B.Entered, Facts) ||
           !Terms.agree(A.Repeats, B.Repeats, A.Entered))
         return {Cause::LoopCountMismatch, "a loop's condition is not the same"};
       // A loop that never ends has effects that no final state shows.
@@ -127,7 +146,7 @@ private:
     // A device function's caller may see local memory, through a pointer.
     for (Slot S : {GlobalMemory, SharedMemory, WarpExchanges, LocalMemory})
       if (S == LocalMemory ? !Subjects[0]->Function.IsKernel : isVisible(S))
-        Same = Same && Terms.equal(Old.Final[S], New.Final[S], Always);
+        Same = Same && Terms.equal(Old.Final[S], New.Final[S], Facts);
     return Same ? Reason()
                 : Reason{
                       Cause::EffectMismatch,
@@ -181,9 +200,111 @@ private:
 
   std::array<const Subject *, 2> Subjects;
   std::array<const ControlFlow *, 2> Flows;
+  ArrayRef<Case> Within;
   Tactic Way;
   std::array<Classes, 2> Assumed;
   unsigned LastClass = 0;
+  Condition Facts = Always;
+};
+
+/// Tries one tactic after another, the cheapest first.
+class Strategy {
+public:
+  Strategy(std::array<const Subject *, 2> Subjects,
+           std::array<const ControlFlow *, 2> Flows)
+      : Subjects(Subjects), Flows(Flows) {}
+
+  std::optional<Obstacle> run() {
+    std::optional<Obstacle> Result = pairLoopsAsTheyAre();
+    if (!Result || !Result->Traces || !isInLoops(*Result))
+      return Result;
+    // The parameters of a device function differ from thread to thread.
+    std::optional<TermId> Switch = Subjects[0]->Function.IsKernel
+                                       ? findSwitch(*Result->Traces)
+                                       : std::nullopt;
+    std::optional<Obstacle> Further =
+        Switch && Within.size() < MaxSwitches
+            ? proveBothSides(Result->Traces->Graph, *Switch)
+            : regroupLoops();
+    // Once the loops match, what still differs is the real obstacle.
+    return !Further || (Further->Traces && !isInLoops(*Further)) ||
+                   Further->Instruction
+               ? std::move(Further)
+               : std::move(Result);
+  }
+
+private:
+  static constexpr size_t MaxSwitches = 3, MaxRegroupings = 12;
+
+  std::optional<Obstacle> attempt(Tactic Way) const {
+    return ProofAttempt(Subjects, Flows, Within, std::move(Way)).run();
+  }
+
+  std::optional<Obstacle> pairLoopsAsTheyAre() const {
+    std::optional<Obstacle> Result = attempt({});
+    if (Result && Subjects[0]->InLockstep && Subjects[1]->InLockstep &&
+        lockstepThreads(Subjects[0]->Function))
+      Result = attempt({.InLockstep = true});
+    // An fma is one instruction for two, so the compiler may unroll it further.
+    auto HasLoop = [](const ControlFlow *Flow) {
+      return any_of(Flow->Blocks, [](const auto &B) { return B.isLoopHeader(); });
+    };
+    if (!Result || none_of(Flows, HasLoop))
+      return Result;
+    bool HasSameLoops = Result->Why.Kind != Cause::LoopShapeMismatch;
+    std::optional<Obstacle> Unrolled = attempt({.Unroll = true});
+    if (!Unrolled ||
+        (isInLoops(*Result) && Unrolled->Traces && !isInLoops(*Unrolled)))
+      Result = std::move(Unrolled);
+    if (!Result || !Result->Traces ||
+        Result->Why.Kind == Cause::LoopShapeMismatch)
+      return Result;
+    // It may also index an array where it had advanced a pointer.
+    std::optional<Obstacle> Counted =
+        attempt({.Unroll = !HasSameLoops, .CountsPasses = true});
+    return !Counted || Counted->Instruction ? std::move(Counted)
+                                            : std::move(Result);
+  }
+
+  std::optional<Obstacle> proveBothSides(const TermGraph &G, TermId Atom) {
+    for (bool Holds : {true, false}) {
+      Within.push_back({&G, Atom, Holds});
+      std::optional<Obstacle> Found = run();
+      Within.pop_back();
+      if (Found)
+        return Found;
+    }
+    return std::nullopt;
+  }
+
+  /// Unrolls one loop after another as the other build has it.
+  std::optional<Obstacle> regroupLoops() {
+    Tactic Way{.CountsPasses = true};
+    std::optional<Obstacle> Best = attempt(Way);
+    for (bool Advanced = true;
+         Best && Best->Traces && isInLoops(*Best) && std::exchange(Advanced, false);)
+      for (auto [Side, Header, Passes] : suggestGroupings(*Best->Traces, Flows)) {
+        Tactic Next = Way;
+        if (!Next.Groupings[Side].emplace(Header, Passes).second ||
+            ++Regroupings > MaxRegroupings)
+          break;
+        std::optional<Obstacle> Found = attempt(Next);
+        Advanced = !Found || Found->Instruction ||
+                   (Found->Traces && countMatchingLoops(*Found->Traces) >
+                                         countMatchingLoops(*Best->Traces) + Passes.RestIsLoop);
+        if (Advanced) {
+          Way = std::move(Next);
+          Best = std::move(Found);
+          break;
+        }
+      }
+    return Best;
+  }
+
+  std::array<const Subject *, 2> Subjects;
+  std::array<const ControlFlow *, 2> Flows;
+  std::vector<Case> Within;
+  size_t Regroupings = 0;
 };
 
 } // namespace
@@ -208,37 +329,7 @@ std::optional<Obstacle> prove(const Subject &Old, const Subject &New) {
   if (!NewFlow)
     return Obstacle{reasonOf(NewFlow.takeError())};
 
-  auto Attempt = [&](Tactic Way) {
-    return ProofAttempt(Old, *OldFlow, New, *NewFlow, Way).run();
-  };
-  std::optional<Obstacle> Result = Attempt({});
-  if (Result && Old.InLockstep && New.InLockstep &&
-      lockstepThreads(Old.Function))
-    Result = Attempt({.InLockstep = true});
-  // An fma is one instruction for two, so the compiler may unroll it further.
-  auto HasLoop = [](const ControlFlow &Flow) {
-    return any_of(Flow.Blocks, [](const auto &B) { return B.isLoopHeader(); });
-  };
-  if (!Result || (!HasLoop(*OldFlow) && !HasLoop(*NewFlow)))
-    return Result;
-  bool HasSameLoops = Result->Why.Kind != Cause::LoopShapeMismatch;
-  std::optional<Obstacle> Unrolled = Attempt({.Unroll = true});
-  // If unrolling made the loops match, what still differs is the real obstacle.
-  auto IsInLoops = [](const Obstacle &Found) {
-    return Found.Why.Kind == Cause::LoopShapeMismatch ||
-           Found.Why.Kind == Cause::LoopCountMismatch;
-  };
-  if (!Unrolled ||
-      (IsInLoops(*Result) && Unrolled->Traces && !IsInLoops(*Unrolled)))
-    Result = std::move(Unrolled);
-  if (!Result || !Result->Traces ||
-      Result->Why.Kind == Cause::LoopShapeMismatch)
-    return Result;
-  // It may also index an array where it had advanced a pointer.
-  std::optional<Obstacle> Counted =
-      Attempt({.Unroll = !HasSameLoops, .CountsPasses = true});
-  return !Counted || Counted->Instruction ? std::move(Counted)
-                                          : std::move(Result);
+  return Strategy({&Old, &New}, {&*OldFlow, &*NewFlow}).run();
 }
 
 } // namespace fpin

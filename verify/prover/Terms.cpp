@@ -92,7 +92,11 @@ TermId TermGraph::make(Term T) {
   if (isSymmetric(T) && T.Args[0] > T.Args[1])
     std::swap(T.Args[0], T.Args[1]);
   TermId Id = intern(std::move(T));
-  return width(Id) == 1 ? predicate(Conditions.variable(Id)) : Id;
+  if (width(Id) != 1)
+    return Id;
+  auto It = Assumed.find(Id);
+  return It == Assumed.end() ? predicate(Conditions.variable(Id))
+                             : constant(1, It->second);
 }
 
 TermId TermGraph::constant(unsigned Width, uint64_t Bits) {

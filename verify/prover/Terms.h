@@ -79,6 +79,12 @@ public:
   /// Numbers \p T as it is. One bit wide, it becomes an atom of a predicate.
   TermId make(Term T);
 
+  /// From now on, `make` gives this truth value for the atom of \p Predicate.
+  void assume(TermId Predicate, bool Holds) {
+    if (Condition C = condition(Predicate); C > Always)
+      Assumed[Conditions.rootOf(C).Atom] = Holds;
+  }
+
   TermId constant(unsigned Width, uint64_t Bits);
   std::optional<uint64_t> asConstant(TermId Id) const;
 
@@ -119,6 +125,7 @@ private:
   std::deque<Term> Terms;
   std::unordered_map<Term, TermId, Hash> Numbers;
   llvm::StringSet<> Names;
+  llvm::DenseMap<TermId, bool> Assumed;
 };
 
 } // namespace fpin

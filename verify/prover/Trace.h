@@ -8,6 +8,7 @@
 #include "llvm/ADT/MapVector.h"
 #include <array>
 #include <functional>
+#include <map>
 #include <set>
 
 namespace fpin {
@@ -94,6 +95,14 @@ struct CarriedKey {
   auto operator<=>(const CarriedKey &) const = default;
 };
 
+/// How a compiler unrolls a loop of unknown length: one loop makes whole groups
+/// of passes, and the rest follow in a second loop, or one by one.
+struct Grouping {
+  /// A power of two.
+  unsigned Size;
+  bool RestIsLoop;
+};
+
 struct TraceOptions {
   const Contractions *Ptxas = nullptr;
   /// Runs a loop pass by pass if its trip count is a constant.
@@ -102,6 +111,8 @@ struct TraceOptions {
   /// value plus so many steps. An index and a pointer then look alike. So do a
   /// variable and one that carries its negative.
   bool CountsPasses = false;
+  /// By header, the loops to run so. It takes `CountsPasses`.
+  std::map<unsigned, Grouping> Groupings = {};
   /// Carried variables of one class are assumed equal. Unset, none are.
   std::function<unsigned(CarriedKey)> ClassOf = nullptr;
   ConcreteInputs *Inputs = nullptr;
@@ -130,6 +141,8 @@ struct Trace {
   };
 
   std::array<TermId, FirstRegisterSlot> Final{};
+  /// It holds for all values, which its atoms alone do not show.
+  Condition Facts = Always;
   /// Outer loops come before the loops inside them.
   std::vector<Loop> Loops;
   std::vector<Action> Actions;

@@ -1,5 +1,6 @@
 #include "verify/prover/Tracer.h"
 #include "verify/prover/Machine.h"
+#include "verify/prover/TripCounts.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
@@ -26,13 +27,22 @@ struct Habits {
   DenseMap<unsigned, TermId> Steps;
   /// A pass ends by negating these, so their symbols stand for the opposite.
   DenseMap<unsigned, FloatMode> Negations;
+  std::optional<TermId> TripCount;
+};
+
+/// A stretch of a loop's passes, of which the number is known.
+struct Stretch {
+  /// So many make one pass of the loop that stands for it.
+  unsigned Size;
+  /// A multiple of that.
+  TermId Length;
 };
 
 class Tracer {
 public:
   Tracer(TermGraph &G, const ptx::Module &M, const ptx::Function &F,
          const ControlFlow &Flow, const TraceOptions &Options)
-      : G(G), Logic(G.Conditions), F(F), Flow(Flow), Options(Options),
+      : G(G), Logic(G.Conditions), Integers(G), F(F), Flow(Flow), Options(Options),
         Runs(Flow.Blocks.size()), Thread(G, M, F, Flow, Options, Out) {}
 
   TraceResult run() {
@@ -123,7 +133,7 @@ private:
       // What remains of a `brx` is its table. An index beyond it is undefined.
       for (unsigned Entry = 0; Entry + 1 < Targets.size(); ++Entry)
         Branch(Targets[Entry],
-               IntegerTerms(G).equal(Thread.read(Jump.Operands[0], 32),
+               Integers.equal(Thread.read(Jump.Operands[0], 32),
                                      G.constant(32, Entry)));
     }
     Branch(Targets.back(), Always);
@@ -137,32 +147,53 @@ private:
       if (std::optional<std::vector<Edge>> Exits = unroll(In, Entered))
         return std::move(*Exits);
 
-    auto [Steady, Negations] = Options.CountsPasses && !IsGuessing
-                                   ? guessHabits(In, Entered)
-                                   : Habits();
-    auto Carry = [&, &Negations = Negations](unsigned At, TermId Value) {
-      auto It = Negations.find(At);
-      return It == Negations.end() ? Value
-                                   : FloatTerms(G, It->second).negate(Value);
-    };
-    unsigned Header = In.Target, Run = Runs[Header]++;
+    Habits Seen = Options.CountsPasses && !IsGuessing ? guessHabits(In, Entered)
+                                                      : Habits();
+    if (auto It = Options.Groupings.find(In.Target);
+        It != Options.Groupings.end() && Seen.TripCount &&
+        keepsProductsInside(In.Target))
+      return {runInGroups(In, Entered, Seen, It->second)};
+    size_t Number = Out.Loops.size();
+    PassResult Pass = runByInduction(In, Entered, Seen, std::nullopt);
+
+    // The last pass does not repeat, so exactly one exit is taken in it.
+    Condition Care = Logic.negate(Out.Loops[Number].Repeats), Left = Always;
+    for (Edge &Exit : Pass.Exits) {
+      Condition Taken = &Exit == &Pass.Exits.back()
+                            ? Always
+                            : Logic.simplify(Exit.When, Care);
+      Care = Logic.both(Care, Logic.negate(Exit.When));
+      Exit.When = Logic.both(Left, Taken);
+      Left = Logic.both(Left, Logic.negate(Taken));
+    }
+    return std::move(Pass.Exits);
+  }
+
+  /// Adds a loop to the trace, and runs its one pass on symbols. The result has
+  /// at most one repeat.
+  PassResult runByInduction(const Edge &In, Condition Entered,
+                            const Habits &Seen, std::optional<Stretch> Part) {
+    unsigned Header = In.Target, Run = Runs[Header]++,
+             Size = Part ? Part->Size : 1;
     size_t Number = Out.Loops.size();
     Out.Loops.push_back({latchOf(Header), Entered, Never, {}});
+    auto Carry = [&](unsigned At, TermId Value) {
+      auto It = Seen.Negations.find(At);
+      return It == Seen.Negations.end()
+                 ? Value
+                 : FloatTerms(G, It->second).negate(Value);
+    };
     State Start = In.Slots;
     std::vector<Trace::Carried> Variables;
-    IntegerTerms Integers(G);
-    TermId Count = Steady.empty() ? NoTerm : Integers.passCount(Number);
+    TermId Count = Seen.Steps.empty() ? NoTerm : Integers.passCount(Number);
     if (Count)
       Variables.push_back({{Header, Run, UINT_MAX},
                            Count,
                            G.constant(64, 0),
                            Integers.offset(Count, 1)});
     for (unsigned At : carriedSlots(Header)) {
-      if (TermId Step = Steady.lookup(At)) {
-        Start[At] = Integers.add(
-            Start[At],
-            Integers.multiply(
-                Integers.resize(Count, G.width(Step), /*Signed=*/false), Step));
+      if (TermId Step = Seen.Steps.lookup(At)) {
+        Start[At] = advanced(Start[At], Step, times(Count, Size));
         continue;
       }
       CarriedKey Key{Header, Run, At};
@@ -174,33 +205,121 @@ private:
       Start[At] = Carry(At, Symbol);
       Variables.push_back({Key, Symbol, Carry(At, In.Slots[At]), Symbol});
     }
-    PassResult Pass = runPass(Header, Start, Entered);
-    Condition Repeats = Never;
+    PassResult Pass = Part ? runCountedPasses(Header, Start, Entered, Size)
+                           : runPass(Header, Start, Entered);
     if (!Pass.Repeats.empty()) {
       Edge Back = merge(Pass.Repeats);
-      Repeats = Back.When;
+      Out.Loops[Number].Repeats =
+          !Part ? Back.When
+                : Logic.negate(Integers.equal(passesDone(Number, Size),
+                                              Part->Length));
       for (Trace::Carried &V : drop_begin(Variables, Count != NoTerm))
         V.Next = Carry(V.Key.SlotIndex, Back.Slots[V.Key.SlotIndex]);
       // This is the induction that makes the guess a fact.
-      for (auto [At, Step] : Steady)
-        if (Back.Slots[At] != Integers.add(Start[At], Step))
-          Out.Problem = {Cause::NoFixedPoint,
-                         "the prover cannot count the passes of a loop"};
+      for (auto [At, Step] : Seen.Steps)
+        if (Back.Slots[At] != Integers.add(Start[At], times(Step, Size)))
+          cannotCount();
+      Pass.Repeats = {std::move(Back)};
     }
-    Out.Loops[Number].Repeats = Repeats;
     Out.Loops[Number].Variables = std::move(Variables);
+    return Pass;
+  }
 
-    // The last pass does not repeat, so exactly one exit is taken in it.
-    Condition Care = Logic.negate(Repeats), Left = Always;
-    for (Edge &Exit : Pass.Exits) {
-      Condition Taken = &Exit == &Pass.Exits.back()
-                            ? Always
-                            : Logic.simplify(Exit.When, Care);
-      Care = Logic.both(Care, Logic.negate(Exit.When));
-      Exit.When = Logic.both(Left, Taken);
-      Left = Logic.both(Left, Logic.negate(Taken));
+  /// Passes that the trip count says are made. The last of them gives one repeat
+  /// and one exit, and its test is for the caller to replace.
+  PassResult runCountedPasses(unsigned Header, State Slots, Condition Entered,
+                              unsigned Count) {
+    PassResult Pass;
+    for (; Count; --Count) {
+      Pass = runPass(Header, Slots, Entered);
+      if (Pass.Repeats.empty() || Pass.Exits.size() != 1) {
+        cannotCount();
+        return {{{Header, Always, Slots}}, {{Flow.exitBlock(), Always, Slots}}};
+      }
+      Slots = merge(Pass.Repeats).Slots;
     }
-    return std::move(Pass.Exits);
+    Pass.Repeats = {{Header, Always, std::move(Slots)}};
+    return Pass;
+  }
+
+  /// Makes the loop's passes in the shape that unrolling gives them, with the
+  /// tests that nvcc writes. Returns the exit.
+  Edge runInGroups(const Edge &In, Condition Entered, const Habits &Seen,
+                   Grouping Passes) {
+    auto Number = [&](unsigned Value) { return G.constant(32, Value); };
+    TermId All = *Seen.TripCount,
+           Rest = Integers.binary(Opcode::And, false, All, Number(Passes.Size - 1));
+    Condition IsShort = Passes.Size == 2
+                            ? Integers.equal(All, Number(1))
+                            : Integers.less(Integers.offset(All, -1),
+                                            Number(Passes.Size - 1), false),
+              IsOver = Integers.equal(Rest, Number(0));
+    Out.Facts = Logic.both(Out.Facts, Logic.negate(Logic.both(IsShort, IsOver)));
+
+    size_t Main = Out.Loops.size();
+    PassResult Groups =
+        runByInduction(In, Logic.both(Entered, Logic.negate(IsShort)), Seen,
+                       Stretch{Passes.Size, Integers.subtract(All, Rest)});
+    auto AfterGroups = [&](Edge Last) {
+      std::vector<Edge> Ways{{Last.Target, IsShort, In.Slots}, Last};
+      Ways[1].When = Logic.negate(IsShort);
+      return merge(Ways);
+    };
+    Edge Next = AfterGroups(Groups.Repeats[0]);
+    std::vector<Edge> Exits{AfterGroups(Groups.Exits[0])};
+    Exits[0].When = IsOver;
+    // nvcc derives each index anew from the counter.
+    TermId Done = G.select(IsShort, Number(0), passesDone(Main, Passes.Size));
+    for (auto [At, Step] : Seen.Steps)
+      if (G.width(Step) == 32 && G.asConstant(Step) != 1)
+        Next.Slots[At] = advanced(In.Slots[At], Step, Done);
+
+    Condition Goes = Logic.negate(IsOver);
+    for (unsigned Made = 1; Goes != Never; ++Made) {
+      Condition When = Logic.both(Entered, Goes);
+      PassResult Pass =
+          Passes.RestIsLoop
+              ? runByInduction(Next, When, Seen, Stretch{1, Rest})
+              : runCountedPasses(In.Target, Next.Slots, When, 1);
+      Condition IsLast = Passes.RestIsLoop || Made + 1 == Passes.Size
+                             ? Always
+                             : Integers.equal(Rest, Number(Made));
+      Exits.emplace_back(std::move(Pass.Exits[0])).When = Logic.both(Goes, IsLast);
+      Next = std::move(Pass.Repeats[0]);
+      Goes = Logic.both(Goes, Logic.negate(IsLast));
+    }
+    return merge(Exits);
+  }
+
+  /// An instruction after the loop may look back at the latest run of one inside
+  /// it, which is not the last pass once there is a choice of those.
+  bool keepsProductsInside(unsigned Header) const {
+    auto IsInside = [&](unsigned At) {
+      return Flow.Blocks[Header].LoopBlocks[Flow.blockOf(At)];
+    };
+    return all_of(*Options.Ptxas, [&](const auto &Entry) {
+      const Contraction &Made = Entry.second;
+      return IsInside(Entry.first) || (!(Made.Product && IsInside(*Made.Product)) &&
+                                       none_of(Made.NanSources, IsInside));
+    });
+  }
+
+  TermId times(TermId A, unsigned Factor) {
+    return Integers.multiply(A, G.constant(G.width(A), Factor));
+  }
+  TermId advanced(TermId First, TermId Step, TermId Passes) {
+    return Integers.add(
+        First, Integers.multiply(
+                   Integers.resize(Passes, G.width(Step), /*Signed=*/false), Step));
+  }
+  /// In 32 bits, once the current pass of the loop \p Number has ended.
+  TermId passesDone(size_t Number, unsigned Size) {
+    return times(Integers.offset(G.extract(Integers.passCount(Number), 0, 32), 1),
+                 Size);
+  }
+  void cannotCount() {
+    Out.Problem = {Cause::NoFixedPoint,
+                   "the prover cannot count the passes of a loop"};
   }
 
   Habits guessHabits(const Edge &In, Condition Entered) {
@@ -217,26 +336,13 @@ private:
       if (G[V.Next].Kind == Op::Negate)
         Found.Negations[V.Key.SlotIndex] = FloatMode::decode(G[V.Next].Value);
       else if (unsigned Width = G.width(V.Symbol); Width == 32 || Width == 64)
-        if (TermId Step = IntegerTerms(G).subtract(V.Next, V.Symbol);
-            isFromBefore(Step, Marks[0], Invariant))
+        if (TermId Step = Integers.subtract(V.Next, V.Symbol);
+            isFromBefore(G, Step, Marks[0], Invariant))
           Found.Steps[V.Key.SlotIndex] = Step;
+    if (Marks[0] < Out.Loops.size() && Options.Groupings.contains(In.Target))
+      Found.TripCount = tripCountOf(G, Out.Loops[Marks[0]], Marks[0]);
     forgetSince(Marks);
     return Found;
-  }
-
-  /// Whether it rests on no variable of the loop \p Number, or of a later one.
-  bool isFromBefore(TermId Id, size_t Number, DenseSet<TermId> &Known) const {
-    for (std::vector Work{Id}; !Work.empty();) {
-      TermId Next = Work.back();
-      Work.pop_back();
-      if (G[Next].Kind == Op::Carried && Hi_32(G[Next].Value) >= Number) {
-        Known.clear();
-        return false;
-      }
-      if (Known.insert(Next).second)
-        append_range(Work, G.partsOf(Next));
-    }
-    return true;
   }
 
   void forgetSince(std::array<size_t, 3> Marks) {
@@ -288,6 +394,7 @@ private:
 
   TermGraph &G;
   Bdd &Logic;
+  IntegerTerms Integers;
   const ptx::Function &F;
   const ControlFlow &Flow;
   const TraceOptions &Options;
