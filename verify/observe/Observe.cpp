@@ -103,7 +103,9 @@ Expected<KernelObservation> observe(Compiled &Reference,
       if (Sum.Tag) {
         SumUse Use = useOf(Sum, *Sum.Tag, Match);
         Use.Callers = PositionsOf(instructionOf(Sum));
-        Result.Sums[Use.Instruction].Sites.insert(Use.Site);
+        Provenance &From = Result.Sums[Use.Instruction];
+        From.Sites.insert(Use.Site);
+        From.Positions = Use.Callers;
         Result.Uses.push_back(std::move(Use));
       } else if (!Match.Other->FusedOperand) {
         std::vector<Position> Own = PositionsOf(instructionOf(Sum));

@@ -327,11 +327,25 @@ void pairLeftovers(ArrayRef<MachineSum> From, ArrayRef<MachineSum> To,
     for (const SumMatch &Each : Own)
       Taken.insert(Each.Other);
   Free.set_subtract(Taken);
-  for (auto [Sum, Own] : zip(From, Matches))
-    if (Own.empty() && HasOneProduct(Sum))
-      for (const MachineSum *Other : Free.getArrayRef().take_front(MaxMatches))
-        if (Other->Format == Sum.Format)
-          Own.push_back({Other, HasProduct(*Other, 0) != HasProduct(Sum, 0)});
+  for (auto [Sum, Own] : zip(From, Matches)) {
+    if (!Own.empty() || !HasOneProduct(Sum))
+      continue;
+    // Those count whose products are alike at the most levels.
+    unsigned Side = HasProduct(Sum, 1), Best = 0;
+    for (const MachineSum *Other : Free) {
+      unsigned Theirs = HasProduct(*Other, 1),
+               Alike = count_if(zip(Sum.Operands[Side], Other->Operands[Theirs]),
+                                [](auto Pair) {
+                                  return std::get<0>(Pair) == std::get<1>(Pair);
+                                });
+      if (Other->Format != Sum.Format || Alike < Best)
+        continue;
+      if (std::exchange(Best, Alike) < Alike)
+        Own.clear();
+      if (Own.size() < MaxMatches)
+        Own.push_back({Other, Theirs != Side});
+    }
+  }
 }
 
 } // namespace fpin

@@ -173,7 +173,60 @@ TermId IntegerTerms::widenAtom(TermId Atom, unsigned Width) {
                                           widenAtom(T.Args[1], Width));
 }
 
-TermId IntegerTerms::asAddress(TermId A, function_ref<void(TermId)> Assume) {
+/// The operations through which an index becomes an address.
+static bool isIndexArithmetic(const Term &T) {
+  return T.Kind == Op::Linear || T.Name == "mul" || T.Name == "sext";
+}
+constexpr unsigned MaxIndexDepth = 5;
+
+bool IntegerTerms::countsPasses(TermId A, unsigned Depth) const {
+  return isPassCount(A) ||
+         (Depth < MaxIndexDepth && isIndexArithmetic(G[A]) &&
+          any_of(G[A].Args,
+                 [&](TermId Arg) { return countsPasses(Arg, Depth + 1); }));
+}
+
+TermId IntegerTerms::choiceOfPassesIn(TermId A, unsigned Depth) const {
+  const Term &T = G[A];
+  if (T.Kind == Op::Select)
+    return countsPasses(T.Args[1], 0) || countsPasses(T.Args[2], 0) ? T.Args[0]
+                                                                    : NoTerm;
+  if (Depth < MaxIndexDepth && isIndexArithmetic(T))
+    for (TermId Arg : T.Args)
+      if (TermId Test = choiceOfPassesIn(Arg, Depth + 1))
+        return Test;
+  return NoTerm;
+}
+
+TermId IntegerTerms::withArm(TermId A, TermId Test, unsigned Arm) {
+  const Term &T = G[A];
+  if (T.Kind == Op::Select && T.Args[0] == Test)
+    return T.Args[Arm];
+  if (!isIndexArithmetic(T) || !choiceOfPassesIn(A))
+    return A;
+  SmallVector<TermId, 3> Args(T.Args);
+  for (TermId &Arg : Args)
+    Arg = withArm(Arg, Test, Arm);
+  if (T.Kind != Op::Linear)
+    return T.Name == "mul" ? multiply(Args[0], Args[1])
+                           : resize(Args[0], T.Width, /*Signed=*/true);
+  TermId Sum = G.constant(T.Width, T.Value);
+  for (size_t I = 0; I < Args.size(); I += 2)
+    Sum = addScaled(Sum, Args[I], G[Args[I + 1]].Value);
+  return Sum;
+}
+
+TermId IntegerTerms::asAddress(TermId A,
+                               function_ref<void(TermId, Condition)> Assume,
+                               Condition Case) {
+  // One build chooses among counters, and the other among pointers.
+  if (TermId Test = Case == Always ? choiceOfPassesIn(A) : NoTerm) {
+    Condition Holds = G.condition(Test);
+    TermId Then = asAddress(withArm(A, Test, 1), Assume, Holds);
+    return G.select(
+        Holds, Then,
+        asAddress(withArm(A, Test, 2), Assume, G.Conditions.negate(Holds)));
+  }
   unsigned Width = G.width(A);
   LinearForm Form;
   Form.add(G, A, 1);
@@ -183,7 +236,7 @@ TermId IntegerTerms::asAddress(TermId A, function_ref<void(TermId)> Assume) {
     if (T.Name == "mul" && movesByPass(Atom)) {
       Sum = addScaled(
           Sum,
-          multiply(asAddress(T.Args[0], Assume), asAddress(T.Args[1], Assume)),
+          multiply(asAddress(T.Args[0], Assume, Case), asAddress(T.Args[1], Assume, Case)),
           Scale);
       continue;
     }
@@ -192,7 +245,7 @@ TermId IntegerTerms::asAddress(TermId A, function_ref<void(TermId)> Assume) {
       continue;
     }
     if (G[T.Args[0]].Kind == Op::Linear || movesByPass(T.Args[0]))
-      Assume(T.Args[0]);
+      Assume(T.Args[0], Case);
     LinearForm Index;
     Index.add(G, T.Args[0], 1);
     Sum = offset(Sum, SignExtend64(Index.Constant, 32) * Scale);

@@ -27,8 +27,10 @@ public:
   /// \p A with each sign-extended index multiplied out, as compilers do at
   /// will. This is the one rule that rests on an assumption: an index that
   /// wrapped round would be 4 GiB or more off, and no access is outside its
-  /// buffer. \p Assume is told of each index that is a sum.
-  TermId asAddress(TermId A, llvm::function_ref<void(TermId)> Assume);
+  /// buffer. \p Assume is told of each index that is a sum, and of the case in
+  /// which the address has it.
+  TermId asAddress(TermId A, llvm::function_ref<void(TermId, Condition)> Assume,
+                   Condition Case = Always);
 
   /// How many passes the loop of this number has finished, in 64 bits.
   TermId passCount(uint64_t Loop);
@@ -49,6 +51,12 @@ private:
   bool isPassCount(TermId A) const;
   /// Whether it is the low bits of a count of passes, or a multiple of one.
   bool movesByPass(TermId Atom) const;
+  /// The test of a choice in \p A of which an arm counts passes, as where a loop
+  /// may have been skipped. NoTerm if there is none.
+  TermId choiceOfPassesIn(TermId A, unsigned Depth = 0) const;
+  bool countsPasses(TermId A, unsigned Depth) const;
+  /// \p A with the arm of this number for each choice on \p Test.
+  TermId withArm(TermId A, TermId Test, unsigned Arm);
   /// A 32-bit atom of an index that does not wrap, in \p Width bits.
   TermId widenAtom(TermId Atom, unsigned Width);
 

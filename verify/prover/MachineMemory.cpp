@@ -119,10 +119,10 @@ void Machine::access() {
   if (Space == StateSpace::Shared)
     Start = Integers.resize(Start, 32, /*Signed=*/false);
   else
-    Start = Integers.asAddress(Start, [&](TermId Sum) {
+    Start = Integers.asAddress(Start, [&](TermId Sum, Condition Case) {
       Condition &When =
           Out.Indices.try_emplace(Sum, Index, Never).first->second.second;
-      When = G.Conditions.either(When, G.Conditions.both(Reached, Guard));
+      When = G.Conditions.either(When, G.Conditions.both(Case, G.Conditions.both(Reached, Guard)));
     });
   IsGlobalMemoryOrdered &=
       Space != StateSpace::Global && Space != StateSpace::Generic;
