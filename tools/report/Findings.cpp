@@ -164,6 +164,14 @@ Error describeAnalysis(const Analysis &Work, const Rule &Active, Aim Goal,
     // The sums that were not chosen are meant to stay as they are.
     if (T.Unwanted && Active.Terms.SplitsChosenSums)
       continue;
+    // To observe is to guess. A sum that had fused would move with the flag.
+    if (!HasEdit && T.Plan.Finding == Plan::Fused &&
+        Work.Found.Refusals.contains(Index) && !T.Uses.empty() &&
+        all_of(make_first_range(T.Uses), [&](KernelId Id) {
+          const KernelReport &Row = Into.Kernels[Rows[Id]];
+          return Row.isSafe() && Row.OtherBuild->Kind != Verdict::Tested;
+        }))
+      continue;
     SiteReport Site = describeSite(T.Site, T.Plan.Finding, T.Plan.Side,
                                    P.Texts.at(T.Site.Where.File));
     Site.Rule = T.Plan.RuleName;

@@ -42,6 +42,12 @@ SmallVector<Correspondence::Way, 4> Correspondence::waysOf(const Node &Made,
     Lay(In, Wanted.Operands);
   if (Made.Kind == Node::Add && Wanted.Kind == Node::Multiply && In[0] == In[1])
     Lay({In[0], Machine.literal(2, Made.Mode.Format)}, Wanted.Operands);
+  // A square needs no `abs`.
+  if (Made.Kind == Node::Multiply && Wanted.Kind == Node::Multiply &&
+      In[0] == In[1]) {
+    Value Size = Machine.withSign(In[0], /*Absolute=*/true, /*Negated=*/false);
+    Lay({Size, Size}, Wanted.Operands);
+  }
   for (unsigned Side : {0, 1}) {
     if (Made.Kind == Node::Fma && Wanted.Kind == Node::Add)
       if (auto Product = Ptx.onlySourceOf(Wanted, Side, Node::Multiply))
