@@ -79,18 +79,37 @@ void addLaneExceptions(const Site &S, Choice Base, const Group &Everywhere,
     C.Lanes = Base.Lanes;
 }
 
-std::string whenceOf(const SumUse &Use) {
-  if (Use.Callers.size() < 2)
-    return "";
-  return " when called at " +
-         Position{Use.Callers[1].File, Use.Callers[1].Line}.str();
+std::string describe(Rounding R) {
+  return R.Form != Rounding::Fused ? "does not fuse"
+         : R.Side                  ? "fuses its right operand"
+                                   : "fuses its left operand";
 }
 
-std::string describe(Rounding R, const Group &Uses) {
-  return (R.Form != Rounding::Fused ? "does not fuse"
-          : R.Side                  ? "fuses its right operand"
-                                    : "fuses its left operand") +
-         (" in " + Uses[0]->Build) + whenceOf(Uses[0]->Use);
+/// The call at which the way to \p Use leaves that to \p Other, if it does.
+std::string whenceOf(const Sighting &Use, const Sighting &Other) {
+  ArrayRef<Position> Own = Use.Use.Callers;
+  const auto *Call = std::ranges::mismatch(Own, Other.Use.Callers, {},
+                                           &Position::Line, &Position::Line)
+                         .in1;
+  return " in " + Use.Build +
+         (Call == Own.end() || Call == Own.begin()
+              ? ""
+              : " when called at " + Position{Call->File, Call->Line}.str());
+}
+
+std::string describeDisagreement(const Groups &ByRounding) {
+  const auto &[First, FirstUses] = *ByRounding.begin();
+  const auto &[Second, SecondUses] = *std::next(ByRounding.begin());
+  std::set<std::pair<StringRef, std::vector<Position>>> Ways;
+  for (const Sighting *Each : FirstUses)
+    Ways.emplace(Each->Build, Each->Use.Callers);
+  for (const Sighting *Each : SecondUses)
+    if (Ways.contains({Each->Build, Each->Use.Callers}))
+      return "in " + Each->Build + " it " + describe(First) +
+             " in one pass of an unrolled loop, or one copy of a branch, and " +
+             describe(Second) + " in another";
+  return "it " + describe(First) + whenceOf(*FirstUses[0], *SecondUses[0]) +
+         ", and " + describe(Second) + whenceOf(*SecondUses[0], *FirstUses[0]);
 }
 
 /// Two roundings need a test in the source that tells their uses apart.
@@ -98,9 +117,8 @@ void planDisagreement(const Site &S, const Groups &ByRounding, Plan &P) {
   const auto &[First, FirstUses] = *ByRounding.begin();
   const auto &[Second, SecondUses] = *std::next(ByRounding.begin());
   P.Finding = Plan::Mixed;
-  P.Obstacle = {Cause::UsesDisagree, "its uses disagree: it " +
-                                         describe(First, FirstUses) + ", and " +
-                                         describe(Second, SecondUses)};
+  P.Obstacle = {Cause::UsesDisagree,
+                "its uses disagree: " + describeDisagreement(ByRounding)};
   for (auto Add : {addExceptions, addLaneExceptions}) {
     Add(S, {First, Choice::None, Second}, FirstUses, SecondUses, P.Choices);
     Add(S, {Second, Choice::None, First}, SecondUses, FirstUses, P.Choices);

@@ -145,8 +145,17 @@ Expected<Outcome> Judge::build(unsigned UnitIndex, const Selection &Edits,
   Outcome Result;
   for (const Unit::Kernel &K : U.Kernels) {
     auto Launched = [&] { return U.witnessLaunchesOf(*K.Function); };
-    FPIN_TRY(Found, compare(*U.Reference, *K.Function, New,
-                            NeedsProof ? WitnessLaunches() : Launched));
+    // Most edits leave most kernels with the code of an earlier attempt.
+    std::string Code = codeIdentityOf(*K.Function, New);
+    auto &Earlier = Compared[UnitIndex][Result.Verdicts.size()];
+    auto Seen = Earlier.find(Code);
+    if (Seen == Earlier.end() || Code.empty() ||
+        !U.Reference->isReadAsBuilt()) {
+      FPIN_TRY(Made, compare(*U.Reference, *K.Function, New,
+                             NeedsProof ? WitnessLaunches() : Launched));
+      Seen = Earlier.insert_or_assign(Code, std::move(Made)).first;
+    }
+    Comparison Found = Seen->second;
     if (const ptx::Function *Twin = counterpartOf(*K.Function, New.ptx());
         Twin && !Found.holds() && !U.Loops.empty() &&
         !areOfOneShape(loopSizesOf(U.Reference->ptx(), *K.Function),
@@ -254,12 +263,12 @@ Expected<bool> Judge::holdLoops(const Selection &Edits, const Trial &Tried,
     Run.Pool.forEach(Open.size(), [&](size_t Rank) {
       const auto &[Index, Kernels] = *std::next(Open.begin(), Rank);
       // The verdict stands with or without a hold.
-      consumeError(
-          Holds
-              .findResized(Index, Kernels,
-                           Units[Index]->overlayOf(Text.Files, Proposed.Helpers),
-                           keptBuildOf(Index))
-              .moveInto(Found[Index]));
+      consumeError(Holds
+                       .findResized(Index, Kernels,
+                                    Units[Index]->overlayOf(Text.Files,
+                                                            Proposed.Helpers),
+                                    keptBuildOf(Index))
+                       .moveInto(Found[Index]));
     });
     Again = Holds.adjust(Found, Edits);
   }
@@ -270,9 +279,10 @@ Error Judge::releaseLoops(const Selection &Edits) {
   auto CountKept = [](const Trial &Tried) {
     size_t Count = 0;
     for (const Outcome &Each : Tried.Outcomes)
-      Count += count_if(Each.Verdicts, [](const Comparison &C) {
-                 return C.holds() || C.DiffersOnlyInFusion;
-               }) +
+      Count += count_if(Each.Verdicts,
+                        [](const Comparison &C) {
+                          return C.holds() || C.DiffersOnlyInFusion;
+                        }) +
                count_if(Each.Verdicts, std::mem_fn(&Comparison::holds));
     return Count;
   };
@@ -292,6 +302,10 @@ Expected<std::vector<Objection>> Judge::objectionsTo(const Selection &Edits,
   if (HasNewHolds)
     FPIN_CHECK(attempt(Edits, Builds::Kept).moveInto(Tried));
   std::vector<Objection> Objections = breakagesBy(Edits, Tried.Text.Files);
+  auto IsKept = [&](KernelId Id) {
+    ArrayRef<Comparison> Verdicts = Tried.Outcomes[Id.Unit].Verdicts;
+    return !Verdicts.empty() && Verdicts[Id.Kernel].holds();
+  };
   for (auto [UnitIndex, U, Made] : enumerate(Units, Tried.Outcomes)) {
     if (!Made.Failure.empty())
       Objections.push_back({editsReadBy(*U, Edits),
@@ -317,8 +331,12 @@ Expected<std::vector<Objection>> Judge::objectionsTo(const Selection &Edits,
       std::erase_if(New.Guilty,
                     [&](unsigned Target) { return !Edits.contains(Target); });
       for (unsigned Target : make_first_range(Edits))
-        if (Proposed.Targets[Target].Uses.contains(Id))
+        if (const auto &Uses = Proposed.Targets[Target].Uses;
+            Uses.contains(Id)) {
           New.Suspects.insert(Target);
+          if (any_of(make_first_range(Uses), IsKept))
+            New.Shared.insert(Target);
+        }
       if (New.Suspects.empty())
         New.Suspects = editsReadBy(*U, Edits);
     }

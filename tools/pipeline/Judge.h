@@ -53,7 +53,7 @@ public:
         const RealLaunches &Launches, GpuSession &Device, RunContext &Run)
       : Proposed(Edits), Units(Edits.Reference.Units), Active(Active),
         Accepts(Accepts), Launches(Launches), Device(Device), Run(Run),
-        Known(Units.size()) {}
+        Known(Units.size()), Compared(Units.size()) {}
 
   /// These units take the flag. Their edits must be kept with fusion off, and
   /// they have no other builds.
@@ -74,7 +74,8 @@ public:
   std::vector<Objection> breakagesBy(const Selection &Edits,
                                      const FileTexts &Files) const;
   /// Lets go of the loops that \p Edits do not need held. Then it runs, or
-  /// bundles, every kernel that they touch, in all builds. The results go into the verdicts that `attempt` returns.
+  /// bundles, every kernel that they touch, in all builds. The results go into
+  /// the verdicts that `attempt` returns.
   llvm::Error confirm(const Selection &Edits);
   /// Gives the refusal's verdict its source lines, which takes two compiles.
   llvm::Error locate(Refusal &Which);
@@ -116,6 +117,8 @@ private:
   LoopHolds Holds{Proposed.Reference, Proposed.Targets};
   /// By unit, then by a digest of what was built, and whether it is switched.
   std::vector<std::map<std::tuple<std::string, Builds, bool>, Outcome>> Known;
+  /// By unit, by kernel, and by `codeIdentityOf`.
+  std::vector<std::map<size_t, std::map<std::string, Comparison>>> Compared;
 };
 
 /// The judge, as one search sees it.

@@ -94,10 +94,17 @@ private:
     constexpr unsigned MaxRounds = 24;
     Selection Waiting;
     std::vector<Cluster> Clusters = clustersOf(Known);
+    std::set<unsigned> Shared;
+    for (const Objection &F : Known)
+      Shared.insert(F.Shared.begin(), F.Shared.end());
     for (Cluster &C : Clusters) {
-      C.Groups = {{C.Members.begin(), C.Members.end()}};
-      for (unsigned Index : C.Members)
+      // What other kernels wait for is tried first, before the builds run out.
+      C.Groups.resize(2);
+      for (unsigned Index : C.Members) {
+        C.Groups[Shared.contains(Index)].push_back(Index);
         Waiting.insert(Result.Edits.extract(Index));
+      }
+      erase_if(C.Groups, std::mem_fn(&std::vector<unsigned>::empty));
     }
     std::map<unsigned, std::shared_ptr<Refusal>> Reasons;
     for (const Objection &F : Known)

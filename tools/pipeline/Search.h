@@ -26,6 +26,8 @@ struct Objection {
   /// The edited targets that may be the cause, and those seen to be.
   std::set<unsigned> Suspects, Guilty;
   std::shared_ptr<Refusal> Evidence;
+  /// The suspects that also serve a kernel which is kept.
+  std::set<unsigned> Shared = {};
 };
 
 /// What the search asks of the verifier.

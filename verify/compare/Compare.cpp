@@ -73,6 +73,14 @@ Expected<std::optional<FailedProof>> proveKernel(Compiled &Old,
   Reach Reached = reachOf(Old.ptx(), Kernel);
   if (Reason Why = changedData(Old, Reached, New, reachOf(New.ptx(), Twin)))
     return FailedProof{{Why}};
+  std::optional<bool> HasMoved;
+  auto IsHopeless = [&] {
+    if (!HasMoved)
+      HasMoved = !expectedToOptional(movedSums(Old, Kernel, New))
+                      .value_or(MovedSums())
+                      .Certain.empty();
+    return *HasMoved;
+  };
   for (const ptx::Function *F : Reached.Functions) {
     const ptx::Function *Other = counterpartOf(*F, New.ptx());
     if (!Other)
@@ -81,7 +89,7 @@ Expected<std::optional<FailedProof>> proveKernel(Compiled &Old,
             "only the old version has a call of " + readableName(F->Name)}}};
     FPIN_TRY(Before, Old.subject(*F));
     FPIN_TRY(After, New.subject(*Other));
-    if (std::optional<Obstacle> Found = prove(Before, After))
+    if (std::optional<Obstacle> Found = prove(Before, After, IsHopeless))
       return FailedProof{std::move(*Found), F, Other};
   }
   return std::nullopt;
@@ -217,6 +225,22 @@ bool differOnlyInFusion(const Compiled &Old, const ptx::Function &Kernel,
                          {New.ptx(), *Other, withEveryFmaSplit(*Other),
                           New.build().runsInLockstep(), New.HasOldIndices});
          });
+}
+
+std::string codeIdentityOf(const ptx::Function &Kernel, const Compiled &New) {
+  const ptx::Function *Twin = counterpartOf(Kernel, New.ptx());
+  std::string Code = Twin ? New.cubin().codeOf(Twin->Name) : "";
+  if (!Twin || Code.empty() || !haveSameInterface(Kernel, *Twin))
+    return "";
+  Reach Reached = reachOf(New.ptx(), *Twin);
+  SmallVector<StringRef> Parts{Code, New.cubin().sharedData()};
+  for (const ptx::Function *F : Reached.Functions) {
+    if (Reached.CallsIndirectly || (F->IsKernel && F != Twin))
+      return "";
+    for (const ptx::Instruction &I : F->Instructions)
+      Parts.push_back(I.Text.in(New.ptx().Text));
+  }
+  return digest(Parts);
 }
 
 bool canRun(const ptx::Function &Kernel, const Compiled &New) {

@@ -34,6 +34,10 @@ bool differOnlyInFusion(const Compiled &Old, const ptx::Function &Kernel,
 llvm::Error locate(Compiled &Old, const ptx::Function &Kernel, Compiled &New,
                    Comparison &Result);
 
+/// Two builds with one identity have the same PTX and machine code for \p
+/// Kernel and its callees, and the same data. Empty where fpin cannot tell.
+std::string codeIdentityOf(const ptx::Function &Kernel, const Compiled &New);
+
 } // namespace fpin
 
 #endif

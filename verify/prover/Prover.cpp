@@ -211,12 +211,13 @@ private:
 class Strategy {
 public:
   Strategy(std::array<const Subject *, 2> Subjects,
-           std::array<const ControlFlow *, 2> Flows)
-      : Subjects(Subjects), Flows(Flows) {}
+           std::array<const ControlFlow *, 2> Flows,
+           function_ref<bool()> IsHopeless)
+      : Subjects(Subjects), Flows(Flows), IsHopeless(IsHopeless) {}
 
   std::optional<Obstacle> run() {
     std::optional<Obstacle> Result = pairLoopsAsTheyAre();
-    if (!Result || !Result->Traces || !isInLoops(*Result))
+    if (!Result || !Result->Traces || !isInLoops(*Result) || givesUp())
       return Result;
     // The parameters of a device function differ from thread to thread.
     std::optional<TermId> Switch = Subjects[0]->Function.IsKernel
@@ -236,6 +237,7 @@ public:
 private:
   static constexpr size_t MaxSwitches = 3, MaxRegroupings = 12;
 
+  bool givesUp() const { return IsHopeless && IsHopeless(); }
   std::optional<Obstacle> attempt(Tactic Way) const {
     return ProofAttempt(Subjects, Flows, Within, std::move(Way)).run();
   }
@@ -247,9 +249,10 @@ private:
       Result = attempt({.InLockstep = true});
     // An fma is one instruction for two, so the compiler may unroll it further.
     auto HasLoop = [](const ControlFlow *Flow) {
-      return any_of(Flow->Blocks, [](const auto &B) { return B.isLoopHeader(); });
+      return any_of(Flow->Blocks,
+                    [](const auto &B) { return B.isLoopHeader(); });
     };
-    if (!Result || none_of(Flows, HasLoop))
+    if (!Result || none_of(Flows, HasLoop) || givesUp())
       return Result;
     bool HasSameLoops = Result->Why.Kind != Cause::LoopShapeMismatch;
     std::optional<Obstacle> Unrolled = attempt({.Unroll = true});
@@ -281,17 +284,19 @@ private:
   std::optional<Obstacle> regroupLoops() {
     Tactic Way{.CountsPasses = true};
     std::optional<Obstacle> Best = attempt(Way);
-    for (bool Advanced = true;
-         Best && Best->Traces && isInLoops(*Best) && std::exchange(Advanced, false);)
-      for (auto [Side, Header, Passes] : suggestGroupings(*Best->Traces, Flows)) {
+    for (bool Advanced = true; Best && Best->Traces && isInLoops(*Best) &&
+                               std::exchange(Advanced, false);)
+      for (auto [Side, Header, Passes] :
+           suggestGroupings(*Best->Traces, Flows)) {
         Tactic Next = Way;
         if (!Next.Groupings[Side].emplace(Header, Passes).second ||
             ++Regroupings > MaxRegroupings)
           break;
         std::optional<Obstacle> Found = attempt(Next);
         Advanced = !Found || Found->Instruction ||
-                   (Found->Traces && countMatchingLoops(*Found->Traces) >
-                                         countMatchingLoops(*Best->Traces) + Passes.RestIsLoop);
+                   (Found->Traces &&
+                    countMatchingLoops(*Found->Traces) >
+                        countMatchingLoops(*Best->Traces) + Passes.RestIsLoop);
         if (Advanced) {
           Way = std::move(Next);
           Best = std::move(Found);
@@ -303,6 +308,7 @@ private:
 
   std::array<const Subject *, 2> Subjects;
   std::array<const ControlFlow *, 2> Flows;
+  function_ref<bool()> IsHopeless;
   std::vector<Case> Within;
   size_t Regroupings = 0;
 };
@@ -316,7 +322,8 @@ Reason otherLoopShape(size_t OldLoops, size_t NewLoops) {
               ")"};
 }
 
-std::optional<Obstacle> prove(const Subject &Old, const Subject &New) {
+std::optional<Obstacle> prove(const Subject &Old, const Subject &New,
+                              function_ref<bool()> IsHopeless) {
   if (!haveSameInterface(Old.Function, New.Function))
     return Obstacle{{Cause::InterfaceChanged,
                      "its parameters or launch bounds are not the same"}};
@@ -329,7 +336,7 @@ std::optional<Obstacle> prove(const Subject &Old, const Subject &New) {
   if (!NewFlow)
     return Obstacle{reasonOf(NewFlow.takeError())};
 
-  return Strategy({&Old, &New}, {&*OldFlow, &*NewFlow}).run();
+  return Strategy({&Old, &New}, {&*OldFlow, &*NewFlow}, IsHopeless).run();
 }
 
 } // namespace fpin

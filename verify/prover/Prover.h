@@ -41,8 +41,10 @@ Reason otherLoopShape(size_t OldLoops, size_t NewLoops);
 
 /// Returns nothing if, for every thread and input, both store the same values,
 /// and perform the same barriers, atomics, exchanges and calls in the same
-/// order. Functions that they call are the caller's to compare.
-std::optional<Obstacle> prove(const Subject &Old, const Subject &New);
+/// order. Functions that they call are the caller's to compare. If the first
+/// attempt fails and \p IsHopeless says so, the costly ones are not made.
+std::optional<Obstacle> prove(const Subject &Old, const Subject &New,
+                              llvm::function_ref<bool()> IsHopeless = nullptr);
 
 } // namespace fpin
 
