@@ -31,6 +31,11 @@ AST_MATCHER_P2(FunctionDecl, forEachEvaluated, StatementMatcher, Wanted,
   auto Search = [&](auto &Self, const Stmt *S) -> void {
     if (!S || isa<LambdaExpr, UnaryExprOrTypeTraitExpr>(S))
       return;
+    // FPIN_PINNED names the original in such an arm.
+    if (const auto *Choice = dyn_cast<ConditionalOperator>(S))
+      if (const auto *Test = dyn_cast<CXXBoolLiteralExpr>(Choice->getCond());
+          Test && !Test->getValue())
+        return Self(Self, Choice->getFalseExpr());
     if (BoundNodesTreeBuilder Own = *Builder;
         Wanted.matches(*S, Finder, &Own)) {
       Matches.addMatch(Own);

@@ -49,11 +49,13 @@ public:
       size_t End = place(First);
       std::optional<size_t> Cut =
           Words[End - 1].end() > Limit && !Original.contains(textOf(First, End))
-              ? bestCut(First, End) : std::nullopt;
+              ? bestCut(First, End)
+              : std::nullopt;
       if (Cut)
         cutAt(*Cut, End);
       else if (End < Words.size())
-        Indent = StringRef(Words[End].Gap).rsplit('\n').second.take_while(isSpace);
+        Indent =
+            StringRef(Words[End].Gap).rsplit('\n').second.take_while(isSpace);
       First = Cut.value_or(End);
     }
     return textOf(0, Words.size()) + Rest.str();
@@ -84,9 +86,10 @@ private:
                static_cast<unsigned>(Open.size())};
       // A call has put its operands in another order than their lines had.
       if (New.startsLine() && !StringRef(New.Gap).contains('/') &&
-          any_of(Open, [&](size_t Each) {
-            return Each && IsOurs.match(Words[Each - 1].Text);
-          }) &&
+          any_of(Open,
+                 [&](size_t Each) {
+                   return Each && IsOurs.match(Words[Each - 1].Text);
+                 }) &&
           !Token.starts_with("#") && !Words.back().Text.starts_with("#"))
         New.Gap = Words.back().Text == "(" || Token == ")" ? "" : " ";
       if (Token == "(" || Token == "[")
@@ -102,7 +105,8 @@ private:
   /// Gives the words of the line from \p First their columns. Returns its end.
   size_t place(size_t First) {
     size_t At = First;
-    for (; At < Words.size() && (At == First || !Words[At].startsLine()); ++At) {
+    for (; At < Words.size() && (At == First || !Words[At].startsLine());
+         ++At) {
       StringRef Gap = Words[At].Gap;
       Words[At].Column =
           Words[At].startsLine()
@@ -139,7 +143,8 @@ private:
     if (Words[At].Gap.empty() || StringRef(Words[At].Gap).contains('/'))
       return std::nullopt;
     // The body of a function that stood on one line.
-    if (Last == "{" && Own == "return" && Words[End - 1].Text == "}")
+    if (Last == "{" && Words[End - 1].Text == "}" &&
+        Words[End - 2].Text == ";" && !Words[At].Bracket)
       return -static_cast<int>(Limit);
     if (Last == "," || Last == ";" || Own == "?" || Own == ":")
       return 0;
@@ -163,7 +168,8 @@ private:
         continue;
       int Total = Words[At - 1].end() > Limit
                       ? CostOfOverflow + Column
-                      : *Cost + CostOfDepth * static_cast<int>(Words[At].Depth) +
+                      : *Cost +
+                            CostOfDepth * static_cast<int>(Words[At].Depth) +
                             (RestFits ? 0 : CostOfAnotherLine) - Column;
       if (!Best || Total < Best->first)
         Best = {Total, At};
@@ -205,7 +211,8 @@ std::string breakLongLines(StringRef Text, ArrayRef<Span> Changed,
   while (!Changed.empty()) {
     Span Part{Changed[0].Begin, Changed[0].Begin};
     // The start of the line has brackets too, unless it may not be code.
-    if (StringRef Head = Text.slice(lineStart(Text, Part.Begin), Part.Begin).ltrim();
+    if (StringRef Head =
+            Text.slice(lineStart(Text, Part.Begin), Part.Begin).ltrim();
         Head.find_first_of("#\"") == StringRef::npos && !Head.contains("/*") &&
         !Head.contains("*/") && !Head.contains("//"))
       Part.Begin -= Head.size();

@@ -33,20 +33,22 @@
 #define FPIN_TEMPLATE template
 #endif
 extern "C++" namespace fpin {
-// P * a * b + S * c, where P and S are signs. Only floats and doubles fuse.
-template <class Product> struct of {};
-template <int P, int S, class Product, class Sum, class A, class B, class C>
-FPIN_INLINE constexpr Sum once(of<Product>, Sum plain, A, B, C) { return plain; }
+// Takes the plain result, and the signs of the product and of the addend.
+template <class Product> struct product_is {};
+template <int, int, class Product, class Sum, class Lhs, class Rhs, class Addend>
+FPIN_INLINE constexpr Sum once(product_is<Product>, Sum plain, Lhs, Rhs, Addend) { return plain; }
 #ifdef __CUDA_ARCH__
-template <int P, int S, class A, class B, class C>
-FPIN_INLINE constexpr float once(of<float>, float plain, A a, B b, C c) {
+template <int Sign1, int Sign2, class Lhs, class Rhs, class Addend>
+FPIN_INLINE constexpr float once(product_is<float>, float plain, Lhs lhs, Rhs rhs, Addend addend) {
   return __builtin_is_constant_evaluated() ? plain
-      : ::fmaf(P < 0 ? -float(a) : float(a), b, S < 0 ? -float(c) : float(c));
+      : ::fmaf(Sign1 < 0 ? -float(lhs) : float(lhs), float(rhs),
+               Sign2 < 0 ? -float(addend) : float(addend));
 }
-template <int P, int S, class A, class B, class C>
-FPIN_INLINE constexpr double once(of<double>, double plain, A a, B b, C c) {
+template <int Sign1, int Sign2, class Lhs, class Rhs, class Addend>
+FPIN_INLINE constexpr double once(product_is<double>, double plain, Lhs lhs, Rhs rhs, Addend addend) {
   return __builtin_is_constant_evaluated() ? plain
-      : __fma_rn(P < 0 ? -double(a) : double(a), b, S < 0 ? -double(c) : double(c));
+      : __fma_rn(Sign1 < 0 ? -double(lhs) : double(lhs), double(rhs),
+                 Sign2 < 0 ? -double(addend) : double(addend));
 }
 #endif
 } // namespace fpin
@@ -55,10 +57,11 @@ FPIN_INLINE constexpr double once(of<double>, double plain, A a, B b, C c) {
 #if defined(__cplusplus) && !defined(FPIN_ONCE_FMA_V1)
 #define FPIN_ONCE_FMA_V1
 extern "C++" namespace fpin {
-// a * b + c, rounded once. `None` lets a version for more types come first.
-FPIN_TEMPLATE <class A, class B, class C, class... None>
-FPIN_INLINE constexpr auto fma(A a, B b, C c, None...) -> decltype(a * b + c) {
-  return fpin::once<1, 1>(of<decltype(a * b)>(), a * b + c, a, b, c);
+// Rounds once. The empty pack lets a version that knows more types come first.
+FPIN_TEMPLATE <class Lhs, class Rhs, class Addend, class... Empty>
+FPIN_INLINE constexpr auto fma(Lhs lhs, Rhs rhs, Addend addend, Empty...)
+    -> decltype(lhs * rhs + addend) {
+  return fpin::once<1, 1>(product_is<decltype(lhs * rhs)>(), lhs * rhs + addend, lhs, rhs, addend);
 }
 } // namespace fpin
 #endif
@@ -66,10 +69,11 @@ FPIN_INLINE constexpr auto fma(A a, B b, C c, None...) -> decltype(a * b + c) {
 #if defined(__cplusplus) && !defined(FPIN_ONCE_FMS_V1)
 #define FPIN_ONCE_FMS_V1
 extern "C++" namespace fpin {
-// a * b - c, rounded once. `None` lets a version for more types come first.
-FPIN_TEMPLATE <class A, class B, class C, class... None>
-FPIN_INLINE constexpr auto fms(A a, B b, C c, None...) -> decltype(a * b - c) {
-  return fpin::once<1, -1>(of<decltype(a * b)>(), a * b - c, a, b, c);
+// Rounds once. The empty pack lets a version that knows more types come first.
+FPIN_TEMPLATE <class Lhs, class Rhs, class Addend, class... Empty>
+FPIN_INLINE constexpr auto fms(Lhs lhs, Rhs rhs, Addend addend, Empty...)
+    -> decltype(lhs * rhs - addend) {
+  return fpin::once<1, -1>(product_is<decltype(lhs * rhs)>(), lhs * rhs - addend, lhs, rhs, addend);
 }
 } // namespace fpin
 #endif
@@ -77,10 +81,11 @@ FPIN_INLINE constexpr auto fms(A a, B b, C c, None...) -> decltype(a * b - c) {
 #if defined(__cplusplus) && !defined(FPIN_ONCE_FNMA_V1)
 #define FPIN_ONCE_FNMA_V1
 extern "C++" namespace fpin {
-// c - a * b, rounded once. `None` lets a version for more types come first.
-FPIN_TEMPLATE <class A, class B, class C, class... None>
-FPIN_INLINE constexpr auto fnma(A a, B b, C c, None...) -> decltype(c - a * b) {
-  return fpin::once<-1, 1>(of<decltype(a * b)>(), c - a * b, a, b, c);
+// Rounds once. The empty pack lets a version that knows more types come first.
+FPIN_TEMPLATE <class Lhs, class Rhs, class Addend, class... Empty>
+FPIN_INLINE constexpr auto fnma(Lhs lhs, Rhs rhs, Addend addend, Empty...)
+    -> decltype(addend - lhs * rhs) {
+  return fpin::once<-1, 1>(product_is<decltype(lhs * rhs)>(), addend - lhs * rhs, lhs, rhs, addend);
 }
 } // namespace fpin
 #endif
@@ -88,10 +93,11 @@ FPIN_INLINE constexpr auto fnma(A a, B b, C c, None...) -> decltype(c - a * b) {
 #if defined(__cplusplus) && !defined(FPIN_ONCE_FNMS_V1)
 #define FPIN_ONCE_FNMS_V1
 extern "C++" namespace fpin {
-// -(a * b) - c, rounded once. `None` lets a version for more types come first.
-FPIN_TEMPLATE <class A, class B, class C, class... None>
-FPIN_INLINE constexpr auto fnms(A a, B b, C c, None...) -> decltype(-(a * b) - c) {
-  return fpin::once<-1, -1>(of<decltype(a * b)>(), -(a * b) - c, a, b, c);
+// Rounds once. The empty pack lets a version that knows more types come first.
+FPIN_TEMPLATE <class Lhs, class Rhs, class Addend, class... Empty>
+FPIN_INLINE constexpr auto fnms(Lhs lhs, Rhs rhs, Addend addend, Empty...)
+    -> decltype(-(lhs * rhs) - addend) {
+  return fpin::once<-1, -1>(product_is<decltype(lhs * rhs)>(), -(lhs * rhs) - addend, lhs, rhs, addend);
 }
 } // namespace fpin
 #endif

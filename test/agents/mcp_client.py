@@ -82,7 +82,7 @@ async def not_covered(client):
 async def aims(client):
     (root / "aims").mkdir()
     (root / "aims/k.cu").write_text("__global__ void k(float *y) { *y = *y * *y + 1; }\n")
-    (root / "aims/log.cu").write_text("__global__ void stuck(double *y) { *y = log(*y); }\n")
+    (root / "aims/bessel.cu").write_text("__global__ void stuck(double *y) { *y = j0(*y); }\n")
     reply = await call(client, "fix", path="aims", fusion_off=True)
     assert "--fmad=true" in reply["build_lines"]["cmake"] and "build_lines" in reply["next"], reply
     reply = await call(client, "fix", path="aims", settle=True)

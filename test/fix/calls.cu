@@ -19,7 +19,8 @@ __global__ void returned(float *y) { y[0] += weight(y[1], y[2]); }
 __device__ void deposit(float &total, float amount) { total += amount; }
 // CHECK: void deposit(float &total, float amount) { total += amount; }
 // CHECK: // As deposit, for a product
-// CHECK-NEXT: void deposit_product(float &total, float amount_a, float amount_b) { total = fmaf(amount_a, amount_b, total); }
+// CHECK-NEXT: void deposit_product(float &total, float amount_a, float amount_b) {
+// CHECK-NEXT: total = fmaf(amount_a, amount_b, total);
 
 __global__ void passed(float *y) {
   deposit(y[0], y[1] * y[2]);

@@ -96,6 +96,45 @@ TEST(Induction, APointerThatAdvancesIsAnIndexThatCounts) {
   EXPECT_TRUE(IsProved(Walk("0", Step), Indexed, /*HasOldIndices=*/true));
 }
 
+TEST(Exactness, OfASumThatCannotTellHowItFused) {
+  auto IsProved = [](const std::string &Before, const std::string &After) {
+    auto Old = kernelWith(Before), New = kernelWith(After);
+    Contractions None;
+    return !prove({*Old, Old->Functions[0], None},
+                  {*New, New->Functions[0], None});
+  };
+  std::string Product = "mul.rn.f32 t, a, b;", Twice = "add.rn.f32 r, t, t;";
+  EXPECT_TRUE(IsProved(Product + Twice, Product + "fma.rn.f32 r, b, a, t;"));
+  EXPECT_FALSE(IsProved(Product + Twice, Product + "fma.rn.f32 r, a, c, t;"));
+  EXPECT_FALSE(IsProved(Product + "sub.rn.f32 r, t, t;",
+                        Product + "neg.f32 t, t; fma.rn.f32 r, a, b, t;"));
+  EXPECT_FALSE(IsProved("mul.rz.f32 t, a, b;" + Twice,
+                        "mul.rz.f32 t, a, b; fma.rn.f32 r, a, b, t;"));
+  // Adding zero changes only -0, which a negative scale makes of the integer 0.
+  auto AddsNothing = [&](const std::string &Scale) {
+    return IsProved("cvt.rn.f32.s32 t, n; mul.rn.f32 r, t, " + Scale + ";",
+                    "cvt.rn.f32.s32 t, n; fma.rn.f32 r, t, " + Scale +
+                        ", 0f00000000;");
+  };
+  EXPECT_TRUE(AddsNothing("0f40400000"));
+  EXPECT_FALSE(AddsNothing("0fC0400000"));
+  EXPECT_FALSE(AddsNothing("b"));
+}
+
+TEST(Exactness, AProductPlusItsRoundedSelfIsTwiceThatInEveryRange) {
+  using llvm::APFloat;
+  constexpr unsigned Halves = 1 << 16, Infinity = 0x7c00;
+  for (unsigned Left = 0; Left < Halves; Left += 97)
+    for (unsigned Right = 0; Right <= Infinity; Right += 124) {
+      APFloat A(APFloat::IEEEhalf(), llvm::APInt(16, Left)),
+          B(APFloat::IEEEhalf(), llvm::APInt(16, Right)), Rounded = A * B;
+      A.fusedMultiplyAdd(B, Rounded, APFloat::rmNearestTiesToEven);
+      ASSERT_TRUE(Rounded.isNaN() ? A.isNaN()
+                                  : A.bitwiseIsEqual(Rounded + Rounded))
+          << Left << " " << Right;
+    }
+}
+
 TEST(Split, UnfusesThatFmaAndNoOther) {
   std::string First = "fma.rn.f32 t, a, b, c;",
               Second = "fma.rn.f32 r, t, b, a;";

@@ -145,19 +145,13 @@ TermId FloatTerms::operand(TermId A) {
   return Negative ? negate(Size) : Size;
 }
 
-bool FloatTerms::hasNoNegativeZero(TermId A) const {
+bool FloatTerms::isScaledInteger(TermId A, TermId B) const {
   auto IsInteger = [&](TermId Id) {
     return G[Id].Name == named("cvt.s") || G[Id].Name == named("cvt.u");
   };
-  auto IsAtLeastOne = [&](TermId Id) {
-    std::optional<APFloat> X = asConstant(Id);
-    return X && X->isNormal() && !X->isNegative() && ilogb(*X) >= 0;
-  };
-  const Term &T = G[A];
-  return isNearest() &&
-         (IsInteger(A) ||
-          (T.Kind == Op::Multiply && T.Value == Mode.encode() &&
-           any_of(T.Args, IsInteger) && any_of(T.Args, IsAtLeastOne)));
+  std::optional<APFloat> Scale = asConstant(IsInteger(A) ? B : A);
+  return isNearest() && (IsInteger(A) || IsInteger(B)) && Scale &&
+         Scale->isNormal() && !Scale->isNegative() && ilogb(*Scale) >= 0;
 }
 
 TermId FloatTerms::add(TermId A, TermId B) {
@@ -176,7 +170,10 @@ TermId FloatTerms::add(TermId A, TermId B) {
       isNearest() && (A == Neutral || B == Neutral))
     return flush(A == Neutral ? B : A);
   if (TermId Other = A == literal(0) ? B : A;
-      (A == literal(0) || B == literal(0)) && hasNoNegativeZero(Other))
+      (A == literal(0) || B == literal(0)) &&
+      (G[Other].Kind == Op::Multiply && G[Other].Value == Mode.encode()
+           ? isScaledInteger(G[Other].Args[0], G[Other].Args[1])
+           : isScaledInteger(Other, literal(1))))
     return Other;
   return node(Op::Add, {A, B});
 }
@@ -295,14 +292,8 @@ TermId FloatTerms::fma(TermId A, TermId B, TermId C) {
       return add(*Product, C);
   }
   if (isNearest() && Z && Z->isZero() &&
-      (Z->isNegative() || hasNoNegativeZero(multiply(A, B))))
+      (Z->isNegative() || isScaledInteger(A, B)))
     return multiply(A, B);
-  // This is how `p + p` fuses. The error of p is at most a quarter of the last
-  // place of 2p, or else half of it, and then 2p is even.
-  if (bool Sign = false; isNearest() && !Mode.FlushToZero &&
-                         G[magnitude(C, Sign)].Kind == Op::Multiply &&
-                         C == multiply(A, B))
-    return add(C, C);
   if (fusionIsExact(A, B, C))
     return add(multiply(A, B), C);
   bool Negative = false;
@@ -312,6 +303,14 @@ TermId FloatTerms::fma(TermId A, TermId B, TermId C) {
     TermId Other = A == One ? B : A;
     return add(Negative ? negate(Other) : Other, C);
   }
+  // This is how `p + p` fuses. The error of p is at most a quarter of the last
+  // place of 2p, or else half of it, and then 2p is even.
+  bool AddendIsNegative = false;
+  if (const Term &Addend = G[magnitude(C, AddendIsNegative)];
+      isNearest() && !Mode.FlushToZero && AddendIsNegative == Negative &&
+      Addend.Kind == Op::Multiply && Addend.Value == Mode.encode() &&
+      Addend.Args[0] == std::min(A, B) && Addend.Args[1] == std::max(A, B))
+    return add(C, C);
   return node(Op::Fma, {A, B, operand(C)}, Negative);
 }
 

@@ -65,8 +65,9 @@ private:
   /// Removes the signs and flushes that an operation can apply by itself.
   TermId magnitude(TermId A, bool &Negative);
   TermId operand(TermId A);
-  /// Whether it is an integer, or one scaled up, and so never -0 or subnormal.
-  bool hasNoNegativeZero(TermId A) const;
+  /// Whether one is a converted integer, and the other a constant of at
+  /// least 1. Their product is then never -0 or subnormal.
+  bool isScaledInteger(TermId A, TermId B) const;
   /// The sizes that \p A can have, if it is made of constants alone.
   std::optional<std::vector<llvm::APFloat>> sizesOf(TermId A) const;
   std::optional<TermId> folded(const llvm::APFloat &Value);

@@ -1,10 +1,10 @@
-// Says what to try next, where a proof failed because the compiler unswitched or
-// unrolled a loop in only one build. A bad suggestion only costs an attempt.
+// Says what to try next, where a proof failed because the compiler unswitched
+// or unrolled a loop in only one build. A bad suggestion only costs an attempt.
 #ifndef FPIN_VERIFY_PROVER_LOOPSHAPES_H
 #define FPIN_VERIFY_PROVER_LOOPSHAPES_H
 
 #include "verify/isa/ControlFlow.h"
-#include "verify/prover/Prover.h"
+#include "verify/prover/Proof.h"
 
 namespace fpin {
 
