@@ -108,6 +108,16 @@ struct Pattern {
   std::string Origin = {}, Name = {};
 };
 
+/// A helper that computes what a function of the toolkit's does, and is told
+/// how each of its sums rounds.
+struct StandIn {
+  std::string Name, Section;
+  unsigned Sums = 0;
+  bool IsForDeviceAlone = false;
+  /// The name in the call, and its opening parenthesis.
+  Span Head = {};
+};
+
 struct Site {
   struct MatchType {
     /// The pattern's, among those of the rule.
@@ -132,6 +142,8 @@ struct Site {
     Sum,
     /// A product that is not inside a sum or a product of the user's.
     LoneProduct,
+    /// A call with sums inside. Their uses go by `SumUse::Lane`.
+    LibraryCall,
     Matched,
   };
   KindType Kind = Sum;
@@ -164,6 +176,7 @@ struct Site {
   /// Why an operand has no flow.
   std::array<Reason, 2> Obstacles;
 
+  std::optional<StandIn> Library;
   /// If its type is `Scalar::Record`.
   std::optional<LaneClass> Class;
   /// If not empty, this stands only for the uses that come through these calls,

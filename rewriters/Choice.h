@@ -64,6 +64,9 @@ struct Choice {
   std::string Test = {};
   /// If not 0, the exception is for these lanes of a vector; bit 0 is x.
   unsigned Lanes = 0;
+  /// For a stand-in, by sum: L or R for the product that fuses, N for none. No
+  /// sum fuses if it is empty.
+  std::string Letters = {};
   MathMode Math = {};
   /// For Triton: call a helper although tl.fma, or a plain sum, seems to serve.
   bool ByHelper = false;

@@ -26,7 +26,11 @@ std::string missingHelpers(HelperSet Wanted, StringRef Existing) {
   } else if (any_of(Wanted, IsShort)) {
     Wanted.insert("ONCE");
   }
-  for (auto [Section, Needs] : {std::pair{"FMA_AS", "HELD"},
+  for (auto [Section, Needs] : {std::pair{"COMPLEX", "LETTERS"},
+                                {"NORMAL", "LETTERS"},
+                                {"LETTERS", "FMA"},
+                                {"LETTERS", "RN"},
+                                {"FMA_AS", "HELD"},
                                 {"TAIL_AS", "HELD"},
                                 {"PRODUCT", "FMA"},
                                 {"QUOTIENT", "EXACT_QUOTIENT"},
@@ -49,7 +53,8 @@ Span helpersIn(StringRef Text) {
   auto Find = [&](StringRef Mark) -> unsigned {
     return std::min(Text.find(Mark), Text.size());
   };
-  return {std::min(Find("#define FPIN_ONCE_V1"), Find("#define FPIN_CORE_V1")), Find(InlineHelpersEnd)};
+  return {std::min(Find("#define FPIN_ONCE_V1"), Find("#define FPIN_CORE_V1")),
+          Find(InlineHelpersEnd)};
 }
 
 bool isForCxxAlone(StringRef Existing) {

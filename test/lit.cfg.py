@@ -70,6 +70,9 @@ for feature, program in (("ninja", "ninja"), ("chromium", "chromium"), ("fuzzer"
         config.available_features.add(feature)
 nvcc = subprocess.run(["nvcc", "--version"], capture_output=True, text=True, env=config.environment)
 config.available_features.update(f"nvcc-{each}" for each in re.findall(r"V([\d.]+)", nvcc.stdout))
+nvcc_folder = Path(shutil.which("nvcc", path=search_path) or "nvcc").resolve().parent
+if (nvcc_folder.parent / "include" / "curand_kernel.h").exists():
+    config.available_features.add("curand")
 if "gpu" in config.available_features:
     torch = subprocess.run(["python3", "-c", "import torch, triton"], capture_output=True)
     config.available_features.update(["torch"] if torch.returncode == 0 else [])

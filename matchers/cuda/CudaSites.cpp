@@ -1,5 +1,6 @@
 // Turns the matches of CudaSums.h into sites.
 #include "matchers/cuda/CudaParts.h"
+#include "matchers/cuda/CudaStandIns.h"
 #include "matchers/cuda/CudaSums.h"
 #include "matchers/cuda/ast/CudaOrder.h"
 #include "matchers/cuda/ast/CudaVariation.h"
@@ -252,10 +253,10 @@ private:
       New.OwnStatement = Finder.statementOf(E);
       // The rewrite names the target twice. It reads and writes it once, which
       // is all that `volatile` asks.
-      New.Operands[0].IsVolatile = Op.Operands[0]->getType().isVolatileQualified();
+      New.Operands[0].IsVolatile =
+          Op.Operands[0]->getType().isVolatileQualified();
       New.Operands[0].HasSideEffects |=
-          !New.Operands[0].IsVolatile &&
-          mayChangeState(Op.Operands[0], Text);
+          !New.Operands[0].IsVolatile && mayChangeState(Op.Operands[0], Text);
     } else if (const Stmt *Outer = statementThatStartsWith(E, Body)) {
       New.OuterStatement = Finder.statementOf(Outer);
     }
@@ -337,7 +338,8 @@ private:
         "#pragmaunroll")
       New.PragmaEnd = Above.size();
     if (Before.drop_front(Above.size()).contains('\n') &&
-        (New.PragmaEnd || !isa_and_present<AttributedStmt>(Body.parentOf(&Loop))))
+        (New.PragmaEnd ||
+         !isa_and_present<AttributedStmt>(Body.parentOf(&Loop))))
       Result.Loops.push_back(std::move(New));
   }
 
@@ -354,6 +356,10 @@ private:
         Calls[Callee->getDefinition()].push_back(
             {std::move(*Site), &Call, &Body});
     } else if (mayHaveSum(*Callee)) {
+      if (std::optional<Site> New = standInSiteOf(Call, Body.Function, Text)) {
+        New->StatementLine = lineOf(Body.statementOf(&Call)->getBeginLoc());
+        Found.emplace_back(std::move(*New), &Body.Function);
+      }
       Position Statement = Text.positionOf(
           Text.Sources.getExpansionLoc(Body.statementOf(&Call)->getBeginLoc()));
       Result.Library[{Statement.File, Statement.Line}].insert(

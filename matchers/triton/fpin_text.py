@@ -52,11 +52,23 @@ class HostText:
             return not isinstance(node, ast.Expr) and module.parents[node] not in self._launches
         if isinstance(node, ast.Import | ast.ImportFrom):
             return any(map(self._counts, node.names))
+        if isinstance(node, ast.Try) and self._only_imports(node):
+            return any(map(self._counts, self._statements_of(node)))
         if isinstance(node, ast.alias):
             return node.name == "*" or self._has_host_use(node)
         if target := self._constexpr_bound_by(node):
             return self._has_host_use(target)
         return node not in module.source.functions
+
+    def _statements_of(self, node: ast.Try) -> list[ast.stmt]:
+        handled = [each for handler in node.handlers for each in handler.body]
+        return [*node.body, *handled, *node.orelse, *node.finalbody]
+
+    def _only_imports(self, node: ast.Try) -> bool:
+        """A module that may or may not be in a package is imported so, as fpin's helpers are."""
+        return all(
+            isinstance(each, ast.Import | ast.ImportFrom) for each in self._statements_of(node)
+        )
 
     def _constexpr_bound_by(self, node: ast.AST) -> ast.Name | None:
         """Such a global is the only kind that a Triton function can read."""
@@ -75,4 +87,7 @@ class HostText:
 
     def _has_host_use(self, binding: ast.AST) -> bool:
         mentions = self.module.mentions.get(variable_of(self.module, binding).name, ())
-        return any(each is not binding and not self.module.is_on_device(each) for each in mentions)
+        uses = (
+            each for each in mentions if each is not binding and not isinstance(each, ast.alias)
+        )
+        return any(not self.module.is_on_device(each) for each in uses)

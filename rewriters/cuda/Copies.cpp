@@ -1,4 +1,5 @@
 #include "rewriters/cuda/Copies.h"
+#include "support/Tokens.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -30,6 +31,23 @@ void Copies::redirect(const CallSite &Call) {
   originalOf(Call.Callee).Redirected.insert(Call.Name);
 }
 
+/// A comment of several lines documents the original, and need not stand twice.
+static std::string withoutLongComments(StringRef Text) {
+  constexpr size_t MaxLines = 3;
+  std::string Result;
+  const char *Done = Text.begin();
+  for (StringRef Token : tokensOf(Text)) {
+    StringRef Gap(Done, Token.begin() - Done), Comment = Gap.trim();
+    if (Comment.count('\n') >= MaxLines && Comment.starts_with("/") &&
+        Gap.take_front(Comment.begin() - Done).contains('\n') &&
+        Gap.substr(Comment.end() - Done).contains('\n'))
+      Gap = Gap.substr(Gap.rfind('\n') - (lineEndingOf(Gap).size() - 1));
+    Result += (Gap + Token).str();
+    Done = Token.end();
+  }
+  return Result + std::string(Done, Text.end());
+}
+
 void Copies::insertInto(
     function_ref<EditSet &(const std::string &)> EditsOf) const {
   for (const auto &[Of, Made, Redirected] : make_second_range(Originals))
@@ -51,7 +69,8 @@ void Copies::insertInto(
         Edits.insert(pastComment(Source, Old.Whole.End),
                      IsBrief ? Break + Text
                              : (Ending + Break + "// As " + Model + ", " +
-                                Each.Purpose + "." + Break + Text)
+                                Each.Purpose + "." + Break +
+                                withoutLongComments(Text))
                                    .str());
       }
     }

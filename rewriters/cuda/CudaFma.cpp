@@ -296,8 +296,8 @@ Expected<Snippet> FmaRewriter::spellFused(const Work &W, Rounding R,
   };
 
   if (isTail(F.product())) {
-    FPIN_TRY(Made, spellTail(F.product(), Arguments, W.Type, W.C.Math, W.Portable,
-                             R.OpaqueReciprocal));
+    FPIN_TRY(Made, spellTail(F.product(), Arguments, W.Type, W.C.Math,
+                             W.Portable, R.OpaqueReciprocal));
     Arguments = Made.Operands;
     if (!Made.Helper.empty()) {
       if (isOrdered(S, F) && R.Side == 0)
@@ -429,7 +429,25 @@ Error FmaRewriter::roundProduct(const Work &W, unsigned Side) {
   return Error::success();
 }
 
+void FmaRewriter::callStandIn(const Site &S, const StandIn &Helper,
+                              std::string Letters) {
+  Letters.resize(Helper.Sums, 'N');
+  Helpers.insert(Helper.Section);
+  Edit New{S.Text, "fpin::" + Helper.Name + "(\"" + Letters + "\", " +
+                       Snippet(Span{Helper.Head.End, S.Text.End})};
+  if (S.Function.RunsOnHost &&
+      (Helper.IsForDeviceAlone || S.Function.IsReadAsC)) {
+    Helpers.insert("PINNED");
+    New.OnHost = S.Text;
+  }
+  Edits.add(std::move(New));
+}
+
 Error FmaRewriter::rewrite(const Site &S, const Choice &C) {
+  if (S.Library) {
+    callStandIn(S, *S.Library, C.Letters);
+    return Error::success();
+  }
   // Such a macro has uses that the verifier does not see.
   if (S.InMacro && S.Function.RunsOnHost && !S.Intrinsic &&
       mayBeRegrouped(Edits.source(), S.Text))

@@ -84,6 +84,7 @@ private:
   /// What must hold, beyond what is tested, for \p R to mean the sum.
   std::vector<std::string> guardsOf(const Site &S, Rounding R, const Flow &F,
                                     llvm::StringRef Tested) const;
+  void callStandIn(const Site &S, const StandIn &Helper, std::string Letters);
   llvm::Error roundProduct(const Work &W, unsigned Side);
   /// Adds \p E, and leaves the host \p Original if it needs that.
   void add(const Site &S, Edit E, Snippet Original);

@@ -10,7 +10,7 @@
 namespace fpin {
 
 /// What must precede the probe's source.
-llvm::StringRef probePrelude();
+std::string probePrelude(llvm::ArrayRef<Site> Sites);
 
 /// The files that hold sums, tagged: side S of `Sites[N]` gets tag 2N + S.
 /// Sites for which \p Skip holds stay as they are.

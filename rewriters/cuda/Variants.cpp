@@ -21,13 +21,15 @@ bool leadsTo(ArrayRef<Caller> Route, const CallPath &Path) {
 
 void addPragma(const HeldLoop &Held, EditSet &Edits) {
   const SourceLoop &Loop = Held.Loop;
-  std::string Rest = (Held.Factor ? " " + utostr(Held.Factor) : "") +
-                     " // as the compiler chose before the roundings were pinned";
+  std::string Rest =
+      (Held.Factor ? " " + utostr(Held.Factor) : "") +
+      " // as the compiler chose before the roundings were pinned";
   if (Loop.PragmaEnd)
     return Edits.insert(*Loop.PragmaEnd, Rest);
   StringRef Source = Edits.source();
   std::string Break =
-                  (lineEndingOf(Source) + indentationAt(Source, Loop.Offset)).str(),
+                  (lineEndingOf(Source) + indentationAt(Source, Loop.Offset))
+                      .str(),
               Pragma = "#pragma unroll" + Rest + Break;
   // g++ warns of the pragma.
   Edits.insert(Loop.Offset, Loop.RunsOnHost ? "#ifdef __CUDA_ARCH__" + Break +
@@ -128,9 +130,13 @@ Copy describeVariant(const Request &Asked, StringRef Name) {
     return {{},
             (Name + "_factors").str(),
             "and gives the factors of a product too"};
+  if (Asked.Fuses)
+    return {{},
+            (Name + "_variant").str(),
+            "for the calls in which another product fuses"};
   return {{},
-          (Name + (Asked.Fuses ? "_variant" : "_unfused")).str(),
-          "for the calls that round in another way"};
+          (Name + "_unfused").str(),
+          "for the calls in which a product is rounded before its sum"};
 }
 
 /// Puts \p Items at the start of a list, which a macro may not have yet.
@@ -221,7 +227,8 @@ private:
     for (const Decision *D : Own)
       FPIN_CHECK(Here.Sums.rewrite(*D->Site, D->Choice));
     for (const HeldLoop &Each : All.HeldLoops)
-      if (Here.holds(Each.Loop.Where.File, {Each.Loop.Offset, Each.Loop.Offset}))
+      if (Here.holds(Each.Loop.Where.File,
+                     {Each.Loop.Offset, Each.Loop.Offset}))
         addPragma(Each, Here.Edits);
     for (const CallNeeds::Export &Each : Asked.Needs.Exports)
       Here.Sums.exportFactors(Each);

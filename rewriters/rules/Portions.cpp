@@ -78,6 +78,15 @@ private:
         {Place.Site, Own, Place.Source, Place.Speller, Place.Texts});
   }
 
+  /// The sum may lie inside an intrinsic or an operator that the site calls.
+  ArrayRef<Position> fromSiteOn(ArrayRef<Position> Chain) const {
+    const Site &S = Place.Site;
+    ArrayRef<Position> Own = Chain.drop_until([&](const Position &At) {
+      return At.File == S.Where.File && At.Line == S.StatementLine;
+    });
+    return Own.empty() ? Chain : Own;
+  }
+
   /// Null stands for the calls that are not known. Line information names only
   /// a statement, so its calls of one function go by the order of their sums.
   std::map<const Caller *, std::vector<unsigned>>
@@ -92,11 +101,7 @@ private:
     }
     std::map<const Caller *, std::vector<unsigned>> Groups;
     for (const auto &[Key, Uses] : Alike) {
-      // The sum may lie inside an intrinsic or an operator that the site calls.
-      auto Chain = ArrayRef(std::get<2>(Key)).drop_until([&](const Position &At) {
-        return At.File == Place.Site.Where.File &&
-               (Place.Site.InMacro || At.Line == Place.Site.StatementLine);
-      });
+      ArrayRef<Position> Chain = fromSiteOn(std::get<2>(Key));
       std::vector<const Caller *> Calls;
       for (const Caller &Each : Callers)
         if (Depth < Chain.size() && Each.Call.File == Chain[Depth].File &&

@@ -223,6 +223,26 @@ std::optional<Plan> planSum(const Candidate &Place) {
   return std::nullopt;
 }
 
+std::optional<Plan> planStandIn(const Candidate &Place, const StandIn &Helper) {
+  // A sum whose result nobody reads may round in any way.
+  std::string Letters(Helper.Sums, '\0');
+  Plan P{Plan::Fused};
+  for (const Sighting &Each : Place.Sightings) {
+    std::optional<unsigned> Side = Each.Use.FusedSide;
+    char Seen = !Side ? 'N' : "LR"[*Side], &Known = Letters[Each.Use.Lane];
+    if (Known && Known != Seen)
+      P.Obstacle = {Cause::UsesDisagree,
+                    "its uses disagree on how a sum inside it fuses, as in " +
+                        Each.Build};
+    Known = Seen;
+  }
+  if (!P.Obstacle && Letters.find_first_of("LR") == std::string::npos)
+    return std::nullopt;
+  std::ranges::replace(Letters, '\0', 'L');
+  P.Choices = {{.Usual = {Rounding::Fused}, .Letters = Letters}};
+  return P;
+}
+
 RuleInfo aboutSums(RuleInfo Info) {
   Info.HasCandidates = Info.KeepsIndices = true;
   Info.Words.NoSiteThere =
@@ -256,7 +276,9 @@ bool canTellUsesApart(const Candidate &Place) {
 
 std::optional<Plan> planPinning(const Candidate &Place, bool AllowHelpers,
                                 bool FusionIsOff) {
-  std::optional<Plan> P = Place.Site.Kind == Site::Sum
+  std::optional<Plan> P = Place.Site.Library
+                              ? planStandIn(Place, *Place.Site.Library)
+                          : Place.Site.Kind == Site::Sum
                               ? planSum(Place)
                               : Plan{.Choices = {{{Rounding::RoundedProduct}}}};
   if (!P)

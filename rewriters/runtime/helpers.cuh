@@ -299,6 +299,85 @@ FPIN_ADDEND_FIRST(sub_product, fpin::fnma)
 } // namespace fpin
 #endif
 
+#if defined(__cplusplus) && !defined(FPIN_LETTERS_V1)
+#define FPIN_LETTERS_V1
+#ifndef __CUDACC_RTC__
+#include <math.h>
+#endif
+// The functions that stand in for the toolkit's take a letter for each of their
+// sums: L or R for the product that fuses, and N for none.
+extern "C++" namespace fpin {
+template <int Sum, class Real>
+FPIN_INLINE Real lettered(const char *fused, Real lhs, Real rhs, Real addend) {
+  return fused[Sum] == 'L' ? fpin::fma(lhs, rhs, addend)
+                           : fpin::add_rn(lhs * rhs, addend);
+}
+template <int Sum, class Real>
+FPIN_INLINE Real lettered(const char *fused, Real lhs, Real rhs, Real lhs2, Real rhs2) {
+  return fused[Sum] == 'R' ? fpin::fma(lhs2, rhs2, lhs * rhs)
+                           : fpin::lettered<Sum>(fused, lhs, rhs, lhs2 * rhs2);
+}
+} // namespace fpin
+#endif
+
+#if defined(__cplusplus) && !defined(FPIN_COMPLEX_V1)
+#define FPIN_COMPLEX_V1
+// These give the bits of cuCmul, cuCfma, cuCdiv and cuCabs.
+extern "C++" namespace fpin {
+template <class Complex, class Letters>
+FPIN_INLINE Complex complex_mul(Letters fused, Complex lhs, Complex rhs) {
+  return {lettered<0>(fused, lhs.x, rhs.x, -lhs.y, rhs.y),
+          lettered<1>(fused, lhs.x, rhs.y, lhs.y, rhs.x)};
+}
+template <class Complex, class Letters>
+FPIN_INLINE Complex complex_fma(Letters fused, Complex lhs, Complex rhs, Complex addend) {
+  return {lettered<1>(fused, -lhs.y, rhs.y, lettered<0>(fused, lhs.x, rhs.x, addend.x)),
+          lettered<3>(fused, lhs.y, rhs.x, lettered<2>(fused, lhs.x, rhs.y, addend.y))};
+}
+template <class Complex, class Letters>
+FPIN_INLINE Complex complex_div(Letters fused, Complex lhs, Complex rhs) {
+  auto shrink = 1 / (fabs(rhs.x) + fabs(rhs.y));
+  lhs = {lhs.x * shrink, lhs.y * shrink};
+  rhs = {rhs.x * shrink, rhs.y * shrink};
+  shrink = 1 / lettered<0>(fused, rhs.x, rhs.x, rhs.y, rhs.y);
+  return {lettered<1>(fused, lhs.x, rhs.x, lhs.y, rhs.y) * shrink,
+          lettered<2>(fused, lhs.y, rhs.x, -lhs.x, rhs.y) * shrink};
+}
+template <class Complex, class Letters>
+FPIN_INLINE auto complex_abs(Letters fused, Complex value) -> decltype(+value.x) {
+  typedef decltype(+value.x) Real;
+  const Real largest = Real(sizeof(Real) == 4 ? 3.4028234663852886e38 : 1.7976931348623157e308);
+  Real real = fabs(value.x), imaginary = fabs(value.y);
+  Real greater = real > imaginary ? real : imaginary, lesser = real > imaginary ? imaginary : real;
+  Real ratio = lesser / greater;
+  Real size = greater * sqrt(lettered<0>(fused, ratio, ratio, Real(1)));
+  return greater == 0 || greater > largest || lesser > largest ? greater + lesser : size;
+}
+} // namespace fpin
+#endif
+
+#if (defined(__CUDACC__) || defined(__HIPCC__)) && !defined(FPIN_NORMAL_V1)
+#define FPIN_NORMAL_V1
+// The bits of curand_normal, for the XORWOW and Philox generators. Each pair of
+// draws gives two numbers, and the state keeps the second.
+extern "C++" namespace fpin {
+template <class Letters, class State>
+__device__ __forceinline__ float box_muller(Letters fused, State *state) {
+  if (state->boxmuller_flag == 1) {
+    state->boxmuller_flag = 0;
+    return state->boxmuller_extra;
+  }
+  const float step = 2.3283064e-10f, turn = step * 6.2831855f;
+  float first = curand(state), second = curand(state), sine, cosine;
+  float radius = sqrtf(-2.0f * logf(fmaf(first, step, step / 2)));
+  __sincosf(lettered<0>(fused, second, turn, turn / 2), &sine, &cosine);
+  state->boxmuller_extra = cosine * radius;
+  state->boxmuller_flag = 1;
+  return sine * radius;
+}
+} // namespace fpin
+#endif
+
 #if defined(__cplusplus) && !defined(FPIN_TAIL_V1)
 #define FPIN_TAIL_V1
 #ifndef __CUDACC_RTC__

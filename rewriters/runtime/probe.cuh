@@ -69,3 +69,15 @@ __host__ __device__ __forceinline__ constexpr T __fpin_tag_lanes(T v) {
              ? v
              : __fpin_traits<Lane>::template tag<N>(v);
 }
+
+// A stand-in for a function of the toolkit's takes this in place of its letters.
+template <long long N> struct __fpin_letters {};
+template <long long Sum, long long N, class Real>
+__host__ __device__ __forceinline__ Real lettered(__fpin_letters<N>, Real lhs, Real rhs, Real addend) {
+  return lhs * rhs + __fpin_tag<N + (Sum << 60)>(addend);
+}
+template <long long Sum, long long N, class Real>
+__host__ __device__ __forceinline__ Real lettered(__fpin_letters<N> tag, Real lhs, Real rhs, Real lhs2,
+                                                  Real rhs2) {
+  return lettered<Sum>(tag, lhs, rhs, lhs2 * rhs2);
+}

@@ -44,6 +44,9 @@ std::pair<Position, Reason> originOf(const Project &P, const Unit &U,
   auto Calls = U.Library.find(Where);
   std::string Callee =
       Calls == U.Library.end() ? "" : join(Calls->second, " or ");
+  if (any_of(It->second.Sites,
+             [&](unsigned Site) { return U.Sites[Site].Library; }))
+    return {Where, {}};
   if (Own != Chain.begin())
     return {Where,
             {Cause::SumInToolkitHeader,

@@ -61,6 +61,7 @@ SiteReport describeSite(const Site &S, Plan::FindingType Finding, unsigned Side,
   if (!S.Match)
     R.Product = (S.Kind == Site::Sum ? S.Operands[Side].Bare : S.Text).in(Text);
   R.Finding = Finding;
+  R.IsCall = S.Library.has_value();
   return R;
 }
 

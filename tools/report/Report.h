@@ -31,6 +31,8 @@ struct SiteReport {
   TextRange Range;
   /// The operand that holds the product.
   std::string Product;
+  /// The sums are inside a function that it calls.
+  bool IsCall = false;
   Plan::FindingType Finding = Plan::Unfused;
   std::string Rule;
   /// What a rule with patterns says of it.

@@ -60,6 +60,7 @@ std::string describeDifference(const GpuResult &G) {
 std::string findingOf(const SiteReport &S) {
   std::string Product = "`" + brief(S.Product, 60) + "`";
   return S.Finding == Plan::Matched     ? S.Message
+         : S.IsCall                     ? "a sum inside " + Product + " fuses"
          : S.Finding == Plan::Fused     ? Product + " fuses into this sum"
          : S.Finding == Plan::Candidate ? Product + " may fuse into this sum"
          : S.Finding == Plan::Mixed

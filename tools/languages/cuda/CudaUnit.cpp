@@ -42,8 +42,8 @@ Expected<std::string> CudaUnit::probe(const FileTexts &Texts) {
   FPIN_CHECK(parse(Texts));
   auto Attempt =
       [&](function_ref<bool(const Site &)> Skip) -> Expected<std::string> {
-    FPIN_TRY(Text,
-             Nvcc.preprocess(makeProbe(Sites, Texts, Skip), probePrelude()));
+    FPIN_TRY(Text, Nvcc.preprocess(makeProbe(Sites, Texts, Skip),
+                                   probePrelude(Sites)));
     return Nvcc.compileProbe(Text, {Switch, /*LineInfo=*/true, /*Quiet=*/true});
   };
   Expected<std::string> Ptx = Attempt([](const Site &) { return false; });
@@ -53,7 +53,7 @@ Expected<std::string> CudaUnit::probe(const FileTexts &Texts) {
   consumeError(Ptx.takeError());
   return Attempt([](const Site &S) {
     return S.InMacro || S.Types.contains(Scalar::Other) ||
-           S.Types.contains(Scalar::Vector) || S.Class;
+           S.Types.contains(Scalar::Vector) || S.Class || S.Library;
   });
 }
 
