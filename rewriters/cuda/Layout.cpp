@@ -120,7 +120,8 @@ private:
     Words[At].Gap = Break + Indent.str() +
                     std::string(indentFor(At) - widthOfLine(Indent), ' ');
     if (Words[At - 1].Text == "{")
-      Words[End - 1].Gap = Break + Indent.str();
+      Words[End - 1].Gap =
+          (StringRef(Words[End - 1].Gap).rtrim() + Break + Indent).str();
   }
 
   /// Under the first operand, unless that leaves too little room.
@@ -219,6 +220,9 @@ std::string breakLongLines(StringRef Text, ArrayRef<Span> Changed,
     while (!Changed.empty() && Changed[0].Begin <= Part.End)
       Part.End = std::min(
           Text.find_first_of("\r\n", Changed.consume_front().End), Text.size());
+    // A new directive is no part of the line below it.
+    if (StringRef Own = Part.in(Text); Own.ltrim().starts_with("#pragma"))
+      Part.Begin = Part.End - Own.ltrim().split('\n').second.ltrim().size();
     Result += Text.slice(Done, Part.Begin);
     Result += Passage(Text, Part, Limit).layOut(Original);
     Done = Part.End;

@@ -33,10 +33,10 @@
 #define FPIN_TEMPLATE template
 #endif
 extern "C++" namespace fpin {
-// Takes the plain result, and the signs of the product and of the addend.
-template <class Product> struct product_is {};
+// Takes the signs of the product and of the addend, and the plain result.
+template <class Product, bool OfClasses = false> struct product_is {};
 template <int, int, class Product, class Sum, class Lhs, class Rhs, class Addend>
-FPIN_INLINE constexpr Sum once(product_is<Product>, Sum plain, Lhs, Rhs, Addend) { return plain; }
+FPIN_INLINE constexpr Sum once(Product, Sum plain, Lhs, Rhs, Addend) { return plain; }
 #ifdef __CUDA_ARCH__
 template <int Sign1, int Sign2, class Lhs, class Rhs, class Addend>
 FPIN_INLINE constexpr float once(product_is<float>, float plain, Lhs lhs, Rhs rhs, Addend addend) {
@@ -61,7 +61,9 @@ extern "C++" namespace fpin {
 FPIN_TEMPLATE <class Lhs, class Rhs, class Addend, class... Empty>
 FPIN_INLINE constexpr auto fma(Lhs lhs, Rhs rhs, Addend addend, Empty...)
     -> decltype(lhs * rhs + addend) {
-  return fpin::once<1, 1>(product_is<decltype(lhs * rhs)>(), lhs * rhs + addend, lhs, rhs, addend);
+  return fpin::once<1, 1>(
+      product_is<decltype(lhs * rhs), __is_class(Lhs) || __is_class(Rhs) || __is_class(Addend)>(),
+      lhs * rhs + addend, lhs, rhs, addend);
 }
 } // namespace fpin
 #endif
@@ -73,7 +75,9 @@ extern "C++" namespace fpin {
 FPIN_TEMPLATE <class Lhs, class Rhs, class Addend, class... Empty>
 FPIN_INLINE constexpr auto fms(Lhs lhs, Rhs rhs, Addend addend, Empty...)
     -> decltype(lhs * rhs - addend) {
-  return fpin::once<1, -1>(product_is<decltype(lhs * rhs)>(), lhs * rhs - addend, lhs, rhs, addend);
+  return fpin::once<1, -1>(
+      product_is<decltype(lhs * rhs), __is_class(Lhs) || __is_class(Rhs) || __is_class(Addend)>(),
+      lhs * rhs - addend, lhs, rhs, addend);
 }
 } // namespace fpin
 #endif
@@ -85,7 +89,9 @@ extern "C++" namespace fpin {
 FPIN_TEMPLATE <class Lhs, class Rhs, class Addend, class... Empty>
 FPIN_INLINE constexpr auto fnma(Lhs lhs, Rhs rhs, Addend addend, Empty...)
     -> decltype(addend - lhs * rhs) {
-  return fpin::once<-1, 1>(product_is<decltype(lhs * rhs)>(), addend - lhs * rhs, lhs, rhs, addend);
+  return fpin::once<-1, 1>(
+      product_is<decltype(lhs * rhs), __is_class(Lhs) || __is_class(Rhs) || __is_class(Addend)>(),
+      addend - lhs * rhs, lhs, rhs, addend);
 }
 } // namespace fpin
 #endif
@@ -97,7 +103,9 @@ extern "C++" namespace fpin {
 FPIN_TEMPLATE <class Lhs, class Rhs, class Addend, class... Empty>
 FPIN_INLINE constexpr auto fnms(Lhs lhs, Rhs rhs, Addend addend, Empty...)
     -> decltype(-(lhs * rhs) - addend) {
-  return fpin::once<-1, -1>(product_is<decltype(lhs * rhs)>(), -(lhs * rhs) - addend, lhs, rhs, addend);
+  return fpin::once<-1, -1>(
+      product_is<decltype(lhs * rhs), __is_class(Lhs) || __is_class(Rhs) || __is_class(Addend)>(),
+      -(lhs * rhs) - addend, lhs, rhs, addend);
 }
 } // namespace fpin
 #endif

@@ -60,6 +60,20 @@ TEST(Layout, OpensAFunctionThatStoodOnOneLine) {
             "    return fmaf(first_factor, second_factor, 1);\n}");
 }
 
+TEST(Layout, KeepsACommentBeforeTheClosingBrace) {
+  EXPECT_EQ(
+      laidOut("float weight_of(float first_factor, float second_factor) "
+              "{ return [fmaf(first_factor, second_factor, 1)]; /* x */ }"),
+      "float weight_of(float first_factor, float second_factor) {\n"
+      "    return fmaf(first_factor, second_factor, 1); /* x */\n}");
+}
+
+TEST(Layout, DoesNotTakeTheLineBelowAPragmaForAMacro) {
+  std::string Text = laidOut("[#pragma unroll 4\nfor (;;) x = " + Call + "];");
+  EXPECT_EQ(llvm::count(Text, '\n'), 2);
+  EXPECT_EQ(llvm::count(Text, '\\'), 0);
+}
+
 TEST(Layout, LeavesALongLineOfTheAuthorsAndALongComment) {
   std::string Own = "  total = " + Call + ";";
   EXPECT_EQ(laidOut("[\n" + Own + "]", narrowFile() + Own), "\n" + Own);

@@ -5,6 +5,7 @@
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/StmtCXX.h"
 #include "clang/Basic/SourceManager.h"
+#include "clang/Lex/Lexer.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace clang;
@@ -153,11 +154,32 @@ void Locals::indexHiddenWrites() {
   if (!File)
     return;
   std::vector<StringRef> Tokens = tokensOf(extentOf(Block).in(File->second));
-  for (size_t I = 2; I + 2 < Tokens.size(); ++I)
-    if (unsigned Offset = Tokens[I].data() - File->second.data();
-        isNameCharacter(Tokens[I][0]) && !Named.contains(Offset) &&
-        mayBeWritten(&Tokens[I]))
+  for (size_t I = 2; I + 2 < Tokens.size(); ++I) {
+    unsigned Offset = Tokens[I].data() - File->second.data();
+    if (!isNameCharacter(Tokens[I][0]) || Named.contains(Offset))
+      continue;
+    if (mayBeWritten(&Tokens[I]))
       Hidden[Tokens[I]].push_back(Offset);
+    if (llvm::is_contained({"&", "=", "{", "?", ":"}, Tokens[I - 1]))
+      HandedOut.insert(Tokens[I]);
+  }
+}
+
+/// Whether \p Name is a place that a macro with several definitions chose.
+static bool isChosenByMacro(const DeclRefExpr &Name, const Locals &Body,
+                            const Spelling &Text) {
+  const auto *Read = dyn_cast_or_null<ImplicitCastExpr>(Body.parentOf(&Name));
+  if (!LocalPart::reachedBy(&Name) ||
+      (Read && Read->getCastKind() == CK_LValueToRValue))
+    return false;
+  for (SourceLocation At = Name.getLocation(); At.isMacroID();
+       At = Text.Sources.getImmediateMacroCallerLoc(At))
+    if (Text.Sources.isMacroBodyExpansion(At) &&
+        Text.definitionsOf(Lexer::getImmediateMacroName(
+                               At, Text.Sources, Text.Context.getLangOpts()))
+                .Count != 1)
+      return true;
+  return false;
 }
 
 /// Whether a variable comes to point or refer to the place that \p E names.
@@ -180,7 +202,7 @@ static bool isKept(const Expr *E, const Locals &Body) {
 }
 
 bool Locals::mayHaveAlias(const LocalPart &Part) const {
-  return Part.IsIndirect ||
+  return Part.IsIndirect || mayEscapeUnseen(Part.Variable) ||
          llvm::any_of(mentionsOf(Part.Variable), [&](const Expr *Mention) {
            return isKept(Mention, *this);
          });
@@ -248,6 +270,7 @@ void Locals::index(const Stmt *S) {
     Named.insert(Text.expandedOffsetOf(Name->getLocation()));
     if (const auto *V = dyn_cast<VarDecl>(Name->getDecl()))
       Mentions[V].push_back(Name);
+    HasPlaceInMacro |= isChosenByMacro(*Name, *this, Text);
   } else if (Op && (Op->Compound || Op->Symbol == '=')) {
     Record(Op->Operands[0], Op->Compound ? nullptr : Op->Operands[1]);
   } else if (const auto *Binary = dyn_cast<BinaryOperator>(S)) {

@@ -4,6 +4,7 @@
 
 #include "matchers/cuda/ast/CudaAst.h"
 #include "clang/AST/ParentMap.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace fpin {
 
@@ -66,6 +67,11 @@ public:
   mentionsOf(const clang::VarDecl *V) const;
   /// Whether a pointer or reference with another name may lead to it.
   bool mayHaveAlias(const LocalPart &Part) const;
+  /// Whether another build may hand out \p V where this one does not: in a
+  /// branch that was not taken, or by another definition of a macro.
+  bool mayEscapeUnseen(const clang::VarDecl *V) const {
+    return HasPlaceInMacro || HandedOut.contains(V->getName());
+  }
   /// The places \p Within at which text that this build leaves out may change
   /// \p V: a macro's unused argument, or a branch that was not taken.
   std::vector<unsigned> hiddenWrites(const clang::VarDecl *V,
@@ -90,6 +96,8 @@ private:
   /// The names that Clang saw, and by name the others that may be written to.
   llvm::DenseSet<unsigned> Named;
   llvm::StringMap<std::vector<unsigned>> Hidden;
+  llvm::StringSet<> HandedOut;
+  bool HasPlaceInMacro = false;
   std::vector<std::pair<Span, const clang::IfStmt *>> Discarded;
 };
 

@@ -69,7 +69,8 @@ std::pair<const CallExpr *, unsigned> outputArgumentOf(const Locals::Write &W,
 
 /// Whether a callee can reach what \p Argument gives it in no other way.
 bool isPrivate(const Expr *Argument, const CallExpr &Call, const Locals &Body) {
-  const auto *Address = dyn_cast<UnaryOperator>(Argument->IgnoreParenImpCasts());
+  const auto *Address =
+      dyn_cast<UnaryOperator>(Argument->IgnoreParenImpCasts());
   if (Address && Address->getOpcode() == UO_AddrOf)
     Argument = Address->getSubExpr();
   else if (Argument->getType()->isPointerType())
@@ -106,8 +107,9 @@ Expected<Flow> FlowFinder::findArgument(const Flow &Inside) {
                   "the arguments of the call have side effects");
   if (Inside.Source.MayHaveAlias &&
       !isPrivate(Argument, *cast<CallExpr>(Reader), Body))
-    return refuse(Cause::ProductThroughMemory,
-                  "the callee may change the product through another reference");
+    return refuse(
+        Cause::ProductThroughMemory,
+        "the callee may change the product through another reference");
   FPIN_TRY(Found, explore({.Pending = stepsIn(Inside.Source.Member)},
                           [&] { return follow(Argument, ReaderToken); }));
   const Operand &Wanted = Inside.Source.Factors[0];
@@ -181,7 +183,7 @@ Error FlowFinder::followParameter(const LocalPart &Read) {
                        .Factors = {Factor, Factor},
                        .Parameter = Parameter->getFunctionScopeIndex(),
                        .Member = llvm::join(Read.Path, ""),
- .MayHaveAlias = MayHaveAlias};
+                       .MayHaveAlias = MayHaveAlias};
   // The factors will have the parameter's own type.
   Now.Holders.pop_back();
   return Error::success();
@@ -251,7 +253,8 @@ Error FlowFinder::followCall(const CallExpr &Call, SourceLocation Anchor) {
   // A function that hands its parameter back is looked through.
   if (Inner.Source.Kind == Product::Passed) {
     if (!Inner.Tests.empty() || !Inner.HeldAs.empty() || Varies ||
-        Inner.Source.MayHaveAlias || Inner.Source.Factors[0].MayVary || mayChangeState(&Call, Text) ||
+        Inner.Source.MayHaveAlias || Inner.Source.Factors[0].MayVary ||
+        mayChangeState(&Call, Text) ||
         Inner.Source.Parameter >= Site->Arguments.size())
       return insideOf(*Callee);
     Now.Traced.Negated ^= Inner.Negated;
@@ -305,7 +308,8 @@ Error FlowFinder::followOutput(const Locals::Write &W) {
     if (const auto *Address =
             dyn_cast<UnaryOperator>(Each->IgnoreParenImpCasts());
         isWritable(Own) && Own != Parameter && Body.mayHaveAlias(W.Place) &&
-        !LocalPart::of(Address ? Address->getSubExpr() : Each))
+        (Body.mayEscapeUnseen(W.Place.Variable) ||
+         !LocalPart::of(Address ? Address->getSubExpr() : Each)))
       return Refuse();
 
   LocalPart Filled{nullptr, Parameter, Now.Pending, {}, /*IsIndirect=*/true};
@@ -314,12 +318,12 @@ Error FlowFinder::followOutput(const Locals::Write &W) {
   const auto *End = cast<CompoundStmt>(Definition.getBody());
   FlowFinder Inside(Program, Program.localsOf(Definition),
                     onlyExitOf(Definition), End->getRBracLoc(), Depth + 1);
-  Inside.HasParametersApart = llvm::all_of(
-      llvm::zip(argumentsOf(*Call), Definition.parameters()),
-      [&, Call = Call](auto Pair) {
-        return !isWritable(std::get<1>(Pair)) ||
-               isPrivate(std::get<0>(Pair), *Call, Body);
-      });
+  Inside.HasParametersApart =
+      llvm::all_of(llvm::zip(argumentsOf(*Call), Definition.parameters()),
+                   [&, Call = Call](auto Pair) {
+                     return !isWritable(std::get<1>(Pair)) ||
+                            isPrivate(std::get<0>(Pair), *Call, Body);
+                   });
   FPIN_TRY(Inner, Inside.explore({}, [&] {
     return Inside.followVariable(nullptr, Filled);
   }));

@@ -38,24 +38,46 @@ Start startOf(const Stmt *Loop) {
              : Start();
 }
 
+/// Whether the counter never comes back to its first value: the loop's bound
+/// reads it, and nothing changes it but one step at the end of each pass.
+bool movesOneWay(const Start &Of, const Locals &Body) {
+  Span Passes{Body.extentOf(Of.Loop->getInit()).End,
+              Body.extentOf(Of.Loop).End};
+  auto Changes =
+      llvm::make_filter_range(Body.Writes, [&](const Locals::Write &W) {
+        return W.Target.Variable == Of.Counter && Passes.contains(W.Extent);
+      });
+  if (!llvm::hasSingleElement(Changes) ||
+      !mentions(Of.Loop->getCond(), Of.Counter) ||
+      !Body.hiddenWrites(Of.Counter, Passes).empty())
+    return false;
+  const Stmt *Step = Changes.begin()->Statement, *Whole = Step;
+  while (const auto *List = dyn_cast<BinaryOperator>(Body.parentOf(Whole))) {
+    if (!List->isCommaOp())
+      return false;
+    Whole = List;
+  }
+  const auto *Set = dyn_cast<BinaryOperator>(Step);
+  if (Set && Set->getOpcode() == BO_Assign)
+    Set = dyn_cast<BinaryOperator>(Set->getRHS()->IgnoreParenImpCasts());
+  return Whole == Of.Loop->getInc() &&
+         (isa<UnaryOperator>(Step) ||
+          (Set && Set->getLHS()->getReferencedDeclOfCallee() == Of.Counter &&
+           llvm::is_contained({"+", "-", "*", "/", "<<", ">>"},
+                              Set->getOpcodeStr().rtrim('='))));
+}
+
 /// How to compare a loop's counter with its first value. nvcc can merge an `==`
 /// with a `!=` bound into one switch, and then does not unroll the loop. An
 /// order says the same of a counter that moves one way and cannot wrap, unless
 /// an unsigned first value makes the comparison unsigned.
-const char *firstPassRelation(const Start &Of, const Locals &Body) {
-  const ForStmt &Loop = *Of.Loop;
-  const VarDecl *Counter = Of.Counter;
-  const auto *Bound = dyn_cast_or_null<BinaryOperator>(Loop.getCond());
-  const auto *Step = dyn_cast_or_null<UnaryOperator>(Loop.getInc());
-  QualType Type = Counter->getType();
-  std::vector<const Stmt *> Changes;
-  for (const Locals::Write &W : Body.Writes)
-    if (W.Target.Variable == Counter && W.Statement != Loop.getInit())
-      Changes.push_back(W.Statement);
+const char *firstPassRelation(const Start &Of) {
+  const auto *Bound = dyn_cast<BinaryOperator>(Of.Loop->getCond());
+  const auto *Step = dyn_cast<UnaryOperator>(Of.Loop->getInc());
+  QualType Type = Of.Counter->getType();
   if (!Bound || Bound->getOpcode() != BO_NE || !Step ||
-      !Step->isIncrementDecrementOp() || Changes.size() != 1 ||
-      Changes[0] != Step || !Type->isSignedIntegerType() ||
-      Counter->getASTContext().isPromotableIntegerType(Type) ||
+      !Type->isSignedIntegerType() ||
+      Of.Counter->getASTContext().isPromotableIntegerType(Type) ||
       !Of.First->IgnoreImpCasts()->getType()->isSignedIntegerType())
     return " == ";
   return Step->isIncrementOp() ? " <= " : " >= ";
@@ -89,15 +111,17 @@ Expected<const Locals::Write *> FlowFinder::writeSeenBy(const LocalPart &Read) {
   StringRef Name = Read.Variable->getName();
   unsigned ReadAt = At ? Body.extentOf(At).Begin : UINT_MAX;
   // At the function's end, its caller has seen to it that no two are one.
-  bool AreApart = !At || (HasParametersApart && isa<ParmVarDecl>(Read.Variable));
+  bool AreApart =
+      !At || (HasParametersApart && isa<ParmVarDecl>(Read.Variable));
   bool MayBeChanged = false, HasAlias = Body.mayHaveAlias(Read);
   for (const Locals::Write &W : llvm::reverse(Body.Writes)) {
     if (W.Extent.End > ReadAt ||
         (At && areInOppositeBranches(W.Statement, At, Body)))
       continue;
     if (!W.Place.overlaps(Read)) {
-      MayBeChanged |= HasAlias && mayAlias(W, Read) &&
-                      !(AreApart && isa_and_present<ParmVarDecl>(W.Place.Variable));
+      MayBeChanged |=
+          HasAlias && mayAlias(W, Read) &&
+          !(AreApart && isa_and_present<ParmVarDecl>(W.Place.Variable));
       continue;
     }
     if (MayBeChanged || W.Place.IsIndirect != Read.IsIndirect)
@@ -271,8 +295,8 @@ std::optional<std::string> FlowFinder::entryTest(const Stmt *Loop,
   const auto *Name =
       Bound ? dyn_cast<DeclRefExpr>(Bound->getLHS()->IgnoreImpCasts())
             : nullptr;
-  if (!Name || Name->getDecl() != Counter ||
-      !isIntact(Initial, W) || !isIntact(Bound->getRHS(), W))
+  if (!Name || Name->getDecl() != Counter || !isIntact(Initial, W) ||
+      !isIntact(Bound->getRHS(), W))
     return std::nullopt;
   std::optional<Operand> First = Text.operandOf(Initial, For->getForLoc()),
                          Limit =
@@ -445,21 +469,21 @@ std::string FlowFinder::firstPassTest(const Locals::Write &W,
   std::vector<std::string> Tests;
   for (const Stmt *Loop : Body.loopsBetween(Reader, W.Extent.Begin)) {
     auto [For, Counter, Initial] = startOf(Loop);
-    if (!For)
+    if (!For || !movesOneWay(startOf(Loop), Body))
       return "";
     // A loop over the elements meets each of them for the first time.
     if (llvm::any_of(Read.Subscripts, [&](const Expr *Index) {
           return mentions(Index, Counter);
         }))
       continue;
-    std::optional<Operand> First =
-        Text.operandOf(Initial, For->getForLoc());
-    if (!First || First->HasSideEffects)
+    std::optional<Operand> First = Text.operandOf(Initial, For->getForLoc());
+    unsigned Entry = Body.extentOf(For).Begin;
+    if (!First || !isIntact(Initial, {{}, For, nullptr, {Entry - 1, Entry}}))
       return "";
     std::string Value =
         First->Bare.in(Text.fileOf(For->getForLoc())->second).str();
     Tests.push_back(
-        Counter->getNameAsString() + firstPassRelation(startOf(Loop), Body) +
+        Counter->getNameAsString() + firstPassRelation(startOf(Loop)) +
         (First->Binding >= Operand::Infix ? "(" + Value + ")" : Value));
   }
   return llvm::join(llvm::reverse(Tests), " && ");

@@ -387,8 +387,11 @@ bool worksByLane(const Expr *E, const Spelling &Text) {
   for (auto [At, Argument] : llvm::enumerate(Call->arguments())) {
     IsNumber[At] =
         ASTContext::hasSameUnqualifiedType(Argument->getType(), Lanes[0].Type);
-    if (!IsNumber[At] &&
-        !ASTContext::hasSameUnqualifiedType(Argument->getType(), Class))
+    // A number of another type might choose another overload.
+    if (IsNumber[At]
+            ? mayVary(Argument, E->getExprLoc(), Text) &&
+                  !mayVary(Lanes[0].Field, E->getExprLoc(), Text)
+            : !ASTContext::hasSameUnqualifiedType(Argument->getType(), Class))
       return false;
   }
   for (const ParmVarDecl *Each : Callee->parameters())
