@@ -20,7 +20,7 @@ Expected<Rewritten> rewrite(ArrayRef<Decision> Decisions,
                             const FileTexts &Texts,
                             const HelperPlacement &Helpers,
                             const Spellers &Languages,
- ArrayRef<HeldLoop> HeldLoops) {
+                            ArrayRef<HeldLoop> HeldLoops) {
   auto SpellerOf = [&](StringRef Path) {
     return Languages.at(languageOf(Path));
   };

@@ -19,7 +19,7 @@ llvm::Expected<Rewritten> rewrite(llvm::ArrayRef<Decision> Decisions,
                                   const FileTexts &Texts,
                                   const HelperPlacement &Helpers,
                                   const Spellers &Languages,
- llvm::ArrayRef<HeldLoop> HeldLoops = {});
+                                  llvm::ArrayRef<HeldLoop> HeldLoops = {});
 
 } // namespace fpin
 

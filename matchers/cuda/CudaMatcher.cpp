@@ -189,8 +189,9 @@ public:
     if (SrcMgr::isSystem(Kind) != Name->hasMacroDefinition())
       return;
     if (SrcMgr::isSystem(Kind))
-      return Macros.appendMacroDirective(
-          Name, new (Macros.getPreprocessorAllocator()) UndefMacroDirective(At));
+      return Macros.appendMacroDirective(Name,
+                                         new (Macros.getPreprocessorAllocator())
+                                             UndefMacroDirective(At));
     Token One;
     One.startToken();
     One.setKind(tok::numeric_constant);

@@ -16,7 +16,8 @@ constexpr llvm::StringLiteral Function = "function", Kernel = "kernel",
 
 /// Matches a device function of the user's many times, and binds it as
 /// `Function` each time: once as a `Kernel` if it is one, and once for each
-/// `Sum`, `LoneProduct`, `Call` and `Loop` in it. \p Text must outlive the matcher.
+/// `Sum`, `LoneProduct`, `Call` and `Loop` in it. \p Text must outlive the
+/// matcher.
 clang::ast_matchers::DeclarationMatcher sumsInDeviceCode(const Spelling &Text);
 
 } // namespace fpin

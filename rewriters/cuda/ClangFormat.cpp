@@ -7,7 +7,7 @@ using namespace clang;
 namespace fpin {
 
 std::optional<std::string> formatChanges(StringRef Path, StringRef Text,
-                          ArrayRef<Span> Changed) {
+                                         ArrayRef<Span> Changed) {
   std::optional<format::FormatStyle> Style = llvm::expectedToOptional(
       format::getStyle("file", Path, "none", Text, nullptr,
                        /*AllowUnknownOptions=*/true,

@@ -62,7 +62,8 @@ public:
         any_of(Uses, [](const Sighting *Each) { return Each->Use.IsFlag[1]; }))
       Others.push_back({{.Form = Rounding::Fused, .OpaqueNegation = true}});
     if (S.Operands[0].IsVolatile && R.Side == 1)
-      Others.push_back({{.Form = Rounding::Fused, .Side = 1, .AddendIsFirst = true}});
+      Others.push_back(
+          {{.Form = Rounding::Fused, .Side = 1, .AddendIsFirst = true}});
     if (F && !F->Otherwise.empty())
       for (uint8_t Arms : {1, 2})
         Others.push_back(
@@ -96,8 +97,7 @@ public:
       File.Helpers.clear();
     std::optional<std::string> Formatted = formatChanges(Path, Text, Changed);
     Text = Formatted ? *Formatted
-                     : breakLongLines(Text, Changed,
-                                      File.Edits.source());
+                     : breakLongLines(Text, Changed, File.Edits.source());
     if (!File.Helpers.empty())
       provideHelpers(Path, File.Helpers, Helpers, Text);
     return Text;

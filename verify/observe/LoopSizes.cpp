@@ -42,9 +42,9 @@ std::vector<LoopSize> loopSizesOf(const ptx::Module &M,
       LoopSize &Own = All.emplace_back(lineOfTest(M, *F, *Flow, Header));
       for (unsigned Block : Head.LoopBlocks.set_bits()) {
         const ControlFlow::Block &B = Flow->Blocks[Block];
-        Own.Size += count_if(
-            ArrayRef(F->Instructions).slice(B.Begin, B.End - B.Begin),
-            countsForSize);
+        Own.Size +=
+            count_if(ArrayRef(F->Instructions).slice(B.Begin, B.End - B.Begin),
+                     countsForSize);
         if (B.isLoopHeader() && Block != Header)
           Own.Inner.insert(lineOfTest(M, *F, *Flow, Block));
       }

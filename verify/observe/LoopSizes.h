@@ -1,5 +1,5 @@
-// Measures a kernel's loops, to see which of them two builds unroll differently.
-// No verdict rests on it.
+// Measures a kernel's loops, to see which of them two builds unroll
+// differently. No verdict rests on it.
 #ifndef FPIN_VERIFY_OBSERVE_LOOPSIZES_H
 #define FPIN_VERIFY_OBSERVE_LOOPSIZES_H
 

@@ -161,13 +161,15 @@ std::vector<ProbeTag> joinedTagsOf(const ptx::Function &F,
                                    const ControlFlow &Flow, unsigned Sum) {
   std::vector<ProbeTag> Tags;
   ArrayRef<ptx::Operand> Sources = F.Instructions[Sum].Operands;
-  for (const ptx::Operand &Source : Sources.take_back(Sources.size() == 3 ? 2 : 1))
+  for (const ptx::Operand &Source :
+       Sources.take_back(Sources.size() == 3 ? 2 : 1))
     if (Source.Kind == ptx::Operand::Register && Tags.empty())
       for (unsigned At : Flow.writersOf(Source.Value)) {
         if (F.Instructions[At].is(Opcode::Mov))
           At = feederOf(F, Flow, At).value_or(At);
         if (std::optional<uint64_t> Tag = probeTagOf(F.Instructions[At]))
-          Tags.push_back({Lo_32(*Tag), Hi_32(*Tag), &Source == &Sources.back()});
+          Tags.push_back(
+              {Lo_32(*Tag), Hi_32(*Tag), &Source == &Sources.back()});
       }
   return Tags;
 }
@@ -214,7 +216,8 @@ void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
   TermGraph G;
   SumTrace T = traceSums(G, Of, *Flow);
   erase_if(T.Sums, [&](const SumTrace::Sum &S) {
-    return !Outranks && G.asConstant(S.Operands[0]) && G.asConstant(S.Operands[1]);
+    return !Outranks && G.asConstant(S.Operands[0]) &&
+           G.asConstant(S.Operands[1]);
   });
   CarriedVariables Carried;
   for (const Trace::Loop &Loop : T.Loops)
@@ -273,7 +276,8 @@ void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
   for (size_t At : seq(First, Outranks ? Into.size() : First))
     if (!Into[At].Tag)
       for (ProbeTag Each : joinedTagsOf(F, *Flow, Into[At].Instruction))
-        (Into[At].Tag ? Into.emplace_back(MachineSum(Into[At])) : Into[At]).Tag = Each;
+        (Into[At].Tag ? Into.emplace_back(MachineSum(Into[At])) : Into[At])
+            .Tag = Each;
 }
 
 std::vector<std::vector<SumMatch>> pairSums(ArrayRef<MachineSum> From,
@@ -334,10 +338,11 @@ void pairLeftovers(ArrayRef<MachineSum> From, ArrayRef<MachineSum> To,
     unsigned Side = HasProduct(Sum, 1), Best = 0;
     for (const MachineSum *Other : Free) {
       unsigned Theirs = HasProduct(*Other, 1),
-               Alike = count_if(zip(Sum.Operands[Side], Other->Operands[Theirs]),
-                                [](auto Pair) {
-                                  return std::get<0>(Pair) == std::get<1>(Pair);
-                                });
+               Alike =
+                   count_if(zip(Sum.Operands[Side], Other->Operands[Theirs]),
+                            [](auto Pair) {
+                              return std::get<0>(Pair) == std::get<1>(Pair);
+                            });
       if (Other->Format != Sum.Format || Alike < Best)
         continue;
       if (std::exchange(Best, Alike) < Alike)

@@ -63,10 +63,11 @@ struct SumMatch {
 std::vector<std::vector<SumMatch>> pairSums(llvm::ArrayRef<MachineSum> From,
                                             llvm::ArrayRef<MachineSum> To);
 
-/// A compiler may make one sum of two in opposite branches, which then resembles
-/// neither. So this gives each sum of \p From with a product and no match those
-/// of \p To that have a product and match nothing.
-void pairLeftovers(llvm::ArrayRef<MachineSum> From, llvm::ArrayRef<MachineSum> To,
+/// A compiler may make one sum of two in opposite branches, which then
+/// resembles neither. So this gives each sum of \p From with a product and no
+/// match those of \p To that have a product and match nothing.
+void pairLeftovers(llvm::ArrayRef<MachineSum> From,
+                   llvm::ArrayRef<MachineSum> To,
                    llvm::MutableArrayRef<std::vector<SumMatch>> Matches);
 
 } // namespace fpin

@@ -182,8 +182,9 @@ constexpr unsigned MaxIndexDepth = 5;
 bool IntegerTerms::countsPasses(TermId A, unsigned Depth) const {
   return isPassCount(A) ||
          (Depth < MaxIndexDepth && isIndexArithmetic(G[A]) &&
-          any_of(G[A].Args,
-                 [&](TermId Arg) { return countsPasses(Arg, Depth + 1); }));
+          any_of(
+              G[A].Args,
+              [&](TermId Arg) { return countsPasses(Arg, Depth + 1); }));
 }
 
 TermId IntegerTerms::choiceOfPassesIn(TermId A, unsigned Depth) const {
@@ -234,10 +235,10 @@ TermId IntegerTerms::asAddress(TermId A,
   for (auto [Atom, Scale] : Form.Coefficients) {
     const Term &T = G[Atom];
     if (T.Name == "mul" && movesByPass(Atom)) {
-      Sum = addScaled(
-          Sum,
-          multiply(asAddress(T.Args[0], Assume, Case), asAddress(T.Args[1], Assume, Case)),
-          Scale);
+      Sum = addScaled(Sum,
+                      multiply(asAddress(T.Args[0], Assume, Case),
+                               asAddress(T.Args[1], Assume, Case)),
+                      Scale);
       continue;
     }
     if (T.Kind != Op::Apply || T.Name != "sext" || G.width(T.Args[0]) != 32) {

@@ -51,8 +51,8 @@ private:
   bool isPassCount(TermId A) const;
   /// Whether it is the low bits of a count of passes, or a multiple of one.
   bool movesByPass(TermId Atom) const;
-  /// The test of a choice in \p A of which an arm counts passes, as where a loop
-  /// may have been skipped. NoTerm if there is none.
+  /// The test of a choice in \p A of which an arm counts passes, as where a
+  /// loop may have been skipped. NoTerm if there is none.
   TermId choiceOfPassesIn(TermId A, unsigned Depth = 0) const;
   bool countsPasses(TermId A, unsigned Depth) const;
   /// \p A with the arm of this number for each choice on \p Test.

@@ -12,16 +12,16 @@ static bool isOfParameters(const TermGraph &G, TermId Id, unsigned Depth = 0) {
     return T.Name == "param" && G[T.Args[0]].Args.empty() &&
            G[T.Args[0]].Kind == Op::Apply &&
            isOfParameters(G, T.Args[1], Depth + 1);
-  bool IsPure = T.Kind == Op::Apply
-                    ? is_contained({"parameter", "eq", "lt.s", "lt.u", "and.u",
-                                    "sext"},
-                                   T.Name)
-                    : is_contained(
-                          {Op::Constant, Op::Linear, Op::Extract, Op::Concat},
-                          T.Kind);
-  return IsPure && Depth < MaxDepth && all_of(T.Args, [&](TermId Arg) {
-           return isOfParameters(G, Arg, Depth + 1);
-         });
+  bool IsPure =
+      T.Kind == Op::Apply
+          ? is_contained({"parameter", "eq", "lt.s", "lt.u", "and.u", "sext"},
+                         T.Name)
+          : is_contained({Op::Constant, Op::Linear, Op::Extract, Op::Concat},
+                         T.Kind);
+  return IsPure && Depth < MaxDepth &&
+         all_of(
+             T.Args,
+             [&](TermId Arg) { return isOfParameters(G, Arg, Depth + 1); });
 }
 
 std::optional<TermId> findSwitch(TracedPair &Pair) {

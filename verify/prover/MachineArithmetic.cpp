@@ -149,7 +149,8 @@ bool Machine::compareOperands(StringRef Type) {
   } else if (isIntegerType(Type)) {
     bool Signed = Type[0] == 's';
     if (Relation == "eq" || Relation == "ne")
-      Value = G.Conditions.either(Integers.equal(A, B), isNanByExponent(G, A, B));
+      Value =
+          G.Conditions.either(Integers.equal(A, B), isNanByExponent(G, A, B));
     else if (Relation == "lt" || Relation == "ge")
       Value = Integers.less(A, B, Signed);
     else if (Relation == "gt" || Relation == "le")

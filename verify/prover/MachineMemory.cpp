@@ -122,7 +122,8 @@ void Machine::access() {
     Start = Integers.asAddress(Start, [&](TermId Sum, Condition Case) {
       Condition &When =
           Out.Indices.try_emplace(Sum, Index, Never).first->second.second;
-      When = G.Conditions.either(When, G.Conditions.both(Case, G.Conditions.both(Reached, Guard)));
+      When = G.Conditions.either(
+          When, G.Conditions.both(Case, G.Conditions.both(Reached, Guard)));
     });
   IsGlobalMemoryOrdered &=
       Space != StateSpace::Global && Space != StateSpace::Generic;

@@ -42,8 +42,9 @@ class Tracer {
 public:
   Tracer(TermGraph &G, const ptx::Module &M, const ptx::Function &F,
          const ControlFlow &Flow, const TraceOptions &Options)
-      : G(G), Logic(G.Conditions), Integers(G), F(F), Flow(Flow), Options(Options),
-        Runs(Flow.Blocks.size()), Thread(G, M, F, Flow, Options, Out) {}
+      : G(G), Logic(G.Conditions), Integers(G), F(F), Flow(Flow),
+        Options(Options), Runs(Flow.Blocks.size()),
+        Thread(G, M, F, Flow, Options, Out) {}
 
   TraceResult run() {
     State Start = Thread.initialState();
@@ -132,9 +133,8 @@ private:
         Branch(Targets.consume_back(), Logic.negate(Thread.guardOf(Jump)));
       // What remains of a `brx` is its table. An index beyond it is undefined.
       for (unsigned Entry = 0; Entry + 1 < Targets.size(); ++Entry)
-        Branch(Targets[Entry],
-               Integers.equal(Thread.read(Jump.Operands[0], 32),
-                                     G.constant(32, Entry)));
+        Branch(Targets[Entry], Integers.equal(Thread.read(Jump.Operands[0], 32),
+                                              G.constant(32, Entry)));
     }
     Branch(Targets.back(), Always);
   }
@@ -211,8 +211,8 @@ private:
       Edge Back = merge(Pass.Repeats);
       Out.Loops[Number].Repeats =
           !Part ? Back.When
-                : Logic.negate(Integers.equal(passesDone(Number, Size),
-                                              Part->Length));
+                : Logic.negate(
+                      Integers.equal(passesDone(Number, Size), Part->Length));
       for (Trace::Carried &V : drop_begin(Variables, Count != NoTerm))
         V.Next = Carry(V.Key.SlotIndex, Back.Slots[V.Key.SlotIndex]);
       // This is the induction that makes the guess a fact.
@@ -225,8 +225,8 @@ private:
     return Pass;
   }
 
-  /// Passes that the trip count says are made. The last of them gives one repeat
-  /// and one exit, and its test is for the caller to replace.
+  /// Passes that the trip count says are made. The last of them gives one
+  /// repeat and one exit, and its test is for the caller to replace.
   PassResult runCountedPasses(unsigned Header, State Slots, Condition Entered,
                               unsigned Count) {
     PassResult Pass;
@@ -248,13 +248,15 @@ private:
                    Grouping Passes) {
     auto Number = [&](unsigned Value) { return G.constant(32, Value); };
     TermId All = *Seen.TripCount,
-           Rest = Integers.binary(Opcode::And, false, All, Number(Passes.Size - 1));
+           Rest = Integers.binary(Opcode::And, false, All,
+                                  Number(Passes.Size - 1));
     Condition IsShort = Passes.Size == 2
                             ? Integers.equal(All, Number(1))
                             : Integers.less(Integers.offset(All, -1),
                                             Number(Passes.Size - 1), false),
               IsOver = Integers.equal(Rest, Number(0));
-    Out.Facts = Logic.both(Out.Facts, Logic.negate(Logic.both(IsShort, IsOver)));
+    Out.Facts =
+        Logic.both(Out.Facts, Logic.negate(Logic.both(IsShort, IsOver)));
 
     size_t Main = Out.Loops.size();
     PassResult Groups =
@@ -277,30 +279,31 @@ private:
     Condition Goes = Logic.negate(IsOver);
     for (unsigned Made = 1; Goes != Never; ++Made) {
       Condition When = Logic.both(Entered, Goes);
-      PassResult Pass =
-          Passes.RestIsLoop
-              ? runByInduction(Next, When, Seen, Stretch{1, Rest})
-              : runCountedPasses(In.Target, Next.Slots, When, 1);
+      PassResult Pass = Passes.RestIsLoop
+                            ? runByInduction(Next, When, Seen, Stretch{1, Rest})
+                            : runCountedPasses(In.Target, Next.Slots, When, 1);
       Condition IsLast = Passes.RestIsLoop || Made + 1 == Passes.Size
                              ? Always
                              : Integers.equal(Rest, Number(Made));
-      Exits.emplace_back(std::move(Pass.Exits[0])).When = Logic.both(Goes, IsLast);
+      Exits.emplace_back(std::move(Pass.Exits[0])).When =
+          Logic.both(Goes, IsLast);
       Next = std::move(Pass.Repeats[0]);
       Goes = Logic.both(Goes, Logic.negate(IsLast));
     }
     return merge(Exits);
   }
 
-  /// An instruction after the loop may look back at the latest run of one inside
-  /// it, which is not the last pass once there is a choice of those.
+  /// An instruction after the loop may look back at the latest run of one
+  /// inside it, which is not the last pass once there is a choice of those.
   bool keepsProductsInside(unsigned Header) const {
     auto IsInside = [&](unsigned At) {
       return Flow.Blocks[Header].LoopBlocks[Flow.blockOf(At)];
     };
     return all_of(*Options.Ptxas, [&](const auto &Entry) {
       const Contraction &Made = Entry.second;
-      return IsInside(Entry.first) || (!(Made.Product && IsInside(*Made.Product)) &&
-                                       none_of(Made.NanSources, IsInside));
+      return IsInside(Entry.first) ||
+             (!(Made.Product && IsInside(*Made.Product)) &&
+              none_of(Made.NanSources, IsInside));
     });
   }
 
@@ -309,13 +312,14 @@ private:
   }
   TermId advanced(TermId First, TermId Step, TermId Passes) {
     return Integers.add(
-        First, Integers.multiply(
-                   Integers.resize(Passes, G.width(Step), /*Signed=*/false), Step));
+        First,
+        Integers.multiply(
+            Integers.resize(Passes, G.width(Step), /*Signed=*/false), Step));
   }
   /// In 32 bits, once the current pass of the loop \p Number has ended.
   TermId passesDone(size_t Number, unsigned Size) {
-    return times(Integers.offset(G.extract(Integers.passCount(Number), 0, 32), 1),
-                 Size);
+    return times(
+        Integers.offset(G.extract(Integers.passCount(Number), 0, 32), 1), Size);
   }
   void cannotCount() {
     Out.Problem = {Cause::NoFixedPoint,

@@ -58,7 +58,8 @@ std::optional<TermId> tripCountOf(TermGraph &G, const Trace::Loop &Trial,
         startsBelow(G, Trial, V.Initial, Test.Args[1], Test.Name == "lt.s"))
       return Integers.subtract(Test.Args[1], V.Initial);
     // The last pass leaves the counter at the one value that closes the gap.
-    for (TermId Last : {Integers.subtract(V.Next, Gap), Integers.add(V.Next, Gap)})
+    for (TermId Last :
+         {Integers.subtract(V.Next, Gap), Integers.add(V.Next, Gap)})
       if (IsEquality && isFromBefore(G, Last, Number, Invariant))
         return Step == 1 ? Integers.subtract(Last, V.Initial)
                          : Integers.subtract(V.Initial, Last);
