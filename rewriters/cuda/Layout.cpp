@@ -3,6 +3,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
+#include <map>
 
 using namespace llvm;
 
@@ -27,6 +28,24 @@ struct Word {
   unsigned end() const { return Column + Text.size(); }
 };
 
+/// Whether fpin writes calls of this name.
+bool isOurs(StringRef Name) {
+  static const Regex Names("^(fmaf?|__[fdh](fma|add|sub|mul)2?(_rn)?|fms|"
+                           "fnm[as]|(add|sub|mul)_.*|.*_each|FPIN_PINNED)$");
+  return Names.match(Name);
+}
+
+/// The places at which a line may end, from the loosest.
+enum class Joint {
+  Body,
+  Statement,
+  Argument,
+  Assignment,
+  Choice,
+  Sum,
+  Product
+};
+
 /// A line with edits, and the lines that they continue on.
 class Passage {
 public:
@@ -47,16 +66,12 @@ public:
   std::string layOut(StringRef Original) {
     for (size_t First = 0; First < Words.size();) {
       size_t End = place(First);
-      std::optional<size_t> Cut =
-          Words[End - 1].end() > Limit && !Original.contains(textOf(First, End))
-              ? bestCut(First, End)
-              : std::nullopt;
-      if (Cut)
-        cutAt(*Cut, End);
-      else if (End < Words.size())
+      if (!Original.contains(textOf(First, End)))
+        fit(First, End);
+      if (End < Words.size())
         Indent =
             StringRef(Words[End].Gap).rsplit('\n').second.take_while(isSpace);
-      First = Cut.value_or(End);
+      First = End;
     }
     return textOf(0, Words.size()) + Rest.str();
   }
@@ -70,8 +85,6 @@ private:
   }
 
   void split(StringRef Text) {
-    static const Regex IsOurs("^(fmaf?|__[fdh](fma|add|sub|mul)2?(_rn)?|fms|"
-                              "fnm[as]|(add|sub|mul)_.*|.*_each|FPIN_PINNED)$");
     // The lexer would take a backslash for a part of the next token.
     std::string Plain = Text.str();
     for (size_t At = 0; (At = Text.find('\\', At)) != StringRef::npos; ++At)
@@ -88,7 +101,7 @@ private:
       if (New.startsLine() && !StringRef(New.Gap).contains('/') &&
           any_of(Open,
                  [&](size_t Each) {
-                   return Each && IsOurs.match(Words[Each - 1].Text);
+                   return Each && isOurs(Words[Each - 1].Text);
                  }) &&
           !Token.starts_with("#") && !Words.back().Text.starts_with("#"))
         New.Gap = Words.back().Text == "(" || Token == ")" ? "" : " ";
@@ -116,68 +129,135 @@ private:
     return At;
   }
 
-  void cutAt(size_t At, size_t End) {
-    Words[At].Gap = Break + Indent.str() +
-                    std::string(indentFor(At) - widthOfLine(Indent), ' ');
-    if (Words[At - 1].Text == "{")
-      Words[End - 1].Gap =
-          (StringRef(Words[End - 1].Gap).rtrim() + Break + Indent).str();
+  /// Breaks the words of one line at their loosest joints, and then each piece
+  /// that is still too long at its own.
+  void fit(size_t First, size_t End) {
+    if (Words[End - 1].end() <= Limit)
+      return;
+    std::vector<size_t> Cuts = loosestJoints(First, End);
+    if (Cuts.empty())
+      return;
+    Joint Kind = *jointAt(Cuts[0], End);
+    if (Kind == Joint::Body) {
+      cutAt(End - 1, widthOfLine(Indent));
+      cutAt(Cuts[0], indentFor(Cuts[0]));
+      return fit(Cuts[0], End - 1);
+    }
+    Cuts.push_back(End);
+    hangIfCramped(First, Cuts);
+    bool FollowsSeveralLines = false;
+    for (size_t Begin = First; size_t Next : Cuts) {
+      unsigned Column = Words[Begin].Column, Last = Words[Next - 1].end();
+      if (Begin != First && (FollowsSeveralLines || Last > Limit)) {
+        unsigned To = indentFor(Begin);
+        // A value stays beside its target, unless that costs it much room.
+        if (To < Column &&
+            (Kind != Joint::Assignment || Last - Column + To <= Limit ||
+             Column > To + MinRoom / 2))
+          cutAt(Begin, To);
+      }
+      fit(Begin, Next);
+      FollowsSeveralLines =
+          any_of(ArrayRef(Words).slice(Begin, Next - Begin).drop_front(),
+                 std::mem_fn(&Word::startsLine));
+      Begin = Next;
+    }
   }
 
-  /// Under the first operand, unless that leaves too little room.
-  unsigned indentFor(size_t At) const {
-    constexpr unsigned MinRoom = 28;
-    std::optional<size_t> Bracket = Words[At].Bracket;
+  /// Starts the inside of a bracket on a new line, if it opens so far to the
+  /// right that the pieces which end at \p Cuts find no room under each other.
+  void hangIfCramped(size_t First, ArrayRef<size_t> Cuts) {
+    std::optional<size_t> Bracket = Words[Cuts[0]].Bracket;
+    if (!Bracket || *Bracket < First)
+      return;
+    unsigned Aligned = Words[*Bracket + 1].Column, Widest = 0;
+    for (size_t Begin = *Bracket + 1; size_t Next : Cuts)
+      Widest = std::max(Widest, Words[Next - 1].end() -
+                                    Words[std::exchange(Begin, Next)].Column);
+    size_t Line = *Bracket;
+    while (Line && !Words[Line].startsLine())
+      --Line;
+    unsigned To =
+        (Line ? Words[Line].Column : widthOfLine(Indent)) + Continuation;
+    if (Aligned + std::min(Widest, MinRoom) > Limit &&
+        To + Continuation < Aligned)
+      cutAt(*Bracket + 1, To);
+  }
+
+  void cutAt(size_t At, unsigned Column) {
     unsigned Base = widthOfLine(Indent);
-    if (!Bracket)
-      return Base + Continuation;
-    unsigned Aligned = Words[*Bracket].end();
-    return Aligned > Base && Aligned + MinRoom <= Limit
-               ? Aligned
-               : Base + 2 * Continuation;
+    Words[At].Gap = (StringRef(Words[At].Gap).rtrim() + Break + Indent).str() +
+                    std::string(std::max(Column, Base) - Base, ' ');
+    place(At);
   }
 
-  /// In columns, how much worse than after a comma it is to break before a
-  /// word. Nothing where no line may end.
-  std::optional<int> costOfCut(size_t At, size_t End) const {
+  /// Under the first operand. The calls of a long chain stand under each other.
+  unsigned indentFor(size_t At) const {
+    std::optional<size_t> Bracket = Words[At].Bracket;
+    if (!Bracket)
+      return widthOfLine(Indent) + Continuation;
+    if (!continuesChain(At))
+      return Words[*Bracket + 1].Column;
+    size_t Name = *Bracket - 1;
+    return Words[Name >= 3 && Words[Name - 3].Text == "fpin" ? Name - 3 : Name]
+        .Column;
+  }
+
+  /// Whether one of fpin's calls is the last argument of another, among four
+  /// or more that end together.
+  bool continuesChain(size_t At) const {
+    constexpr size_t MinCalls = 4;
+    size_t Outer = *Words[At].Bracket;
+    size_t Open = At + (Words[At].Text == "fpin" ? 4 : 1);
+    if (!Outer || Open >= Words.size() || Words[At - 1].Text != "," ||
+        Words[Open].Text != "(" || !isOurs(Words[Open - 1].Text) ||
+        !isOurs(Words[Outer - 1].Text))
+      return false;
+    auto Closes = [](const Word &Each) { return Each.Text == ")"; };
+    ArrayRef<Word> From = ArrayRef(Words).drop_until(
+        [&](const Word &Each) { return Closes(Each) && Each.Bracket == Open; });
+    size_t After = From.take_while(Closes).size();
+    auto Before = reverse(ArrayRef(Words).drop_back(From.size()));
+    return After > 1 &&
+           After + (find_if_not(Before, Closes) - Before.begin()) >= MinCalls;
+  }
+
+  /// The joint before a word, if a line may end there.
+  std::optional<Joint> jointAt(size_t At, size_t End) const {
     StringRef Last = Words[At - 1].Text, Own = Words[At].Text;
     if (Words[At].Gap.empty() || StringRef(Words[At].Gap).contains('/'))
       return std::nullopt;
     // The body of a function that stood on one line.
     if (Last == "{" && Words[End - 1].Text == "}" &&
         Words[End - 2].Text == ";" && !Words[At].Bracket)
-      return -static_cast<int>(Limit);
-    if (Last == "," || Last == ";" || Own == "?" || Own == ":")
-      return 0;
-    if (Last == "+" || Last == "-" || Last == "=")
-      return 12;
+      return Joint::Body;
+    if (Last == ";")
+      return Joint::Statement;
+    if (Last == ",")
+      return Joint::Argument;
+    if (Own == "?" || Own == ":")
+      return Joint::Choice;
+    if (Last == "=" && At > 1 &&
+        !StringRef("<>!=").contains(Words[At - 2].Text))
+      return Joint::Assignment;
+    if (Last == "+" || Last == "-")
+      return Joint::Sum;
     if (Last == "*" || Last == "/")
-      return 28;
+      return Joint::Product;
     return std::nullopt;
   }
 
-  std::optional<size_t> bestCut(size_t First, size_t End) const {
-    constexpr int CostOfDepth = 20, CostOfAnotherLine = 30, MinGain = 10,
-                  CostOfOverflow = 1000;
-    std::optional<std::pair<int, size_t>> Best;
-    for (size_t At = First + 1; At < End; ++At) {
-      std::optional<int> Cost = costOfCut(At, End);
-      int Column = static_cast<int>(Words[At].Column),
-          Gain = Column - static_cast<int>(indentFor(At));
-      bool RestFits = Words[End - 1].end() <= Limit + Gain;
-      if (!Cost || Gain < (RestFits ? 1 : MinGain))
-        continue;
-      int Total = Words[At - 1].end() > Limit
-                      ? CostOfOverflow + Column
-                      : *Cost +
-                            CostOfDepth * static_cast<int>(Words[At].Depth) +
-                            (RestFits ? 0 : CostOfAnotherLine) - Column;
-      if (!Best || Total < Best->first)
-        Best = {Total, At};
-    }
-    return Best ? std::optional(Best->second) : std::nullopt;
+  /// Those in the fewest brackets, and of the loosest kind there.
+  std::vector<size_t> loosestJoints(size_t First, size_t End) const {
+    std::map<std::pair<unsigned, Joint>, std::vector<size_t>> Joints;
+    for (size_t At = First + 1; At < End; ++At)
+      if (std::optional<Joint> Kind = jointAt(At, End))
+        Joints[{Words[At].Depth, *Kind}].push_back(At);
+    return Joints.empty() ? std::vector<size_t>() : Joints.begin()->second;
   }
 
+  /// The columns that the inside of a bracket should have.
+  static constexpr unsigned MinRoom = 44;
   std::vector<Word> Words;
   /// What follows the last word, and the indentation of the author's line.
   StringRef Rest, Indent;

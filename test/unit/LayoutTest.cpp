@@ -33,6 +33,22 @@ TEST(Layout, BreaksAfterACommaAndAlignsUnderTheFirstOperand) {
             "               the_addend);\r\n");
 }
 
+TEST(Layout, BreaksAtTheLoosestJointFirst) {
+  EXPECT_EQ(
+      laidOut("output(token_index * rank + rank_index) = [fmaf(scale, sum, "
+              "output(token_index * rank + rank_index))];"),
+      "output(token_index * rank + rank_index) =\n"
+      "    fmaf(scale, sum, output(token_index * rank + rank_index));");
+}
+
+TEST(Layout, SetsTheCallsOfALongChainUnderEachOther) {
+  std::string Link = "fma(first_factor_of_the_product, second_factor,";
+  EXPECT_EQ(laidOut("x = [" + Link + " " + Link + " " + Link + " " + Link +
+                    " c))))];"),
+            "x = " + Link + "\n    " + Link + "\n    " + Link + "\n    " +
+                Link + " c))));");
+}
+
 TEST(Layout, KeepsToTheWidthOfTheFile) {
   EXPECT_EQ(laidOut("  total = [" + Call + "];", "int x;"),
             "  total = " + Call + ";");
