@@ -69,6 +69,8 @@ struct Provenance {
   std::set<unsigned> Sites;
   /// Its statement, then the calls that it was inlined through.
   std::vector<Position> Positions;
+  /// It fuses, and would round the same if it did not.
+  bool FusesHarmlessly = false;
 };
 
 struct KernelObservation {

@@ -21,6 +21,17 @@ void nameMovedSum(const Project &P, const Unit &U, const Unit::Kernel &K,
     }
 }
 
+std::set<std::string> harmlessCallsOf(const Unit &U, const Unit::Kernel &K) {
+  std::set<std::string> Names;
+  for (const Provenance &From : make_second_range(K.Seen.Sums))
+    if (From.FusesHarmlessly && From.Sites.empty() && !From.Positions.empty())
+      if (auto Calls =
+              U.Library.find({From.Positions[0].File, From.Positions[0].Line});
+          Calls != U.Library.end())
+        Names.insert(join(Calls->second, " or "));
+  return Names;
+}
+
 Error addUses(const Project &P, const Target &T, SiteReport &Into) {
   for (const auto &[Id, Uses] : T.Uses) {
     Unit &U = *P.Units[Id.Unit];
@@ -92,6 +103,7 @@ std::map<KernelId, unsigned> describeBuilds(const Analysis &Work, bool Rewrites,
       KernelReport &Row = Into.Kernels.emplace_back(
           describeKernel(*U->Reference, *K.Function, UnitIndex));
       Row.Launched = U->wasLaunched(*K.Function, Launches);
+      Row.HarmlessCalls = harmlessCallsOf(*U, K);
       if (Rewrites)
         Row.After = Same.Costs[Index];
       if (Rewrites && !TakesFlag)

@@ -63,6 +63,8 @@ struct KernelReport {
   /// The new source, or for `check` the original, with fusion off; or in
   /// another rule's other builds.
   std::optional<Comparison> OtherBuild;
+  /// Library functions in which a sum fuses that rounds the same either way.
+  std::set<std::string> HarmlessCalls;
   Cost Before;
   std::optional<Cost> After;
   bool HasFloatAtomics = false;

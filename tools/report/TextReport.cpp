@@ -216,6 +216,8 @@ private:
         Quiet.push_back(&B);
       else
         printKernel(K);
+      if (Untouched && K.OtherBuild)
+        Harmless.insert(K.HarmlessCalls.begin(), K.HarmlessCalls.end());
     }
   }
 
@@ -225,6 +227,9 @@ private:
           << (R.IsSweep               ? " identical\n"
               : Quiet[0]->IsCompanion ? " kept\n"
                                       : " with nothing to pin\n");
+    for (const std::string &Callee : std::exchange(Harmless, {}))
+      Out << "    a sum inside " << Callee
+          << " fuses, and is proved to round the same either way\n";
     Quiet.clear();
   }
 
@@ -319,6 +324,8 @@ private:
   std::string LastHeading;
   /// The build of each kernel under this heading that got no line.
   std::vector<const BuildInfo *> Quiet;
+  /// The library calls of those kernels in which a sum fuses.
+  std::set<std::string> Harmless;
 };
 
 } // namespace

@@ -122,6 +122,7 @@ Expected<KernelObservation> observe(Compiled &Reference,
   for (auto [Sum, Matches] : zip(Real, pairSums(Real, Probed)))
     for (const SumMatch &Match : Matches) {
       Provenance &From = Result.Sums[Sum.ref()];
+      From.FusesHarmlessly = Sum.FusedOperand && Sum.Indifferent;
       if (From.Positions.empty())
         From.Positions = PositionsOf(instructionOf(*Match.Other));
       if (Match.Other->Tag)
