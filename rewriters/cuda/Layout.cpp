@@ -36,7 +36,7 @@ bool isOurs(StringRef Name) {
 }
 
 /// The places at which a line may end, from the loosest.
-enum class Joint {
+enum class Joint : uint8_t {
   Body,
   Statement,
   Argument,
