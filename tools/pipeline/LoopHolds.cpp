@@ -114,13 +114,19 @@ bool LoopHolds::adjust(ArrayRef<std::vector<ResizedLoop>> ByUnit,
     InForce.insert(Each.Loop.Where);
   for (ArrayRef<ResizedLoop> Found : ByUnit)
     for (const auto &[Loop, Kernel, OldSize, NewSize] : Found) {
-      auto [It, IsNew] =
-          ByLine.try_emplace(Loop.Where, Hold{{Loop, OldSize != 0}});
-      Hold &Own = It->second;
+      Hold &Own = ByLine.try_emplace(Loop.Where, Hold{{Loop, OldSize != 0}})
+                      .first->second;
       bool IsNewKernel = Own.Kernels.insert(Kernel).second;
       Own.Held.Loop.RunsOnHost |= Reference.ReadOnHost.contains(Loop.Where);
-      if (Own.IsReleased || (!IsNewKernel && !InForce.contains(Loop.Where)) ||
-          !Changed.insert(Loop.Where).second || !InForce.contains(Loop.Where))
+      if (Own.IsReleased)
+        continue;
+      // A hold that was not in this build is first tried as it is.
+      if (!InForce.contains(Loop.Where)) {
+        if (IsNewKernel)
+          Changed.insert(Loop.Where);
+        continue;
+      }
+      if (!Changed.insert(Loop.Where).second)
         continue;
       // The factor starts at 1, and grows until the loop has its old size.
       constexpr unsigned MaxFactor = 32;

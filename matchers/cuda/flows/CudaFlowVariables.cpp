@@ -468,8 +468,9 @@ std::string FlowFinder::firstPassTest(const Locals::Write &W,
                                       const LocalPart &Read) const {
   std::vector<std::string> Tests;
   for (const Stmt *Loop : Body.loopsBetween(Reader, W.Extent.Begin)) {
-    auto [For, Counter, Initial] = startOf(Loop);
-    if (!For || !movesOneWay(startOf(Loop), Body))
+    Start Of = startOf(Loop);
+    auto [For, Counter, Initial] = Of;
+    if (!For || !movesOneWay(Of, Body))
       return "";
     // A loop over the elements meets each of them for the first time.
     if (llvm::any_of(Read.Subscripts, [&](const Expr *Index) {
@@ -483,7 +484,7 @@ std::string FlowFinder::firstPassTest(const Locals::Write &W,
     std::string Value =
         First->Bare.in(Text.fileOf(For->getForLoc())->second).str();
     Tests.push_back(
-        Counter->getNameAsString() + firstPassRelation(startOf(Loop)) +
+        Counter->getNameAsString() + firstPassRelation(Of) +
         (First->Binding >= Operand::Infix ? "(" + Value + ")" : Value));
   }
   return llvm::join(llvm::reverse(Tests), " && ");
