@@ -19,22 +19,34 @@ namespace {
 
 constexpr llvm::StringLiteral BoundLaunch = "launch";
 
-/// The statement around \p E, if that always runs \p E, and changes nothing
-/// before it does.
-const Stmt *statementThatStartsWith(const Expr *E, const Locals &Body) {
+/// The statement around \p E, if that always runs \p E, changes nothing before
+/// it does, and can have a declaration before it.
+const Stmt *statementThatStartsWith(const Expr *E, const Locals &Body,
+                                    const Spelling &Text) {
   const Stmt *Whole = Body.statementOf(E);
   for (const Stmt *S = E; S != Whole;) {
     S = Body.parentOf(S);
     const auto *Binary = dyn_cast<BinaryOperator>(S);
     const auto *Declaration = dyn_cast<DeclStmt>(S);
-    if (isa<AbstractConditionalOperator, LambdaExpr>(S) ||
+    const auto *V = Declaration && Declaration->isSingleDecl()
+                        ? dyn_cast<VarDecl>(Declaration->getSingleDecl())
+                        : nullptr;
+    if (isa<AbstractConditionalOperator, LambdaExpr, UnaryExprOrTypeTraitExpr>(
+            S) ||
         (Binary && Binary->isLogicalOp()) ||
-        (Declaration && !Declaration->isSingleDecl()))
+        (Declaration && (!V || V->isConstexpr() || V->isStaticLocal())))
       return nullptr;
   }
-  const Stmt *Parent = Body.parentOf(Whole);
-  return isa_and_present<CompoundStmt>(Parent) &&
-                 llvm::none_of(Whole->children(), hasSideEffects)
+  // A jump to a later label may not pass a declaration.
+  const auto *Block = dyn_cast_or_null<CompoundStmt>(Body.parentOf(Whole));
+  if (!Block || E->getExprLoc().isMacroID() ||
+      llvm::any_of(Block->body(), llvm::IsaPred<SwitchCase, LabelStmt>))
+    return nullptr;
+  return llvm::none_of(Whole->children(),
+                       [&](const Stmt *Part) {
+                         const auto *Value = dyn_cast<Expr>(Part);
+                         return !Value || mayChangeState(Value, Text);
+                       })
              ? Whole
              : nullptr;
 }
@@ -257,7 +269,7 @@ private:
           Op.Operands[0]->getType().isVolatileQualified();
       New.Operands[0].HasSideEffects |=
           !New.Operands[0].IsVolatile && mayChangeState(Op.Operands[0], Text);
-    } else if (const Stmt *Outer = statementThatStartsWith(E, Body)) {
+    } else if (const Stmt *Outer = statementThatStartsWith(E, Body, Text)) {
       New.OuterStatement = Finder.statementOf(Outer);
     }
     addFlows(E, Op, Finder, Body, New);

@@ -342,8 +342,14 @@ Expected<Snippet> FmaRewriter::spellFused(const Work &W, Rounding R,
                 Arguments, Separator);
   }
   if (W.Portable) {
-    require(S, As.empty() ? "ONCE_" + StringRef(Helper).upper() : "FMA_AS");
     Arguments.push_back(Addend);
+    // The short sections leave a class, such as c10::Half, to its operators.
+    bool HasClass = any_of(Arguments, [](const Expression &Each) {
+      return Each.types().contains(Scalar::Other);
+    });
+    require(S, !As.empty() ? "FMA_AS"
+               : HasClass  ? "FMA"
+                           : "ONCE_" + StringRef(Helper).upper());
     return call("fpin::" + Helper + As, Arguments, Separator);
   }
   if (NegativeProduct) {

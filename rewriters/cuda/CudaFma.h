@@ -36,7 +36,11 @@ public:
   void announce(const Site &S, const Choice &C);
   /// The error says why the choice cannot be spelled here.
   llvm::Error rewrite(const Site &S, const Choice &C);
-  void finish() { Variables.finish(); }
+  /// \p Decisions are all that were rewritten.
+  void finish(llvm::ArrayRef<const Decision *> Decisions) {
+    Variables.spellInSteps(nestsIn(Decisions, Edits.source()));
+    Variables.finish();
+  }
 
   /// The same pair of calls for the argument \p F, which passes on its factors.
   void announceArgument(const Flow &F, Span Text, bool StillRead) {

@@ -230,6 +230,35 @@ Expected<Expression> LocalRewriter::bindTarget(const Site &S) {
   return Expression(Name, Target.Types);
 }
 
+/// After the variable that \p Statement assigns, if it starts with one.
+static std::string accumulatorFor(StringRef Statement) {
+  static const Regex Target(
+      R"(^([^=(]*[^[:alnum:]_=([])?([[:alpha:]][[:alnum:]_]*)(\[[^=]*\])? *[-+*/]?=[^=])");
+  SmallVector<StringRef> Parts;
+  return Target.match(Statement, &Parts) && !Parts[1].contains('[')
+             ? Parts[2].str() + "_acc"
+             : "acc";
+}
+
+void LocalRewriter::spellInSteps(ArrayRef<Nest> Nests) {
+  for (const Nest &Each : Nests) {
+    Span Whole = Each[0]->OuterStatement->Statement;
+    // Its factors may be spelled again where the new variable is not in scope.
+    if (Statements.contains(Whole.Begin))
+      continue;
+    std::string Name =
+        Names.take(accumulatorFor(Whole.in(Edits.source())), Whole.Begin);
+    Snippet Steps = "auto ";
+    for (const Site *Sum : Each) {
+      Steps += Name + " = " + Snippet::valueOf(Sum->Text) + ";" +
+               statementBreak(Whole.Begin);
+      Edits.addOutside(
+          {Sum->Text, Name, Sum->Parenthesised, /*NamesTemporary=*/true});
+    }
+    Edits.insert(Whole.Begin, Steps);
+  }
+}
+
 std::string LocalRewriter::statementBreak(unsigned Offset) const {
   StringRef Text = Edits.source(), Indent = indentationAt(Text, Offset);
   if (lineStart(Text, Offset) + Indent.size() != Offset)

@@ -5,6 +5,7 @@
 
 #include "rewriters/Expression.h"
 #include "rewriters/Names.h"
+#include "rewriters/cuda/Nests.h"
 #include "support/Error.h"
 #include <map>
 
@@ -35,6 +36,10 @@ public:
   /// A name for the target of `+=`, bound just before the statement, so that it
   /// is evaluated once.
   llvm::Expected<Expression> bindTarget(const Site &S);
+
+  /// Gives each of \p Nests a variable, and a statement for each of its sums.
+  /// Call it after the last `factorsOf`.
+  void spellInSteps(llvm::ArrayRef<Nest> Nests);
 
   /// Whether no reader of \p A is left, and it can go.
   bool isRemoved(const Assignment &A) const;

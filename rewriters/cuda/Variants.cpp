@@ -53,6 +53,8 @@ struct Request {
   std::map<std::pair<unsigned, std::string>, SplitArgument> Splits = {};
   /// A sum that comes this way fuses.
   bool Fuses = false;
+  /// How the first of them rounds, for the variant's comment.
+  std::string Difference = {};
 };
 
 /// One piece of text, with the edits that it has on one path of calls: a whole
@@ -130,13 +132,21 @@ Copy describeVariant(const Request &Asked, StringRef Name) {
     return {{},
             (Name + "_factors").str(),
             "and gives the factors of a product too"};
-  if (Asked.Fuses)
-    return {{},
-            (Name + "_variant").str(),
-            "for the calls in which another product fuses"};
   return {{},
-          (Name + "_unfused").str(),
-          "for the calls in which a product is rounded before its sum"};
+          (Name + (Asked.Fuses ? "_variant" : "_unfused")).str(),
+          "for the calls in which " + Asked.Difference};
+}
+
+/// Such as "`a * b` fuses", where \p Source is the file of \p S.
+std::string describeRounding(const Site &S, Rounding R, StringRef Source) {
+  constexpr size_t MaxWidth = 40;
+  StringRef Quoted = S.Operands[R.Side].Bare.in(Source);
+  bool IsBrief = Quoted.size() <= MaxWidth && !Quoted.contains('\n');
+  if (R.Form == Rounding::Fused)
+    return IsBrief ? ("`" + Quoted + "` fuses").str() : "another product fuses";
+  return IsBrief && !S.factorsIn(R.Side).empty()
+             ? ("`" + Quoted + "` is rounded before its sum").str()
+             : "a product is rounded before its sum";
 }
 
 /// Puts \p Items at the start of a list, which a macro may not have yet.
@@ -196,7 +206,12 @@ private:
         const Choice &C = D->Choice;
         for (Rounding R :
              {C.Usual, C.Exception == Choice::None ? C.Usual : C.Other}) {
-          Asked.Fuses |= R.Form == Rounding::Fused;
+          if (bool Fuses = R.Form == Rounding::Fused;
+              Asked.Difference.empty() || (Fuses && !Asked.Fuses)) {
+            Asked.Fuses = Fuses;
+            Asked.Difference = describeRounding(
+                *D->Site, R, All.file(D->Site->Where.File).Edits.source());
+          }
           const std::optional<Flow> &Inside =
               (At ? D->Site->Route[At - 1].Arguments : D->Site->Flows)[R.Side];
           if (const std::optional<Flow> &Argument = Step.Arguments[R.Side];
@@ -233,7 +248,7 @@ private:
     for (const CallNeeds::Export &Each : Asked.Needs.Exports)
       Here.Sums.exportFactors(Each);
     FPIN_CHECK(redirectCalls(Here));
-    Here.Sums.finish();
+    Here.Sums.finish(Own);
     Here.Lambdas.insertInto(
         [&](const std::string &) -> EditSet & { return Here.Edits; });
 

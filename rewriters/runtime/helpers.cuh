@@ -153,8 +153,47 @@ template <class Product, class Sum = Product> struct exact {
     }                                                                          \
     static FPIN_INLINE T mul(T, T lhs, T rhs) { return MUL(lhs, rhs); }        \
   };
-FPIN_SPECIALISE(float, -, ::fmaf, __fadd_rn, __fsub_rn, __fmul_rn)
-FPIN_SPECIALISE(double, -, ::fma, __dadd_rn, __dsub_rn, __dmul_rn)
+// A class of 16 bits or fewer that converts, such as c10::Half, counts as that
+// number. Any other does only where its operators give that number's result.
+template <class Real> struct operand {
+  struct anything { template <class Given> FPIN_INLINE anything(const Given &) {} };
+  static FPIN_INLINE Real from(Real given, int) { return given; }
+  static FPIN_INLINE char from(anything, long) { return 0; }
+  template <class Given>
+  FPIN_INLINE operand(Given given)
+      : value(from(given, 0)),
+        of_class(__is_class(Given) && (sizeof(Given) > 2 || sizeof(from(given, 0)) == 1)) {}
+  Real value;
+  bool of_class;
+};
+template <class Real>
+FPIN_INLINE Real if_usual(bool of_classes, Real plain, Real usual, Real rounded) {
+  return of_classes && __double_as_longlong(plain) != __double_as_longlong(usual) ? plain : rounded;
+}
+#define FPIN_SPECIALISE_REAL(T, FMA, ADD, SUB, MUL)                            \
+  template <> struct exact<T> {                                                \
+    template <int ProductSign, int AddendSign>                                 \
+    static FPIN_INLINE T fma(T plain, operand<T> lhs, operand<T> rhs,          \
+                             operand<T> addend) {                              \
+      T first = ProductSign < 0 ? -lhs.value : lhs.value;                      \
+      T last = AddendSign < 0 ? -addend.value : addend.value;                  \
+      return if_usual(lhs.of_class || rhs.of_class || addend.of_class, plain,  \
+                      first * rhs.value + last, FMA(first, rhs.value, last));  \
+    }                                                                          \
+    template <int Sign>                                                        \
+    static FPIN_INLINE T add(T plain, operand<T> lhs, operand<T> rhs) {        \
+      return if_usual(                                                         \
+          lhs.of_class || rhs.of_class, plain,                                 \
+          Sign < 0 ? lhs.value - rhs.value : lhs.value + rhs.value,            \
+          Sign < 0 ? SUB(lhs.value, rhs.value) : ADD(lhs.value, rhs.value));   \
+    }                                                                          \
+    static FPIN_INLINE T mul(T plain, operand<T> lhs, operand<T> rhs) {        \
+      return if_usual(lhs.of_class || rhs.of_class, plain,                     \
+                      lhs.value * rhs.value, MUL(lhs.value, rhs.value));       \
+    }                                                                          \
+  };
+FPIN_SPECIALISE_REAL(float, ::fmaf, __fadd_rn, __fsub_rn, __fmul_rn)
+FPIN_SPECIALISE_REAL(double, ::fma, __dadd_rn, __dsub_rn, __dmul_rn)
 #endif
 } // namespace fpin
 #endif
