@@ -155,41 +155,36 @@ template <class Product, class Sum = Product> struct exact {
   };
 // A class of 16 bits or fewer that converts, such as c10::Half, counts as that
 // number. Any other does only where its operators give that number's result.
-template <class Real> struct operand {
-  struct anything { template <class Given> FPIN_INLINE anything(const Given &) {} };
-  static FPIN_INLINE Real from(Real given, int) { return given; }
-  static FPIN_INLINE char from(anything, long) { return 0; }
-  template <class Given>
-  FPIN_INLINE operand(Given given)
-      : value(from(given, 0)),
-        of_class(__is_class(Given) && (sizeof(Given) > 2 || sizeof(from(given, 0)) == 1)) {}
-  Real value;
-  bool of_class;
-};
-template <class Real>
-FPIN_INLINE Real if_usual(bool of_classes, Real plain, Real usual, Real rounded) {
-  return of_classes && __double_as_longlong(plain) != __double_as_longlong(usual) ? plain : rounded;
-}
+struct anything { template <class Given> FPIN_INLINE anything(const Given &) {} };
+template <class Real> FPIN_INLINE Real number(Real given, int) { return given; }
+template <class Real> FPIN_INLINE char number(anything, long) { return 0; }
+#define FPIN_OWN(given)                                                        \
+  (__is_class(decltype(given)) &&                                              \
+   (sizeof(given) > 2 || sizeof(number<decltype(plain)>(given, 0)) == 1))
+#define FPIN_UNLESS(OWN, USUAL, ROUNDED)                                       \
+  (OWN) && __double_as_longlong(plain) != __double_as_longlong(USUAL) ? plain : ROUNDED
 #define FPIN_SPECIALISE_REAL(T, FMA, ADD, SUB, MUL)                            \
   template <> struct exact<T> {                                                \
-    template <int ProductSign, int AddendSign>                                 \
-    static FPIN_INLINE T fma(T plain, operand<T> lhs, operand<T> rhs,          \
-                             operand<T> addend) {                              \
-      T first = ProductSign < 0 ? -lhs.value : lhs.value;                      \
-      T last = AddendSign < 0 ? -addend.value : addend.value;                  \
-      return if_usual(lhs.of_class || rhs.of_class || addend.of_class, plain,  \
-                      first * rhs.value + last, FMA(first, rhs.value, last));  \
+    template <int ProductSign, int AddendSign, class Lhs, class Rhs, class Addend> \
+    static FPIN_INLINE T fma(T plain, Lhs lhs, Rhs rhs, Addend addend) {       \
+      T first = number<T>(lhs, 0), second = number<T>(rhs, 0), last = number<T>(addend, 0); \
+      first = ProductSign < 0 ? -first : first;                                \
+      last = AddendSign < 0 ? -last : last;                                    \
+      return FPIN_UNLESS(FPIN_OWN(lhs) || FPIN_OWN(rhs) || FPIN_OWN(addend),   \
+                         first * second + last, FMA(first, second, last));     \
     }                                                                          \
-    template <int Sign>                                                        \
-    static FPIN_INLINE T add(T plain, operand<T> lhs, operand<T> rhs) {        \
-      return if_usual(                                                         \
-          lhs.of_class || rhs.of_class, plain,                                 \
-          Sign < 0 ? lhs.value - rhs.value : lhs.value + rhs.value,            \
-          Sign < 0 ? SUB(lhs.value, rhs.value) : ADD(lhs.value, rhs.value));   \
+    template <int Sign, class Lhs, class Rhs>                                  \
+    static FPIN_INLINE T add(T plain, Lhs lhs, Rhs rhs) {                      \
+      T first = number<T>(lhs, 0), second = number<T>(rhs, 0);                 \
+      return FPIN_UNLESS(FPIN_OWN(lhs) || FPIN_OWN(rhs),                       \
+                         Sign < 0 ? first - second : first + second,           \
+                         Sign < 0 ? SUB(first, second) : ADD(first, second));  \
     }                                                                          \
-    static FPIN_INLINE T mul(T plain, operand<T> lhs, operand<T> rhs) {        \
-      return if_usual(lhs.of_class || rhs.of_class, plain,                     \
-                      lhs.value * rhs.value, MUL(lhs.value, rhs.value));       \
+    template <class Lhs, class Rhs>                                            \
+    static FPIN_INLINE T mul(T plain, Lhs lhs, Rhs rhs) {                      \
+      T first = number<T>(lhs, 0), second = number<T>(rhs, 0);                 \
+      return FPIN_UNLESS(FPIN_OWN(lhs) || FPIN_OWN(rhs), first * second,       \
+                         MUL(first, second));                                  \
     }                                                                          \
   };
 FPIN_SPECIALISE_REAL(float, ::fmaf, __fadd_rn, __fsub_rn, __fmul_rn)

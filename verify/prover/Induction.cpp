@@ -42,7 +42,7 @@ public:
       bool Split = false;
       for (auto [A, B] : zip(Old.Loops, New.Loops))
         Split |= refine(G, Pair->Terms, {&A, &B});
-      if (Split)
+      if (Split && !G.Conditions.overflowed())
         continue;
       Reason Why = conclude(Pair->Terms, Old, New);
       if (G.Conditions.overflowed())

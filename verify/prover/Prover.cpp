@@ -51,6 +51,9 @@ private:
 
   std::optional<Obstacle> pairLoopsAsTheyAre() const {
     std::optional<Obstacle> Result = attempt({});
+    // Every other tactic meets the same conditions, and more.
+    if (Result && Result->Why.Kind == Cause::IntricateConditions)
+      return Result;
     if (Result && Subjects[0]->InLockstep && Subjects[1]->InLockstep &&
         lockstepThreads(Subjects[0]->Function))
       Result = attempt({.InLockstep = true});
