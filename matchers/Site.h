@@ -3,6 +3,7 @@
 #ifndef FPIN_MATCHERS_SITE_H
 #define FPIN_MATCHERS_SITE_H
 
+#include "matchers/BlockPointer.h"
 #include "matchers/Flow.h"
 #include <map>
 
@@ -89,6 +90,8 @@ struct TritonSite {
   /// For each side: with other argument types too, a product there has the type
   /// of the sum, and no Python constant would make tl.fma change it.
   std::array<bool, 2> KeepsType{};
+  /// For a match of `Pattern::BlockPointers`.
+  BlockPointer Block;
 };
 
 /// What a rule looks for, if it is not the sums.
@@ -101,6 +104,8 @@ struct Pattern {
     /// Float code that moves to double. Its parts are each "value" that is
     /// promoted and each "cause"; a "fixed" call takes doubles only.
     Promotion,
+    /// Each variable of a Triton function that holds a block pointer.
+    BlockPointers,
   };
   KindType Kind = Query;
   std::string Text = {};

@@ -69,8 +69,6 @@ public:
   std::map<const Decision *, std::string> InCopies;
   llvm::ArrayRef<HeldLoop> HeldLoops;
   const HelperPlacement &Helpers;
-
-private:
   const FileTexts &Texts;
 };
 

@@ -1,10 +1,18 @@
 #include "rewriters/Names.h"
-#include "support/Source.h"
+#include "support/Macros.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
 
 namespace fpin {
+
+static bool hasInDirective(StringRef Text, StringRef Name) {
+  for (size_t At = 1; (At = Text.find(Name, At)) != StringRef::npos; ++At)
+    if (isInDirective(Text, At) &&
+        hasWord(Text.substr(At - 1, Name.size() + 2), Name))
+      return true;
+  return false;
+}
 
 std::string FreshNames::take(const std::string &Wanted, unsigned Near) {
   auto IsNear = [&](const auto &Entry) {
@@ -12,8 +20,12 @@ std::string FreshNames::take(const std::string &Wanted, unsigned Near) {
     return !Source.slice(From, To).contains(Boundary);
   };
   std::string Name = Wanted;
-  for (unsigned Count = 2; hasWord(Source, Name) ||
-                           any_of(make_range(Taken.equal_range(Name)), IsNear);
+  auto HasIt = [&](const auto &File) {
+    return hasInDirective(File.second, Name);
+  };
+  for (unsigned Count = 2;
+       hasWord(Source, Name) || (Others && any_of(*Others, HasIt)) ||
+       any_of(make_range(Taken.equal_range(Name)), IsNear);
        ++Count)
     Name = Wanted + std::to_string(Count);
   Taken.emplace(Name, Near);

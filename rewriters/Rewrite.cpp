@@ -47,7 +47,8 @@ Expected<Rewritten> rewrite(ArrayRef<Decision> Decisions,
     Result.Replacements.push_back(
         All.InCopies.contains(&D)
             ? All.InCopies[&D]
-            : All.file(D.Site->Where.File).Edits.render(D.Site->Text));
+            : All.file(D.Site->Where.File)
+                  .Edits.render(Snippet::valueOf(D.Site->Text)));
 
   std::map<std::string, HelperSet> Wanted;
   for (auto &[Path, File] : All.Files) {

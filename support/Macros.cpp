@@ -103,4 +103,11 @@ void addDefinitions(StringRef File, StringMap<MacroDefinitions> &Into) {
     }
 }
 
+bool isInDirective(StringRef Text, unsigned Offset) {
+  unsigned First = lineStart(Text, Offset);
+  while (Text.take_front(First).rtrim("\r\n").ends_with("\\"))
+    First = lineStart(Text, First - 1);
+  return Text.substr(First).ltrim(" \t").starts_with("#");
+}
+
 } // namespace fpin

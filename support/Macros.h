@@ -26,6 +26,10 @@ struct MacroDefinitions {
 void addDefinitions(llvm::StringRef File,
                     llvm::StringMap<MacroDefinitions> &Into);
 
+/// Whether \p Offset lies in a preprocessor directive, or on a line that
+/// continues one.
+bool isInDirective(llvm::StringRef Text, unsigned Offset);
+
 } // namespace fpin
 
 #endif

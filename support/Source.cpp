@@ -100,4 +100,24 @@ std::string counted(size_t Count, StringRef Noun) {
   return (Twine(Count) + " " + Noun + (Count == 1 ? "" : "s")).str();
 }
 
+unsigned widthOfLine(StringRef Line) {
+  constexpr unsigned TabWidth = 4;
+  return Line.size() + (TabWidth - 1) * Line.count('\t');
+}
+
+unsigned columnLimitOf(StringRef Text) {
+  std::vector<unsigned> Widths;
+  for (StringRef Line : split(Text, '\n'))
+    Widths.push_back(widthOfLine(Line.rtrim()));
+  sort(Widths);
+  // A few lines may break any limit, and a narrow one needs some to come near.
+  constexpr size_t OneIn = 40, Witnesses = 8;
+  unsigned Usual = Widths[Widths.size() - 1 - Widths.size() / OneIn];
+  if (Usual <= 80 && count_if(Widths, [](unsigned Each) {
+                       return Each > 70 && Each <= 80;
+                     }) >= static_cast<ptrdiff_t>(Witnesses))
+    return 80;
+  return Usual <= 100 ? 100 : 120;
+}
+
 } // namespace fpin

@@ -81,6 +81,11 @@ std::string withoutSpaces(llvm::StringRef Text);
 /// "1 site", "2 sites".
 std::string counted(size_t Count, llvm::StringRef Noun);
 
+/// In columns.
+unsigned widthOfLine(llvm::StringRef Line);
+/// The width to which the lines of \p Text keep: 80, 100 or 120.
+unsigned columnLimitOf(llvm::StringRef Text);
+
 } // namespace fpin
 
 #endif

@@ -37,10 +37,10 @@ const Stmt *statementThatStartsWith(const Expr *E, const Locals &Body,
         (Declaration && (!V || V->isConstexpr() || V->isStaticLocal())))
       return nullptr;
   }
-  // A jump to a later label may not pass a declaration.
+  // A jump to a later case may not pass a declaration.
   const auto *Block = dyn_cast_or_null<CompoundStmt>(Body.parentOf(Whole));
   if (!Block || E->getExprLoc().isMacroID() ||
-      llvm::any_of(Block->body(), llvm::IsaPred<SwitchCase, LabelStmt>))
+      llvm::any_of(Block->body(), llvm::IsaPred<SwitchCase>))
     return nullptr;
   return llvm::none_of(Whole->children(),
                        [&](const Stmt *Part) {

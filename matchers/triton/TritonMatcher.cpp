@@ -80,6 +80,49 @@ Origin readOrigin(const json::Object &Fields) {
   return Result;
 }
 
+Reason readObstacle(const json::Object &Fields) {
+  const json::Object *Found = Fields.getObject("obstacle");
+  if (!Found)
+    return {};
+  Reason Why{causeOf(textAt(*Found, "code")), textAt(*Found, "message")};
+  assert(Why && "the two sides of the matcher disagree");
+  return Why;
+}
+
+BlockPointer readBlockPointer(const json::Object &Described) {
+  BlockPointer Result{.Variable = textAt(Described, "variable"),
+                      .Stem = textAt(Described, "stem"),
+                      .Taken = textsAt(Described, "taken"),
+                      .Obstacle = readObstacle(Described)};
+  for (const json::Value &Item : itemsAt(Described, "makes")) {
+    const json::Object &Own = fieldsIn(Item);
+    Result.Makes.push_back({spanAt(Own, "statement"), spanAt(Own, "text"),
+                            textAt(Own, "base"), textsAt(Own, "shape"),
+                            textsAt(Own, "strides"), textsAt(Own, "offsets"),
+                            textsAt(Own, "sizes"), textsAt(Own, "comments")});
+  }
+  for (const json::Value &Item : itemsAt(Described, "advances"))
+    Result.Advances.push_back({spanAt(fieldsIn(Item), "statement"),
+                               textsAt(fieldsIn(Item), "steps")});
+  for (const json::Value &Item : itemsAt(Described, "accesses")) {
+    const json::Object &Own = fieldsIn(Item);
+    auto KeywordAt =
+        [&](StringRef Key) -> std::optional<BlockPointer::Keyword> {
+      if (const json::Object *Found = Own.getObject(Key))
+        return {{spanAt(*Found, "text"), spanAt(*Found, "with_comma")}};
+      return std::nullopt;
+    };
+    auto Checked = map_range(itemsAt(Own, "checked"), numberIn);
+    Result.Accesses.push_back({spanAt(Own, "statement"),
+                               spanAt(Own, "pointer"),
+                               {Checked.begin(), Checked.end()},
+                               textAt(Own, "padding"),
+                               KeywordAt("boundary_check"),
+                               KeywordAt("padding_option")});
+  }
+  return Result;
+}
+
 void readTests(const json::Object &Described, EnclosingFunction &Into) {
   std::vector<TemplateValue> Values;
   for (const json::Value &Item : itemsAt(Described, "tests")) {
@@ -123,14 +166,12 @@ Site readTritonSite(const json::Object &Described) {
     unsigned Side = numberAt(Fields, "side");
     S.Operands[Side] = readOperand(Fields);
     Own.KeepsType[Side] = Fields.getBoolean("keeps_type") == true;
-    if (const json::Object *Found = Fields.getObject("origin")) {
+    if (const json::Object *Found = Fields.getObject("origin"))
       Own.Origins[Side] = readOrigin(*Found);
-    } else if (const json::Object *Obstacle = Fields.getObject("obstacle")) {
-      S.Obstacles[Side] = {causeOf(textAt(*Obstacle, "code")),
-                           textAt(*Obstacle, "message")};
-      assert(S.Obstacles[Side] && "the two sides of the matcher disagree");
-    }
+    S.Obstacles[Side] = readObstacle(Fields);
   }
+  if (const json::Object *Found = Described.getObject("block_pointer"))
+    Own.Block = readBlockPointer(*Found);
   if (std::optional<int64_t> Number = Described.getInteger("pattern")) {
     S.Kind = Site::Matched;
     S.Match.emplace(Site::MatchType()).Number = *Number;

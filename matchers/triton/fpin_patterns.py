@@ -75,16 +75,11 @@ def matches_in(
         if not isinstance(node, ast.expr) or source.span(node) not in types:
             continue
         for number, pattern in enumerate(patterns):
-            matcher, text = _Matcher(source), source.span(node)
+            matcher = _Matcher(source)
             if not pattern or not matcher.same(pattern, node):
                 continue
             parts = [finder.operand(each) | {"name": name} for name, each in matcher.bound.items()]
             parts += _arguments_of(finder, node) if isinstance(node, ast.Call) else []
-            place = {"file": source.path, "position": source.position(text[0]), "offset": text[0]}
-            spans = {"text": text, "parenthesised": text, "import_at": source.place_for_import()}
-            names = {"function": function.name, "language": source.language_alias(function)}
-            found.append(
-                place | spans | names | {"form": "operator", "pattern": number, "parts": parts}
-            )
+            found.append(source.describe_place(node, function, number) | {"parts": parts})
             break
     return found

@@ -171,6 +171,16 @@ class Source:
         line = bisect.bisect_right(self._starts, offset)
         return line, offset - self._starts[line - 1] + 1
 
+    def describe_place(
+        self, node: ast.expr | ast.stmt, function: ast.FunctionDef, pattern: int = 0
+    ) -> dict[str, object]:
+        """What every match says of itself."""
+        text = self.span(node)
+        place = {"file": self.path, "position": self.position(text[0]), "offset": text[0]}
+        spans = {"text": text, "parenthesised": text, "import_at": self.place_for_import()}
+        names = {"function": function.name, "language": self.language_alias(function)}
+        return {**place, **spans, **names, "form": "operator", "pattern": pattern}
+
     def has_own_lines(self, statement: ast.stmt) -> bool:
         begin, end = self.span(statement)
         rest = self.data[end:].split(b"\n", 1)[0].strip()

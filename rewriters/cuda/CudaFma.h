@@ -30,7 +30,8 @@ struct CallNeeds {
 /// Rewrites the sums of one file, or of one copy of a function.
 class FmaRewriter {
 public:
-  explicit FmaRewriter(EditSet &Edits) : Edits(Edits), Variables(Edits) {}
+  FmaRewriter(EditSet &Edits, const FileTexts &Texts)
+      : Edits(Edits), Variables(Edits, Texts) {}
 
   /// Call this for every site before `rewrite` is called for any.
   void announce(const Site &S, const Choice &C);

@@ -1,4 +1,5 @@
 #include "rewriters/cuda/Layout.h"
+#include "support/Macros.h"
 #include "support/Tokens.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -10,11 +11,7 @@ using namespace llvm;
 namespace fpin {
 namespace {
 
-constexpr unsigned TabWidth = 4, Continuation = 4;
-
-unsigned widthOfLine(StringRef Line) {
-  return Line.size() + (TabWidth - 1) * Line.count('\t');
-}
+constexpr unsigned Continuation = 4;
 
 struct Word {
   /// The blanks and comments before it, and itself.
@@ -51,10 +48,7 @@ class Passage {
 public:
   Passage(StringRef File, Span Part, unsigned Limit) : Limit(Limit) {
     StringRef Head = File.slice(lineStart(File, Part.Begin), Part.Begin);
-    unsigned First = lineStart(File, Part.Begin);
-    while (File.take_front(First).rtrim("\r\n").ends_with("\\"))
-      First = lineStart(File, First - 1);
-    bool IsInMacro = File.substr(First).ltrim(" \t").starts_with("#");
+    bool IsInMacro = isInDirective(File, Part.Begin);
     Break = ((IsInMacro ? " \\" : "") + lineEndingOf(File)).str();
     Indent = indentationAt(File, Part.Begin);
     Start = widthOfLine(Head);
@@ -264,22 +258,6 @@ private:
   std::string Break;
   unsigned Start, Limit;
 };
-
-/// The width to which the lines of \p Text keep.
-unsigned columnLimitOf(StringRef Text) {
-  std::vector<unsigned> Widths;
-  for (StringRef Line : split(Text, '\n'))
-    Widths.push_back(widthOfLine(Line.rtrim()));
-  sort(Widths);
-  // A few lines may break any limit, and a narrow one needs some to come near.
-  constexpr size_t OneIn = 40, Witnesses = 8;
-  unsigned Usual = Widths[Widths.size() - 1 - Widths.size() / OneIn];
-  if (Usual <= 80 && count_if(Widths, [](unsigned Each) {
-                       return Each > 70 && Each <= 80;
-                     }) >= static_cast<ptrdiff_t>(Witnesses))
-    return 80;
-  return Usual <= 100 ? 100 : 120;
-}
 
 } // namespace
 

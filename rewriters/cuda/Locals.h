@@ -15,7 +15,9 @@ namespace fpin {
 /// then `finish`.
 class LocalRewriter {
 public:
-  explicit LocalRewriter(EditSet &Edits) : Edits(Edits) {}
+  // A closing brace in the first column ends a function.
+  LocalRewriter(EditSet &Edits, const FileTexts &Texts)
+      : Edits(Edits), Names(Edits.source(), "\n}", &Texts) {}
 
   /// Notes that the sum at \p Where no longer reads its variable, or with
   /// \p StillRead, that it reads both the variable and the factors.
@@ -83,8 +85,7 @@ private:
   std::map<std::tuple<unsigned, unsigned, std::string>, SplitParameter>
       Parameters;
   std::set<unsigned> CommentedLines;
-  /// A closing brace in the first column ends a function.
-  FreshNames Names{Edits.source(), "\n}"};
+  FreshNames Names;
 };
 
 } // namespace fpin

@@ -1,4 +1,5 @@
 #include "rewriters/cuda/Nests.h"
+#include "support/Tokens.h"
 
 using namespace llvm;
 
@@ -6,17 +7,29 @@ namespace fpin {
 namespace {
 
 /// Its value has one type in every build, and one text for every compiler.
-bool mayBeStep(const Decision &D, StringRef Source) {
+bool mayBeStep(const Decision &D) {
   const Site &S = *D.Site;
   return S.Kind == Site::Sum && S.OuterStatement &&
          D.Choice.Exception == Choice::None && !S.Generic &&
          !S.hostNeedsOriginal() && !S.Function.IsConstexpr &&
          (S.Types == Scalars{Scalar::Float} ||
-          S.Types == Scalars{Scalar::Double}) &&
-         // A directive may make the sum optional, and a comment has its place.
-         none_of(std::array{"#", "//", "/*"}, [&](StringRef Mark) {
-           return S.OuterStatement->Statement.in(Source).contains(Mark);
-         });
+          S.Types == Scalars{Scalar::Double});
+}
+
+/// Whether a declaration can stand before it, in every configuration.
+bool mayFollowDeclaration(Span Statement, StringRef Source) {
+  // A directive may make the sum optional, and a comment has its place.
+  if (any_of(std::array{"#", "//", "/*"}, [&](StringRef Mark) {
+        return Statement.in(Source).contains(Mark);
+      }))
+    return false;
+  // A macro or an #if before it may stand for an `if`.
+  auto Before = tokensOf(Source.take_front(Statement.Begin));
+  return is_contained({";", "{", "}"}, Before.back()) &&
+         StringRef(Before.back().end(),
+                   Source.begin() + Statement.Begin - Before.back().end())
+             .contains('\n') &&
+         !hasWord(Source, "goto");
 }
 
 /// Those of the call that the sum becomes; none if it stays an operator.
@@ -51,7 +64,7 @@ std::vector<Nest> nestsIn(ArrayRef<const Decision *> Decisions,
     auto Longest = Chains.end();
     for (const Operand *Each : Arguments)
       if (auto It = Chains.find(Each->Bare);
-          It != Chains.end() && mayBeStep(*It->second.back(), Source) &&
+          It != Chains.end() && mayBeStep(*It->second.back()) &&
           It->second.back()->Site->Types == D->Site->Types &&
           (Longest == Chains.end() ||
            It->second.size() > Longest->second.size()))
@@ -69,7 +82,9 @@ std::vector<Nest> nestsIn(ArrayRef<const Decision *> Decisions,
   for (const Decision *D : InnerFirst) {
     auto It = Chains.find(D->Site->Text);
     if (It == Chains.end() || It->second.size() < MinCalls ||
-        withoutSpaces(It->first.in(Source)).size() < MinWidth)
+        withoutSpaces(It->first.in(Source)).size() < MinWidth ||
+        !mayFollowDeclaration(It->second[0]->Site->OuterStatement->Statement,
+                              Source))
       continue;
     Nest &New = Found.emplace_back();
     for (const Decision *Step : drop_end(It->second))

@@ -64,7 +64,8 @@ struct Instance {
   Span Text;
   CallPath Path;
   EditSet &Edits;
-  FmaRewriter Sums{Edits};
+  const FileTexts &Texts;
+  FmaRewriter Sums{Edits, Texts};
   std::map<CallSite, Request> Requests = {};
   /// A lambda's variants stand in the function that has the lambda.
   Copies Lambdas = {};
@@ -171,8 +172,11 @@ public:
       Files.insert(Each.Loop.Where.File);
     for (const std::string &Path : Files) {
       EditSet &Edits = All.file(Path).Edits;
-      Instance Whole{
-          Path, {0, static_cast<unsigned>(Edits.source().size())}, {}, Edits};
+      Instance Whole{Path,
+                     {0, static_cast<unsigned>(Edits.source().size())},
+                     {},
+                     Edits,
+                     All.Texts};
       FPIN_CHECK(spell(Whole, {}, nullptr));
     }
     defineLaneFunctions(LaneFunctions, All);
@@ -254,7 +258,7 @@ private:
 
     for (const Decision *D : Own)
       if (!D->Site->Route.empty())
-        All.InCopies[D] = Here.Edits.render(D->Site->Text);
+        All.InCopies[D] = Here.Edits.render(Snippet::valueOf(D->Site->Text));
     All.file(Here.File).Helpers.merge(Here.Sums.Helpers);
     append_range(LaneFunctions, Here.Sums.LaneFunctions);
     return Error::success();
@@ -326,7 +330,8 @@ private:
     Path.insert(Path.begin(), &Call);
     EditSet Edits(All.file(Definition.File).Edits.source());
     FreshNames Names(Definition.Whole.in(Edits.source()), "\n}");
-    Instance Here{Definition.File, Definition.Whole, std::move(Path), Edits};
+    Instance Here{Definition.File, Definition.Whole, std::move(Path), Edits,
+                  All.Texts};
 
     std::vector<Snippet> Added;
     std::optional<Decision> TakenOver;

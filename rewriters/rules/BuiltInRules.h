@@ -11,12 +11,14 @@ std::unique_ptr<Rule> asWrittenRule(const RuleSettings &Settings);
 std::unique_ptr<Rule> fastMathRule(const RuleSettings &Settings);
 std::unique_ptr<Rule> doublePromotionRule(const RuleSettings &Settings);
 std::unique_ptr<Rule> dotPrecisionRule(const RuleSettings &Settings);
+std::unique_ptr<Rule> blockPointersRule(const RuleSettings &Settings);
 
 /// The default comes first.
-inline std::array<std::unique_ptr<Rule>, 5>
+inline std::array<std::unique_ptr<Rule>, 6>
 builtInRules(const RuleSettings &Settings = {}) {
-  return {fmaRule(Settings), asWrittenRule(Settings), fastMathRule(Settings),
-          doublePromotionRule(Settings), dotPrecisionRule(Settings)};
+  return {fmaRule(Settings),          asWrittenRule(Settings),
+          fastMathRule(Settings),     doublePromotionRule(Settings),
+          dotPrecisionRule(Settings), blockPointersRule(Settings)};
 }
 
 /// Null if there is none of that name.

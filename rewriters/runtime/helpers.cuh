@@ -159,7 +159,8 @@ struct anything { template <class Given> FPIN_INLINE anything(const Given &) {} 
 template <class Real> FPIN_INLINE Real number(Real given, int) { return given; }
 template <class Real> FPIN_INLINE char number(anything, long) { return 0; }
 #define FPIN_OWN(given)                                                        \
-  (__is_class(decltype(given)) &&                                              \
+  ((__is_class(decltype(given)) || __is_union(decltype(given)) ||              \
+    __is_enum(decltype(given))) &&                                             \
    (sizeof(given) > 2 || sizeof(number<decltype(plain)>(given, 0)) == 1))
 #define FPIN_UNLESS(OWN, USUAL, ROUNDED)                                       \
   (OWN) && __double_as_longlong(plain) != __double_as_longlong(USUAL) ? plain : ROUNDED

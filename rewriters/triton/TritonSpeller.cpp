@@ -1,4 +1,5 @@
 #include "rewriters/triton/TritonSpeller.h"
+#include "rewriters/triton/PythonLayout.h"
 #include "rewriters/triton/TritonFma.h"
 
 using namespace llvm;
@@ -99,9 +100,11 @@ public:
     return Error::success();
   }
 
-  std::string finish(const std::string &, DraftFile &File,
+  std::string finish(const std::string &Path, DraftFile &File,
                      const HelperFile *) const override {
-    return File.Edits.apply();
+    StringRef Original = File.Edits.source();
+    return breakPythonLines(File.Edits.apply(), Original,
+                            pythonColumnLimit(Path, Original));
   }
 
   std::string helperFileWith(const HelperSet &Wanted,

@@ -1,8 +1,10 @@
 // A deep nest of calls is written with one statement for each step.
 //
-// RUN: %enter && grep -v '^//' %s > k.cu && fpin fix %proof k.cu
+// RUN: %enter && grep -v '^//' %s > k.cu
+// RUN: printf '#ifdef LOGS\n#define LOG(v) y_acc += (v)\n#endif\n' > log.h && fpin fix %proof k.cu
 // RUN: FileCheck %s < k.cu
 
+#include "log.h"
 typedef double Real;
 
 // CHECK-LABEL: void horner
@@ -17,11 +19,12 @@ __global__ void horner(float *y) {
   y[1] = result;
 }
 
+// A header's macro has the name `y_acc`, if only in another configuration.
 // CHECK-LABEL: void dot
-// CHECK-NEXT: auto y_acc = fma(first, x[0], weight[1] * x[1]);
-// CHECK-NEXT: y_acc = fma(weight[2], x[2], y_acc);
-// CHECK-NEXT: y_acc = fma(weight[3], x[3], y_acc);
-// CHECK-NEXT: y[i] = scale * fma(weight[4], x[4], y_acc);
+// CHECK-NEXT: auto y_acc2 = fma(first, x[0], weight[1] * x[1]);
+// CHECK-NEXT: y_acc2 = fma(weight[2], x[2], y_acc2);
+// CHECK-NEXT: y_acc2 = fma(weight[3], x[3], y_acc2);
+// CHECK-NEXT: y[i] = scale * fma(weight[4], x[4], y_acc2);
 __global__ void dot(Real *y, const Real *weight, const Real *x, Real first, Real scale, int i) {
   y[i] = scale * (first * x[0] + weight[1] * x[1] + weight[2] * x[2] + weight[3] * x[3] + weight[4] * x[4]);
 }
@@ -46,3 +49,14 @@ __global__ void stays(float *y, const float *weight, const float *x, const T *z,
   y[6] = weight[20] * z[0] + weight[21] * z[1] + weight[22] * z[2] + weight[23] * z[3] + weight[24] * z[4];
 }
 template __global__ void stays(float *, const float *, const float *, const float *, int);
+
+// Another configuration may put an `if` before the statement.
+#define GUARD
+__global__ void guarded(float *y, const float *weight, const float *x, int i) {
+  GUARD
+  y[0] = weight[0] * x[0] + weight[1] * x[1] + weight[2] * x[2] + weight[3] * x[3] + weight[4] * x[4];
+#ifdef SOME
+  if (i < 8)
+#endif
+  y[1] = weight[5] * x[0] + weight[6] * x[1] + weight[7] * x[2] + weight[8] * x[3] + weight[9] * x[4];
+}

@@ -25,6 +25,10 @@ struct BuildInfo {
   std::string Kernel = {}, Signature = {}, SignatureOrigin = {};
   /// fpin made up the signature.
   bool IsInferred = false;
+  /// Its launch asks for fusion; and what the environment lacks for a launch to
+  /// get it.
+  bool OptsIn = false;
+  std::string Gate = {};
   /// The patch is for this build with fusion off, and no longer as it is.
   bool TakesFlag = false;
 

@@ -134,15 +134,27 @@ private:
 
   void printWhatKeepsFusion() {
     std::map<Language, Names> Files;
-    for (const KernelReport *K : R.blockers())
+    Names OptedIn, Gates;
+    for (const KernelReport *K : R.blockers()) {
+      const BuildInfo &B = R.Builds[K->Build];
       // Only `fix` can tell whether a site has to stay.
-      if (const BuildInfo &B = R.Builds[K->Build];
-          R.Command != CommandKind::Check || !K->Sites)
-        Files[B.Kind].insert(displayPath(B.File));
+      if (R.Command == CommandKind::Check && K->Sites && !B.OptsIn)
+        continue;
+      B.OptsIn ? OptedIn.insert(K->SourceName)
+               : Files[B.Kind].insert(displayPath(B.File));
+      if (!B.Gate.empty())
+        Gates.insert(B.Gate);
+    }
     for (const auto &[Kind, Own] : reverse(Files))
       Out << formatv(/*Validate=*/false, factsOf(Kind).KeepFusion.str().c_str(),
                      listed(Own))
           << "\n";
+    if (!OptedIn.empty())
+      Out << "The launches of " << listed(OptedIn)
+          << " already pass enable_fp_fusion=True.\n";
+    if (!Gates.empty())
+      Out << "This Triton obeys that option only with " << listed(Gates)
+          << " in the environment.\n";
     if (!Files.empty() && !R.Narrowed)
       Out << "Or let those kernels change once, with `fpin fix --settle`.\n";
   }

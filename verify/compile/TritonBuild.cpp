@@ -1,4 +1,5 @@
 #include "verify/compile/TritonBuild.h"
+#include "verify/compile/Toolchain.h"
 #include "verify/isa/Ptx.h"
 #include "llvm/Support/Base64.h"
 
@@ -118,7 +119,20 @@ std::string TritonBuild::whyNoFusion(Fusion Switch) const {
   bool Fuses = Switch == Fusion::AsConfigured
                    ? Original.getBoolean("fuses") == true
                    : Switch == Fusion::On;
-  return Fuses ? "" : "enable_fp_fusion=False";
+  if (Fuses)
+    return "";
+  return Switch == Fusion::Off || Original.getBoolean("option") == false ||
+                 gate().empty()
+             ? "enable_fp_fusion=False"
+             : "without " + gate();
+}
+
+Expected<std::string> TritonBuild::nvdisasm() const {
+  // Triton 3.6 assembles for these with a newer ptxas than its nvdisasm knows.
+  if (!is_contained({103, 110, 121}, capabilityOf(Arch)) ||
+      !StringRef(Version).starts_with("3.6"))
+    return textAt(Triton->about(), "nvdisasm");
+  return findNvdisasm(expectedToOptional(findNvcc()).value_or(""));
 }
 
 std::vector<bundle::Field> TritonBuild::fields() const {

@@ -51,7 +51,7 @@ public:
   llvm::Expected<Assembly> compile(const FileTexts &Edited,
                                    Variant Setting) const override;
   /// The tagged "ptx", and the "sites" that its tags number; and the "matches"
-  /// of \p Patterns, each a text and its origin, or null.
+  /// of \p Patterns, each a text and its origin, "block-pointers", or null.
   llvm::Expected<llvm::json::Object>
   probe(Fusion Switch, llvm::json::Array Patterns = {}) const;
 
@@ -66,6 +66,10 @@ public:
 
   const Specialisation &spec() const { return Spec; }
   std::string interpreter() const { return textAt(Triton->about(), "python"); }
+  /// Its launch passes enable_fp_fusion=True.
+  bool optsIn() const { return Original.getBoolean("option") == true; }
+  /// What the environment lacks for that option to count; empty if nothing.
+  std::string gate() const { return textAt(Original, "gate"); }
   /// As --signature takes it.
   std::string signature() const { return textAt(Original, "signature"); }
   /// Each Triton function that it may reach, as FILE:LINE.
@@ -80,9 +84,7 @@ public:
   }
 
 protected:
-  llvm::Expected<std::string> nvdisasm() const override {
-    return textAt(Triton->about(), "nvdisasm");
-  }
+  llvm::Expected<std::string> nvdisasm() const override;
 
 private:
   TritonBuild(Specialisation Given, Python &Triton, const Cache &Store)

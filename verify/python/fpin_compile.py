@@ -5,7 +5,9 @@ import subprocess
 from types import SimpleNamespace
 from typing import Any
 
+import fpin_switch
 import triton
+from fpin_nested import CAPTURED
 from fpin_values import Json, decode, element_type, file_of, spell
 from triton.backends.nvidia import compiler as nvidia
 from triton.compiler import ASTSource
@@ -64,10 +66,24 @@ def _source_of(kernel: Any, arguments: Json) -> Any:
     return ASTSource(kernel, signature, constants, attributes)
 
 
-def compile_kernel(kernel: Any, spec: Json, target: Any, fusion: bool | None) -> Json:
-    """Changes this process for good, so it is for a fork to call. With `fusion` unset, the
-    specialisation's options and the environment decide."""
+def options_for(spec: Json, target: Any, fusion: bool | None) -> tuple[Json, Json]:
+    """Those of a compile, and what Triton makes of the switch. With `fusion` unset, the
+    specialisation's options and the environment decide. Changes this process for good."""
     _note_ptxas()
+    given = {k: v for k, v in spec.get("options", {}).items() if not k.startswith(CAPTURED)}
+    options = {key: decode(value, {}) for key, value in given.items()}
+    if fusion is not None:
+        fpin_switch.switch(target, options, fusion)
+        return options, {"fuses": fusion}
+    return options, {
+        "fuses": fpin_switch.fuses(target, options),
+        "option": options.get(fpin_switch.OPTION),
+        "gate": fpin_switch.closed_gate(target),
+    }
+
+
+def compile_kernel(kernel: Any, spec: Json, target: Any, options: Json) -> Json:
+    """Changes this process for good, so it is for a fork to call, after `options_for`."""
     functions = [kernel]
     parse = JITCallable.parse
 
@@ -79,10 +95,6 @@ def compile_kernel(kernel: Any, spec: Json, target: Any, fusion: bool | None) ->
     if spec.get("of_both_versions"):
         known = {name: each for name, each in spec["arguments"].items() if name in kernel.arg_names}
         spec = spec | {"arguments": known}
-    options = {key: decode(value, {}) for key, value in spec.get("options", {}).items()}
-    if fusion is not None:
-        options["enable_fp_fusion"] = fusion
-        os.environ.pop("TRITON_FORCE_DISABLE_FP_FUSION", None)
     compiled = triton.compile(_source_of(kernel, spec["arguments"]), target, options)
     library = os.path.realpath(os.path.dirname(triton.__file__)) + os.sep
     own = [function for function in functions if not file_of(function).startswith(library)]
@@ -90,7 +102,11 @@ def compile_kernel(kernel: Any, spec: Json, target: Any, fusion: bool | None) ->
     arguments = {name: spec["arguments"][name] for name in kernel.arg_names}
     constants = [each.get("value") for each in arguments.values() if isinstance(each, dict)]
     signature = [*map(spell, arguments.values())]
-    signature += [f"{key}={value}" for key, value in sorted(spec.get("options", {}).items())]
+    signature += [
+        f"{key}={value}"
+        for key, value in sorted(spec.get("options", {}).items())
+        if not isinstance(value, dict) or key in options
+    ]
     parameters = [each for name in arguments for each in _parameters(name, arguments[name])]
     launchable = (
         metadata.num_ctas == 1
@@ -100,7 +116,6 @@ def compile_kernel(kernel: Any, spec: Json, target: Any, fusion: bool | None) ->
     return {
         "ptx": compiled.asm["ptx"],
         "ptxas": metadata.fpin_ptxas,
-        "fuses": metadata.enable_fp_fusion,
         "shared_bytes": metadata.shared,
         "block_size": max([1, *(v for v in constants if type(v) is int and 0 < v <= 1 << 16)]),
         "files": sorted({file_of(function) for function in own}),

@@ -4,6 +4,7 @@ import ast
 import base64
 import importlib
 import importlib.util
+import io
 import linecache
 import os
 import sys
@@ -13,13 +14,17 @@ from collections.abc import Iterator
 from typing import Any
 
 import triton
+from fpin_nested import CAPTURED, codes_in
+from fpin_record import launched_at_import
 from fpin_source import Source, first_line, source_of
-from fpin_values import file_of
+from fpin_values import Json, file_of, nested_function
 from triton.runtime.jit import JITCallable
 
 # Every Triton function that has been defined so far.
 functions: list[Any] = []
 _failures: dict[str, str] = {}
+# By file, the top-level statements that failed after a launch, and so were passed over.
+stumbles: dict[str, list[str]] = {}
 
 
 def watch_definitions() -> None:
@@ -95,11 +100,32 @@ def _import(path: str) -> types.ModuleType:
         raise ImportError("it is not a Python module")
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     try:
-        spec.loader.exec_module(module)
+        _execute(module, source_of(path))
     except BaseException:
         del sys.modules[name]
         raise
     return module
+
+
+def _execute(module: types.ModuleType, source: Source) -> None:
+    """No launch computes anything here, so what follows one may fail, as an assertion does."""
+    left = source.tree.body
+    futures: list[ast.stmt] = [s for s in left if getattr(s, "module", "") == "__future__"]
+    code = compile(source.tree, source.path, "exec")
+    while True:
+        try:
+            exec(code, vars(module))
+            return
+        except (Exception, SystemExit) as error:
+            if not launched_at_import[source.path]:
+                raise
+            frames = traceback.extract_tb(error.__traceback__)
+            line = frames[1].lineno or 0
+            last = [frame for frame in frames if frame.filename == source.path][-1]
+            why = f"{type(error).__name__}: {error}".partition("\n")[0].removesuffix(": ")
+            stumbles.setdefault(source.path, []).append(f"line {last.lineno} ({why})")
+            left = [each for each in left if first_line(each) > line]
+            code = compile(ast.Module(futures + left, []), source.path, "exec")
 
 
 def _use_helpers_of(folder: str) -> None:
@@ -111,8 +137,17 @@ def _use_helpers_of(folder: str) -> None:
         sys.modules[name] = own
 
 
-def kernel_named(path: str, name: str) -> Any:
+_nested: dict[str, Any] = {}
+
+
+def kernel_named(path: str, name: str, options: Json) -> Any:
+    """`options` are a specialisation's, which has what a nested kernel captures."""
     module = load(path)
+    if "<locals>" in name:
+        captured = {k.removeprefix(CAPTURED): v for k, v in options.items() if CAPTURED in k}
+        if (key := repr((path, name, captured))) not in _nested:
+            _nested[key] = nested_function(vars(module), name, captured)
+        return _nested[key]
     for function in reversed(functions):
         if function.fn.__qualname__ == name and file_of(function) == path:
             return function
@@ -154,7 +189,7 @@ def apply_overlay(texts: dict[str, str]) -> None:
     sources = {path: Source(path, base64.b64decode(data)) for path, data in texts.items()}
     modules = {path: list(dict.fromkeys(_copies_of(path))) for path in sources}
     for path, source in sources.items():
-        lines = importlib.util.decode_source(source.data).splitlines(keepends=True)
+        lines = io.StringIO(importlib.util.decode_source(source.data)).readlines()
         for name in {path, *(module.__file__ or path for module in modules[path])}:
             linecache.cache[name] = (len(source.data), None, lines, name)
     finder: Any = _OverlayFinder(sources)
@@ -179,7 +214,7 @@ def _update(copies: list[types.ModuleType], old: Source, new: Source) -> None:
         if ast.dump(statement) not in dumps
         and not any(isinstance(n, ast.FunctionDef) and n.name in known for n in ast.walk(statement))
     ]
-    codes = {code.co_firstlineno: code for code in _codes(compile(new.tree, file, "exec"))}
+    codes = {code.co_firstlineno: code for code in codes_in(compile(new.tree, file, "exec"))}
     twins = [function for function in new.functions if function.name in known]
     lines = {first_line(a): first_line(b) for a, b in zip(old.functions, twins, strict=True)}
     for function in list(functions):
@@ -189,10 +224,3 @@ def _update(copies: list[types.ModuleType], old: Source, new: Source) -> None:
             JITCallable.__init__(function, function.fn)
     for module in copies:
         exec(compile(ast.Module(added, []), file, "exec"), vars(module))
-
-
-def _codes(code: types.CodeType) -> Iterator[types.CodeType]:
-    for inner in code.co_consts:
-        if isinstance(inner, types.CodeType) and not inner.co_name.startswith("<"):
-            yield inner
-            yield from _codes(inner)

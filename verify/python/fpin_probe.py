@@ -11,6 +11,7 @@ from typing import Any
 import triton
 import triton.language as tl
 from fpin_ancestry import names_behind
+from fpin_blocks import block_pointers_in
 from fpin_flows import Types, library_call
 from fpin_locals import Locals, is_constexpr, parameters_of
 from fpin_patterns import matches_in
@@ -91,6 +92,10 @@ class Probe:
             for function, source in (self._functions.items() if patterns else ())
             for match in matches_in(source, function, patterns, self._types[source.path])
         ]
+
+    def block_pointers(self) -> list[Json]:
+        functions = self._functions.items()
+        return [each for own, source in functions for each in block_pointers_in(source, own)]
 
     def sites(self, kernel: Any, spec: Json) -> list[Json | None]:
         """In the order of their tags; None for those that this specialisation does not have."""

@@ -1,10 +1,11 @@
-"""Runs inside the user's program, and takes down what it launches. It changes no result."""
+"""Takes down what the user's code launches. With a GPU, it changes no result."""
 
 import json
 import os
 import re
+import sys
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 import fpin_cache
@@ -12,6 +13,7 @@ import fpin_driver
 import fpin_opened
 from fpin_capture import capture
 from fpin_launches import OPTIONS
+from fpin_nested import CAPTURED, captured_by
 from fpin_values import Json, argument_of, encode, file_of
 from triton.runtime import driver
 from triton.runtime.autotuner import Autotuner
@@ -45,6 +47,7 @@ class Recorder(threading.local):
             options |= {key: value for key, value in keywords.items() if key in OPTIONS}
             entry["arguments"] = {n: argument_of(*p) for n, p in zip(bound, pairs, strict=True)}
             entry["options"] = {k: encode(v) for k, v in options.items() if k not in _NO_OPTIONS}
+            entry["options"] |= {CAPTURED + k: encode(v) for k, v in captured_by(kernel).items()}
             if kernel.debug:
                 entry["options"].setdefault("debug", True)
         except TypeError as error:
@@ -63,17 +66,41 @@ class Recorder(threading.local):
         self.write(entry)
 
 
-def install() -> None:
+# By file, what its own top-level code has launched of its own kernels.
+launched_at_import: dict[str, list[Json]] = defaultdict(list)
+
+
+class ImportRecorder(Recorder):
+    def __init__(self) -> None:
+        super().__init__("", "mock")
+
+    def write(self, entry: Json) -> None:
+        launched_at_import[entry["file"]].append(entry)
+
+    def note(self, kernel: Any, arguments: Any, keywords: Json, grid: Any) -> None:
+        # Whether another file's launches are seen would depend on the order of the imports.
+        frame = sys._getframe()
+        while frame.f_back and frame.f_code.co_name != "<module>":
+            frame = frame.f_back
+        if os.path.realpath(frame.f_code.co_filename) == file_of(kernel):
+            super().note(kernel, arguments, keywords, grid)
+
+
+def record_program() -> None:
     recorder = Recorder(os.environ["FPIN_RECORD"], os.environ["FPIN_RECORD_MODE"])
     if recorder.mode == "mock":
         fpin_cache.confine(f"{recorder.folder}/cache")
         fpin_driver.install(int(re.sub(r"\D", "", os.environ["FPIN_RECORD_ARCH"])))
+    install(recorder)
+
+
+def install(recorder: Recorder) -> None:
     launch, tune = JITFunction.run, Autotuner.run
 
     def recorded_launch(kernel: Any, *arguments: Any, grid: Any, warmup: bool, **rest: Any) -> Any:
         recorder.note(kernel, arguments, rest, None if warmup else grid)
         if recorder.mode == "mock" or recorder.is_listing:
-            return None
+            return fpin_driver.MockKernel()
         return launch(kernel, *arguments, grid=grid, warmup=warmup, **rest)
 
     def recorded_tune(tuner: Any, *arguments: Any, **keywords: Any) -> Any:

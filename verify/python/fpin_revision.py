@@ -3,6 +3,7 @@
 import base64
 import importlib.machinery
 import importlib.util
+import io
 import linecache
 import os
 import sys
@@ -37,7 +38,7 @@ def install(texts: dict[str, str]) -> None:
     def lines_then(file: str, *rest: Any) -> Any:
         if (data := revised.get(os.path.realpath(file))) is None:
             return read_lines(file, *rest)
-        return (importlib.util.decode_source(data).rstrip("\n") + "\n").splitlines(keepends=True)
+        return io.StringIO(importlib.util.decode_source(data).rstrip("\n") + "\n").readlines()
 
     loader.get_code, cache.updatecache = code_then, lines_then
     finder: Any = _Deleted()

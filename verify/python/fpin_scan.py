@@ -5,7 +5,9 @@ import re
 from typing import Any
 
 import fpin_modules
+from fpin_inductor import specialisations_in
 from fpin_launches import kernels_of
+from fpin_record import launched_at_import
 from fpin_source import Source, first_line
 from fpin_values import Json, file_of
 from triton.runtime.jit import JITFunction
@@ -18,11 +20,12 @@ def scan(source: Source) -> Json:
     """It imports the file only if that may have kernels."""
     kernels = kernels_of(source)
     strays = source.unexplained_jits()
-    if kernels or strays:
-        fpin_modules.load(source.path)
+    home = vars(fpin_modules.load(source.path)) if kernels or strays else {}
     made = [f for f in fpin_modules.functions if file_of(f) == source.path]
+    is_generated = b"async_compile.triton(" in source.data
     gaps = [
-        f"line {node.lineno} has the text of a Triton function in a string; move it to a file"
+        f"line {node.lineno} has the text of a Triton function in a string; "
+        + ("check its file in TorchInductor's cache" if is_generated else "move it to a file")
         for node in ast.walk(source.tree)
         if _is_text(source, node) and isinstance(node, ast.Constant)
     ]
@@ -46,13 +49,26 @@ def scan(source: Source) -> Json:
         if chosen.get(name := source.qualified_name(kernel), first_line(names[name]))
         != first_line(kernel)
     ]
+    launches = launched_at_import[source.path]
+    gaps += [f"{each['kernel']}: {each['problem']}" for each in launches if "problem" in each]
+    if stumbles := fpin_modules.stumbles.get(source.path):
+        gaps.append(
+            f"its top-level code stops at {', '.join(stumbles)}, since launches compute nothing "
+            "while it is imported; --run on a GPU records any later ones"
+        )
+    own = [each for each in launches if "problem" not in each] + [
+        spec | {"file": source.path, "kernel": name}
+        for name in names
+        for spec in specialisations_in(home.get(name))
+    ]
     helpers = {
         f"{source.path}:{first_line(function)}": source.qualified_name(function)
         for function in source.functions
         if function not in kernels and not _HELPER_SECTION.search(source.data)
     }
     functions = [source.qualified_name(function) for function in source.functions]
-    return {"kernels": list(names), "functions": functions, "helpers": helpers, "gaps": gaps}
+    found = {"kernels": list(names), "functions": functions, "helpers": helpers}
+    return found | {"specialisations": own, "gaps": gaps}
 
 
 def _line_of(function: Any) -> int:

@@ -3,8 +3,11 @@
 import math
 import os
 import sys
+import types
+from importlib import import_module
 from typing import Any
 
+import fpin_nested
 import triton.language as tl
 from triton.runtime.jit import JITFunction
 
@@ -22,7 +25,11 @@ def encode(value: Any) -> Any:
     if isinstance(value, tl.dtype):
         return {"dtype": value.name}
     if isinstance(value, JITFunction):
-        return {"function": f"{value.fn.__module__}:{value.fn.__qualname__}"}
+        captured = {name: encode(each) for name, each in fpin_nested.captured_by(value).items()}
+        named = {"function": f"{value.fn.__module__}:{value.fn.__qualname__}"}
+        return named | ({"captured": captured} if captured else {})
+    if isinstance(value, types.ModuleType):
+        return {"module": value.__name__}
     if type(value) in (tuple, list):
         return [encode(item) for item in value]
     raise TypeError(f"fpin cannot record a constant of type {type(value).__name__}")
@@ -36,11 +43,24 @@ def decode(value: Any, home: dict[str, Any]) -> Any:
         return value
     if "function" in value:
         module, _, name = value["function"].partition(":")
-        if module != "__main__" and name not in home:
+        if module != "__main__" and name.partition(".")[0] not in home:
             __import__(module)
             home = vars(sys.modules[module])
-        return home[name]
+        if "<locals>" not in name:
+            return home[name]
+        return nested_function(home, name, value.get("captured", {}))
+    if "module" in value:
+        return import_module(value["module"])
     return float(value["float"]) if "float" in value else tl.dtype(value["dtype"])
+
+
+def nested_function(home: dict[str, Any], name: str, captured: Json) -> Any:
+    values = {key: decode(each, home) for key, each in captured.items()}
+    for key, each in values.items():
+        # Triton reads no other kind of variable from outside a function.
+        if not isinstance(each, JITFunction | types.ModuleType):
+            values[key] = tl.constexpr(each)
+    return fpin_nested.make(home, os.path.realpath(home["__file__"]), name, values)
 
 
 def argument_of(kind: Any, key: Any) -> Any:
@@ -75,7 +95,7 @@ def spell(argument: Any) -> str:
     value = argument["value"]
     if isinstance(value, dict) and "dtype" in value:
         return f"tl.{tl.dtype(value['dtype']).codegen_name()}"
-    return str(*value.values()) if isinstance(value, dict) else repr(value)
+    return str(next(iter(value.values()))) if isinstance(value, dict) else repr(value)
 
 
 def element_type(kind: str) -> str:

@@ -6,10 +6,12 @@ import os
 import re
 import signal
 import sys
+import tempfile
 import warnings
 from collections.abc import Callable
 from typing import Any, TextIO
 
+import fpin_imports
 import fpin_inputs
 
 Json = dict[str, Any]
@@ -41,14 +43,19 @@ def hello(request: Json) -> Json:
     import fpin_cache
     import fpin_driver
     import fpin_modules
+    import fpin_record
 
     ping(request)
+    # Triton leaves files behind where its ptxas is not run.
+    tempfile.tempdir = os.path.dirname(__file__)
     fpin_cache.confine(CACHE)
     limits["seconds"] = request["seconds"]
     # These hash all of Triton and run ptxas, once here in place of once in each fork.
     triton.runtime.cache.triton_key()
     triton.compiler.make_backend(fpin_driver.install(request["architecture"]).target).hash()
     fpin_modules.watch_definitions()
+    fpin_record.install(fpin_record.ImportRecorder())
+    fpin_imports.after("torch", lambda: __import__("fpin_torch").pretend(request["architecture"]))
     nvdisasm = triton.knobs.nvidia.nvdisasm.path
     about = {"python": sys.executable, "triton": triton.__version__, "nvdisasm": nvdisasm}
     return about | limits | {"revised": [] if request["is_present"] else list(request["revised"])}
@@ -90,15 +97,16 @@ def specialise(request: Json) -> Json:
     from fpin_infer import infer
     from fpin_values import parse_argument
 
-    kernel = fpin_modules.kernel_named(request["file"], request["kernel"])
-    if "signature" not in request:
-        return {"specs": infer(kernel)}
-    items = [item.strip() for item in request["signature"].split(",")]
+    # A tensor descriptor's type has commas in brackets.
+    items = [item.strip() for item in re.split(r",(?![^[]*\])", request.get("signature", ""))]
     options = {
         key: json.loads(value.lower())
         for key, _, value in (i.partition("=") for i in items)
         if value
     }
+    kernel = fpin_modules.kernel_named(request["file"], request["kernel"], options)
+    if "signature" not in request:
+        return {"specs": infer(kernel)}
     arguments = [parse_argument(item) for item in items if "=" not in item]
     if len(arguments) != len(kernel.arg_names):
         raise LookupError(
@@ -109,30 +117,40 @@ def specialise(request: Json) -> Json:
     return {"specs": [{"arguments": named, "options": options}]}
 
 
+def kernel_of(request: Json) -> Any:
+    import fpin_modules
+
+    options = request["spec"].get("options", {})
+    return fpin_modules.kernel_named(request["file"], request["kernel"], options)
+
+
 def compile_spec(request: Json) -> Json:
     import fpin_cache
     import fpin_driver
     import fpin_modules
-    from fpin_compile import compile_kernel
+    from fpin_compile import compile_kernel, options_for
     from fpin_patterns import parse_pattern
     from fpin_probe import Probe
 
-    kernel = fpin_modules.kernel_named(request["file"], request["kernel"])
+    kernel = kernel_of(request)
 
     def work() -> Json:
         spec = request["spec"]
         fpin_modules.apply_overlay(request.get("overlay", {}))
+        target = fpin_driver.install(request["architecture"]).target
+        options, switch = options_for(spec, target, request.get("fusion"))
         probe = Probe() if request.get("probe") else None
         if precision := request.get("dot_default"):
             os.environ["TRITON_F32_DEFAULT"] = precision
-        # Triton's cache knows neither of these from the real thing.
-        fpin_cache.confine(f"{CACHE}{'-probes' if probe else ''}{precision or ''}")
-        patterns = [each and parse_pattern(*each) for each in request.get("patterns", [])]
-        target = fpin_driver.install(request["architecture"]).target
-        result = compile_kernel(kernel, spec, target, request.get("fusion"))
+        # Triton's cache may know none of these from the real thing.
+        fpin_cache.confine(f"{CACHE}-{bool(probe)}-{precision}-{switch['fuses']}")
+        wanted = request.get("patterns", [])
+        patterns = [parse_pattern(*each) if isinstance(each, list) else None for each in wanted]
+        result = compile_kernel(kernel, spec, target, options) | switch
         if not probe:
             return result
-        found = {"sites": probe.sites(kernel, spec), "matches": probe.matches(patterns)}
+        matches = probe.block_pointers() if "block-pointers" in wanted else probe.matches(patterns)
+        found = {"sites": probe.sites(kernel, spec), "matches": matches}
         return result | found | {"dot_default": os.environ.get("TRITON_F32_DEFAULT", "")}
 
     return in_a_fork(work)
@@ -145,7 +163,7 @@ def digest(request: Json) -> Json:
     """Triton's own hash of a kernel and of all that it reaches, but for the line numbers."""
     import fpin_modules
 
-    kernel = fpin_modules.kernel_named(request["file"], request["kernel"])
+    kernel = kernel_of(request)
     # A function that is passed as an argument is beyond that hash.
     key = hashlib.sha256(repr(sorted(request["overlay"].items())).encode()).hexdigest()
     if "function" in json.dumps(request["spec"]):

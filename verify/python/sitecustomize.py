@@ -4,26 +4,6 @@ import importlib.machinery
 import importlib.util
 import os
 import sys
-from typing import Any
-
-
-class _AfterTriton:
-    """Starts the recording once the program itself has imported Triton."""
-
-    def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
-        if name != "triton":
-            return None
-        finders: list[Any] = [finder for finder in sys.meta_path if finder is not self]
-        spec = next(filter(None, (finder.find_spec(name, path) for finder in finders)), None)
-        if spec and spec.loader:
-            execute = spec.loader.exec_module
-
-            def execute_and_record(module: Any) -> None:
-                execute(module)
-                __import__("fpin_record").install()
-
-            spec.loader.exec_module = execute_and_record
-        return spec
 
 
 def _run_the_hidden_one() -> None:
@@ -36,6 +16,9 @@ def _run_the_hidden_one() -> None:
 
 if "FPIN_RECORD_MODE" in os.environ:
     __import__("fpin_opened").watch()
-    hook: Any = _AfterTriton()
-    sys.meta_path.insert(0, hook)
+    after = __import__("fpin_imports").after
+    after("triton", lambda: __import__("fpin_record").record_program())
+    if os.environ["FPIN_RECORD_MODE"] == "mock":
+        architecture = int("".join(filter(str.isdigit, os.environ["FPIN_RECORD_ARCH"])))
+        after("torch", lambda: __import__("fpin_torch").pretend(architecture))
 _run_the_hidden_one()

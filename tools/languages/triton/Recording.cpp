@@ -11,20 +11,6 @@ namespace {
 
 constexpr int RecordingVersion = 1;
 
-std::optional<Specialisation> specialisationIn(const json::Object &Entry,
-                                               StringRef Folder) {
-  const json::Object *Arguments = Entry.getObject("arguments"),
-                     *Options = Entry.getObject("options");
-  if (!Arguments || !Options || !Entry.getString("file") ||
-      !Entry.getString("kernel"))
-    return std::nullopt;
-  return Specialisation{
-      realPath(textAt(Entry, "file"), Folder), textAt(Entry, "kernel"),
-      json::Object{{"arguments", json::Object(*Arguments)},
-                   {"options", json::Object(*Options)}},
-      Specialisation::Recorded, Entry.getBoolean("optional") == true};
-}
-
 std::vector<uint64_t> numbersAt(const json::Object &Fields, StringRef Key) {
   std::vector<uint64_t> Numbers;
   for (const json::Value &Item : itemsAt(Fields, Key))
@@ -50,6 +36,20 @@ Expected<bundle::Launch> launchIn(const json::Object &Fields) {
 }
 
 } // namespace
+
+std::optional<Specialisation> specialisationIn(const json::Object &Entry,
+                                               StringRef Folder) {
+  const json::Object *Arguments = Entry.getObject("arguments"),
+                     *Options = Entry.getObject("options");
+  if (!Arguments || !Options || !Entry.getString("file") ||
+      !Entry.getString("kernel"))
+    return std::nullopt;
+  return Specialisation{
+      realPath(textAt(Entry, "file"), Folder), textAt(Entry, "kernel"),
+      json::Object{{"arguments", json::Object(*Arguments)},
+                   {"options", json::Object(*Options)}},
+      Specialisation::Recorded, Entry.getBoolean("optional") == true};
+}
 
 Expected<std::vector<Specialisation>> readRecording(const std::string &Path) {
   std::vector<Specialisation> All;

@@ -10,6 +10,11 @@ namespace fpin {
 
 constexpr llvm::StringLiteral DefaultRecordingFile = "fpin-recording.json";
 
+/// One entry of a recording, whose file is relative to \p Folder. Nothing if it
+/// lacks a field.
+std::optional<Specialisation> specialisationIn(const llvm::json::Object &Entry,
+                                               llvm::StringRef Folder);
+
 /// Nothing if there is no such file.
 llvm::Expected<std::vector<Specialisation>>
 readRecording(const std::string &Path);

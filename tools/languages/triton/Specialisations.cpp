@@ -131,8 +131,16 @@ TritonPlanner::specialise(const std::string &File) {
     Run.Log.notCovered(File, Gap);
   if (std::scoped_lock Guard(Lock); !Helpers.contains(File))
     Helpers[File] = objectAt(Scanned, "helpers");
-  for (const Specialisation &Each : Recorded) {
-    if (Each.File != File || is_contained(Kernels, Each.Kernel))
+  std::vector<Specialisation> Real, Own;
+  copy_if(Recorded, std::back_inserter(Real),
+          [&](const Specialisation &Each) { return Each.File == File; });
+  for (const json::Value &Item : itemsAt(Scanned, "specialisations"))
+    if (std::optional<Specialisation> Found =
+            specialisationIn(fieldsIn(Item), ""))
+      Own.push_back(std::move(*Found));
+  mergeRecordings(std::move(Own), Real);
+  for (const Specialisation &Each : Real) {
+    if (is_contained(Kernels, Each.Kernel))
       continue;
     if (is_contained(textsAt(Scanned, "functions"), Each.Kernel))
       Kernels.push_back(Each.Kernel);
@@ -143,12 +151,6 @@ TritonPlanner::specialise(const std::string &File) {
   std::vector<Specialisation> All;
   for (const std::string &Kernel : Kernels) {
     size_t Known = All.size();
-    if (StringRef(Kernel).contains("<locals>")) {
-      Run.Log.notCovered(File, Kernel +
-                                   " is defined inside a function; move it "
-                                   "to the top of its module");
-      continue;
-    }
     for (const auto &[Name, Signature] :
          concat<const std::pair<std::string, std::string>>(
              Opts.Signatures, Opts.StandingSignatures))
@@ -156,9 +158,8 @@ TritonPlanner::specialise(const std::string &File) {
         FPIN_CHECK(addFromPython(json::Object{{"signature", Signature}},
                                  {File, Kernel, {}, Specialisation::Given},
                                  All));
-    copy_if(Recorded, std::back_inserter(All), [&](const Specialisation &Each) {
-      return Each.File == File && Each.Kernel == Kernel;
-    });
+    copy_if(Real, std::back_inserter(All),
+            [&](const Specialisation &Each) { return Each.Kernel == Kernel; });
     if (All.size() == Known)
       if (Error Failure = addFromPython(
               {},
@@ -166,10 +167,10 @@ TritonPlanner::specialise(const std::string &File) {
               All))
         Run.Log.notCovered(File, toString(std::move(Failure)));
     if (auto It = Changes.find({File, Kernel}); It != Changes.end()) {
-      std::vector<Specialisation> Own =
+      std::vector<Specialisation> Changed =
           underOwnLaunches(ArrayRef(All).drop_front(Known), It->second);
       All.resize(Known);
-      append_range(All, Own);
+      append_range(All, Changed);
     }
   }
   return All;

@@ -12,6 +12,8 @@ BuildInfo TritonUnit::describe() const {
   Result.Kernel = Triton->spec().Kernel;
   Result.Signature = Triton->signature();
   Result.SignatureOrigin = nameOf(Triton->spec().Origin);
+  Result.OptsIn = Triton->optsIn();
+  Result.Gate = Triton->gate();
   return Result;
 }
 
@@ -33,6 +35,8 @@ Error TritonUnit::match(ArrayRef<Pattern> Wanted, const FileTexts &) {
   for (const Pattern &Each : Wanted)
     Patterns.push_back(Each.Kind == Pattern::Python
                            ? json::Value(json::Array{Each.Text, Each.Origin})
+                       : Each.Kind == Pattern::BlockPointers
+                           ? json::Value("block-pointers")
                            : nullptr);
   FPIN_TRY(Answer, Triton->probe(Switch, std::move(Patterns)));
   for (const json::Value &Item : itemsAt(Answer, "matches")) {
