@@ -62,9 +62,13 @@ struct Operand {
   /// Two operands of one block with the same text and version are one value.
   /// 0 if that is not known.
   unsigned Version = 0;
-  /// For Triton: it can be spelled twice at no cost; its text means the same
-  /// where it is to be used; it is a block and no scalar.
-  bool IsSimple = false, IsIntact = true, IsBlock = false;
+  /// For Triton: it is short and holds no sum; it is a block and no scalar.
+  bool IsSimple = false, IsBlock = false;
+  /// Its text means the same where it is to be used; or will, once its own
+  /// statement is gone.
+  bool IsIntact = true, IsIntactIfRemoved = false;
+  /// A word for what it computes, such as "sum".
+  std::string Role = {};
 };
 
 struct Product {

@@ -145,6 +145,7 @@ llvm::Expected<const Flow &> Site::outermostFlow(unsigned Side) const {
 
 static void mergeOrigins(Origin &Own, const Origin &Other) {
   mergeOperands(Own.Parts, Other.Parts);
+  Own.TakenIn.insert(Other.TakenIn.begin(), Other.TakenIn.end());
   for (auto [Inner, Theirs] : llvm::zip(Own.Inner, Other.Inner))
     mergeOrigins(Inner, Theirs);
 }

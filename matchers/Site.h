@@ -4,7 +4,7 @@
 #define FPIN_MATCHERS_SITE_H
 
 #include "matchers/BlockPointer.h"
-#include "matchers/Flow.h"
+#include "matchers/Origin.h"
 #include <map>
 
 namespace fpin {
@@ -35,38 +35,6 @@ struct EnclosingFunction {
 /// Equal to __fpin_key of the same values, which a probe leaves in its tags.
 unsigned instanceKey(const std::vector<TemplateValue> &Values);
 
-/// One step on the way from a Triton operand back to a product.
-struct Origin {
-  enum KindType : uint8_t {
-    /// These end the way, and have their operands as `Parts`.
-    Product,
-    Quotient,
-    Sigmoid,
-    /// `Inner[0].to(Parts[0])`.
-    Cast,
-    /// `tl.where(Parts[0], Inner[0], Parts[1])`, or with a `Name` the reverse.
-    Where,
-    /// `Inner[0][Name]`, which adds the `Axes`.
-    Index,
-    Negate,
-    /// `Inner` are the definitions of `Name` that the mention at `ReadAt` sees.
-    Variable,
-    /// `Inner` is what `Statement` assigns, if that may be a product.
-    Definition,
-  };
-  KindType Kind = Product;
-  std::vector<Operand> Parts;
-  std::vector<Origin> Inner;
-  std::string Name, Axes;
-  /// As in Flow.
-  std::string FirstPass;
-  unsigned ReadAt = 0;
-  Span Statement;
-  /// Every mention that may see a definition's value.
-  std::vector<unsigned> Readers;
-  bool IsRemovable = false;
-};
-
 /// What a site in a Triton function has in place of flows.
 struct TritonSite {
   /// All but an operator have only a right operand.
@@ -85,8 +53,9 @@ struct TritonSite {
   std::vector<std::string> Arguments;
   /// The function that holds it, and that file's name for triton.language.
   std::string Function, Language;
-  /// Where that file takes another import.
-  unsigned ImportAt = 0;
+  /// Where that file takes another import, and where its statement starts if
+  /// that has its lines to itself.
+  unsigned ImportAt = 0, StatementAt = 0;
   /// For each side: with other argument types too, a product there has the type
   /// of the sum, and no Python constant would make tl.fma change it.
   std::array<bool, 2> KeepsType{};

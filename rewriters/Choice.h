@@ -36,6 +36,10 @@ struct Rounding {
   /// fuses, and bit 1 the second.
   uint8_t Arms = 3;
 
+  /// In Triton, a bit for each way to a product that fuses; see TritonWays.h.
+  /// Unset, all that some build takes.
+  std::optional<uint64_t> Ways = std::nullopt;
+
   /// In a Triton reduction: every other 16-bit product is rounded; of two
   /// products that meet, the first is rounded.
   bool InPairs = false, RoundsFirst = false;

@@ -95,6 +95,8 @@ std::string missingTritonHelpers(HelperSet Wanted, StringRef Existing,
   for (auto [Section, Needs] : {std::pair{"SOFTMAX", "FMA"},
                                 {"SUM", "COMBINE"},
                                 {"CUMSUM", "COMBINE"},
+                                {"ADD_QUOTIENT", "QUOTIENT"},
+                                {"ADD_QUOTIENT", "FMA"},
                                 {"SIGMOID_FACTORS", "QUOTIENT"}})
     if (Wanted.contains(Section))
       Wanted.insert(Needs);

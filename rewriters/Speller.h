@@ -29,6 +29,13 @@ public:
   virtual std::vector<Choice> choicesFor(const Site &S, Rounding R) const {
     return {{R}};
   }
+  /// \p R for just the \p Uses that have it, if the source's own tests tell
+  /// those from the site's other uses.
+  virtual std::optional<Choice>
+  choiceByCause(const Site &S, Rounding R,
+                llvm::ArrayRef<const Sighting *> Uses) const {
+    return std::nullopt;
+  }
   /// Roundings that an observation cannot tell from \p R, which \p Uses have.
   virtual std::vector<Choice>
   lookalikesOf(const Site &S, Rounding R,

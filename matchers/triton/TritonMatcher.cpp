@@ -55,20 +55,24 @@ Operand readOperand(const json::Object &Fields) {
   Result.Borrowed = textAt(Fields, "borrowed");
   Result.IsSimple = Fields.getBoolean("simple") == true;
   Result.IsIntact = Fields.getBoolean("intact") == true;
+  Result.IsIntactIfRemoved = Fields.getBoolean("intact_if_removed") == true;
+  Result.Role = textAt(Fields, "role");
   Result.IsBlock = is_contained(textsAt(Fields, "types"), "block");
   return Result;
 }
 
-Origin readOrigin(const json::Object &Fields) {
+/// \p Instance is the key of the build that it was found in.
+Origin readOrigin(const json::Object &Fields, unsigned Instance) {
   Origin Result;
-  Result.Kind = wordAt<Origin::KindType>(Fields, "kind",
-                                         {"product", "quotient", "sigmoid",
-                                          "cast", "where", "index", "negate",
-                                          "variable", "definition"});
+  Result.Kind = wordAt<Origin::KindType>(
+      Fields, "kind",
+      {"product", "quotient", "sigmoid", "cast", "where", "index", "move",
+       "merge", "split", "negate", "variable", "definition", "fork", "arm",
+       "parameter", "argument", "result"});
   for (const json::Value &Part : itemsAt(Fields, "parts"))
     Result.Parts.push_back(readOperand(fieldsIn(Part)));
   for (const json::Value &Inner : itemsAt(Fields, "inner"))
-    Result.Inner.push_back(readOrigin(fieldsIn(Inner)));
+    Result.Inner.push_back(readOrigin(fieldsIn(Inner), Instance));
   Result.Name = textAt(Fields, "name");
   Result.Axes = textAt(Fields, "axes");
   Result.FirstPass = textAt(Fields, "first_pass");
@@ -77,6 +81,18 @@ Origin readOrigin(const json::Object &Fields) {
   for (const json::Value &Reader : itemsAt(Fields, "readers"))
     Result.Readers.push_back(numberIn(Reader));
   Result.IsRemovable = Fields.getBoolean("removable") == true;
+  Result.SharesLine = Fields.getBoolean("shares_line") == true;
+  Result.FillsBlock = Fields.getBoolean("fills_block") == true;
+  Result.Branching = numberAt(Fields, "branching");
+  Result.Test = textAt(Fields, "test");
+  if (Fields.getBoolean("live") == true)
+    Result.TakenIn = {Instance};
+  if (const json::Object *Call = Fields.getObject("crossing"))
+    Result.Crossing = {
+        textAt(*Call, "parameter"),       numberAt(*Call, "parameters_end"),
+        numberAt(*Call, "arguments_end"), spanAt(*Call, "call"),
+        spanAt(*Call, "targets"),         spanAt(*Call, "return"),
+        spanAt(*Call, "returned"),        numberAt(*Call, "element")};
   return Result;
 }
 
@@ -160,6 +176,7 @@ Site readTritonSite(const json::Object &Described) {
   Own.Arguments = textsAt(Described, "arguments");
   Own.Function = textAt(Described, "function");
   Own.Language = textAt(Described, "language");
+  Own.StatementAt = numberAt(Described, "statement_at");
   Own.ImportAt = numberAt(Described, "import_at");
   for (const json::Value &Item : itemsAt(Described, "operands")) {
     const json::Object &Fields = fieldsIn(Item);
@@ -167,7 +184,8 @@ Site readTritonSite(const json::Object &Described) {
     S.Operands[Side] = readOperand(Fields);
     Own.KeepsType[Side] = Fields.getBoolean("keeps_type") == true;
     if (const json::Object *Found = Fields.getObject("origin"))
-      Own.Origins[Side] = readOrigin(*Found);
+      Own.Origins[Side] =
+          readOrigin(*Found, S.Function.Instances.begin()->first);
     S.Obstacles[Side] = readObstacle(Fields);
   }
   if (const json::Object *Found = Described.getObject("block_pointer"))

@@ -3,7 +3,7 @@
 import ast
 from collections import deque
 
-from fpin_flows import Json, Types, library_call
+from fpin_operands import Json, Types, library_call
 from fpin_locals import Locals
 from fpin_source import Source
 

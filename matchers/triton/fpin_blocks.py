@@ -4,7 +4,7 @@ import ast
 import re
 from collections import Counter, defaultdict
 
-from fpin_flows import Json, Obstacle, library_call
+from fpin_operands import Json, Obstacle, library_call
 from fpin_locals import Locals
 from fpin_source import Source
 
@@ -197,7 +197,7 @@ def block_pointers_in(source: Source, function: ast.FunctionDef) -> list[Json]:
         try:
             about |= _describe(source, body, name, calls)
         except Obstacle as obstacle:
-            about["obstacle"] = {"code": obstacle.code, "message": str(obstacle)}
+            about |= obstacle.described()
         place = body.statement_of[calls[0]] if name else calls[0]
         found.append(source.describe_place(place, function) | {"block_pointer": about})
     return found

@@ -1,48 +1,39 @@
-"""Follows an operand back to the products that it may be. matchers/Site.h names the fields."""
+"""Follows an operand back to the products that it may be. matchers/Origin.h names the fields."""
 
 import ast
 import copy
-from typing import Any
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import accumulate
 
-from fpin_locals import Locals, parameters_of
+import fpin_callees
+from fpin_guards import branches_around, is_settled, spell_test, tests_for
+from fpin_locals import Locals, locals_of, parameters_of
+from fpin_operands import Json, Obstacle, Types, describe_operand, is_simple, library_call
 from fpin_source import Source, Span
 
-Json = dict[str, Any]
-# What one compile saw of each expression: its element types, "constant", and "block".
-Types = dict[Span, set[str]]
+# These put the elements of their first argument, or of their first two, in other places.
+_MOVES = ("broadcast_to", "expand_dims", "flip", "gather", "permute", "ravel", "reshape", "trans")
+_MERGES = ("join", "interleave")
+_MAX_CALLS = 3
 
 
-class Obstacle(Exception):
-    """What stands between an operand and a product. support/SiteCauses.def has the codes."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
+def _no_product() -> Obstacle:
+    return Obstacle("no-product-in-source", "the operand is no product in the source")
 
 
-def library_call(source: Source, node: ast.AST) -> tuple[str, list[ast.expr]]:
-    """The name and positional arguments of a call of Triton's own, in either spelling."""
-    if not isinstance(node, ast.Call):
-        return "", []
-    name = source.resolve(node.func)
-    if name.startswith("triton."):
-        return name.rpartition(".")[2], node.args
-    if not name and isinstance(node.func, ast.Attribute):
-        return node.func.attr, [node.func.value, *node.args]
-    return "", []
+@dataclass(frozen=True)
+class Way:
+    """What is known of the way so far."""
 
-
-def is_simple(node: ast.expr) -> bool:
-    """Whether it can be spelled twice at no cost, and holds no sum."""
-    if isinstance(node, ast.Attribute | ast.Subscript):
-        return is_simple(node.value)
-    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div):
-        return is_simple(node.left) and is_simple(node.right)
-    if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "to":
-        return all(map(is_simple, [node.func, *node.args]))
-    if isinstance(node, ast.UnaryOp):
-        return isinstance(node.operand, ast.Constant)
-    return isinstance(node, ast.Name | ast.Constant)
+    # The statement in which the factors are wanted.
+    at: ast.stmt
+    # That statement can test which way a specialisation takes.
+    may_fork: bool = True
+    # The definitions that it has passed, and how many calls.
+    passed: frozenset[ast.stmt] = frozenset()
+    calls: int = 0
 
 
 class FlowFinder:
@@ -50,125 +41,265 @@ class FlowFinder:
         self.source = source
         self.body = body
         self.types = types
-        self._open: set[ast.stmt] = set()
 
     def operand(self, node: ast.expr, at: ast.stmt | None = None) -> Json:
-        """`at` is the statement in which the operand's text is to be used."""
-        binding = "postfix"
-        if isinstance(node, ast.UnaryOp):
-            binding = "prefix"
-        elif isinstance(node, ast.BinOp | ast.BoolOp | ast.Compare | ast.IfExp | ast.NamedExpr):
-            binding = "infix"
-        try:
-            literal = ast.literal_eval(node)
-        except ValueError:
-            literal = None
-        result = {"binding": binding, "simple": is_simple(node), "intact": True}
-        if type(literal) in (int, float) and abs(literal) < 1e300:
-            result["literal"] = float(literal)
-        if node not in self.body.statement_of:
-            return result | {"borrowed": ast.unparse(node), "simple": True}
-        span = self.source.span(node)
-        return result | {
-            "text": self.source.with_parentheses(node),
-            "bare": span,
-            "types": sorted(self.types.get(span, ())),
-            "intact": not at or self.body.is_intact(node, self.body.statement_of[node], at),
+        return describe_operand(self.source, self.body, self.types, node, at)
+
+    def _within(self, function: ast.FunctionDef) -> "FlowFinder":
+        return FlowFinder(self.source, locals_of(function), self.types)
+
+    def _is_compiled(self, node: ast.expr | ast.stmt) -> bool:
+        value = node.value if isinstance(node, ast.Assign | ast.AnnAssign) else node
+        return (
+            not value or isinstance(value, ast.FunctionDef) or self.source.span(value) in self.types
+        )
+
+    def _step(self, kind: str, parts: list[ast.expr], way: Way, *inner: Json) -> Json:
+        return {"kind": kind, "inner": inner, "parts": [self.operand(p, way.at) for p in parts]}
+
+    def follow(self, node: ast.expr, way: Way) -> Json:
+        match node:
+            case ast.BinOp(left, ast.Mult() | ast.Div() as operator, right):
+                return self._step(_kind_of(operator), [left, right], way)
+            case ast.UnaryOp(ast.USub(), inner):
+                return self._step("negate", [], way, self.follow(inner, way))
+            case ast.UnaryOp(ast.UAdd(), inner):
+                return self.follow(inner, way)
+            case ast.Subscript(inner, index) if _adds_axes(index):
+                items = ast.unparse(index).strip("()")
+                axes = [at for at, item in enumerate(items.split(", ")) if item == "None"]
+                about = {"name": items, "axes": repr(tuple(axes))}
+                return self._step("index", [], way, self.follow(inner, way)) | about
+            case ast.Attribute(inner, "T"):
+                return self._step("move", [], way, self.follow(inner, way)) | {"name": "trans"}
+            case ast.Name():
+                return self._follow_variable(node, way)
+            case ast.IfExp(test, chosen, other):
+                return self._follow_choice(test, chosen, other, way)
+            case ast.Call():
+                return self._follow_call(node, way)
+        raise _no_product()
+
+    def _any_of(self, ways: list[tuple[Callable[[], Json], Json]]) -> list[Json]:
+        """Each is what its function finds, or else no product. One at least must be a product."""
+        obstacles, found = [], []
+        for find, about in ways:
+            try:
+                found.append(about | {"inner": [find()]})
+            except Obstacle as obstacle:
+                obstacles.append(obstacle)
+                found.append(about | {"inner": []})
+        if len(obstacles) == len(ways):
+            raise max(obstacles, key=lambda each: each.code != _no_product().code)
+        return found
+
+    def _follow_choice(self, test: ast.expr, chosen: ast.expr, other: ast.expr, way: Way) -> Json:
+        if not way.may_fork or not is_settled(test, self.body):
+            raise Obstacle(
+                "product-through-conditional",
+                "the product comes through a conditional expression whose test cannot be "
+                "repeated at the sum",
+            )
+
+        def arm(value: ast.expr, spelled: str) -> tuple[Callable[[], Json], Json]:
+            about = {"kind": "arm", "test": spelled, "live": self._is_compiled(value)}
+            return lambda: self.follow(value, way), about
+
+        return {
+            "kind": "fork",
+            "inner": self._any_of([arm(chosen, spell_test(test)), arm(other, "")]),
         }
 
-    def follow(self, node: ast.expr, at: ast.stmt) -> Json:
-        def step(kind: str, parts: list[ast.expr], inner: ast.expr | None = None) -> Json:
-            return {
-                "kind": kind,
-                "inner": [self.follow(inner, at)] if inner else [],
-                "parts": [self.operand(part, at) for part in parts],
-            }
-
-        name, arguments = library_call(self.source, node)
-        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div):
-            return step(_kind_of(node.op), [node.left, node.right])
-        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
-            return step("negate", [], node.operand)
-        if isinstance(node, ast.Subscript) and _adds_axes(node.slice):
-            items = ast.unparse(node.slice).strip("()")
-            axes = [at for at, item in enumerate(items.split(", ")) if item == "None"]
-            return step("index", [], node.value) | {"name": items, "axes": repr(tuple(axes))}
-        if isinstance(node, ast.Name):
-            return self._follow_variable(node, at)
-        if isinstance(node, ast.Call) and not node.keywords:
-            if name in ("to", "cast") and len(arguments) == 2:
-                return step("cast", arguments[1:], arguments[0])
-            if name == "fdiv" and len(arguments) == 2:
-                return step("quotient", arguments)
-            if name == "sigmoid" and len(arguments) == 1:
-                return step("sigmoid", arguments)
-            if name == "where" and len(arguments) == 3:
-                test, chosen, other = arguments
+    def _follow_call(self, call: ast.Call, way: Way) -> Json:
+        name, arguments = library_call(self.source, call)
+        match name, arguments, call.keywords:
+            case "to" | "cast", [value, dtype], []:
+                return self._step("cast", [dtype], way, self.follow(value, way))
+            case "fdiv", [_, _], []:
+                return self._step("quotient", arguments, way)
+            case "sigmoid", [_], []:
+                return self._step("sigmoid", arguments, way)
+            case "where", [test, chosen, other], []:
                 try:
-                    return step("where", [test, other], chosen)
+                    return self._step("where", [test, other], way, self.follow(chosen, way))
                 except Obstacle:
-                    return step("where", [test, chosen], other) | {"name": "else"}
-            if name == "softmax":
+                    found = self._step("where", [test, chosen], way, self.follow(other, way))
+                    return found | {"name": "else"}
+            case _, [value, *rest], named if name in _MOVES and all(
+                each.arg in ("axis", "dim") for each in named
+            ):
+                rest += [each.value for each in named]
+                return self._step("move", rest, way, self.follow(value, way)) | {"name": name}
+            case _, [_, _], [] if name in _MERGES:
+                plain = replace(way, may_fork=False)
+                arms = self._any_of(
+                    [
+                        (lambda each=each: self.follow(each, plain), {"kind": "arm"})
+                        for each in arguments
+                    ]  # type: ignore[misc]
+                )
+                return self._step("merge", arguments, way, *arms) | {"name": name}
+            case "softmax", _, _:
                 raise Obstacle(
                     "product-in-callee", "the product is the division at the end of softmax"
                 )
-            if returned := self._inlined(node):
-                found = self.follow(returned, at)
-                statement = self.body.statement_of[node]
-                if all(self.body.is_intact(each, statement, at) for each in node.args):
-                    return found
-        if isinstance(node, ast.Call):
-            raise Obstacle(
-                "product-in-callee", f"the product is computed inside {ast.unparse(node.func)}"
-            )
-        raise Obstacle("no-product-in-source", "the operand is no product in the source")
+        if returned := self._inlined(call):
+            statement = self.body.statement_of[call]
+            if all(self.body.is_intact(each, statement, way.at) for each in call.args):
+                return self.follow(returned, way)
+        return self._follow_result(call, None, way)
 
     def _inlined(self, call: ast.Call) -> ast.expr | None:
         """What a one-line function of this file returns, in the caller's words."""
-        named = [each for each in self.source.functions if each.name == ast.unparse(call.func)]
-        # One under an `if`, or one of several, may be another function in another process.
-        for callee in named if len(named) == 1 and named[0] in self.source.tree.body else []:
-            *docs, last = callee.body
-            names = [parameter.arg for parameter in parameters_of(callee)]
-            if (
-                all(isinstance(each, ast.Expr) and is_simple(each.value) for each in docs)
-                and isinstance(last, ast.Return)
-                and isinstance(last.value, ast.BinOp)
-                and len(names) == len(call.args)
-                and all(map(is_simple, call.args))
-            ):
-                arguments = dict(zip(names, call.args, strict=True))
-                returned: ast.expr = _Substitute(arguments).visit(copy.deepcopy(last.value))
-                return returned
+        callee = fpin_callees.callee_of(self.source, call)
+        if not callee or call not in self.body.statement_of:
+            return None
+        *docs, last = callee.body
+        names = [parameter.arg for parameter in parameters_of(callee)]
+        if (
+            all(isinstance(each, ast.Expr) and is_simple(each.value) for each in docs)
+            and isinstance(last, ast.Return)
+            and isinstance(last.value, ast.BinOp)
+            and len(names) == len(call.args)
+            and all(map(is_simple, call.args))
+        ):
+            arguments = dict(zip(names, call.args, strict=True))
+            returned: ast.expr = _Substitute(arguments).visit(copy.deepcopy(last.value))
+            return returned
         return None
 
-    def _follow_variable(self, name: ast.Name, at: ast.stmt) -> Json:
+    def _follow_result(self, call: ast.Call, element: int | None, way: Way) -> Json:
+        """`element` is the place in the tuple that it returns, if it returns one."""
+        callee = fpin_callees.callee_of(self.source, call)
+        last = callee and fpin_callees.sole_return(callee)
+        value = last.value if last else None
+        if isinstance(value, ast.Tuple) == (element is None):
+            value = None
+        statement = self.body.statement_of.get(call)
+        if not (
+            callee and last and value and statement and way.calls < _MAX_CALLS
+            and fpin_callees.may_gain_parameter(callee)
+            and self.source.has_own_lines(last)
+            and self._runs_first(call, statement)
+        ):  # fmt: skip
+            raise Obstacle(
+                "product-in-callee", f"the product is computed inside {ast.unparse(call.func)}"
+            )
+        inside = Way(last, may_fork=False, calls=way.calls + 1)
+        returned = value if element is None else getattr(value, "elts", [])[element]
+        found = self._within(callee).follow(returned, inside)
+        is_assigned = isinstance(statement, ast.Assign) and statement.value is call
+        if element is not None and not is_assigned:
+            raise _no_product()
+        crossing = {
+            "parameter": fpin_callees.fresh_name("with_factors", callee),
+            "parameters_end": fpin_callees.end_of_parameters(self.source, callee),
+            "call": self.source.span(call),
+            "arguments_end": fpin_callees.end_of_arguments(self.source, call),
+            "return": self.source.span(last),
+            "returned": self._span_of_items(value),
+            "element": element or 0,
+        }
+        name = callee.name.strip("_")
+        if isinstance(statement, ast.Assign) and is_assigned:
+            targets = getattr(statement.targets[0], "elts", statement.targets)
+            name = ast.unparse(targets[element or 0])
+            crossing["targets"] = self._span_of_items(statement.targets[0])
+        about = {"name": name, "statement": self.source.span(statement), "crossing": crossing}
+        return {"kind": "result", "inner": [found]} | about
+
+    def _span_of_items(self, node: ast.expr) -> Span:
+        """Without the parentheses and the last comma of a tuple."""
+        begin, end = self.source.span(node)
+        text = self.source.data[begin:end]
+        # `(a), (b)` has no parentheses of its own.
+        if isinstance(node, ast.Tuple) and re.fullmatch(rb"\(.*\)", text, re.DOTALL):
+            depths = accumulate((each == ord("(")) - (each == ord(")")) for each in text[:-1])
+            begin, end = (begin + 1, end - 1) if all(depths) else (begin, end)
+        return begin, begin + len(self.source.data[begin:end].rstrip().removesuffix(b","))
+
+    def _runs_first(self, call: ast.Call, statement: ast.stmt) -> bool:
+        """Whether it could as well be a statement of its own, just before its own."""
+        between = [each for each in self.source.ancestors(call) if each in self.body.statement_of]
+        others = [
+            node
+            for node in ast.walk(statement)
+            if isinstance(node, ast.Call) and node not in between and node not in ast.walk(call)
+        ]
+        has_effects = any(
+            isinstance(node, ast.Call)
+            and library_call(self.source, node)[0].startswith(("store", "atomic_"))
+            for function in self.source.functions
+            if function is not self.body.function
+            for node in ast.walk(function)
+        )
+        return (
+            isinstance(statement, ast.Assign | ast.AugAssign | ast.Expr | ast.Return)
+            and len(getattr(statement, "targets", ())) < 2
+            and self.source.has_own_lines(statement)
+            and bool(call.args or call.keywords)
+            and not any(isinstance(each, ast.IfExp | ast.BoolOp) for each in between)
+            and not (others and has_effects)
+        )
+
+    def _follow_parameter(self, name: str, way: Way) -> Json:
+        callee = self.body.function
+        obstacle = Obstacle(
+            "product-in-caller", f"the product is computed by the caller, and passed as {name}"
+        )
+        if not way.may_fork or way.calls == _MAX_CALLS:
+            raise obstacle
+        parameter = fpin_callees.fresh_name(f"{name}_factors", callee)
+        calls = fpin_callees.calls_of(self.source, callee)
+        arguments = []
+        for caller, call in calls if fpin_callees.may_gain_parameter(callee) else ():
+            finder = self._within(caller)
+            value = fpin_callees.argument_for(call, callee, name)
+            try:
+                there = Way(finder.body.statement_of[call], calls=way.calls + 1)
+                found = [finder.follow(value, there)] if value else []
+            except Obstacle:
+                continue
+            end = fpin_callees.end_of_arguments(self.source, call)
+            about = {"crossing": {"arguments_end": end}, "live": self._is_compiled(call)}
+            arguments += [{"kind": "argument", "inner": [each]} | about for each in found]
+        if not arguments:
+            raise obstacle
+        end = fpin_callees.end_of_parameters(self.source, callee)
+        crossing = {"parameter": parameter, "parameters_end": end}
+        passed = {"kind": "parameter", "inner": arguments, "crossing": crossing}
+        arms = [{"inner": [passed], "test": f"{parameter} is not None"}, {"inner": []}]
+        return {"kind": "fork", "inner": [{"kind": "arm", "live": True} | each for each in arms]}
+
+    def _follow_variable(self, name: ast.Name, way: Way) -> Json:
         definitions = self.body.definitions(name) if name in self.body.statement_of else []
         if not definitions:
             raise Obstacle(
                 "product-through-variable", f"the product comes through {name.id} from outside"
             )
-        obstacles: list[Obstacle] = []
-        inner = []
-        for statement in definitions:
-            if isinstance(statement, ast.FunctionDef):
-                raise Obstacle(
-                    "product-in-caller",
-                    f"the product is computed by the caller, and passed as {name.id}",
-                )
-            if isinstance(statement, ast.For) or not self.source.has_own_lines(statement):
+        tests = tests_for(self.source, self.body, name, definitions) if way.may_fork else None
+        is_joined = len(definitions) > 1 and tests is None
+        for each in definitions:
+            if isinstance(each, ast.For | ast.With) or (is_joined and each is self.body.function):
                 raise Obstacle(
                     "product-through-variable",
                     f"{name.id} is not assigned in a statement of its own",
                 )
-            try:
-                value = [self._value_of(statement, at if len(definitions) == 1 else statement)]
-            except Obstacle as obstacle:
-                obstacles.append(obstacle)
-                value = []
-            inner.append(self._definition(statement, name.id) | {"inner": value})
-        if len(obstacles) == len(definitions):
-            raise obstacles[0]
+
+        def way_to(statement: ast.stmt) -> tuple[Callable[[], Json], Json]:
+            further = replace(way, at=statement, may_fork=False) if is_joined else way
+            about = self._definition(statement, name, definitions)
+            return lambda: self._value_of(statement, name.id, further), about
+
+        inner = self._any_of([way_to(each) for each in definitions])
+        if len(definitions) > 1 and tests:
+            # The last to have run counts, and the first needs no test.
+            ran = [each for each in definitions if self._is_compiled(each)]
+            arms = [
+                {"kind": "arm", "test": test, "live": [each] == ran[-1:], "inner": [found]}
+                for each, test, found in zip(definitions, ["", *tests[1:]], inner, strict=True)
+            ]
+            inner = [{"kind": "fork", "inner": arms[::-1]}]
         read_at = self.source.span(name)[0]
         found = {"kind": "variable", "name": name.id, "read_at": read_at, "inner": inner}
         return found | {"first_pass": self._first_pass(name, definitions)}
@@ -183,30 +314,70 @@ class FlowFinder:
             return ""
         return f"{ast.unparse(loop.target)} == {ast.unparse(bounds[0]) if bounds[1:] else 0}"
 
-    def _value_of(self, statement: ast.stmt, at: ast.stmt) -> Json:
-        if statement in self._open:
+    def _value_of(self, statement: ast.stmt, name: str, way: Way) -> Json:
+        if statement in way.passed:
             raise Obstacle("product-through-variable", "the product comes round a loop")
-        self._open.add(statement)
-        try:
-            if isinstance(statement, ast.AugAssign):
-                if isinstance(statement.op, ast.Mult | ast.Div):
-                    parts = [self.operand(p, at) for p in (statement.target, statement.value)]
-                    return {"kind": _kind_of(statement.op), "parts": parts}
-            elif isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Name):
-                return self.follow(statement.value, at)
-            raise Obstacle("no-product-in-source", "the operand is no product in the source")
-        finally:
-            self._open.remove(statement)
+        way = replace(way, passed=way.passed | {statement})
+        match statement:
+            case ast.FunctionDef():
+                return self._follow_parameter(name, way)
+            case ast.AugAssign(target, ast.Mult() | ast.Div() as operator, value):
+                return self._step(_kind_of(operator), [target, value], way)
+            case ast.Assign([ast.Name(), *_], value) | ast.AnnAssign(
+                ast.Name(), _, ast.expr() as value
+            ):
+                return self.follow(value, way)
+            case ast.Assign([ast.Tuple(targets)], value):
+                names = [ast.unparse(each) for each in targets]
+                if names.count(name) == 1 and not any(each.startswith("*") for each in names):
+                    return self._follow_element(value, names.index(name), way)
+        raise _no_product()
 
-    def _definition(self, statement: ast.stmt, name: str) -> Json:
+    def _follow_element(self, value: ast.expr, element: int, way: Way) -> Json:
+        match value, library_call(self.source, value):
+            case ast.Tuple(items), _ if element < len(items):
+                return self.follow(items[element], way)
+            case _, ("split", [whole]):
+                found = self._step("split", [], way, self.follow(whole, way))
+                return found | {"name": str(element)}
+            case ast.Call() as call, _:
+                return self._follow_result(call, element, way)
+        raise _no_product()
+
+    def _definition(self, statement: ast.stmt, read: ast.Name, rivals: list[ast.stmt]) -> Json:
+        about: Json = {"kind": "definition", "name": read.id}
+        if isinstance(statement, ast.FunctionDef):
+            return about
         parent = self.source.parents[statement]
         blocks = [getattr(parent, field, []) for field in ("body", "orelse")]
-        return {
-            "kind": "definition",
-            "name": name,
+        targets = getattr(statement, "targets", [])
+        is_alone = len(targets) < 2 and not any(isinstance(each, ast.Tuple) for each in targets)
+        shares_line = not self.source.has_own_lines(statement)
+        fills_block = [statement] in blocks
+        is_brief = is_simple(getattr(statement, "value", read))
+        readers = self.body.readers[statement, read.id]
+        around = branches_around(self.source, statement, read)
+        # Of the arms of one `if`, only one runs.
+        is_own_arm = sum(self.source.parents[each] is parent for each in rivals) <= 2 and all(
+            each is statement or each not in block
+            for block in blocks
+            if statement in block
+            for each in self.body.writers[read.id]
+        )
+        if (
+            around
+            and isinstance(parent, ast.If)
+            and is_own_arm
+            and is_settled(parent.test, self.body)
+        ):
+            about["branching"] = self.source.span(parent)[0]
+        return about | {
             "statement": self.source.span(statement),
-            "readers": sorted(self.source.span(r)[0] for r in self.body.readers[statement, name]),
-            "removable": [statement] not in blocks and len(getattr(statement, "targets", [])) < 2,
+            "shares_line": shares_line,
+            "readers": sorted(self.source.span(each)[0] for each in readers),
+            "fills_block": fills_block,
+            # A factor that is not simple leaves a statement in its place.
+            "removable": is_alone and not shares_line and not (fills_block and is_brief),
         }
 
 

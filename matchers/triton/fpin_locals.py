@@ -2,6 +2,7 @@
 
 import ast
 from collections import defaultdict
+from functools import cache
 
 # A parameter's definition is the function itself.
 Reaching = dict[str, frozenset[ast.stmt]]
@@ -9,6 +10,7 @@ Reaching = dict[str, frozenset[ast.stmt]]
 
 class Locals:
     def __init__(self, function: ast.FunctionDef) -> None:
+        self.function = function
         self.before: dict[ast.stmt, Reaching] = {}
         self.statement_of: dict[ast.AST, ast.stmt] = {}
         self.readers: dict[tuple[ast.stmt, str], set[ast.Name]] = defaultdict(set)
@@ -19,14 +21,23 @@ class Locals:
         found = self.before[self.statement_of[name]].get(name.id, frozenset())
         return sorted(found, key=lambda statement: statement.lineno)
 
-    def is_intact(self, node: ast.expr, then: ast.stmt, now: ast.stmt) -> bool:
-        """Whether `node`, which is a part of `then`, means the same just before `now`."""
-        return then is now or all(
-            self.before[then].get(name.id) == self.before[now].get(name.id)
-            and not any(then.lineno <= w.lineno < now.lineno for w in self.writers[name.id])
-            for name in ast.walk(node)
-            if isinstance(name, ast.Name)
-        )
+    def is_intact(
+        self, node: ast.expr, then: ast.stmt, now: ast.stmt, is_removed: bool = False
+    ) -> bool:
+        """Whether `node`, which is a part of `then`, means the same just before `now`; with
+        `is_removed`, once `then` is gone."""
+
+        def is_kept(name: str) -> bool:
+            writers = self.writers[name] - {then} if is_removed else self.writers[name]
+            is_own = is_removed and then in self.writers[name]
+            seen = frozenset([then]) if is_own else self.before[then].get(name)
+            # What a loop around only `now` writes would be seen there.
+            return seen == self.before[now].get(name) and not any(
+                _place(then) <= _place(each) < _place(now) for each in writers
+            )
+
+        names = (each.id for each in ast.walk(node) if isinstance(each, ast.Name))
+        return then is now or all(map(is_kept, names))
 
     def _run(self, block: list[ast.stmt], reaching: Reaching) -> Reaching:
         for statement in block:
@@ -54,6 +65,13 @@ class Locals:
             after = _merge(after, self._run(statement.body, after))
             return _merge(after, self._run(statement.body, after))
         return self._run(statement.body, after) if isinstance(statement, ast.With) else after
+
+
+locals_of = cache(Locals)
+
+
+def _place(statement: ast.stmt) -> tuple[int, int]:
+    return statement.lineno, statement.col_offset
 
 
 def parameters_of(function: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> list[ast.arg]:

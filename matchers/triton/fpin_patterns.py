@@ -6,7 +6,8 @@
 import ast
 import re
 
-from fpin_flows import FlowFinder, Json, Types
+from fpin_flows import FlowFinder
+from fpin_operands import Json, Types
 from fpin_locals import Locals
 from fpin_source import LANGUAGES, Source
 

@@ -4,7 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Callable
 
-from fpin_flows import library_call
+from fpin_operands import library_call
 from fpin_locals import parameters_of
 from fpin_source import Source
 

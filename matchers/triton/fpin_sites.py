@@ -4,7 +4,8 @@ import ast
 from dataclasses import dataclass
 
 from fpin_ancestry import TypeSources
-from fpin_flows import FlowFinder, Json, Obstacle, Types, library_call
+from fpin_flows import FlowFinder, Way
+from fpin_operands import Json, Obstacle, Types, library_call
 from fpin_locals import Locals
 from fpin_roles import Roles
 from fpin_source import Source
@@ -69,12 +70,12 @@ def describe(site: Site, body: Locals, types: Types) -> Json:
     for side, operand in site.operands.items():
         described = finder.operand(operand) | {"side": side}
         try:
-            described["origin"] = origin = finder.follow(operand, statement)
+            described["origin"] = origin = finder.follow(operand, Way(statement))
             described["keeps_type"] = bool(types) and TypeSources(source, body, types).keeps_type(
                 operand, site.operands.get(1 - side), origin
             )
         except Obstacle as obstacle:
-            described["obstacle"] = {"code": obstacle.code, "message": str(obstacle)}
+            described |= obstacle.described()
         operands.append(described)
     rest: list[ast.expr | ast.keyword] = []
     if isinstance(node, ast.Call):
@@ -94,5 +95,6 @@ def describe(site: Site, body: Locals, types: Types) -> Json:
         "arguments": [ast.unparse(each) for each in rest],
         "function": site.function.name,
         "language": source.language_alias(site.function),
+        "statement_at": source.span(statement)[0] if source.has_own_lines(statement) else 0,
         "import_at": source.place_for_import(),
     }

@@ -141,7 +141,7 @@ class Source:
         text = self.data[start : start + column].decode(self.encoding, "ignore")
         return start + len(text.encode()[:column].decode().encode(self.encoding))
 
-    def span(self, node: ast.expr | ast.stmt | ast.keyword) -> Span:
+    def span(self, node: ast.expr | ast.stmt | ast.keyword | ast.arg) -> Span:
         return (
             self._offset(node.lineno, node.col_offset),
             self._offset(node.end_lineno or 0, node.end_col_offset or 0),

@@ -189,6 +189,10 @@ Plan planFused(const Candidate &Place, const Groups &ByRounding,
       Place.Speller.spellsProduct(S, Mirror.Side) &&
       FirstUses[0]->Use.IsProduct[Mirror.Side])
     P.Choices.push_back({Mirror});
+  // Another test may merely fit the instances that were seen.
+  if (std::optional<Choice> Own =
+          Place.Speller.choiceByCause(S, First, FirstUses))
+    P.Choices.insert(P.Choices.begin(), *Own);
   for (Choice &C : P.Choices)
     C.Math = FirstUses[0]->Math;
   return P;

@@ -97,6 +97,31 @@ def expanded_factors(a, b, axes: tl.constexpr):
     return tl.expand_dims(a, axes), tl.expand_dims(b, axes)
 
 
+# fpin: MOVE_V1
+@triton.jit
+def moved_factors(a, b, move: tl.constexpr, arguments):
+    """The factors of tl.MOVE(a * b, *arguments), which only moves elements."""
+    x, y = factors(a, b)
+    return getattr(tl, move)(x, *arguments), getattr(tl, move)(y, *arguments)
+
+
+# fpin: MERGE_V1
+@triton.jit
+def merged_factors(merge: tl.constexpr, a, b, c, d):
+    """The factors of tl.MERGE(a * b, c * d), which only moves elements."""
+    x1, y1 = factors(a, b)
+    x2, y2 = factors(c, d)
+    return getattr(tl, merge)(x1, x2), getattr(tl, merge)(y1, y2)
+
+
+# fpin: SPLIT_V1
+@triton.jit
+def split_factors(a, b, half: tl.constexpr):
+    """The factors of tl.split(a * b)[half]."""
+    x, y = factors(a, b)
+    return tl.split(x)[half], tl.split(y)[half]
+
+
 # fpin: QUOTIENT_V1
 @triton.jit
 def _scaled_for(x, divisor):
@@ -132,6 +157,19 @@ def quotient_factors(a, b):
         x, y = _scaled_for(a * one, b * one), _scaled_for(b * one, b * one)
         y = tl.inline_asm_elementwise("rcp.approx.ftz.f32 $0, $1;", "=r,r", [y], y.dtype, True, 1)
     return x, y
+
+
+# fpin: ADD_QUOTIENT_V1
+@triton.jit
+def add_quotient(c, a, b):
+    """c + a / b, with the multiplication that ends the division fused into the sum."""
+    return fma(*quotient_factors(a, b), c)
+
+
+@triton.jit
+def sub_quotient(c, a, b):
+    """c - a / b, likewise."""
+    return fnma(*quotient_factors(a, b), c)
 
 
 # fpin: SIGMOID_FACTORS_V1

@@ -1,6 +1,5 @@
 #include "rewriters/triton/TritonFactors.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
@@ -8,12 +7,17 @@ namespace fpin {
 
 static Expression text(Snippet Text) { return {std::move(Text), {}}; }
 
-Expression negativeOf(const Expression &Value) {
+static Factors unpacked(const std::string &Tuple) {
+  return {.Arguments = {text("*" + Tuple)}, .Tuple = Tuple};
+}
+
+Expression FactorRewriter::negativeOf(const Expression &Value) {
   std::optional<double> Literal = Value.literal();
   if (Literal && *Literal > 0)
     return {"-" + Value.asOperand(), Value.types(), Operand::Prefix};
   if (Literal && *Literal < 0)
     return Expression::number(-*Literal, Scalar::Double);
+  HasNegated = true;
   return {Value.asOperand() + " * -1.0", Value.types(), Operand::Infix};
 }
 
@@ -24,174 +28,229 @@ Snippet FactorRewriter::callHelper(StringRef Section, StringRef Name,
   return call(Prefix + Name.str(), Arguments, Separator);
 }
 
+Factors FactorRewriter::starred(StringRef Section, StringRef Name,
+                                ArrayRef<Expression> Arguments, bool Negated) {
+  return {{text("*" + callHelper(Section, Name, Arguments))}, Negated};
+}
+
+std::vector<Expression> FactorRewriter::argumentsOf(Factors Of) {
+  return Of.IsQuotient
+             ? starred("QUOTIENT", "quotient_factors", Of.Arguments).Arguments
+             : Of.Arguments;
+}
+
 std::vector<Expression> FactorRewriter::signedArguments(Factors Of) {
+  std::vector<Expression> Arguments = argumentsOf(Of);
   if (!Of.Negated)
-    return Of.Arguments;
-  if (Of.Arguments.size() == 1)
-    return {text("*" + callHelper("NEGATE", "negated_factors", Of.Arguments))};
+    return Arguments;
+  if (Arguments.size() == 1)
+    return starred("NEGATE", "negated_factors", Arguments).Arguments;
   auto Cost = [](const Expression &E) {
     return E.literal() ? 0 : any_of(E.types(), std::not_fn(isFloating)) ? 2 : 1;
   };
-  Expression &Tidier =
-      Of.Arguments[Cost(Of.Arguments[1]) < Cost(Of.Arguments[0])];
+  Expression &Tidier = Arguments[Cost(Arguments[1]) < Cost(Arguments[0])];
   Tidier = negativeOf(Tidier);
-  return Of.Arguments;
+  return Arguments;
 }
 
-Expected<Factors> FactorRewriter::follow(const Origin &O, const Origin *In) {
-  auto Starred = [&](StringRef Section, StringRef Name,
-                     ArrayRef<Expression> Arguments) {
-    return std::vector{text("*" + callHelper(Section, Name, Arguments))};
-  };
+Snippet FactorRewriter::asTuple(Factors Of) {
+  if (!Of.Tuple.empty() && !Of.Negated)
+    return Of.Tuple;
+  std::vector<Expression> Arguments = signedArguments(std::move(Of));
+  // Triton unpacks nothing into a tuple.
+  return Arguments.size() == 2 ? call("", Arguments)
+                               : callHelper("CORE", "factors", Arguments);
+}
+
+Expected<std::pair<Snippet, bool>>
+FactorRewriter::spellWays(const Origin &O, WaySet Chosen, const Snippet &Plain,
+                          function_ref<Snippet(Factors)> Spell) {
+  std::vector<std::pair<std::string, Snippet>> Arms;
+  std::vector<Way> Ways = waysOf(O);
+  for (auto [Index, Each] : enumerate(Ways)) {
+    bool IsChosen = Index < MaxWays && (Chosen >> Index & 1);
+    bool IsCall =
+        !Each.Turns.empty() && Each.Turns.back()->Kind == Origin::Argument;
+    Snippet Text = Plain;
+    if (IsChosen) {
+      FPIN_TRY(Found, follow(O, {&Each}));
+      Text = Spell(std::move(Found));
+    }
+    // The calls of a function are one way inside it.
+    if (!IsCall ||
+        (IsChosen && (Arms.empty() || Arms.back().first != Each.test())))
+      Arms.emplace_back(Each.test(), std::move(Text));
+  }
+  Snippet Result = Arms.back().second;
+  std::string Last = Edits.render(Result);
+  bool IsOne = true;
+  for (const auto &[Test, Text] : drop_begin(reverse(Arms))) {
+    IsOne &= Edits.render(Text) == Last;
+    if (!IsOne)
+      Result = Text + " if " + Test + " else " + Result;
+  }
+  return std::pair(Result, IsOne);
+}
+
+Expected<std::vector<Expression>> FactorRewriter::partsOf(const Origin &O,
+                                                          Context At) {
+  std::vector<Expression> All;
+  for (const Operand &Part : O.Parts) {
+    bool Goes = At.In && Statements.isRemoved(*At.In);
+    bool IsIntact = Part.IsIntact || (Goes && Part.IsIntactIfRemoved);
+    StringRef Spelled = Part.Bare.in(Edits.source());
+    // A constant that is assigned becomes a tensor, and changes a product's
+    // type. Whatever else has an operator is computed once.
+    bool IsBrief = Part.Types == Scalars{Scalar::Other} || Part.Literal ||
+                   (Part.IsSimple &&
+                    (Goes || Spelled.find_first_of("(*/") == StringRef::npos));
+    if (!At.In || (IsIntact && IsBrief) ||
+        (IsIntact && At.IsInArm && !Spelled.contains("load") &&
+         !Spelled.contains("atomic")))
+      All.emplace_back(Part);
+    else if (At.IsInArm && Spelled != At.In->Name)
+      return refuse(Cause::NoPlaceForFactors,
+                    "a factor changes before the sum, and cannot be computed "
+                    "ahead of the conditional expression around it");
+    else
+      All.emplace_back(Statements.save(Part, *At.In), Part.Types);
+  }
+  return All;
+}
+
+Expected<Factors> FactorRewriter::followProduct(const Origin &O, Context At) {
+  FPIN_TRY(Parts, partsOf(O, At));
+  if (O.Kind == Origin::Sigmoid)
+    return starred("SIGMOID_FACTORS", "sigmoid_factors", Parts);
+  Factors Found{.Arguments = Parts, .IsQuotient = O.Kind == Origin::Quotient};
+  if (!Found.IsQuotient && all_of(O.Parts, [](const Operand &Each) {
+        return !Each.Types.empty() || Each.Literal;
+      }))
+    Found.IsBlock = {O.Parts[0].IsBlock, O.Parts[1].IsBlock};
+  return Found;
+}
+
+Expected<Factors> FactorRewriter::followParameter(const Origin &O, Context At) {
+  const Origin &Argument = *find_if(
+      O.Inner, [&](const Origin &Each) { return At.Taken->takes(Each); });
+  const Origin &Value = Argument.Inner[0];
+  FPIN_TRY(Given,
+           spellWays(Value, waysTakenIn(waysOf(Value)), "None",
+                     [&](Factors Of) { return asTuple(std::move(Of)); }));
+  Statements.passIn(O, Argument, Given.first);
+  return unpacked(O.Crossing.Parameter);
+}
+
+Expected<Factors> FactorRewriter::followMerge(const Origin &O, Context At) {
+  std::vector<Expression> Arguments{text("\"" + O.Name + "\"")};
+  for (auto [Arm, Whole] : zip(O.Inner, O.Parts)) {
+    FPIN_TRY(Own,
+             Arm.Inner.empty()
+                 ? followProduct(
+                       {.Parts = {Whole, {.Literal = 1, .Borrowed = "1"}}}, At)
+                 : follow(Arm.Inner[0], At));
+    append_range(Arguments, signedArguments(Own));
+  }
+  return starred("MERGE", "merged_factors", Arguments);
+}
+
+Expected<Factors> FactorRewriter::follow(const Origin &O, Context At) {
   switch (O.Kind) {
   case Origin::Product:
-    return Factors{{part(O, 0, In), part(O, 1, In)},
-                   false,
-                   {O.Parts[0].IsBlock, O.Parts[1].IsBlock}};
   case Origin::Quotient:
-    return Factors{Starred("QUOTIENT", "quotient_factors",
-                           {part(O, 0, In), part(O, 1, In)})};
   case Origin::Sigmoid:
-
-    return Factors{
-        Starred("SIGMOID_FACTORS", "sigmoid_factors", part(O, 0, In))};
+    return followProduct(O, At);
+  case Origin::Merge:
+    return followMerge(O, At);
   case Origin::Variable:
-    return O.Inner.size() == 1 ? follow(O.Inner[0], In) : joinDefinitions(O);
+    return O.Inner.size() == 1 ? follow(O.Inner[0], At) : joinDefinitions(O);
   case Origin::Definition:
-    statementOf(O);
-    return follow(O.Inner[0], &O);
-  default:
-    break;
+    Statements.visit(O);
+    return follow(O.Inner[0], {At.Taken, &O});
+  case Origin::Fork:
+    At.IsInArm = true;
+    return follow(
+        find_if(O.Inner,
+                [&](const Origin &Arm) { return At.Taken->takes(Arm); })
+            ->Inner[0],
+        At);
+  case Origin::Parameter:
+    return followParameter(O, At);
+  case Origin::Result: {
+    FPIN_TRY(Inside, follow(O.Inner[0], {}));
+    return unpacked(Statements.passOut(O, asTuple(Inside), Language));
   }
-  FPIN_TRY(Inner, follow(O.Inner[0], In));
+  default:
+    FPIN_TRY(Inner, follow(O.Inner[0], At));
+    return apply(O, std::move(Inner), At);
+  }
+}
+
+Expected<Factors> FactorRewriter::apply(const Origin &O, Factors Inner,
+                                        Context At) {
   if (O.Kind == Origin::Negate) {
     Inner.Negated = !Inner.Negated;
-  } else if (O.Kind == Origin::Cast) {
-    // Whether a cast rounds depends on the type, so it never just goes.
-    Inner.Arguments.push_back(part(O, 0, In));
-    Inner.Arguments = Starred("CAST", "cast_factors", Inner.Arguments);
-  } else if (O.Kind == Origin::Where) {
-    Expression Test = part(O, 0, In);
-    Inner.Arguments = signedArguments(Inner);
-    append_values(Inner.Arguments,
-                  O.Name.empty() ? Test : text("~" + Test.asOperand()),
-                  part(O, 1, In));
-    return Factors{Starred("WHERE", "where_factors", Inner.Arguments)};
-  } else if (Inner.Arguments.size() == 2) {
-    for (auto [Each, IsBlock] : zip(Inner.Arguments, Inner.IsBlock))
-      if (IsBlock)
-        Each = {Each.asPrimary() + "[" + O.Name + "]", Each.types()};
-  } else {
-    Inner.Arguments.push_back(text(O.Axes));
-    Inner.Arguments = Starred("EXPAND", "expanded_factors", Inner.Arguments);
+    return Inner;
   }
-  return Inner;
+  FPIN_TRY(Parts, partsOf(O, At));
+  // A scalar serves every place. So does a block that only lacks an axis.
+  if (Inner.IsBlock && (O.Kind == Origin::Index ||
+                        (O.Kind == Origin::Move && !Language.empty() &&
+                         count(*Inner.IsBlock, true) == 1))) {
+    for (auto [Each, IsBlock] : zip(Inner.Arguments, *Inner.IsBlock)) {
+      if (!IsBlock)
+        continue;
+      std::vector<Expression> Arguments = Parts;
+      Arguments.insert(Arguments.begin(), Each);
+      Each = {O.Kind == Origin::Index
+                  ? Each.asPrimary() + "[" + O.Name + "]"
+                  : call(Language + "." + O.Name, Arguments),
+              Each.types()};
+    }
+    return Inner;
+  }
+  std::vector<Expression> Arguments =
+      O.Kind == Origin::Where ? signedArguments(Inner) : argumentsOf(Inner);
+  switch (O.Kind) {
+  case Origin::Cast:
+    // Whether a cast rounds depends on the type, so it never just goes.
+    Arguments.push_back(Parts[0]);
+    return starred("CAST", "cast_factors", Arguments, Inner.Negated);
+  case Origin::Where:
+    append_values(Arguments,
+                  O.Name.empty() ? Parts[0] : text("~" + Parts[0].asOperand()),
+                  Parts[1]);
+    return starred("WHERE", "where_factors", Arguments);
+  case Origin::Index:
+    Arguments.push_back(text(O.Axes));
+    return starred("EXPAND", "expanded_factors", Arguments, Inner.Negated);
+  case Origin::Split:
+    Arguments.push_back(text(O.Name));
+    return starred("SPLIT", "split_factors", Arguments, Inner.Negated);
+  default:
+    append_values(Arguments, text("\"" + O.Name + "\""),
+                  text(Parts.size() == 1 ? "(" + Parts[0].asArgument() + ",)"
+                                         : call("", Parts)));
+    return starred("MOVE", "moved_factors", Arguments, Inner.Negated);
+  }
 }
 
 /// Each definition also sets two variables, so the sum need not know which ran.
 Expected<Factors> FactorRewriter::joinDefinitions(const Origin &Variable) {
-  std::vector<unsigned> Key;
-  Key.reserve(Variable.Inner.size());
-  for (const Origin &Definition : Variable.Inner)
-    Key.push_back(Definition.Statement.Begin);
-  if (!Pairs.contains(Key)) {
-    std::array Both{Names.take(Variable.Name + "_factor1", Key[0]),
-                    Names.take(Variable.Name + "_factor2", Key[0])};
-    for (const Origin &Definition : Variable.Inner) {
-      std::vector<Expression> Arguments{text(Variable.Name), text("1")};
-      if (!Definition.Inner.empty()) {
-        FPIN_TRY(Own, follow(Definition, nullptr));
-        Arguments = signedArguments(Own);
-      }
-      Statement &Entry = statementOf(Definition);
-      (Definition.Inner.empty() ? Entry.After : Entry.Before)
-          .push_back(Both[0] + ", " + Both[1] + " = " +
-                     callHelper("CORE", "factors", Arguments));
+  auto [Both, IsNew] = Statements.pairFor(Variable);
+  for (const Origin &Definition :
+       IsNew ? ArrayRef(Variable.Inner) : ArrayRef<Origin>()) {
+    std::vector<Expression> Arguments{text(Variable.Name), text("1")};
+    if (!Definition.Inner.empty()) {
+      FPIN_TRY(Own, follow(Definition, {}));
+      Arguments = signedArguments(Own);
     }
-    Pairs[Key] = Both;
+    Statements.addLine(Definition,
+                       Both[0] + ", " + Both[1] + " = " +
+                           callHelper("CORE", "factors", Arguments),
+                       /*IsAfter=*/Definition.Inner.empty());
   }
-  return Factors{
-      {text(Pairs[Key][0]), text(Pairs[Key][1])}, false, {true, true}};
-}
-
-Expression FactorRewriter::part(const Origin &O, unsigned Index,
-                                const Origin *In) {
-  const Operand &Part = O.Parts[Index];
-  // A constant that is assigned becomes a tensor, and changes a product's type.
-  if (!In || (Part.IsIntact &&
-              (Part.IsSimple || Part.Types == Scalars{Scalar::Other})))
-    return Expression(Part);
-  Statement &Entry = statementOf(*In);
-  std::string &Name = Entry.Saved[Part.Bare.Begin];
-  if (Name.empty()) {
-    StringRef Spelled = Part.Bare.in(Edits.source());
-    bool IsName = all_of(Spelled, isNameCharacter);
-    Name = Names.take(IsName ? Spelled.str() + "_before"
-                             : In->Name + (Index ? "_rhs" : "_lhs"),
-                      Part.Bare.Begin);
-    Snippet Value = Snippet::valueOf(Part.Bare);
-    Entry.Before.push_back(
-        Name + " = " + (Spelled.contains('\n') ? "(" + Value + ")" : Value));
-    if (!IsName)
-      Edits.add({Part.Bare, Name, Part.Text, /*NamesTemporary=*/true});
-  }
-  return {Name, Part.Types};
-}
-
-FactorRewriter::Statement &
-FactorRewriter::statementOf(const Origin &Definition) {
-  Statement &Entry = Statements[Definition.Statement.Begin];
-  Entry.Definition = &Definition;
-  return Entry;
-}
-
-std::set<unsigned> FactorRewriter::unusedDefinitions() {
-  std::set<unsigned> Gone, Unused;
-  auto Visit = [&](auto &Self, const Origin &O) -> void {
-    if (O.Kind == Origin::Variable)
-      Gone.insert(O.ReadAt);
-    // A comment on its line, or a variable set after it, would be left behind.
-    if (O.Kind == Origin::Definition) {
-      StringRef Rest =
-          Edits.source().drop_front(O.Statement.End).split('\n').first;
-      if (!O.IsRemovable || O.Inner.empty() || Rest.contains('#') ||
-          O.Statement.in(Edits.source()).contains('#') ||
-          !all_of(O.Readers, [&](unsigned At) { return Gone.contains(At); }))
-        return;
-      Unused.insert(O.Statement.Begin);
-    }
-    for (const Origin &Inner : O.Inner)
-      Self(Self, Inner);
-  };
-  for (size_t Known = -1; Known != Gone.size();) {
-    Known = Gone.size();
-    for (const Origin *O : Released)
-      Visit(Visit, *O);
-  }
-  return Unused;
-}
-
-void FactorRewriter::finish() {
-  StringRef Source = Edits.source();
-  std::set<unsigned> Unused = unusedDefinitions();
-  for (auto &[Offset, Entry] : Statements) {
-    Span Whole = Entry.Definition->Statement;
-    std::vector<Snippet> Lines = Entry.Before;
-    if (!Unused.contains(Offset))
-      Lines.emplace_back(Whole);
-    append_range(Lines, Entry.After);
-    if (Lines.empty()) {
-      Edits.add({{lineStart(Source, Offset),
-                  static_cast<unsigned>(Source.find('\n', Whole.End) + 1)},
-                 ""});
-      continue;
-    }
-    Snippet Text = Lines[0];
-    for (const Snippet &Next : drop_begin(Lines))
-      Text +=
-          (lineEndingOf(Source) + indentationAt(Source, Offset)).str() + Next;
-    Edits.addOutside({Whole, Text});
-  }
+  return Factors{{text(Both[0]), text(Both[1])}, false, {{true, true}}};
 }
 
 } // namespace fpin

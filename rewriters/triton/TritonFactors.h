@@ -1,73 +1,81 @@
-// Spells the two factors of the product behind a Triton operand, at its sum:
-// saves those that would change, and removes the variables left unused.
+// Spells the two factors of the product behind a Triton operand, at its sum.
 #ifndef FPIN_REWRITERS_TRITON_TRITONFACTORS_H
 #define FPIN_REWRITERS_TRITON_TRITONFACTORS_H
 
-#include "rewriters/Expression.h"
 #include "rewriters/Helpers.h"
-#include "rewriters/Names.h"
+#include "rewriters/triton/TritonStatements.h"
+#include "rewriters/triton/TritonWays.h"
 #include "support/Error.h"
 
 namespace fpin {
 
 struct Factors {
-  /// Two expressions, or one starred call that gives both.
+  /// Two expressions, or one starred one that gives both.
   std::vector<Expression> Arguments;
   bool Negated = false;
-  /// Which of two arguments are blocks, and so can be given another axis.
-  std::array<bool, 2> IsBlock{};
+  /// Which of two arguments are blocks, if a build has shown it.
+  std::optional<std::array<bool, 2>> IsBlock = std::nullopt;
+  /// The arguments are a dividend and its divisor.
+  bool IsQuotient = false;
+  /// If the starred argument is a variable: its name.
+  std::string Tuple = {};
 };
 
-/// Exactly the negative of \p Value. Before Triton 3.9, `-x` is `0 - x`.
-Expression negativeOf(const Expression &Value);
-
-/// Serves one file. Call `release` for all its sums, then `factorsOf` for each,
-/// then `finish`.
+/// Serves one file.
 class FactorRewriter {
 public:
   /// \p Prefix stands before the name of a helper.
   FactorRewriter(EditSet &Edits, std::string Prefix)
-      : Edits(Edits), Prefix(std::move(Prefix)) {}
+      : Statements(Edits), Edits(Edits), Prefix(std::move(Prefix)) {}
 
-  /// Notes that a sum no longer reads the variables on the way to its product.
-  void release(const Origin &O) { Released.push_back(&O); }
-  llvm::Expected<Factors> factorsOf(const Origin &O) {
-    return follow(O, nullptr);
-  }
+  /// A conditional expression, with what \p Spell makes of the factors on each
+  /// of the \p Chosen ways from \p O, and \p Plain for the others. The flag is
+  /// set if it has no condition.
+  llvm::Expected<std::pair<Snippet, bool>>
+  spellWays(const Origin &O, WaySet Chosen, const Snippet &Plain,
+            llvm::function_ref<Snippet(Factors)> Spell);
+
+  /// The factors of a product, without their sign.
+  std::vector<Expression> argumentsOf(Factors Of);
   /// The factors with their sign taken in.
   std::vector<Expression> signedArguments(Factors Of);
+  /// Exactly the negative of \p Value. Before Triton 3.9, `-x` is `0 - x`.
+  Expression negativeOf(const Expression &Value);
   Snippet callHelper(llvm::StringRef Section, llvm::StringRef Name,
                      llvm::ArrayRef<Expression> Arguments,
                      const std::string &Separator = ", ");
-  void finish();
 
-  const HelperSet &helpers() const { return Helpers; }
+  StatementRewriter Statements;
+  HelperSet Helpers;
+  /// The file's name for triton.language.
+  std::string Language;
+  /// Some value was multiplied by -1.0.
+  bool HasNegated = false;
 
 private:
-  struct Statement {
-    const Origin *Definition = nullptr;
-    std::vector<Snippet> Before, After;
-    /// By the offset of a factor: the temporary that holds it.
-    std::map<unsigned, std::string> Saved;
+  /// Where a step of a way stands.
+  struct Context {
+    const Way *Taken = nullptr;
+    /// The definition that it stands in; null if that is the sum.
+    const Origin *In = nullptr;
+    /// It is in an arm of a conditional expression there.
+    bool IsInArm = false;
   };
 
-  /// \p In is the definition that \p O stands in; null if that is the sum.
-  llvm::Expected<Factors> follow(const Origin &O, const Origin *In);
+  llvm::Expected<Factors> follow(const Origin &O, Context At);
+  llvm::Expected<Factors> followProduct(const Origin &O, Context At);
+  llvm::Expected<Factors> followParameter(const Origin &O, Context At);
+  llvm::Expected<Factors> followMerge(const Origin &O, Context At);
+  /// Does to the factors \p Inner what the step \p O does to their product.
+  llvm::Expected<Factors> apply(const Origin &O, Factors Inner, Context At);
   llvm::Expected<Factors> joinDefinitions(const Origin &Variable);
-  Expression part(const Origin &O, unsigned Index, const Origin *In);
-  Statement &statementOf(const Origin &Definition);
-  /// The statements that no longer have a reader.
-  std::set<unsigned> unusedDefinitions();
+  llvm::Expected<std::vector<Expression>> partsOf(const Origin &O, Context At);
+  Snippet asTuple(Factors Of);
+  Factors starred(llvm::StringRef Section, llvm::StringRef Name,
+                  llvm::ArrayRef<Expression> Arguments, bool Negated = false);
 
   EditSet &Edits;
   std::string Prefix;
-  HelperSet Helpers;
-  std::vector<const Origin *> Released;
-  std::map<unsigned, Statement> Statements;
-  /// By a variable's definitions: the two variables that go with it.
-  std::map<std::vector<unsigned>, std::array<std::string, 2>> Pairs;
-  /// A `def` in the first column starts another function.
-  FreshNames Names{Edits.source(), "\ndef "};
 };
 
 } // namespace fpin

@@ -11,8 +11,20 @@ namespace {
 bool collectFactors(const Origin &O, std::vector<const Operand *> &Into) {
   if (O.Kind == Origin::Product)
     append_range(Into, make_pointer_range(O.Parts));
-  return O.Kind == Origin::Product || (O.Parts.empty() && O.Inner.size() == 1 &&
-                                       collectFactors(O.Inner[0], Into));
+  if (O.Kind == Origin::Fork || O.Kind == Origin::Arm ||
+      O.Kind == Origin::Definition)
+    return all_of(O.Inner, [&](const Origin &Each) {
+      return collectFactors(Each, Into);
+    });
+  return O.Kind == Origin::Product ||
+         (is_contained(
+              {Origin::Index, Origin::Move, Origin::Negate, Origin::Variable},
+              O.Kind) &&
+          O.Inner.size() == 1 && collectFactors(O.Inner[0], Into));
+}
+
+WaySet waysFor(const Origin &O, Rounding R) {
+  return R.Ways.value_or(waysTakenIn(waysOf(O)));
 }
 
 /// Keeps the comments and the line break that stood outside \p Kept.
@@ -74,8 +86,9 @@ bool suitsPlainFma(const Site &S, unsigned Side) {
 
 void TritonFmaRewriter::announce(const Site &S, const Choice &C) {
   if (const std::optional<Origin> &O = S.Triton->Origins[C.Usual.Side];
-      O && C.Exception == Choice::None && C.Usual.Form == Rounding::Fused)
-    Variables.release(*O);
+      O && C.Exception == Choice::None && C.Usual.Form == Rounding::Fused &&
+      static_cast<size_t>(popcount(waysFor(*O, C.Usual))) == waysOf(*O).size())
+    Variables.Statements.release(*O);
 }
 
 Snippet TritonFmaRewriter::spellCall(const Site &S, Rounding R, Factors Of) {
@@ -94,54 +107,88 @@ Snippet TritonFmaRewriter::spellCall(const Site &S, Rounding R, Factors Of) {
   }
 }
 
-Expected<Snippet> TritonFmaRewriter::spell(const Site &S, const Choice &C,
-                                           Rounding R) {
+Snippet TritonFmaRewriter::spellFused(const Site &S, const Choice &C,
+                                      Rounding R, Factors Product) {
   const TritonSite &Own = *S.Triton;
-  if (R.Form != Rounding::Fused && C.ByHelper)
-    return Variables.callHelper(
-        "RN", S.Subtracts ? "sub_rn" : "add_rn",
-        {Expression(S.Operands[0]), Expression(S.Operands[1])},
-        separatorFor(Edits.source(), S.Text,
-                     {S.Operands[0].Bare, S.Operands[1].Bare}));
-  // Left as it is, a sum that did not fuse does not depend on the switch.
-  if (R.Form != Rounding::Fused)
-    return S.Compound
-               ? Snippet(S.Operands[0].Text) + (S.Subtracts ? " - " : " + ") +
-                     Expression(S.Operands[1]).asOperand()
-               : Snippet::valueOf(S.Text);
-  if (Own.Form == TritonSite::Library)
-    return refuse(Cause::NoExactSpelling,
-                  "the product fuses with a sum inside " + Own.Callee);
-  const std::optional<Origin> &O = Own.Origins[R.Side];
-  if (!O)
-    return refuse(S.Obstacles[R.Side].Kind, S.Obstacles[R.Side].Message);
-  FPIN_TRY(Product, Variables.factorsOf(*O));
   if (R.InPairs)
-    Product.Arguments = {{"*" + Variables.callHelper("PAIRS", "paired_factors",
-                                                     Product.Arguments),
-                          {}}};
+    Product = {{{"*" + Variables.callHelper("PAIRS", "paired_factors",
+                                            Variables.argumentsOf(Product)),
+                 {}}},
+               Product.Negated};
   if (Own.Form > TritonSite::Negation)
     return spellCall(S, R, Product);
 
   std::vector<Span> Kept{S.Operands[1 - R.Side].Bare};
-  collectSpans(*O, Kept);
+  collectSpans(*Own.Origins[R.Side], Kept);
   std::string Separator = separatorFor(Edits.source(), S.Text, Kept);
   Expression Addend = Own.Form == TritonSite::Negation
                           ? Expression("0.0", {})
                           : Expression(S.Operands[1 - R.Side]);
   Product.Negated ^= S.Subtracts && R.Side == 1;
   bool NegativeAddend = S.Subtracts && R.Side == 0;
-  if (!C.ByHelper && suitsPlainFma(S, R.Side)) {
+  if (!C.ByHelper && Product.Arguments.size() == 2 &&
+      suitsPlainFma(S, R.Side)) {
     std::vector<Expression> Arguments = Variables.signedArguments(Product);
-    Arguments.push_back(NegativeAddend ? negativeOf(Addend) : Addend);
+    Arguments.push_back(NegativeAddend ? Variables.negativeOf(Addend) : Addend);
     return call(Own.Language + ".fma", Arguments, Separator);
   }
-  Product.Arguments.push_back(Addend);
+  if (Product.IsQuotient && !NegativeAddend) {
+    Product.Arguments.insert(Product.Arguments.begin(), Addend);
+    return Variables.callHelper(
+        "ADD_QUOTIENT", Product.Negated ? "sub_quotient" : "add_quotient",
+        Product.Arguments, Separator);
+  }
+  std::vector<Expression> Arguments = Variables.argumentsOf(Product);
+  Arguments.push_back(Addend);
   return Variables.callHelper("FMA",
                               Product.Negated
                                   ? (NegativeAddend ? "fnms" : "fnma")
                                   : (NegativeAddend ? "fms" : "fma"),
-                              Product.Arguments, Separator);
+                              Arguments, Separator);
+}
+
+Expected<std::pair<Snippet, bool>>
+TritonFmaRewriter::spell(const Site &S, const Choice &C, Rounding R) {
+  const TritonSite &Own = *S.Triton;
+  if (R.Form != Rounding::Fused && C.ByHelper)
+    return std::pair(
+        Variables.callHelper(
+            "RN", S.Subtracts ? "sub_rn" : "add_rn",
+            {Expression(S.Operands[0]), Expression(S.Operands[1])},
+            separatorFor(Edits.source(), S.Text,
+                         {S.Operands[0].Bare, S.Operands[1].Bare})),
+        true);
+  // Left as it is, a sum that did not fuse does not depend on the switch.
+  Snippet Plain = S.Compound ? Snippet(S.Operands[0].Text) +
+                                   (S.Subtracts ? " - " : " + ") +
+                                   Expression(S.Operands[1]).asOperand()
+                             : Snippet::valueOf(S.Text);
+  if (R.Form != Rounding::Fused)
+    return std::pair(Plain, true);
+  if (Own.Form == TritonSite::Library)
+    return refuse(Cause::NoExactSpelling,
+                  "the product fuses with a sum inside " + Own.Callee);
+  const std::optional<Origin> &O = Own.Origins[R.Side];
+  if (!O)
+    return refuse(S.Obstacles[R.Side].Kind, S.Obstacles[R.Side].Message);
+  if (!waysFor(*O, R))
+    return refuse(Cause::NoProductInSource,
+                  "on the way that its builds take, the operand is no product "
+                  "in the source");
+  return Variables.spellWays(*O, waysFor(*O, R), Plain, [&](Factors Of) {
+    return spellFused(S, C, R, std::move(Of));
+  });
+}
+
+void TritonFmaRewriter::finish() {
+  StringRef Source = Edits.source();
+  constexpr StringLiteral Why = "# `* -1.0` keeps the sign of a zero, which "
+                                "`-x` loses before Triton 3.9.";
+  if (FirstNegation && !Source.contains(Why))
+    Edits.insert(*FirstNegation, (Why + lineEndingOf(Source) +
+                                  indentationAt(Source, *FirstNegation))
+                                     .str());
+  Variables.Statements.finish();
 }
 
 Error TritonFmaRewriter::rewrite(const Site &S, const Choice &C) {
@@ -155,16 +202,27 @@ Error TritonFmaRewriter::rewrite(const Site &S, const Choice &C) {
          Variables.callHelper("RN", "rounded", Expression(S.Operands[1]))});
     return Error::success();
   }
-  FPIN_TRY(Value, spell(S, C, C.Usual));
+  Variables.Language = S.Triton->Language;
+  FPIN_TRY(Usual, spell(S, C, C.Usual));
+  Snippet Value = Usual.first;
   if (Branches) {
     FPIN_TRY(Other, spell(S, C, C.Other));
-    Value = Other + " if " + testFor(S, C) + " else " + Value;
+    Value = (Other.second ? Other.first : "(" + Other.first + ")") + " if " +
+            testFor(S, C) + " else " + Value;
   }
+  Branches |= !Usual.second;
+  if (unsigned At = S.Triton->StatementAt;
+      std::exchange(Variables.HasNegated, false) && At)
+    FirstNegation = std::min(At, FirstNegation.value_or(At));
   StringRef Source = Edits.source();
-  bool StandsAlone =
-      S.Compound ||
-      (Source.take_front(S.Text.Begin).ends_with(" = ") &&
-       Source.drop_front(S.Text.End).split('\n').first.trim().empty());
+  StringRef Before = Source.take_front(S.Parenthesised.Begin).rtrim(),
+            After =
+                Source.drop_front(S.Parenthesised.End).split('\n').first.trim();
+  bool IsArgument = (Before.ends_with("(") || Before.ends_with(",")) &&
+                    (After.starts_with(")") || After.starts_with(","));
+  bool StandsAlone = S.Compound || IsArgument ||
+                     ((Before.ends_with(" =") || Before.ends_with(" return")) &&
+                      (After.empty() || After.starts_with("#")));
   if (Branches && (!StandsAlone || S.Text.in(Source).contains('\n')))
     Value = "(" + Value + ")";
   if (S.Compound)

@@ -21,16 +21,21 @@ public:
 
   void announce(const Site &S, const Choice &C);
   llvm::Error rewrite(const Site &S, const Choice &C);
-  void finish() { Variables.finish(); }
+  void finish();
 
-  const HelperSet &helpers() const { return Variables.helpers(); }
+  const HelperSet &helpers() const { return Variables.Helpers; }
 
 private:
-  llvm::Expected<Snippet> spell(const Site &S, const Choice &C, Rounding R);
+  /// The flag is set if it is no conditional expression.
+  llvm::Expected<std::pair<Snippet, bool>> spell(const Site &S, const Choice &C,
+                                                 Rounding R);
   Snippet spellCall(const Site &S, Rounding R, Factors Of);
+  Snippet spellFused(const Site &S, const Choice &C, Rounding R, Factors Of);
 
   EditSet &Edits;
   FactorRewriter Variables;
+  /// The first statement in which a value is multiplied by -1.0.
+  std::optional<unsigned> FirstNegation;
 };
 
 } // namespace fpin

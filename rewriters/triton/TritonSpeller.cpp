@@ -49,11 +49,30 @@ public:
     return Choices;
   }
 
-  /// A tag does not tell which element of a block fused.
+  std::optional<Choice>
+  choiceByCause(const Site &S, Rounding R,
+                ArrayRef<const Sighting *> Uses) const override {
+    const std::optional<Origin> &O = S.Triton->Origins[R.Side];
+    std::vector<Way> Ways = O ? waysOf(*O) : std::vector<Way>();
+    std::set<unsigned> Instances;
+    for (const Sighting *Each : Uses)
+      Instances.insert(Each->Use.Instance);
+    R.Ways = waysTakenIn(Ways, &Instances);
+    return Ways.size() > 1 && R.Ways != 0 ? std::optional(Choice{R})
+                                          : std::nullopt;
+  }
+
+  /// A tag does not tell which element of a block fused, nor by which call.
   std::vector<Choice>
   lookalikesOf(const Site &S, Rounding R,
                ArrayRef<const Sighting *> Uses) const override {
     std::vector<Choice> Choices;
+    constexpr int MaxGuessedWays = 3;
+    const std::optional<Origin> &O = S.Triton->Origins[R.Side];
+    if (WaySet All = O ? waysTakenIn(waysOf(*O)) : 0;
+        All && S.Function.Parameters.empty() && popcount(All) <= MaxGuessedWays)
+      for (WaySet Some = (All - 1) & All; Some; Some = (Some - 1) & All)
+        Choices.emplace_back(Choice{R}).Usual.Ways = Some;
     if (S.Triton->Form != TritonSite::Reduction)
       return Choices;
     if (any_of(Uses,

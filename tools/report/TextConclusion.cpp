@@ -164,8 +164,12 @@ private:
     Out << "With fusion off (" << Switches << "), the bits of "
         << Changing.size() << " of " << counted(R.kernelsCovered(), "kernel")
         << " change once, or may" << exceptionsTo(R) << ":\n";
+    std::set<std::array<std::string, 3>> Listed;
     for (const KernelReport *K : Changing) {
       const BuildInfo &B = R.Builds[K->Build];
+      if (!Listed.insert({B.File, K->Symbol, B.Architecture}).second &&
+          !R.ShowsDetails)
+        continue;
       Out << "  " << brief(K->Name) << " in " << displayPath(B.File) << " ["
           << B.Architecture << "]";
       if (K->OtherBuild && K->OtherBuild->Gpu && K->OtherBuild->Gpu->Outputs)

@@ -32,8 +32,11 @@ public:
     if (R.IsHook)
       return printForHook();
     std::vector<std::vector<const KernelReport *>> ByBuild(R.Builds.size());
-    for (const KernelReport &K : R.Kernels)
+    for (const KernelReport &K : R.Kernels) {
       ByBuild[K.Build].push_back(&K);
+      if (R.Builds[K.Build].isSpecialisation() && !isQuiet(K))
+        Siblings[keyOf(K)].push_back(&K);
+    }
     if (isSummary())
       printSummary();
     else
@@ -209,16 +212,43 @@ private:
                   : "; --reference fused pins what it gave with fusion on\n");
 
     for (const KernelReport &K : make_pointee_range(Own)) {
-      bool Untouched = !K.Sites && (!K.Kept || K.Kept->holds()) &&
-                       (!K.OtherBuild || K.OtherBuild->holds());
-      if (R.Command == CommandKind::Verify ? R.IsSweep && K.isIdentical()
-                                           : Untouched)
+      if (isQuiet(K))
         Quiet.push_back(&B);
-      else
-        printKernel(K);
-      if (Untouched && K.OtherBuild)
+      else if (!B.isSpecialisation() || R.ShowsDetails)
+        printKernel(K, {});
+      else if (ArrayRef All = Siblings[keyOf(K)]; &K == worstOf(All))
+        printKernel(K, All);
+      if (isUntouched(K) && K.OtherBuild)
         Harmless.insert(K.HarmlessCalls.begin(), K.HarmlessCalls.end());
     }
+  }
+
+  static bool isUntouched(const KernelReport &K) {
+    return !K.Sites && (!K.Kept || K.Kept->holds()) &&
+           (!K.OtherBuild || K.OtherBuild->holds());
+  }
+  /// It is only counted.
+  bool isQuiet(const KernelReport &K) const {
+    return R.Command == CommandKind::Verify ? R.IsSweep && K.isIdentical()
+                                            : isUntouched(K);
+  }
+
+  using KernelKey = std::array<std::string, 3>;
+  KernelKey keyOf(const KernelReport &K) const {
+    const BuildInfo &B = R.Builds[K.Build];
+    return {B.File, B.Kernel, B.Architecture};
+  }
+  static const KernelReport *worstOf(ArrayRef<const KernelReport *> All) {
+    auto Rank = [](const KernelReport *K) {
+      auto KindOf = [](const std::optional<Comparison> &C) {
+        return C ? C->Kind : Verdict::Identical;
+      };
+      return std::tuple(std::max(KindOf(K->Kept), KindOf(K->OtherBuild)),
+                        K->SitesLeft, !K->costWarning().empty(), K->Sites);
+    };
+    return *max_element(All, [&](const KernelReport *A, const KernelReport *B) {
+      return Rank(A) < Rank(B);
+    });
   }
 
   void printQuiet() {
@@ -234,6 +264,8 @@ private:
   }
 
   StringRef statusOf(const KernelReport &K) const {
+    if (R.Command == CommandKind::Verify)
+      return nameOf(K.Kept ? K.Kept->Kind : Verdict::Unproven);
     if (R.Command == CommandKind::Check && R.Rule.OthersName.empty())
       return "found";
     if (R.Command == CommandKind::Check)
@@ -249,12 +281,27 @@ private:
     return R.Rule.ChangesBits ? "partly" : "kept";
   }
 
-  void printKernel(const KernelReport &K) {
+  /// Such as ", the worst of 5 kept and 20 pinned".
+  std::string standingAmong(ArrayRef<const KernelReport *> All) const {
+    std::map<StringRef, size_t> Counts;
+    for (const KernelReport *Each : All)
+      ++Counts[statusOf(*Each)];
+    if (Counts.size() == 1)
+      return All.size() == 1
+                 ? ""
+                 : ", and " + utostr(All.size() - 1) + " more alike";
+    std::vector<std::string> Words;
+    for (auto [Status, Count] : Counts)
+      Words.push_back(utostr(Count) + " " + Status.str());
+    return Counts.empty() ? "" : ", the worst of " + join(Words, " and ");
+  }
+
+  /// \p Among are the specialisations that its line stands for.
+  void printKernel(const KernelReport &K,
+                   ArrayRef<const KernelReport *> Among) {
     std::vector<std::string> Facts;
     if (R.Command == CommandKind::Verify) {
-      Out << "  "
-          << left_justify(nameOf(K.Kept ? K.Kept->Kind : Verdict::Unproven),
-                          11);
+      Out << "  " << left_justify(statusOf(K), 11);
     } else {
       Out << "  " << left_justify(statusOf(K), 10);
       Facts.push_back(counted(K.Sites, "site"));
@@ -271,9 +318,9 @@ private:
       Facts.emplace_back("nondeterministic: floating-point atomics");
     const BuildInfo &B = R.Builds[K.Build];
     Out << brief(K.Name)
-        << (B.isSpecialisation()
-                ? " <" + B.SignatureOrigin + ": " + B.Signature + ">"
-                : "")
+        << (B.isSpecialisation() ? " <" + B.SignatureOrigin + ": " +
+                                       B.Signature + ">" + standingAmong(Among)
+                                 : "")
         << (Facts.empty() ? "" : " (" + join(Facts, "; ") + ")") << "\n";
     bool QuotesSource = R.Command == CommandKind::Verify;
     if (K.Kept)
@@ -322,6 +369,8 @@ private:
   const Report &R;
   raw_ostream &Out;
   std::string LastHeading;
+  /// The specialisations of each Triton kernel that have something to say.
+  std::map<KernelKey, std::vector<const KernelReport *>> Siblings;
   /// The build of each kernel under this heading that got no line.
   std::vector<const BuildInfo *> Quiet;
   /// The library calls of those kernels in which a sum fuses.

@@ -216,11 +216,17 @@ def _update(copies: list[types.ModuleType], old: Source, new: Source) -> None:
     ]
     codes = {code.co_firstlineno: code for code in codes_in(compile(new.tree, file, "exec"))}
     twins = [function for function in new.functions if function.name in known]
-    lines = {first_line(a): first_line(b) for a, b in zip(old.functions, twins, strict=True)}
+    pairs = {first_line(a): (a, b) for a, b in zip(old.functions, twins, strict=True)}
     for function in list(functions):
         line = function.fn.__code__.co_firstlineno
-        if line in lines and file_of(function) == old.path:
-            function.fn.__code__ = codes[lines[line]]
+        if line in pairs and file_of(function) == old.path:
+            before, after = pairs[line]
+            function.fn.__code__ = codes[first_line(after)]
+            if gained := after.args.defaults[len(before.args.defaults) :]:
+                known_defaults = function.fn.__defaults__ or ()
+                function.fn.__defaults__ = (*known_defaults, *map(ast.literal_eval, gained))
+                wider = triton.jit(function.fn)
+                function.params, function.arg_names = wider.params, wider.arg_names
             JITCallable.__init__(function, function.fn)
     for module in copies:
         exec(compile(ast.Module(added, []), file, "exec"), vars(module))

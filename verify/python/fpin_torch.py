@@ -5,6 +5,7 @@ is told the truth.
 """
 
 import functools
+import os
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -103,6 +104,8 @@ def pretend(architecture: int) -> None:
     """It leaves a PyTorch that has a GPU as it is."""
     if torch.cuda.is_available():
         return
+    # torch.compile would build for the GPU, and run what it built.
+    os.environ["TORCHDYNAMO_DISABLE"] = "1"
     for name, answer in _answers_for(device_for(architecture)).items():
         setattr(torch.cuda, name, _answering(getattr(torch.cuda, name), answer))
     for name in ("device", "device_of", "_DeviceGuard", "Stream", "Event"):
