@@ -49,6 +49,8 @@ struct BlockPointer {
   std::vector<Make> Makes;
   std::vector<Advance> Advances;
   std::vector<Access> Accesses;
+  /// The offsets of `type` in each `p.type.element_ty`.
+  std::vector<unsigned> Types;
   /// Something else that is done with it.
   Reason Obstacle;
 };

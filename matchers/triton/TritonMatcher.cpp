@@ -117,6 +117,7 @@ BlockPointer readBlockPointer(const json::Object &Described) {
                             textsAt(Own, "strides"), textsAt(Own, "offsets"),
                             textsAt(Own, "sizes"), textsAt(Own, "comments")});
   }
+  append_range(Result.Types, map_range(itemsAt(Described, "types"), numberIn));
   for (const json::Value &Item : itemsAt(Described, "advances"))
     Result.Advances.push_back({spanAt(fieldsIn(Item), "statement"),
                                textsAt(fieldsIn(Item), "steps")});

@@ -42,6 +42,7 @@ class _Variable:
         self.rank = ranks.pop()
         self.advances: list[Json] = []
         self.accesses: list[Json] = []
+        self.types: list[int] = []
         self._reached: list[tuple[ast.stmt, ast.expr]] = []
 
     def text(self, node: ast.expr, *loose: type) -> str:
@@ -86,6 +87,8 @@ class _Variable:
         parent = self.source.parents[pointer]
         if isinstance(parent, ast.Attribute) and parent.attr in ("dtype", "type"):
             if getattr(self.source.parents[parent], "attr", "") == "element_ty":
+                end = self.source.span(parent)[1]
+                self.types += [end - len("type")] * (parent.attr == "type")
                 return
             raise _refuse(pointer, "its own type is read")
         call = next(each for each in self.source.ancestors(pointer) if hasattr(each, "args"))
@@ -121,7 +124,10 @@ class _Variable:
             try:
                 value = ast.literal_eval(keyword.value)
             except ValueError:
-                raise _refuse(call, f"{keyword.arg} is no literal") from None
+                # No dimension may be named twice.
+                if len(getattr(keyword.value, "elts", ())) != self.rank:
+                    raise _refuse(call, f"{keyword.arg} is no literal") from None
+                value = range(self.rank)
             begin, end = self.source.span(keyword)
             after = max((each for each in ends if each <= begin), default=begin)
             access[keyword.arg] = {"text": (begin, end), "with_comma": (after, end)}
@@ -169,7 +175,8 @@ def _describe(source: Source, body: Locals, name: str, makes: list[ast.Call]) ->
             raise _refuse(statement, f"{name} is given another kind of value")
     if variable.advances:
         variable.check_advances()
-    return {"makes": made, "advances": variable.advances, "accesses": variable.accesses}
+    uses = {"advances": variable.advances, "accesses": variable.accesses, "types": variable.types}
+    return {"makes": made, **uses}
 
 
 def _stem_of(name: str) -> str:

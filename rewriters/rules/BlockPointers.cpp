@@ -23,6 +23,9 @@ public:
       rewrite(Each);
     for (const BlockPointer::Access &Each : Old.Accesses)
       rewrite(Each);
+    // The elements of a block of pointers are those pointers.
+    for (unsigned At : Old.Types)
+      Edits.push_back({{At, At}, "d"});
     return std::move(Edits);
   }
 

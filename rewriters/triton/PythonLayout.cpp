@@ -113,7 +113,7 @@ private:
     for (char C : Part.in(Code))
       Depth += nestingOf(C);
     std::vector<unsigned> Found = outside(Part, {"= ", "return "});
-    if (Depth || Found.empty() || StringRef(":\\").contains(Code[Part.End - 1]))
+    if (Depth || Found.empty() || !outside(Part, {":", ";", "\\"}).empty())
       return std::nullopt;
     return Code.find(' ', Found[0]) + 1;
   }

@@ -18,6 +18,17 @@ using flow::NodeId;
 
 bool isSum(const ptx::Instruction &I) { return I.is(Opcode::Add, Opcode::Sub); }
 
+/// Such as "64x128x16", for that modifier of SASS or for PTX's `m64n128k16`.
+std::string shapeIn(ArrayRef<StringRef> Modifiers) {
+  for (StringRef Each : Modifiers)
+    if (Each.consume_front("m64n") || Each.consume_front("64x")) {
+      std::string Shape = "64x" + Each.str();
+      replace(Shape, 'k', 'x');
+      return Shape;
+    }
+  return "";
+}
+
 /// Turns the pairs of operations into a word on each PTX instruction.
 class Accountant {
 public:
@@ -30,10 +41,8 @@ public:
     for (auto [Index, Held] : Paired.OtherStores)
       Words[Index].insert("stores " +
                           flow::describeOperand(Known.Machine, {Held}, 0));
+    noteWhatComputesApart(Code);
     for (auto [Index, I] : enumerate(F.Instructions)) {
-      for (unsigned At : Code.atLine(I.Line))
-        if (flow::SassMeaning::computesApart(Code.Instructions[At]))
-          Words[Index].insert(Code.Instructions[At].Mnemonic.str());
       noteMissing(Index);
       if (isSum(I))
         readSum(Index);
@@ -46,6 +55,31 @@ public:
   }
 
 private:
+  /// ptxas may file a warpgroup's matrix product under any line near it. So
+  /// those go by their shapes, if there is one for each `wgmma` of the shape.
+  void noteWhatComputesApart(const sass::Listing &Code) {
+    struct Shape {
+      std::vector<unsigned> Wanted;
+      /// The instruction that each is filed under, and its name.
+      std::vector<std::pair<unsigned, StringRef>> Made;
+    };
+    std::map<std::string, Shape> Shapes;
+    for (auto [Index, I] : enumerate(F.Instructions)) {
+      if (I.is(Opcode::Wgmma) && I.has("mma_async"))
+        Shapes[shapeIn(I.Modifiers)].Wanted.push_back(Index);
+      for (unsigned At : Code.atLine(I.Line))
+        if (const sass::Instruction &Made = Code.Instructions[At];
+            flow::SassMeaning::computesApart(Made))
+          Shapes[Made.Stem.ends_with("GMMA") ? shapeIn(Made.Modifiers) : ""]
+              .Made.emplace_back(Index, Made.Mnemonic);
+    }
+    for (const auto &[Wanted, Made] : make_second_range(Shapes))
+      for (auto [Filed, Name] : Made)
+        for (unsigned Index : Wanted.size() == Made.size() ? ArrayRef(Wanted)
+                                                           : ArrayRef(Filed))
+          Words[Index].insert(Name.str());
+  }
+
   void noteLeftover(NodeId Id) {
     const Node &N = Known.Machine[Id];
     std::optional<unsigned> At = Known.instructionAt(N.Line);

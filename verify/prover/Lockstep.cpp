@@ -97,6 +97,15 @@ TermId Lockstep::termOf(const Table &Values) {
   assert(Values.size() == Threads && "a table has a term for each thread");
   if (all_equal(Values))
     return Values[0];
+  // A sign stays outside, where a product can take it in.
+  if (const Term &First = G[Values[0]]; all_of(Values, [&](TermId Each) {
+        return G[Each].Kind == Op::Negate && G[Each].Value == First.Value;
+      })) {
+    Table Inner = Values;
+    for (TermId &Each : Inner)
+      Each = G[Each].Args[0];
+    return rebuild(G, First, termOf(Inner));
+  }
   return G.make(
       {Op::ByThread, G.width(Values[0]), 0, {Values.begin(), Values.end()}});
 }

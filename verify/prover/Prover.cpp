@@ -3,6 +3,7 @@
 #include "verify/prover/Induction.h"
 #include "verify/prover/LoopShapes.h"
 #include "verify/prover/Machine.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 
@@ -24,6 +25,12 @@ public:
 
   std::optional<Obstacle> run() {
     std::optional<Obstacle> Result = pairLoopsAsTheyAre();
+    // Terms with a thread's bits say less to a reader, so only a proof counts.
+    if (Result && Result->Traces && Subjects[0]->InLockstep && !givesUp()) {
+      SaveAndRestore ByBits(SpellsThreadBits, true);
+      if (!pairLoopsAsTheyAre())
+        return std::nullopt;
+    }
     if (!Result || !Result->Traces || !isInLoops(*Result) || givesUp())
       return Result;
     // The parameters of a device function differ from thread to thread.
@@ -46,6 +53,7 @@ private:
 
   bool givesUp() const { return IsHopeless && IsHopeless(); }
   std::optional<Obstacle> attempt(Tactic Way) const {
+    Way.SpellsThreadBits = SpellsThreadBits;
     return attemptProof(Subjects, Flows, Within, std::move(Way));
   }
 
@@ -121,6 +129,7 @@ private:
   function_ref<bool()> IsHopeless;
   std::vector<Case> Within;
   size_t Regroupings = 0;
+  bool SpellsThreadBits = false;
 };
 
 } // namespace

@@ -1,6 +1,6 @@
 #include "verify/prover/Rebuild.h"
 #include "verify/prover/FloatTerms.h"
-#include "verify/prover/IntegerTerms.h"
+#include "verify/prover/ThreadBits.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -15,6 +15,9 @@ static TermId rebuildApplication(TermGraph &G, Term T, ArrayRef<TermId> In) {
       return G.predicate(Integers.less(In[0], In[1], Sign == "s"));
     return Integers.binary(opcodeNamed(Word), Sign == "s", In[0], In[1]);
   }
+  if (std::optional<uint64_t> Number = G.asConstant(In[0]);
+      Number && T.Name == ThreadBit)
+    return G.constant(T.Width, *Number >> G[In[1]].Value & 1);
   if (T.Name == "eq")
     return G.predicate(Integers.equal(In[0], In[1]));
   if (T.Name == "mul")

@@ -118,6 +118,8 @@ struct TraceOptions {
   ConcreteInputs *Inputs = nullptr;
   /// Follows shuffles and shared memory from thread to thread; see Lockstep.h.
   bool InLockstep = false;
+  /// See ThreadBits.h.
+  bool SpellsThreadBits = false;
   ArithmeticListener *Listener = nullptr;
 };
 

@@ -110,7 +110,11 @@ def pretend(architecture: int) -> None:
         setattr(torch.cuda, name, _answering(getattr(torch.cuda, name), answer))
     for name in ("device", "device_of", "_DeviceGuard", "Stream", "Event"):
         setattr(torch.cuda, name, type(name, (_Idle,), {}))
+    # TorchInductor's generated code takes these short cuts.
     torch._C._cuda_getCurrentRawStream = lambda _: 0
+    torch._C._dynamo.guards._empty_strided_cuda = lambda size, stride, dtype: torch.empty_strided(
+        size, stride, dtype=dtype
+    )
 
     start = DeviceContext.__init__
     DeviceContext.__init__ = lambda self, device: start(self, _on_cpu(device))
