@@ -127,6 +127,16 @@ std::string TritonBuild::whyNoFusion(Fusion Switch) const {
              : "without " + gate();
 }
 
+bool TritonBuild::changesWithLibdevice(const std::string &Path) const {
+  if (Path == libdevice())
+    return false;
+  json::Object Request = requestFor(Fusion::AsConfigured);
+  Request["libdevice"] = Path;
+  std::optional<json::Object> Answer =
+      expectedToOptional(Triton->ask(std::move(Request)));
+  return Answer && textAt(*Answer, "ptx") != textAt(Original, "ptx");
+}
+
 Expected<std::string> TritonBuild::nvdisasm() const {
   // Triton 3.6 assembles for these with a newer ptxas than its nvdisasm knows.
   if (!is_contained({103, 110, 121}, capabilityOf(Arch)) ||

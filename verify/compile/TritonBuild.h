@@ -70,6 +70,10 @@ public:
   bool optsIn() const { return Original.getBoolean("option") == true; }
   /// What the environment lacks for that option to count; empty if nothing.
   std::string gate() const { return textAt(Original, "gate"); }
+  /// The file that its library functions come from.
+  std::string libdevice() const { return textAt(Triton->about(), "libdevice"); }
+  /// Whether it compiles to other PTX with the library at \p Path.
+  bool changesWithLibdevice(const std::string &Path) const;
   /// As --signature takes it.
   std::string signature() const { return textAt(Original, "signature"); }
   /// Each Triton function that it may reach, as FILE:LINE.

@@ -353,6 +353,28 @@ TermId FloatTerms::extremum(bool Maximum, TermId A, TermId B) {
                           A, B);
 }
 
+TermId FloatTerms::inOneOrder(TermId Extremum) {
+  constexpr size_t MaxOperands = 256;
+  Term Step = G[Extremum];
+  if (Step.Name != named("max") && Step.Name != named("min"))
+    return Extremum;
+  SmallVector<TermId> Open{Extremum}, Operands;
+  while (!Open.empty() && Operands.size() <= MaxOperands)
+    if (TermId Next = Open.pop_back_val(); G[Next].Name == Step.Name)
+      append_range(Open, G[Next].Args);
+    else
+      Operands.push_back(Next);
+  if (!Open.empty())
+    return Extremum;
+  sort(Operands);
+  TermId Result = Operands[0];
+  for (TermId Each : drop_begin(Operands)) {
+    Step.Args = {Result, Each};
+    Result = G.make(Step);
+  }
+  return Result;
+}
+
 TermId FloatTerms::saturate(TermId A) {
   if (std::optional<APFloat> X = asConstant(A); X && X->isNormal())
     return literal(std::clamp(X->convertToDouble(), 0.0, 1.0));

@@ -37,6 +37,9 @@ public:
   TermId squareRoot(TermId A);
   TermId absolute(TermId A);
   TermId extremum(bool Maximum, TermId A, TermId B);
+  /// A nest of maxima, or of minima, with its operands sorted. The two zeros
+  /// have an order and a NaN always yields, so any order gives the same bits.
+  TermId inOneOrder(TermId Extremum);
   TermId saturate(TermId A);
   /// `rcp.approx.ftz.f32`.
   TermId approximateReciprocal(TermId A);

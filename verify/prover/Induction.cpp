@@ -63,7 +63,7 @@ private:
     Options.UnrollConstantLoops = Way.Unroll;
     Options.InLockstep = Way.InLockstep;
     Options.CountsPasses = Way.CountsPasses;
-    Options.SpellsThreadBits = Way.SpellsThreadBits;
+    Options.IgnoresLayout = Way.IgnoresLayout;
     Options.Groupings = Way.Groupings[Side];
     Options.ClassOf = [&](CarriedKey Key) { return Assumed[Side][Key]; };
     return traceFunction(G, Subjects[Side]->Module, Subjects[Side]->Function,

@@ -1,5 +1,6 @@
 #include "verify/prover/Lockstep.h"
 #include "verify/prover/Rebuild.h"
+#include "verify/prover/ThreadBits.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -83,12 +84,24 @@ const Lockstep::Table &Lockstep::tableOf(TermId Value) {
   return Tables[Value] = std::move(Result);
 }
 
-Condition Lockstep::settled(Condition C) {
+Condition Lockstep::byBits(ArrayRef<TermId> Values) {
+  if (all_equal(Values))
+    return G.condition(Values[0]);
+  size_t Half = Values.size() / 2;
+  TermId Bit = G.apply(ThreadBit, 32,
+                       {G.apply("%tid.x", 32), G.constant(32, Log2_64(Half))});
+  return G.Conditions.choose(IntegerTerms(G).equal(Bit, G.constant(32, 0)),
+                             byBits(Values.take_front(Half)),
+                             byBits(Values.drop_front(Half)));
+}
+
+Condition Lockstep::settled(Condition C, bool ByBits) {
   return G.Conditions.substitute(C, [&](uint32_t Atom) {
     if (Traits Own = traitsOf(Atom); Own.Varies && !Own.HasPrivatePart)
       if (const Table &Values = tableOf(Atom);
-          all_equal(Values) && G.condition(Values[0]) <= Always)
-        return G.condition(Values[0]);
+          (all_equal(Values) || (ByBits && isPowerOf2_32(Threads))) &&
+          all_of(Values, [&](TermId Each) { return G.condition(Each) <= Always; }))
+        return byBits(Values);
     return G.Conditions.variable(Atom);
   });
 }

@@ -25,8 +25,8 @@ public:
   bool isUniform(Condition C) { return !traitsOf(G.predicate(C)).Varies; }
 
   /// Never or Always, if the threads' numbers alone make \p C so in all of
-  /// them.
-  Condition settled(Condition C);
+  /// them. With \p ByBits, each test of those numbers becomes one of their bits.
+  Condition settled(Condition C, bool ByBits = false);
 
   /// What \p Value is in each thread.
   const Table &tableOf(TermId Value);
@@ -72,6 +72,8 @@ private:
   };
 
   Traits traitsOf(TermId Id);
+  /// Holds in thread N if `Values[N]` does. Their count is a power of two.
+  Condition byBits(llvm::ArrayRef<TermId> Values);
   bool isOrdered(Access Earlier, unsigned Thread) const;
 
   TermGraph &G;

@@ -157,7 +157,7 @@ void Machine::step() {
 Condition Machine::guardOf(const ptx::Instruction &Of) {
   Condition Test = Of.Guard ? G.condition(read(*Of.Guard, 1)) : Always;
   // ptxas knows the size of the block too, and drops what no thread can run.
-  return Block ? Block->settled(Test) : Test;
+  return Block ? Block->settled(Test, Options.IgnoresLayout) : Test;
 }
 
 TermId Machine::read(const Operand &From, unsigned Width) {
@@ -237,7 +237,7 @@ TermId Machine::readSymbol(const Operand &From, unsigned Width) {
   if (Options.Inputs)
     if (std::optional<uint64_t> Bits = Options.Inputs->specialRegister(Name))
       return G.constant(Width, *Bits);
-  if (Name == "%tid.x" && Width == 32 && Options.SpellsThreadBits && lockstepThreads(F))
+  if (Name == "%tid.x" && Width == 32 && Options.IgnoresLayout && lockstepThreads(F))
     return ThreadBits(G).spell(G.apply(Name, Width), lockstepThreads(F));
   for (StringRef Fixed :
        {"%tid.", "%ntid.", "%ctaid.", "%nctaid.", "%laneid", "%lanemask_",

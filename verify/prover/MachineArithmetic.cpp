@@ -356,7 +356,8 @@ TermId Machine::computeLane(const FloatType &Type, unsigned Lane,
     return Floats.negate(Floats.flush(In[0]));
   if (Code == Opcode::Abs)
     return Floats.absolute(In[0]);
-  return Floats.extremum(Code == Opcode::Max, In[0], In[1]);
+  TermId Extremum = Floats.extremum(Code == Opcode::Max, In[0], In[1]);
+  return Options.IgnoresLayout ? Floats.inOneOrder(Extremum) : Extremum;
 }
 
 /// ptxas expands an approximate division to a * rcp(b). Where it must, it first

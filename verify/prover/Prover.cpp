@@ -27,7 +27,7 @@ public:
     std::optional<Obstacle> Result = pairLoopsAsTheyAre();
     // Terms with a thread's bits say less to a reader, so only a proof counts.
     if (Result && Result->Traces && Subjects[0]->InLockstep && !givesUp()) {
-      SaveAndRestore ByBits(SpellsThreadBits, true);
+      SaveAndRestore ByBits(IgnoresLayout, true);
       if (!pairLoopsAsTheyAre())
         return std::nullopt;
     }
@@ -53,7 +53,7 @@ private:
 
   bool givesUp() const { return IsHopeless && IsHopeless(); }
   std::optional<Obstacle> attempt(Tactic Way) const {
-    Way.SpellsThreadBits = SpellsThreadBits;
+    Way.IgnoresLayout = IgnoresLayout;
     return attemptProof(Subjects, Flows, Within, std::move(Way));
   }
 
@@ -129,7 +129,7 @@ private:
   function_ref<bool()> IsHopeless;
   std::vector<Case> Within;
   size_t Regroupings = 0;
-  bool SpellsThreadBits = false;
+  bool IgnoresLayout = false;
 };
 
 } // namespace

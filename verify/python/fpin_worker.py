@@ -52,12 +52,14 @@ def hello(request: Json) -> Json:
     limits["seconds"] = request["seconds"]
     # These hash all of Triton and run ptxas, once here in place of once in each fork.
     triton.runtime.cache.triton_key()
-    triton.compiler.make_backend(fpin_driver.install(request["architecture"]).target).hash()
+    backend = triton.compiler.make_backend(fpin_driver.install(request["architecture"]).target)
+    backend.hash()
     fpin_modules.watch_definitions()
     fpin_record.install(fpin_record.ImportRecorder())
     fpin_imports.after("torch", lambda: __import__("fpin_torch").pretend(request["architecture"]))
     nvdisasm = triton.knobs.nvidia.nvdisasm.path
     about = {"python": sys.executable, "triton": triton.__version__, "nvdisasm": nvdisasm}
+    about["libdevice"] = dict(backend.parse_options({}).extern_libs)["libdevice"]
     return about | limits | {"revised": [] if request["is_present"] else list(request["revised"])}
 
 
@@ -139,6 +141,8 @@ def compile_spec(request: Json) -> Json:
         fpin_modules.apply_overlay(request.get("overlay", {}))
         target = fpin_driver.install(request["architecture"]).target
         options, switch = options_for(spec, target, request.get("fusion"))
+        if libdevice := request.get("libdevice"):
+            options["extern_libs"] = {"libdevice": libdevice}
         probe = Probe() if request.get("probe") else None
         if precision := request.get("dot_default"):
             os.environ["TRITON_F32_DEFAULT"] = precision

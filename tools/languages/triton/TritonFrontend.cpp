@@ -186,6 +186,7 @@ private:
       return nullptr;
     }
     auto After = std::make_unique<TritonUnit>(std::move(*Built));
+    After->OldLibdevice = Before.libdevice();
     if (auto It = Planner->Changes.find({Spec.File, Spec.Kernel});
         It != Planner->Changes.end())
       copy_if(It->second, std::back_inserter(After->LaunchChanges),

@@ -22,6 +22,14 @@ std::string TritonUnit::labelOf(const Kernel &) const {
          Triton->architecture() + "]";
 }
 
+std::string TritonUnit::causeOutsideSource() const {
+  return OldLibdevice.empty() || !Triton->changesWithLibdevice(OldLibdevice)
+             ? ""
+             : "it calls a function that this release's libdevice defines in "
+               "another way; TRITON_LIBDEVICE_PATH=" +
+                   OldLibdevice + " gives it the old one";
+}
+
 Expected<std::string> TritonUnit::probe(const FileTexts &) {
   FPIN_TRY(Answer, Triton->probe(Switch));
   // A site that this specialisation lacks keeps its number, and has no place.

@@ -38,6 +38,10 @@ public:
                                   const RealLaunches &) const override {
     return Launched;
   }
+  std::string causeOutsideSource() const override;
+
+  /// For a new version: the library of the old one's release.
+  std::string OldLibdevice;
 
 private:
   llvm::Expected<std::string> probe(const FileTexts &Texts) override;
