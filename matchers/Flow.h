@@ -62,8 +62,9 @@ struct Operand {
   /// Two operands of one block with the same text and version are one value.
   /// 0 if that is not known.
   unsigned Version = 0;
-  /// For Triton: it is short and holds no sum; it is a block and no scalar.
-  bool IsSimple = false, IsBlock = false;
+  /// For Triton: it is short and holds no sum; a build has it as a block; no
+  /// build can.
+  bool IsSimple = false, IsBlock = false, IsAlwaysScalar = false;
   /// Its text means the same where it is to be used; or will, once its own
   /// statement is gone.
   bool IsIntact = true, IsIntactIfRemoved = false;

@@ -214,6 +214,20 @@ ensure_tritons() {
   unlock
 }
 
+# PyPI's PyTorch brings gigabytes of CUDA, so this one comes from conda-forge.
+ensure_torch() {
+  local home=$state/torch
+  [[ ! -e $home/ready ]] || return 0
+  lock
+  if conda_env=$home conda_install python=3.11 pip pytorch-cpu numpy &&
+    logged "$home/bin/python" -m pip install --no-cache-dir triton==3.6.0; then
+    touch "$home/ready"
+  else
+    say "there is no PyTorch from conda-forge, so its mock is not tested"
+  fi
+  unlock
+}
+
 ensure_lint_tools() {
   [[ -x $llvm/bin/clang-tidy && -x $llvm/bin/clang-format ]] && return
   if [[ $llvm == "$conda_env" ]]; then

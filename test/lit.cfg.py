@@ -60,6 +60,7 @@ config.substitutions += [
     ("%{programs}", str(programs)),
     ("%{oldest}", oldest),
     ("%{newest}", newest),
+    ("%{cpu-torch}", str(root / ".fpin/torch/bin/python")),
     ("%proof", "--gpu off --arch sm_90"),
 ]
 
@@ -73,6 +74,8 @@ config.available_features.update(f"nvcc-{each}" for each in re.findall(r"V([\d.]
 nvcc_folder = Path(shutil.which("nvcc", path=search_path) or "nvcc").resolve().parent
 if (nvcc_folder.parent / "include" / "curand_kernel.h").exists():
     config.available_features.add("curand")
+if (root / ".fpin/torch/ready").exists():
+    config.available_features.add("cpu-torch")
 if "gpu" in config.available_features:
     torch = subprocess.run(["python3", "-c", "import torch, triton"], capture_output=True)
     config.available_features.update(["torch"] if torch.returncode == 0 else [])

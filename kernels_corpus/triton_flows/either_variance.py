@@ -9,7 +9,7 @@ def kernel(out, x, n, BLOCK: tl.constexpr):
     a = tl.load(x + i)
     b = tl.load(x + n + i)
     c = tl.load(x + 2 * n + i)
-    if BLOCK > 256:
+    if BLOCK > 256:  # noqa: SIM108
         var = tl.sum(tl.abs(a)) / n
     else:
         var = tl.sum(tl.abs(b)) / n

@@ -9,6 +9,5 @@ def kernel(out, x, n, BLOCK: tl.constexpr):
     a = tl.load(x + i)
     b = tl.load(x + n + i)
     c = tl.load(x + 2 * n + i)
-    if BLOCK > 1:
-        a = b * a
+    if BLOCK > 1: a = b * a  # fmt: skip  # noqa: E701
     tl.store(out + i, a - c)

@@ -56,6 +56,7 @@ Operand readOperand(const json::Object &Fields) {
   Result.IsSimple = Fields.getBoolean("simple") == true;
   Result.IsIntact = Fields.getBoolean("intact") == true;
   Result.IsIntactIfRemoved = Fields.getBoolean("intact_if_removed") == true;
+  Result.IsAlwaysScalar = Fields.getBoolean("scalar") == true;
   Result.Role = textAt(Fields, "role");
   Result.IsBlock = is_contained(textsAt(Fields, "types"), "block");
   return Result;

@@ -3,8 +3,8 @@
 import ast
 from collections import deque
 
-from fpin_operands import Json, Types, library_call
 from fpin_locals import Locals
+from fpin_operands import Json, Types, library_call
 from fpin_source import Source
 
 # These have the type of their first argument, or of what that points to.

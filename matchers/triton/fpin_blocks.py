@@ -4,8 +4,8 @@ import ast
 import re
 from collections import Counter, defaultdict
 
-from fpin_operands import Json, Obstacle, library_call
 from fpin_locals import Locals
+from fpin_operands import Json, Obstacle, library_call
 from fpin_source import Source
 
 _MAKE = ("base", "shape", "strides", "offsets", "block_shape", "order")
@@ -35,6 +35,8 @@ class _Variable:
         self.body = body
         self.calls = makes
         self.given = [_arguments(source, call, _MAKE) for call in makes]
+        if any(set(each) != set(_MAKE) for each in self.given):
+            raise _refuse(makes[0], "it lacks an argument")
         written = [v for each in self.given for v in each.values() if hasattr(v, "elts")]
         ranks = {len(getattr(each, "elts", ())) for each in written}
         if len(ranks) != 1:
@@ -43,7 +45,7 @@ class _Variable:
         self.advances: list[Json] = []
         self.accesses: list[Json] = []
         self.types: list[int] = []
-        self._reached: list[tuple[ast.stmt, ast.expr]] = []
+        self._uses: list[ast.Call] = []
 
     def text(self, node: ast.expr, *loose: type) -> str:
         """Fit to be an operand, beside an operator that binds more tightly than the `loose`."""
@@ -60,12 +62,16 @@ class _Variable:
             return [self.text(each, *loose) for each in node.elts]
         if self.rank == 1 and isinstance(node, ast.Constant | ast.BinOp):
             return [self.text(node, *loose)]
+        if self.rank == 1:
+            raise _refuse(node, f"`{ast.unparse(node)}` may be a number or a tuple")
         return [f"{self.text(node)}[{at}]" for at in range(self.rank)]
 
     def statement(self, node: ast.expr) -> ast.stmt:
         statement = self.body.statement_of[node]
         if not isinstance(statement, _SIMPLE) or not self.source.has_own_lines(statement):
             raise _refuse(node, "it is not in a simple statement on lines of its own")
+        if any(isinstance(each, ast.IfExp | ast.BoolOp) for each in self.source.ancestors(node)):
+            raise _refuse(node, "it stands in a conditional expression")
         return statement
 
     def describe_make(self, call: ast.Call, given: dict[str, ast.expr]) -> Json:
@@ -86,7 +92,9 @@ class _Variable:
     def add_use(self, pointer: ast.expr) -> None:
         parent = self.source.parents[pointer]
         if isinstance(parent, ast.Attribute) and parent.attr in ("dtype", "type"):
-            if getattr(self.source.parents[parent], "attr", "") == "element_ty":
+            element = self.source.parents[parent]
+            is_last = not isinstance(self.source.parents[element], ast.Attribute)
+            if getattr(element, "attr", "") == "element_ty" and is_last:
                 end = self.source.span(parent)[1]
                 self.types += [end - len("type")] * (parent.attr == "type")
                 return
@@ -135,13 +143,16 @@ class _Variable:
                 access["padding"] = value or ""
             else:
                 access["checked"] = sorted([value] if type(value) is int else value or ())
-        statement = self.statement(call)
+        if not set(access["checked"]) <= set(range(self.rank)):
+            raise _refuse(call, "it checks a dimension that it does not have")
+        statement = self.body.statement_of[call]
         self.accesses.append(access | {"statement": self.source.span(statement)})
-        self._reached.append((statement, pointer))
+        self._uses.append(call)
 
     def check_advances(self) -> None:
         """An access then spells the shape and the strides again."""
         parts = ("shape", "strides", "block_shape")
+        readers = [self.statement(each) for each in self._uses]
         if len({ast.dump(ast.Tuple([each[p] for p in parts])) for each in self.given}) > 1:
             raise _refuse(self.calls[-1], "it advances, and is made again with another shape")
         for call, given in zip(self.calls, self.given, strict=True):
@@ -149,9 +160,7 @@ class _Variable:
                 made = self.body.statement_of[call]
                 loads = any(library_call(self.source, n)[0] == "load" for n in ast.walk(part))
                 if loads or not all(
-                    self.body.is_intact(part, made, at)
-                    for at, _ in self._reached
-                    if at.lineno > made.lineno
+                    self.body.is_intact(part, made, at) for at in readers if at.lineno > made.lineno
                 ):
                     raise _refuse(part, "its shape or strides may change while it advances")
 

@@ -1,17 +1,16 @@
 """Follows an operand back to the products that it may be. matchers/Origin.h names the fields."""
 
 import ast
-import copy
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from functools import partial
 
 import fpin_callees
-from fpin_guards import branches_around, is_settled, spell_test, tests_for
-from fpin_locals import Locals, locals_of, parameters_of
-from fpin_operands import Json, Obstacle, Types, describe_operand, is_simple, library_call
-from fpin_source import Source, Span
+from fpin_definitions import describe_definition, first_pass_test
+from fpin_guards import is_settled, spell_test, tests_for
+from fpin_locals import Locals, locals_of
+from fpin_operands import Json, Obstacle, Types, describe_operand, library_call
+from fpin_source import Source
 
 # These put the elements of their first argument, or of their first two, in other places.
 _MOVES = ("broadcast_to", "expand_dims", "flip", "gather", "permute", "ravel", "reshape", "trans")
@@ -133,40 +132,18 @@ class FlowFinder:
             case _, [_, _], [] if name in _MERGES:
                 plain = replace(way, may_fork=False)
                 arms = self._any_of(
-                    [
-                        (lambda each=each: self.follow(each, plain), {"kind": "arm"})
-                        for each in arguments
-                    ]  # type: ignore[misc]
+                    [(partial(self.follow, each, plain), {"kind": "arm"}) for each in arguments]
                 )
                 return self._step("merge", arguments, way, *arms) | {"name": name}
             case "softmax", _, _:
                 raise Obstacle(
                     "product-in-callee", "the product is the division at the end of softmax"
                 )
-        if returned := self._inlined(call):
+        if returned := fpin_callees.inlined(self.source, self.body, call):
             statement = self.body.statement_of[call]
             if all(self.body.is_intact(each, statement, way.at) for each in call.args):
                 return self.follow(returned, way)
         return self._follow_result(call, None, way)
-
-    def _inlined(self, call: ast.Call) -> ast.expr | None:
-        """What a one-line function of this file returns, in the caller's words."""
-        callee = fpin_callees.callee_of(self.source, call)
-        if not callee or call not in self.body.statement_of:
-            return None
-        *docs, last = callee.body
-        names = [parameter.arg for parameter in parameters_of(callee)]
-        if (
-            all(isinstance(each, ast.Expr) and is_simple(each.value) for each in docs)
-            and isinstance(last, ast.Return)
-            and isinstance(last.value, ast.BinOp)
-            and len(names) == len(call.args)
-            and all(map(is_simple, call.args))
-        ):
-            arguments = dict(zip(names, call.args, strict=True))
-            returned: ast.expr = _Substitute(arguments).visit(copy.deepcopy(last.value))
-            return returned
-        return None
 
     def _follow_result(self, call: ast.Call, element: int | None, way: Way) -> Json:
         """`element` is the place in the tuple that it returns, if it returns one."""
@@ -180,7 +157,7 @@ class FlowFinder:
             callee and last and value and statement and way.calls < _MAX_CALLS
             and fpin_callees.may_gain_parameter(callee)
             and self.source.has_own_lines(last)
-            and self._runs_first(call, statement)
+            and fpin_callees.runs_first(self.source, self.body, call, statement)
         ):  # fmt: skip
             raise Obstacle(
                 "product-in-callee", f"the product is computed inside {ast.unparse(call.func)}"
@@ -197,50 +174,16 @@ class FlowFinder:
             "call": self.source.span(call),
             "arguments_end": fpin_callees.end_of_arguments(self.source, call),
             "return": self.source.span(last),
-            "returned": self._span_of_items(value),
+            "returned": fpin_callees.span_of_items(self.source, value),
             "element": element or 0,
         }
         name = callee.name.strip("_")
         if isinstance(statement, ast.Assign) and is_assigned:
             targets = getattr(statement.targets[0], "elts", statement.targets)
             name = ast.unparse(targets[element or 0])
-            crossing["targets"] = self._span_of_items(statement.targets[0])
+            crossing["targets"] = fpin_callees.span_of_items(self.source, statement.targets[0])
         about = {"name": name, "statement": self.source.span(statement), "crossing": crossing}
         return {"kind": "result", "inner": [found]} | about
-
-    def _span_of_items(self, node: ast.expr) -> Span:
-        """Without the parentheses and the last comma of a tuple."""
-        begin, end = self.source.span(node)
-        text = self.source.data[begin:end]
-        # `(a), (b)` has no parentheses of its own.
-        if isinstance(node, ast.Tuple) and re.fullmatch(rb"\(.*\)", text, re.DOTALL):
-            depths = accumulate((each == ord("(")) - (each == ord(")")) for each in text[:-1])
-            begin, end = (begin + 1, end - 1) if all(depths) else (begin, end)
-        return begin, begin + len(self.source.data[begin:end].rstrip().removesuffix(b","))
-
-    def _runs_first(self, call: ast.Call, statement: ast.stmt) -> bool:
-        """Whether it could as well be a statement of its own, just before its own."""
-        between = [each for each in self.source.ancestors(call) if each in self.body.statement_of]
-        others = [
-            node
-            for node in ast.walk(statement)
-            if isinstance(node, ast.Call) and node not in between and node not in ast.walk(call)
-        ]
-        has_effects = any(
-            isinstance(node, ast.Call)
-            and library_call(self.source, node)[0].startswith(("store", "atomic_"))
-            for function in self.source.functions
-            if function is not self.body.function
-            for node in ast.walk(function)
-        )
-        return (
-            isinstance(statement, ast.Assign | ast.AugAssign | ast.Expr | ast.Return)
-            and len(getattr(statement, "targets", ())) < 2
-            and self.source.has_own_lines(statement)
-            and bool(call.args or call.keywords)
-            and not any(isinstance(each, ast.IfExp | ast.BoolOp) for each in between)
-            and not (others and has_effects)
-        )
 
     def _follow_parameter(self, name: str, way: Way) -> Json:
         callee = self.body.function
@@ -268,7 +211,7 @@ class FlowFinder:
         end = fpin_callees.end_of_parameters(self.source, callee)
         crossing = {"parameter": parameter, "parameters_end": end}
         passed = {"kind": "parameter", "inner": arguments, "crossing": crossing}
-        arms = [{"inner": [passed], "test": f"{parameter} is not None"}, {"inner": []}]
+        arms: list[Json] = [{"inner": [passed], "test": f"{parameter} is not None"}, {"inner": []}]
         return {"kind": "fork", "inner": [{"kind": "arm", "live": True} | each for each in arms]}
 
     def _follow_variable(self, name: ast.Name, way: Way) -> Json:
@@ -288,7 +231,7 @@ class FlowFinder:
 
         def way_to(statement: ast.stmt) -> tuple[Callable[[], Json], Json]:
             further = replace(way, at=statement, may_fork=False) if is_joined else way
-            about = self._definition(statement, name, definitions)
+            about = describe_definition(self.source, self.body, statement, name, definitions)
             return lambda: self._value_of(statement, name.id, further), about
 
         inner = self._any_of([way_to(each) for each in definitions])
@@ -302,17 +245,7 @@ class FlowFinder:
             inner = [{"kind": "fork", "inner": arms[::-1]}]
         read_at = self.source.span(name)[0]
         found = {"kind": "variable", "name": name.id, "read_at": read_at, "inner": inner}
-        return found | {"first_pass": self._first_pass(name, definitions)}
-
-    def _first_pass(self, name: ast.Name, definitions: list[ast.stmt]) -> str:
-        """A test for the one pass of an unrolled loop that sees a definition from before it."""
-        loop = next((n for n in self.source.ancestors(name) if isinstance(n, ast.For)), None)
-        callee, bounds = library_call(self.source, loop.iter) if loop else ("", [])
-        if not loop or callee != "static_range" or not bounds:
-            return ""
-        if not definitions[0].lineno < loop.lineno < definitions[-1].lineno:
-            return ""
-        return f"{ast.unparse(loop.target)} == {ast.unparse(bounds[0]) if bounds[1:] else 0}"
+        return found | {"first_pass": first_pass_test(self.source, name, definitions)}
 
     def _value_of(self, statement: ast.stmt, name: str, way: Way) -> Json:
         if statement in way.passed:
@@ -343,50 +276,6 @@ class FlowFinder:
             case ast.Call() as call, _:
                 return self._follow_result(call, element, way)
         raise _no_product()
-
-    def _definition(self, statement: ast.stmt, read: ast.Name, rivals: list[ast.stmt]) -> Json:
-        about: Json = {"kind": "definition", "name": read.id}
-        if isinstance(statement, ast.FunctionDef):
-            return about
-        parent = self.source.parents[statement]
-        blocks = [getattr(parent, field, []) for field in ("body", "orelse")]
-        targets = getattr(statement, "targets", [])
-        is_alone = len(targets) < 2 and not any(isinstance(each, ast.Tuple) for each in targets)
-        shares_line = not self.source.has_own_lines(statement)
-        fills_block = [statement] in blocks
-        is_brief = is_simple(getattr(statement, "value", read))
-        readers = self.body.readers[statement, read.id]
-        around = branches_around(self.source, statement, read)
-        # Of the arms of one `if`, only one runs.
-        is_own_arm = sum(self.source.parents[each] is parent for each in rivals) <= 2 and all(
-            each is statement or each not in block
-            for block in blocks
-            if statement in block
-            for each in self.body.writers[read.id]
-        )
-        if (
-            around
-            and isinstance(parent, ast.If)
-            and is_own_arm
-            and is_settled(parent.test, self.body)
-        ):
-            about["branching"] = self.source.span(parent)[0]
-        return about | {
-            "statement": self.source.span(statement),
-            "shares_line": shares_line,
-            "readers": sorted(self.source.span(each)[0] for each in readers),
-            "fills_block": fills_block,
-            # A factor that is not simple leaves a statement in its place.
-            "removable": is_alone and not shares_line and not (fills_block and is_brief),
-        }
-
-
-class _Substitute(ast.NodeTransformer):
-    def __init__(self, arguments: dict[str, ast.expr]) -> None:
-        self.arguments = arguments
-
-    def visit_Name(self, node: ast.Name) -> ast.expr:
-        return copy.deepcopy(self.arguments.get(node.id, node))
 
 
 def _kind_of(operator: ast.operator) -> str:

@@ -2,6 +2,7 @@
 
 import ast
 from collections import defaultdict
+from functools import cache
 
 from fpin_locals import parameters_of
 from fpin_source import Source
@@ -33,6 +34,7 @@ def _names_in(node: ast.AST) -> set[str]:
     return {getattr(each, "id", getattr(each, "attr", "")) for each in ast.walk(node)}
 
 
+@cache
 def kernels_of(source: Source) -> list[ast.FunctionDef]:
     """The functions that are launched, and those that return nothing and that no other names."""
     named = {

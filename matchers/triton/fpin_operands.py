@@ -3,6 +3,7 @@
 import ast
 from typing import Any
 
+from fpin_launches import kernels_of
 from fpin_locals import Locals
 from fpin_source import Source, Span
 
@@ -49,6 +50,19 @@ def is_simple(node: ast.expr) -> bool:
     return isinstance(node, ast.Name | ast.Constant)
 
 
+def is_always_scalar(source: Source, body: Locals, node: ast.expr) -> bool:
+    """In every specialisation. No launch can give a kernel a block."""
+    match node:
+        case ast.BinOp(left, _, right):
+            return is_always_scalar(source, body, left) and is_always_scalar(source, body, right)
+        case ast.UnaryOp(_, inner):
+            return is_always_scalar(source, body, inner)
+        case ast.Name() if node in body.statement_of:
+            is_given = set(body.definitions(node)) <= {body.function}
+            return is_given and body.function in kernels_of(source)
+    return isinstance(node, ast.Constant)
+
+
 def role_of(node: ast.expr) -> str:
     """A word for what it computes, of which a temporary's name is made."""
     match node:
@@ -85,6 +99,7 @@ def describe_operand(
         "bare": span,
         "types": sorted(types.get(span, ())),
         "role": role_of(node),
+        "scalar": is_always_scalar(source, body, node),
         "intact": not at or body.is_intact(node, own, at),
         "intact_if_removed": bool(at and body.is_intact(node, own, at, is_removed=True)),
     }

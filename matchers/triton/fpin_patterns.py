@@ -7,8 +7,8 @@ import ast
 import re
 
 from fpin_flows import FlowFinder
-from fpin_operands import Json, Types
 from fpin_locals import Locals
+from fpin_operands import Json, Types
 from fpin_source import LANGUAGES, Source
 
 _HOLE = "__fpin_"

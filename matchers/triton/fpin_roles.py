@@ -4,8 +4,8 @@ import ast
 from collections import defaultdict
 from collections.abc import Callable
 
-from fpin_operands import library_call
 from fpin_locals import parameters_of
+from fpin_operands import library_call
 from fpin_source import Source
 
 Callees = Callable[[ast.expr], tuple[Source, ast.FunctionDef] | None]

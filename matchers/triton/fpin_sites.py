@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from fpin_ancestry import TypeSources
 from fpin_flows import FlowFinder, Way
-from fpin_operands import Json, Obstacle, Types, library_call
 from fpin_locals import Locals
+from fpin_operands import Json, Obstacle, Types, library_call
 from fpin_roles import Roles
 from fpin_source import Source
 

@@ -124,7 +124,7 @@ Expected<Factors> FactorRewriter::followProduct(const Origin &O, Context At) {
     return starred("SIGMOID_FACTORS", "sigmoid_factors", Parts);
   Factors Found{.Arguments = Parts, .IsQuotient = O.Kind == Origin::Quotient};
   if (!Found.IsQuotient && all_of(O.Parts, [](const Operand &Each) {
-        return !Each.Types.empty() || Each.Literal;
+        return Each.IsBlock || Each.IsAlwaysScalar || Each.Literal;
       }))
     Found.IsBlock = {O.Parts[0].IsBlock, O.Parts[1].IsBlock};
   return Found;
@@ -222,6 +222,8 @@ Expected<Factors> FactorRewriter::apply(const Origin &O, Factors Inner,
                   Parts[1]);
     return starred("WHERE", "where_factors", Arguments);
   case Origin::Index:
+    if (Arguments.size() == 2)
+      Arguments = starred("CORE", "factors", Arguments).Arguments;
     Arguments.push_back(text(O.Axes));
     return starred("EXPAND", "expanded_factors", Arguments, Inner.Negated);
   case Origin::Split:

@@ -13,7 +13,8 @@ struct Factors {
   /// Two expressions, or one starred one that gives both.
   std::vector<Expression> Arguments;
   bool Negated = false;
-  /// Which of two arguments are blocks, if a build has shown it.
+  /// Which of two arguments are blocks, if the others are scalars in all
+  /// builds.
   std::optional<std::array<bool, 2>> IsBlock = std::nullopt;
   /// The arguments are a dividend and its divisor.
   bool IsQuotient = false;

@@ -143,7 +143,7 @@ std::vector<Flag> flagsOf(Options &O) {
       {"--unsafe-fixes", {Fix}, &O.Edits.UnsafeFixes},
       {"--fusion-off", {Fix}, &O.Edits.TurnsFusionOff},
       {"--settle", {Fix}, &O.Edits.Settles},
-      {"--details", {Check, Fix}, &O.Output.ShowsDetails},
+      {"--details", {Check, Fix, Verify}, &O.Output.ShowsDetails},
       {"--diff", {Fix}, &O.Output.Diff},
       {"--allow-unproven", {Fix}, &O.Edits.AllowUnproven},
       {"--at",

@@ -41,8 +41,8 @@ public:
   bool applies() const { return WhyInert.empty(); }
   virtual bool isInferred() const { return false; }
 
-  /// For the new version of a kernel that was not kept: a cause that lies outside
-  /// its source. Empty if none is known.
+  /// For the new version of a kernel that was not kept: a cause that lies
+  /// outside its source. Empty if none is known.
   virtual std::string causeOutsideSource() const { return ""; }
 
   /// Logs the code that its compiler or its matcher has passed over.

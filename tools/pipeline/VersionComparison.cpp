@@ -113,7 +113,8 @@ Error prove(ComparedBuild &Pair, const Versions &Both,
     const LaunchChange *Change = launchChangeOf(New, *K.Function);
     FPIN_TRY(Kept, compareAsLaunched(Old, *K.Function, *New.Reference, Change,
                                      Launches));
-    if (std::string Why = Kept.holds() ? "" : New.causeOutsideSource(); !Why.empty())
+    if (std::string Why = Kept.holds() ? "" : New.causeOutsideSource();
+        !Why.empty())
       Kept.Why.Message += "; " + Why;
     ComparedKernel &Result =
         Pair.Kernels.emplace_back(ComparedKernel{K.Function, std::move(Kept)});

@@ -75,8 +75,8 @@ private:
     }
     for (const auto &[Wanted, Made] : make_second_range(Shapes))
       for (auto [Filed, Name] : Made)
-        for (unsigned Index : Wanted.size() == Made.size() ? ArrayRef(Wanted)
-                                                           : ArrayRef(Filed))
+        for (unsigned Index :
+             Wanted.size() == Made.size() ? ArrayRef(Wanted) : ArrayRef(Filed))
           Words[Index].insert(Name.str());
   }
 

@@ -9,7 +9,8 @@ namespace fpin {
 
 /// See TraceOptions.
 struct Tactic {
-  bool Unroll = false, InLockstep = false, CountsPasses = false, IgnoresLayout = false;
+  bool Unroll = false, InLockstep = false, CountsPasses = false,
+       IgnoresLayout = false;
   std::array<std::map<unsigned, Grouping>, 2> Groupings = {};
 };
 

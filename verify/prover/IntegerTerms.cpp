@@ -1,5 +1,4 @@
 #include "verify/prover/IntegerTerms.h"
-#include "verify/prover/ThreadBits.h"
 #include "llvm/ADT/APInt.h"
 #include "llvm/ADT/STLExtras.h"
 #include <map>
@@ -108,7 +107,7 @@ TermId IntegerTerms::binary(Opcode Code, bool Signed, TermId A, TermId B) {
       {Opcode::And, Opcode::Or, Opcode::Xor, Opcode::Min, Opcode::Max}, Code);
   if (Symmetric && G.asConstant(A))
     std::swap(A, B);
-  if (TermId Sum = ThreadBits(G).binary(Code, Signed, A, B))
+  if (TermId Sum = binaryOfBits(Code, Signed, A, B))
     return Sum;
   if (std::optional<uint64_t> Right = G.asConstant(B)) {
     if (std::optional<uint64_t> Left = G.asConstant(A))
@@ -129,7 +128,7 @@ TermId IntegerTerms::binary(Opcode Code, bool Signed, TermId A, TermId B) {
 }
 
 TermId IntegerTerms::resize(TermId A, unsigned Width, bool Signed) {
-  if (TermId Sum = ThreadBits(G).resize(A, Width, Signed))
+  if (TermId Sum = resizeBits(A, Width, Signed))
     return Sum;
   const Term &T = G[A];
   if (Width < T.Width && T.Kind == Op::Linear) {
@@ -292,14 +291,15 @@ Condition IntegerTerms::equal(TermId A, TermId B) {
 
 Condition IntegerTerms::less(TermId A, TermId B, bool Signed) {
   if (Signed && G.asConstant(B) == 0) {
-    A = ThreadBits(G).signOf(A);
+    A = signOf(A);
     auto IsNegative = [&](TermId Id, unsigned Width) {
       return less(resize(Id, Width, true), G.constant(Width, 0), true);
     };
     if (const Term &T = G[A]; T.Name == "sext")
       return IsNegative(T.Args[0], G.width(T.Args[0]));
     // LLVM tests two signs at once.
-    if (const Term &T = G[G[A].Kind == Op::Extract && !G[A].Value ? G[A].Args[0] : A];
+    if (const Term &T =
+            G[G[A].Kind == Op::Extract && !G[A].Value ? G[A].Args[0] : A];
         T.Name == "or.u")
       return G.Conditions.either(IsNegative(T.Args[0], G.width(A)),
                                  IsNegative(T.Args[1], G.width(A)));

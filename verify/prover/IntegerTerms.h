@@ -7,6 +7,9 @@
 
 namespace fpin {
 
+/// Its arguments are a thread's number and the place of the bit.
+constexpr llvm::StringLiteral ThreadBit = "thread-bit";
+
 class IntegerTerms {
 public:
   explicit IntegerTerms(TermGraph &G) : G(G) {}
@@ -31,6 +34,10 @@ public:
   /// which the address has it.
   TermId asAddress(TermId A, llvm::function_ref<void(TermId, Condition)> Assume,
                    Condition Case = Always);
+
+  /// A thread's \p Number, which is less than \p Threads, as the sum of its
+  /// bits.
+  TermId byThreadBits(TermId Number, unsigned Threads);
 
   /// How many passes the loop of this number has finished, in 64 bits.
   TermId passCount(uint64_t Loop);
@@ -59,6 +66,12 @@ private:
   TermId withArm(TermId A, TermId Test, unsigned Arm);
   /// A 32-bit atom of an index that does not wrap, in \p Width bits.
   TermId widenAtom(TermId Atom, unsigned Width);
+
+  // ThreadBits.cpp. The first two give NoTerm if no rule applies.
+  TermId binaryOfBits(Opcode Code, bool Signed, TermId A, TermId B);
+  TermId resizeBits(TermId A, unsigned Width, bool Signed);
+  /// A simpler term that has the sign of \p A.
+  TermId signOf(TermId A);
 
   TermGraph &G;
 };

@@ -1,6 +1,6 @@
 #include "verify/prover/Lockstep.h"
+#include "verify/prover/IntegerTerms.h"
 #include "verify/prover/Rebuild.h"
-#include "verify/prover/ThreadBits.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -100,7 +100,8 @@ Condition Lockstep::settled(Condition C, bool ByBits) {
     if (Traits Own = traitsOf(Atom); Own.Varies && !Own.HasPrivatePart)
       if (const Table &Values = tableOf(Atom);
           (all_equal(Values) || (ByBits && isPowerOf2_32(Threads))) &&
-          all_of(Values, [&](TermId Each) { return G.condition(Each) <= Always; }))
+          all_of(Values,
+                 [&](TermId Each) { return G.condition(Each) <= Always; }))
         return byBits(Values);
     return G.Conditions.variable(Atom);
   });

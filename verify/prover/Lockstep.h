@@ -25,7 +25,8 @@ public:
   bool isUniform(Condition C) { return !traitsOf(G.predicate(C)).Varies; }
 
   /// Never or Always, if the threads' numbers alone make \p C so in all of
-  /// them. With \p ByBits, each test of those numbers becomes one of their bits.
+  /// them. With \p ByBits, each test of those numbers becomes one of their
+  /// bits.
   Condition settled(Condition C, bool ByBits = false);
 
   /// What \p Value is in each thread.

@@ -2,7 +2,6 @@
 #include "verify/prover/Machine.h"
 #include "verify/isa/Symbols.h"
 #include "verify/prover/MemoryTerms.h"
-#include "verify/prover/ThreadBits.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace llvm;
@@ -237,8 +236,9 @@ TermId Machine::readSymbol(const Operand &From, unsigned Width) {
   if (Options.Inputs)
     if (std::optional<uint64_t> Bits = Options.Inputs->specialRegister(Name))
       return G.constant(Width, *Bits);
-  if (Name == "%tid.x" && Width == 32 && Options.IgnoresLayout && lockstepThreads(F))
-    return ThreadBits(G).spell(G.apply(Name, Width), lockstepThreads(F));
+  if (Name == "%tid.x" && Width == 32 && Options.IgnoresLayout &&
+      lockstepThreads(F))
+    return Integers.byThreadBits(G.apply(Name, Width), lockstepThreads(F));
   for (StringRef Fixed :
        {"%tid.", "%ntid.", "%ctaid.", "%nctaid.", "%laneid", "%lanemask_",
         "%cluster", "%nclusterid.", "%envreg", "%dynamic_smem_size", "%nsmid",

@@ -118,8 +118,8 @@ struct TraceOptions {
   ConcreteInputs *Inputs = nullptr;
   /// Follows shuffles and shared memory from thread to thread; see Lockstep.h.
   bool InLockstep = false;
-  /// Gives one term to all the ways of spelling a layout (see ThreadBits.h), of
-  /// choosing threads, and of ordering a maximum.
+  /// Gives one term to all the ways of spelling a layout (see ThreadBits.cpp),
+  /// of choosing threads, and of ordering a maximum.
   bool IgnoresLayout = false;
   ArithmeticListener *Listener = nullptr;
 };

@@ -7,6 +7,7 @@ from typing import Any
 import triton.testing
 from fpin_device import device_for
 from triton.backends.compiler import GPUTarget
+from triton.backends.nvidia.driver import CudaDriver
 from triton.runtime import driver
 
 
@@ -29,7 +30,9 @@ class MockKernel:
         pass
 
 
-class MockDriver:
+class MockDriver(CudaDriver):  # type: ignore[misc]
+    """TorchInductor replaces a driver of any other class."""
+
     def __init__(self, architecture: int) -> None:
         self.target = GPUTarget("cuda", architecture, 32)
         device = device_for(architecture)

@@ -12,8 +12,8 @@ import triton
 import triton.language as tl
 from fpin_ancestry import names_behind
 from fpin_blocks import block_pointers_in
-from fpin_operands import Types, library_call
 from fpin_locals import Locals, is_constexpr, parameters_of
+from fpin_operands import Types, library_call
 from fpin_patterns import matches_in
 from fpin_sites import Site, describe, sites_of
 from fpin_source import Source, source_of

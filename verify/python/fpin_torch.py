@@ -31,7 +31,7 @@ def _on_cpu(device: Any) -> Any:
     return "cpu" if is_gpu else device
 
 
-class _Tensors(TorchFunctionMode):
+class _Tensors(TorchFunctionMode):  # type: ignore[misc]
     def __torch_function__(self, function: Any, _: Any, given: Any = (), named: Any = None) -> Any:
         named = dict(named or {})
         name = getattr(function, "__name__", "")

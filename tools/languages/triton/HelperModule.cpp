@@ -46,7 +46,9 @@ static std::string importOf(StringRef Module, StringRef Folder,
       ("import " + sys::path::stem(Module) + " as fpin\n").str();
   StringRef Top = topPackageOf(Module);
   // A file that imports from its own package by name needs no other way.
-  bool NamesPackage = !Top.empty() && Text.contains(("\nfrom " + sys::path::filename(Top) + ".").str());
+  bool NamesPackage =
+      !Top.empty() &&
+      Text.contains(("\nfrom " + sys::path::filename(Top) + ".").str());
   // A file with a relative import cannot be a script.
   if (sys::path::parent_path(Module) == Folder && !NamesPackage)
     return Text.contains("\nfrom .") ? "from . " + Import
