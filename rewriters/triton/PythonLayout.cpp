@@ -51,7 +51,7 @@ public:
     std::string Inner = Indent + "    ";
     std::vector<unsigned> Cuts = loosestJoints(Part);
     if (IsInBrackets && !Cuts.empty()) {
-      std::vector<std::string> Lines;
+      SmallVector<std::string> Lines;
       Cuts.push_back(Part.End);
       for (unsigned Begin = Part.Begin; unsigned End : Cuts)
         Lines.push_back(fit({std::exchange(Begin, End), End}, Indent, true,

@@ -33,13 +33,13 @@ Factors FactorRewriter::starred(StringRef Section, StringRef Name,
   return {{text("*" + callHelper(Section, Name, Arguments))}, Negated};
 }
 
-std::vector<Expression> FactorRewriter::argumentsOf(Factors Of) {
+std::vector<Expression> FactorRewriter::argumentsOf(const Factors &Of) {
   return Of.IsQuotient
              ? starred("QUOTIENT", "quotient_factors", Of.Arguments).Arguments
              : Of.Arguments;
 }
 
-std::vector<Expression> FactorRewriter::signedArguments(Factors Of) {
+std::vector<Expression> FactorRewriter::signedArguments(const Factors &Of) {
   std::vector<Expression> Arguments = argumentsOf(Of);
   if (!Of.Negated)
     return Arguments;
@@ -53,10 +53,10 @@ std::vector<Expression> FactorRewriter::signedArguments(Factors Of) {
   return Arguments;
 }
 
-Snippet FactorRewriter::asTuple(Factors Of) {
+Snippet FactorRewriter::asTuple(const Factors &Of) {
   if (!Of.Tuple.empty() && !Of.Negated)
     return Of.Tuple;
-  std::vector<Expression> Arguments = signedArguments(std::move(Of));
+  std::vector<Expression> Arguments = signedArguments(Of);
   // Triton unpacks nothing into a tuple.
   return Arguments.size() == 2 ? call("", Arguments)
                                : callHelper("CORE", "factors", Arguments);
@@ -136,7 +136,7 @@ Expected<Factors> FactorRewriter::followParameter(const Origin &O, Context At) {
   const Origin &Value = Argument.Inner[0];
   FPIN_TRY(Given,
            spellWays(Value, waysTakenIn(waysOf(Value)), "None",
-                     [&](Factors Of) { return asTuple(std::move(Of)); }));
+                     [&](const Factors &Of) { return asTuple(Of); }));
   Statements.passIn(O, Argument, Given.first);
   return unpacked(O.Crossing.Parameter);
 }

@@ -37,9 +37,9 @@ public:
             llvm::function_ref<Snippet(Factors)> Spell);
 
   /// The factors of a product, without their sign.
-  std::vector<Expression> argumentsOf(Factors Of);
+  std::vector<Expression> argumentsOf(const Factors &Of);
   /// The factors with their sign taken in.
-  std::vector<Expression> signedArguments(Factors Of);
+  std::vector<Expression> signedArguments(const Factors &Of);
   /// Exactly the negative of \p Value. Before Triton 3.9, `-x` is `0 - x`.
   Expression negativeOf(const Expression &Value);
   Snippet callHelper(llvm::StringRef Section, llvm::StringRef Name,
@@ -71,7 +71,7 @@ private:
   llvm::Expected<Factors> apply(const Origin &O, Factors Inner, Context At);
   llvm::Expected<Factors> joinDefinitions(const Origin &Variable);
   llvm::Expected<std::vector<Expression>> partsOf(const Origin &O, Context At);
-  Snippet asTuple(Factors Of);
+  Snippet asTuple(const Factors &Of);
   Factors starred(llvm::StringRef Section, llvm::StringRef Name,
                   llvm::ArrayRef<Expression> Arguments, bool Negated = false);
 

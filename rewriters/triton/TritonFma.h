@@ -29,8 +29,8 @@ private:
   /// The flag is set if it is no conditional expression.
   llvm::Expected<std::pair<Snippet, bool>> spell(const Site &S, const Choice &C,
                                                  Rounding R);
-  Snippet spellCall(const Site &S, Rounding R, Factors Of);
-  Snippet spellFused(const Site &S, const Choice &C, Rounding R, Factors Of);
+  Snippet spellCall(const Site &S, Rounding R, const Factors &Of);
+  Snippet spellFused(const Site &S, const Choice &C, Rounding R, Factors Product);
 
   EditSet &Edits;
   FactorRewriter Variables;

@@ -77,6 +77,7 @@ std::string StatementRewriter::save(const Operand &Part,
 std::pair<std::array<std::string, 2>, bool>
 StatementRewriter::pairFor(const Origin &Variable) {
   std::vector<unsigned> Key;
+  Key.reserve(Variable.Inner.size());
   for (const Origin &Definition : Variable.Inner)
     Key.push_back(Definition.Statement.Begin);
   auto [It, IsNew] = Pairs.try_emplace({Variable.Name, Key});
@@ -95,14 +96,14 @@ void StatementRewriter::addLine(const Origin &Definition, Snippet Line,
 void StatementRewriter::passIn(const Origin &Parameter, const Origin &Argument,
                                Snippet Factors) {
   const std::string &Name = Parameter.Crossing.Parameter;
-  for (auto [At, Value] :
+  for (const auto &[At, Value] :
        {std::pair{Parameter.Crossing.ParametersEnd, Snippet("None")},
         {Argument.Crossing.ArgumentsEnd, std::move(Factors)}})
     if (Added.emplace(At, Name).second)
       Edits.insert(At, ", " + Name + "=" + Value);
 }
 
-std::string StatementRewriter::passOut(const Origin &Result, Snippet Factors,
+std::string StatementRewriter::passOut(const Origin &Result, const Snippet &Factors,
                                        StringRef Language) {
   const Origin::CallCrossing &Own = Result.Crossing;
   if (Added.emplace(Own.ParametersEnd, Own.Parameter).second)
@@ -110,7 +111,7 @@ std::string StatementRewriter::passOut(const Origin &Result, Snippet Factors,
                                         Language.str() + ".constexpr = False");
   Exporter &Callee = Exporters[Own.Return.Begin];
   Callee.Result = &Result;
-  Callee.Factors.try_emplace(Own.Element, std::move(Factors));
+  Callee.Factors.try_emplace(Own.Element, Factors);
   auto &[Call, ByElement] = Callee.Calls[Own.Call.Begin];
   Call = &Result;
   std::string &Name = ByElement[Own.Element];

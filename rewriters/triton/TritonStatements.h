@@ -34,7 +34,7 @@ public:
   void passIn(const Origin &Parameter, const Origin &Argument, Snippet Factors);
   /// Has the callee of \p Result return the tuple \p Factors too. Returns the
   /// caller's name for it.
-  std::string passOut(const Origin &Result, Snippet Factors,
+  std::string passOut(const Origin &Result, const Snippet &Factors,
                       llvm::StringRef Language);
 
   void finish();

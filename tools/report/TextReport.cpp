@@ -290,7 +290,7 @@ private:
       return All.size() == 1
                  ? ""
                  : ", and " + utostr(All.size() - 1) + " more alike";
-    std::vector<std::string> Words;
+    SmallVector<std::string> Words;
     for (auto [Status, Count] : Counts)
       Words.push_back(utostr(Count) + " " + Status.str());
     return Counts.empty() ? "" : ", the worst of " + join(Words, " and ");
