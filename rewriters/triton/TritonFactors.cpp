@@ -134,9 +134,8 @@ Expected<Factors> FactorRewriter::followParameter(const Origin &O, Context At) {
   const Origin &Argument = *find_if(
       O.Inner, [&](const Origin &Each) { return At.Taken->takes(Each); });
   const Origin &Value = Argument.Inner[0];
-  FPIN_TRY(Given,
-           spellWays(Value, waysTakenIn(waysOf(Value)), "None",
-                     [&](const Factors &Of) { return asTuple(Of); }));
+  FPIN_TRY(Given, spellWays(Value, waysTakenIn(waysOf(Value)), "None",
+                            [&](const Factors &Of) { return asTuple(Of); }));
   Statements.passIn(O, Argument, Given.first);
   return unpacked(O.Crossing.Parameter);
 }

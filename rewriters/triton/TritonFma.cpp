@@ -91,7 +91,8 @@ void TritonFmaRewriter::announce(const Site &S, const Choice &C) {
     Variables.Statements.release(*O);
 }
 
-Snippet TritonFmaRewriter::spellCall(const Site &S, Rounding R, const Factors &Of) {
+Snippet TritonFmaRewriter::spellCall(const Site &S, Rounding R,
+                                     const Factors &Of) {
   std::vector<Expression> Arguments = Variables.signedArguments(Of);
   for (const std::string &Argument : S.Triton->Arguments)
     Arguments.emplace_back(Argument, Scalars());

@@ -30,7 +30,8 @@ private:
   llvm::Expected<std::pair<Snippet, bool>> spell(const Site &S, const Choice &C,
                                                  Rounding R);
   Snippet spellCall(const Site &S, Rounding R, const Factors &Of);
-  Snippet spellFused(const Site &S, const Choice &C, Rounding R, Factors Product);
+  Snippet spellFused(const Site &S, const Choice &C, Rounding R,
+                     Factors Product);
 
   EditSet &Edits;
   FactorRewriter Variables;

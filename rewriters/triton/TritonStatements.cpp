@@ -103,7 +103,8 @@ void StatementRewriter::passIn(const Origin &Parameter, const Origin &Argument,
       Edits.insert(At, ", " + Name + "=" + Value);
 }
 
-std::string StatementRewriter::passOut(const Origin &Result, const Snippet &Factors,
+std::string StatementRewriter::passOut(const Origin &Result,
+                                       const Snippet &Factors,
                                        StringRef Language) {
   const Origin::CallCrossing &Own = Result.Crossing;
   if (Added.emplace(Own.ParametersEnd, Own.Parameter).second)
