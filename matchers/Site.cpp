@@ -225,6 +225,8 @@ void Site::merge(const Site &Other) {
   }
   Function.Instances.insert(Other.Function.Instances.begin(),
                             Other.Function.Instances.end());
+  if (Triton && Other.changesWithRelease())
+    Triton->ChangeInRelease = Other.Triton->ChangeInRelease;
   for (unsigned Side : {0, 1}) {
     if (Triton && Other.Triton) {
       Triton->KeepsType[Side] &= Other.Triton->KeepsType[Side];

@@ -46,7 +46,17 @@ struct TritonSite {
     Scan,
     Softmax,
     Library,
+    /// A call of fpin's own `sum_of_products` or `softmax_of_products`. Its
+    /// operand is the function's name.
+    PinnedReduction,
+    PinnedSoftmax,
+    /// A call that took bfloat16 to float32 before Triton 3.9. Its operands are
+    /// its first arguments.
+    Promotion,
   } Form = Operator;
+  /// What else it means in the release that the user will move to; empty if
+  /// nothing.
+  std::string ChangeInRelease;
   std::array<std::optional<Origin>, 2> Origins;
   /// A call's function and its further arguments.
   std::string Callee;
@@ -162,6 +172,9 @@ struct Site {
   /// its type is nested and has initialisers.
   std::optional<MatchType> Match;
 
+  bool changesWithRelease() const {
+    return Triton && !Triton->ChangeInRelease.empty();
+  }
   /// The test for the one pass of a loop that sees a product on \p Side, if
   /// any.
   std::string firstPass(unsigned Side) const;

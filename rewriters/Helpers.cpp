@@ -92,7 +92,11 @@ static std::string withPrefix(StringRef Text, StringRef Prefix) {
 std::string missingTritonHelpers(HelperSet Wanted, StringRef Existing,
                                  StringRef Prefix) {
   Wanted.insert("CORE");
-  for (auto [Section, Needs] : {std::pair{"SOFTMAX", "FMA"},
+  for (auto [Section, Needs] : {std::pair{"CHAINED_SOFTMAX", "CHAIN"},
+                                {"CHAINED_SOFTMAX", "FMA"},
+                                {"CHAINED_PRODUCTS", "CHAIN"},
+                                {"CHAINED_PRODUCTS", "SUM"},
+                                {"SOFTMAX", "FMA"},
                                 {"SUM", "COMBINE"},
                                 {"CUMSUM", "COMBINE"},
                                 {"ADD_QUOTIENT", "QUOTIENT"},

@@ -17,6 +17,8 @@ struct Variant {
   bool WithoutFastMath = false;
   /// If not empty, the value of TRITON_F32_DEFAULT.
   std::string_view DotDefault = {};
+  /// By the compiler's next release, if the build was given one.
+  bool InNewRelease = false;
 };
 
 } // namespace fpin

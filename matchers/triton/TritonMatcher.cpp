@@ -173,7 +173,9 @@ Site readTritonSite(const json::Object &Described) {
   TritonSite &Own = S.Triton.emplace();
   Own.Form = wordAt<TritonSite::FormType>(
       Described, "form",
-      {"operator", "negation", "sum", "cumsum", "softmax", "library"});
+      {"operator", "negation", "sum", "cumsum", "softmax", "library",
+       "sum_of_products", "softmax_of_products", "promotion"});
+  Own.ChangeInRelease = textAt(Described, "change_in_release");
   Own.Callee = textAt(Described, "callee");
   Own.Arguments = textsAt(Described, "arguments");
   Own.Function = textAt(Described, "function");

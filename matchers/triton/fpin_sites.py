@@ -11,6 +11,8 @@ from fpin_roles import Roles
 from fpin_source import Source
 
 _CALLS = ("sum", "cumsum", "softmax")
+_PROMOTING_CALLS = ("maximum", "minimum", "clamp", "cumprod")
+PINNED_CALLS = ("sum_of_products", "softmax_of_products")
 
 
 @dataclass(eq=False)
@@ -18,10 +20,14 @@ class Site:
     source: Source
     function: ast.FunctionDef
     node: ast.expr | ast.AugAssign
-    # "operator", "negation", "library", or one of _CALLS.
+    # "operator", "negation", "library", "promotion", or one of _CALLS or PINNED_CALLS.
     form: str
-    # By side. A call or a negation has only a right one.
+    # By side. A negation has only a right one, and a call has its first argument there.
     operands: dict[int, ast.expr]
+
+    def may_fuse(self) -> bool:
+        """The others matter only to an upgrade of Triton."""
+        return self.form not in ("promotion", *PINNED_CALLS)
 
 
 def sites_of(source: Source, function: ast.FunctionDef) -> list[Site]:
@@ -33,16 +39,26 @@ def sites_of(source: Source, function: ast.FunctionDef) -> list[Site]:
         elif isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Add | ast.Sub):
             sites.append(Site(source, function, node, "operator", {0: node.target, 1: node.value}))
         elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
-            # Before Triton 3.9 this is a subtraction from zero. Fusing that moves only the sign
+            # Before Triton 3.8 this is a subtraction from zero. Fusing that moves only the sign
             # of a zero, which an exponential ignores.
             if library_call(source, source.parents[node])[0] not in ("exp", "exp2"):
                 sites.append(Site(source, function, node, "negation", {1: node.operand}))
+        elif isinstance(node, ast.Call) and (helper := _helper_called(node)) in PINNED_CALLS:
+            sites.append(Site(source, function, node, helper, {1: node.func}))
         elif isinstance(node, ast.Call) and arguments:
             if name in _CALLS:
                 sites.append(Site(source, function, node, name, {1: arguments[0]}))
+            elif name in _PROMOTING_CALLS:
+                operands = dict(zip((1, 0), arguments, strict=False))
+                sites.append(Site(source, function, node, "promotion", operands))
             elif "libdevice" in source.resolve(node.func) and len(arguments) == 1:
                 sites.append(Site(source, function, node, "library", {1: arguments[0]}))
     return sites
+
+
+def _helper_called(call: ast.Call) -> str:
+    name = ast.unparse(call.func)
+    return name[len("fpin.") :] if name.startswith(("fpin.", "fpin_")) else ""
 
 
 def candidates_in(source: Source) -> list[Json]:
@@ -53,7 +69,9 @@ def candidates_in(source: Source) -> list[Json]:
         found += [
             describe(site, body, {})
             for site in sites_of(source, function)
-            if site.form != "library" and not any(map(roles.is_index, site.operands.values()))
+            if site.may_fuse()
+            and site.form != "library"
+            and not any(map(roles.is_index, site.operands.values()))
         ]
     return found
 

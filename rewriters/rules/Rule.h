@@ -6,6 +6,7 @@
 
 #include "rewriters/Speller.h"
 #include "verify/Variant.h"
+#include "llvm/ADT/STLExtras.h"
 #include <functional>
 
 namespace fpin {
@@ -32,6 +33,8 @@ struct RuleSettings {
   bool IsNarrowed = false;
   bool AllowsHelpers = true, AllowsUnsafe = false;
   Switching Aim = Switching::Either;
+  /// The compiler's new release must give the same bits too.
+  bool Upgrades = false;
 };
 
 /// How a report speaks of a rule's edits.
@@ -76,7 +79,12 @@ struct Contract {
 
   /// It answers whether fusion can be turned off.
   bool asksAboutFusion() const {
-    return Others.size() == 1 && Others[0].Switch == Fusion::Off;
+    return !Others.empty() && llvm::all_of(Others, [](const Variant &Each) {
+      return Each.Switch == Fusion::Off;
+    });
+  }
+  bool upgrades() const {
+    return !Others.empty() && Others.back().InNewRelease;
   }
 };
 

@@ -23,7 +23,7 @@ def factors(a, b):
 # fpin: FMA_V1
 @triton.jit
 def _fused(a, b, c, plain, PRODUCT_SIGN: tl.constexpr, ADDEND_SIGN: tl.constexpr):
-    # Before Triton 3.9, -x is 0 - x, which loses the sign of a zero. A product keeps it.
+    # Before Triton 3.8, -x is 0 - x, which loses the sign of a zero. A product keeps it.
     if isinstance(a * b, tl.tensor) and plain.dtype.is_floating() and plain.dtype == (a * b).dtype:
         one = tl.cast(1, plain.dtype)
         plain = tl.fma(a * one * PRODUCT_SIGN, b * one, c * one * ADDEND_SIGN)
@@ -311,4 +311,137 @@ def rounded(x):
     """x, which no later sum can fuse with."""
     if isinstance(x, tl.tensor) and x.dtype.is_floating():
         x = sub_rn(x, tl.zeros_like(x))
+    return x
+
+
+# fpin: CHAIN_V1
+# Before 3.8, a thread adds its own elements of a sum one after another.
+_ADDS_IN_A_TREE = tl.constexpr([*map(int, triton.__version__.split(".")[:2])] >= [3, 8])
+
+
+@triton.jit
+def _choose(test, first, second):
+    chosen = ()
+    for at in tl.static_range(len(first)):
+        chosen += (tl.where(test, first[at], second[at]),)
+    return chosen
+
+
+@triton.jit
+def _chain(sums, a, b, rows, round_first):
+    # Adds each a[i] * b[i] to the sum of rows[i]. A sum is x * y and a count of its terms, at the
+    # place of its row's last element. The compiler works out every test.
+    HALF: tl.constexpr = len(a) // 2
+    if HALF == 0:
+        x, y, count = sums
+        fuses_first = (count == 1) & ~round_first
+        total = tl.where(fuses_first, tl.fma(x, y, a[0] * b[0]), tl.fma(a[0], b[0], x * y))
+        return _choose(count == 0, (a[0], b[0], count + 1), (total, tl.cast(1, y.dtype), count + 1))
+    else:
+        # Layouts are linear, so the two halves share all their rows, or none.
+        shared = rows[0] == rows[HALF]
+        own, later = sums[: 3 * HALF], sums[3 * HALF :]
+        low = _chain(_choose(shared, later, own), a[:HALF], b[:HALF], rows[:HALF], round_first)
+        high = _chain(_choose(shared, low, later), a[HALF:], b[HALF:], rows[HALF:], round_first)
+        return _choose(shared, own, low) + high
+
+
+@triton.jit
+def _chain_in_thread(*scalars):
+    N: tl.constexpr = len(scalars) // 4
+    one = tl.cast(1, scalars[0].dtype)
+    empty = ()
+    for _ in tl.static_range(N):
+        empty += (one * 0 * -1, one, tl.cast(0, tl.int32))
+    sums = _chain(empty, scalars[:N], scalars[N : 2 * N], scalars[2 * N : 3 * N], scalars[3 * N])
+    return sums[0::3] + sums[1::3]
+
+
+@triton.jit
+def _chained(x, y, axis: tl.constexpr, round_first: tl.constexpr):
+    # The factors of a block with the same sums, in any layout: each thread has added its own
+    # elements of a row into one, and left -0 in the others.
+    SHARE: tl.constexpr = x.numel // tl.extra.cuda.num_threads()
+    if SHARE > 1:
+        rows = tl.zeros(x.shape, tl.int32)
+        for other in tl.static_range(len(x.shape)):
+            if axis is not None and other != axis % len(x.shape):
+                index = tl.arange(0, x.shape[other])
+                for new in tl.static_range(len(x.shape)):
+                    if new != other:
+                        index = tl.expand_dims(index, new)
+                rows = rows * x.shape[other] + index
+        first = tl.cast(round_first, tl.int1)
+        x, y = tl.map_elementwise(_chain_in_thread, x, y, rows, first, pack=SHARE)
+    return x, y
+
+
+@triton.jit
+def chained_sum(
+    input, axis: tl.constexpr = None, keep_dims: tl.constexpr = False, dtype: tl.constexpr = None
+):
+    """tl.sum, in the order that it had before Triton 3.8."""
+    total = tl.sum(input, axis, keep_dims, dtype)
+    if _ADDS_IN_A_TREE and tl.target_info.is_cuda() and total.dtype.is_floating():
+        terms, _ = _chained(input.to(total.dtype), tl.cast(1, total.dtype), axis, True)
+        total = tl.sum(terms, axis, keep_dims)
+    return total
+
+
+# fpin: CHAINED_PRODUCTS_V1
+@triton.jit
+def chained_sum_of_products(
+    a,
+    b,
+    axis: tl.constexpr = None,
+    keep_dims: tl.constexpr = False,
+    dtype: tl.constexpr = None,
+    round_first: tl.constexpr = False,
+):
+    """sum_of_products, in the order that it had before Triton 3.8."""
+    total = sum_of_products(a, b, axis, keep_dims, dtype, round_first)
+    if total.dtype != (a * b).dtype:
+        total = chained_sum(a * b, axis, keep_dims, dtype)
+    elif _ADDS_IN_A_TREE and tl.target_info.is_cuda() and total.dtype.is_floating():
+        x, y = _chained(*factors(a, b), axis, round_first)
+        if x.numel // total.numel > tl.extra.cuda.num_threads():
+            # Each thread had several products, so none is left to fuse.
+            total = tl.sum(x, axis, keep_dims)
+        else:
+            total = sum_of_products(x, y, axis, keep_dims, None, round_first)
+    return total
+
+
+# fpin: CHAINED_SOFTMAX_V1
+@triton.jit
+def chained_softmax_of_products(
+    a,
+    b,
+    dim: tl.constexpr = None,
+    keep_dims: tl.constexpr = False,
+    ieee_rounding: tl.constexpr = False,
+):
+    """softmax_of_products, with its sum in the order that it had before Triton 3.8."""
+    axis: tl.constexpr = 0 if dim is None else dim
+    powers = tl.exp(fms(a, b, tl.max(a * b, axis, keep_dims=True)))
+    return tl.fdiv(powers, chained_sum(powers, axis, keep_dims=True), ieee_rounding)
+
+
+@triton.jit
+def chained_softmax(
+    x,
+    dim: tl.constexpr = None,
+    keep_dims: tl.constexpr = False,
+    ieee_rounding: tl.constexpr = False,
+):
+    """tl.softmax, likewise."""
+    return chained_softmax_of_products(x, 1, dim, keep_dims, ieee_rounding)
+
+
+# fpin: PROMOTE_V1
+@triton.jit
+def promoted(x):
+    """x as tl.maximum, tl.cumsum and their kin took it before Triton 3.9: bfloat16 as float32."""
+    if isinstance(x, tl.tensor) and x.dtype == tl.bfloat16:
+        x = x.to(tl.float32)
     return x

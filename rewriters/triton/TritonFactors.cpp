@@ -21,11 +21,15 @@ Expression FactorRewriter::negativeOf(const Expression &Value) {
   return {Value.asOperand() + " * -1.0", Value.types(), Operand::Infix};
 }
 
+std::string FactorRewriter::helper(StringRef Section, StringRef Name) {
+  Helpers.insert(Section.str());
+  return Prefix + Name.str();
+}
+
 Snippet FactorRewriter::callHelper(StringRef Section, StringRef Name,
                                    ArrayRef<Expression> Arguments,
                                    const std::string &Separator) {
-  Helpers.insert(Section.str());
-  return call(Prefix + Name.str(), Arguments, Separator);
+  return call(helper(Section, Name), Arguments, Separator);
 }
 
 Factors FactorRewriter::starred(StringRef Section, StringRef Name,

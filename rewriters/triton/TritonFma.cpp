@@ -100,11 +100,49 @@ Snippet TritonFmaRewriter::spellCall(const Site &S, Rounding R,
     Arguments.emplace_back("round_first=True", Scalars());
   switch (S.Triton->Form) {
   case TritonSite::Reduction:
-    return Variables.callHelper("SUM", "sum_of_products", Arguments);
+    return S.changesWithRelease()
+               ? Variables.callHelper("CHAINED_PRODUCTS",
+                                      "chained_sum_of_products", Arguments)
+               : Variables.callHelper("SUM", "sum_of_products", Arguments);
   case TritonSite::Scan:
     return Variables.callHelper("CUMSUM", "cumsum_of_products", Arguments);
   default:
-    return Variables.callHelper("SOFTMAX", "softmax_of_products", Arguments);
+    return S.changesWithRelease()
+               ? Variables.callHelper("CHAINED_SOFTMAX",
+                                      "chained_softmax_of_products", Arguments)
+               : Variables.callHelper("SOFTMAX", "softmax_of_products",
+                                      Arguments);
+  }
+}
+
+std::pair<Snippet, bool> TritonFmaRewriter::spellOldMeaning(const Site &S) {
+  Expression Value(S.Operands[1]);
+  // The parenthesis of a call, and all that follows it.
+  Span Rest{S.Operands[1].Text.End, S.Text.End};
+  std::vector<Expression> Arguments{Value};
+  for (const std::string &Argument : S.Triton->Arguments)
+    Arguments.emplace_back(Argument, Scalars());
+  switch (S.Triton->Form) {
+  case TritonSite::Negation:
+    if (unsigned At = S.Triton->StatementAt)
+      FirstSubtraction = std::min(At, FirstSubtraction.value_or(At));
+    return {"0 - " + Value.asOperand(), false};
+  case TritonSite::Reduction:
+    return {Variables.callHelper("CHAIN", "chained_sum", Arguments), true};
+  case TritonSite::Softmax:
+    return {
+        Variables.callHelper("CHAINED_SOFTMAX", "chained_softmax", Arguments),
+        true};
+  case TritonSite::PinnedReduction:
+    return {Snippet(Variables.helper("CHAINED_PRODUCTS",
+                                     "chained_sum_of_products")) +
+                Rest,
+            true};
+  default:
+    return {Snippet(Variables.helper("CHAINED_SOFTMAX",
+                                     "chained_softmax_of_products")) +
+                Rest,
+            true};
   }
 }
 
@@ -159,6 +197,9 @@ TritonFmaRewriter::spell(const Site &S, const Choice &C, Rounding R) {
             separatorFor(Edits.source(), S.Text,
                          {S.Operands[0].Bare, S.Operands[1].Bare})),
         true);
+  bool IsRespelled = S.changesWithRelease() && Own.Form != TritonSite::Scan;
+  if (R.Form != Rounding::Fused && IsRespelled)
+    return spellOldMeaning(S);
   // Left as it is, a sum that did not fuse does not depend on the switch.
   Snippet Plain = S.Compound ? Snippet(S.Operands[0].Text) +
                                    (S.Subtracts ? " - " : " + ") +
@@ -176,6 +217,9 @@ TritonFmaRewriter::spell(const Site &S, const Choice &C, Rounding R) {
     return refuse(Cause::NoProductInSource,
                   "on the way that its builds take, the operand is no product "
                   "in the source");
+  if (IsRespelled &&
+      static_cast<size_t>(popcount(waysFor(*O, R))) < waysOf(*O).size())
+    Plain = spellOldMeaning(S).first;
   return Variables.spellWays(*O, waysFor(*O, R), Plain, [&](Factors Of) {
     return spellFused(S, C, R, std::move(Of));
   });
@@ -183,24 +227,38 @@ TritonFmaRewriter::spell(const Site &S, const Choice &C, Rounding R) {
 
 void TritonFmaRewriter::finish() {
   StringRef Source = Edits.source();
-  constexpr StringLiteral Why = "# `* -1.0` keeps the sign of a zero, which "
-                                "`-x` loses before Triton 3.9.";
-  if (FirstNegation && !Source.contains(Why))
-    Edits.insert(*FirstNegation, (Why + lineEndingOf(Source) +
-                                  indentationAt(Source, *FirstNegation))
-                                     .str());
+  auto Explain = [&](std::optional<unsigned> At, StringRef Why) {
+    if (At && !Source.contains(Why))
+      Edits.insert(
+          *At, (Why + lineEndingOf(Source) + indentationAt(Source, *At)).str());
+  };
+  Explain(FirstNegation, "# `* -1.0` keeps the sign of a zero, which `-x` "
+                         "loses before Triton 3.8.");
+  Explain(FirstSubtraction,
+          "# `0 - x` is what `-x` meant before Triton 3.8: +0 for a zero.");
   Variables.Statements.finish();
 }
 
 Error TritonFmaRewriter::rewrite(const Site &S, const Choice &C) {
   bool Branches = C.Exception != Choice::None;
-  if (!Branches && C.Usual.Form != Rounding::Fused && !C.ByHelper)
+  if (!Branches && C.Usual.Form != Rounding::Fused && !C.ByHelper &&
+      !S.changesWithRelease())
     return refuse(Cause::NoExactSpelling, "it would stay as it is");
   if (C.Usual.Form != Rounding::Fused && C.ByHelper &&
       S.Triton->Form != TritonSite::Operator) {
     Edits.addOutside(
         {S.Operands[1].Text,
          Variables.callHelper("RN", "rounded", Expression(S.Operands[1]))});
+    return Error::success();
+  }
+  if (S.changesWithRelease() && !Branches && C.Usual.Form != Rounding::Fused &&
+      (S.Triton->Form == TritonSite::Promotion ||
+       S.Triton->Form == TritonSite::Scan)) {
+    // Beside one float32, the other arguments become float32 too.
+    const Operand &Narrow =
+        S.Operands[S.Operands[1].Types.contains(Scalar::BFloat)];
+    Edits.addOutside({Narrow.Text, Variables.callHelper("PROMOTE", "promoted",
+                                                        Expression(Narrow))});
     return Error::success();
   }
   Variables.Language = S.Triton->Language;

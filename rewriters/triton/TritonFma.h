@@ -29,6 +29,9 @@ private:
   /// The flag is set if it is no conditional expression.
   llvm::Expected<std::pair<Snippet, bool>> spell(const Site &S, const Choice &C,
                                                  Rounding R);
+  /// A call that has no products to fuse, or a negation, as the old release
+  /// meant it.
+  std::pair<Snippet, bool> spellOldMeaning(const Site &S);
   Snippet spellCall(const Site &S, Rounding R, const Factors &Of);
   Snippet spellFused(const Site &S, const Choice &C, Rounding R,
                      Factors Product);
@@ -37,6 +40,8 @@ private:
   FactorRewriter Variables;
   /// The first statement in which a value is multiplied by -1.0.
   std::optional<unsigned> FirstNegation;
+  /// And the first in which one is subtracted from 0.
+  std::optional<unsigned> FirstSubtraction;
 };
 
 } // namespace fpin

@@ -375,6 +375,27 @@ const std::vector<Pair> Pairs{
     {"Permutation", "prmt.b32 r, a, b, 0x7654;", "mov.f32 r, b;", true},
     {"PermutationSpreadsSign", "prmt.b32 r, a, b, 0xf654;", "mov.f32 r, b;",
      false},
+    {"FactorOfZero", "fma.rn.f32 r, a, 0f00000000, b;",
+     "mul.rn.f32 t, a, 0f00000000; add.rn.f32 r, t, b;", true},
+    {"FactorOfLeastSize", "fma.rn.f32 r, a, 0f00000001, b;",
+     "mul.rn.f32 t, a, 0f00000001; add.rn.f32 r, t, b;", false},
+    {"BitsAboveAMask", "and.b32 j, n, 7; or.b32 r, j, 8;",
+     "and.b32 j, n, 7; add.s32 r, j, 8;", true},
+    {"BitsWithinAMask", "and.b32 j, n, 15; or.b32 r, j, 8;",
+     "and.b32 j, n, 15; add.s32 r, j, 8;", false},
+    {"ProductOfHalves",
+     "{ .reg .b16 g, h; mov.b32 {g, h}, a; cvt.f32.bf16 t, g; cvt.f32.bf16 u, "
+     "h;"
+     "mul.rn.f32 t, t, u; cvt.rn.bf16.f32 g, t; mov.b32 r, {g, h}; }",
+     "{ .reg .b16 g, h; mov.b32 {g, h}, a; mul.rn.bf16 g, g, h;"
+     "mov.b32 r, {g, h}; }",
+     true},
+    {"ProductWithAWiderConstant",
+     "{ .reg .b16 g, h; mov.b32 {g, h}, a; cvt.f32.bf16 t, g;"
+     "mul.rn.f32 t, t, 0f3F818000; cvt.rn.bf16.f32 g, t; mov.b32 r, {g, h}; }",
+     "{ .reg .b16 g, h, k; mov.b32 {g, h}, a; mov.b16 k, 0x3F82;"
+     "mul.rn.bf16 g, g, k; mov.b32 r, {g, h}; }",
+     false},
     {"WidenedValue",
      "add.s32 j, n, 1; cvt.s64.s32 w, j; st.global.u64 [out+8], w;",
      "cvt.s64.s32 w, n; add.s64 w, w, 1; st.global.u64 [out+8], w;", false},

@@ -166,7 +166,7 @@ std::vector<Flag> flagsOf(Options &O) {
        {Fix, Verify},
        nullptr,
        [&O](StringRef Text) { return parseBytes(Text, O.Launches.RunMemory); }},
-      {"--new-python", {Verify}, nullptr, Store(O.Triton.NewPython)},
+      {"--new-python", {Fix, Verify}, nullptr, Store(O.Triton.NewPython)},
       {"--run",
        {Check, Fix, Verify, Explain},
        nullptr,
@@ -220,7 +220,7 @@ void forward(StringRef Name, StringRef Value, Options &O) {
     return;
   bool IsPath = is_contained({"--rules", "--config"}, Name) ||
                 (Name == "-p" && !IsBatch) ||
-                (Name == "--python" && Value.contains('/'));
+                (Name.ends_with("-python") && Value.contains('/'));
   O.Forwarded.push_back(Name.str() + (Value.empty() ? "" : "=") +
                         (IsPath ? absolutePath(Value) : Value.str()));
 }
@@ -244,6 +244,12 @@ Error checkCombinations(const Options &O) {
     if (O.aim() != Switching::Either && O.Given.contains(Part.str()))
       return fail("--" + nameOf(O.aim()) +
                   " is for whole files, so it does not take " + Part);
+  if (O.Command != CommandKind::Verify && O.aim() != Switching::Either &&
+      O.Given.contains("--new-python"))
+    return fail(
+        "--new-python keeps the bits with fusion on as well, so it does "
+        "not go with --" +
+        nameOf(O.aim()));
   if (O.Output.Format == OutputOptions::Sarif &&
       !is_contained({CommandKind::Check, CommandKind::Fix, CommandKind::Verify},
                     O.Command))

@@ -75,10 +75,8 @@ Expected<std::vector<Options>> splitByRule(Options Opts) {
   return Runs;
 }
 
-static Expected<std::unique_ptr<Rule>> ruleNamed(const Options &Opts) {
-  RuleSettings Settings{Opts.referenceFusion(), Opts.isNarrowed(),
-                        !Opts.Edits.Helpers.AreForbidden,
-                        Opts.Edits.UnsafeFixes, Opts.aim()};
+static Expected<std::unique_ptr<Rule>> ruleNamed(const Options &Opts,
+                                                 const RuleSettings &Settings) {
   if (Opts.Rules.Names.size() > 1 &&
       any_of(Opts.Rules.Names,
              [](StringRef Name) { return builtInRule(Name) != nullptr; }) &&
@@ -93,7 +91,17 @@ static Expected<std::unique_ptr<Rule>> ruleNamed(const Options &Opts) {
 }
 
 Expected<std::unique_ptr<Rule>> chooseRule(const Options &Opts) {
-  FPIN_TRY(Chosen, ruleNamed(Opts));
+  RuleSettings Settings{Opts.referenceFusion(),
+                        Opts.isNarrowed(),
+                        !Opts.Edits.Helpers.AreForbidden,
+                        Opts.Edits.UnsafeFixes,
+                        Opts.aim(),
+                        Opts.Command == CommandKind::Fix &&
+                            !Opts.Triton.NewPython.empty()};
+  FPIN_TRY(Chosen, ruleNamed(Opts, Settings));
+  if (Settings.Upgrades && !Chosen->Terms.upgrades())
+    return fail("--new-python is for the rule fma, and not for " +
+                Chosen->Info.Name);
   if (Opts.Edits.UnsafeFixes && !Chosen->Info.HasUnsafeFixes)
     return fail(Chosen->Info.Name + " has no unsafe fixes");
   if (Opts.Given.contains(("--" + nameOf(Opts.aim())).str()) &&

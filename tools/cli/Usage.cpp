@@ -53,6 +53,7 @@ check:
 fix:
   --fusion-off          write only what lets a file be built with fusion off
   --settle              let every file be built so, and list what changes once
+  --new-python PATH     keep the bits under this Python's Triton as well
   --diff                print the patch, and write nothing
   --patch FILE          put the patch there instead
   --at FILE:LINE[:COL]  rewrite only the sites there; may be repeated

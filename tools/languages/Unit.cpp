@@ -106,8 +106,8 @@ Error Unit::keepUsesInDouble() {
 
 Error Unit::observeSums(const FileTexts &Texts) {
   LocatesSites = true;
-  HasArithmetic = hasFloatArithmetic(Reference->ptx());
-  if (!hasProductAndSum(Reference->ptx()))
+  HasArithmetic = changesRelease() || hasFloatArithmetic(Reference->ptx());
+  if (!changesRelease() && !hasProductAndSum(Reference->ptx()))
     return Error::success();
 
   Expected<std::string> Ptx = probe(Texts);

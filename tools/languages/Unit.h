@@ -99,6 +99,8 @@ public:
   std::string WhyInert;
   /// It has floating arithmetic that the rule's other builds could change.
   bool HasArithmetic = true;
+  /// Why the compiler's new release cannot build the original.
+  Reason RejectedByNewRelease;
   /// Each use of a site names its instruction in the reference.
   bool LocatesSites = false;
 
@@ -117,6 +119,9 @@ public:
 protected:
   /// How the user's build sets the switch.
   Fusion Switch = Fusion::AsConfigured;
+
+  /// Whether it has sites even where nothing can fuse.
+  virtual bool changesRelease() const { return false; }
 
 private:
   /// Finds `Sites`, and returns the PTX of a build in which they carry tags.

@@ -112,8 +112,9 @@ Outcome &Judge::outcomeOf(unsigned UnitIndex, const Selection &Edits,
     Expected<Outcome> One = build(UnitIndex, Edits, Overlay, Which, Setting);
     if (!One)
       return Result = {toString(One.takeError())};
+    // The earlier build is nearer to the user's, and so has the plainer cause.
     for (auto [Worst, Earlier] : zip(One->Verdicts, Result.Verdicts))
-      if (Earlier.Kind > Worst.Kind)
+      if (Earlier.Kind >= Worst.Kind)
         Worst = Earlier;
     Result = std::move(*One);
   }
@@ -128,6 +129,18 @@ Expected<Compiled> Judge::compile(const Unit &U, const FileTexts &Overlay,
   return std::move(New);
 }
 
+/// No site is to blame, so the verdict itself must say where and why.
+static Error blameRelease(const Unit &U, const ptx::Function &Kernel,
+                          Compiled &New, Comparison &Found) {
+  FPIN_CHECK(locate(*U.Reference, Kernel, New, Found));
+  Found.Moved.clear();
+  Found.Why.Message = "under Triton " + New.build().compilerVersion() + ", " +
+                      Found.Why.Message;
+  if (std::string Why = U.causeOutsideSource(); !Why.empty())
+    Found.Why.Message += "; " + Why;
+  return Error::success();
+}
+
 Expected<Outcome> Judge::build(unsigned UnitIndex, const Selection &Edits,
                                const FileTexts &Overlay, Builds Which,
                                const Variant &Setting) {
@@ -138,6 +151,9 @@ Expected<Outcome> Judge::build(unsigned UnitIndex, const Selection &Edits,
                (MustKeep && !Switched.contains(UnitIndex)
                     ? "]"
                     : "] with " + Active.Terms.OthersName));
+  if (Setting.InNewRelease && U.RejectedByNewRelease)
+    return Outcome{.Verdicts = {U.Kernels.size(),
+                                {Verdict::Unproven, U.RejectedByNewRelease}}};
   FPIN_TRY(New, compile(U, Overlay, Setting));
 
   // Where an edit needs no proof, it matters whether it can be refuted.
@@ -156,6 +172,8 @@ Expected<Outcome> Judge::build(unsigned UnitIndex, const Selection &Edits,
       Seen = Earlier.insert_or_assign(Code, std::move(Made)).first;
     }
     Comparison Found = Seen->second;
+    if (Setting.InNewRelease && !Found.holds())
+      FPIN_CHECK(blameRelease(U, *K.Function, New, Found));
     if (const ptx::Function *Twin = counterpartOf(*K.Function, New.ptx());
         Twin && !Found.holds() && !U.Loops.empty() &&
         !areOfOneShape(loopSizesOf(U.Reference->ptx(), *K.Function),
@@ -401,6 +419,8 @@ Error Judge::confirmUnit(unsigned UnitIndex, const Selection &Edits,
   std::deque<Compiled> Others;
   for (const Variant &Setting :
        IsSwitched ? ArrayRef<Variant>() : ArrayRef(Terms.Others)) {
+    if (Setting.InNewRelease && U.RejectedByNewRelease)
+      return Error::success();
     FPIN_TRY(Built, Compiled::create(U.build(), Overlay, Setting));
     Others.push_back(std::move(Built));
   }

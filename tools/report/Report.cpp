@@ -28,7 +28,8 @@ RuleReport RuleReport::of(const Rule &Active) {
   return {Active.Info.Name,        Terms.Agreement,
           Terms.KeptName,          Terms.OthersName,
           Active.Info.ChangesBits, Terms.asksAboutFusion(),
-          Active.Info.Words,       Terms.Aim};
+          Active.Info.Words,       Terms.Aim,
+          Terms.upgrades()};
 }
 
 std::string KernelReport::costWarning() const {

@@ -117,7 +117,8 @@ private:
     std::optional<bool> Safe = R.agrees();
     if (Safe == false && R.Rule.Aim == Switching::Settle)
       return printChanging(listed(Switches));
-    Out << "Safe to turn fusion off (" << listed(Switches) << ")? ";
+    Out << "Safe to turn fusion off (" << listed(Switches)
+        << (R.Rule.Upgrades ? ") and to upgrade Triton? " : ")? ");
     if (!Safe) {
       Out << "Unknown: "
           << (R.Trouble.Errors.empty()
@@ -128,7 +129,8 @@ private:
           << ".\n";
     } else {
       Out << "No. Blocked by " << listed(blockedKernels()) << ".\n";
-      printWhatKeepsFusion();
+      if (!R.Rule.Upgrades)
+        printWhatKeepsFusion();
     }
   }
 

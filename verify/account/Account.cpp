@@ -56,7 +56,7 @@ public:
 
 private:
   /// ptxas may file a warpgroup's matrix product under any line near it. So
-  /// those go by their shapes, if there is one for each `wgmma` of the shape.
+  /// those go by their shapes, if each `wgmma` of the shape has as many.
   void noteWhatComputesApart(const sass::Listing &Code) {
     struct Shape {
       std::vector<unsigned> Wanted;
@@ -76,7 +76,9 @@ private:
     for (const auto &[Wanted, Made] : make_second_range(Shapes))
       for (auto [Filed, Name] : Made)
         for (unsigned Index :
-             Wanted.size() == Made.size() ? ArrayRef(Wanted) : ArrayRef(Filed))
+             !Wanted.empty() && Made.size() % Wanted.size() == 0
+                 ? ArrayRef(Wanted)
+                 : ArrayRef(Filed))
           Words[Index].insert(Name.str());
   }
 

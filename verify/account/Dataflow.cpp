@@ -255,6 +255,14 @@ std::optional<Value> Graph::copiedBy(const Node &N) {
     return N.Operands[2];
   if (N.Kind == Node::Fma)
     return std::nullopt;
+  // A division scales its dividend, which may be a zero.
+  uint64_t Infinity = APFloat::getInf(semanticsOf(N.Mode.Format))
+                          .bitcastToAPInt()
+                          .getZExtValue();
+  for (unsigned Side : {0, 1})
+    if (N.Kind == Node::Multiply && !(Known[Side].value_or(1) & ~Sign) &&
+        Known[1 - Side].value_or(Infinity) < Infinity)
+      return N.Operands[Side];
   // x * 0 is a zero or a NaN, and another factor of +0 keeps either.
   for (unsigned Side : {0, 1})
     if (N.Kind == Node::Multiply && Known[Side] == 0)

@@ -89,6 +89,8 @@ Expected<std::optional<FailedProof>> proveKernel(Compiled &Old,
             "only the old version has a call of " + readableName(F->Name)}}};
     FPIN_TRY(Before, Old.subject(*F));
     FPIN_TRY(After, New.subject(*Other));
+    After.IsOfOtherRelease =
+        Old.build().compilerVersion() != New.build().compilerVersion();
     if (std::optional<Obstacle> Found = prove(Before, After, IsHopeless))
       return FailedProof{std::move(*Found), F, Other};
   }

@@ -24,6 +24,8 @@ public:
   /// \p Edited stands in for files on disk.
   virtual llvm::Expected<Assembly> compile(const FileTexts &Edited,
                                            Variant Setting) const = 0;
+  /// Itself, or its twin under another release, whichever makes \p Setting.
+  virtual const Build &makerOf(Variant Setting) const { return *this; }
   /// With \p OnlyKernel, the other kernels are left out.
   llvm::Expected<std::string> assemble(llvm::StringRef Ptx, Variant Setting,
                                        llvm::StringRef OnlyKernel = "") const;

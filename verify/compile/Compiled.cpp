@@ -6,8 +6,9 @@ using namespace llvm;
 
 namespace fpin {
 
-Expected<Compiled> Compiled::create(const Build &B, const FileTexts &Edited,
+Expected<Compiled> Compiled::create(const Build &Own, const FileTexts &Edited,
                                     Variant Setting) {
+  const Build &B = Own.makerOf(Setting);
   FPIN_TRY(Made, B.compile(Edited, Setting));
   FPIN_TRY(Bytes, B.assemble(Made.Ptx, Setting));
   FPIN_TRY(Code, Cubin::parse(std::move(Bytes)));

@@ -14,7 +14,7 @@ namespace fpin {
 class Compiled {
 public:
   static llvm::Expected<Compiled>
-  create(const Build &B, const FileTexts &Edited, Variant Setting);
+  create(const Build &Own, const FileTexts &Edited, Variant Setting);
 
   const ptx::Module &ptx() const { return *Ptx; }
   const Cubin &cubin() const { return Code; }

@@ -64,9 +64,14 @@ TritonBuild::create(Specialisation Spec, std::string Architecture,
   return B;
 }
 
+Error TritonBuild::addNewRelease(Python &NewTriton) {
+  return create({Spec.File, Spec.Kernel, Spec.Settings, Spec.Origin}, Arch,
+                NewTriton, *Store)
+      .moveInto(Next);
+}
+
 json::Object TritonBuild::requestFor(Fusion Switch,
                                      const FileTexts &Edited) const {
-
   json::Object Request{{"do", "compile"},
                        {"file", Spec.File},
                        {"overlay", encoded(Edited)},
@@ -107,11 +112,13 @@ Expected<std::string> TritonBuild::digestOf(const FileTexts &Edited) const {
   return Digests[Key];
 }
 
-Expected<json::Object> TritonBuild::probe(Fusion Switch,
-                                          json::Array Patterns) const {
+Expected<json::Object> TritonBuild::probe(Fusion Switch, json::Array Patterns,
+                                          const TritonBuild *Newer) const {
   json::Object Request = requestFor(Switch);
   Request["probe"] = true;
   Request["patterns"] = std::move(Patterns);
+  if (Newer)
+    Request["new_release"] = Newer->Version;
   return Triton->ask(std::move(Request));
 }
 

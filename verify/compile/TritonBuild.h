@@ -48,12 +48,22 @@ public:
   create(Specialisation Spec, std::string Architecture, Python &Triton,
          const Cache &Store);
 
+  /// Compiles the original under the Triton that the user will move to.
+  llvm::Error addNewRelease(Python &NewTriton);
+  /// Null if it has none.
+  const TritonBuild *newRelease() const { return Next.get(); }
+  const Build &makerOf(Variant Setting) const override {
+    return Setting.InNewRelease && Next ? *Next : *this;
+  }
+
   llvm::Expected<Assembly> compile(const FileTexts &Edited,
                                    Variant Setting) const override;
   /// The tagged "ptx", and the "sites" that its tags number; and the "matches"
   /// of \p Patterns, each a text and its origin, "block-pointers", or null.
+  /// Each site says what else it means to \p Newer.
   llvm::Expected<llvm::json::Object>
-  probe(Fusion Switch, llvm::json::Array Patterns = {}) const;
+  probe(Fusion Switch, llvm::json::Array Patterns = {},
+        const TritonBuild *Newer = nullptr) const;
 
   /// Of the text of the kernel and of all that it calls, without line numbers.
   llvm::Expected<std::string> digestOf(const FileTexts &Edited) const;
@@ -74,6 +84,12 @@ public:
   std::string libdevice() const { return textAt(Triton->about(), "libdevice"); }
   /// Whether it compiles to other PTX with the library at \p Path.
   bool changesWithLibdevice(const std::string &Path) const;
+  /// Whether the two spread the blocks that are "reduced", or "stored", over
+  /// the threads alike.
+  bool laysOutLike(const TritonBuild &Other, llvm::StringRef Blocks) const {
+    return textsAt(objectAt(Original, "layouts"), Blocks) ==
+           textsAt(objectAt(Other.Original, "layouts"), Blocks);
+  }
   /// As --signature takes it.
   std::string signature() const { return textAt(Original, "signature"); }
   /// Each Triton function that it may reach, as FILE:LINE.
@@ -100,6 +116,7 @@ private:
   Specialisation Spec;
   Python *Triton;
   llvm::json::Object Original;
+  std::unique_ptr<TritonBuild> Next;
   /// By a digest of the overlay.
   mutable std::map<std::string, std::string> Digests;
 };

@@ -242,6 +242,11 @@ TermId FloatTerms::withAnyZero(TermId A) {
 }
 
 bool FloatTerms::fusionIsExact(TermId A, TermId B, TermId C) const {
+  // A product with a zero is a zero or a NaN, and is never rounded.
+  for (TermId Factor : {A, B})
+    if (std::optional<APFloat> Value = asConstant(Factor);
+        Value && Value->isZero())
+      return true;
   // A float with an empty fraction is a power of two, a zero or an infinity,
   // so the product is exact unless it leaves the normal range. Below it, an
   // addend above 2^-100 absorbs it either way. Above it, it is at least 2^128,
@@ -400,6 +405,26 @@ TermId FloatTerms::reciprocalAtRunTime(TermId A) {
   return G.apply("rcp.approx", widthOf(Mode.Format), {A});
 }
 
+TermId FloatTerms::narrowed(TermId A) {
+  const Term &T = G[A];
+  FloatTerms Wide(G, {FloatFormat::Single});
+  if (std::optional<APFloat> X = Wide.asConstant(A)) {
+    bool Lossy = false;
+    X->convert(semanticsOf(Mode.Format), Mode.Rounding, &Lossy);
+    return Lossy ? NoTerm : folded(*X).value_or(NoTerm);
+  }
+  if (T.Name == Wide.named(named("cvt")))
+    return T.Args[0];
+  bool IsNegation = T.Kind == Op::Negate;
+  if (!IsNegation && T.Name != Wide.named("max") && T.Name != Wide.named("min"))
+    return NoTerm;
+  TermId First = narrowed(T.Args[0]),
+         Last = IsNegation || !First ? First : narrowed(T.Args[1]);
+  return !Last        ? NoTerm
+         : IsNegation ? negate(First)
+                      : extremum(T.Name.starts_with("max"), First, Last);
+}
+
 TermId FloatTerms::convert(TermId A, FloatFormat From) {
   // In a conversion, .ftz concerns only the side that is a float.
   FloatTerms Source(G, {From, Mode.Rounding,
@@ -412,11 +437,31 @@ TermId FloatTerms::convert(TermId A, FloatFormat From) {
   }
   bool Negative = false;
   A = isNearest() ? Source.magnitude(A, Negative) : A;
-  TermId Size = G.apply(named(Source.named("cvt")), widthOf(Mode.Format), {A});
+  TermId Size = NoTerm;
+  // A float has more than twice the digits of a 16-bit number, so it makes no
+  // odds that their sum or product is first rounded to one.
+  if (const Term &T = G[A]; From == FloatFormat::Single &&
+                            widthOf(Mode.Format) == 16 &&
+                            Mode.encode() == FloatMode{Mode.Format}.encode()) {
+    bool IsStep = (T.Kind == Op::Add || T.Kind == Op::Multiply) &&
+                  T.Value == FloatMode{From}.encode();
+    TermId First = narrowed(IsStep ? T.Args[0] : A);
+    if (TermId Second = IsStep && First ? narrowed(T.Args[1]) : NoTerm)
+      Size = T.Kind == Op::Add ? add(First, Second) : multiply(First, Second);
+    else if (!IsStep)
+      Size = First;
+  }
+  if (!Size)
+    Size = G.apply(named(Source.named("cvt")), widthOf(Mode.Format), {A});
   return Negative ? negate(Size) : Size;
 }
 
 TermId FloatTerms::convertInteger(TermId A, bool Signed) {
+  if (const Term &T = G[A]; T.Kind == Op::Select && G.choosesConstants(A)) {
+    TermId Then = convertInteger(T.Args[1], Signed);
+    return G.select(G.condition(T.Args[0]), Then,
+                    convertInteger(T.Args[2], Signed));
+  }
   if (std::optional<uint64_t> Bits = G.asConstant(A)) {
     APFloat Value(semanticsOf(Mode.Format));
     Value.convertFromAPInt(APInt(G.width(A), *Bits), Signed, Mode.Rounding);

@@ -71,6 +71,8 @@ private:
   /// Whether one is a converted integer, and the other a constant of at
   /// least 1. Their product is then never -0 or subnormal.
   bool isScaledInteger(TermId A, TermId B) const;
+  /// \p A, a float, as the 16-bit value that it is exactly; else NoTerm.
+  TermId narrowed(TermId A);
   /// The sizes that \p A can have, if it is made of constants alone.
   std::optional<std::vector<llvm::APFloat>> sizesOf(TermId A) const;
   std::optional<TermId> folded(const llvm::APFloat &Value);

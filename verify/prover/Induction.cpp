@@ -64,6 +64,8 @@ private:
     Options.InLockstep = Way.InLockstep;
     Options.CountsPasses = Way.CountsPasses;
     Options.IgnoresLayout = Way.IgnoresLayout;
+    if (Way.IgnoresLayout && Side == 1)
+      Options.Refines = &Subjects[0]->Function;
     Options.Groupings = Way.Groupings[Side];
     Options.ClassOf = [&](CarriedKey Key) { return Assumed[Side][Key]; };
     return traceFunction(G, Subjects[Side]->Module, Subjects[Side]->Function,

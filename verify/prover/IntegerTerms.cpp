@@ -1,6 +1,7 @@
 #include "verify/prover/IntegerTerms.h"
 #include "llvm/ADT/APInt.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 #include <map>
 
 using namespace llvm;
@@ -117,7 +118,8 @@ TermId IntegerTerms::binary(Opcode Code, bool Signed, TermId A, TermId B) {
     if (Code == Opcode::Shl)
       return multiply(A, G.constant(Width, *Right < 64 ? 1ULL << *Right : 0));
     if (Code == Opcode::Or &&
-        static_cast<unsigned>(bit_width(*Right)) <= trailingZeros(A))
+        (static_cast<unsigned>(bit_width(*Right)) <= trailingZeros(A) ||
+         bit_width(ceilingOf(A)) <= countr_zero(*Right)))
       return add(A, B);
     if (Code == Opcode::Xor && *Right == maskTrailingOnes<uint64_t>(Width))
       return subtract(B, A);
@@ -144,7 +146,14 @@ TermId IntegerTerms::resize(TermId A, unsigned Width, bool Signed) {
     return G.concat({A, G.constant(Width - T.Width, 0)});
   if (T.Kind == Op::Constant && Width <= 64)
     return G.constant(Width, SignExtend64(T.Value, T.Width));
-  return G.apply("sext", Width, {A});
+  if (T.Kind != Op::Linear || Width > 64 || !isUIntN(T.Width - 1, ceilingOf(A)))
+    return G.apply("sext", Width, {A});
+  // None of its terms is negative, and their sum does not wrap.
+  TermId Sum = G.constant(Width, T.Value);
+  for (size_t I = 0; I < T.Args.size(); I += 2)
+    Sum = addScaled(Sum, resize(T.Args[I], Width, Signed),
+                    G[T.Args[I + 1]].Value);
+  return Sum;
 }
 
 /// No variable of a loop has this class.
@@ -282,8 +291,8 @@ Condition IntegerTerms::equal(TermId A, TermId B) {
                             isPowerOf2_64(G.asConstant(B).value_or(0)))
     return G.Conditions.negate(equal(A, G.constant(T.Width, 0)));
   // A flag that was kept in an integer is the predicate that set it.
-  if (const Term &T = G[A]; T.Kind == Op::Select && G.asConstant(B) &&
-                            G.asConstant(T.Args[1]) && G.asConstant(T.Args[2]))
+  if (const Term &T = G[A];
+      T.Kind == Op::Select && G.asConstant(B) && G.choosesConstants(A))
     return G.Conditions.choose(G.condition(T.Args[0]), equal(T.Args[1], B),
                                equal(T.Args[2], B));
   return G.condition(G.applySymmetric("eq", 1, A, B));
@@ -315,6 +324,38 @@ Condition IntegerTerms::less(TermId A, TermId B, bool Signed) {
     return G.Conditions.negate(less(B, offset(A, 1), Signed));
   }
   return G.condition(G.apply(Signed ? "lt.s" : "lt.u", 1, {A, B}));
+}
+
+uint64_t IntegerTerms::ceilingOf(TermId A, unsigned Depth) const {
+  constexpr unsigned MaxDepth = 8;
+  const Term &T = G[A];
+  uint64_t All = maskTrailingOnes<uint64_t>(std::min(T.Width, 64U));
+  auto Of = [&](unsigned At) { return ceilingOf(T.Args[At], Depth + 1); };
+  if (T.Kind == Op::Constant)
+    return T.Value;
+  if (Depth > MaxDepth || T.Width > 64)
+    return All;
+  if (T.Kind == Op::Linear) {
+    uint64_t Sum = T.Value;
+    for (unsigned At = 0; At < T.Args.size(); At += 2)
+      Sum = SaturatingMultiplyAdd(Of(At), G[T.Args[At + 1]].Value, Sum);
+    return std::min(Sum, All);
+  }
+  if (T.Kind == Op::Concat && T.Args.size() == 2 &&
+      G.asConstant(T.Args[1]) == 0)
+    return Of(0);
+  if (T.Name == "sext")
+    return isUIntN(G.width(T.Args[0]) - 1, Of(0)) ? Of(0) : All;
+  if (T.Name == "and.u")
+    return std::min(Of(0), Of(1));
+  // These are the limits of a grid.
+  return std::min<uint64_t>(All,
+                            StringSwitch<uint64_t>(T.Name)
+                                .Case(ThreadBit, 1)
+                                .Cases({"%ctaid.x", "%nctaid.x"}, INT32_MAX)
+                                .Cases({"%ctaid.y", "%ctaid.z"}, UINT16_MAX)
+                                .Cases({"%nctaid.y", "%nctaid.z"}, UINT16_MAX)
+                                .Default(All));
 }
 
 unsigned IntegerTerms::trailingZeros(TermId A) const {

@@ -7,8 +7,10 @@
 
 namespace fpin {
 
-/// Its arguments are a thread's number and the place of the bit.
+/// Of a thread's number and a mask: the parity of the bits under the mask, to
+/// which `InvertedBit` adds one.
 constexpr llvm::StringLiteral ThreadBit = "thread-bit";
+constexpr uint32_t InvertedBit = 1U << 31;
 
 class IntegerTerms {
 public:
@@ -44,6 +46,9 @@ public:
 
   Condition equal(TermId A, TermId B);
   Condition less(TermId A, TermId B, bool Signed);
+
+  /// The most that \p A can be, read without a sign.
+  uint64_t ceilingOf(TermId A, unsigned Depth = 0) const;
 
   /// How many low bits are certainly zero.
   unsigned trailingZeros(TermId A) const;

@@ -25,7 +25,8 @@ Lockstep::Traits Lockstep::traitsOf(TermId Id) {
     for (TermId Part : G.partsOf(Id)) {
       Traits Own = traitsOf(Part);
       Result = {Result.Varies || Own.Varies, Result.HasTable || Own.HasTable,
-                Result.HasPrivatePart || Own.HasPrivatePart};
+                Result.HasPrivatePart || Own.HasPrivatePart,
+                Result.HasInput || Own.HasInput};
     }
   } else if (T.Kind == Op::Load && T.Name == "param") {
     Result = traitsOf(T.Args[1]);
@@ -38,6 +39,8 @@ Lockstep::Traits Lockstep::traitsOf(TermId Id) {
                     T.Kind == Op::Effect ||
                     (T.Kind == Op::Load && traitsOf(T.Args[1]).Varies);
   }
+  Result.HasInput |= !isPure(T) && T.Kind != Op::Constant &&
+                     T.Kind != Op::ByThread && T.Name != "%tid.x";
   return KnownTraits[Id] = Result;
 }
 
@@ -46,12 +49,20 @@ const Lockstep::Table &Lockstep::tableOf(TermId Value) {
     return It->second;
   const Term &T = G[Value];
   Traits Own = traitsOf(Value);
-  // One build may send a product or a pair of halves, and the other its parts.
+  // One build may send a product, an index or a pair of halves, and the other
+  // its parts.
+  auto IsLink = [&] {
+    return OpensChains && T.Width > 1 && count_if(T.Args, [&](TermId Arg) {
+                                           return traitsOf(Arg).Varies ||
+                                                  traitsOf(Arg).HasPrivatePart;
+                                         }) == 1;
+  };
   bool IsOpened =
       isPure(T) &&
-      (Own.HasTable || !Own.HasPrivatePart ||
-       is_contained({Op::Multiply, Op::Negate, Op::Concat, Op::Extract},
-                    T.Kind));
+      (Own.HasTable || IsLink() || !Own.HasPrivatePart || T.Name == "sext" ||
+       is_contained(
+           {Op::Multiply, Op::Negate, Op::Concat, Op::Extract, Op::Linear},
+           T.Kind));
   Table Result(Threads, T.Width == 1 && T.Kind != Op::Predicate
                             ? G.predicate(G.Conditions.variable(Value))
                             : Value);
@@ -88,8 +99,8 @@ Condition Lockstep::byBits(ArrayRef<TermId> Values) {
   if (all_equal(Values))
     return G.condition(Values[0]);
   size_t Half = Values.size() / 2;
-  TermId Bit = G.apply(ThreadBit, 32,
-                       {G.apply("%tid.x", 32), G.constant(32, Log2_64(Half))});
+  TermId Bit =
+      G.apply(ThreadBit, 32, {G.apply("%tid.x", 32), G.constant(32, Half)});
   return G.Conditions.choose(IntegerTerms(G).equal(Bit, G.constant(32, 0)),
                              byBits(Values.take_front(Half)),
                              byBits(Values.drop_front(Half)));
@@ -129,6 +140,61 @@ TermId Lockstep::normalised(TermId Value) {
   return Own.HasTable && !Own.HasPrivatePart ? termOf(tableOf(Value)) : Value;
 }
 
+bool Lockstep::isOfThreadAlone(TermId Id) {
+  Traits Own = traitsOf(Id);
+  return Own.Varies && !Own.HasPrivatePart && !Own.HasInput &&
+         all_of(tableOf(Id),
+                [&](TermId Each) { return G.asConstant(Each).has_value(); });
+}
+
+TermId Lockstep::sumOfBits(const Table &Values) {
+  IntegerTerms Integers(G);
+  unsigned Width = G.width(Values[0]);
+  uint64_t All = maskTrailingOnes<uint64_t>(Width);
+  auto At = [&](unsigned Thread) { return G[Values[Thread]].Value; };
+  bool IsSum = true, IsParity = true;
+  for (unsigned Thread = 1; Thread < Threads; ++Thread) {
+    unsigned Rest = Thread & (Thread - 1), Bit = Thread - Rest;
+    IsSum &= At(Thread) == ((At(Rest) + At(Bit) - At(0)) & All);
+    IsParity &= At(Thread) == (At(Rest) ^ At(Bit) ^ At(0));
+  }
+  TermId Sum = G.constant(Width, IsParity ? 0 : At(0));
+  auto Add = [&](uint32_t Mask, uint64_t Scale) {
+    TermId Bit = !(Mask & ~InvertedBit)
+                     ? G.constant(Width, Mask != 0)
+                     : G.apply(ThreadBit, Width,
+                               {G.apply("%tid.x", 32), G.constant(32, Mask)});
+    Sum = Integers.add(Sum, Integers.multiply(Bit, G.constant(Width, Scale)));
+  };
+  for (unsigned Place = 0; IsParity && Place < Width; ++Place) {
+    uint32_t Mask = At(0) >> Place & 1 ? InvertedBit : 0;
+    for (unsigned Bit = 1; Bit < Threads; Bit *= 2)
+      Mask |= (At(Bit) ^ At(0)) >> Place & 1 ? Bit : 0;
+    Add(Mask, uint64_t(1) << Place);
+  }
+  for (unsigned Bit = 1; !IsParity && Bit < Threads; Bit *= 2)
+    Add(Bit, At(Bit) - At(0));
+  return IsSum || IsParity ? Sum : NoTerm;
+}
+
+TermId Lockstep::byThreadBits(TermId Value) {
+  const Term &T = G[Value];
+  if (T.Kind == Op::Predicate)
+    return G.predicate(settled(T.Value, /*ByBits=*/true));
+  if (T.Width > 64 || T.Kind == Op::Select)
+    return Value;
+  IntegerTerms Integers(G);
+  TermId Own = G.constant(T.Width, 0);
+  if (isOfThreadAlone(Value))
+    Own = Value;
+  else
+    for (size_t At = 0; T.Kind == Op::Linear && At < T.Args.size(); At += 2)
+      if (isOfThreadAlone(T.Args[At]))
+        Own = Integers.add(Own, Integers.multiply(T.Args[At], T.Args[At + 1]));
+  TermId Sum = isOfThreadAlone(Own) ? sumOfBits(tableOf(Own)) : NoTerm;
+  return Sum ? Integers.add(Integers.subtract(Value, Own), Sum) : Value;
+}
+
 std::optional<TermId> Lockstep::shuffle(StringRef Mode, TermId Value,
                                         TermId Lane) {
   if (traitsOf(Lane).HasPrivatePart)
@@ -146,6 +212,27 @@ std::optional<TermId> Lockstep::shuffle(StringRef Mode, TermId Value,
                     : Mode == "down" ? Own + Step
                                      : Step;
     Entry = Sent[From < WarpSize ? Thread - Own + From : Thread];
+  }
+  return termOf(Received);
+}
+
+TermId Lockstep::sumOverWarp(TermId Value) {
+  IntegerTerms Integers(G);
+  TermId Zero = G.constant(G.width(Value), 0);
+  Table Received = tableOf(Value);
+  for (unsigned First = 0; First < Threads; First += WarpSize) {
+    MutableArrayRef Lanes = MutableArrayRef(Received).slice(First, WarpSize);
+    SmallVector<TermId> Terms(Lanes.begin(), Lanes.end());
+    erase(Terms, Zero);
+    sort(Terms);
+    // Another build may add a few by shuffles, but never those of all lanes.
+    TermId Sum = Zero;
+    if (Terms.size() == WarpSize)
+      Sum = G.apply("sum", G.width(Value), Terms);
+    else
+      for (TermId Each : Terms)
+        Sum = Integers.add(Sum, Each);
+    std::ranges::fill(Lanes, Sum);
   }
   return termOf(Received);
 }

@@ -19,7 +19,10 @@ public:
   /// For each thread, a place in shared memory if it takes part.
   using Places = std::vector<std::optional<uint64_t>>;
 
-  Lockstep(TermGraph &G, unsigned Threads) : G(G), Threads(Threads) {}
+  /// With \p OpensChains, it makes no odds whether the sender or the receiver
+  /// converts a value, or combines it with one that all threads share.
+  Lockstep(TermGraph &G, unsigned Threads, bool OpensChains = false)
+      : G(G), Threads(Threads), OpensChains(OpensChains) {}
 
   /// Whether nothing in \p C is seen to depend on the thread.
   bool isUniform(Condition C) { return !traitsOf(G.predicate(C)).Varies; }
@@ -36,9 +39,16 @@ public:
   /// \p Value as one table, if it is made of nothing but tables.
   TermId normalised(TermId Value);
 
+  /// \p Value, with the part that the thread's number alone decides as a sum of
+  /// its bits, or else of their parities, which is how a layout is swizzled.
+  TermId byThreadBits(TermId Value);
+
   /// `shfl.sync` of a whole warp. Nothing if the lanes are not known.
   std::optional<TermId> shuffle(llvm::StringRef Mode, TermId Value,
                                 TermId Lane);
+
+  /// `redux.sync.add` of a whole warp.
+  TermId sumOverWarp(TermId Value);
 
   /// Nothing unless the thread's number alone decides both.
   std::optional<Places> placesOf(Condition Guard, TermId Offset);
@@ -58,6 +68,8 @@ private:
     bool HasTable = false;
     /// It has a part that only the thread itself knows, such as a load.
     bool HasPrivatePart = false;
+    /// Outside its tables, it has another input than the thread's number.
+    bool HasInput = false;
   };
   struct Access {
     unsigned Thread = 0, BlockEpoch = 0, WarpEpoch = 0;
@@ -75,10 +87,15 @@ private:
   Traits traitsOf(TermId Id);
   /// Holds in thread N if `Values[N]` does. Their count is a power of two.
   Condition byBits(llvm::ArrayRef<TermId> Values);
+  /// Whether it is a constant in each thread, and not the same in all.
+  bool isOfThreadAlone(TermId Id);
+  /// NoTerm if no such sum has these constant values.
+  TermId sumOfBits(const Table &Values);
   bool isOrdered(Access Earlier, unsigned Thread) const;
 
   TermGraph &G;
   unsigned Threads;
+  bool OpensChains;
   llvm::DenseMap<TermId, Traits> KnownTraits;
   std::unordered_map<TermId, Table> Tables;
   llvm::DenseMap<uint64_t, Byte> Bytes;

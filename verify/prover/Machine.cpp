@@ -41,8 +41,11 @@ Machine::Machine(TermGraph &G, const ptx::Module &M, const ptx::Function &F,
       SlotRegisters.push_back(Register);
     }
   Out.Results.resize(F.Instructions.size());
-  if (Options.InLockstep && lockstepThreads(F))
-    Block = std::make_unique<Lockstep>(G, lockstepThreads(F));
+  if (Options.InLockstep && lockstepThreads(F)) {
+    Block = std::make_unique<Lockstep>(G, lockstepThreads(F),
+                                       Options.IgnoresLayout);
+    Needed = barriersOf(F, Flow, Options.Refines);
+  }
 }
 
 State Machine::initialState() {
@@ -115,8 +118,11 @@ void Machine::run(const ControlFlow::Block &B, State &S, Condition When) {
   Reached = When;
   CallArguments.clear();
   CallResults.clear();
-  IsGlobalMemoryOrdered = false;
-  if (Block)
+  // What shared memory holds is known only along one path. A loop that is run
+  // in groups has many to its exit.
+  const ControlFlow::Block *Before = std::exchange(LastRun, &B);
+  if (Block && (B.Predecessors.size() != 1 || !Options.Groupings.empty() ||
+                &Flow.Blocks[B.Predecessors[0]] != Before))
     Block->forget();
   for (Index = B.Begin; Index < B.End; ++Index) {
     I = &F.Instructions[Index];
@@ -316,7 +322,9 @@ void Machine::write(const Operand &To, TermId Value, bool Signed) {
     Value = G.unknown(Width);
   }
   Value = departed(Integers.resize(Value, Width, Signed));
-  Out.Results[Index] = Value = Block ? Block->normalised(Value) : Value;
+  if (Block)
+    Value = withoutLayout(Block->normalised(Value));
+  Out.Results[Index] = Value;
   Out.Writes.emplace_back(Value, Index);
   if (std::optional<unsigned> At = SlotOfRegister[To.Value])
     assign(*At, Value);

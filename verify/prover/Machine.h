@@ -5,6 +5,7 @@
 #include "support/Reason.h"
 #include "verify/isa/ControlFlow.h"
 #include "verify/isa/Opcodes.h"
+#include "verify/prover/Barriers.h"
 #include "verify/prover/IntegerTerms.h"
 #include "verify/prover/Lockstep.h"
 #include "verify/prover/Trace.h"
@@ -77,6 +78,8 @@ private:
   bool convert(llvm::StringRef To, llvm::StringRef From);
   bool computeInteger(llvm::StringRef Type);
   bool flipSigns(unsigned Width);
+  /// Whether to read \p Value with a sign, which makes no odds if it has none.
+  bool takesSign(TermId Value) const;
   bool selectBits(unsigned Width, bool Signed);
   bool computeFloat(const FloatType &Type);
   TermId computeLane(const FloatType &Type, unsigned Lane,
@@ -114,6 +117,10 @@ private:
   bool receive(const ptx::Operand &To, TermId Address, unsigned Width,
                bool Signed);
   void extendHistory(Slot Of);
+  /// The instruction's, in one spelling for all releases of Triton.
+  std::string nameOfEffect() const;
+  /// See TraceOptions::IgnoresLayout.
+  TermId withoutLayout(TermId Value);
 
   TermGraph &G;
   IntegerTerms Integers;
@@ -127,8 +134,7 @@ private:
   /// It waits for another grid, which may still write what it only reads.
   bool WaitsForGrid;
   std::unique_ptr<Lockstep> Block;
-  /// A barrier has come since the last access to global memory.
-  bool IsGlobalMemoryOrdered = false;
+  Barriers Needed;
 
   std::vector<unsigned> SlotRegisters;
   std::vector<std::optional<unsigned>> SlotOfRegister;
@@ -140,6 +146,7 @@ private:
   std::map<const ptx::Variable *, std::map<uint64_t, TermId>> CallArguments;
   llvm::DenseMap<const ptx::Variable *, TermId> CallResults;
 
+  const ControlFlow::Block *LastRun = nullptr;
   State *Now = nullptr;
   const ptx::Instruction *I = nullptr;
   unsigned Index = 0;

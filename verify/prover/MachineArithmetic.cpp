@@ -147,7 +147,7 @@ bool Machine::compareOperands(StringRef Type) {
         }))
       Value = FloatTerms(G, Float->Mode).compare(Relation, A, B);
   } else if (isIntegerType(Type)) {
-    bool Signed = Type[0] == 's';
+    bool Signed = Type[0] == 's' || (takesSign(A) && takesSign(B));
     if (Relation == "eq" || Relation == "ne")
       Value =
           G.Conditions.either(Integers.equal(A, B), isNanByExponent(G, A, B));
@@ -169,9 +169,10 @@ bool Machine::convert(StringRef To, StringRef From) {
   unsigned Width = ptx::widthOfType(From);
   if (isIntegerType(To) && isIntegerType(From) && hasOperands(2) &&
       usesOnly({})) {
-    result(
-        Integers.resize(source(1, Width), ptx::widthOfType(To), From[0] == 's'),
-        To[0] == 's');
+    TermId Value = source(1, Width);
+    result(Integers.resize(Value, ptx::widthOfType(To),
+                           From[0] == 's' || takesSign(Value)),
+           To[0] == 's');
     return true;
   }
   if (!Target || !hasOperands(1 + Target->Lanes) ||
@@ -210,9 +211,11 @@ bool Machine::computeInteger(StringRef Type) {
     if (!usesOnly({"lo", "hi", "wide"}) || (Widens && Width > 32))
       return false;
     unsigned Full = Widens ? 2 * Width : Width;
-    TermId Value =
-        Integers.multiply(Integers.resize(source(1, Width), Full, Signed),
-                          Integers.resize(source(2, Width), Full, Signed));
+    auto Factor = [&](unsigned At) {
+      TermId Narrow = source(At, Width);
+      return Integers.resize(Narrow, Full, Signed || takesSign(Narrow));
+    };
+    TermId First = Factor(1), Value = Integers.multiply(First, Factor(2));
     if (I->has("hi"))
       Value = G.extract(Value, Width, Width);
     result(Code == Opcode::Mul
@@ -244,6 +247,11 @@ bool Machine::computeInteger(StringRef Type) {
   else
     return false;
   return true;
+}
+
+bool Machine::takesSign(TermId Value) const {
+  return Options.IgnoresLayout &&
+         isUIntN(G.width(Value) - 1, Integers.ceilingOf(Value));
 }
 
 /// LLVM negates a floating value with an integer instruction.

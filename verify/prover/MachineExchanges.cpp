@@ -2,6 +2,8 @@
 // lockstep. What cannot be followed from thread to thread falls back on the
 // histories, which then have to be equal.
 #include "verify/prover/Machine.h"
+#include "verify/prover/Rebuild.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
@@ -104,25 +106,68 @@ void Machine::extendHistory(Slot Of) {
 bool Machine::exchange() {
   if (I->is(Opcode::Shfl))
     return shuffle();
-  if (I->is(Opcode::Ldmatrix, Opcode::Stmatrix) && moveMatrices())
-    return true;
-  bool WholeBlock = I->Mnemonic == "bar.sync";
-  if ((WholeBlock || I->Mnemonic == "bar.warp.sync") && hasOperands(1) &&
-      G.asConstant(source(0, 32)) == (WholeBlock ? 0 : UINT32_MAX) &&
-      Guard == Always && Block->isUniform(Reached)) {
-    Block->barrier(WholeBlock);
-    extendHistory(SharedMemory);
-    // Of two barriers with no access between them, the second orders nothing.
-    if (!IsGlobalMemoryOrdered)
-      extendHistory(GlobalMemory);
-    IsGlobalMemoryOrdered |= WholeBlock;
+  if (I->is(Opcode::Redux) && I->has("add") && hasOperands(3) &&
+      Guard == Always && Block->isUniform(Reached) &&
+      G.asConstant(source(2, 32)) == UINT32_MAX) {
+    result(Block->sumOverWarp(source(1, 32)));
     return true;
   }
+  if (I->is(Opcode::Ldmatrix, Opcode::Stmatrix) && moveMatrices())
+    return true;
+  if (isPlainBarrier(*I) && Block->isUniform(Reached)) {
+    Block->barrier(/*WholeBlock=*/!I->has("warp"));
+    if (Needed.OfShared[Index])
+      extendHistory(SharedMemory);
+    if (Needed.OfGlobal[Index])
+      extendHistory(GlobalMemory);
+    return true;
+  }
+  if (I->is(Opcode::Fence) && Needed.Added[Index])
+    return true;
   // A store or an asynchronous copy may hide in any other effect.
   if (behaviourOf(*I) != Behaviour::Warp && !isGlobalAtomic(*I))
     Block->forget();
-  IsGlobalMemoryOrdered = false;
   return false;
+}
+
+std::string Machine::nameOfEffect() const {
+  if (!Block)
+    return I->Mnemonic.str();
+  SmallVector<StringRef> Words(I->Modifiers);
+  // The block is a cluster by itself.
+  for (StringRef Space : {"shared::cta", "shared::cluster"})
+    replace(Words, Space, StringRef("shared"));
+  if (Needed.WaitsLess && I->Mnemonic == BulkWait)
+    Words.push_back("read");
+  // An atomic whose result nobody reads may be spelled `red`.
+  bool IsAtomic = I->is(OpcodeFacts::Atomic);
+  if (IsAtomic)
+    sort(Words);
+  Words.insert(Words.begin(),
+               factsOf(IsAtomic ? Opcode::Atom : I->Code).Spelling);
+  return join(Words, ".");
+}
+
+TermId Machine::withoutLayout(TermId Value) {
+  if (!Options.IgnoresLayout || touchesFloats(*I))
+    return Value;
+  Value = byCases(G, Value);
+  // A matrix descriptor takes an address in units of 16 bytes. Shared memory is
+  // smaller than 256 KiB, so a mask of 15 bits is as good as one of 14.
+  const Term &T = G[Value];
+  const ptx::Variable *Base = M.Globals.lookup("global_smem");
+  if (TermId Wide = G.constant(32, 0x7fff);
+      Base && T.Name == "and.u" && is_contained(T.Args, Wide)) {
+    TermId Units = T.Args[T.Args[0] == Wide];
+    TermId Start = read({Operand::Symbol, false, 0, Base->Name, Base, {}}, 32);
+    if (const Term &Shift = G[Units];
+        Shift.Name == "shr.u" && G.asConstant(Shift.Args[1]) == 4 &&
+        (Shift.Args[0] == Start ||
+         (G[Shift.Args[0]].Kind == Op::Linear &&
+          is_contained(G[Shift.Args[0]].Args, Start))))
+      return Integers.binary(Opcode::And, false, Units, G.constant(32, 0x3fff));
+  }
+  return Block->byThreadBits(Value);
 }
 
 } // namespace fpin

@@ -85,8 +85,9 @@ void Machine::access() {
   StringRef Type = typesOf(*I)[0];
   std::string Hints;
   for (StringRef Modifier : I->Modifiers)
-    if (Modifier != spellingOf(Space) && Modifier != Type &&
-        Modifier != "weak" && !is_contained({"v2", "v4", "v8"}, Modifier))
+    if (Modifier != spellingOf(Space) && Modifier != "shared::cta" &&
+        Modifier != Type && Modifier != "weak" &&
+        !is_contained({"v2", "v4", "v8"}, Modifier))
       Hints += ("." + Modifier).str();
 
   const Operand &Base = Place->Items[0], &Data = I->Operands[!IsLoad];
@@ -125,8 +126,6 @@ void Machine::access() {
       When = G.Conditions.either(
           When, G.Conditions.both(Case, G.Conditions.both(Reached, Guard)));
     });
-  IsGlobalMemoryOrdered &=
-      Space != StateSpace::Global && Space != StateSpace::Generic;
   if (Block && !IsLoad && Space == StateSpace::Generic)
     Block->forget();
   bool IsExchange = Block && Space == StateSpace::Shared;
@@ -264,7 +263,8 @@ void Machine::performEffect(Behaviour Kind) {
   if (Options.Inputs && I->is(OpcodeFacts::Barrier) && !I->has("red") &&
       Sources.size() == 1)
     return;
-  writeOpaqueResults(effect(I->Mnemonic, Sources, Kind != Behaviour::Effect));
+  writeOpaqueResults(
+      effect(nameOfEffect(), Sources, Kind != Behaviour::Effect));
 }
 
 } // namespace fpin

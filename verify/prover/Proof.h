@@ -18,6 +18,8 @@ struct Subject {
   /// For the new version: its source has the old one's integer code. An index
   /// that wraps only here is then a signed overflow, undefined in both.
   bool HasOldIndices = false;
+  /// For the new version: another release of the compiler made it.
+  bool IsOfOtherRelease = false;
 };
 
 /// Both functions, traced into one graph.

@@ -25,11 +25,15 @@ public:
 
   std::optional<Obstacle> run() {
     std::optional<Obstacle> Result = pairLoopsAsTheyAre();
-    // Terms with a thread's bits say less to a reader, so only a proof counts.
+    // Terms with a thread's bits say less to a reader. But between releases,
+    // any others part at the first spelling of a layout.
     if (Result && Result->Traces && Subjects[0]->InLockstep && !givesUp()) {
       SaveAndRestore ByBits(IgnoresLayout, true);
-      if (!pairLoopsAsTheyAre())
+      std::optional<Obstacle> Deeper = pairLoopsAsTheyAre();
+      if (!Deeper)
         return std::nullopt;
+      if (Subjects[1]->IsOfOtherRelease)
+        Result = std::move(Deeper);
     }
     if (!Result || !Result->Traces || !isInLoops(*Result) || givesUp())
       return Result;
@@ -52,8 +56,13 @@ private:
   static constexpr size_t MaxSwitches = 3, MaxRegroupings = 12;
 
   bool givesUp() const { return IsHopeless && IsHopeless(); }
+  bool runsInLockstep() const {
+    return Subjects[0]->InLockstep && Subjects[1]->InLockstep &&
+           lockstepThreads(Subjects[0]->Function);
+  }
   std::optional<Obstacle> attempt(Tactic Way) const {
     Way.IgnoresLayout = IgnoresLayout;
+    Way.InLockstep |= IgnoresLayout && runsInLockstep();
     return attemptProof(Subjects, Flows, Within, std::move(Way));
   }
 
@@ -62,8 +71,7 @@ private:
     // Every other tactic meets the same conditions, and more.
     if (Result && Result->Why.Kind == Cause::IntricateConditions)
       return Result;
-    if (Result && Subjects[0]->InLockstep && Subjects[1]->InLockstep &&
-        lockstepThreads(Subjects[0]->Function))
+    if (Result && runsInLockstep() && !IgnoresLayout)
       Result = attempt({.InLockstep = true});
     // An fma is one instruction for two, so the compiler may unroll it further.
     auto HasLoop = [](const ControlFlow *Flow) {

@@ -17,7 +17,8 @@ static TermId rebuildApplication(TermGraph &G, Term T, ArrayRef<TermId> In) {
   }
   if (std::optional<uint64_t> Number = G.asConstant(In[0]);
       Number && T.Name == ThreadBit)
-    return G.constant(T.Width, *Number >> G[In[1]].Value & 1);
+    return G.constant(T.Width,
+                      popcount((*Number | InvertedBit) & G[In[1]].Value) & 1);
   if (T.Name == "eq")
     return G.predicate(Integers.equal(In[0], In[1]));
   if (T.Name == "mul")
@@ -63,6 +64,28 @@ TermId rebuild(TermGraph &G, const Term &T, ArrayRef<TermId> Args) {
   default:
     return rebuildApplication(G, T, Args);
   }
+}
+
+TermId byCases(TermGraph &G, TermId Id) {
+  const Term &T = G[Id];
+  bool IsArithmetic = T.Kind == Op::Linear || T.Kind == Op::Extract ||
+                      T.Kind == Op::Concat || T.Name == "sext" ||
+                      T.Name.ends_with(".u") || T.Name.ends_with(".s");
+  if (!IsArithmetic || T.Args.empty() ||
+      !all_of(T.Args, [&](TermId Arg) { return G.choosesConstants(Arg); }))
+    return Id;
+  SmallVector<TermId, 3> Args(T.Args);
+  auto *Choice =
+      find_if(Args, [&](TermId Arg) { return G[Arg].Kind == Op::Select; });
+  if (Choice == Args.end())
+    return Id;
+  const Term &Arms = G[*Choice];
+  auto With = [&](unsigned Arm) {
+    *Choice = Arms.Args[Arm];
+    return byCases(G, rebuild(G, T, Args));
+  };
+  TermId Then = With(1);
+  return G.select(G.condition(Arms.Args[0]), Then, With(2));
 }
 
 } // namespace fpin

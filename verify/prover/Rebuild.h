@@ -9,6 +9,10 @@ namespace fpin {
 /// \p T is any term with arguments that is not a load or a state of memory.
 TermId rebuild(TermGraph &G, const Term &T, llvm::ArrayRef<TermId> Args);
 
+/// If \p Id is integer arithmetic on a few choices of constants, the choice of
+/// its results. LLVM packs flags into an integer in many ways.
+TermId byCases(TermGraph &G, TermId Id);
+
 } // namespace fpin
 
 #endif

@@ -113,6 +113,14 @@ std::optional<uint64_t> TermGraph::asConstant(TermId Id) const {
   return Terms[Id].Value;
 }
 
+bool TermGraph::choosesConstants(TermId Id, unsigned Depth) const {
+  constexpr unsigned MaxDepth = 3;
+  const Term &T = Terms[Id];
+  return T.Kind == Op::Constant || (T.Kind == Op::Select && Depth < MaxDepth &&
+                                    choosesConstants(T.Args[1], Depth + 1) &&
+                                    choosesConstants(T.Args[2], Depth + 1));
+}
+
 TermId TermGraph::apply(StringRef Name, unsigned Width, ArrayRef<TermId> Args) {
   return make({Op::Apply, Width, 0, SmallVector<TermId, 3>(Args), Name});
 }

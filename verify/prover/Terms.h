@@ -87,6 +87,8 @@ public:
 
   TermId constant(unsigned Width, uint64_t Bits);
   std::optional<uint64_t> asConstant(TermId Id) const;
+  /// Whether it is a constant, or one of a few.
+  bool choosesConstants(TermId Id, unsigned Depth = 0) const;
 
   TermId apply(llvm::StringRef Name, unsigned Width,
                llvm::ArrayRef<TermId> Args = {});

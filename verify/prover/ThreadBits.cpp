@@ -89,7 +89,8 @@ TermId IntegerTerms::byThreadBits(TermId Number, unsigned Threads) {
   Split All;
   for (unsigned Place = 0; 1U << Place < Threads; ++Place)
     All.Masks.emplace_back(
-        G.apply(ThreadBit, 32, {Number, G.constant(32, Place)}), 1U << Place);
+        G.apply(ThreadBit, 32, {Number, G.constant(32, 1U << Place)}),
+        1U << Place);
   return lowPart(G, All, G.width(Number), identity());
 }
 

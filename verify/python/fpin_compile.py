@@ -8,6 +8,7 @@ from typing import Any
 import fpin_switch
 import triton
 from fpin_nested import CAPTURED
+from fpin_releases import layouts_in
 from fpin_values import Json, decode, element_type, file_of, spell
 from triton.backends.nvidia import compiler as nvidia
 from triton.compiler import ASTSource
@@ -115,6 +116,7 @@ def compile_kernel(kernel: Any, spec: Json, target: Any, options: Json) -> Json:
     )
     return {
         "ptx": compiled.asm["ptx"],
+        "layouts": layouts_in(compiled.asm["ttgir"]),
         "ptxas": metadata.fpin_ptxas,
         "shared_bytes": metadata.shared,
         "block_size": max([1, *(v for v in constants if type(v) is int and 0 < v <= 1 << 16)]),

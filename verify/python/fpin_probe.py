@@ -4,6 +4,7 @@ A tag is the pseudo-instruction fpin.tag.N, as in a CUDA probe: side S of site K
 """
 
 import ast
+import math
 import os
 from collections import defaultdict
 from typing import Any
@@ -15,6 +16,7 @@ from fpin_blocks import block_pointers_in
 from fpin_locals import Locals, is_constexpr, parameters_of
 from fpin_operands import Types, library_call
 from fpin_patterns import matches_in
+from fpin_releases import change_between
 from fpin_sites import Site, describe, sites_of
 from fpin_source import Source, source_of
 from fpin_values import Json, file_of, spell
@@ -33,6 +35,8 @@ class Probe:
         self._tags: dict[ast.AST, int] = {}
         self._origins: list[tuple[Source, ast.expr | ast.stmt]] = []
         self._types: dict[str, Types] = defaultdict(lambda: defaultdict(set))
+        # The most elements of an expression that each thread holds.
+        self._shares: dict[ast.AST, int] = defaultdict(int)
         parse, visit = JITFunction.parse, CodeGenerator.visit
         JITFunction.parse = lambda function: self._annotate(function, parse(function))
         CodeGenerator.visit = lambda generator, node: self._see(generator, node, visit)
@@ -54,7 +58,7 @@ class Probe:
         if written not in self._functions:
             self._functions[written] = source
             for site in sites_of(source, written):
-                for side, operand in site.operands.items():
+                for side, operand in site.operands.items() if site.may_fuse() else ():
                     # LLVM may move a sum into the arms of a choice, which a tag would stop.
                     name, arguments = library_call(source, operand)
                     for each in arguments[1:] if name == "where" else [operand]:
@@ -78,9 +82,11 @@ class Probe:
             return value
         kind = str(value.dtype)
         seen.update([kind, "block"] if value.type.is_block() else [kind])
+        builder = generator.builder
+        share = math.prod(value.type.get_block_shapes()) if value.type.is_block() else 1
+        self._shares[own] = max(self._shares[own], share // (32 * builder.options.num_warps))
         if own not in self._tags or kind not in _CONSTRAINTS:
             return value
-        builder = generator.builder
         text = f"fpin.tag.{self._tags[own]} $0, $1;"
         results = [value.type.to_ir(builder)]
         tag = builder.create_inline_asm(text, _CONSTRAINTS[kind], [value.handle], results, True, 1)
@@ -97,7 +103,7 @@ class Probe:
         functions = self._functions.items()
         return [each for own, source in functions for each in block_pointers_in(source, own)]
 
-    def sites(self, kernel: Any, spec: Json) -> list[Json | None]:
+    def sites(self, kernel: Any, spec: Json, new_release: str) -> list[Json | None]:
         """In the order of their tags; None for those that this specialisation does not have."""
         bodies = {function: Locals(function) for function in self._functions}
         home = source_of(file_of(kernel)).function_at(kernel.fn.__code__.co_firstlineno)
@@ -113,7 +119,10 @@ class Probe:
             products = [each["side"] for each in about["operands"] if "origin" in each]
             is_home = site.function is home
             tests = _tests_on(site, body, products, spec["arguments"]) if is_home else []
-            described.append(about | {"tests": tests})
+            change = change_between(
+                triton.__version__, new_release, site, types, self._shares[site.operands[1]]
+            )
+            described.append(about | {"tests": tests, "change_in_release": change})
         return described
 
 

@@ -108,7 +108,11 @@ def install(recorder: Recorder) -> None:
         try:
             # The tuner skips the configs that it prunes, and all but one once it has chosen.
             recorder.is_listing = True
+            given = dict(zip(tuner.arg_names, arguments, strict=False)) | keywords
             for config in tuner.configs:
+                # Such a hook gives the descriptors the block shape of its config.
+                if config.pre_hook and any(hasattr(each, "block_shape") for each in given.values()):
+                    config.pre_hook(given | config.all_kwargs())
                 tuner.fn.run(*arguments, **keywords | config.all_kwargs() | {"warmup": True})
             recorder.is_listing = False
             return tune(tuner, *arguments, **keywords)

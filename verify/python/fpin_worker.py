@@ -37,7 +37,9 @@ def hello(request: Json) -> Json:
     except ImportError as error:
         why = f"{sys.executable} cannot import Triton ({error}); --python names another Python"
         return {"error": why, "error_kind": "missing-tool"}
-    if tuple(map(int, re.findall(r"\d+", triton.__version__)[:2])) < OLDEST_TRITON:
+    from fpin_releases import number_of
+
+    if number_of(triton.__version__) < OLDEST_TRITON:
         why = f"{sys.executable} has Triton {triton.__version__}, and fpin needs 3.6"
         return {"error": why, "error_kind": "missing-tool"}
     import fpin_cache
@@ -154,7 +156,8 @@ def compile_spec(request: Json) -> Json:
         if not probe:
             return result
         matches = probe.block_pointers() if "block-pointers" in wanted else probe.matches(patterns)
-        found = {"sites": probe.sites(kernel, spec), "matches": matches}
+        sites = probe.sites(kernel, spec, request.get("new_release", ""))
+        found = {"sites": sites, "matches": matches}
         return result | found | {"dot_default": os.environ.get("TRITON_F32_DEFAULT", "")}
 
     return in_a_fork(work)

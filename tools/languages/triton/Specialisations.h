@@ -13,7 +13,7 @@ struct TritonOptions {
   /// A kernel's name, and its list.
   using Signature = std::pair<std::string, std::string>;
 
-  /// The interpreter; and for `verify`, that of the new version.
+  /// The interpreter; and that of the new version, or the new release.
   std::string Python, NewPython;
   std::string RecordingPath;
   std::vector<Signature> Signatures;

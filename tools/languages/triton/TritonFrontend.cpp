@@ -32,6 +32,9 @@ public:
     if (Error Failure = start(Tree.Unsaved))
       return withoutTriton(Files, std::move(Failure));
 
+    if (!Opts.NewPython.empty())
+      FPIN_CHECK(startNewTriton());
+
     Loaded Result{.Scope = Modules};
     addUnits(Modules, {}, Result);
     FPIN_CHECK(Planner->checkSignatures());
@@ -141,15 +144,19 @@ private:
     return Planner->learnLaunches(Program).moveInto(Recording);
   }
 
+  Error startNewTriton() {
+    return startTriton(Opts.NewPython.empty() ? findPython(Opts)
+                                              : Opts.NewPython,
+                       Targets.names()[0], Tree.Unsaved, Limits.TimeLimit)
+        .moveInto(NewTriton);
+  }
+
   /// \p Data concerns every kernel that the command launched.
   Expected<std::vector<UnitPair>>
   pairsOf(const std::set<std::string> &Modules, const Versions &Both,
           const std::optional<LaunchChange> &Data) {
     // The two versions may be modules of one name, so each has its own Python.
-    FPIN_CHECK(
-        startTriton(Opts.NewPython.empty() ? findPython(Opts) : Opts.NewPython,
-                    Targets.names()[0], Tree.Unsaved, Limits.TimeLimit)
-            .moveInto(NewTriton));
+    FPIN_CHECK(startNewTriton());
 
     // The old version says which specialisations there are.
     for (const std::string &File : Modules)
@@ -186,7 +193,7 @@ private:
       return nullptr;
     }
     auto After = std::make_unique<TritonUnit>(std::move(*Built));
-    After->OldLibdevice = Before.libdevice();
+    After->Older = &Before;
     if (auto It = Planner->Changes.find({Spec.File, Spec.Kernel});
         It != Planner->Changes.end())
       copy_if(It->second, std::back_inserter(After->LaunchChanges),
@@ -218,8 +225,15 @@ private:
   void addUnits(const std::set<std::string> &Modules,
                 const std::set<std::string> &Needed, Loaded &Into) {
     Visited.insert(Modules.begin(), Modules.end());
-    for (std::unique_ptr<TritonUnit> &U :
-         Planner->unitsOf(Modules, Needed.empty())) {
+    std::vector<std::unique_ptr<TritonUnit>> Units =
+        Planner->unitsOf(Modules, Needed.empty());
+    if (NewTriton && Needed.empty())
+      Run.Pool.forEach(Units.size(), [&](size_t Index) {
+        Run.Pool.say("compiling " + Units[Index]->build().spec().Kernel +
+                     " on the new release");
+        Units[Index]->addNewRelease(*NewTriton);
+      });
+    for (std::unique_ptr<TritonUnit> &U : Units) {
       if (!Needed.empty() && !readsAny(U->build(), Needed))
         continue;
       for (const Dependency &File : U->build().dependencies())

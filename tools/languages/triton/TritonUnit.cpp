@@ -1,5 +1,6 @@
 #include "tools/languages/triton/TritonUnit.h"
 #include "matchers/triton/TritonMatcher.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
@@ -22,16 +23,59 @@ std::string TritonUnit::labelOf(const Kernel &) const {
          Triton->architecture() + "]";
 }
 
+void TritonUnit::addNewRelease(Python &NewTriton) {
+  if (Error Failure = Triton->addNewRelease(NewTriton))
+    RejectedByNewRelease = {
+        Cause::NewReleaseRejects,
+        "Triton " + textAt(NewTriton.about(), "triton") +
+            " does not compile it: " + toString(std::move(Failure))};
+}
+
+/// Those of \p Old's sites that mean something else to \p New.
+static std::vector<std::string> changesAtSites(const TritonBuild &Old,
+                                               const TritonBuild &New) {
+  std::vector<std::string> Found;
+  // The verdict stands without them.
+  json::Object Answer =
+      expectedToOptional(Old.probe(Fusion::AsConfigured, {}, &New))
+          .value_or(json::Object());
+  for (const json::Value &Item : itemsAt(Answer, "sites"))
+    if (Site S = Item.getAsNull() ? Site() : readTritonSite(fieldsIn(Item));
+        S.changesWithRelease())
+      Found.push_back("at " + Position{S.Where.File, S.Where.Line}.str() + " " +
+                      S.Triton->ChangeInRelease);
+  if (!Found.empty())
+    Found.emplace_back("`fpin fix --new-python` keeps the old meaning");
+  return Found;
+}
+
 std::string TritonUnit::causeOutsideSource() const {
-  return OldLibdevice.empty() || !Triton->changesWithLibdevice(OldLibdevice)
-             ? ""
-             : "it calls a function that this release's libdevice defines in "
-               "another way; TRITON_LIBDEVICE_PATH=" +
-                   OldLibdevice + " gives it the old one";
+  const TritonBuild &Old = Older ? *Older : *Triton,
+                    *New = Older ? Triton.get() : Triton->newRelease();
+  if (!New)
+    return "";
+  std::vector<std::string> Causes;
+  if (Old.compilerVersion() != New->compilerVersion()) {
+    // `fix` reports its sites by themselves, and an edit may have mended them.
+    if (Older && Old.source() == New->source() && !Old.isRevised(Old.source()))
+      Causes = changesAtSites(Old, *New);
+    if (!Old.laysOutLike(*New, "reduced"))
+      Causes.emplace_back("this release gives the elements of a reduction to "
+                          "other threads, which can change the order of a sum");
+    else if (!Old.laysOutLike(*New, "stored"))
+      Causes.emplace_back("this release has other threads store the elements, "
+                          "and a proof pairs thread with thread");
+  }
+  if (New->changesWithLibdevice(Old.libdevice()))
+    Causes.push_back(
+        "it calls a function that this release's libdevice defines "
+        "in another way; TRITON_LIBDEVICE_PATH=" +
+        Old.libdevice() + " gives it the old one");
+  return join(Causes, "; ");
 }
 
 Expected<std::string> TritonUnit::probe(const FileTexts &) {
-  FPIN_TRY(Answer, Triton->probe(Switch));
+  FPIN_TRY(Answer, Triton->probe(Switch, {}, Triton->newRelease()));
   // A site that this specialisation lacks keeps its number, and has no place.
   for (const json::Value &Item : itemsAt(Answer, "sites"))
     Sites.push_back(Item.getAsNull() ? Site() : readTritonSite(fieldsIn(Item)));
@@ -78,6 +122,14 @@ void TritonUnit::interpret(KernelObservation &Seen) const {
   erase_if(Seen.Uses, [&](const SumUse &Use) {
     return !Use.FusedSide && Fused.contains(Use.Site);
   });
+  // The source alone tells that these mean something else in the new release.
+  for (auto [Index, S] : enumerate(Sites))
+    if (S.changesWithRelease() &&
+        none_of(Seen.Uses, [Index = Index](const SumUse &Use) {
+          return Use.Site == Index;
+        }))
+      Seen.Uses.push_back({.Site = static_cast<unsigned>(Index),
+                           .Instance = S.Function.Instances.begin()->first});
 }
 
 std::string TritonUnit::identityOf(const FileTexts &Overlay) const {

@@ -40,10 +40,15 @@ public:
   }
   std::string causeOutsideSource() const override;
 
-  /// For a new version: the library of the old one's release.
-  std::string OldLibdevice;
+  void addNewRelease(Python &NewTriton);
+
+  /// For a new version: the old one's build.
+  const TritonBuild *Older = nullptr;
 
 private:
+  bool changesRelease() const override {
+    return Triton->newRelease() || RejectedByNewRelease;
+  }
   llvm::Expected<std::string> probe(const FileTexts &Texts) override;
   void interpret(KernelObservation &Seen) const override;
 
