@@ -328,67 +328,90 @@ def _choose(test, first, second):
 
 
 @triton.jit
-def _chain(sums, a, b, rows, round_first):
-    # Adds each a[i] * b[i] to the sum of rows[i]. A sum is x * y and a count of its terms, at the
-    # place of its row's last element. The compiler works out every test.
-    HALF: tl.constexpr = len(a) // 2
+def _chain(sums, terms, along):
+    # Adds each term to the sum of its row, and gives every element its row's total. `along` has
+    # the bits of an element's place in the thread that run along a row. The compiler knows them.
+    HALF: tl.constexpr = len(terms) // 2
     if HALF == 0:
-        x, y, count = sums
-        fuses_first = (count == 1) & ~round_first
-        total = tl.where(fuses_first, tl.fma(x, y, a[0] * b[0]), tl.fma(a[0], b[0], x * y))
-        return _choose(count == 0, (a[0], b[0], count + 1), (total, tl.cast(1, y.dtype), count + 1))
+        a, b, is_skipped = terms[0]
+        return (tl.where(is_skipped, sums[0], tl.fma(a, b, sums[0])),)
     else:
-        # Layouts are linear, so the two halves share all their rows, or none.
-        shared = rows[0] == rows[HALF]
-        own, later = sums[: 3 * HALF], sums[3 * HALF :]
-        low = _chain(_choose(shared, later, own), a[:HALF], b[:HALF], rows[:HALF], round_first)
-        high = _chain(_choose(shared, low, later), a[HALF:], b[HALF:], rows[HALF:], round_first)
-        return _choose(shared, own, low) + high
+        low = _chain(sums[:HALF], terms[:HALF], along)
+        high = _chain(_choose(along & HALF != 0, low, sums[HALF:]), terms[HALF:], along)
+        return _choose(along & HALF != 0, high, low) + high
 
 
 @triton.jit
-def _chain_in_thread(*scalars):
-    N: tl.constexpr = len(scalars) // 4
-    one = tl.cast(1, scalars[0].dtype)
-    empty = ()
-    for _ in tl.static_range(N):
-        empty += (one * 0 * -1, one, tl.cast(0, tl.int32))
-    sums = _chain(empty, scalars[:N], scalars[N : 2 * N], scalars[2 * N : 3 * N], scalars[3 * N])
-    return sums[0::3] + sums[1::3]
+def _bits_along(rows):
+    along = 0
+    for at in tl.static_range(1, len(rows)):
+        if at & (at - 1) == 0:
+            along += tl.where(rows[at] == rows[0], at, 0)
+    return along
 
 
 @triton.jit
-def _chained(x, y, axis: tl.constexpr, round_first: tl.constexpr):
-    # The factors of a block with the same sums, in any layout: each thread has added its own
-    # elements of a row into one, and left -0 in the others.
-    SHARE: tl.constexpr = x.numel // tl.extra.cuda.num_threads()
-    if SHARE > 1:
-        rows = tl.zeros(x.shape, tl.int32)
-        for other in tl.static_range(len(x.shape)):
-            if axis is not None and other != axis % len(x.shape):
-                index = tl.arange(0, x.shape[other])
-                for new in tl.static_range(len(x.shape)):
-                    if new != other:
-                        index = tl.expand_dims(index, new)
-                rows = rows * x.shape[other] + index
-        first = tl.cast(round_first, tl.int1)
-        x, y = tl.map_elementwise(_chain_in_thread, x, y, rows, first, pack=SHARE)
-    return x, y
+def _chain_terms(*scalars):
+    N: tl.constexpr = len(scalars) // 2
+    along, one = _bits_along(scalars[N:]), tl.cast(1, scalars[0].dtype)
+    terms = [(each, one, tl.cast(0, tl.int1)) for each in scalars[:N]]
+    totals, result = _chain([one * 0 * -1 for _ in terms], terms, along), ()
+    for at in tl.static_range(N):
+        result += (tl.where(along & at == 0, totals[at], one * 0 * -1),)
+    return result
+
+
+@triton.jit
+def _rows_of(x, axis: tl.constexpr):
+    rows = tl.zeros(x.shape, tl.int32)
+    for other in tl.static_range(len(x.shape)):
+        if axis is not None and other != axis % len(x.shape):
+            index = tl.arange(0, x.shape[other])
+            for new in tl.static_range(len(x.shape)):
+                if new != other:
+                    index = tl.expand_dims(index, new)
+            rows = rows * x.shape[other] + index
+    return rows
 
 
 @triton.jit
 def chained_sum(
     input, axis: tl.constexpr = None, keep_dims: tl.constexpr = False, dtype: tl.constexpr = None
 ):
-    """tl.sum, in the order that it had before Triton 3.8."""
+    """tl.sum, in the order that it had before Triton 3.8. In any layout, each thread adds its own
+    elements of a row into the first, and leaves -0 in the others."""
     total = tl.sum(input, axis, keep_dims, dtype)
     if _ADDS_IN_A_TREE and tl.target_info.is_cuda() and total.dtype.is_floating():
-        terms, _ = _chained(input.to(total.dtype), tl.cast(1, total.dtype), axis, True)
-        total = tl.sum(terms, axis, keep_dims)
+        SHARE: tl.constexpr = input.numel // tl.extra.cuda.num_threads()
+        if SHARE > 2:
+            x = input.to(total.dtype)
+            (x,) = tl.map_elementwise(_chain_terms, x, _rows_of(x, axis), pack=SHARE)
+            total = tl.sum(x, axis, keep_dims)
     return total
 
 
 # fpin: CHAINED_PRODUCTS_V1
+@triton.jit
+def _chain_products(*scalars):
+    N: tl.constexpr = len(scalars) // 4
+    a, b, along = scalars[:N], scalars[N : 2 * N], _bits_along(scalars[2 * N : 3 * N])
+    one = tl.cast(1, a[0].dtype)
+    # Unless the first product of a row is to be rounded, its sum starts with the second.
+    second = tl.where(scalars[3 * N] | (along == 0), -1, along & -along)
+    starts, terms = (), ()
+    for at in tl.static_range(N):
+        start = one * 0 * -1
+        for bit in tl.static_range(16):
+            if 1 << bit < N and at & 1 << bit == 0:
+                start = tl.where(second == 1 << bit, a[at + (1 << bit)] * b[at + (1 << bit)], start)
+        starts += (start,)
+        terms += ((a[at], b[at], along & at == second),)
+    totals, x = _chain(starts, terms, along), ()
+    for at in tl.static_range(N):
+        x += (tl.where(along & at == 0, totals[at], one * 0 * -1),)
+    return _choose(along == 0, a + b, x + [one for _ in x])
+
+
 @triton.jit
 def chained_sum_of_products(
     a,
@@ -403,10 +426,23 @@ def chained_sum_of_products(
     if total.dtype != (a * b).dtype:
         total = chained_sum(a * b, axis, keep_dims, dtype)
     elif _ADDS_IN_A_TREE and tl.target_info.is_cuda() and total.dtype.is_floating():
-        x, y = _chained(*factors(a, b), axis, round_first)
-        if x.numel // total.numel > tl.extra.cuda.num_threads():
+        x, y = factors(a, b)
+        THREADS: tl.constexpr = tl.extra.cuda.num_threads()
+        LENGTH: tl.constexpr = x.numel // total.numel
+        if x.numel > THREADS:
+            rest = _rows_of(x, axis), tl.cast(round_first, tl.int1)
+            x, y = tl.map_elementwise(_chain_products, x, y, *rest, pack=x.numel // THREADS)
+        if LENGTH > THREADS:
             # Each thread had several products, so none is left to fuse.
             total = tl.sum(x, axis, keep_dims)
+        elif LENGTH > 32 and (axis == -1 or axis == len(x.shape) - 1 or len(x.shape) == 1):
+            # Two lanes 16 apart would each fuse their own product. The old release passes on the
+            # first one's sum, and the new one either's.
+            _, fuses = tl.broadcast(x, (tl.arange(0, LENGTH) & 16 != 0) == round_first)
+            parts = tl.where(fuses, x, x * y), tl.where(fuses, y, 1), fuses
+            total, _ = tl.broadcast(
+                tl.reduce(parts, -1, _fuse_first, keep_dims=keep_dims)[0], total
+            )
         else:
             total = sum_of_products(x, y, axis, keep_dims, None, round_first)
     return total

@@ -52,6 +52,9 @@ const Lockstep::Table &Lockstep::tableOf(TermId Value) {
   // One build may send a product, an index or a pair of halves, and the other
   // its parts.
   auto IsLink = [&] {
+    // A thread's number settles this choice.
+    if (T.Kind == Op::Select && !traitsOf(T.Args[0]).HasPrivatePart)
+      return OpensChains;
     return OpensChains && T.Width > 1 && count_if(T.Args, [&](TermId Arg) {
                                            return traitsOf(Arg).Varies ||
                                                   traitsOf(Arg).HasPrivatePart;
