@@ -32,8 +32,10 @@ std::string shapeIn(ArrayRef<StringRef> Modifiers) {
 /// Turns the pairs of operations into a word on each PTX instruction.
 class Accountant {
 public:
-  Accountant(const ptx::Module &M, flow::Evidence &Known)
-      : M(M), F(Known.F), Known(Known), Ptx(Known.Ptx.G), Paired(Known) {}
+  /// The tests in \p Decided have one outcome, and so need no machine code.
+  Accountant(const ptx::Module &M, flow::Evidence &Known, BitVector Decided)
+      : M(M), F(Known.F), Known(Known), Ptx(Known.Ptx.G), Paired(Known),
+        Decided(std::move(Decided)) {}
 
   Contractions run(const sass::Listing &Code) {
     for (NodeId Id : Paired.leftovers())
@@ -108,7 +110,7 @@ private:
       for (flow::Reading Read : Its.Readings)
         if (Read.Product.Node && !isSum(F.Instructions[Index]))
           Words[Index].insert("fuses operand " + utostr(Read.Operand));
-      if (Step.IsOptional || !Known.Ptx.IsLive[Id])
+      if (Step.IsOptional || !Known.Ptx.IsLive[Id] || Decided[Index])
         continue;
       for (const std::string &Constant : Its.FoldedTo)
         Words[Index].insert("folded to " + Constant);
@@ -190,6 +192,7 @@ private:
   flow::Evidence &Known;
   flow::Graph &Ptx;
   flow::Correspondence Paired;
+  BitVector Decided;
   std::map<unsigned, std::set<std::string>> Words;
   DenseSet<unsigned> HasStray, HasStrayFma;
   Contractions All;
@@ -242,8 +245,12 @@ Contractions accountFor(const ptx::Module &M, const ptx::Function &F,
       Computed.insert(Made[Id].Line);
   flow::PtxDataflow Wanted =
       flow::readFunction(F, *Flow, Terms, Results, Computed);
+  BitVector Decided(Results.size());
+  for (auto [Index, Result] : enumerate(Results))
+    Decided[Index] = Result && Terms[Result].Kind == Op::Predicate &&
+                     Terms.condition(Result) <= Always;
   flow::Evidence Known(Made, Wanted, F, std::move(Results));
-  return Accountant(M, Known).run(Code);
+  return Accountant(M, Known, std::move(Decided)).run(Code);
 }
 
 } // namespace fpin

@@ -108,18 +108,21 @@ private:
   bool isConstant() {
     std::optional<uint64_t> Bits =
         Results[Index] ? Terms.asConstant(Results[Index]) : std::nullopt;
-    if (!Bits || I->Operands[0].Kind != ptx::Operand::Register)
+    if ((!Bits && !I->is(Opcode::Setp)) ||
+        I->Operands[0].Kind != ptx::Operand::Register)
       return false;
-    if (I->is(Opcode::Mov, Opcode::Neg, Opcode::Abs)
-            ? I->Operands[1].Kind == ptx::Operand::Register &&
-                  Unfolded.contains(I->Operands[1].Value)
+    if (I->is(Opcode::Mov, Opcode::Neg, Opcode::Abs, Opcode::Selp)
+            ? I->Operands.back().Kind == ptx::Operand::Register &&
+                  Unfolded.contains(I->Operands.back().Value)
             : touchesFloats(*I) && ComputedLines.contains(I->Line)) {
       Unfolded.insert(I->Operands[0].Value);
       return false;
     }
-    write(I->Operands[0],
+    if (Bits)
+      write(
+          I->Operands[0],
           G.constant(*Bits, partsOf(F.Registers[I->Operands[0].Value].Width)));
-    return true;
+    return Bits.has_value();
   }
 
   Value registerValue(unsigned Register) {
@@ -408,7 +411,7 @@ private:
   /// Runs the lowerings, on registers of its own.
   SassMeaning Machine;
   std::vector<Value> AssignedOnce;
-  /// The registers with a constant that the machine works out.
+  /// The registers with a constant, or a test, that the machine works out.
   DenseSet<uint64_t> Unfolded;
 
   const ptx::Instruction *I = nullptr;

@@ -52,6 +52,21 @@ bool isIntegerCode(StringRef Stem) {
   return Stems.contains(Stem) || Stem.ends_with("MMA") || hasNoResult(Stem);
 }
 
+/// For `PLOP3.LUT P, PT, PT, PT, PT, table`, which makes P true or false.
+std::optional<bool> constantSetBy(const sass::Instruction &I) {
+  constexpr unsigned Table = 5, RowOfOnes = 7;
+  if (I.Mnemonic != "PLOP3.LUT" || I.Guard || I.Operands.size() <= Table ||
+      I.Operands[0].Kind != Operand::Predicate ||
+      any_of(ArrayRef(I.Operands).slice(1, Table - 1), [](const Operand &Each) {
+        return Each.Kind != Operand::True || Each.Negated;
+      }))
+    return std::nullopt;
+  unsigned Rows = 0;
+  if (I.Operands[Table].Text.getAsInteger(0, Rows))
+    return std::nullopt;
+  return Rows >> RowOfOnes & 1;
+}
+
 /// The registers that one of its data operands fills.
 unsigned wordsOf(const sass::Instruction &I) {
   if (I.has("256"))
@@ -247,11 +262,21 @@ void SassMeaning::run(const sass::Instruction &Next, unsigned NextLine,
 
   // The predicates that it sets come first, or just after its result.
   auto Renew = [&](unsigned Predicate) {
+    unsigned Slot = FirstSlot + FirstPredicateSlot + Predicate;
     Piece Made = data(Node::Integer, 1)[0];
     G[Made.Node].When = Joined;
     G[Made.Node].Number = I->has("AND");
-    State.write(FirstSlot + FirstPredicateSlot + Predicate, Made);
+    // This is how ptxas puts a test under a guard, where it flattens a branch.
+    if (std::optional<uint64_t> Before =
+            I->Guard ? G.asLiteral(State.read(Slot)) : std::nullopt) {
+      G[Made.Node].When = Guard;
+      G[Made.Node].Number = !*Before;
+    }
+    State.write(Slot, Made);
   };
+  if (std::optional<bool> Holds = constantSetBy(*I))
+    return State.write(FirstSlot + FirstPredicateSlot + operand(0).Index,
+                       G.constant(*Holds));
   if (I->Stem == "R2P")
     for (unsigned Predicate = 0; Predicate < 8; ++Predicate)
       Renew(Predicate);

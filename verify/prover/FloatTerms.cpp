@@ -517,6 +517,19 @@ std::optional<Condition> FloatTerms::compare(StringRef Relation, TermId A,
                      .Default(!X->isNaN() && !Y->isNaN());
     return Holds ? Always : Never;
   }
+  // A logarithm asks whether `1 + exp(x)` is subnormal, and ptxas knows better.
+  if (const Term &Sum = G[A]; Relation == "lt" && Sum.Kind == Op::Add &&
+                              Sum.Value == FloatMode{Mode.Format}.encode())
+    for (unsigned Side : {0, 1}) {
+      const Term &Power = G[Sum.Args[Side]];
+      std::optional<APFloat> Least = asConstant(Sum.Args[1 - Side]),
+                             Bound = asConstant(B);
+      if (Power.Name == "result" && Least && Bound && Least->isNormal() &&
+          *Bound <= *Least &&
+          is_contained({"ex2.approx.f32", "ex2.approx.ftz.f32"},
+                       G[Power.Args[0]].Name))
+        return Never;
+    }
   // This is how the double library asks for a NaN.
   if (Relation == "le" && Mode.Format == FloatFormat::Double &&
       B == literal(std::numeric_limits<double>::infinity()))

@@ -55,9 +55,11 @@ std::string TritonUnit::causeOutsideSource() const {
   if (!New)
     return "";
   std::vector<std::string> Causes;
-  if (Old.compilerVersion() != New->compilerVersion()) {
-    // `fix` reports its sites by themselves, and an edit may have mended them.
-    if (Older && Old.source() == New->source() && !Old.isRevised(Old.source()))
+  // Where the source changed too, that may be what differs.
+  if (Old.compilerVersion() != New->compilerVersion() &&
+      Old.source() == New->source() && !Old.isRevised(Old.source())) {
+    // `fix` reports its sites by themselves.
+    if (Older)
       Causes = changesAtSites(Old, *New);
     if (!Old.laysOutLike(*New, "reduced"))
       Causes.emplace_back("this release gives the elements of a reduction to "
