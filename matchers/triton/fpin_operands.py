@@ -31,7 +31,8 @@ def library_call(source: Source, node: ast.AST) -> tuple[str, list[ast.expr]]:
         return "", []
     name = source.resolve(node.func)
     if name.startswith("triton."):
-        return name.rpartition(".")[2], node.args
+        named = [each.value for each in node.keywords if each.arg == "input"]
+        return name.rpartition(".")[2], node.args or named
     if not name and isinstance(node.func, ast.Attribute):
         return node.func.attr, [node.func.value, *node.args]
     return "", []

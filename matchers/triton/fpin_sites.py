@@ -97,7 +97,8 @@ def describe(site: Site, body: Locals, types: Types) -> Json:
         operands.append(described)
     rest: list[ast.expr | ast.keyword] = []
     if isinstance(node, ast.Call):
-        rest = [*library_call(source, node)[1][1:], *node.keywords]
+        keywords = [each for each in node.keywords if each.value is not site.operands[1]]
+        rest = [*library_call(source, node)[1][1:], *keywords]
     return {
         "file": source.path,
         "position": source.position(offset),

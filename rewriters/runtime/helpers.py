@@ -457,10 +457,10 @@ def chained_softmax_of_products(
     keep_dims: tl.constexpr = False,
     ieee_rounding: tl.constexpr = False,
 ):
-    """softmax_of_products, with its sum in the order that it had before Triton 3.8."""
+    """softmax_of_products as before Triton 3.8: in the old order, and heeding keep_dims."""
     axis: tl.constexpr = 0 if dim is None else dim
-    powers = tl.exp(fms(a, b, tl.max(a * b, axis, keep_dims=True)))
-    return tl.fdiv(powers, chained_sum(powers, axis, keep_dims=True), ieee_rounding)
+    powers = tl.exp(fms(a, b, tl.max(a * b, axis, keep_dims=keep_dims)))
+    return tl.fdiv(powers, chained_sum(powers, axis, keep_dims), ieee_rounding)
 
 
 @triton.jit
@@ -481,3 +481,10 @@ def promoted(x):
     if isinstance(x, tl.tensor) and x.dtype == tl.bfloat16:
         x = x.to(tl.float32)
     return x
+
+
+# fpin: MINUS_V1
+@triton.jit
+def negated(x):
+    """-x as it was before Triton 3.8: 0 - x, which is +0 for either zero."""
+    return 0 - x if isinstance(x, tl.tensor) and x.dtype.is_floating() else -x

@@ -115,34 +115,28 @@ Snippet TritonFmaRewriter::spellCall(const Site &S, Rounding R,
   }
 }
 
-std::pair<Snippet, bool> TritonFmaRewriter::spellOldMeaning(const Site &S) {
-  Expression Value(S.Operands[1]);
+Snippet TritonFmaRewriter::spellOldMeaning(const Site &S) {
   // The parenthesis of a call, and all that follows it.
   Span Rest{S.Operands[1].Text.End, S.Text.End};
-  std::vector<Expression> Arguments{Value};
+  std::vector Arguments{Expression(S.Operands[1])};
   for (const std::string &Argument : S.Triton->Arguments)
     Arguments.emplace_back(Argument, Scalars());
   switch (S.Triton->Form) {
   case TritonSite::Negation:
-    if (unsigned At = S.Triton->StatementAt)
-      FirstSubtraction = std::min(At, FirstSubtraction.value_or(At));
-    return {"0 - " + Value.asOperand(), false};
+    return Variables.callHelper("MINUS", "negated", Arguments);
   case TritonSite::Reduction:
-    return {Variables.callHelper("CHAIN", "chained_sum", Arguments), true};
+    return Variables.callHelper("CHAIN", "chained_sum", Arguments);
   case TritonSite::Softmax:
-    return {
-        Variables.callHelper("CHAINED_SOFTMAX", "chained_softmax", Arguments),
-        true};
+    return Variables.callHelper("CHAINED_SOFTMAX", "chained_softmax",
+                                Arguments);
   case TritonSite::PinnedReduction:
-    return {Snippet(Variables.helper("CHAINED_PRODUCTS",
-                                     "chained_sum_of_products")) +
-                Rest,
-            true};
+    return Snippet(Variables.helper("CHAINED_PRODUCTS",
+                                    "chained_sum_of_products")) +
+           Rest;
   default:
-    return {Snippet(Variables.helper("CHAINED_SOFTMAX",
-                                     "chained_softmax_of_products")) +
-                Rest,
-            true};
+    return Snippet(Variables.helper("CHAINED_SOFTMAX",
+                                    "chained_softmax_of_products")) +
+           Rest;
   }
 }
 
@@ -199,7 +193,7 @@ TritonFmaRewriter::spell(const Site &S, const Choice &C, Rounding R) {
         true);
   bool IsRespelled = S.changesWithRelease() && Own.Form != TritonSite::Scan;
   if (R.Form != Rounding::Fused && IsRespelled)
-    return spellOldMeaning(S);
+    return std::pair(spellOldMeaning(S), true);
   // Left as it is, a sum that did not fuse does not depend on the switch.
   Snippet Plain = S.Compound ? Snippet(S.Operands[0].Text) +
                                    (S.Subtracts ? " - " : " + ") +
@@ -219,7 +213,7 @@ TritonFmaRewriter::spell(const Site &S, const Choice &C, Rounding R) {
                   "in the source");
   if (IsRespelled &&
       static_cast<size_t>(popcount(waysFor(*O, R))) < waysOf(*O).size())
-    Plain = spellOldMeaning(S).first;
+    Plain = spellOldMeaning(S);
   return Variables.spellWays(*O, waysFor(*O, R), Plain, [&](Factors Of) {
     return spellFused(S, C, R, std::move(Of));
   });
@@ -227,15 +221,12 @@ TritonFmaRewriter::spell(const Site &S, const Choice &C, Rounding R) {
 
 void TritonFmaRewriter::finish() {
   StringRef Source = Edits.source();
-  auto Explain = [&](std::optional<unsigned> At, StringRef Why) {
-    if (At && !Source.contains(Why))
-      Edits.insert(
-          *At, (Why + lineEndingOf(Source) + indentationAt(Source, *At)).str());
-  };
-  Explain(FirstNegation, "# `* -1.0` keeps the sign of a zero, which `-x` "
-                         "loses before Triton 3.8.");
-  Explain(FirstSubtraction,
-          "# `0 - x` is what `-x` meant before Triton 3.8: +0 for a zero.");
+  constexpr StringLiteral Why = "# `* -1.0` keeps the sign of a zero, which "
+                                "`-x` loses before Triton 3.8.";
+  if (FirstNegation && !Source.contains(Why))
+    Edits.insert(*FirstNegation, (Why + lineEndingOf(Source) +
+                                  indentationAt(Source, *FirstNegation))
+                                     .str());
   Variables.Statements.finish();
 }
 
@@ -254,11 +245,10 @@ Error TritonFmaRewriter::rewrite(const Site &S, const Choice &C) {
   if (S.changesWithRelease() && !Branches && C.Usual.Form != Rounding::Fused &&
       (S.Triton->Form == TritonSite::Promotion ||
        S.Triton->Form == TritonSite::Scan)) {
-    // Beside one float32, the other arguments become float32 too.
-    const Operand &Narrow =
-        S.Operands[S.Operands[1].Types.contains(Scalar::BFloat)];
-    Edits.addOutside({Narrow.Text, Variables.callHelper("PROMOTE", "promoted",
-                                                        Expression(Narrow))});
+    for (const Operand &Each : S.Operands)
+      if (Each.Types.contains(Scalar::BFloat))
+        Edits.addOutside({Each.Text, Variables.callHelper("PROMOTE", "promoted",
+                                                          Expression(Each))});
     return Error::success();
   }
   Variables.Language = S.Triton->Language;

@@ -31,7 +31,7 @@ private:
                                                  Rounding R);
   /// A call that has no products to fuse, or a negation, as the old release
   /// meant it.
-  std::pair<Snippet, bool> spellOldMeaning(const Site &S);
+  Snippet spellOldMeaning(const Site &S);
   Snippet spellCall(const Site &S, Rounding R, const Factors &Of);
   Snippet spellFused(const Site &S, const Choice &C, Rounding R,
                      Factors Product);
@@ -40,8 +40,6 @@ private:
   FactorRewriter Variables;
   /// The first statement in which a value is multiplied by -1.0.
   std::optional<unsigned> FirstNegation;
-  /// And the first in which one is subtracted from 0.
-  std::optional<unsigned> FirstSubtraction;
 };
 
 } // namespace fpin

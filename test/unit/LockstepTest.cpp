@@ -24,6 +24,8 @@ struct Exchange {
   const char *Name;
   std::string Old, New;
   bool Proved;
+  /// A new version may gain a barrier that it may not lose.
+  bool ProvedBackwards = Proved;
 };
 
 class Lockstep : public testing::TestWithParam<Exchange> {};
@@ -35,7 +37,7 @@ TEST_P(Lockstep, Decides) {
   Subject A{*Old, Old->Functions[0], None, true},
       B{*New, New->Functions[0], None, true};
   EXPECT_EQ(!prove(A, B), GetParam().Proved);
-  EXPECT_EQ(!prove(B, A), GetParam().Proved);
+  EXPECT_EQ(!prove(B, A), GetParam().ProvedBackwards);
   // CUDA's threads owe each other no lockstep.
   A.InLockstep = B.InLockstep = false;
   EXPECT_TRUE(prove(A, B));
@@ -115,7 +117,7 @@ const std::vector<Exchange> Exchanges{
     {"SecondBarrier", Send, Send + "bar.sync 0;", true},
     {"BarrierAfterGlobalLoad",
      Send + "ld.global.b32 b, [x+4]; bar.sync 0; add.rn.f32 r, r, b;",
-     Send + "ld.global.b32 b, [x+4]; add.rn.f32 r, r, b;", false},
+     Send + "ld.global.b32 b, [x+4]; add.rn.f32 r, r, b;", false, true},
     {"NoThreadIsThatHigh", "mov.b32 r, a;",
      "mov.b32 r, a; setp.ge.u32 p, t, 64; @p st.global.b32 [x+4], t;", true},
     {"LastThreadIs", "mov.b32 r, a;",

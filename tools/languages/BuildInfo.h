@@ -32,6 +32,9 @@ struct BuildInfo {
   /// The patch is for this build with fusion off, and no longer as it is.
   bool TakesFlag = false;
 
+  /// For `fix --new-python`: the release that was checked too.
+  std::string NewRelease = {};
+
   bool isSpecialisation() const { return !Kernel.empty(); }
 };
 

@@ -114,7 +114,8 @@ Value encodeBuild(const BuildInfo &B) {
                 {"language", factsOf(B.Kind).Name},
                 {"kernel", jsonText(B.Kernel)},
                 {"signature", jsonText(B.Signature)},
-                {"signature_origin", jsonText(B.SignatureOrigin)}};
+                {"signature_origin", jsonText(B.SignatureOrigin)},
+                {"new_release", jsonText(B.NewRelease)}};
 }
 
 Value encodeUse(const UseReport &U) {

@@ -28,8 +28,7 @@ RuleReport RuleReport::of(const Rule &Active) {
   return {Active.Info.Name,        Terms.Agreement,
           Terms.KeptName,          Terms.OthersName,
           Active.Info.ChangesBits, Terms.asksAboutFusion(),
-          Active.Info.Words,       Terms.Aim,
-          Terms.upgrades()};
+          Active.Info.Words,       Terms.Aim};
 }
 
 std::string KernelReport::costWarning() const {

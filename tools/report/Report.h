@@ -102,8 +102,6 @@ struct RuleReport {
   bool AsksAboutFusion = false;
   Wording Words;
   Switching Aim = Switching::Either;
-  /// The other builds are on two releases of the compiler.
-  bool Upgrades = false;
 };
 
 /// One cause that keeps kernels from giving their bits with fusion off.

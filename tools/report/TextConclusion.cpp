@@ -112,13 +112,17 @@ private:
 
   void printSafety() {
     Names Switches;
-    for (const BuildInfo &B : R.Builds)
+    std::string Upgrade;
+    for (const BuildInfo &B : R.Builds) {
       Switches.insert(factsOf(B.Kind).FusionOffSwitch.str());
+      if (!B.NewRelease.empty())
+        Upgrade = " and to upgrade to Triton " + B.NewRelease;
+    }
     std::optional<bool> Safe = R.agrees();
     if (Safe == false && R.Rule.Aim == Switching::Settle)
       return printChanging(listed(Switches));
-    Out << "Safe to turn fusion off (" << listed(Switches)
-        << (R.Rule.Upgrades ? ") and to upgrade Triton? " : ")? ");
+    Out << "Safe to turn fusion off (" << listed(Switches) << ")" << Upgrade
+        << "? ";
     if (!Safe) {
       Out << "Unknown: "
           << (R.Trouble.Errors.empty()
@@ -129,7 +133,7 @@ private:
           << ".\n";
     } else {
       Out << "No. Blocked by " << listed(blockedKernels()) << ".\n";
-      if (!R.Rule.Upgrades)
+      if (Upgrade.empty())
         printWhatKeepsFusion();
     }
   }

@@ -438,6 +438,14 @@ TermId FloatTerms::convert(TermId A, FloatFormat From) {
   bool Negative = false;
   A = isNearest() ? Source.magnitude(A, Negative) : A;
   TermId Size = NoTerm;
+  // Widening keeps the order of all numbers, zeros too.
+  if (const Term &T = G[A];
+      Mode.encode() == FloatMode{FloatFormat::Single}.encode() &&
+      widthOf(From) == 16 &&
+      (T.Name == Source.named("max") || T.Name == Source.named("min"))) {
+    TermId First = convert(T.Args[0], From);
+    Size = extremum(T.Name.starts_with("max"), First, convert(T.Args[1], From));
+  }
   // A float has more than twice the digits of a 16-bit number, so it makes no
   // odds that their sum or product is first rounded to one.
   if (const Term &T = G[A]; From == FloatFormat::Single &&

@@ -121,6 +121,8 @@ private:
   std::string nameOfEffect() const;
   /// See TraceOptions::IgnoresLayout.
   TermId withoutLayout(TermId Value);
+  /// For an operand of a matrix instruction.
+  TermId asDescriptor(TermId Value, unsigned Depth = 0);
 
   TermGraph &G;
   IntegerTerms Integers;

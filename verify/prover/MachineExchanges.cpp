@@ -151,23 +151,27 @@ std::string Machine::nameOfEffect() const {
 TermId Machine::withoutLayout(TermId Value) {
   if (!Options.IgnoresLayout || touchesFloats(*I))
     return Value;
-  Value = byCases(G, Value);
-  // A matrix descriptor takes an address in units of 16 bytes. Shared memory is
-  // smaller than 256 KiB, so a mask of 15 bits is as good as one of 14.
+  return Block->byThreadBits(byCases(G, Value));
+}
+
+/// A descriptor takes an address in units of 16 bytes. Shared memory is smaller
+/// than 256 KiB, so a mask of 15 bits is as good as one of 14.
+TermId Machine::asDescriptor(TermId Value, unsigned Depth) {
+  constexpr unsigned MaxDepth = 6;
   const Term &T = G[Value];
-  const ptx::Variable *Base = M.Globals.lookup("global_smem");
   if (TermId Wide = G.constant(32, 0x7fff);
-      Base && T.Name == "and.u" && is_contained(T.Args, Wide)) {
+      T.Name == "and.u" && is_contained(T.Args, Wide)) {
     TermId Units = T.Args[T.Args[0] == Wide];
-    TermId Start = read({Operand::Symbol, false, 0, Base->Name, Base, {}}, 32);
-    if (const Term &Shift = G[Units];
-        Shift.Name == "shr.u" && G.asConstant(Shift.Args[1]) == 4 &&
-        (Shift.Args[0] == Start ||
-         (G[Shift.Args[0]].Kind == Op::Linear &&
-          is_contained(G[Shift.Args[0]].Args, Start))))
+    if (G[Units].Name == "shr.u" && G.asConstant(G[Units].Args[1]) == 4)
       return Integers.binary(Opcode::And, false, Units, G.constant(32, 0x3fff));
   }
-  return Block->byThreadBits(Value);
+  if (Depth == MaxDepth ||
+      (T.Kind != Op::Linear && T.Name != "sext" && T.Name != "or.u"))
+    return Value;
+  SmallVector<TermId, 3> Args(T.Args);
+  for (TermId &Arg : Args)
+    Arg = asDescriptor(Arg, Depth + 1);
+  return rebuild(G, T, Args);
 }
 
 } // namespace fpin

@@ -255,6 +255,9 @@ void Machine::performEffect(Behaviour Kind) {
   if (Block && exchange())
     return;
   SmallVector<TermId> Sources = allSources();
+  for (TermId &Each : Sources)
+    if (Options.IgnoresLayout && I->is(Opcode::Wgmma) && G.width(Each) == 64)
+      Each = asDescriptor(Each);
   if (Kind == Behaviour::Texture) {
     Sources.push_back((*Now)[GlobalMemory]);
     return writeOpaqueResults(G.apply(I->Mnemonic, 0, Sources));

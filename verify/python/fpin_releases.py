@@ -18,13 +18,14 @@ def number_of(release: str) -> tuple[int, ...]:
 def change_between(old: str, new: str, site: Site, types: Types, share: int) -> str:
     """Empty if there is none. Each thread holds `share` elements of the operand."""
     kinds = types[site.source.span(site.node)]
-    operands = [types[site.source.span(each)] for each in site.operands.values()]
+    operands = {kind for each in site.operands.values() for kind in types[site.source.span(each)]}
     if site.form == "negation":
         turn, change = _ZERO
     # A thread's chain became a tree, which is the same for two elements.
     elif site.form in PINNED_CALLS or (site.form in ("sum", "softmax") and share > 2):
         turn, change = _ORDER
-    elif site.form in ("promotion", "cumsum") and any("bf16" in each for each in operands):
+    # Beside a float32, a bfloat16 becomes one anyway.
+    elif site.form in ("promotion", "cumsum") and operands & {"bf16", "fp32"} == {"bf16"}:
         turn, change = _TYPE
     else:
         return ""

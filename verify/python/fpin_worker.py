@@ -156,7 +156,10 @@ def compile_spec(request: Json) -> Json:
         if not probe:
             return result
         matches = probe.block_pointers() if "block-pointers" in wanted else probe.matches(patterns)
-        sites = probe.sites(kernel, spec, request.get("new_release", ""))
+        # The helpers for an upgrade make blocks, which in Gluon would need a layout.
+        sites = probe.sites(
+            kernel, spec, "" if kernel.is_gluon() else request.get("new_release", "")
+        )
         found = {"sites": sites, "matches": matches}
         return result | found | {"dot_default": os.environ.get("TRITON_F32_DEFAULT", "")}
 

@@ -145,10 +145,21 @@ private:
   }
 
   Error startNewTriton() {
-    return startTriton(Opts.NewPython.empty() ? findPython(Opts)
-                                              : Opts.NewPython,
-                       Targets.names()[0], Tree.Unsaved, Limits.TimeLimit)
-        .moveInto(NewTriton);
+    bool IsOwn = Opts.NewPython.empty();
+    Error Failure =
+        startTriton(IsOwn ? findPython(Opts) : Opts.NewPython,
+                    Targets.names()[0], Tree.Unsaved, Limits.TimeLimit)
+            .moveInto(NewTriton);
+    if (IsOwn)
+      return Failure;
+    if (Failure)
+      return fail("--new-python: " + toString(std::move(Failure)));
+    std::string Old = textAt(Planner->python().about(), "triton"),
+                New = textAt(NewTriton->about(), "triton");
+    if (StringRef(New).compare_numeric(Old) <= 0)
+      Run.Log.warn("", "--new-python has Triton " + New +
+                           ", which is no newer than your " + Old);
+    return Error::success();
   }
 
   /// \p Data concerns every kernel that the command launched.

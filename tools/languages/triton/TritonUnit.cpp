@@ -14,6 +14,7 @@ BuildInfo TritonUnit::describe() const {
   Result.Signature = Triton->signature();
   Result.SignatureOrigin = nameOf(Triton->spec().Origin);
   Result.OptsIn = Triton->optsIn();
+  Result.NewRelease = NewRelease;
   Result.Gate = Triton->gate();
   return Result;
 }
@@ -24,11 +25,11 @@ std::string TritonUnit::labelOf(const Kernel &) const {
 }
 
 void TritonUnit::addNewRelease(Python &NewTriton) {
+  NewRelease = textAt(NewTriton.about(), "triton");
   if (Error Failure = Triton->addNewRelease(NewTriton))
-    RejectedByNewRelease = {
-        Cause::NewReleaseRejects,
-        "Triton " + textAt(NewTriton.about(), "triton") +
-            " does not compile it: " + toString(std::move(Failure))};
+    RejectedByNewRelease = {Cause::NewReleaseRejects,
+                            "Triton " + NewRelease + " does not compile it: " +
+                                toString(std::move(Failure))};
 }
 
 /// Those of \p Old's sites that mean something else to \p New.

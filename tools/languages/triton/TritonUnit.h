@@ -46,14 +46,13 @@ public:
   const TritonBuild *Older = nullptr;
 
 private:
-  bool changesRelease() const override {
-    return Triton->newRelease() || RejectedByNewRelease;
-  }
+  bool changesRelease() const override { return !NewRelease.empty(); }
   llvm::Expected<std::string> probe(const FileTexts &Texts) override;
   void interpret(KernelObservation &Seen) const override;
 
   std::unique_ptr<TritonBuild> Triton;
   std::optional<bool> Launched;
+  std::string NewRelease;
 };
 
 } // namespace fpin
