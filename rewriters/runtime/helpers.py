@@ -334,11 +334,12 @@ def _chain(sums, terms, along):
     HALF: tl.constexpr = len(terms) // 2
     if HALF == 0:
         a, b, is_skipped = terms[0]
-        return (tl.where(is_skipped, sums[0], tl.fma(a, b, sums[0])),)
+        totals = (tl.where(is_skipped, sums[0], tl.fma(a, b, sums[0])),)
     else:
         low = _chain(sums[:HALF], terms[:HALF], along)
         high = _chain(_choose(along & HALF != 0, low, sums[HALF:]), terms[HALF:], along)
-        return _choose(along & HALF != 0, high, low) + high
+        totals = _choose(along & HALF != 0, high, low) + high
+    return totals
 
 
 @triton.jit

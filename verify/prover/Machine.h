@@ -3,9 +3,9 @@
 #define FPIN_VERIFY_PROVER_MACHINE_H
 
 #include "support/Reason.h"
+#include "verify/isa/Barriers.h"
 #include "verify/isa/ControlFlow.h"
 #include "verify/isa/Opcodes.h"
-#include "verify/prover/Barriers.h"
 #include "verify/prover/IntegerTerms.h"
 #include "verify/prover/Lockstep.h"
 #include "verify/prover/Trace.h"

@@ -35,7 +35,7 @@ def change_between(old: str, new: str, site: Site, types: Types, share: int) -> 
 
 
 def layouts_in(ttgir: str) -> Json:
-    """Which thread holds which element, in the blocks that are reduced and those that are stored."""
+    """Which thread holds which element, in the blocks that are reduced, and that are stored."""
     names = dict(re.findall(r"^(#\w+) = (#ttg\..*)", ttgir, re.MULTILINE))
 
     def layouts(before: str) -> list[str]:

@@ -1,4 +1,4 @@
-#include "verify/prover/Barriers.h"
+#include "verify/isa/Barriers.h"
 #include "verify/isa/Opcodes.h"
 #include <set>
 

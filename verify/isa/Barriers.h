@@ -1,8 +1,8 @@
 // Decides which barriers of a block in lockstep enter the history of a memory.
 // Compilers place barriers where they like, but only two kinds order anything:
 // the first after a write, and the last before one.
-#ifndef FPIN_VERIFY_PROVER_BARRIERS_H
-#define FPIN_VERIFY_PROVER_BARRIERS_H
+#ifndef FPIN_VERIFY_ISA_BARRIERS_H
+#define FPIN_VERIFY_ISA_BARRIERS_H
 
 #include "verify/isa/ControlFlow.h"
 
