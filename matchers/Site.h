@@ -69,6 +69,8 @@ struct TritonSite {
   /// For each side: with other argument types too, a product there has the type
   /// of the sum, and no Python constant would make tl.fma change it.
   std::array<bool, 2> KeepsType{};
+  /// For each side: it is what `tl.dot` gave, or zeros.
+  std::array<bool, 2> IsAccumulator{};
   /// For a match of `Pattern::BlockPointers`.
   BlockPointer Block;
 };

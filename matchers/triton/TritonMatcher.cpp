@@ -187,6 +187,7 @@ Site readTritonSite(const json::Object &Described) {
     unsigned Side = numberAt(Fields, "side");
     S.Operands[Side] = readOperand(Fields);
     Own.KeepsType[Side] = Fields.getBoolean("keeps_type") == true;
+    Own.IsAccumulator[Side] = Fields.getBoolean("accumulator") == true;
     if (const json::Object *Found = Fields.getObject("origin"))
       Own.Origins[Side] =
           readOrigin(*Found, S.Function.Instances.begin()->first);

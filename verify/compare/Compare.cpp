@@ -47,6 +47,8 @@ struct FailedProof {
   Obstacle Found;
   /// The kernel or the callee, in both versions; null if no proof was begun.
   const ptx::Function *Old = nullptr, *New = nullptr;
+  /// If the proof had to know them.
+  std::optional<MovedSums> Moved = std::nullopt;
 };
 
 Reason changedData(const Compiled &Old, const Reach &Before,
@@ -73,13 +75,11 @@ Expected<std::optional<FailedProof>> proveKernel(Compiled &Old,
   Reach Reached = reachOf(Old.ptx(), Kernel);
   if (Reason Why = changedData(Old, Reached, New, reachOf(New.ptx(), Twin)))
     return FailedProof{{Why}};
-  std::optional<bool> HasMoved;
+  std::optional<MovedSums> Moved;
   auto IsHopeless = [&] {
-    if (!HasMoved)
-      HasMoved = !expectedToOptional(movedSums(Old, Kernel, New))
-                      .value_or(MovedSums())
-                      .Certain.empty();
-    return *HasMoved;
+    if (!Moved)
+      Moved = expectedToOptional(movedSums(Old, Kernel, New));
+    return Moved && !Moved->Certain.empty();
   };
   for (const ptx::Function *F : Reached.Functions) {
     const ptx::Function *Other = counterpartOf(*F, New.ptx());
@@ -92,7 +92,7 @@ Expected<std::optional<FailedProof>> proveKernel(Compiled &Old,
     After.IsOfOtherRelease =
         Old.build().compilerVersion() != New.build().compilerVersion();
     if (std::optional<Obstacle> Found = prove(Before, After, IsHopeless))
-      return FailedProof{std::move(*Found), F, Other};
+      return FailedProof{std::move(*Found), F, Other, std::move(Moved)};
   }
   return std::nullopt;
 }
@@ -105,9 +105,10 @@ public:
 
   Expected<Comparison> explain(FailedProof &Failed, bool SeekExpression) {
     Result.Why = Failed.Found.Why;
-    FPIN_TRY(Moved, movedSums(Old, Kernel, New));
-    Result.Moved = std::move(Moved.All);
-    Result.Blamed = std::move(Moved.Certain);
+    if (!Failed.Moved)
+      FPIN_CHECK(movedSums(Old, Kernel, New).moveInto(Failed.Moved));
+    Result.Moved = std::move(Failed.Moved->All);
+    Result.Blamed = std::move(Failed.Moved->Certain);
     Diagnosis Seen;
     if (Failed.Found.Traces) {
       FPIN_TRY(Before, Old.subject(*Failed.Old));

@@ -26,6 +26,30 @@ from triton.runtime.jit import JITFunction
 _CONSTRAINTS = {"fp16": "=h,h", "bf16": "=h,h", "fp32": "=r,r", "fp64": "=l,l"}
 
 
+class _Accumulators:
+    """Knows the results of `tl.dot`, and the zeros that they are added to. Triton makes
+    `dot(a, b) + c` into `dot(a, b, c)`, which a tag on them would stop."""
+
+    def __init__(self) -> None:
+        # By identity, since a variable passes its value on unchanged.
+        self._values: dict[int, Any] = {}
+        self._history: dict[ast.AST, list[bool]] = defaultdict(list)
+
+    def see(self, source: Source, node: ast.AST, value: Any) -> bool:
+        match node:
+            case ast.BinOp(left, ast.Add(), right) | ast.AugAssign(left, ast.Add(), right):
+                is_new = all(self._history[each][-1:] == [True] for each in (left, right))
+            case _:
+                is_new = library_call(source, node)[0] in ("dot", "zeros")
+        if is_new:
+            self._values[id(value)] = value
+        self._history[node].append(id(value) in self._values)
+        return self._history[node][-1]
+
+    def is_always(self, node: ast.AST) -> bool:
+        return set(self._history[node]) == {True}
+
+
 class Probe:
     """Changes this process for good, so it is for a fork to make."""
 
@@ -37,6 +61,7 @@ class Probe:
         self._types: dict[str, Types] = defaultdict(lambda: defaultdict(set))
         # The most elements of an expression that each thread holds.
         self._shares: dict[ast.AST, int] = defaultdict(int)
+        self._accumulators = _Accumulators()
         parse, visit = JITFunction.parse, CodeGenerator.visit
         JITFunction.parse = lambda function: self._annotate(function, parse(function))
         CodeGenerator.visit = lambda generator, node: self._see(generator, node, visit)
@@ -85,7 +110,8 @@ class Probe:
         builder = generator.builder
         share = math.prod(value.type.get_block_shapes()) if value.type.is_block() else 1
         self._shares[own] = max(self._shares[own], share // (32 * builder.options.num_warps))
-        if own not in self._tags or kind not in _CONSTRAINTS:
+        is_accumulator = self._accumulators.see(source, own, value)
+        if own not in self._tags or kind not in _CONSTRAINTS or is_accumulator:
             return value
         text = f"fpin.tag.{self._tags[own]} $0, $1;"
         results = [value.type.to_ir(builder)]
@@ -116,6 +142,8 @@ class Probe:
                 continue
             body = bodies[site.function]
             about = describe(site, body, types)
+            for each in about["operands"]:
+                each["accumulator"] = self._accumulators.is_always(site.operands[each["side"]])
             products = [each["side"] for each in about["operands"] if "origin" in each]
             is_home = site.function is home
             tests = _tests_on(site, body, products, spec["arguments"]) if is_home else []

@@ -104,8 +104,11 @@ Error TritonUnit::match(ArrayRef<Pattern> Wanted, const FileTexts &) {
 }
 
 void TritonUnit::interpret(KernelObservation &Seen) const {
-  erase_if(Seen.Uses,
-           [&](const SumUse &Use) { return !Sites[Use.Site].Triton; });
+  // A matrix product that takes in the other operand does so with any switch.
+  erase_if(Seen.Uses, [&](const SumUse &Use) {
+    const std::optional<TritonSite> &Own = Sites[Use.Site].Triton;
+    return !Own || (Use.FusedSide && Own->IsAccumulator[*Use.FusedSide]);
+  });
   std::set<unsigned> Fused;
   for (SumUse &Use : Seen.Uses) {
     const Site &S = Sites[Use.Site];
