@@ -43,6 +43,8 @@ struct Rounding {
   /// In a Triton reduction: every other 16-bit product is rounded; of two
   /// products that meet, the first is rounded.
   bool InPairs = false, RoundsFirst = false;
+  /// Spells a reduction so that the threads exchange only their sums.
+  bool IsLocal = false;
 
   auto operator<=>(const Rounding &) const = default;
 };

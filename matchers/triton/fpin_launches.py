@@ -34,15 +34,19 @@ def _names_in(node: ast.AST) -> set[str]:
     return {getattr(each, "id", getattr(each, "attr", "")) for each in ast.walk(node)}
 
 
+def _outer_names(function: ast.FunctionDef) -> set[str]:
+    names = [node for node in ast.walk(function) if isinstance(node, ast.Name)]
+    assigned = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+    # A default is read outside the function.
+    defaults = {node.id for node in ast.walk(function.args) if isinstance(node, ast.Name)}
+    own = assigned | {each.arg for each in parameters_of(function)}
+    return {node.id for node in names} - own | defaults
+
+
 @cache
 def kernels_of(source: Source) -> list[ast.FunctionDef]:
     """The functions that are launched, and those that return nothing and that no other names."""
-    named = {
-        node.id
-        for function in source.functions
-        for node in ast.walk(function)
-        if isinstance(node, ast.Name)
-    }
+    named = {name for function in source.functions for name in _outer_names(function)}
     return [
         function
         for function in source.functions

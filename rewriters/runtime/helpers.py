@@ -187,6 +187,29 @@ def _fuse_second(x1, y1, x2, y2):
     return total, tl.cast(1, total.dtype)
 
 
+# fpin: REORDER_V1
+@triton.jit
+def _reordered(x, y, shape: tl.constexpr):
+    BITS: tl.constexpr = x.dtype.primitive_bitwidth
+    if BITS == 64 or not tl.target_info.is_cuda():
+        x, y = tl.reshape(x, shape), tl.reshape(y, shape)
+    else:
+        # Each thread keeps its elements, as in tl.sum. As one number, two factors stay together.
+        if BITS == 32:
+            pairs = tl.inline_asm_elementwise(
+                "mov.b64 $0, {$1, $2};", "=l,r,r", [x, y], tl.uint64, True, 1
+            )
+        else:
+            pairs = tl.inline_asm_elementwise(
+                "mov.b32 $0, {$1, $2};", "=r,h,h", [x, y], tl.uint32, True, 1
+            )
+        pairs = tl.reshape(pairs, shape, can_reorder=True)
+        HALF: tl.constexpr = tl.uint32 if BITS == 32 else tl.uint16
+        x = pairs.to(HALF).to(x.dtype, bitcast=True)
+        y = (pairs >> BITS).to(HALF).to(x.dtype, bitcast=True)
+    return x, y
+
+
 # fpin: SUM_V1
 @triton.jit
 def _fuse_first(x1, y1, is_product1, x2, y2, is_product2):
@@ -209,14 +232,37 @@ def sum_of_products(
     if total.dtype.is_floating() and total.dtype == (a * b).dtype and total.numel < (a * b).numel:
         x, y = factors(a, b)
         if axis is None and len(x.shape) > 1:
-            # Left to itself, tl.reduce may flatten each of them in another order.
-            x, y = tl.ravel(x), tl.ravel(y)
+            x, y = _reordered(x, y, (x.numel,))
+        # Given no axis, tl.reduce may put each of its inputs in another order.
+        AXIS: tl.constexpr = 0 if axis is None else axis
         if round_first:
-            fused, _ = tl.reduce((x, y), axis, _fuse_second, keep_dims=keep_dims)
+            fused, _ = tl.reduce((x, y), AXIS, _fuse_second, keep_dims=keep_dims)
         else:
             flags, _ = tl.broadcast(tl.cast(1, tl.int1), x)
-            fused, _, _ = tl.reduce((x, y, flags), axis, _fuse_first, keep_dims=keep_dims)
+            fused, _, _ = tl.reduce((x, y, flags), AXIS, _fuse_first, keep_dims=keep_dims)
         total, _ = tl.broadcast(fused, total)
+    return total
+
+
+# fpin: LOCAL_SUM_V1
+@triton.jit
+def local_sum_of_products(
+    a,
+    b,
+    axis: tl.constexpr = None,
+    keep_dims: tl.constexpr = False,
+    dtype: tl.constexpr = None,
+    round_first: tl.constexpr = False,
+):
+    """sum_of_products. For the sum of a whole block, each thread first adds its own products, and
+    the threads then exchange no more than in tl.sum."""
+    total = sum_of_products(a, b, axis, keep_dims, dtype, round_first)
+    if tl.target_info.is_cuda() and total.dtype.is_floating() and total.dtype == (a * b).dtype:
+        THREADS: tl.constexpr = tl.extra.cuda.num_threads()
+        if total.numel == 1 and (a * b).numel > THREADS:
+            x, y = _reordered(*factors(a, b), ((a * b).numel // THREADS, THREADS))
+            own = sum_of_products(x, y, 0, round_first=round_first)
+            total, _ = tl.broadcast(tl.sum(own), total)
     return total
 
 

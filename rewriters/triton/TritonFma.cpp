@@ -100,6 +100,9 @@ Snippet TritonFmaRewriter::spellCall(const Site &S, Rounding R,
     Arguments.emplace_back("round_first=True", Scalars());
   switch (S.Triton->Form) {
   case TritonSite::Reduction:
+    if (R.IsLocal)
+      return Variables.callHelper("LOCAL_SUM", "local_sum_of_products",
+                                  Arguments);
     return S.changesWithRelease()
                ? Variables.callHelper("CHAINED_PRODUCTS",
                                       "chained_sum_of_products", Arguments)

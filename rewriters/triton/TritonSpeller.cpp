@@ -79,6 +79,11 @@ public:
                [](const Sighting *Each) { return Each->Use.Width == 16; }))
       Choices.emplace_back(Choice{R}).Usual.InPairs = true;
     Choices.emplace_back(Choice{R}).Usual.RoundsFirst = true;
+    // Beside a matrix product, a proof needs shared memory to be used as it was.
+    R.IsLocal = true;
+    if (!S.changesWithRelease())
+      for (bool RoundsFirst : {false, true})
+        Choices.emplace_back(Choice{R}).Usual.RoundsFirst = RoundsFirst;
     return Choices;
   }
 
