@@ -55,6 +55,8 @@ struct SumUse {
   bool Loose = false;
   /// Fusing it or not gives the same bits.
   bool Indifferent = false;
+  /// In a Triton reduction, the first of two products that meet is rounded.
+  bool RoundsFirst = false;
   Fragility Fragile = Fragility::None;
   /// The calls that it was inlined through, innermost first.
   std::vector<Position> Callers;

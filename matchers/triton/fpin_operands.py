@@ -64,6 +64,21 @@ def is_always_scalar(source: Source, body: Locals, node: ast.expr) -> bool:
     return isinstance(node, ast.Constant)
 
 
+def is_accumulator(source: Source, body: Locals, node: ast.AST) -> bool:
+    """Whether it is what `tl.dot` gave, or the zeros that that is added to, with no other use."""
+    match node:
+        case ast.BinOp(left, ast.Add(), right) | ast.AugAssign(left, ast.Add(), right):
+            return is_accumulator(source, body, right) and is_accumulator(source, body, left)
+        case ast.Assign([ast.Name()], value):
+            return is_accumulator(source, body, value)
+        case ast.Name(name):
+            found = body.definitions(node)
+            is_alone = len(found) == 1 and body.readers[found[0], name] == {node}
+            is_earlier = is_alone and found[0].lineno < body.statement_of[node].lineno
+            return is_earlier and is_accumulator(source, body, found[0])
+    return library_call(source, node)[0] in ("dot", "zeros")
+
+
 def role_of(node: ast.expr) -> str:
     """A word for what it computes, of which a temporary's name is made."""
     match node:

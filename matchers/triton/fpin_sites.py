@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fpin_ancestry import TypeSources
 from fpin_flows import FlowFinder, Way
 from fpin_locals import Locals
-from fpin_operands import Json, Obstacle, Types, library_call
+from fpin_operands import Json, Obstacle, Types, is_accumulator, library_call
 from fpin_roles import Roles
 from fpin_source import Source
 
@@ -87,6 +87,7 @@ def describe(site: Site, body: Locals, types: Types) -> Json:
     operands = []
     for side, operand in site.operands.items():
         described = finder.operand(operand) | {"side": side}
+        described["accumulator"] = site.form == "operator" and is_accumulator(source, body, operand)
         try:
             described["origin"] = origin = finder.follow(operand, Way(statement))
             described["keeps_type"] = bool(types) and TypeSources(source, body, types).keeps_type(

@@ -81,6 +81,7 @@ void addLaneExceptions(const Site &S, Choice Base, const Group &Everywhere,
 
 std::string describe(Rounding R) {
   return R.Form != Rounding::Fused ? "does not fuse"
+         : R.RoundsFirst           ? "rounds the first of two products"
          : R.Side                  ? "fuses its right operand"
                                    : "fuses its left operand";
 }
@@ -116,7 +117,9 @@ std::string describeDisagreement(const Groups &ByRounding) {
 void planDisagreement(const Site &S, const Groups &ByRounding, Plan &P) {
   const auto &[First, FirstUses] = *ByRounding.begin();
   const auto &[Second, SecondUses] = *std::next(ByRounding.begin());
-  P.Finding = Plan::Mixed;
+  if (Rounding Last = ByRounding.rbegin()->first;
+      Last.Form != First.Form || Last.Side != First.Side)
+    P.Finding = Plan::Mixed;
   P.Obstacle = {Cause::UsesDisagree,
                 "its uses disagree: " + describeDisagreement(ByRounding)};
   for (auto Add : {addExceptions, addLaneExceptions}) {
@@ -262,7 +265,9 @@ std::optional<Rounding> roundingOf(const Site &S, const SumUse &Use,
     // The tail of expf under a constant, as in a sigmoid, needs no edit.
     if (Use.Indifferent && !Language.spellsProduct(S, *Use.FusedSide))
       return std::nullopt;
-    return Rounding{Rounding::Fused, *Use.FusedSide};
+    return Rounding{.Form = Rounding::Fused,
+                    .Side = *Use.FusedSide,
+                    .RoundsFirst = Use.RoundsFirst};
   }
   if (Use.IsProduct[0] || Use.IsProduct[1] || Use.CouldFuse[0] ||
       Use.CouldFuse[1])

@@ -1,4 +1,5 @@
 #include "rewriters/triton/TritonFactors.h"
+#include "rewriters/triton/PythonLayout.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -11,6 +12,48 @@ static Factors unpacked(const std::string &Tuple) {
   return {.Arguments = {text("*" + Tuple)}, .Tuple = Tuple};
 }
 
+namespace {
+
+/// Of a conditional expression. The test of the last is not asked.
+struct Arm {
+  std::string Test;
+  Snippet Value;
+};
+
+} // namespace
+
+static std::string oppositeOf(StringRef Test) {
+  StringRef Name = Test;
+  bool IsNegated = Name.consume_front("not ");
+  return !all_of(Name, isNameCharacter) ? "not (" + Test.str() + ")"
+         : IsNegated                    ? Name.str()
+                                        : "not " + Name.str();
+}
+
+/// With as few arms as will do, and whether that is one.
+static std::pair<Snippet, bool> conditionalOf(ArrayRef<Arm> All,
+                                              const EditSet &Edits) {
+  auto AreAlike = [&](const Arm &A, const Arm &B) {
+    return Edits.render(A.Value) == Edits.render(B.Value);
+  };
+  std::vector<Arm> Arms;
+  for (const Arm &Each : All)
+    if (!Arms.empty() && AreAlike(Arms.back(), Each))
+      Arms.back().Test += " or " + Each.Test;
+    else
+      Arms.push_back(Each);
+  if (Arms.size() == 3 && AreAlike(Arms[0], Arms[2])) {
+    std::string &Test = Arms[1].Test;
+    Test = oppositeOf(Arms[0].Test) + " and " +
+           (StringRef(Test).contains(" or ") ? "(" + Test + ")" : Test);
+    Arms.erase(Arms.begin());
+  }
+  Snippet Result = Arms.back().Value;
+  for (const Arm &Each : drop_begin(reverse(Arms)))
+    Result = Each.Value + " if " + Each.Test + " else " + Result;
+  return {Result, Arms.size() == 1};
+}
+
 Expression FactorRewriter::negativeOf(const Expression &Value) {
   std::optional<double> Literal = Value.literal();
   if (Literal && *Literal > 0)
@@ -18,7 +61,8 @@ Expression FactorRewriter::negativeOf(const Expression &Value) {
   if (Literal && *Literal < 0)
     return Expression::number(-*Literal, Scalar::Double);
   HasNegated = true;
-  return {Value.asOperand() + " * -1.0", Value.types(), Operand::Infix};
+  bool IsProduct = isPythonProduct(Edits.render(Value.asArgument()));
+  return {(IsProduct ? Value.asArgument() : Value.asOperand()) + " * -1.0", Value.types(), Operand::Infix};
 }
 
 std::string FactorRewriter::helper(StringRef Section, StringRef Name) {
@@ -69,7 +113,7 @@ Snippet FactorRewriter::asTuple(const Factors &Of) {
 Expected<std::pair<Snippet, bool>>
 FactorRewriter::spellWays(const Origin &O, WaySet Chosen, const Snippet &Plain,
                           function_ref<Snippet(Factors)> Spell) {
-  std::vector<std::pair<std::string, Snippet>> Arms;
+  std::vector<Arm> Arms;
   std::vector<Way> Ways = waysOf(O);
   for (auto [Index, Each] : enumerate(Ways)) {
     bool IsChosen = Index < MaxWays && (Chosen >> Index & 1);
@@ -82,18 +126,26 @@ FactorRewriter::spellWays(const Origin &O, WaySet Chosen, const Snippet &Plain,
     }
     // The calls of a function are one way inside it.
     if (!IsCall ||
-        (IsChosen && (Arms.empty() || Arms.back().first != Each.test())))
-      Arms.emplace_back(Each.test(), std::move(Text));
+        (IsChosen && (Arms.empty() || Arms.back().Test != Each.test())))
+      Arms.push_back({Each.test(), std::move(Text)});
   }
-  Snippet Result = Arms.back().second;
-  std::string Last = Edits.render(Result);
-  bool IsOne = true;
-  for (const auto &[Test, Text] : drop_begin(reverse(Arms))) {
-    IsOne &= Edits.render(Text) == Last;
-    if (!IsOne)
-      Result = Text + " if " + Test + " else " + Result;
-  }
-  return std::pair(Result, IsOne);
+  return conditionalOf(Arms, Edits);
+}
+
+/// For a temporary that holds \p Part of \p Whole, which \p Variable is given.
+static std::string nameFor(const Operand &Part, const Origin &Whole,
+                           StringRef Variable, StringRef Source) {
+  StringRef Own = Part.Bare.in(Source),
+            Other = Whole.Kind != Origin::Product
+                        ? ""
+                        : Whole.Parts[&Part == Whole.Parts.data()].Bare.in(Source);
+  if (all_of(Own, isNameCharacter))
+    return Own.str() +
+           (Own == Variable && !Other.empty() ? "_unscaled" : "_before");
+  return Variable.str() + "_" +
+         (Other == Variable                      ? "scale"
+          : Other.contains_insensitive("scale") ? "unscaled"
+                                                 : Part.Role);
 }
 
 Expected<std::vector<Expression>> FactorRewriter::partsOf(const Origin &O,
@@ -117,7 +169,10 @@ Expected<std::vector<Expression>> FactorRewriter::partsOf(const Origin &O,
                     "a factor changes before the sum, and cannot be computed "
                     "ahead of the conditional expression around it");
     else
-      All.emplace_back(Statements.save(Part, *At.In), Part.Types);
+      All.emplace_back(
+          Statements.save(Part, *At.In,
+                          nameFor(Part, O, At.In->Name, Edits.source())),
+          Part.Types);
   }
   return All;
 }

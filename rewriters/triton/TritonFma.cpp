@@ -27,7 +27,7 @@ WaySet waysFor(const Origin &O, Rounding R) {
   return R.Ways.value_or(waysTakenIn(waysOf(O)));
 }
 
-/// Keeps the comments and the line break that stood outside \p Kept.
+/// Keeps the comments that stood outside \p Kept, which take a line break.
 std::string separatorFor(StringRef Source, Span Whole, std::vector<Span> Kept) {
   erase_if(Kept,
            [&](Span Part) { return Part.empty() || !Whole.contains(Part); });
@@ -44,7 +44,7 @@ std::string separatorFor(StringRef Source, Span Whole, std::vector<Span> Kept) {
       Break = (lineEndingOf(Source) + indentationAt(Source, Next.Begin)).str();
     Done = std::max(Done, Next.End);
   }
-  return "," + Comments + (Break.empty() ? " " : Break);
+  return "," + Comments + (Comments.empty() ? " " : Break);
 }
 
 void collectSpans(const Origin &O, std::vector<Span> &Into) {
@@ -69,6 +69,13 @@ Snippet testFor(const Site &S, const Choice &C) {
          ".dtype.primitive_bitwidth == " + std::to_string(C.Threshold);
 }
 
+/// Then the test is an argument of one call, and no choice between two.
+bool testsOnlyWhatRoundsFirst(const Choice &C) {
+  Rounding Changed = C.Usual;
+  Changed.RoundsFirst = true;
+  return C.Exception != Choice::None && C.Other == Changed;
+}
+
 } // namespace
 
 bool suitsPlainFma(const Site &S, unsigned Side) {
@@ -91,12 +98,14 @@ void TritonFmaRewriter::announce(const Site &S, const Choice &C) {
     Variables.Statements.release(*O);
 }
 
-Snippet TritonFmaRewriter::spellCall(const Site &S, Rounding R,
+Snippet TritonFmaRewriter::spellCall(const Site &S, const Choice &C, Rounding R,
                                      const Factors &Of) {
   std::vector<Expression> Arguments = Variables.signedArguments(Of);
   for (const std::string &Argument : S.Triton->Arguments)
     Arguments.emplace_back(Argument, Scalars());
-  if (R.RoundsFirst)
+  if (testsOnlyWhatRoundsFirst(C))
+    Arguments.emplace_back("round_first=" + testFor(S, C), Scalars());
+  else if (R.RoundsFirst)
     Arguments.emplace_back("round_first=True", Scalars());
   switch (S.Triton->Form) {
   case TritonSite::Reduction:
@@ -152,7 +161,7 @@ Snippet TritonFmaRewriter::spellFused(const Site &S, const Choice &C,
                  {}}},
                Product.Negated};
   if (Own.Form > TritonSite::Negation)
-    return spellCall(S, R, Product);
+    return spellCall(S, C, R, Product);
 
   std::vector<Span> Kept{S.Operands[1 - R.Side].Bare};
   collectSpans(*Own.Origins[R.Side], Kept);
@@ -234,7 +243,7 @@ void TritonFmaRewriter::finish() {
 }
 
 Error TritonFmaRewriter::rewrite(const Site &S, const Choice &C) {
-  bool Branches = C.Exception != Choice::None;
+  bool Branches = C.Exception != Choice::None && !testsOnlyWhatRoundsFirst(C);
   if (!Branches && C.Usual.Form != Rounding::Fused && !C.ByHelper &&
       !S.changesWithRelease())
     return refuse(Cause::NoExactSpelling, "it would stay as it is");

@@ -77,12 +77,12 @@ public:
       return Choices;
     if (any_of(Uses,
                [](const Sighting *Each) { return Each->Use.Width == 16; }))
-      Choices.emplace_back(Choice{R}).Usual.InPairs = true;
-    Choices.emplace_back(Choice{R}).Usual.RoundsFirst = true;
+      Choices.push_back({{.Form = R.Form, .Side = R.Side, .InPairs = true}});
+    Choices.emplace_back(Choice{R}).Usual.RoundsFirst = !R.RoundsFirst;
     // Beside a matrix product, a proof needs shared memory to be used as it was.
     R.IsLocal = true;
     if (!S.changesWithRelease())
-      for (bool RoundsFirst : {false, true})
+      for (bool RoundsFirst : {R.RoundsFirst, !R.RoundsFirst})
         Choices.emplace_back(Choice{R}).Usual.RoundsFirst = RoundsFirst;
     return Choices;
   }

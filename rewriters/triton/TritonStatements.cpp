@@ -1,4 +1,5 @@
 #include "rewriters/triton/TritonStatements.h"
+#include "rewriters/triton/PythonLayout.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -51,15 +52,13 @@ StatementRewriter::statementOf(const Origin &Definition) {
 }
 
 std::string StatementRewriter::save(const Operand &Part,
-                                    const Origin &Definition) {
+                                    const Origin &Definition, const std::string &Wanted) {
   Statement &Entry = statementOf(Definition);
   if (auto It = Entry.Saved.find(Part.Bare.Begin); It != Entry.Saved.end())
     return It->second;
   StringRef Spelled = Part.Bare.in(Edits.source());
   bool IsName = all_of(Spelled, isNameCharacter);
-  std::string Wanted = IsName ? Spelled.str() + "_before"
-                              : Definition.Name + "_" + Part.Role,
-              Name = SharedNames[{Definition.Branching, Wanted}];
+  std::string Name = SharedNames[{Definition.Branching, Wanted}];
   if (!Definition.Branching || Name.empty() ||
       is_contained(make_second_range(Entry.Saved), Name))
     Name = Names.take(Wanted, Part.Bare.Begin);
@@ -68,7 +67,7 @@ std::string StatementRewriter::save(const Operand &Part,
     Shared = Name;
   Snippet Value = Snippet::valueOf(Part.Bare);
   Entry.Before.push_back(Name + " = " +
-                         (Spelled.contains('\n') ? "(" + Value + ")" : Value));
+                         (breaksOutsideBrackets(Spelled) ? "(" + Value + ")" : Value));
   if (!IsName)
     Edits.add({Part.Bare, Name, Part.Text, /*NamesTemporary=*/true});
   return Entry.Saved[Part.Bare.Begin] = Name;

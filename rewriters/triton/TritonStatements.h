@@ -23,8 +23,10 @@ public:
   /// The way of some sum passes through it.
   void visit(const Origin &Definition) { statementOf(Definition); }
 
-  /// A variable that holds \p Part from just before \p Definition on.
-  std::string save(const Operand &Part, const Origin &Definition);
+  /// A variable that holds \p Part from just before \p Definition on. It is
+  /// called \p Wanted, if that name is free.
+  std::string save(const Operand &Part, const Origin &Definition,
+                   const std::string &Wanted);
   /// Two variables for the factors of \p Variable, and whether they are new.
   std::pair<std::array<std::string, 2>, bool> pairFor(const Origin &Variable);
   /// Puts \p Line before \p Definition, or after it.

@@ -22,6 +22,15 @@ sumsOf(Compiled &C, const ptx::Function *Kernel, bool InLockstep) {
   return Sums;
 }
 
+/// The instructions by which its threads may pass values to each other.
+std::vector<StringRef> exchangesIn(const ptx::Function &F) {
+  std::vector<StringRef> Found;
+  for (const ptx::Instruction &I : F.Instructions)
+    if (I.is(Opcode::Shfl) || I.Mnemonic.contains("shared"))
+      Found.push_back(I.Mnemonic);
+  return Found;
+}
+
 const ptx::Instruction &instructionOf(const MachineSum &Sum) {
   return Sum.Function->Instructions[Sum.Instruction];
 }
@@ -133,9 +142,11 @@ Expected<KernelObservation> observe(Compiled &Reference,
 
 Expected<MovedSums> movedSums(Compiled &Old, const ptx::Function &Kernel,
                               Compiled &New) {
-  FPIN_TRY(Before, sumsOf(Old, &Kernel, /*InLockstep=*/true));
-  FPIN_TRY(After,
-           sumsOf(New, counterpartOf(Kernel, New.ptx()), /*InLockstep=*/true));
+  const ptx::Function *Twin = counterpartOf(Kernel, New.ptx());
+  // Following values from thread to thread takes a term for each thread.
+  bool InLockstep = Twin && exchangesIn(Kernel) != exchangesIn(*Twin);
+  FPIN_TRY(Before, sumsOf(Old, &Kernel, InLockstep));
+  FPIN_TRY(After, sumsOf(New, Twin, InLockstep));
   MovedSums Moved;
   for (auto [Sum, Matches] : zip(Before, pairSums(Before, After))) {
     auto Differs = [&Sum = Sum](const SumMatch &Match) {

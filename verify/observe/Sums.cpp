@@ -130,6 +130,7 @@ std::optional<ProbeTag> tagOf(const ptx::Function &F, const ControlFlow &Flow,
   const ptx::Instruction &I = F.Instructions[Sum];
   std::optional<ProbeTag> Found;
   std::optional<unsigned> Inner;
+  unsigned FoundAt = 0;
   // A tag keeps a product from fusing, so one on a factor is another site's.
   for (unsigned Source = IsFused ? 3 : 1; Source < I.Operands.size();
        ++Source) {
@@ -139,8 +140,13 @@ std::optional<ProbeTag> tagOf(const ptx::Function &F, const ControlFlow &Flow,
       const ptx::Instruction &Step = F.Instructions[*At];
       if (std::optional<uint64_t> Tag = probeTagOf(Step)) {
         // Only a call's tag can lie behind that of the operator that it calls.
-        if (Outranks(Lo_32(*Tag)) || (!Found && !IsTagged))
+        // Of two elements of one block, the later stands for the operand.
+        if (Outranks(Lo_32(*Tag)) ||
+            (!IsTagged &&
+             (!Found || (Found->Number == Lo_32(*Tag) && FoundAt < *At)))) {
           Found = {Lo_32(*Tag), Hi_32(*Tag), Source + 1 == I.Operands.size()};
+          FoundAt = *At;
+        }
         if (!IsTagged && !Outranks(Lo_32(*Tag)))
           Inner = Lo_32(*Tag);
         IsTagged = true;

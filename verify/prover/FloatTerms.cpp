@@ -57,11 +57,14 @@ TermId FloatTerms::node(Op Kind, ArrayRef<TermId> Args, bool NegatesProduct) {
 }
 
 TermId FloatTerms::literal(double Value) {
+  TermId &Known = G.Literals[{static_cast<unsigned>(Mode.Format), bit_cast<uint64_t>(Value)}];
+  if (Known)
+    return Known;
   APFloat Number(Value);
   bool Lossy = false;
   Number.convert(semanticsOf(Mode.Format), RoundingMode::NearestTiesToEven,
                  &Lossy);
-  return G.constant(widthOf(Mode.Format),
+  return Known = G.constant(widthOf(Mode.Format),
                     Number.bitcastToAPInt().getZExtValue());
 }
 

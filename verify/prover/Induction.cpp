@@ -64,6 +64,7 @@ private:
     Options.InLockstep = Way.InLockstep;
     Options.CountsPasses = Way.CountsPasses;
     Options.IgnoresLayout = Way.IgnoresLayout;
+    Options.FollowsSharedMemory = Way.FollowsSharedMemory;
     if (Way.IgnoresLayout && Side == 1)
       Options.Refines = &Subjects[0]->Function;
     Options.Groupings = Way.Groupings[Side];

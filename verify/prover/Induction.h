@@ -10,7 +10,7 @@ namespace fpin {
 /// See TraceOptions.
 struct Tactic {
   bool Unroll = false, InLockstep = false, CountsPasses = false,
-       IgnoresLayout = false;
+       IgnoresLayout = false, FollowsSharedMemory = true;
   std::array<std::map<unsigned, Grouping>, 2> Groupings = {};
 };
 

@@ -13,7 +13,7 @@ using ptx::Operand;
 
 std::optional<Lockstep::Places> Machine::placesOf(TermId Address) {
   const ptx::Variable *Base = M.Globals.lookup("global_smem");
-  if (!Base || !Block->isUniform(Reached))
+  if (!Base || !Options.FollowsSharedMemory || !Block->isUniform(Reached))
     return std::nullopt;
   Operand Symbol{Operand::Symbol, false, 0, Base->Name, Base, {}};
   return Block->placesOf(Guard, Integers.subtract(Address, read(Symbol, 32)));

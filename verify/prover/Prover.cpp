@@ -66,13 +66,25 @@ private:
     return attemptProof(Subjects, Flows, Within, std::move(Way));
   }
 
+  /// Following a matrix product through shared memory takes a term for each
+  /// instruction and thread, which a long kernel is spared where it can be.
+  bool differOnlyInSpellingOfLayout() const {
+    constexpr size_t ManyInstructions = 2000;
+    return Subjects[0]->Function.Instructions.size() > ManyInstructions &&
+           !attemptProof(Subjects, Flows, Within,
+                         {.InLockstep = true,
+                          .IgnoresLayout = true,
+                          .FollowsSharedMemory = false});
+  }
+
   std::optional<Obstacle> pairLoopsAsTheyAre() const {
     std::optional<Obstacle> Result = attempt({});
     // Every other tactic meets the same conditions, and more.
     if (Result && Result->Why.Kind == Cause::IntricateConditions)
       return Result;
     if (Result && runsInLockstep() && !IgnoresLayout)
-      Result = attempt({.InLockstep = true});
+      Result = differOnlyInSpellingOfLayout() ? std::nullopt
+                                              : attempt({.InLockstep = true});
     // An fma is one instruction for two, so the compiler may unroll it further.
     auto HasLoop = [](const ControlFlow *Flow) {
       return any_of(Flow->Blocks,

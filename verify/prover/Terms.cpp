@@ -10,11 +10,6 @@ namespace fpin {
 /// The `Value` of a symmetric Apply.
 constexpr uint64_t SymmetricMark = 1;
 
-size_t TermGraph::Hash::operator()(const Term &T) const {
-  return hash_combine(T.Kind, T.Width, T.Value, T.Name,
-                      hash_combine_range(T.Args));
-}
-
 bool TermGraph::isWellFormed(const Term &T) const {
   if (any_of(T.Args,
              [&](TermId Arg) { return Arg == NoTerm || Arg >= size(); }))
@@ -75,12 +70,15 @@ SmallVector<TermId> TermGraph::partsOf(TermId Id) const {
 }
 
 TermId TermGraph::intern(Term T) {
-  if (auto It = Numbers.find(T); It != Numbers.end())
-    return It->second;
+  unsigned Hash = hash_combine(T.Kind, T.Width, T.Value, T.Name,
+                               hash_combine_range(T.Args));
+  if (TermId Known = Numbers.lookup({&T, Hash}))
+    return Known;
   assert(isWellFormed(T) && "a malformed term");
-  T.Name = Names.insert(T.Name).first->getKey();
-  Terms.push_back(T);
-  return Numbers[std::move(T)] = Terms.size() - 1;
+  if (!T.Name.empty())
+    T.Name = Names.insert(T.Name).first->getKey();
+  Terms.push_back(std::move(T));
+  return Numbers[{&Terms.back(), Hash}] = Terms.size() - 1;
 }
 
 bool TermGraph::isSymmetric(const Term &T) {

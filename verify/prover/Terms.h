@@ -70,6 +70,9 @@ struct Term {
 class TermGraph {
 public:
   TermGraph() : Terms(1) {}
+  /// The index points into the terms.
+  TermGraph(const TermGraph &) = delete;
+  TermGraph &operator=(const TermGraph &) = delete;
 
   /// References stay valid while the graph grows.
   const Term &operator[](TermId Id) const { return Terms[Id]; }
@@ -115,17 +118,28 @@ public:
   static bool isSymmetric(const Term &T);
 
   Bdd Conditions;
+  /// What `FloatTerms::literal` has made, by format and the bits of a double.
+  llvm::SmallDenseMap<std::pair<unsigned, uint64_t>, TermId, 16> Literals;
 
 private:
-  struct Hash {
-    size_t operator()(const Term &T) const;
+  /// A term, with its hash at hand: a graph may have millions.
+  struct Key {
+    const Term *Of;
+    unsigned Hash;
+
+    static Key getEmptyKey() { return {nullptr, 0}; }
+    static Key getTombstoneKey() { return {nullptr, 1}; }
+    static unsigned getHashValue(Key K) { return K.Hash; }
+    static bool isEqual(Key A, Key B) {
+      return A.Hash == B.Hash && (A.Of && B.Of ? *A.Of == *B.Of : A.Of == B.Of);
+    }
   };
   TermId intern(Term T);
   /// Whether it has the arguments and widths that its kind calls for.
   bool isWellFormed(const Term &T) const;
 
   std::deque<Term> Terms;
-  std::unordered_map<Term, TermId, Hash> Numbers;
+  llvm::DenseMap<Key, TermId, Key> Numbers;
   llvm::StringSet<> Names;
   llvm::DenseMap<TermId, bool> Assumed;
 };

@@ -121,6 +121,8 @@ struct TraceOptions {
   /// Gives one term to all the ways of spelling a layout (see ThreadBits.cpp),
   /// of choosing threads, and of ordering a maximum.
   bool IgnoresLayout = false;
+  /// In lockstep: if not, what is read from shared memory rests on its history.
+  bool FollowsSharedMemory = true;
   /// For the new version, if its barriers may be more than this old one's.
   const ptx::Function *Refines = nullptr;
   ArithmeticListener *Listener = nullptr;

@@ -14,7 +14,7 @@ import triton.language as tl
 from fpin_ancestry import names_behind
 from fpin_blocks import block_pointers_in
 from fpin_locals import Locals, is_constexpr, parameters_of
-from fpin_operands import Types, library_call
+from fpin_operands import Types, is_accumulator, library_call
 from fpin_patterns import matches_in
 from fpin_releases import change_between
 from fpin_sites import Site, describe, sites_of
@@ -24,30 +24,6 @@ from triton.compiler.code_generator import CodeGenerator
 from triton.runtime.jit import JITFunction
 
 _CONSTRAINTS = {"fp16": "=h,h", "bf16": "=h,h", "fp32": "=r,r", "fp64": "=l,l"}
-
-
-class _Accumulators:
-    """Knows the results of `tl.dot`, and the zeros that they are added to. Triton makes
-    `dot(a, b) + c` into `dot(a, b, c)`, which a tag on them would stop."""
-
-    def __init__(self) -> None:
-        # By identity, since a variable passes its value on unchanged.
-        self._values: dict[int, Any] = {}
-        self._history: dict[ast.AST, list[bool]] = defaultdict(list)
-
-    def see(self, source: Source, node: ast.AST, value: Any) -> bool:
-        match node:
-            case ast.BinOp(left, ast.Add(), right) | ast.AugAssign(left, ast.Add(), right):
-                is_new = all(self._history[each][-1:] == [True] for each in (left, right))
-            case _:
-                is_new = library_call(source, node)[0] in ("dot", "zeros")
-        if is_new:
-            self._values[id(value)] = value
-        self._history[node].append(id(value) in self._values)
-        return self._history[node][-1]
-
-    def is_always(self, node: ast.AST) -> bool:
-        return set(self._history[node]) == {True}
 
 
 class Probe:
@@ -61,7 +37,7 @@ class Probe:
         self._types: dict[str, Types] = defaultdict(lambda: defaultdict(set))
         # The most elements of an expression that each thread holds.
         self._shares: dict[ast.AST, int] = defaultdict(int)
-        self._accumulators = _Accumulators()
+        self._warps = 0
         parse, visit = JITFunction.parse, CodeGenerator.visit
         JITFunction.parse = lambda function: self._annotate(function, parse(function))
         CodeGenerator.visit = lambda generator, node: self._see(generator, node, visit)
@@ -82,8 +58,12 @@ class Probe:
             return tree
         if written not in self._functions:
             self._functions[written] = source
+            body = Locals(written)
             for site in sites_of(source, written):
                 for side, operand in site.operands.items() if site.may_fuse() else ():
+                    # Triton makes `dot(a, b) + c` into `dot(a, b, c)`, which a tag would stop.
+                    if site.form == "operator" and is_accumulator(source, body, operand):
+                        continue
                     # LLVM may move a sum into the arms of a choice, which a tag would stop.
                     name, arguments = library_call(source, operand)
                     for each in arguments[1:] if name == "where" else [operand]:
@@ -109,9 +89,9 @@ class Probe:
         seen.update([kind, "block"] if value.type.is_block() else [kind])
         builder = generator.builder
         share = math.prod(value.type.get_block_shapes()) if value.type.is_block() else 1
-        self._shares[own] = max(self._shares[own], share // (32 * builder.options.num_warps))
-        is_accumulator = self._accumulators.see(source, own, value)
-        if own not in self._tags or kind not in _CONSTRAINTS or is_accumulator:
+        self._warps = builder.options.num_warps
+        self._shares[own] = max(self._shares[own], share // (32 * self._warps))
+        if own not in self._tags or kind not in _CONSTRAINTS:
             return value
         text = f"fpin.tag.{self._tags[own]} $0, $1;"
         results = [value.type.to_ir(builder)]
@@ -142,11 +122,13 @@ class Probe:
                 continue
             body = bodies[site.function]
             about = describe(site, body, types)
-            for each in about["operands"]:
-                each["accumulator"] = self._accumulators.is_always(site.operands[each["side"]])
             products = [each["side"] for each in about["operands"] if "origin" in each]
             is_home = site.function is home
             tests = _tests_on(site, body, products, spec["arguments"]) if is_home else []
+            # Which of two products the compiler fuses can turn on the layout alone.
+            if is_home and site.form == "sum" and (language := about["language"]):
+                name = f"{language}.extra.cuda.num_warps()"
+                tests.append({"name": name, "value": str(self._warps), "number": self._warps})
             change = change_between(
                 triton.__version__, new_release, site, types, self._shares[site.operands[1]]
             )

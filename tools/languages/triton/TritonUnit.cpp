@@ -110,12 +110,16 @@ void TritonUnit::interpret(KernelObservation &Seen) const {
     return !Own || (Use.FusedSide && Own->IsAccumulator[*Use.FusedSide]);
   });
   std::set<unsigned> Fused;
+  // By site: how much more often it is the later of two products that fuses.
+  std::map<unsigned, int> Later;
   for (SumUse &Use : Seen.Uses) {
     const Site &S = Sites[Use.Site];
     Use.Instance = S.Function.Instances.begin()->first;
     TritonSite::FormType Form = S.Triton->Form;
     if (Form == TritonSite::Operator || !Use.FusedSide)
       continue;
+    if (Form == TritonSite::Reduction && Use.IsProduct[0] && Use.IsProduct[1])
+      Later[Use.Site] += Use.FusedSide == 1 ? 1 : -1;
     // The elements of a block meet each other. In another call, a product on
     // the other side is the library's own.
     bool IsOwn = Use.FusedSide == 1 ||
@@ -128,6 +132,9 @@ void TritonUnit::interpret(KernelObservation &Seen) const {
   erase_if(Seen.Uses, [&](const SumUse &Use) {
     return !Use.FusedSide && Fused.contains(Use.Site);
   });
+  for (SumUse &Use : Seen.Uses)
+    if (auto It = Later.find(Use.Site); It != Later.end())
+      Use.RoundsFirst = It->second > 0;
   // The source alone tells that these mean something else in the new release.
   for (auto [Index, S] : enumerate(Sites))
     if (S.changesWithRelease() &&
