@@ -45,7 +45,11 @@ void addExceptions(const Site &S, Choice Base, const Group &Usual,
   auto HasWidth = [&](const Sighting *Each) {
     return Each->Use.Width == Others[0]->Use.Width;
   };
-  if (all_of(Others, HasWidth) && none_of(Usual, HasWidth))
+  auto MayHaveWidth = [&](const Sighting *Each) {
+    return HasWidth(Each) || !Each->Use.Width;
+  };
+  if (Others[0]->Use.Width && all_of(Others, HasWidth) &&
+      none_of(Usual, MayHaveWidth))
     Add(Choice::Width, Others[0]->Use.Width);
 
   if (std::optional<std::string> Test =
@@ -178,10 +182,16 @@ Plan planFused(const Candidate &Place, const Groups &ByRounding,
   // The observation is a hint, so each rounding that it saw gets a try.
   for (Rounding R : make_first_range(ByRounding))
     append_range(P.Choices, Place.Speller.choicesFor(S, R));
-  append_range(P.Choices, Place.Speller.lookalikesOf(S, First, FirstUses));
+  std::vector<Choice> Lookalikes =
+      Place.Speller.lookalikesOf(S, First, FirstUses);
+  append_range(P.Choices, Lookalikes);
   if (ByRounding.size() == 1 && !Plain.empty()) {
     addExceptions(S, {{}, Choice::None, First}, Plain, FirstUses, P.Choices);
     addExceptions(S, {First, Choice::None, {}}, FirstUses, Plain, P.Choices);
+    for (const Choice &Like : Lookalikes)
+      if (Like.Usual.IsLocal)
+        addExceptions(S, {{}, Choice::None, Like.Usual}, Plain, FirstUses,
+                      P.Choices);
     // Later passes of a loop add to the sum, not to the product.
     std::ranges::stable_partition(P.Choices, [](const Choice &C) {
       return C.Exception == Choice::FirstPass;

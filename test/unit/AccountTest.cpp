@@ -103,6 +103,21 @@ TEST(Account, ExplainsWhatOnlyChangesTheSpelling) {
             "");
 }
 
+TEST(Account, TakesAHalvedProductOnlyAsAnExponent) {
+  auto PowerWith = [](const std::string &Halving, const std::string &Last) {
+    return accountOf({{"mul.f32 t, a, b", {"FMUL R4, R1, R2", "MOV R6, R4"}},
+                      {"ex2.approx.f32 u, t",
+                       {"FSETP.GEU.AND P1, PT, R4, -126, PT", Halving,
+                        "MUFU.EX2 R5, R4", "@!P1 FMUL R5, R5, R5"}},
+                      {"add.rn.f32 r, u, t", {Last}}});
+  };
+  std::string Sum = "FADD R0, R5, R6";
+  EXPECT_EQ(PowerWith("@!P1 FMUL.D2 R4, R1, R2", Sum), "");
+  EXPECT_NE(PowerWith("@!P1 FMUL.D2 R4, R1, R3", Sum), "");
+  EXPECT_NE(PowerWith("@!P1 FMUL.D4 R4, R1, R2", Sum), "");
+  EXPECT_NE(PowerWith("@!P1 FMUL.D2 R4, R1, R2", "FADD R0, R5, R4"), "");
+}
+
 TEST(Account, LetsScalingGoOnlyWhereNoOperandIsSubnormal) {
   auto RootOf = [](const std::string &Addend, const std::string &Literal) {
     return accountOf(

@@ -1,6 +1,7 @@
 #include "verify/account/Dataflow.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace llvm;
 
@@ -294,7 +295,45 @@ bool Graph::isFlushed(const Value &Of) {
   });
 }
 
+/// ptxas may halve a product as it makes it, for `ex2` to square the result.
+/// That differs from halving it afterwards only where it overflows or is all
+/// but zero, and a power of two is then the same.
+void Graph::splitHalvedExponents() {
+  auto IsHalved = [&](NodeId Id) { return Nodes[Id].Name == "FMUL.D2"; };
+  SetVector<NodeId> Halved(from_range,
+                           make_filter_range(seq(size()), IsHalved));
+  if (Halved.empty())
+    return;
+  auto Exclude = [&](ArrayRef<Piece> Read) {
+    for (Piece Each : Read)
+      for (Piece Source : sourcesOf(Each))
+        Halved.remove(Source.Node);
+  };
+  for (const Node &Reader : Nodes)
+    if (Reader.isOperation() && Reader.Name != "MUFU.F32.EX2")
+      for_each(Reader.Operands, Exclude);
+  for (const Sink &Each : Sinks)
+    Exclude(Each.Data);
+  for (const Escape &Each : Escaped)
+    Exclude(Each.Held);
+  for (NodeId Id : Halved) {
+    Node &N = Nodes[Id];
+    // The test of its size takes the whole product.
+    auto Whole = find_if(Nodes, [&](const Node &Other) {
+      return Other.Kind == Node::Multiply && Other.Name == "F32" &&
+             std::ranges::is_permutation(Other.Operands, N.Operands);
+    });
+    if (Whole == Nodes.end())
+      continue;
+    N.Kind = Node::Multiply;
+    N.Name = Whole->Name;
+    N.Operands = {resultOf(Whole - Nodes.begin()),
+                  literal(0.5, FloatFormat::Single)};
+  }
+}
+
 void Graph::finish() {
+  splitHalvedExponents();
   for (NodeId Id = 0; Id < size(); ++Id) {
     simplifyFma(Nodes[Id]);
     if (std::optional<Value> Copied = copiedBy(Nodes[Id])) {

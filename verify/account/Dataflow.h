@@ -174,6 +174,7 @@ public:
 
 private:
   void simplifyFma(Node &N);
+  void splitHalvedExponents();
   std::optional<Value> copiedBy(const Node &N);
   bool isFlushed(const Value &Of);
 

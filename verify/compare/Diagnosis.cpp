@@ -43,7 +43,7 @@ std::string describeEffect(const ptx::Instruction &I) {
     return "an atomic";
   if (I.is(Opcode::Call))
     return "a call";
-  return ("a " + factsOf(I.Code).Spelling + " instruction").str();
+  return ("an instruction `" + factsOf(I.Code).Spelling + "`").str();
 }
 
 class Descent {

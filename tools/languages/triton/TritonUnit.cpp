@@ -135,9 +135,13 @@ void TritonUnit::interpret(KernelObservation &Seen) const {
   for (SumUse &Use : Seen.Uses)
     if (auto It = Later.find(Use.Site); It != Later.end())
       Use.RoundsFirst = It->second > 0;
-  // The source alone tells that these mean something else in the new release.
+  // The source alone tells that a site means something else in the new release.
+  // And products that change threads before they are summed lose their tags,
+  // yet an edit would fuse them.
   for (auto [Index, S] : enumerate(Sites))
-    if (S.changesWithRelease() &&
+    if ((S.changesWithRelease() ||
+         (S.Triton && S.Triton->Form == TritonSite::Reduction &&
+          S.Triton->Origins[1])) &&
         none_of(Seen.Uses, [Index = Index](const SumUse &Use) {
           return Use.Site == Index;
         }))
