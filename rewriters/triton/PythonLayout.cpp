@@ -36,16 +36,6 @@ int nestingOf(char C) {
   return StringRef("([{").contains(C) - StringRef(")]}").contains(C);
 }
 
-/// The code of \p Text that is in no bracket.
-std::string topLevelOf(StringRef Text) {
-  std::string Kept;
-  int Depth = 0;
-  for (char C : codeOf(Text))
-    if (Depth += nestingOf(C); !Depth)
-      Kept += C;
-  return Kept;
-}
-
 /// Lays out one line, which has no comment.
 class Breaker {
 public:
@@ -169,12 +159,11 @@ unsigned pythonColumnLimit(StringRef Path, StringRef Text) {
 }
 
 bool breaksOutsideBrackets(StringRef Expression) {
-  return StringRef(topLevelOf(Expression)).contains('\n');
-}
-
-bool isPythonProduct(StringRef Expression) {
-  static const Regex Factors("^[][:alnum:]_.)]+( ?\\* ?[][:alnum:]_.)]+)+$");
-  return Factors.match(topLevelOf(Expression));
+  int Depth = 0;
+  return any_of(codeOf(Expression), [&](char C) {
+    Depth += nestingOf(C);
+    return C == '\n' && !Depth;
+  });
 }
 
 std::string breakPythonLines(StringRef Text, StringRef Original,

@@ -12,8 +12,6 @@ unsigned pythonColumnLimit(llvm::StringRef Path, llvm::StringRef Text);
 
 /// Whether the expression needs parentheses to stand in a statement.
 bool breaksOutsideBrackets(llvm::StringRef Expression);
-/// Whether it needs none to be multiplied further.
-bool isPythonProduct(llvm::StringRef Expression);
 
 /// A line that stands in \p Original is the author's, however long it is.
 std::string breakPythonLines(llvm::StringRef Text, llvm::StringRef Original,

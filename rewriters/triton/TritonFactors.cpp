@@ -1,6 +1,6 @@
 #include "rewriters/triton/TritonFactors.h"
-#include "rewriters/triton/PythonLayout.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
@@ -30,6 +30,19 @@ static std::string oppositeOf(StringRef Test) {
                                         : "not " + Name.str();
 }
 
+/// Leaves out each alternative of \p Earlier that asks more than \p Later does.
+static std::string eitherOf(StringRef Earlier, StringRef Later) {
+  SmallVector<StringRef> Kept(split(Earlier, " or "));
+  if (!Earlier.contains('('))
+    erase_if(Kept, [&](StringRef Each) {
+      return all_of(split(Later, " and "), [&](StringRef Clause) {
+        return is_contained(split(Each, " and "), Clause);
+      });
+    });
+  Kept.push_back(Later);
+  return join(Kept, " or ");
+}
+
 /// With as few arms as will do, and whether that is one.
 static std::pair<Snippet, bool> conditionalOf(ArrayRef<Arm> All,
                                               const EditSet &Edits) {
@@ -39,7 +52,7 @@ static std::pair<Snippet, bool> conditionalOf(ArrayRef<Arm> All,
   std::vector<Arm> Arms;
   for (const Arm &Each : All)
     if (!Arms.empty() && AreAlike(Arms.back(), Each))
-      Arms.back().Test += " or " + Each.Test;
+      Arms.back().Test = eitherOf(Arms.back().Test, Each.Test);
     else
       Arms.push_back(Each);
   if (Arms.size() == 3 && AreAlike(Arms[0], Arms[2])) {
@@ -54,14 +67,13 @@ static std::pair<Snippet, bool> conditionalOf(ArrayRef<Arm> All,
   return {Result, Arms.size() == 1};
 }
 
-Expression FactorRewriter::negativeOf(const Expression &Value) {
+Expression FactorRewriter::negativeOf(const Expression &Value, bool IsProduct) {
   std::optional<double> Literal = Value.literal();
   if (Literal && *Literal > 0)
     return {"-" + Value.asOperand(), Value.types(), Operand::Prefix};
   if (Literal && *Literal < 0)
     return Expression::number(-*Literal, Scalar::Double);
   HasNegated = true;
-  bool IsProduct = isPythonProduct(Edits.render(Value.asArgument()));
   return {(IsProduct ? Value.asArgument() : Value.asOperand()) + " * -1.0", Value.types(), Operand::Infix};
 }
 
@@ -142,10 +154,12 @@ static std::string nameFor(const Operand &Part, const Origin &Whole,
   if (all_of(Own, isNameCharacter))
     return Own.str() +
            (Own == Variable && !Other.empty() ? "_unscaled" : "_before");
+  auto IsScale = [](StringRef Text) { return Text.contains_insensitive("scale"); };
   return Variable.str() + "_" +
-         (Other == Variable                      ? "scale"
-          : Other.contains_insensitive("scale") ? "unscaled"
-                                                 : Part.Role);
+         (Other == Variable                 ? "scale"
+          : IsScale(Other) && !IsScale(Own) ? "unscaled"
+          : !Other.empty() && Part.Binding == Operand::Infix ? "factor"
+                                            : Part.Role);
 }
 
 Expected<std::vector<Expression>> FactorRewriter::partsOf(const Origin &O,

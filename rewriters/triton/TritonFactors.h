@@ -41,7 +41,7 @@ public:
   /// The factors with their sign taken in.
   std::vector<Expression> signedArguments(const Factors &Of);
   /// Exactly the negative of \p Value. Before Triton 3.8, `-x` is `0 - x`.
-  Expression negativeOf(const Expression &Value);
+  Expression negativeOf(const Expression &Value, bool IsProduct = false);
   /// The name by which the file calls a helper, which it then gets.
   std::string helper(llvm::StringRef Section, llvm::StringRef Name);
   Snippet callHelper(llvm::StringRef Section, llvm::StringRef Name,

@@ -25,6 +25,9 @@ public:
 
   const HelperSet &helpers() const { return Variables.Helpers; }
 
+  /// In a file that has helpers anyway, `fms` reads better than `* -1.0`.
+  bool SubtractsByHelper = false;
+
 private:
   /// The flag is set if it is no conditional expression.
   llvm::Expected<std::pair<Snippet, bool>> spell(const Site &S, const Choice &C,

@@ -106,11 +106,18 @@ public:
   /// With no \p Module, the file gets its helpers in itself.
   static Error spellFile(DraftFile &File, const HelperFile *Module) {
     EditSet &Edits = File.Edits;
-    TritonFmaRewriter Sums(Edits, Module ? "fpin." : "fpin_");
-    for (const Decision *D : File.Decisions)
-      Sums.announce(*D->Site, D->Choice);
-    for (const Decision *D : File.Decisions)
-      FPIN_CHECK(Sums.rewrite(*D->Site, D->Choice));
+    auto SpellAll = [&](TritonFmaRewriter &With) -> Error {
+      for (const Decision *D : File.Decisions)
+        With.announce(*D->Site, D->Choice);
+      for (const Decision *D : File.Decisions)
+        FPIN_CHECK(With.rewrite(*D->Site, D->Choice));
+      return Error::success();
+    };
+    EditSet Scratch(Edits.source());
+    TritonFmaRewriter Trial(Scratch), Sums(Edits, Module ? "fpin." : "fpin_");
+    FPIN_CHECK(SpellAll(Trial));
+    Sums.SubtractsByHelper = !Trial.helpers().empty();
+    FPIN_CHECK(SpellAll(Sums));
     Sums.finish();
     File.Helpers = Sums.helpers();
     if (File.Helpers.empty())

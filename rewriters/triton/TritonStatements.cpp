@@ -58,12 +58,12 @@ std::string StatementRewriter::save(const Operand &Part,
     return It->second;
   StringRef Spelled = Part.Bare.in(Edits.source());
   bool IsName = all_of(Spelled, isNameCharacter);
-  std::string Name = SharedNames[{Definition.Branching, Wanted}];
+  // Each arm defines the variable once, and so sets such a name once.
+  std::string &Shared = SharedNames[{Definition.Branching, Definition.Name + " " + Wanted}], Name = Shared;
   if (!Definition.Branching || Name.empty() ||
       is_contained(make_second_range(Entry.Saved), Name))
     Name = Names.take(Wanted, Part.Bare.Begin);
-  if (std::string &Shared = SharedNames[{Definition.Branching, Wanted}];
-      Shared.empty())
+  if (Shared.empty())
     Shared = Name;
   Snippet Value = Snippet::valueOf(Part.Bare);
   Entry.Before.push_back(Name + " = " +
