@@ -74,7 +74,8 @@ Expression FactorRewriter::negativeOf(const Expression &Value, bool IsProduct) {
   if (Literal && *Literal < 0)
     return Expression::number(-*Literal, Scalar::Double);
   HasNegated = true;
-  return {(IsProduct ? Value.asArgument() : Value.asOperand()) + " * -1.0", Value.types(), Operand::Infix};
+  return {(IsProduct ? Value.asArgument() : Value.asOperand()) + " * -1.0",
+          Value.types(), Operand::Infix};
 }
 
 std::string FactorRewriter::helper(StringRef Section, StringRef Name) {
@@ -148,18 +149,21 @@ FactorRewriter::spellWays(const Origin &O, WaySet Chosen, const Snippet &Plain,
 static std::string nameFor(const Operand &Part, const Origin &Whole,
                            StringRef Variable, StringRef Source) {
   StringRef Own = Part.Bare.in(Source),
-            Other = Whole.Kind != Origin::Product
-                        ? ""
-                        : Whole.Parts[&Part == Whole.Parts.data()].Bare.in(Source);
+            Other =
+                Whole.Kind != Origin::Product
+                    ? ""
+                    : Whole.Parts[&Part == Whole.Parts.data()].Bare.in(Source);
   if (all_of(Own, isNameCharacter))
     return Own.str() +
            (Own == Variable && !Other.empty() ? "_unscaled" : "_before");
-  auto IsScale = [](StringRef Text) { return Text.contains_insensitive("scale"); };
+  auto IsScale = [](StringRef Text) {
+    return Text.contains_insensitive("scale");
+  };
   return Variable.str() + "_" +
-         (Other == Variable                 ? "scale"
-          : IsScale(Other) && !IsScale(Own) ? "unscaled"
+         (Other == Variable                                  ? "scale"
+          : IsScale(Other) && !IsScale(Own)                  ? "unscaled"
           : !Other.empty() && Part.Binding == Operand::Infix ? "factor"
-                                            : Part.Role);
+                                                             : Part.Role);
 }
 
 Expected<std::vector<Expression>> FactorRewriter::partsOf(const Origin &O,

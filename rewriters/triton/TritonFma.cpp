@@ -173,12 +173,12 @@ Snippet TritonFmaRewriter::spellFused(const Site &S, const Choice &C,
   bool NegativeAddend = S.Subtracts && R.Side == 0;
   bool ByHelper =
       C.ByHelper || (SubtractsByHelper && (Product.Negated || NegativeAddend));
-  if (!ByHelper && Product.Arguments.size() == 2 &&
-      suitsPlainFma(S, R.Side)) {
+  if (!ByHelper && Product.Arguments.size() == 2 && suitsPlainFma(S, R.Side)) {
     std::vector<Expression> Arguments = Variables.signedArguments(Product);
     const Operand &Added = S.Operands[1 - R.Side];
     bool IsProduct = Added.Binding == Operand::Infix && Added.Role == "product";
-    Arguments.push_back(NegativeAddend ? Variables.negativeOf(Addend, IsProduct) : Addend);
+    Arguments.push_back(NegativeAddend ? Variables.negativeOf(Addend, IsProduct)
+                                       : Addend);
     return call(Own.Language + ".fma", Arguments, Separator);
   }
   if (Product.IsQuotient && !NegativeAddend) {

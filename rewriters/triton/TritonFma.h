@@ -35,7 +35,8 @@ private:
   /// A call that has no products to fuse, or a negation, as the old release
   /// meant it.
   Snippet spellOldMeaning(const Site &S);
-  Snippet spellCall(const Site &S, const Choice &C, Rounding R, const Factors &Of);
+  Snippet spellCall(const Site &S, const Choice &C, Rounding R,
+                    const Factors &Of);
   Snippet spellFused(const Site &S, const Choice &C, Rounding R,
                      Factors Product);
 

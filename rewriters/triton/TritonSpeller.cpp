@@ -79,7 +79,8 @@ public:
                [](const Sighting *Each) { return Each->Use.Width == 16; }))
       Choices.push_back({{.Form = R.Form, .Side = R.Side, .InPairs = true}});
     Choices.emplace_back(Choice{R}).Usual.RoundsFirst = !R.RoundsFirst;
-    // Beside a matrix product, a proof needs shared memory to be used as it was.
+    // Beside a matrix product, a proof needs shared memory to be used as it
+    // was.
     R.IsLocal = true;
     if (!S.changesWithRelease())
       for (bool RoundsFirst : {R.RoundsFirst, !R.RoundsFirst})

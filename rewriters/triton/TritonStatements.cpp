@@ -52,22 +52,27 @@ StatementRewriter::statementOf(const Origin &Definition) {
 }
 
 std::string StatementRewriter::save(const Operand &Part,
-                                    const Origin &Definition, const std::string &Wanted) {
+                                    const Origin &Definition,
+                                    const std::string &Wanted) {
   Statement &Entry = statementOf(Definition);
   if (auto It = Entry.Saved.find(Part.Bare.Begin); It != Entry.Saved.end())
     return It->second;
   StringRef Spelled = Part.Bare.in(Edits.source());
   bool IsName = all_of(Spelled, isNameCharacter);
   // Each arm defines the variable once, and so sets such a name once.
-  std::string &Shared = SharedNames[{Definition.Branching, Definition.Name + " " + Wanted}], Name = Shared;
+  std::string
+      &Shared =
+          SharedNames[{Definition.Branching, Definition.Name + " " + Wanted}],
+      Name = Shared;
   if (!Definition.Branching || Name.empty() ||
       is_contained(make_second_range(Entry.Saved), Name))
     Name = Names.take(Wanted, Part.Bare.Begin);
   if (Shared.empty())
     Shared = Name;
   Snippet Value = Snippet::valueOf(Part.Bare);
-  Entry.Before.push_back(Name + " = " +
-                         (breaksOutsideBrackets(Spelled) ? "(" + Value + ")" : Value));
+  Entry.Before.push_back(
+      Name + " = " +
+      (breaksOutsideBrackets(Spelled) ? "(" + Value + ")" : Value));
   if (!IsName)
     Edits.add({Part.Bare, Name, Part.Text, /*NamesTemporary=*/true});
   return Entry.Saved[Part.Bare.Begin] = Name;

@@ -70,7 +70,8 @@ private:
   /// The mentions that are gone, and the statements that they alone read.
   std::set<unsigned> Gone, Unused;
   std::map<unsigned, Statement> Statements;
-  /// By an `if` and the name that was wanted: what its arms share.
+  /// By an `if`, the variable and the name that was wanted: what its arms
+  /// share.
   std::map<std::pair<unsigned, std::string>, std::string> SharedNames;
   /// By a variable and its definitions.
   std::map<std::pair<std::string, std::vector<unsigned>>,

@@ -57,7 +57,8 @@ TermId FloatTerms::node(Op Kind, ArrayRef<TermId> Args, bool NegatesProduct) {
 }
 
 TermId FloatTerms::literal(double Value) {
-  TermId &Known = G.Literals[{static_cast<unsigned>(Mode.Format), bit_cast<uint64_t>(Value)}];
+  TermId &Known = G.Literals[{static_cast<unsigned>(Mode.Format),
+                              bit_cast<uint64_t>(Value)}];
   if (Known)
     return Known;
   APFloat Number(Value);
@@ -65,7 +66,7 @@ TermId FloatTerms::literal(double Value) {
   Number.convert(semanticsOf(Mode.Format), RoundingMode::NearestTiesToEven,
                  &Lossy);
   return Known = G.constant(widthOf(Mode.Format),
-                    Number.bitcastToAPInt().getZExtValue());
+                            Number.bitcastToAPInt().getZExtValue());
 }
 
 std::optional<APFloat> FloatTerms::asConstant(TermId A) const {
