@@ -42,6 +42,14 @@ fpin_folder(verify/compile
 fpin_folder(verify/observe USES support verify verify/isa verify/prover verify/compile)
 fpin_folder(verify/compare
   USES support verify verify/isa verify/prover verify/compile verify/observe)
+fpin_folder(verify/execute USES support verify/isa verify/prover)
+fpin_folder(verify/witness USES verify/isa verify/execute)
+fpin_folder(verify/simulate
+  USES support verify verify/isa verify/compile verify/compare verify/execute verify/witness)
+# A launch is millions of steps.
+foreach(library fpin_verify_execute fpin_verify_witness)
+  target_compile_options(${library} PRIVATE -O2 -ffp-contract=off)
+endforeach()
 fpin_folder(verify/gpu
   USES support verify verify/bundle verify/runner verify/isa verify/compile verify/observe)
 
@@ -54,18 +62,21 @@ fpin_folder(tools/project USES support matchers verify/compile LINKS fpinClang)
 fpin_folder(tools/launches
   USES support matchers verify verify/bundle verify/capture verify/isa verify/compile verify/gpu
     tools/project)
+fpin_folder(tools/scenarios
+  USES support matchers verify verify/bundle verify/isa verify/compile verify/simulate verify/gpu
+    tools/launches)
 fpin_folder(tools/languages
   USES support matchers verify verify/isa verify/compile verify/observe verify/gpu rewriters
-    rewriters/rules tools/project tools/launches)
+    rewriters/rules tools/project tools/launches tools/scenarios)
 fpin_folder(tools/languages/cuda
   USES support matchers matchers/cuda verify/isa verify/compile verify/compare rewriters
-    rewriters/cuda rewriters/rules tools/project tools/launches tools/languages)
+    rewriters/cuda rewriters/rules tools/project tools/launches tools/scenarios tools/languages)
 fpin_folder(tools/languages/triton
   USES support matchers matchers/triton verify/compile rewriters rewriters/triton tools/project
-    tools/launches tools/languages)
+    tools/launches tools/scenarios tools/languages)
 fpin_folder(tools/pipeline
-  USES support matchers verify verify/isa verify/observe verify/compare rewriters rewriters/rules
-    tools/project tools/launches tools/languages)
+  USES support matchers verify verify/isa verify/observe verify/compare verify/simulate rewriters
+    rewriters/rules tools/project tools/launches tools/scenarios tools/languages)
 fpin_folder(tools/report
   USES support matchers verify verify/isa rewriters rewriters/rules tools/project tools/launches
     tools/languages tools/pipeline LINKS fpinClang)

@@ -36,15 +36,6 @@ struct LaunchSetting {
   bool IsReadBack = false;
 };
 
-/// Numbers that one launch can have. What the source leaves open is unset.
-struct LaunchExample {
-  std::array<std::optional<uint64_t>, 3> Grid = {}, Block = {};
-  /// The bits of each parameter.
-  std::vector<std::optional<uint64_t>> Arguments = {};
-
-  bool operator==(const LaunchExample &) const = default;
-};
-
 /// What a launch depends on and could not be followed to its end.
 struct HostDoubt {
   Position Where = {};
@@ -63,7 +54,6 @@ struct HostLaunch {
   Position Where = {};
   std::string Text = {};
   std::vector<LaunchSetting> Settings = {};
-  std::vector<LaunchExample> Examples = {};
   /// Its three sizes, if they are constants.
   std::vector<uint64_t> FixedBlock = {};
   /// It stands for launches that the source does not show, and this version

@@ -60,4 +60,10 @@ Reason reasonOf(Error Failure) {
   return Found;
 }
 
+Expected<Reason> refusalIn(Error Failure) {
+  if (!Failure.isA<Refusal>())
+    return std::move(Failure);
+  return reasonOf(std::move(Failure));
+}
+
 } // namespace fpin

@@ -34,6 +34,8 @@ struct Reason {
 llvm::Error refuse(Cause Kind, const llvm::Twine &Message);
 /// Consumes \p Failure, which must come from `refuse`, or be a success.
 Reason reasonOf(llvm::Error Failure);
+/// The same, but any other error is passed on.
+llvm::Expected<Reason> refusalIn(llvm::Error Failure);
 
 } // namespace fpin
 

@@ -3,6 +3,7 @@
 #define FPIN_VERIFY_VERDICT_H
 
 #include "support/Reason.h"
+#include "support/Formula.h"
 #include "verify/Observation.h"
 
 namespace fpin {
@@ -119,6 +120,47 @@ inline llvm::StringRef nameOf(Mismatch::KindType Kind) {
                     "value",   "effect", "launch"}[Kind];
 }
 
+/// What kind of change a witness shows.
+struct Difference {
+  /// From the mildest to the worst.
+  enum KindType : uint8_t { Rounding, Value, Unwritten, OutOfBounds, Race };
+  /// An element of a buffer, or a floating argument.
+  struct Element {
+    std::string Name, Type;
+    /// In bytes.
+    int64_t Offset = 0;
+    /// Unset for a NaN, and for what rests on memory that nobody wrote.
+    std::optional<uint64_t> Bits = std::nullopt;
+  };
+
+  KindType Kind = Value;
+  /// In a user's words, such as "the order of this sum"; it may be empty.
+  std::string Cause = {};
+  Sizes At = {};
+  /// What the old and the new version leave; none if the new one faults.
+  std::vector<Element> Results = {};
+  std::optional<uint64_t> Ulps = std::nullopt;
+  /// All other inputs are zero.
+  std::vector<Element> Given = {};
+  /// For a race, the access that the one at `Comparison::Where` meets.
+  std::optional<Quotation> OtherAccess = std::nullopt;
+};
+
+inline llvm::StringRef nameOf(Difference::KindType Kind) {
+  return std::array{"rounding", "value", "unwritten", "out-of-bounds",
+                    "race"}[Kind];
+}
+
+/// Launches of both versions that were run on terms, with no GPU.
+struct Simulation {
+  /// Such as "launch() at k.cu:12".
+  std::string Origin;
+  /// Those at which every element ends with the same term in both.
+  std::vector<Sizes> Equal = {};
+  /// What else limits that, each as a clause.
+  std::set<std::string> Limits = {};
+};
+
 struct Comparison {
   Verdict Kind = Verdict::Identical;
   /// For `Unproven` and `Differs`.
@@ -135,8 +177,18 @@ struct Comparison {
   bool DiffersOnlyInFusion = false;
   /// The reference's instructions on which there is good reason to blame it.
   std::vector<InstructionRef> Blamed = {};
+  std::vector<Simulation> Simulated = {};
+  std::optional<Difference> Witness = std::nullopt;
+  /// For `Unproven`: why whole launches did not decide it either, and where.
+  std::pair<Reason, Position> Stopped = {};
 
   bool holds() const { return Kind <= Verdict::Tested; }
+  /// What stopped the run of whole launches is mostly the nearer obstacle.
+  llvm::StringRef advice() const {
+    bool IsNearer = Kind == Verdict::Unproven && Stopped.first &&
+                    Stopped.first.Kind != Cause::NoWitness;
+    return (IsNearer ? Stopped.first : Why).advice();
+  }
 };
 
 } // namespace fpin

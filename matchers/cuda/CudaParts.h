@@ -29,6 +29,9 @@ std::optional<Promotion> promotionAt(const clang::Expr *E,
 LaunchSite launchSiteOf(const clang::CUDAKernelCallExpr &Call,
                         const Spelling &Text);
 
+/// The type of the first number in \p Type; "f32" if it has none.
+std::string elementOf(clang::QualType Type, const clang::ASTContext &Context);
+
 std::string symbolOf(const clang::FunctionDecl &Kernel);
 
 KernelSignature signatureOf(const clang::FunctionDecl &Kernel,

@@ -5,9 +5,7 @@
 using namespace clang;
 
 namespace fpin {
-namespace {
 
-/// The type of the first number in \p Type; "f32" if it has none.
 std::string elementOf(QualType Type, const ASTContext &Context) {
   Type = Context.getBaseElementType(Type);
   switch (scalarOf(Type)) {
@@ -31,6 +29,8 @@ std::string elementOf(QualType Type, const ASTContext &Context) {
              ? elementOf(Record->field_begin()->getType(), Context)
              : "f32";
 }
+
+namespace {
 
 void flatten(QualType Type, KernelSignature::Field At,
              const ASTContext &Context,

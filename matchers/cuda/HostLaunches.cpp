@@ -1,4 +1,5 @@
 #include "matchers/cuda/HostLaunches.h"
+#include "matchers/cuda/HostLowering.h"
 #include "matchers/cuda/HostMeaning.h"
 #include "matchers/cuda/HostNumbers.h"
 #include "matchers/cuda/HostText.h"
@@ -48,16 +49,6 @@ bool isStream(QualType Type) {
   return Record && Record->getName() == "CUstream_st";
 }
 
-std::optional<uint64_t> bitsOfNumber(std::optional<double> Value,
-                                     QualType Type) {
-  if (!Value)
-    return std::nullopt;
-  if (Type->isSpecificBuiltinType(BuiltinType::Float))
-    return llvm::bit_cast<uint32_t>(static_cast<float>(*Value));
-  return Type->isFloatingType() ? llvm::bit_cast<uint64_t>(*Value)
-                                : static_cast<int64_t>(*Value);
-}
-
 class LaunchReader {
 public:
   explicit LaunchReader(const Spelling &Text)
@@ -78,6 +69,9 @@ public:
                                  .Host = AllHostCode.str(),
                                  .IsIndirect = true,
                                  .Settings = {Whole.takeSetting()}});
+    Result.Program = lowerHostCode(Code, [&](const FunctionDecl &F) {
+      return firstErrorIn(F, Errors) != nullptr;
+    });
     return Result;
   }
 
@@ -197,10 +191,6 @@ private:
     // The first two dim3 are the grid and the block.
     auto Extents = llvm::filter_to_vector(
         Shape, [](const Expr *Each) { return isDim3(Each->getType()); });
-    for (double Free : {32, 256, 4096})
-      if (std::optional<LaunchExample> Example = exampleOf(At, Extents, Free);
-          Example && !llvm::is_contained(Launch.Examples, *Example))
-        Launch.Examples.push_back(std::move(*Example));
     if (Extents.size() > 1)
       Launch.FixedBlock = constantSizesOf(Extents[1]);
     passUp(At, Launch);
@@ -216,43 +206,6 @@ private:
       Sizes.push_back(static_cast<uint64_t>(*Size));
     }
     return Sizes;
-  }
-
-  /// The launch, if the sizes that the host is given are \p Free. Nothing if it
-  /// is not made then, or would fail.
-  std::optional<LaunchExample> exampleOf(const HostCode::Call &At,
-                                         ArrayRef<const Expr *> Extents,
-                                         double Free) const {
-    constexpr uint64_t MaxThreads = 1024;
-    HostNumbers Numbers(Code);
-    Numbers.FollowsCallers = true;
-    Numbers.Free = Free;
-    for (const HostCode::Guard &Each : Code.conditionOf(At.At))
-      if (Each.Kind <= HostCode::Guard::Fails && !Each.IsOfJump &&
-          Numbers.of(Each.Test) == (Each.Kind == HostCode::Guard::Fails))
-        return std::nullopt;
-    LaunchExample Example;
-    for (auto [Value, Extent] :
-         llvm::zip(Extents, std::array{&Example.Grid, &Example.Block}))
-      for (auto [Index, Size] : llvm::enumerate(*Extent))
-        Size = bitsOfNumber(Numbers.of(Code.componentOf(Value, Index)),
-                            Text.Context.UnsignedIntTy);
-    uint64_t Threads = 1;
-    for (std::optional<uint64_t> Size : Example.Block)
-      Threads = llvm::SaturatingMultiply(Threads, Size.value_or(1));
-    if (!Threads || Threads > MaxThreads ||
-        llvm::is_contained(Example.Grid, 0U))
-      return std::nullopt;
-    // What the shape does not depend on is left open.
-    Numbers.Free.reset();
-    if (isa<CUDAKernelCallExpr>(At.At))
-      for (const Expr *Each : At.Arguments)
-        Example.Arguments.push_back(
-            Each->IgnoreImpCasts()->getType()->isNullPtrType() ||
-                    isa<GNUNullExpr>(essenceOf(Each))
-                ? 0
-                : bitsOfNumber(Numbers.of(Each), Each->getType()));
-    return Example;
   }
 
   /// Makes the launch a demand on the callers of the functions that it reads.
@@ -288,16 +241,22 @@ private:
     }
   }
 
-  /// Clang drops what it cannot read, so there the text has to stand for it.
-  void addIfUnread(const FunctionDecl &F, ArrayRef<LocatedError> Errors,
-                   ParseResult &Into) const {
+  const LocatedError *firstErrorIn(const FunctionDecl &F,
+                                   ArrayRef<LocatedError> Errors) const {
     CharSourceRange Extent = Text.Sources.getExpansionRange(F.getSourceRange());
     const LocatedError *First =
         llvm::find_if(Errors, [&](const LocatedError &Error) {
           return Text.Sources.isPointWithin(Error.Where, Extent.getBegin(),
                                             Extent.getEnd());
         });
-    if (First == Errors.end())
+    return First == Errors.end() ? nullptr : First;
+  }
+
+  /// Clang drops what it cannot read, so there the text has to stand for it.
+  void addIfUnread(const FunctionDecl &F, ArrayRef<LocatedError> Errors,
+                   ParseResult &Into) const {
+    const LocatedError *First = firstErrorIn(F, Errors);
+    if (!First)
       return;
     std::string Source = textOf(F.getSourceRange());
     std::vector<StringRef> Tokens = tokensOf(Source);
@@ -308,7 +267,7 @@ private:
           return Code.KernelNames.contains(Each);
         }))
       return;
-    HostStep Line = HostMeaning(Code).stepAt(Extent.getBegin(), "");
+    HostStep Line = HostMeaning(Code).stepAt(Text.Sources.getExpansionLoc(F.getBeginLoc()), "");
     Into.Unread.push_back(
         {Text.positionOf(First->Where), F.getNameAsString(), First->Message});
     // What was dropped may launch any kernel.

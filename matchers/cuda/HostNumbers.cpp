@@ -141,12 +141,12 @@ std::optional<double> HostNumbers::ofParameter(const ParmVarDecl &Parameter) {
   if (!FollowsCallers || !Owner)
     return std::nullopt;
   unsigned Index = Parameter.getFunctionScopeIndex();
-  if (ArrayRef<HostCode::Call> Calls = Code.callsOf(*Owner); !Calls.empty())
-    return Index < Calls[0].Arguments.size() ? of(Calls[0].Arguments[Index])
-                                             : std::nullopt;
-  if (!Free || !Parameter.getType()->isIntegerType())
-    return std::nullopt;
-  return Given[&Parameter] = Free;
+  // A function with several callers may well be given several values.
+  std::set<std::optional<double>> Values;
+  for (const HostCode::Call &Each : Code.callsOf(*Owner))
+    Values.insert(Index < Each.Arguments.size() ? of(Each.Arguments[Index])
+                                                : std::nullopt);
+  return Values.size() == 1 ? *Values.begin() : std::nullopt;
 }
 
 std::optional<double> HostNumbers::ofCall(const CallExpr &Call) {

@@ -12,10 +12,8 @@ public:
 
   std::optional<double> of(const clang::Expr *E);
 
-  /// A parameter is what its function's first caller passes.
+  /// A parameter is what all its function's callers pass.
   bool FollowsCallers = false;
-  /// An integer parameter that has no caller gets this value, and keeps it.
-  std::optional<double> Free;
 
 private:
   std::optional<double> compute(const clang::Expr *E);

@@ -3,6 +3,7 @@
 #define FPIN_MATCHERS_CUDA_PARSERESULT_H
 
 #include "matchers/HostLaunch.h"
+#include "matchers/HostProgram.h"
 #include "matchers/Site.h"
 #include "support/Files.h"
 
@@ -41,6 +42,7 @@ struct ParseResult {
   std::string Includes;
   /// With `ReadsHost`.
   std::vector<HostLaunch> Launches;
+  HostProgram Program;
 };
 
 } // namespace fpin

@@ -185,6 +185,16 @@ std::vector<Flag> flagsOf(Options &O) {
          O.Triton.Signatures.emplace_back(Kernel.trim(), List);
          return Error::success();
        }},
+      {"--pair",
+       {Verify},
+       nullptr,
+       [&O](StringRef Text) -> Error {
+         auto [Old, New] = Text.split('=');
+         if (Old.trim().empty() || New.trim().empty())
+           return fail("--pair takes OLD_KERNEL=NEW_KERNEL, not '" + Text + "'");
+         O.Pairs.push_back({Old.trim().str(), New.trim().str()});
+         return Error::success();
+       }},
       {"--quick", {Check}, &O.Quick},
       {"--infer", {Fix}, &O.Edits.Infer},
       {"--pinned", {Verify}, &O.Pinned},
@@ -229,6 +239,7 @@ Error checkCombinations(const Options &O) {
   for (auto [First, Second] : {std::pair{"--config", "--no-config"},
                                {"--fusion-off", "--settle"},
                                {"--settle", "--allow-unproven"},
+{"--pair", "--pinned"}, {"--pair", "--git"},
                                {"--quick", "--kernel"},
                                {"--quick", "--export-fixes"},
                                {"--write-baseline", "--since"},
@@ -291,6 +302,12 @@ Error validate(Options &O) {
   if (!O.Launches.RunCommand.empty() &&
       splitShellWords(O.Launches.RunCommand).empty())
     return fail("--run needs a command");
+  if (!O.Pairs.empty() && O.Paths.size() == 1)
+    O.Paths.push_back(O.Paths[0]);
+  if (!O.Pairs.empty() && (O.Paths.size() != 2 || any_of(O.Paths, [](StringRef Path) {
+        return sys::fs::is_directory(Path) || languageOf(Path) != Language::Cuda;
+      })))
+    return fail("--pair takes one CUDA or PTX file, or two");
   if (O.Command == CommandKind::Verify && O.Paths.size() != 2 &&
       (O.Revision + O.Cuda.NewFlags + O.Cuda.NewNvcc + O.Triton.NewPython +
        O.Tree.StdinName)

@@ -74,6 +74,8 @@ struct Options {
   bool Quick = false, Hook = false, Pinned = false, FusedReference = false;
   /// For `verify`: where the old version is.
   std::string Revision;
+  /// And the kernels of --pair.
+  std::vector<std::array<std::string, 2>> Pairs;
   std::vector<Architecture> Architectures;
   unsigned TimeLimit = DefaultTimeLimitSeconds, Threads = 0;
 

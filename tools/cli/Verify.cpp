@@ -33,7 +33,7 @@ Error runVerify(Session &S, Report &Out) {
     Log.notCovered(Place, What);
   FPIN_TRY(Builds, compareVersions(Both,
                                    {Opts.referenceFusion(), Opts.Pinned,
-                                    !Opts.Cuda.NewFlags.empty()},
+                                    !Opts.Cuda.NewFlags.empty(), Opts.Pairs},
                                    S.Languages, S.Launches, S.Program, S.Device,
                                    S.Run));
   bool MissesKernels =

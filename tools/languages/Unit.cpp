@@ -51,10 +51,6 @@ static void keepFoldingThatMatters(ArrayRef<Site> Sites,
   }
 }
 
-std::string launchNameOf(StringRef Symbol) {
-  return withoutHiddenScopes(readableName(Symbol));
-}
-
 Error Unit::compile(Fusion Wanted) {
   Switch = Wanted;
   FPIN_TRY(Built, Compiled::create(build(), {}, {Switch}));

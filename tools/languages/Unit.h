@@ -7,7 +7,7 @@
 #include "tools/languages/BuildInfo.h"
 #include "tools/launches/LaunchChanges.h"
 #include "tools/launches/Launches.h"
-#include "verify/WitnessLaunch.h"
+#include "tools/scenarios/Contest.h"
 
 namespace fpin {
 
@@ -62,10 +62,11 @@ public:
 
   /// Adds what the source says of the parameters of the request's kernel.
   virtual llvm::Error describeLaunch(GpuRequest &Into) = 0;
-  /// Those that the host's code can make of the kernel.
-  virtual llvm::Expected<std::vector<WitnessLaunch>>
-  witnessLaunchesOf(const ptx::Function &) {
-    return std::vector<WitnessLaunch>();
+  /// Those that the host's code of this version and of \p New makes; see
+  /// hostScenarios. With \p RunsNothing, none of the user's code may run.
+  virtual llvm::Expected<Scenarios> scenariosWith(Unit &New, Contest &Of,
+                                                  bool RunsNothing) {
+    return Scenarios();
   }
   /// The block that all launches of the kernel have; empty if there is none.
   virtual llvm::Expected<std::vector<uint64_t>>
@@ -129,9 +130,6 @@ private:
   /// Puts an observation into the terms of the language.
   virtual void interpret(KernelObservation &) const {}
 };
-
-/// One name for a kernel, whichever compiler has mangled \p Symbol.
-std::string launchNameOf(llvm::StringRef Symbol);
 
 /// The old and the new version of one build.
 using UnitPair = std::array<std::unique_ptr<Unit>, 2>;

@@ -31,6 +31,16 @@ Sizes chooseSizes(const KernelSignature &Kernel, const SizedLaunch &L,
   return Chosen;
 }
 
+std::optional<uint64_t> bitsOfArgument(StringRef Given, StringRef Type,
+                                       const Sizes &Chosen) {
+  if (!isFloatType(Type))
+    return expectedToOptional(evaluate(Given, Chosen));
+  double Number = 0;
+  return !Given.empty() && to_float(Given, Number)
+             ? std::optional(bitsOf(Number, Type))
+             : std::nullopt;
+}
+
 bool fillShape(const KernelSignature &Kernel, SizedLaunch &L) {
   constexpr uint64_t MaxThreads = 1024, MaxBlocks = 1 << 16,
                      MaxShared = 200 << 10;
@@ -47,12 +57,7 @@ bool fillShape(const KernelSignature &Kernel, SizedLaunch &L) {
   }
   L.Shape.SharedBytes = ValueOf(L.Site.SharedBytes).value_or(0);
   for (auto [Index, F] : enumerate(Kernel.Fields)) {
-    std::string Given = L.argumentOf(Kernel, Index);
-    std::optional<uint64_t> Bits = ValueOf(Given);
-    if (double Number = 0; isFloatType(F.Type))
-      Bits = !Given.empty() && to_float(Given, Number)
-                 ? std::optional(bitsOf(Number, F.Type))
-                 : std::nullopt;
+    std::optional<uint64_t> Bits = bitsOfArgument(L.argumentOf(Kernel, Index), F.Type, L.Chosen);
     L.Shape.Values.push_back(Bits.value_or(0));
     L.Shape.Known.push_back(Bits.has_value());
   }
@@ -71,6 +76,18 @@ std::string SizedLaunch::argumentOf(const KernelSignature &Kernel,
                           ? Site.Arguments[F.Parameter]
                           : "";
   return F.Type == "bool" && !namesIn(Given).empty() ? "" : Given;
+}
+
+std::vector<std::optional<uint64_t>>
+constantArgumentsOf(const KernelSignature &Kernel) {
+  std::vector<std::optional<uint64_t>> Constants;
+  for (auto [Index, F] : enumerate(Kernel.Fields)) {
+    std::set<std::optional<uint64_t>> Passed;
+    for (const LaunchSite &Site : Kernel.Launches)
+      Passed.insert(bitsOfArgument(SizedLaunch{Site}.argumentOf(Kernel, Index), F.Type, {}));
+    Constants.push_back(Passed.size() == 1 ? *Passed.begin() : std::nullopt);
+  }
+  return Constants;
 }
 
 std::vector<SizedLaunch> sizeLaunches(const KernelSignature &Kernel) {

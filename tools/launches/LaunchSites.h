@@ -21,6 +21,10 @@ struct SizedLaunch {
 /// A few for each site whose formulas give a launch; the roomiest comes first.
 std::vector<SizedLaunch> sizeLaunches(const KernelSignature &Kernel);
 
+/// For each field, the bits that every site passes, if that is one constant.
+std::vector<std::optional<uint64_t>>
+constantArgumentsOf(const KernelSignature &Kernel);
+
 } // namespace fpin
 
 #endif

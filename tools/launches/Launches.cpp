@@ -21,6 +21,9 @@ void RealLaunches::enrol(GpuRequest Request,
   const std::string &Path = Request.Reference->build().source();
   std::vector<const YamlNode *> Entries =
       File ? File->entriesFor(Kernel.Name) : std::vector<const YamlNode *>();
+  if (std::scoped_lock Guard(Lock); File)
+    Matched.insert(Entries.begin(), Entries.end());
+  erase_if(Entries, [](const YamlNode *Each) { return Each->find("of"); });
   bool IsWatched = IsCaptured && !Opts.RunCommand.empty();
   // A kernel that cannot be described says so when it is to be run.
   if (!Kernel.IsKernel || (Entries.empty() && !IsWatched) ||
@@ -40,7 +43,6 @@ void RealLaunches::enrol(GpuRequest Request,
     }
   }
   std::scoped_lock Guard(Lock);
-  Matched.insert(Entries.begin(), Entries.end());
   Declared[&Kernel] = std::move(Own);
   if (!IsWatched)
     return;
@@ -124,6 +126,23 @@ void RealLaunches::supply(GpuRequest &Into) const {
     append_range(Into.Launches, It->second.Job.Launches);
   if (auto It = Declared.find(&Kernel); It != Declared.end())
     append_range(Into.Launches, It->second);
+}
+
+Error RealLaunches::supplyOwn(GpuRequest &Into, unsigned Version,
+                              bool TakesShared) const {
+  if (!File)
+    return Error::success();
+  for (const YamlNode *Entry : File->entriesFor(Into.Kernel->Name)) {
+    const YamlNode *Of = Entry->find("of");
+    if (Of ? Of->Text != (Version ? "new" : "old") : !TakesShared)
+      continue;
+    FPIN_TRY(Job, describeJob(Into));
+    FPIN_TRY(Made, declaredLaunch(*Entry, Job));
+    Into.Launches.push_back(std::move(Made));
+    std::scoped_lock Guard(Lock);
+    Matched.insert(Entry);
+  }
+  return Error::success();
 }
 
 std::optional<bool>

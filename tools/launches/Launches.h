@@ -43,6 +43,9 @@ public:
 
   /// Adds the launches of the request's kernel.
   void supply(GpuRequest &Into) const;
+  /// Adds the launch file's entries that are only for this version, 0 for the
+  /// old one. With \p TakesShared, those for either version count too.
+  llvm::Error supplyOwn(GpuRequest &Into, unsigned Version, bool TakesShared) const;
   /// Unset if nobody looked out for this CUDA kernel.
   std::optional<bool> wasLaunched(const ptx::Function &Kernel) const;
 
@@ -65,7 +68,7 @@ private:
   /// By stable name.
   std::map<std::string, Watched> Cuda;
   std::map<const ptx::Function *, std::vector<bundle::Launch>> Declared;
-  std::set<const YamlNode *> Matched;
+  mutable std::set<const YamlNode *> Matched;
 };
 
 } // namespace fpin

@@ -1,6 +1,7 @@
 #include "tools/pipeline/Judge.h"
 #include "support/Process.h"
 #include "tools/pipeline/Confirmation.h"
+#include "tools/pipeline/WholeLaunches.h"
 #include "verify/compare/Compare.h"
 #include "verify/isa/Symbols.h"
 
@@ -160,15 +161,15 @@ Expected<Outcome> Judge::build(unsigned UnitIndex, const Selection &Edits,
   bool NeedsProof = Accepts == Tolerance::None;
   Outcome Result;
   for (const Unit::Kernel &K : U.Kernels) {
-    auto Launched = [&] { return U.witnessLaunchesOf(*K.Function); };
     // Most edits leave most kernels with the code of an earlier attempt.
     std::string Code = codeIdentityOf(*K.Function, New);
     auto &Earlier = Compared[UnitIndex][Result.Verdicts.size()];
     auto Seen = Earlier.find(Code);
     if (Seen == Earlier.end() || Code.empty() ||
         !U.Reference->isReadAsBuilt()) {
-      FPIN_TRY(Made, compare(*U.Reference, *K.Function, New,
-                             NeedsProof ? WitnessLaunches() : Launched));
+      FPIN_TRY(Made, compare(*U.Reference, *K.Function, New, !NeedsProof));
+      if (Accepts == Tolerance::Unproven || Accepts == Tolerance::AnyChange)
+        FPIN_CHECK(seekWitness(U, *K.Function, New, Launches, Made));
       Seen = Earlier.insert_or_assign(Code, std::move(Made)).first;
     }
     Comparison Found = Seen->second;

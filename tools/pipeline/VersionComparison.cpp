@@ -1,5 +1,6 @@
 #include "tools/pipeline/VersionComparison.h"
 #include "tools/pipeline/Confirmation.h"
+#include "tools/pipeline/WholeLaunches.h"
 #include "verify/compare/Compare.h"
 #include "verify/isa/Symbols.h"
 
@@ -14,66 +15,53 @@ bool needsRun(const ComparedKernel &K, const Versions &Both) {
   return K.SharesLaunches && (!Both.isSweep() || !K.isIdentical());
 }
 
-/// Those of the launch file, and else those of the host's code.
-Expected<std::vector<WitnessLaunch>>
-launchesForWitness(Unit &Old, const ptx::Function &Kernel,
-                   RealLaunches &Launches) {
-  if (Launches.Opts.LaunchesPath.empty())
-    return Old.witnessLaunchesOf(Kernel);
-  GpuRequest Request{Old.Reference.get(), &Kernel};
-  Old.enrol(Request, Launches);
-  FPIN_CHECK(Old.describeLaunch(Request));
-  Launches.supply(Request);
-  std::vector<WitnessLaunch> Found;
-  for (const bundle::Launch &Declared : Request.Launches) {
-    WitnessLaunch &Own = Found.emplace_back();
-    Own.Origin = "as declared in " + Launches.Opts.LaunchesPath;
-    copy(Declared.Grid, Own.Grid.begin());
-    copy(Declared.Block, Own.Block.begin());
-    Own.Arguments.resize(Kernel.Parameters.size());
-    for (auto [Field, Value] : zip(Request.Fields, Declared.Values))
-      if (!Field.IsPointer && !Field.Offset &&
-          Field.Parameter < Own.Arguments.size())
-        Own.Arguments[Field.Parameter] = Value;
-  }
-  if (Found.empty())
-    return Old.witnessLaunchesOf(Kernel);
-  return Found;
-}
-
-/// The change to report for a kernel: one that no build covers, if there is
-/// one, and of those a known change before one that is only feared.
-const LaunchChange *launchChangeOf(const Unit &New,
-                                   const ptx::Function &Kernel) {
-  auto RankOf = [](const LaunchChange &Change) {
-    return std::pair(Change.IsCompiledIn,
-                     is_contained(Change.Settings, AllHostCode));
-  };
-  const LaunchChange *Found = nullptr;
+/// Those that no build covers come first, and of those a known change before
+/// one that is only feared.
+std::vector<const LaunchChange *> launchChangesOf(const Unit &New,
+                                                  const ptx::Function &Kernel) {
+  std::vector<const LaunchChange *> Found;
   std::string Name = launchNameOf(Kernel.Name);
   for (const LaunchChange &Each : New.LaunchChanges)
-    if ((Each.Kernels.empty() || Each.Kernels.contains(Name)) &&
-        (!Found || RankOf(Each) < RankOf(*Found)))
-      Found = &Each;
+    if (Each.Kernels.empty() || Each.Kernels.contains(Name))
+      Found.push_back(&Each);
+  auto RankOf = [](const LaunchChange *Change) {
+    return std::pair(Change->IsCompiledIn, is_contained(Change->Settings, AllHostCode));
+  };
+  stable_sort(Found, [&](auto *A, auto *B) { return RankOf(A) < RankOf(B); });
   return Found;
 }
 
-Expected<Comparison> compareAsLaunched(Unit &Old, const ptx::Function &Kernel,
-                                       Compiled &New,
-                                       const LaunchChange *Change,
-                                       RealLaunches &Launches) {
+Expected<Comparison> proveAsLaunched(Unit &Old, const ptx::Function &Kernel,
+                                     Compiled &New, const LaunchChange *Change) {
   if (Change && !Change->IsCompiledIn && counterpartOf(Kernel, New.ptx()))
     return Change->describe();
-  auto Launched = [&] { return launchesForWitness(Old, Kernel, Launches); };
-  FPIN_TRY(Result, compare(*Old.Reference, Kernel, New, Launched));
-  if (Change && Result.Kind == Verdict::Unproven) {
-    Comparison Explained = Change->describe();
-    Explained.Why.Message += "; and " + Result.Why.Message;
-    Explained.Moved = std::move(Result.Moved);
-    return Explained;
+  FPIN_TRY(Result, compare(*Old.Reference, Kernel, New, /*SeeksExpression=*/true));
+  if (!Change || Result.holds())
+    return std::move(Result);
+  Comparison Explained = Change->describe();
+  Explained.Why.Message += "; and " + Result.Why.Message;
+  Explained.Moved = std::move(Result.Moved);
+  return Explained;
+}
+
+/// The kernels that the user has asked to compare with others.
+Error addNamedPairs(ComparedBuild &Pair, const ComparisonOptions &Opts) {
+  for (const auto &Names : Opts.Pairs) {
+    std::array<const ptx::Function *, 2> Both{};
+    for (auto [Found, Version, Name] : zip(Both, Pair.Units, Names)) {
+      std::vector<const ptx::Function *> Named = Version->Reference->entryPoints();
+      erase_if(Named, [&, &Name = Name](const ptx::Function *F) { return !isKernelNamed(F->Name, Name); });
+      if (Named.size() != 1)
+        return fail("--pair names " + Name + ", but " + displayPath(Version->build().source()) + " has " +
+                    (Named.empty() ? "no such kernel" : "several; add the template's arguments, as in '" + readableName(Named[0]->Name) + "'"));
+      Found = Named[0];
+    }
+    Pair.Kernels.push_back({.Function = Both[0],
+                            .Kept = {Verdict::Unproven, {Cause::LaunchChanged, "they are two kernels, each with its own launch"}},
+                            .SharesLaunches = false,
+                            .Partner = Both[1]});
   }
-  FPIN_CHECK(locate(*Old.Reference, Kernel, New, Result));
-  return std::move(Result);
+  return Error::success();
 }
 
 /// A change is reported even if this build has no code of the kernel's.
@@ -90,10 +78,8 @@ void addOnlyLaunched(ComparedBuild &Pair) {
   }
 }
 
-/// All that needs no GPU.
 Error prove(ComparedBuild &Pair, const Versions &Both,
-            const ComparisonOptions &Opts, RealLaunches &Launches,
-            ProblemLog &Log) {
+            const ComparisonOptions &Opts, ProblemLog &Log) {
   Unit &Old = *Pair.Units[0], &New = *Pair.Units[1];
   FPIN_CHECK(Old.compile(Opts.Reference));
   FPIN_CHECK(New.compile(Opts.Reference));
@@ -109,26 +95,49 @@ Error prove(ComparedBuild &Pair, const Versions &Both,
     FPIN_CHECK(Compiled::create(New.build(), {}, {Fusion::Off})
                    .moveInto(Pair.FusionOff));
 
+  if (!Opts.Pairs.empty())
+    return addNamedPairs(Pair, Opts);
   for (const Unit::Kernel &K : Old.Kernels) {
-    const LaunchChange *Change = launchChangeOf(New, *K.Function);
-    FPIN_TRY(Kept, compareAsLaunched(Old, *K.Function, *New.Reference, Change,
-                                     Launches));
-    if (std::string Why = Kept.holds() ? "" : New.causeOutsideSource();
-        !Why.empty())
-      Kept.Why.Message += "; " + Why;
+    std::vector<const LaunchChange *> Changes = launchChangesOf(New, *K.Function);
+    const LaunchChange *Change = Changes.empty() ? nullptr : Changes[0];
+    FPIN_TRY(Kept, proveAsLaunched(Old, *K.Function, *New.Reference, Change));
     ComparedKernel &Result =
         Pair.Kernels.emplace_back(ComparedKernel{K.Function, std::move(Kept)});
     Result.SharesLaunches = !Change || Change->IsCompiledIn;
     if (Pair.FusionOff)
-      FPIN_CHECK(
-          compareAsLaunched(Old, *K.Function, *Pair.FusionOff, Change, Launches)
-              .moveInto(Result.FusionOff));
+      FPIN_CHECK(proveAsLaunched(Old, *K.Function, *Pair.FusionOff, Change)
+                     .moveInto(Result.FusionOff));
   }
   addOnlyLaunched(Pair);
   for (const Unit::Kernel &K : New.Kernels)
     if (!counterpartOf(*K.Function, Old.Reference->ptx()))
       Log.warn(NewPath, readableName(K.Function->Name) +
                             " is new, and has nothing to be compared with");
+  return Error::success();
+}
+
+/// Takes each kernel that has no proof as far as it can go with no GPU.
+Error goPastProofs(ComparedBuild &Pair, const RealLaunches &Launches) {
+  Unit &Old = *Pair.Units[0], &New = *Pair.Units[1];
+  for (ComparedKernel &K : Pair.Kernels) {
+    for (auto [Result, Built] : {std::pair{&K.Kept, New.Reference.get()},
+                                 {K.FusionOff ? &*K.FusionOff : nullptr, K.FusionOff ? &*Pair.FusionOff : nullptr}}) {
+      if (!Result || Result->holds())
+        continue;
+      Contest Of{{Old.Reference.get(), Built},
+                 {K.Function, K.Partner ? K.Partner : counterpartOf(*K.Function, Built->ptx())},
+                 {},
+                 K.Partner != nullptr};
+      for (const LaunchChange *Each : launchChangesOf(New, *K.Function))
+        if (!Each->IsCompiledIn && !K.Partner)
+          Of.Changes.push_back(Each);
+      FPIN_CHECK(compareWholeLaunches(Old, New, Of, Launches, *Result));
+      if (Result->Why.Kind != Cause::LaunchChanged)
+        FPIN_CHECK(locate(*Old.Reference, *K.Function, *Built, *Result));
+    }
+    if (std::string Why = K.Kept.holds() ? "" : New.causeOutsideSource(); !Why.empty())
+      K.Kept.Why.Message += "; " + Why;
+  }
   return Error::success();
 }
 
@@ -177,7 +186,7 @@ compareVersions(const Versions &Both, const ComparisonOptions &Opts,
     Run.Pool.forEach(Pairs.size(), [&](size_t Index) {
       ComparedBuild Pair{std::move(Pairs[Index])};
       Run.Pool.say("comparing " + displayPath(Pair.Units[1]->build().source()));
-      if (Error Failure = prove(Pair, Both, Opts, Launches, Run.Log))
+      if (Error Failure = prove(Pair, Both, Opts, Run.Log))
         return Run.Log.error("", std::move(Failure));
       enrolKernels(Pair, Both, Launches);
       Proved[Index] = std::move(Pair);
@@ -186,10 +195,16 @@ compareVersions(const Versions &Both, const ComparisonOptions &Opts,
       if (Pair)
         All.push_back(std::move(*Pair));
   }
+  FPIN_CHECK(Program.run());
+  Run.Pool.forEach(All.size(), [&](size_t Index) {
+    const std::string &File = All[Index].Units[1]->build().source();
+    Run.Pool.say("comparing the launches of " + displayPath(File));
+    if (Error Failure = goPastProofs(All[Index], Launches))
+      Run.Log.error(File, std::move(Failure));
+  });
   // A sweep leaves most kernels out, and so most entries of the launch file.
   if (!Both.isSweep())
     Launches.reportUnmatched();
-  FPIN_CHECK(Program.run());
 
   if (Device.wantsJobs())
     Run.Pool.forEach(All.size(), [&](size_t Index) {

@@ -15,6 +15,8 @@ struct ComparisonOptions {
   bool Pinned = false;
   /// The new version has flags of its own, which may well stop fusion.
   bool HasNewFlags = false;
+  /// If there are any, only these kernels are compared: an old and a new one.
+  std::vector<std::array<std::string, 2>> Pairs = {};
 };
 
 struct ComparedKernel {
@@ -29,6 +31,8 @@ struct ComparedKernel {
   std::optional<Comparison> FusionOff = std::nullopt;
   /// If not, a run of both versions under one launch would show nothing.
   bool SharesLaunches = true;
+  /// The new version's, if the user has named it.
+  const ptx::Function *Partner = nullptr;
 };
 
 struct ComparedBuild {

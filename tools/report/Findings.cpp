@@ -236,9 +236,11 @@ void describeComparisons(ArrayRef<ComparedBuild> Builds,
       Row.Kept = K.Kept;
       Row.OtherBuild = K.FusionOff;
       Row.Launched = Old.wasLaunched(*K.Function, Launches);
+      if (K.Partner)
+        Row.NewName = readableName(K.Partner->Name);
       if (const ptx::Function *Twin =
-              counterpartOf(*K.Function, New.Reference->ptx())) {
-        Row.After = New.Reference->cubin().costOf(K.Function->Name);
+              K.Partner ? K.Partner : counterpartOf(*K.Function, New.Reference->ptx())) {
+        Row.After = New.Reference->cubin().costOf(Twin->Name);
         Row.HasFloatAtomics |= hasFloatAtomics(New.Reference->ptx(), *Twin);
       }
     }

@@ -3,6 +3,7 @@
 #include "tools/report/BuildLines.h"
 #include "tools/report/Document.h"
 #include "tools/report/Printers.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
@@ -77,6 +78,50 @@ Value encode(const Mismatch &M) {
       {"kind", nameOf(M.Kind)}, {"old", encode(M.Old)}, {"new", encode(M.New)}};
 }
 
+Value encode(const Sizes &Chosen) {
+  Object Fields;
+  for (const auto &[Name, Size] : Chosen)
+    Fields[Name] = Size;
+  return Fields;
+}
+
+Value encode(const Difference::Element &E) {
+  return Object{{"name", jsonText(E.Name)},
+                {"type", E.Type},
+                {"offset", E.Offset},
+                {"bits", E.Bits ? Value("0x" + utohexstr(*E.Bits, /*LowerCase=*/true)) : nullptr}};
+}
+
+Value encode(const Difference &D) {
+  auto Encode = [](const Difference::Element &Each) { return encode(Each); };
+  return Object{{"kind", nameOf(D.Kind)},
+                {"cause", jsonText(D.Cause)},
+                {"sizes", encode(D.At)},
+                {"old", D.Results.empty() ? nullptr : Encode(D.Results[0])},
+                {"new", D.Results.empty() ? nullptr : Encode(D.Results[1])},
+                {"ulps", D.Ulps},
+                {"inputs", arrayOf(D.Given, Encode)},
+                {"other_access", D.OtherAccess ? encode(*D.OtherAccess) : nullptr}};
+}
+
+Value encodeSimulation(const Comparison &C) {
+  const auto &[Why, Where] = C.Stopped;
+  if (C.Simulated.empty() && !Why && !C.Witness)
+    return nullptr;
+  auto Encode = [](const Simulation &Each) {
+    return Object{{"origin", jsonText(Each.Origin)},
+                  {"sizes", arrayOf(Each.Equal, [](const Sizes &Chosen) { return encode(Chosen); })},
+                  {"limits", arrayOf(Each.Limits, jsonText)}};
+  };
+  return Object{{"gpu_ran", false},
+                {"equal_for_all_data", arrayOf(C.Simulated, Encode)},
+                {"assumes", "buffers do not overlap, unless the launch shows that they do"},
+                {"reason", jsonText(Why.Message)},
+                {"reason_code", jsonText(codeOf(Why.Kind))},
+                {"file", pathOf(Where.File)},
+                {"line", Where ? Value(Where.Line) : nullptr}};
+}
+
 Value encode(const std::optional<Comparison> &C) {
   if (!C)
     return nullptr;
@@ -86,7 +131,9 @@ Value encode(const std::optional<Comparison> &C) {
       {"verdict", nameOf(C->Kind)},
       {"reason", jsonText(Why.Message)},
       {"reason_code", jsonText(codeOf(Why.Kind))},
-      {"advice", jsonText(Why.advice())},
+      {"advice", jsonText(C->holds() ? "" : C->advice())},
+      {"simulation", encodeSimulation(*C)},
+      {"witness", C->Witness ? encode(*C->Witness) : nullptr},
       {"mismatch", C->Parting && !C->holds() ? encode(*C->Parting) : nullptr},
       {"file", pathOf(Located ? C->Where.File : "")},
       {"line", Located ? Value(C->Where.Line) : nullptr},
@@ -156,6 +203,7 @@ Value encodeKernel(const KernelReport &K, const RuleReport &Rule) {
       {"name", jsonText(K.Name)},
       {"source_name", jsonText(K.SourceName)},
       {"symbol", jsonText(K.Symbol)},
+      {"new_name", jsonText(K.NewName)},
       {"build", K.Build},
       {"sites", K.Sites},
       {"sites_left", K.SitesLeft},

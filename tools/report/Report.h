@@ -55,6 +55,8 @@ struct SiteReport {
 
 struct KernelReport {
   std::string Name, SourceName, Symbol;
+  /// With --pair, the kernel that it was compared with.
+  std::string NewName;
   /// An index into the report's builds.
   unsigned Build = 0;
   unsigned Sites = 0, SitesLeft = 0;

@@ -32,6 +32,33 @@ void printRun(const GpuResult &G, StringRef Prefix, raw_ostream &Out) {
         << (G.Launches == "made-up" ? ", in a made-up launch\n" : "\n");
 }
 
+/// Such as "n = 1, 2 and 64, with rows = 3". Each size lists all that it took.
+std::string describeSizes(ArrayRef<Sizes> All) {
+  std::map<std::string, std::set<int64_t>> Values;
+  for (const Sizes &Each : All)
+    for (const auto &[Name, Value] : Each)
+      Values[Name].insert(Value);
+  std::vector<std::string> Lists;
+  for (const auto &[Name, Own] : Values)
+    Lists.push_back(Name + " = " + join(map_range(Own, itostr), ", "));
+  return (Values.size() > 1 && All.size() > 1 ? utostr(All.size()) + " combinations of " : "") +
+         (Lists.empty() ? "its own sizes" : join(Lists, "; "));
+}
+
+void printSimulations(const Comparison &C, StringRef Prefix, raw_ostream &Out) {
+  constexpr size_t MaxShown = 4;
+  for (const Simulation &Each : ArrayRef(C.Simulated).take_front(MaxShown)) {
+    Out << "    " << Prefix << (C.holds() ? "the same bits" : "the bits are the same")
+        << " for all data in " << Each.Origin << ", at " << describeSizes(Each.Equal) << "\n";
+    for (const std::string &Limit : Each.Limits)
+      Out << "      " << Limit << "\n";
+  }
+  if (C.Simulated.size() > MaxShown)
+    Out << "    and in " << C.Simulated.size() - MaxShown << " more, which the JSON lists\n";
+  if (C.holds() && !C.Simulated.empty())
+    Out << "    No GPU ran this. It takes the buffers not to overlap, unless the launch shows that they do.\n";
+}
+
 } // namespace
 
 std::string listed(const Names &All, size_t MaxShown) {
@@ -94,14 +121,21 @@ void printDetails(const Comparison &C, StringRef Prefix, bool QuotesSource,
           << lineOf(*Text, C.Where.Line) << "\n";
     if (C.Parting && QuotesSource)
       printMismatch(*C.Parting, /*Indent=*/6, Out);
+    if (C.Witness && C.Witness->OtherAccess)
+      Out << "      the other access: " << Position{C.Witness->OtherAccess->Where.File, C.Witness->OtherAccess->Where.Line}.str()
+          << ": " << brief(C.Witness->OtherAccess->Text) << "\n";
     if (C.Expression)
       Out << "    " << C.Expression->Where.str()
           << ": the first expression that "
           << (C.Kind == Verdict::Differs ? "rounds" : "may round")
           << " differently: " << brief(C.Expression->Text, 200) << "\n";
-    if (QuotesSource && C.Kind == Verdict::Unproven)
-      Out << "    what to do: " << C.Why.advice() << "\n";
+    if (const auto &[Why, Where] = C.Stopped; Why && C.Kind == Verdict::Unproven)
+      Out << "    " << (Where ? Where.str() + ": " : "") << "its whole launches do not decide it: " << Why.Message << "\n";
+    if (QuotesSource && (C.Kind == Verdict::Unproven || C.Witness))
+      Out << "    what to do: " << C.advice() << "\n";
   }
+  if (C.Kind != Verdict::Differs || C.Witness)
+    printSimulations(C, Prefix, Out);
   if (C.Gpu)
     printRun(*C.Gpu, Prefix, Out);
 }

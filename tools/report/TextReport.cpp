@@ -317,7 +317,7 @@ private:
     if (K.HasFloatAtomics && R.Command != CommandKind::Check)
       Facts.emplace_back("nondeterministic: floating-point atomics");
     const BuildInfo &B = R.Builds[K.Build];
-    Out << brief(K.Name)
+    Out << brief(K.Name) << (K.NewName.empty() ? "" : ", then " + brief(K.NewName))
         << (B.isSpecialisation() ? " <" + B.SignatureOrigin + ": " +
                                        B.Signature + ">" + standingAmong(Among)
                                  : "")

@@ -5,7 +5,6 @@
 #include "verify/isa/Symbols.h"
 #include "verify/observe/Divergence.h"
 #include "verify/observe/Observe.h"
-#include "verify/prover/Witness.h"
 
 using namespace llvm;
 
@@ -194,12 +193,6 @@ private:
   Comparison Result{Verdict::Unproven};
 };
 
-/// Where bits are seen to differ, the expression is the place to look.
-void pointAtExpression(Comparison &Differing) {
-  if (Differing.Expression && Differing.Moved.empty())
-    Differing.Where = Differing.Expression->Where;
-}
-
 Contractions withEveryFmaSplit(const ptx::Function &F) {
   Contractions All;
   for (auto [Index, I] : enumerate(F.Instructions))
@@ -252,7 +245,7 @@ bool canRun(const ptx::Function &Kernel, const Compiled &New) {
 }
 
 Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
-                             Compiled &New, WitnessLaunches SeekWitness) {
+                             Compiled &New, bool SeeksExpression) {
   const ptx::Function *Twin = counterpartOf(Kernel, New.ptx());
   if (!Twin || !Twin->Defined)
     return Comparison{
@@ -270,32 +263,12 @@ Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
   FPIN_TRY(Failed, proveKernel(Old, Kernel, New, *Twin));
   if (!Failed)
     return Comparison{Verdict::Equivalent};
-  FPIN_TRY(Result, Explainer(Old, Kernel, New)
-                       .explain(*Failed, static_cast<bool>(SeekWitness)));
-
-  // A kernel with such atomics has no one result for another to differ from.
-  if (!SeekWitness || hasFloatAtomics(Old.ptx(), Kernel) ||
-      hasFloatAtomics(New.ptx(), *Twin))
-    return std::move(Result);
-  FPIN_TRY(Before, Old.subject(Kernel));
-  FPIN_TRY(After, New.subject(*Twin));
-  FPIN_TRY(Launches, SeekWitness());
-  if (std::optional<Witness> Found = findWitness(Before, After, Launches)) {
-    bool IsMoved = Result.Why.Kind == Cause::RoundingMoved;
-    Result.Kind = Verdict::Differs;
-    Result.Why = {Cause::WitnessFound,
-                  (IsMoved ? Result.Why.Message + ": " : "") +
-                      Found->Description};
-    pointAtExpression(Result);
-    if (!Result.Where)
-      Result.Where = quote(New, *Twin, Found->Instruction).Where;
-  }
-  return std::move(Result);
+  return Explainer(Old, Kernel, New).explain(*Failed, SeeksExpression);
 }
 
 Error locate(Compiled &Old, const ptx::Function &Kernel, Compiled &New,
              Comparison &Result) {
-  if (Result.holds() || Result.Expression ||
+  if (Result.Kind != Verdict::Unproven || Result.Expression ||
       Result.Why.Kind == Cause::KernelMissing ||
       Result.Why.Kind == Cause::CodeUnread)
     return Error::success();
@@ -316,8 +289,6 @@ Error locate(Compiled &Old, const ptx::Function &Kernel, Compiled &New,
   if (Result.Parting && Located.Parting &&
       Result.Parting->Kind == Located.Parting->Kind)
     Result.Parting = Located.Parting;
-  if (Result.Kind == Verdict::Differs)
-    pointAtExpression(Result);
   return Error::success();
 }
 

@@ -3,7 +3,6 @@
 #define FPIN_VERIFY_COMPARE_COMPARE_H
 
 #include "verify/Verdict.h"
-#include "verify/WitnessLaunch.h"
 #include "verify/compile/Compiled.h"
 
 namespace fpin {
@@ -11,17 +10,11 @@ namespace fpin {
 /// Whether \p New has \p Kernel too, and one launch suits both.
 bool canRun(const ptx::Function &Kernel, const Compiled &New);
 
-/// Gives the launches that a program can make of a kernel. It is called only if
-/// a witness is sought.
-using WitnessLaunches =
-    llvm::function_ref<llvm::Expected<std::vector<WitnessLaunch>>()>;
-
-/// Compares bytes, then tries a proof. If both fail and \p SeekWitness is set,
-/// looks for inputs that tell the two apart, and for the expression at which
-/// they part. A failed proof is diagnosed either way. The result has positions
-/// only if the builds have line information.
+/// Compares bytes, then tries a proof, and diagnoses one that fails. With \p
+/// SeeksExpression, that includes the expression at which the two part. The
+/// result has positions only if the builds have line information.
 llvm::Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
-                                   Compiled &New, WitnessLaunches SeekWitness);
+                                   Compiled &New, bool SeeksExpression);
 
 /// Whether the two are proved to compute the same, once every fma is read as a
 /// product and a sum. That is no verdict: their bits may well differ.

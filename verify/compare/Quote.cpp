@@ -1,4 +1,5 @@
 #include "verify/compare/Quote.h"
+#include "verify/isa/Symbols.h"
 
 using namespace llvm;
 
@@ -30,6 +31,29 @@ Quotation quote(const Compiled &C, const ptx::Function &F,
               statementAt(C.textOf(P.File).value_or(""), P)};
   }
   return {};
+}
+
+Expected<Quotation> quoteWithLines(Compiled &C, const ptx::Function &F,
+                                   unsigned Instruction) {
+  if (!C.ptx().Frames.empty())
+    return quote(C, F, Instruction);
+  FPIN_TRY(Lined, C.withLines());
+  const ptx::Function *Twin = counterpartOf(F, Lined.ptx());
+  if (!Twin)
+    return Quotation();
+  // Line information may move instructions, but seldom those of one kind.
+  auto LikeIt = [&](const ptx::Function &In) {
+    std::vector<unsigned> Found;
+    for (auto [Index, I] : enumerate(In.Instructions))
+      if (I.Mnemonic == F.Instructions[Instruction].Mnemonic)
+        Found.push_back(Index);
+    return Found;
+  };
+  std::vector<unsigned> Own = LikeIt(F), Theirs = LikeIt(*Twin);
+  if (Theirs.empty())
+    return Quotation();
+  size_t Rank = find(Own, Instruction) - Own.begin();
+  return quote(Lined, *Twin, Theirs[Rank * Theirs.size() / Own.size()]);
 }
 
 } // namespace fpin

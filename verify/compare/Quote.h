@@ -12,6 +12,10 @@ namespace fpin {
 Quotation quote(const Compiled &C, const ptx::Function &F,
                 std::optional<unsigned> Instruction);
 
+/// The same, from a build of \p C with line information if it has none.
+llvm::Expected<Quotation> quoteWithLines(Compiled &C, const ptx::Function &F,
+                                         unsigned Instruction);
+
 } // namespace fpin
 
 #endif

@@ -165,4 +165,11 @@ std::vector<bundle::Field> TritonBuild::fields() const {
   return Fields;
 }
 
+std::vector<int64_t> TritonBuild::multiples() const {
+  std::vector<int64_t> Multiples;
+  for (const json::Value &Item : itemsAt(Original, "parameters"))
+    Multiples.push_back(fieldsIn(Item).getInteger("multiple").value_or(1));
+  return Multiples;
+}
+
 } // namespace fpin

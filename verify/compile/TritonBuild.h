@@ -24,6 +24,8 @@ struct Specialisation {
   bool WasLaunched = false;
   /// For `verify`: the new version's `Settings`, if its launch has changed.
   std::optional<llvm::json::Object> NewSettings = std::nullopt;
+  /// The grids, numbers and sizes of tensors that it was launched with.
+  std::vector<llvm::json::Object> Outlines = {};
 };
 
 inline llvm::StringRef nameOf(Specialisation::OriginType Origin) {
@@ -75,6 +77,7 @@ public:
   bool runsInLockstep() const override { return true; }
 
   const Specialisation &spec() const { return Spec; }
+  Python &python() const { return *Triton; }
   std::string interpreter() const { return textAt(Triton->about(), "python"); }
   /// Its launch passes enable_fp_fusion=True.
   bool optsIn() const { return Original.getBoolean("option") == true; }
@@ -98,6 +101,8 @@ public:
   }
   /// The parameters that remain at run time. Empty if fpin cannot launch it.
   std::vector<bundle::Field> fields() const;
+  /// For each of those, a number that is promised to divide it.
+  std::vector<int64_t> multiples() const;
   /// The largest of its constants that could be the size of a block.
   uint64_t blockSize() const {
     return Original.getInteger("block_size").value_or(1);

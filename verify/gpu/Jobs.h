@@ -25,6 +25,10 @@ struct GpuRequest {
   bool IsTimed = false;
   /// If not empty, the block of every made-up launch.
   std::vector<uint64_t> Block = {};
+  /// For each field, if known: what the source always passes, and a number
+  /// that is promised to divide it.
+  std::vector<std::optional<uint64_t>> Constants = {};
+  std::vector<int64_t> Multiples = {};
 };
 
 /// The request's job, without its programs.

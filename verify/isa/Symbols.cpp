@@ -158,6 +158,10 @@ std::string sourceName(StringRef Symbol) {
   return partOfName(Symbol, &ItaniumPartialDemangler::getFunctionBaseName);
 }
 
+std::string launchNameOf(StringRef Symbol) {
+  return withoutHiddenScopes(readableName(Symbol));
+}
+
 bool isKernelNamed(StringRef Symbol, StringRef Name) {
   return is_contained(
       {ptx::stableName(Symbol), readableName(Symbol), sourceName(Symbol)},

@@ -45,6 +45,9 @@ std::string readableName(llvm::StringRef Symbol);
 /// The same without template arguments: one name for all instantiations.
 std::string sourceName(llvm::StringRef Symbol);
 
+/// One name for a kernel, whichever compiler has mangled \p Symbol.
+std::string launchNameOf(llvm::StringRef Symbol);
+
 /// By its symbol, or by either of those names.
 bool isKernelNamed(llvm::StringRef Symbol, llvm::StringRef Name);
 

@@ -1,14 +1,11 @@
-// Gives PTX instructions their meaning, as terms, one at a time.
+// Runs the instructions of a function for any one thread, on terms: the
+// processor, with memory and other effects as histories.
 #ifndef FPIN_VERIFY_PROVER_MACHINE_H
 #define FPIN_VERIFY_PROVER_MACHINE_H
 
-#include "support/Reason.h"
 #include "verify/isa/Barriers.h"
-#include "verify/isa/ControlFlow.h"
-#include "verify/isa/Opcodes.h"
-#include "verify/prover/IntegerTerms.h"
 #include "verify/prover/Lockstep.h"
-#include "verify/prover/Trace.h"
+#include "verify/prover/Processor.h"
 #include <map>
 
 namespace fpin {
@@ -23,7 +20,7 @@ llvm::ArrayRef<Slot> slotsWrittenBy(const ptx::Instruction &I);
 /// warps; else 0.
 unsigned lockstepThreads(const ptx::Function &F);
 
-class Machine {
+class Machine : public Processor {
 public:
   Machine(TermGraph &G, const ptx::Module &M, const ptx::Function &F,
           const ControlFlow &Flow, const TraceOptions &Options, Trace &Out);
@@ -36,61 +33,27 @@ public:
   /// Runs a block's instructions on \p S, for the threads in \p When.
   void run(const ControlFlow::Block &B, State &S, Condition When);
 
-  /// These read the state of the block that ran last.
+  /// This and `read` take the state of the block that ran last.
   Condition guardOf(const ptx::Instruction &I);
-  TermId read(const ptx::Operand &Operand, unsigned Width);
-
-  /// The first thing that could not be given a meaning, if any.
-  const Reason &problem() const { return Problem; }
 
 private:
-  using Factors = std::array<TermId, 2>;
+  TermId readRegister(unsigned Number) override;
+  TermId readSymbol(const ptx::Operand &Operand, unsigned Width) override;
+  void writeRegister(unsigned Number, TermId Value) override;
+  TermId carry() override { return (*Now)[CarryFlag]; }
+  void setCarry(TermId Value) override { assign(CarryFlag, Value); }
+  TermId resultOf(unsigned Instruction) override {
+    return Out.Results[Instruction];
+  }
+  Factors factorsOf(unsigned Instruction, unsigned Lane) override {
+    return LatestFactors.lookup({Instruction, Lane});
+  }
+  void keepFactors(unsigned Lane, Factors Of) override {
+    LatestFactors[{Index, Lane}] = Of;
+  }
 
   void step();
-  void refuse(Cause Kind, const llvm::Twine &Why);
-  bool hasOperands(size_t Count) const { return I->Operands.size() == Count; }
-  /// Whether every modifier is a type or one of \p Allowed.
-  bool usesOnly(llvm::ArrayRef<llvm::StringRef> Allowed) const;
-
-  TermId source(unsigned Index, unsigned Width) {
-    return read(I->Operands[Index], Width);
-  }
-  TermId readSymbol(const ptx::Operand &Operand, unsigned Width);
-  /// Every source operand, whatever its shape, at its own width.
-  llvm::SmallVector<TermId> allSources();
   void assign(unsigned SlotIndex, TermId Value);
-  void write(const ptx::Operand &Operand, TermId Value, bool Signed = false);
-  void result(TermId Value, bool Signed = false) {
-    write(I->Operands[0], Value, Signed);
-  }
-  /// What \p Value becomes in the machine code of this instruction. That goes
-  /// for its results, and for the registers that a store or a branch reads.
-  TermId departed(TermId Value);
-  /// Makes each result a function of \p Source, about which nothing is known.
-  void writeOpaqueResults(TermId Source);
-
-  // MachineArithmetic.cpp. Each returns false if it has no exact rule.
-  void compute();
-  bool dividesByHiddenConstant();
-  bool move(llvm::StringRef Type);
-  bool computePredicate();
-  bool compareOperands(llvm::StringRef Type);
-  bool convert(llvm::StringRef To, llvm::StringRef From);
-  bool computeInteger(llvm::StringRef Type);
-  bool flipSigns(unsigned Width);
-  /// Whether to read \p Value with a sign, which makes no odds if it has none.
-  bool takesSign(TermId Value) const;
-  bool selectBits(unsigned Width, bool Signed);
-  bool computeFloat(const FloatType &Type);
-  TermId computeLane(const FloatType &Type, unsigned Lane,
-                     llvm::ArrayRef<TermId> In);
-  TermId sum(const FloatType &Type, unsigned Lane, TermId A, TermId B);
-  TermId product(const FloatType &Type, unsigned Lane, Factors Of);
-  TermId fused(const FloatType &Type, Factors Of, TermId Addend,
-               unsigned ProductOperand);
-  Factors factorsOfQuotient(const FloatType &Type, TermId A, TermId B);
-  TermId reciprocal(const FloatType &Type, unsigned Lane, TermId Of);
-  const Contraction *contraction() const;
 
   // MachineMemory.cpp.
   void access();
@@ -124,14 +87,8 @@ private:
   /// For an operand of a matrix instruction.
   TermId asDescriptor(TermId Value, unsigned Depth = 0);
 
-  TermGraph &G;
-  IntegerTerms Integers;
   const ptx::Module &M;
-  const ptx::Function &F;
-  const ControlFlow &Flow;
-  const TraceOptions &Options;
   Trace &Out;
-  Reason Problem;
 
   /// It waits for another grid, which may still write what it only reads.
   bool WaitsForGrid;
@@ -150,9 +107,6 @@ private:
 
   const ControlFlow::Block *LastRun = nullptr;
   State *Now = nullptr;
-  const ptx::Instruction *I = nullptr;
-  unsigned Index = 0;
-  const Contraction *Departure = nullptr;
   Condition Reached = Always, Guard = Always;
 };
 

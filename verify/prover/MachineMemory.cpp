@@ -162,20 +162,7 @@ TermId Machine::loadElement(StateSpace Space, StringRef Hints, TermId Address,
                   (Hints.contains(".nc") && !WaitsForGrid);
   ArrayRef<Slot> Slots = slotsOf(Space);
   TermId Memory = ReadOnly ? initialMemory(G) : asRead(joined(Slots), Slots);
-  TermId Value = loadTerm(G, Space, Hints, Memory, Address, Width);
-  if (!Options.Inputs || Width > 64 || G[Value].Kind != Op::Load ||
-      G[Value].Args[0] != initialMemory(G))
-    return Value;
-  if (std::optional<uint64_t> At = G.asConstant(Address);
-      At && Space == StateSpace::Global)
-    if (std::optional<uint64_t> Bits = Options.Inputs->memory(*At, Type))
-      return G.constant(Width, *Bits);
-  for (unsigned At = 0; Space == StateSpace::Param && At < F.Parameters.size();
-       ++At)
-    if (std::optional<int64_t> Offset = Integers.distance(
-            G.apply("parameter", 64, {G.constant(32, At)}), Address))
-      return G.constant(Width, Options.Inputs->parameter(At, *Offset, Type));
-  return Value;
+  return loadTerm(G, Space, Hints, Memory, Address, Width);
 }
 
 void Machine::accessCallParameter(const ptx::Variable &V, uint64_t Offset,
@@ -262,10 +249,6 @@ void Machine::performEffect(Behaviour Kind) {
     Sources.push_back((*Now)[GlobalMemory]);
     return writeOpaqueResults(G.apply(I->Mnemonic, 0, Sources));
   }
-  // A thread that runs alone waits for nobody.
-  if (Options.Inputs && I->is(OpcodeFacts::Barrier) && !I->has("red") &&
-      Sources.size() == 1)
-    return;
   writeOpaqueResults(
       effect(nameOfEffect(), Sources, Kind != Behaviour::Effect));
 }

@@ -62,17 +62,6 @@ enum Slot : uint8_t {
   FirstRegisterSlot,
 };
 
-/// The inputs of one thread of a launch, for a run on real numbers.
-class ConcreteInputs {
-public:
-  virtual ~ConcreteInputs() = default;
-  virtual std::optional<uint64_t> specialRegister(llvm::StringRef Name) = 0;
-  virtual uint64_t parameter(unsigned Index, uint64_t Offset,
-                             llvm::StringRef Type) = 0;
-  virtual std::optional<uint64_t> memory(uint64_t Address,
-                                         llvm::StringRef Type) = 0;
-};
-
 /// Is told of each lane of floating arithmetic, and gives an fma its term. What
 /// ptxas left in doubt then reads as its PTX does, so such a trace is for
 /// looking at, and proves nothing.
@@ -115,7 +104,6 @@ struct TraceOptions {
   std::map<unsigned, Grouping> Groupings = {};
   /// Carried variables of one class are assumed equal. Unset, none are.
   std::function<unsigned(CarriedKey)> ClassOf = nullptr;
-  ConcreteInputs *Inputs = nullptr;
   /// Follows shuffles and shared memory from thread to thread; see Lockstep.h.
   bool InLockstep = false;
   /// Gives one term to all the ways of spelling a layout (see ThreadBits.cpp),

@@ -132,4 +132,5 @@ def _parameters(name: str, argument: Any) -> list[Json]:
         return [each for item in argument.get("items", []) for each in _parameters(name, item)]
     kind, pointer = element_type(argument), argument.startswith("*")
     size = 1 if kind == "bool" else int("0" + "".join(filter(str.isdigit, kind))) // 8
-    return [{"name": name, "type": kind, "pointer": pointer, "size": 8 if pointer else size}]
+    about = {"name": name, "type": kind, "pointer": pointer, "size": 8 if pointer else size}
+    return [about | {"multiple": 16 if argument.endswith(":16") else 1}]

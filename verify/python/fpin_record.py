@@ -5,13 +5,15 @@ import os
 import re
 import sys
 import threading
+import traceback
 from collections import Counter, defaultdict
 from typing import Any
 
 import fpin_cache
 import fpin_driver
 import fpin_opened
-from fpin_capture import capture
+import triton
+from fpin_capture import Launch
 from fpin_launches import OPTIONS
 from fpin_nested import CAPTURED, captured_by
 from fpin_values import Json, argument_of, encode, file_of
@@ -20,8 +22,11 @@ from triton.runtime.autotuner import Autotuner
 from triton.runtime.jit import JITFunction
 
 LAUNCHES_KEPT = 2
+# Of so many launches of a specialisation, those at other sizes or lines are outlined.
+LAUNCHES_READ = 8
 # Triton's own additions to the options of each launch.
 _NO_OPTIONS = ("instrumentation_mode", "extern_libs")
+_OWN_FOLDERS = (os.path.dirname(__file__), os.path.dirname(triton.__file__), "<")
 
 
 class Recorder(threading.local):
@@ -29,6 +34,7 @@ class Recorder(threading.local):
         self.folder = folder
         self.mode = mode
         self.counts: Counter[str] = Counter()
+        self.outlined: set[str] = set()
         self.is_listing = False
         self.is_tuning = False
 
@@ -55,15 +61,38 @@ class Recorder(threading.local):
         entry["optional"] = self.is_tuning
         if opened := fpin_opened.news():
             self.write({"opened": opened})
-        captures = self.mode == "launches" and grid is not None and "problem" not in entry
-        key = repr((entry, captures))
+        key = repr((entry, grid is not None, self.is_listing))
         self.counts[key] += 1
-        if self.counts[key] > (LAUNCHES_KEPT if captures else 1):
-            return
-        if captures:
-            size = grid(bound) if callable(grid) else grid
-            entry |= capture(self.folder, entry["arguments"], bound, size)
-        self.write(entry)
+        is_first = self.counts[key] == 1
+        if grid is not None and "problem" not in entry and self.counts[key] <= LAUNCHES_READ:
+            captures = self.mode == "launches" and not self.is_listing
+            captures &= self.counts[key] <= LAUNCHES_KEPT
+            try:
+                launch = Launch(entry["arguments"], bound, grid(bound) if callable(grid) else grid)
+                if launch.has_memory_to_read():
+                    entry |= self.outline(entry, kernel, launch)
+                    entry |= launch.capture(self.folder) if captures else {}
+            except LookupError as error:
+                entry |= {"problem": str(error)} if captures else {}
+        if is_first or "outline" in entry or "launch" in entry:
+            self.write(entry)
+
+    def outline(self, entry: Json, kernel: Any, launch: Launch) -> Json:
+        """Nothing if the same launch has been made before."""
+        lines = [
+            f"{os.path.realpath(frame.f_code.co_filename)}:{line}"
+            for frame, line in traceback.walk_stack(None)
+            if not frame.f_code.co_filename.startswith(_OWN_FOLDERS)
+        ]
+        # The configs of an autotuner stand among the kernel's decorators.
+        first = kernel.fn.__code__.co_firstlineno
+        decorators = range(first, first + "".join(kernel.raw_src).partition("def ")[0].count("\n"))
+        outline = launch.outline() | {"lines": lines + [f"{entry['file']}:{n}" for n in decorators]}
+        key = repr((entry["arguments"], entry["options"], outline))
+        if key in self.outlined:
+            return {}
+        self.outlined.add(key)
+        return {"outline": outline | {"number": len(self.outlined)}}
 
 
 # By file, what its own top-level code has launched of its own kernels.
@@ -98,7 +127,7 @@ def install(recorder: Recorder) -> None:
     launch, tune = JITFunction.run, Autotuner.run
 
     def recorded_launch(kernel: Any, *arguments: Any, grid: Any, warmup: bool, **rest: Any) -> Any:
-        recorder.note(kernel, arguments, rest, None if warmup else grid)
+        recorder.note(kernel, arguments, rest, grid if recorder.is_listing or not warmup else None)
         if recorder.mode == "mock" or recorder.is_listing:
             return fpin_driver.MockKernel()
         return launch(kernel, *arguments, grid=grid, warmup=warmup, **rest)

@@ -96,6 +96,20 @@ def scan(request: Json) -> Json:
     return fpin_scan.scan(source_of(request["file"]))
 
 
+_rehearsals: dict[str, Json] = {}
+
+
+def rehearse(request: Json) -> Json:
+    import fpin_modules
+    import fpin_rehearsal
+
+    path = request["file"]
+    if path not in _rehearsals:
+        fpin_modules.load(path)
+        _rehearsals[path] = in_a_fork(lambda: {"launches": fpin_rehearsal.rehearse(path)})
+    return {**_rehearsals[path]}
+
+
 def specialise(request: Json) -> Json:
     import fpin_modules
     from fpin_infer import infer
@@ -243,6 +257,7 @@ def serve(requests: TextIO, answers: TextIO) -> None:
         "launches": launches,
         "outline": outline,
         "scan": scan,
+        "rehearse": rehearse,
         "specialise": specialise,
         "compile": compile_spec,
         "digest": digest,

@@ -5,6 +5,7 @@
 #include "tools/languages/cuda/CudaReading.h"
 #include "tools/languages/cuda/Spellings.h"
 #include "tools/launches/LaunchSites.h"
+#include "tools/scenarios/HostScenarios.h"
 #include "verify/isa/Symbols.h"
 
 using namespace llvm;
@@ -150,29 +151,11 @@ Expected<const ParseResult &> CudaUnit::hostSide() {
   return *HostSide;
 }
 
-Expected<std::vector<WitnessLaunch>>
-CudaUnit::witnessLaunchesOf(const ptx::Function &Kernel) {
-  Expected<const ParseResult &> Host = hostSide();
-  if (!Host)
-    return Host.takeError();
-  std::string Name = launchNameOf(Kernel.Name);
-  std::vector<WitnessLaunch> Found;
-  bool MayBeLaunched = false;
-  for (const HostLaunch &Each : Host->Launches) {
-    bool IsOwn = Each.Kernels.contains(Name);
-    MayBeLaunched |=
-        IsOwn || (Each.Kernels.empty() && !settingOf(Each, AllHostCode));
-    for (const LaunchExample &Example :
-         IsOwn ? ArrayRef(Each.Examples) : ArrayRef<LaunchExample>())
-      Found.push_back({Example.Grid, Example.Block, Example.Arguments,
-                       "as launched at " +
-                           Position{Each.Where.File, Each.Where.Line}.str()});
-  }
-  if (Found.empty())
-    Found.push_back(MayBeLaunched
-                        ? WitnessLaunch{{}, {}, {}, "whatever the shape"}
-                        : WitnessLaunch());
-  return Found;
+Expected<Scenarios> CudaUnit::scenariosWith(Unit &New, Contest &Of, bool) {
+  FPIN_TRY(Before, hostSide());
+  FPIN_TRY(After, static_cast<CudaUnit &>(New).hostSide());
+  return hostScenarios(Of, {HostSource{Before.Program, Before.Launches},
+                            HostSource{After.Program, After.Launches}});
 }
 
 Expected<std::vector<uint64_t>>
@@ -198,6 +181,7 @@ Error CudaUnit::describeLaunch(GpuRequest &Into) {
         {F.Name, F.Parameter, F.Offset, F.Size, F.IsPointer, F.Type});
   for (const SizedLaunch &Each : sizeLaunches(*Signature))
     Into.Shapes.push_back(Each.Shape);
+  Into.Constants = constantArgumentsOf(*Signature);
   return Error::success();
 }
 

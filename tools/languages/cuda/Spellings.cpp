@@ -53,7 +53,7 @@ Error observeSpellings(SpellingsOf Spellings, Variant OtherBuild,
       FPIN_TRY(Result,
                compare(Reference,
                        *Reference.ptx().function("k" + std::to_string(Number)),
-                       Other, /*SeekWitness=*/nullptr));
+                       Other, /*SeeksExpression=*/false));
       for (Site *S : Question.second) {
         S->Match->WasTried = true;
         if (Result.holds())

@@ -18,6 +18,8 @@ std::vector<uint64_t> numbersAt(const json::Object &Fields, StringRef Key) {
   return Numbers;
 }
 
+} // namespace
+
 Expected<bundle::Launch> launchIn(const json::Object &Fields) {
   bundle::Launch Launch{numbersAt(Fields, "grid"),
                         {},
@@ -25,17 +27,19 @@ Expected<bundle::Launch> launchIn(const json::Object &Fields) {
                         numbersAt(Fields, "targets")};
   for (const json::Value &Item : itemsAt(Fields, "buffers")) {
     const json::Object &Buffer = fieldsIn(Item);
+    std::string File = textAt(Buffer, "file");
     std::optional<bundle::Blob> Bytes =
-        bundle::Blob::ofFile(textAt(Buffer, "file"));
+        File.empty() ? bundle::Blob(fromHex(textAt(Buffer, "integers")))
+                     : bundle::Blob::ofFile(File);
     if (!Bytes)
       return fail("cannot read a recorded launch");
-    Launch.Buffers.push_back(
-        {textAt(Buffer, "name"), textAt(Buffer, "type"), *Bytes});
+    Launch.Buffers.push_back({.Name = textAt(Buffer, "name"),
+                              .Type = textAt(Buffer, "type"),
+                              .Bytes = *Bytes,
+                              .Size = static_cast<uint64_t>(Buffer.getInteger("size").value_or(0))});
   }
   return Launch;
 }
-
-} // namespace
 
 std::optional<Specialisation> specialisationIn(const json::Object &Entry,
                                                StringRef Folder) {
@@ -44,11 +48,14 @@ std::optional<Specialisation> specialisationIn(const json::Object &Entry,
   if (!Arguments || !Options || !Entry.getString("file") ||
       !Entry.getString("kernel"))
     return std::nullopt;
-  return Specialisation{
+  Specialisation Found{
       realPath(textAt(Entry, "file"), Folder), textAt(Entry, "kernel"),
       json::Object{{"arguments", json::Object(*Arguments)},
                    {"options", json::Object(*Options)}},
       Specialisation::Recorded, Entry.getBoolean("optional") == true};
+  if (const json::Object *Outline = Entry.getObject("outline"))
+    Found.Outlines.push_back(*Outline);
+  return Found;
 }
 
 Expected<std::vector<Specialisation>> readRecording(const std::string &Path) {
@@ -113,6 +120,9 @@ void mergeRecordings(std::vector<Specialisation> New,
     }
     It->Optional &= Each.Optional;
     It->WasLaunched |= Each.WasLaunched;
+    for (json::Object &Outline : Each.Outlines)
+      if (!is_contained(It->Outlines, Outline))
+        It->Outlines.push_back(std::move(Outline));
     std::ranges::move(Each.Launches, std::back_inserter(It->Launches));
   }
 }

@@ -15,6 +15,9 @@ constexpr llvm::StringLiteral DefaultRecordingFile = "fpin-recording.json";
 std::optional<Specialisation> specialisationIn(const llvm::json::Object &Entry,
                                                llvm::StringRef Folder);
 
+/// A "launch" or an "outline" of fpin_capture.py's.
+llvm::Expected<bundle::Launch> launchIn(const llvm::json::Object &Fields);
+
 /// Nothing if there is no such file.
 llvm::Expected<std::vector<Specialisation>>
 readRecording(const std::string &Path);

@@ -1,5 +1,6 @@
 #include "tools/languages/triton/Specialisations.h"
 #include "tools/languages/triton/Recording.h"
+#include "tools/languages/triton/Rehearsal.h"
 #include "tools/project/Tree.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -160,6 +161,11 @@ TritonPlanner::specialise(const std::string &File) {
                                  All));
     copy_if(Real, std::back_inserter(All),
             [&](const Specialisation &Each) { return Each.Kernel == Kernel; });
+    if (All.size() == Known && Rehearses) {
+      FPIN_TRY(Launched, rehearse(*Triton, File));
+      copy_if(Launched, std::back_inserter(All),
+              [&](const Specialisation &Each) { return Each.Kernel == Kernel; });
+    }
     if (All.size() == Known)
       if (Error Failure = addFromPython(
               {},

@@ -54,6 +54,9 @@ public:
 
   /// For `verify`. `unitsOf` builds the old version under its own launch.
   TritonLaunchChanges Changes;
+  /// For `verify`: a kernel with no other specialisation takes those that its
+  /// file launches as a script.
+  bool Rehearses = false;
   /// The files that the program read, modules aside.
   std::set<std::string> Opened;
 

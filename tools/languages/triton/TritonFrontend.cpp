@@ -89,6 +89,7 @@ public:
       return std::vector<UnitPair>();
     FPIN_CHECK(start(Revised));
     Planner->Changes = std::move(Changes);
+    Planner->Rehearses = true;
     std::optional<LaunchChange> Data = changedInputAmong(Planner->Opened, Both);
     return pairsOf(Data ? All : Modules, Both, Data);
   }

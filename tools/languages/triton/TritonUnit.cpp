@@ -1,5 +1,6 @@
 #include "tools/languages/triton/TritonUnit.h"
 #include "matchers/triton/TritonMatcher.h"
+#include "tools/languages/triton/Rehearsal.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -157,9 +158,17 @@ std::string TritonUnit::identityOf(const FileTexts &Overlay) const {
 
 Error TritonUnit::describeLaunch(GpuRequest &Into) {
   Into.Fields = Triton->fields();
+  Into.Multiples = Triton->multiples();
   Into.Tile = Triton->blockSize();
   Into.Launches = Triton->spec().Launches;
   return Error::success();
+}
+
+Expected<Scenarios> TritonUnit::scenariosWith(Unit &New, Contest &Of,
+                                              bool RunsNothing) {
+  if (RunsNothing || !Of.Kernels[1])
+    return Scenarios();
+  return rehearsedScenarios(*this, static_cast<TritonUnit &>(New), Of, Extra);
 }
 
 } // namespace fpin

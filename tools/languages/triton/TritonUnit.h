@@ -27,6 +27,8 @@ public:
                     const FileTexts &Texts) override;
 
   llvm::Error describeLaunch(GpuRequest &Into) override;
+  llvm::Expected<Scenarios> scenariosWith(Unit &New, Contest &Of,
+ bool RunsNothing) override;
   /// Its launches come with its specialisation, and not from the driver.
   void enrol(GpuRequest Request, RealLaunches &Launches) override {
     Launches.enrol(
@@ -53,6 +55,8 @@ private:
   std::unique_ptr<TritonBuild> Triton;
   std::optional<bool> Launched;
   std::string NewRelease;
+  /// See rehearsedScenarios.
+  std::vector<std::unique_ptr<TritonUnit>> Extra;
 };
 
 } // namespace fpin

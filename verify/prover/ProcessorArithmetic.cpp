@@ -1,7 +1,7 @@
-// The machine's pure instructions. One with no exact rule here is an
+// The processor's pure instructions. One with no exact rule here is an
 // uninterpreted function of its operands, which is sound if it is a function at
 // all.
-#include "verify/prover/Machine.h"
+#include "verify/prover/Processor.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -15,7 +15,7 @@ static bool isIntegerType(StringRef Type) {
          !Type.ends_with("x2") && ptx::widthOfType(Type) <= 64;
 }
 
-void Machine::compute() {
+void Processor::compute() {
   SmallVector<StringRef, 2> Types = typesOf(*I);
   if (probeTagOf(*I) && I->Operands[0].Kind == Operand::Register)
     return result(source(1, F.Registers[I->Operands[0].Value].Width));
@@ -44,22 +44,23 @@ void Machine::compute() {
   if (I->is(Opcode::Ex2) && I->has("f32") && G.width(Sources[0]) == 32)
     Sources[0] = FloatTerms(G, {}).withAnyZero(Sources[0]);
   if (I->is(OpcodeFacts::ReadsCarry))
-    Sources.push_back((*Now)[CarryFlag]);
+    Sources.push_back(carry());
   TermId Outcome = G.apply(I->Mnemonic, 0, Sources);
   writeOpaqueResults(Outcome);
   if (I->has("cc"))
-    assign(CarryFlag, G.apply("carry", 1, {Outcome}));
+    setCarry(G.apply("carry", 1, {Outcome}));
 }
 
 /// The compilers fold the approximate reciprocal of a literal to the nearest
 /// value, and so does the prover. The hardware has its own for any other.
-bool Machine::dividesByHiddenConstant() {
+bool Processor::dividesByHiddenConstant() {
   if (!I->is(Opcode::Div, Opcode::Rcp) ||
       (!I->has("approx") && !I->has("full")) || Options.Listener)
     return false;
   const Operand *From = &I->Operands.back();
   if (From->Kind != Operand::Register ||
-      !G.asConstant(read(*From, F.Registers[From->Value].Width)))
+      !G.asConstant(read(*From, F.Registers[From->Value].Width)) ||
+      learnsDivisorAtRunTime())
     return false;
   for (std::optional<unsigned> At = Flow.writerOf(*From, Index);
        At && F.Instructions[*At].is(Opcode::Mov);
@@ -68,7 +69,7 @@ bool Machine::dividesByHiddenConstant() {
   return From->Kind != Operand::Float32;
 }
 
-bool Machine::move(StringRef Type) {
+bool Processor::move(StringRef Type) {
   unsigned Width = ptx::widthOfType(Type);
   // An integer literal under a floating type would need converting.
   if (floatTypeOf(*I) && any_of(I->Operands, [](const Operand &Op) {
@@ -106,7 +107,7 @@ static std::optional<Condition> combine(Bdd &Conditions, Opcode Code,
   return std::nullopt;
 }
 
-bool Machine::computePredicate() {
+bool Processor::computePredicate() {
   std::optional<Condition> Value;
   if (I->is(Opcode::Not) && hasOperands(2))
     Value = G.Conditions.negate(G.condition(source(1, 1)));
@@ -132,7 +133,7 @@ static Condition isNanByExponent(TermGraph &G, TermId Masked, TermId Ones) {
                 : Never;
 }
 
-bool Machine::compareOperands(StringRef Type) {
+bool Processor::compareOperands(StringRef Type) {
   if (!I->is(Opcode::Setp) || !hasOperands(3) ||
       I->Operands[0].Kind != Operand::Register ||
       !usesOnly({I->Modifiers[0], "ftz"}))
@@ -163,7 +164,7 @@ bool Machine::compareOperands(StringRef Type) {
   return Value.has_value();
 }
 
-bool Machine::convert(StringRef To, StringRef From) {
+bool Processor::convert(StringRef To, StringRef From) {
   std::optional<FloatType> Target = floatTypeOf(*I, To);
   std::optional<FloatType> Source = floatTypeOf(*I, From);
   unsigned Width = ptx::widthOfType(From);
@@ -201,7 +202,7 @@ bool Machine::convert(StringRef To, StringRef From) {
   return true;
 }
 
-bool Machine::computeInteger(StringRef Type) {
+bool Processor::computeInteger(StringRef Type) {
   Opcode Code = I->Code;
   unsigned Width = ptx::widthOfType(Type);
   bool Signed = Type[0] == 's';
@@ -249,13 +250,13 @@ bool Machine::computeInteger(StringRef Type) {
   return true;
 }
 
-bool Machine::takesSign(TermId Value) const {
+bool Processor::takesSign(TermId Value) const {
   return Options.IgnoresLayout &&
          isUIntN(G.width(Value) - 1, Integers.ceilingOf(Value));
 }
 
 /// LLVM negates a floating value with an integer instruction.
-bool Machine::flipSigns(unsigned Width) {
+bool Processor::flipSigns(unsigned Width) {
   std::optional<uint64_t> Mask = G.asConstant(source(2, Width));
   TermId Value = source(1, Width);
   if (Width >= 32 && Mask == 1ULL << (Width - 1)) {
@@ -275,7 +276,7 @@ bool Machine::flipSigns(unsigned Width) {
 }
 
 /// `bfe` and `prmt`, where constants say which bits they take.
-bool Machine::selectBits(unsigned Width, bool Signed) {
+bool Processor::selectBits(unsigned Width, bool Signed) {
   if (!I->is(Opcode::Bfe) && !I->is(Opcode::Prmt))
     return false;
   std::optional<uint64_t> Last = G.asConstant(source(3, 32));
@@ -307,7 +308,7 @@ bool Machine::selectBits(unsigned Width, bool Signed) {
   return true;
 }
 
-bool Machine::computeFloat(const FloatType &Type) {
+bool Processor::computeFloat(const FloatType &Type) {
   Opcode Code = I->Code;
   size_t Sources = 0;
   if (I->is(Opcode::Neg, Opcode::Abs, Opcode::Rcp, Opcode::Sqrt))
@@ -340,7 +341,7 @@ bool Machine::computeFloat(const FloatType &Type) {
   return true;
 }
 
-TermId Machine::computeLane(const FloatType &Type, unsigned Lane,
+TermId Processor::computeLane(const FloatType &Type, unsigned Lane,
                             ArrayRef<TermId> In) {
   FloatTerms Floats(G, Type.Mode);
   Opcode Code = I->Code;
@@ -370,7 +371,7 @@ TermId Machine::computeLane(const FloatType &Type, unsigned Lane,
 
 /// ptxas expands an approximate division to a * rcp(b). Where it must, it first
 /// scales both operands so that b and its reciprocal are normal.
-Machine::Factors Machine::factorsOfQuotient(const FloatType &Type, TermId A,
+Processor::Factors Processor::factorsOfQuotient(const FloatType &Type, TermId A,
                                             TermId B) {
   FloatTerms Floats(G, Type.Mode);
   auto ScaleIf = [&](StringRef Relation, double Bound, double Scale) {
@@ -384,17 +385,15 @@ Machine::Factors Machine::factorsOfQuotient(const FloatType &Type, TermId A,
     ScaleIf("gt", 0x1p126, 0.25);
   if (!Type.Mode.FlushToZero)
     ScaleIf("lt", 0x1p-126, 0x1p24);
-  FloatMode Flushing = Type.Mode;
-  Flushing.FlushToZero = true;
-  return {A, FloatTerms(G, Flushing).approximateReciprocal(B)};
+  return {A, approximateReciprocal(Type.Mode, B)};
 }
 
 /// Unless it flushes, an approximate reciprocal scales its operand into range,
 /// and its result back. That last product can fuse.
-TermId Machine::reciprocal(const FloatType &Type, unsigned Lane, TermId Of) {
+TermId Processor::reciprocal(const FloatType &Type, unsigned Lane, TermId Of) {
   FloatTerms Floats(G, Type.Mode);
   if (Type.Mode.FlushToZero)
-    return Floats.approximateReciprocal(Of);
+    return approximateReciprocal(Type.Mode, Of);
   auto ScaleIf = [&](StringRef Relation, double Bound, double By, TermId Else) {
     return G.select(
         Floats.compare(Relation, Floats.absolute(Of), Floats.literal(Bound))
@@ -403,32 +402,31 @@ TermId Machine::reciprocal(const FloatType &Type, unsigned Lane, TermId Of) {
   };
   TermId Scale = ScaleIf("gt", 0x1p126, 0.25,
                          ScaleIf("lt", 0x1p-126, 0x1p24, Floats.literal(1)));
-  FloatMode Flushing = Type.Mode;
-  Flushing.FlushToZero = true;
-  return product(
-      Type, Lane,
-      {Scale, FloatTerms(G, Flushing)
-                  .approximateReciprocal(Floats.multiply(Of, Scale))});
+  return product(Type, Lane, {Scale, approximateReciprocal(Type.Mode, Floats.multiply(Of, Scale))});
 }
 
-const Contraction *Machine::contraction() const {
-  if (!Options.Ptxas)
-    return nullptr;
-  auto It = Options.Ptxas->find(Index);
-  return It == Options.Ptxas->end() ? nullptr : &It->second;
+TermId Processor::approximateReciprocal(FloatMode Mode, TermId Of) {
+  Mode.FlushToZero = true;
+  FloatTerms Floats(G, Mode);
+  // That of a power of two is exact, whoever works it out.
+  std::optional<APFloat> Number = Floats.asConstant(Of);
+  return Number && Number->getExactLog2Abs() == INT_MIN &&
+                 learnsDivisorAtRunTime()
+             ? Floats.reciprocalAtRunTime(Of)
+             : Floats.approximateReciprocal(Of);
 }
 
-TermId Machine::product(const FloatType &Type, unsigned Lane, Factors Of) {
+TermId Processor::product(const FloatType &Type, unsigned Lane, Factors Of) {
   TermId Value = FloatTerms(G, Type.Mode).multiply(Of[0], Of[1]);
-  LatestFactors[{Index, Lane}] = {Of[0], Departure && Departure->Constant
-                                             ? G.unknown(G.width(Value))
-                                             : departed(Of[1])};
+  keepFactors(Lane, {Of[0], Departure && Departure->Constant
+                                ? G.unknown(G.width(Value))
+                                : departed(Of[1])});
   if (Options.Listener)
     Options.Listener->product(Index, Value);
   return Value;
 }
 
-TermId Machine::fused(const FloatType &Type, Factors Of, TermId Addend,
+TermId Processor::fused(const FloatType &Type, Factors Of, TermId Addend,
                       unsigned ProductOperand) {
   if (Options.Listener)
     return Options.Listener->fma(Index, Type.Mode, Of, Addend, ProductOperand);
@@ -438,13 +436,11 @@ TermId Machine::fused(const FloatType &Type, Factors Of, TermId Addend,
   return Floats.fma(Of[0], Of[1], Addend);
 }
 
-TermId Machine::sum(const FloatType &Type, unsigned Lane, TermId A, TermId B) {
+TermId Processor::sum(const FloatType &Type, unsigned Lane, TermId A, TermId B) {
   FloatTerms Floats(G, Type.Mode);
   const Contraction *Made = contraction();
   if (Made && Made->Product) {
-    auto It = LatestFactors.find({*Made->Product, Lane});
-    if (It != LatestFactors.end()) {
-      Factors Of = It->second;
+    if (Factors Of = factorsOf(*Made->Product, Lane); Of[0]) {
       if (Made->Negated != (I->is(Opcode::Sub) && Made->Operand == 1))
         Of[0] = Floats.negate(Of[0]);
       TermId Addend = Made->Operand ? A : B;

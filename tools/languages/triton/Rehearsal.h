@@ -1,0 +1,25 @@
+// Scenarios from the launches that each version's own file makes, when it is
+// imported and run as a script with no GPU.
+#ifndef FPIN_TOOLS_LANGUAGES_TRITON_REHEARSAL_H
+#define FPIN_TOOLS_LANGUAGES_TRITON_REHEARSAL_H
+
+#include "tools/languages/triton/TritonUnit.h"
+
+namespace fpin {
+
+/// The specialisations that the file launches, each with its `Outlines`.
+llvm::Expected<std::vector<Specialisation>> rehearse(Python &Triton,
+                                                     const std::string &File);
+
+/// One launch of a build, from an outline of fpin_capture.py's.
+llvm::Expected<Script> scriptOf(const llvm::json::Object &Outline,
+                                Compiled &Built, KernelCodes &Codes);
+
+/// The builds that only the new version's launches need go into \p Extra.
+llvm::Expected<Scenarios>
+rehearsedScenarios(const TritonUnit &Old, const TritonUnit &New, Contest &Of,
+                   std::vector<std::unique_ptr<TritonUnit>> &Extra);
+
+} // namespace fpin
+
+#endif

@@ -1,0 +1,68 @@
+"""Runs a file's `if __name__ == "__main__":` block, to learn its launches.
+
+No launch computes anything here, so the block must not leave its results anywhere.
+"""
+
+import ast
+import os
+import signal
+import sys
+import tempfile
+from typing import Any
+
+import fpin_modules
+from fpin_record import launched_at_import
+from fpin_source import source_of
+from fpin_values import Json
+
+SECONDS = 20
+_WRITES = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+_REFUSED = (
+    *("os.remove", "os.rename", "os.rmdir", "os.truncate", "os.link", "os.symlink", "os.chmod"),
+    *("os.system", "os.exec", "os.fork", "os.posix_spawn", "os.kill", "subprocess.", "socket."),
+)
+
+
+class _Stop(BaseException):
+    """`except Exception` does not catch it."""
+
+
+def _stop(*_: Any, **__: Any) -> None:
+    raise _Stop
+
+
+def _is_main_block(node: ast.stmt) -> bool:
+    tests = ("__name__ == '__main__'", "'__main__' == __name__")
+    return isinstance(node, ast.If) and ast.unparse(node.test) in tests
+
+
+def rehearse(path: str) -> list[Json]:
+    """Changes this process for good, so it is for a fork to call."""
+    home = vars(fpin_modules.load(path))
+    blocks = [node for node in source_of(path).tree.body if _is_main_block(node)]
+    scratch = tempfile.gettempdir()
+    is_running = True
+
+    def guard(event: str, arguments: Any) -> None:
+        writes = event == "open" and arguments[2] & _WRITES and not isinstance(arguments[0], int)
+        is_refused = writes or event.startswith(_REFUSED)
+        if is_running and is_refused and not str(arguments[0]).startswith(scratch):
+            raise _Stop
+
+    sys.addaudithook(guard)
+    os.chdir(tempfile.mkdtemp())
+    sys.argv = [path]
+    if "torch" in sys.modules:
+        # It writes from C++, where the guard does not see it.
+        vars(sys.modules["torch"])["save"] = _stop
+    signal.signal(signal.SIGALRM, _stop)
+    signal.alarm(SECONDS)
+    home["__name__"] = "__main__"
+    try:
+        exec(compile(ast.Module(blocks, []), path, "exec"), home)
+    except BaseException:
+        # An assertion on a result fails, and the launches before it still count.
+        pass
+    signal.alarm(0)
+    is_running = False
+    return launched_at_import[path]

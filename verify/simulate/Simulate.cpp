@@ -1,0 +1,140 @@
+#include "verify/simulate/Simulate.h"
+#include "verify/compare/Quote.h"
+#include "verify/isa/Symbols.h"
+#include "verify/simulate/Sweep.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+Expected<Quotation> quoteAt(const Routines &Code, PlaceId Place) {
+  if (!Place)
+    return Quotation();
+  auto [In, Instruction] = Code[Place];
+  if (!In->Code.Origin || Instruction >= In->Steps.size())
+    return Quotation();
+  return quoteWithLines(*In->Code.Origin, In->F, Instruction);
+}
+
+/// The last function of the math library that the statement calls.
+std::string libraryCallIn(StringRef Statement) {
+  static const Regex Call(
+      "^.*[^[:alnum:]_]((a?(sin|cos|tan)h?|atan2|exp(2|10|m1)?|log(2|10|1p)?|pow|r?sqrt|r?cbrt|"
+      "erfc?(inv)?|r?hypot|[lt]gamma|normcdf)f?)\\(");
+  SmallVector<StringRef> Parts;
+  return Call.match(Statement, &Parts) ? Parts[1].str() : "";
+}
+
+std::string headlineOf(const Difference &Found) {
+  std::string Text = std::array{"rounding only", "another value",
+                                "an element is no longer written", "out of bounds",
+                                "a race"}[Found.Kind];
+  if (Found.Kind == Difference::Rounding && Found.Ulps)
+    Text += ", by " + counted(*Found.Ulps, "ulp");
+  return Text + (Found.Cause.empty() ? "" : ": " + Found.Cause);
+}
+
+std::string adviceOn(const Difference &Found) {
+  switch (Found.Kind) {
+  case Difference::Rounding:
+    return "to keep the bits, restore the old operations and their order at "
+           "that line; else accept the new rounding";
+  case Difference::Value:
+    return "this is no mere rounding; compare the two lines for a mistake";
+  case Difference::Unwritten:
+    return "check the grid, the loop's bounds and the guard for the last elements";
+  default:
+    return "";
+  }
+}
+
+Expected<Comparison> verdictOf(SweepResult Swept, const Routines &Code, bool Hastily) {
+  Trial &Worst = Swept.Worst;
+  if (Worst.Kind == Trial::Equal)
+    return Comparison{Verdict::Tested};
+  bool Differs = Worst.Kind == Trial::Differs;
+  Comparison Result{Differs ? Verdict::Differs : Verdict::Unproven, Worst.Why, Swept.HostLine};
+  std::array<Quotation, 3> Lines;
+  for (auto [Line, Place] : zip(Lines, std::array{Worst.Places[0], Worst.Places[1], Worst.OtherAccess}))
+    if (!Hastily)
+      FPIN_CHECK(quoteAt(Code, Place).moveInto(Line));
+  auto &[Old, New, Other] = Lines;
+  if (New.Where || Old.Where)
+    Result.Where = New.Where ? New.Where : Old.Where;
+  std::string Place = (Swept.At.empty() ? "" : " at " + describe(Swept.At) + ",") + " in " + Swept.Summary.Origin;
+  if (!Differs) {
+    if (Worst.Why.Kind == Cause::Faults)
+      Result.Why.Kind = Cause::SizeRejected;
+    if (Other.Where)
+      Result.Why.Message += " (the other access is at " + Position{Other.Where.File, Other.Where.Line}.str() + ")";
+    if (Worst.Why.Kind != Cause::LaunchUnknown)
+      Result.Why.Message += ";" + Place;
+    return Result;
+  }
+
+  Difference &Found = Result.Witness.emplace(std::move(Worst.Found));
+  Found.At = Swept.At;
+  if (std::string Name = libraryCallIn(New.Text); Worst.IsOtherFormula && !Name.empty())
+    Found.Cause = "another " + Name;
+  if (Worst.OtherAccess)
+    Found.OtherAccess = Other;
+  Result.Why.Message = headlineOf(Found) + (Found.Results.empty() ? "" : "; " + Worst.Why.Message) + ";" + Place;
+  Result.Why.OwnAdvice = adviceOn(Found);
+  if (Found.Kind <= Difference::Unwritten)
+    Result.Parting = Mismatch{Found.Kind == Difference::Rounding    ? Mismatch::FloatingValue
+                              : Found.Kind == Difference::Unwritten ? Mismatch::Effect
+                                                                    : Mismatch::Value,
+                              {Worst.Shown[0], Old}, {Worst.Shown[1], New}};
+  if (Found.Kind == Difference::Rounding && New.Where)
+    Result.Expression = New;
+  return Result;
+}
+
+} // namespace
+
+std::string describe(const Sizes &Chosen) {
+  return join(map_range(Chosen, [](const auto &Each) { return Each.first + " = " + itostr(Each.second); }), ", ");
+}
+
+Expected<Comparison> simulate(const Scenarios &All, const SimulationOptions &Options) {
+  std::optional<Comparison> Worst, Void;
+  std::vector<Simulation> Equal;
+  for (const std::unique_ptr<Scenario> &Each : All) {
+    Routines Code;
+    FPIN_TRY(Swept, sweep(*Each, Code,
+                          {.SearchBudget = Options.Hastily ? 1'000'000U : 10'000'000U,
+                           .IsHopper = StringRef(Options.Architecture).starts_with("sm_90"),
+                           .ComparesCommonOnly = Options.ComparesCommonOnly},
+                          Options.Hastily || (Each->IsMadeUp && Worst)));
+    bool HasRun = Swept.Worst.Kind > Trial::Rejected;
+    if (!Swept.Summary.Equal.empty())
+      Equal.push_back(Swept.Summary);
+    FPIN_TRY(Own, verdictOf(std::move(Swept), Code, Options.Hastily));
+    if (!HasRun && Each->IsMadeUp) {
+      Void = std::move(Own);
+      continue;
+    }
+    if (Worst && Each->IsMadeUp && Own.Kind != Worst->Kind) {
+      if (Own.Kind == Verdict::Unproven)
+        return std::move(Own);
+      // The kernel may be meant for just one of these blocks.
+      Comparison &Differing = Own.Kind == Verdict::Differs ? Own : *Worst;
+      return Comparison{Verdict::Unproven,
+                        {Cause::LaunchUnknown, "the source shows no launch, and only some made-up ones differ: " + Differing.Why.Message},
+                        Differing.Where};
+    }
+    if (!Worst || Own.Kind > Worst->Kind)
+      Worst = std::move(Own);
+    if (Worst->Kind == (Each->IsMadeUp ? Verdict::Unproven : Verdict::Differs))
+      break;
+  }
+  assert((Worst || Void) && "there is a scenario");
+  Comparison Result = std::move(Worst ? *Worst : *Void);
+  Result.Simulated = std::move(Equal);
+  return Result;
+}
+
+} // namespace fpin

@@ -1,0 +1,29 @@
+// Gives the verdict on a kernel's whole launches, where its proof has stopped.
+#ifndef FPIN_VERIFY_SIMULATE_SIMULATE_H
+#define FPIN_VERIFY_SIMULATE_SIMULATE_H
+
+#include "verify/Verdict.h"
+#include "verify/simulate/Scenario.h"
+
+namespace fpin {
+
+struct SimulationOptions {
+  /// Both versions are built for this.
+  std::string Architecture;
+  /// Any difference will do, and needs no source lines.
+  bool Hastily = false;
+  /// See TrialOptions.
+  bool ComparesCommonOnly = false;
+};
+
+/// `tested` if all scenarios are equal, and `differs` if one has a witness. Of
+/// made-up ones, all that run must agree.
+llvm::Expected<Comparison> simulate(const Scenarios &All,
+                                    const SimulationOptions &Options);
+
+/// Such as "n = 37, rows = 2".
+std::string describe(const Sizes &Chosen);
+
+} // namespace fpin
+
+#endif

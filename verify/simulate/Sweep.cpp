@@ -1,0 +1,289 @@
+#include "verify/simulate/Sweep.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace fpin {
+namespace {
+
+/// A size climbs until one run takes this much, or six times the first.
+constexpr uint64_t EnoughWork = 1'500'000;
+/// What a size may take that nothing in the code asks for.
+constexpr uint64_t FairWork = 60'000'000;
+constexpr std::array<int64_t, 14> Rungs{1,   2,   3,    8,    32,   37,    64,
+                                        128, 259, 1024, 1283, 4096, 8195, 32771};
+constexpr std::array<int64_t, 3> OtherBlocks{32, 256, 1024};
+
+class Sweep {
+public:
+  Sweep(Scenario &Wanted, Routines &Code, TrialOptions Options, bool Hastily)
+      : Wanted(Wanted), Free(Wanted.Free), Code(Code), Options(Options), Hastily(Hastily) {
+    Out.Worst.Kind = Trial::Void;
+    Out.Summary = {Wanted.Origin, {}, Wanted.Limits};
+  }
+
+  Expected<SweepResult> run() {
+    FPIN_CHECK(Free.empty() ? attempt(Wanted.Fixed, MaxWork).takeError() : climb());
+    if (Out.Worst.Kind == Trial::Equal)
+      FPIN_CHECK(crossBounds());
+    if (Out.Worst.Kind == Trial::Equal)
+      checkCoverage();
+    // A size past the budget only ends a climb, unless there is no other.
+    if (Out.Worst.Kind <= Trial::Rejected && TooLarge)
+      Out.Worst = std::move(*TooLarge);
+    return std::move(Out);
+  }
+
+private:
+  struct Attempt {
+    bool HasRun = false, IsCostly = false;
+  };
+
+  bool isOver() const {
+    const Trial &Worst = Out.Worst;
+    if (Worst.Kind == Trial::Differs)
+      return Hastily || Worst.Found.Kind != Difference::Rounding;
+    return Worst.Kind == Trial::Undecided &&
+           (!is_contained({Cause::NoWitness, Cause::DependsOnData, Cause::OutOfBounds,
+                           Cause::DataRace, Cause::AtomicOrder, Cause::Divergence},
+                          Worst.Why.Kind) ||
+            Spent > 2 * FairWork);
+  }
+
+  Expected<Attempt> attempt(const Sizes &Chosen, uint64_t Budget) {
+    if (isOver())
+      return Attempt{false, true};
+    auto [Known, IsNew] = Tried.try_emplace(Chosen);
+    if (!IsNew)
+      return Known->second;
+    Trial Made;
+    if (Expected<std::array<Script, 2>> Scripts = Wanted.scriptsAt(Chosen)) {
+      Options.Budget = Budget;
+      Made = runTrial(*Scripts, Code, Options);
+    } else {
+      FPIN_TRY(Why, refusalIn(Scripts.takeError()));
+      Made = {Why.Kind == Cause::SizeRejected ? Trial::Void
+              : Why.Kind == Cause::Faults     ? Trial::Rejected
+                                              : Trial::Undecided,
+              Why};
+    }
+    Spent += Made.Work + 10 * Made.SearchWork;
+    if (Made.Why.Kind == Cause::OverBudget) {
+      TooLarge = std::move(Made);
+      return Known->second = {false, true};
+    }
+    // The search goes on at other sizes, but not for ever.
+    if (Made.Kind == Trial::Differs)
+      Options.SearchBudget = 0;
+    else if (Made.Kind == Trial::Undecided)
+      Options.SearchBudget -= std::min(Made.SearchWork / 2, Options.SearchBudget / 2);
+    bool HasRun = Made.Kind > Trial::Rejected;
+    if (HasRun && !FirstWork)
+      FirstWork = Made.Work;
+    Known->second = {HasRun, Made.Work > std::max(EnoughWork, 6 * FirstWork) ||
+                                 (Out.Worst.Kind == Trial::Differs && Spent > FairWork)};
+    if (Made.Kind == Trial::Equal) {
+      Out.Summary.Equal.push_back(Chosen);
+      Out.Summary.Limits.merge(Made.Limits);
+    } else if (Made.Kind == Trial::Rejected) {
+      Out.Summary.Limits.insert("the new version rejects some sizes that the old one takes");
+    }
+    if (Made.Kind > Out.Worst.Kind || !Out.Worst.Why ||
+        (Made.Kind == Trial::Differs && Made.Found.Kind > Out.Worst.Found.Kind))
+      if (Made.Kind >= Out.Worst.Kind) {
+        Out.Worst = std::move(Made);
+        Out.At = Chosen;
+      }
+    return Known->second;
+  }
+
+  int64_t valueOf(const Scenario::Size &Own, int64_t Rung) const {
+    return std::min<int64_t>(alignTo(Rung, std::min(Own.Multiple, Grain)), Own.Most);
+  }
+
+  Sizes allAt(int64_t Rung) const {
+    Sizes Chosen;
+    for (const Scenario::Size &Each : Free)
+      Chosen[Each.Name] = !Blocks.contains(Each.Name) ? valueOf(Each, Rung)
+                          : Each.IsUsed              ? Each.Most
+                                                     : 128;
+    return Chosen;
+  }
+
+  /// A size that is the block's, and no more, takes only those of real blocks.
+  void findBlockSizes() {
+    for (const Scenario::Size &Each : Free) {
+      auto IsBlock = [&](int64_t Value) {
+        Sizes Chosen = allAt(256);
+        Chosen[Each.Name] = Value;
+        auto Scripts = expectedToOptional(Wanted.scriptsAt(Chosen));
+        return Scripts && any_of(*Scripts, [&](const Script &Version) {
+                 return any_of(Version.Steps, [&](const auto &Step) {
+                   const auto *Launch = std::get_if<Script::Launch>(&Step);
+                   return Launch && Launch->Block[0] * Launch->Block[1] == static_cast<uint64_t>(Value);
+                 });
+               });
+      };
+      if (IsBlock(64) && IsBlock(512))
+        Blocks.insert(Each.Name);
+    }
+  }
+
+  Error climb() {
+    findBlockSizes();
+    // The sizes keep as much of the program's alignment as the budget allows.
+    std::optional<int64_t> Base;
+    for (int64_t Each : {256, 32, 8, 1}) {
+      Grain = Each;
+      FPIN_TRY(First, attempt(allAt(1), Grain > 1 ? FairWork / 4 : FairWork));
+      if (First.HasRun || !First.IsCostly || isOver())
+        break;
+      Tried.clear();
+    }
+    for (int64_t Rung : Rungs) {
+      FPIN_TRY(Made, attempt(allAt(Rung), FairWork));
+      if (Made.HasRun && Base.value_or(0) < 2)
+        Base = Rung;
+      if (Made.IsCostly)
+        break;
+    }
+    Ground = allAt(Base.value_or(2));
+    for (const Scenario::Size &Each : Free) {
+      bool IsBlock = Blocks.contains(Each.Name);
+      SmallVector<int64_t> Values;
+      if (IsBlock && !Each.IsUsed)
+        Values.assign(OtherBlocks.begin(), OtherBlocks.end());
+      if (!IsBlock && (!Each.IsUsed || Each.Most == 0))
+        Values.push_back(0);
+      for (int64_t Rung : IsBlock ? ArrayRef<int64_t>() : ArrayRef(Rungs))
+        Values.push_back(valueOf(Each, Rung));
+      for (int64_t Value : Values) {
+        Sizes Chosen = Ground;
+        Chosen[Each.Name] = Value;
+        FPIN_TRY(Made, attempt(Chosen, FairWork));
+        if (Made.HasRun)
+          Furthest[Each.Name] = std::max(Furthest[Each.Name], Value);
+        if (Made.IsCostly && !IsBlock)
+          break;
+      }
+    }
+    return Error::success();
+  }
+
+  struct OpenBound {
+    TestHistory::Bound Is;
+    /// Its kernel, or else the version of the host's code.
+    const KernelCode *In;
+    unsigned Version;
+    PlaceId Place;
+    Position HostLine;
+  };
+
+  std::vector<OpenBound> openBounds() const {
+    std::vector<OpenBound> Open;
+    for (const Routine &R : Code.All)
+      for (auto [Index, Each] : enumerate(R.Steps))
+        if (auto Bound = Each.Tested.uncrossed())
+          Open.push_back({*Bound, &R.Code, R.Version, static_cast<PlaceId>(R.First + Index), {}});
+    for (const Scenario::HostTest &Each : Wanted.hostTests())
+      if (auto Bound = Each.Seen.uncrossed())
+        Open.push_back({*Bound, nullptr, Each.Version, 0, Each.Where});
+    return Open;
+  }
+
+  Error crossBounds() {
+    constexpr unsigned MaxAttempts = 12;
+    std::set<std::pair<int64_t, bool>> Seen;
+    for (size_t End = Tried.size() + MaxAttempts; Tried.size() < End && !isOver();) {
+      std::vector<OpenBound> Open = openBounds();
+      auto Next = find_if(Open, [&](const OpenBound &Each) {
+        return Seen.emplace(Each.Is.Limit, Each.Is.IsExact).second;
+      });
+      if (Next == Open.end())
+        break;
+      auto [Limit, Reached, IsExact] = Next->Is;
+      auto IsOpen = [&, Limit = Limit] {
+        return any_of(openBounds(), [&](const OpenBound &Each) { return Each.Is.Limit == Limit; });
+      };
+      for (const Scenario::Size &Each : Free) {
+        // The operand may be the size itself, or grow with it.
+        int64_t Far = Furthest[Each.Name];
+        std::array Values{Limit + !IsExact,
+                          (Limit + 1) * Far / std::max<int64_t>(Reached, 1) * 9 / 8 + 1};
+        for (int64_t Value : ArrayRef(Values).take_front(IsExact ? 1 : 2)) {
+          Sizes Chosen = Ground;
+          Chosen[Each.Name] = valueOf(Each, Value);
+          if (!Blocks.contains(Each.Name) && (IsExact || Chosen[Each.Name] > Far) && IsOpen())
+            FPIN_CHECK(attempt(Chosen, Limit < LargeBound ? FairWork / 4 : MaxWork).takeError());
+        }
+      }
+    }
+    return Error::success();
+  }
+
+  void leaveOpen(Reason Why, unsigned Version, PlaceId Place) {
+    Out.Worst = {Trial::Undecided, std::move(Why)};
+    Out.Worst.Places[Version] = Place;
+    Out.At.clear();
+  }
+
+  void checkCoverage() {
+    if (Reason Why = Wanted.whyIncomplete())
+      return leaveOpen(std::move(Why), 0, 0);
+    auto FirstIdleStore = [](const Routine &R) {
+      return find_if(R.Steps, [&](const Step &Each) {
+        return !Each.HasRun && (Each.Kind == Step::Store || Each.Kind == Step::Atomic) &&
+               !is_contained({StateSpace::Param, StateSpace::Local},
+                             R.F.Instructions[&Each - R.Steps.data()].Space);
+      });
+    };
+    for (const Routine &R : Code.All)
+      if (auto Idle = FirstIdleStore(R); Wanted.IsMadeUp && Idle != R.Steps.end())
+        return leaveOpen({Cause::LaunchUnknown, "no made-up launch reaches this store"},
+                         R.Version, R.First + (Idle - R.Steps.begin()));
+    if (Free.empty() || all_of(Free, std::mem_fn(&Scenario::Size::IsUsed)))
+      return;
+    std::vector<OpenBound> Open = openBounds();
+    for (const OpenBound &Each : Open) {
+      bool IsInBoth = any_of(Open, [&](const OpenBound &Other) {
+        return Other.Is.Limit == Each.Is.Limit && Other.Version != Each.Version;
+      });
+      bool HidesCode = Each.In && any_of(Code[Each.Place].In->Steps, [](const Step &Own) {
+        return !Own.HasRun && Own.Kind == Step::Compute;
+      });
+      if (Each.Is.Limit < LargeBound || (IsInBoth && !HidesCode))
+        continue;
+      Out.HostLine = Each.HostLine;
+      return leaveOpen({Cause::OverBudget, "this line tests a bound of " + itostr(Each.Is.Limit) +
+                                               ", which no size within the budget reaches"},
+                       Each.Version, Each.Place);
+    }
+  }
+
+  /// A smaller one that stays open is mostly a limit of the block.
+  static constexpr int64_t LargeBound = 2048;
+
+  Scenario &Wanted;
+  ArrayRef<Scenario::Size> Free;
+  Routines &Code;
+  TrialOptions Options;
+  bool Hastily;
+  SweepResult Out;
+  std::optional<Trial> TooLarge;
+  std::map<Sizes, Attempt> Tried;
+  std::set<std::string> Blocks;
+  /// The most alignment that a size keeps.
+  int64_t Grain = 1;
+  /// Where the others stay while one size climbs, and how far each has got.
+  Sizes Ground, Furthest;
+  uint64_t FirstWork = 0, Spent = 0;
+};
+
+} // namespace
+
+Expected<SweepResult> sweep(Scenario &Wanted, Routines &Code,
+                            TrialOptions Options, bool Hastily) {
+  return Sweep(Wanted, Code, Options, Hastily).run();
+}
+
+} // namespace fpin

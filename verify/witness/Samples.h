@@ -1,0 +1,31 @@
+// Draws the inputs on which a witness is sought.
+#ifndef FPIN_VERIFY_WITNESS_SAMPLES_H
+#define FPIN_VERIFY_WITNESS_SAMPLES_H
+
+#include "verify/execute/Inputs.h"
+
+namespace fpin {
+
+/// The first two suit any formula, and so can tell what kind a difference is.
+enum class Flavour : uint8_t {
+  Positive,
+  Signed,
+  Wide,
+  Small,
+  Zeros,
+  Subnormal,
+  /// At and around the constants that the terms compare with.
+  Thresholds,
+  Huge,
+  NotFinite,
+  Mixed,
+};
+constexpr unsigned FlavourCount = static_cast<unsigned>(Flavour::Mixed) + 1;
+
+/// The same arguments give the same bits.
+uint64_t draw(Flavour Kind, ElementType Type, uint64_t Seed, uint64_t Element,
+              llvm::ArrayRef<double> Thresholds);
+
+} // namespace fpin
+
+#endif
