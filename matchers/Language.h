@@ -39,6 +39,9 @@ inline const LanguageFacts &factsOf(Language Kind) {
   return Facts[static_cast<size_t>(Kind)];
 }
 
+/// `verify` takes two such files, as CUDA without its source.
+inline bool isPtx(llvm::StringRef Path) { return Path.ends_with(".ptx"); }
+
 inline Language languageOf(llvm::StringRef Path) {
   return Path.ends_with(".py") ? Language::Triton : Language::Cuda;
 }

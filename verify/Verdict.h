@@ -2,8 +2,8 @@
 #ifndef FPIN_VERIFY_VERDICT_H
 #define FPIN_VERIFY_VERDICT_H
 
-#include "support/Reason.h"
 #include "support/Formula.h"
+#include "support/Reason.h"
 #include "verify/Observation.h"
 
 namespace fpin {

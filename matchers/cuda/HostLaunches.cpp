@@ -267,7 +267,8 @@ private:
           return Code.KernelNames.contains(Each);
         }))
       return;
-    HostStep Line = HostMeaning(Code).stepAt(Text.Sources.getExpansionLoc(F.getBeginLoc()), "");
+    HostStep Line = HostMeaning(Code).stepAt(
+        Text.Sources.getExpansionLoc(F.getBeginLoc()), "");
     Into.Unread.push_back(
         {Text.positionOf(First->Where), F.getNameAsString(), First->Message});
     // What was dropped may launch any kernel.

@@ -50,6 +50,19 @@ bool hasHelper(StringRef Name) {
                       Name);
 }
 
+/// Where the substitute is no approximation of the function at all.
+StringRef domainWarningFor(StringRef Name) {
+  Name.consume_back("f");
+  if (Name == "pow")
+    return "; the substitute gives NaN for a negative base, even with a whole "
+           "exponent";
+  if (is_contained({"sin", "cos", "tan", "sincos"}, Name))
+    return "; the substitute loses its accuracy outside [-pi, pi]";
+  return Name.starts_with("log")
+             ? "; the substitute loses its relative accuracy near 1"
+             : "";
+}
+
 std::string intrinsicOf(StringRef Name) {
   return ("__" + Name + (Name.ends_with("f") ? "" : "f")).str();
 }
@@ -82,7 +95,9 @@ std::optional<Plan> decideCall(const Candidate &C) {
   std::optional<unsigned> Seen = S.Match->Spelling;
   if (!S.Match->WasTried || Seen == Itself)
     return std::nullopt;
-  Plan P = planFor(("--use_fast_math replaces `" + Name + "`").str());
+  Plan P = planFor(
+      ("--use_fast_math replaces `" + Name + "`" + domainWarningFor(Name))
+          .str());
   bool IsOverloaded = S.Generic && !Name.ends_with("f");
   Span Callee = S.Match->part("function")->Bare;
   if (Seen == Intrinsic && !isPortable(S) && !IsOverloaded)
@@ -108,7 +123,10 @@ std::optional<Plan> decideDivision(const Candidate &C) {
   if (int Exponent = 0;
       Right.Literal && std::abs(std::frexp(*Right.Literal, &Exponent)) == 0.5)
     return std::nullopt;
-  Plan P = planFor("--use_fast_math approximates this division");
+  Plan P = planFor(
+      "--use_fast_math approximates this division" +
+      std::string(Right.Literal ? ""
+                                : ", and gives 0 for a divisor above 2^126"));
   if (S.Compound && Left.HasSideEffects) {
     P.Obstacle = {Cause::SideEffects, "its target has side effects"};
     return P;

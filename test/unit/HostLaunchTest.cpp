@@ -208,7 +208,7 @@ TEST_F(CudaHost, ComparesTheTextOfWhatClangCannotRead) {
                {"{ GO", "{\n  // Now.\n  GO"}});
 }
 
-TEST_F(CudaHost, GivesOnlyLaunchesThatTheHostCanMake) {
+TEST_F(CudaHost, KnowsABlockOfConstants) {
   ParseResult Host = read(R"(
 void run(float *y, int n) {
   if (n > 100)
@@ -218,13 +218,7 @@ void any(float *y, int n) { other<<<1, n>>>(y, 7); })");
   // The last stands for all host code.
   ASSERT_EQ(Host.Launches.size(), 3U);
   const HostLaunch &Guarded = Host.Launches[0], &Free = Host.Launches[1];
-  EXPECT_EQ(Guarded.Examples,
-            (std::vector<LaunchExample>{{{2, 1, 1}, {16, 8, 1}, {0, 256}},
-                                        {{32, 1, 1}, {16, 8, 1}, {0, 4096}}}));
   EXPECT_EQ(Guarded.FixedBlock, (std::vector<uint64_t>{16, 8, 1}));
-  EXPECT_EQ(Free.Examples, (std::vector<LaunchExample>{
-                               {{1, 1, 1}, {32, 1, 1}, {std::nullopt, 7}},
-                               {{1, 1, 1}, {256, 1, 1}, {std::nullopt, 7}}}));
   EXPECT_TRUE(Free.FixedBlock.empty());
 }
 

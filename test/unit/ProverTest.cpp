@@ -1,8 +1,7 @@
 // Tiny before-and-after pairs of PTX. Most are near misses that must not be
 // proved.
 #include "verify/prover/Prover.h"
-#include "test/unit/Kernels.h"
-#include "verify/prover/Witness.h"
+#include "test/unit/Trials.h"
 #include "gtest/gtest.h"
 
 using namespace fpin;
@@ -24,7 +23,7 @@ TEST_P(Prover, Decides) {
   EXPECT_EQ(!prove(A, B), GetParam().Proved);
   EXPECT_EQ(!prove(B, A), GetParam().Proved);
   if (GetParam().Proved)
-    EXPECT_FALSE(findWitness(A, B));
+    EXPECT_NE(trialOf(A, B).Kind, Trial::Differs);
 }
 
 TEST(Index, MayBeWidenedButNotNarrowed) {
@@ -408,8 +407,10 @@ TEST(Prover, ANanPayloadIsNoWitness) {
   auto Old = kernelWith("mov.f32 r, 0f7FC00000;"),
        New = kernelWith("mov.f32 r, 0f7FFFFFFF;");
   Contractions None;
-  EXPECT_FALSE(findWitness({*Old, Old->Functions[0], None},
-                           {*New, New->Functions[0], None}));
+  EXPECT_NE(
+      trialOf({*Old, Old->Functions[0], None}, {*New, New->Functions[0], None})
+          .Kind,
+      Trial::Differs);
 }
 
 TEST(Prover, TakesWhatPtxasFused) {
@@ -420,7 +421,7 @@ TEST(Prover, TakesWhatPtxasFused) {
   Subject Old{*Loose, Loose->Functions[0], Made},
       New{*Explicit, Explicit->Functions[0], None};
   EXPECT_TRUE(prove(Old, New));
-  EXPECT_TRUE(findWitness(Old, New));
+  EXPECT_EQ(trialOf(Old, New).Found.Cause, "which product fuses into this sum");
   Made[Sum] = {Contraction::Fused, 1, Sum - 1};
   EXPECT_FALSE(prove(Old, New));
   Made[Sum].Kind = Contraction::Unclear;

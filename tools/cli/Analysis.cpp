@@ -1,10 +1,11 @@
-// `check`, `fix` and `explain`: chooses the files, answers from the cache if
-// nothing has changed, and else runs the stages.
+// `check`, `fix`, `explain` and `audit`: chooses the files, answers from the
+// cache if nothing has changed, and else runs the stages.
 #include "support/Commit.h"
 #include "support/Serial.h"
 #include "tools/cli/Commands.h"
 #include "tools/cli/Delivery.h"
 #include "tools/cli/Rules.h"
+#include "tools/pipeline/Audit.h"
 #include "tools/project/Tree.h"
 #include "tools/report/Blockers.h"
 #include "tools/report/Findings.h"
@@ -95,9 +96,10 @@ PipelineOptions pipelineOptions(const Options &Opts) {
   bool Suggests = Opts.Hook || Opts.Output.Format == OutputOptions::Sarif ||
                   !Opts.Output.ExportPath.empty();
   PipelineOptions Result{
-      .Goal = Opts.Command != CommandKind::Check ? Aim::Edit
-              : Suggests                         ? Aim::Suggest
-                                                 : Aim::Survey,
+      .Goal = Opts.Command == CommandKind::Audit   ? Aim::Survey
+              : Opts.Command != CommandKind::Check ? Aim::Edit
+              : Suggests                           ? Aim::Suggest
+                                                   : Aim::Survey,
       .Reference = Opts.referenceFusion(),
       .Planning = {.Only = Opts.Only,
                    .HidesForeignFiles = Opts.Hook,
@@ -189,7 +191,19 @@ Error runStages(Session &S, const Rule &Active, const SourceSet &Files,
     return Log.hasErrors() || Opts.Hook || !Opts.Exempt.Since.empty()
                ? Error::success()
                : fail("no build could be checked");
-  FPIN_CHECK(checkNarrowing(Opts.Only, Work, Active.Info.Words, Log));
+  bool IsAudit = Opts.Command == CommandKind::Audit;
+  if (IsAudit ||
+      (Opts.Command == CommandKind::Explain && Out.Rule.AsksAboutFusion))
+    Out.Audited = audit(Work, Opts.Only, IsAudit, S.Launches, S.Run);
+  Narrowing Unanswered = Opts.Only;
+  if (!Out.Audited.Openings.empty())
+    Unanswered.At.clear();
+  FPIN_CHECK(checkNarrowing(Unanswered, Work, Active.Info.Words, Log));
+  if (IsAudit) {
+    for (const std::unique_ptr<Unit> &U : Work.Reference.Units)
+      Out.Builds.emplace_back(U->describe()).WhyInert.clear();
+    return Error::success();
+  }
 
   FPIN_CHECK(Line.editAndVerify(Work, S.Device));
   FPIN_CHECK(describeAnalysis(Work, Active, Stages.Goal, S.Launches, Out));

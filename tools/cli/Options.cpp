@@ -191,7 +191,8 @@ std::vector<Flag> flagsOf(Options &O) {
        [&O](StringRef Text) -> Error {
          auto [Old, New] = Text.split('=');
          if (Old.trim().empty() || New.trim().empty())
-           return fail("--pair takes OLD_KERNEL=NEW_KERNEL, not '" + Text + "'");
+           return fail("--pair takes OLD_KERNEL=NEW_KERNEL, not '" + Text +
+                       "'");
          O.Pairs.push_back({Old.trim().str(), New.trim().str()});
          return Error::success();
        }},
@@ -211,9 +212,14 @@ Error unknown(StringRef Kind, StringRef Word, ArrayRef<StringRef> Known) {
               "`fpin --help` lists the " + Kind + "s");
 }
 
-/// `batch` passes on the options of `fix` that suit any checkout.
+/// `audit` builds as `explain` does. `batch` passes on the options of `fix`
+/// that suit any checkout.
 bool takes(CommandKind Command, const Flag &F) {
   return F.Commands.empty() || is_contained(F.Commands, Command) ||
+         (Command == CommandKind::Audit &&
+          (F.Name == "--kernel" ||
+           (is_contained(F.Commands, CommandKind::Explain) &&
+            !F.Name.starts_with("--rule")))) ||
          (Command == CommandKind::Batch &&
           is_contained(F.Commands, CommandKind::Fix) &&
           !is_contained({"--at", "--bundle", "--patch", "--export-fixes",
@@ -239,7 +245,8 @@ Error checkCombinations(const Options &O) {
   for (auto [First, Second] : {std::pair{"--config", "--no-config"},
                                {"--fusion-off", "--settle"},
                                {"--settle", "--allow-unproven"},
-{"--pair", "--pinned"}, {"--pair", "--git"},
+                               {"--pair", "--pinned"},
+                               {"--pair", "--git"},
                                {"--quick", "--kernel"},
                                {"--quick", "--export-fixes"},
                                {"--write-baseline", "--since"},
@@ -262,9 +269,10 @@ Error checkCombinations(const Options &O) {
         "not go with --" +
         nameOf(O.aim()));
   if (O.Output.Format == OutputOptions::Sarif &&
-      !is_contained({CommandKind::Check, CommandKind::Fix, CommandKind::Verify},
+      !is_contained({CommandKind::Check, CommandKind::Fix, CommandKind::Verify,
+                     CommandKind::Audit},
                     O.Command))
-    return fail("only check, fix and verify write SARIF");
+    return fail("only check, fix, verify and audit write SARIF");
   return Error::success();
 }
 
@@ -304,10 +312,18 @@ Error validate(Options &O) {
     return fail("--run needs a command");
   if (!O.Pairs.empty() && O.Paths.size() == 1)
     O.Paths.push_back(O.Paths[0]);
-  if (!O.Pairs.empty() && (O.Paths.size() != 2 || any_of(O.Paths, [](StringRef Path) {
-        return sys::fs::is_directory(Path) || languageOf(Path) != Language::Cuda;
-      })))
+  if (!O.Pairs.empty() &&
+      (O.Paths.size() != 2 || any_of(O.Paths, [](StringRef Path) {
+         return sys::fs::is_directory(Path) ||
+                languageOf(Path) != Language::Cuda;
+       })))
     return fail("--pair takes one CUDA or PTX file, or two");
+  if (any_of(O.Paths, isPtx) && O.Command == CommandKind::Verify &&
+      (O.Paths.size() != 2 || O.Pinned || O.FusedReference ||
+       !O.Cuda.CompilerFlags.empty() ||
+       !(O.Revision + O.Cuda.NewFlags + O.Cuda.NewNvcc).empty()))
+    return fail("PTX is compiled already, so give two files, and no option "
+                "that changes a build");
   if (O.Command == CommandKind::Verify && O.Paths.size() != 2 &&
       (O.Revision + O.Cuda.NewFlags + O.Cuda.NewNvcc + O.Triton.NewPython +
        O.Tree.StdinName)

@@ -45,6 +45,8 @@ static Expected<ExitStatus> runCommand(Options &Opts) {
     FPIN_TRY(Text, readStandardInput(MaxSourceBytes));
     Unsaved[Opts.Tree.StdinName] = Text;
   }
+  if (Opts.Command == CommandKind::Audit)
+    Opts.Rules = {};
   FPIN_TRY(Runs, splitByRule(Opts));
   Report Result = runOnce(Runs[0], Unsaved);
   for (const Options &Next : drop_begin(Runs))

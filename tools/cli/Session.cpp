@@ -34,6 +34,7 @@ Error Session::start() {
   Languages.push_back(std::move(Cuda));
   TritonOptions Triton = Opts.Triton;
   Triton.OwnPaths = Opts.Paths;
+  Triton.InfersEveryConfig = Opts.Command == CommandKind::Audit;
   Triton.KeepsRecording = Opts.writesSources() ||
                           purposeOf(Opts) != GpuSession::Purpose::Comparison;
   Languages.push_back(

@@ -6,8 +6,9 @@ llvm::StringRef fpin::usage() {
 
 usage: fpin check   [PATH...]   list what the compiler fuses
        fpin fix     [PATH...]   rewrite those sites in place
-       fpin verify  OLD NEW     compare two versions of a file or a folder
+       fpin verify  OLD NEW     compare two versions of a file or a folder, or two .ptx
        fpin verify  --git REV   compare the work tree with a revision
+       fpin audit   [PATH...]   list all that the source leaves open
        fpin explain FILE:LINE   show what one expression became, and why
        fpin launches [PATH...]  print a first launch file for CUDA kernels
        fpin batch   LIST...     make a patch for each checkout, and one report
@@ -64,6 +65,7 @@ fix:
   --no-helpers          leave alone the sites that need one
 
 verify:
+  --pair OLD=NEW        compare two kernels of different names, in one file or two
   --pinned              also build NEW with fusion off
   --new-flags 'FLAGS'   build NEW with these nvcc flags as well
   --new-nvcc PATH       build NEW with this compiler

@@ -23,6 +23,8 @@ struct BuildInfo {
   /// For a build of one specialisation: the kernel, its signature, and how fpin
   /// came by that.
   std::string Kernel = {}, Signature = {}, SignatureOrigin = {};
+  /// If an autotuner chooses a part of that: the part, and the rest.
+  std::string Config = {}, Untuned = {};
   /// fpin made up the signature.
   bool IsInferred = false;
   /// Its launch asks for fusion; and what the environment lacks for a launch to

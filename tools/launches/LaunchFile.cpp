@@ -259,7 +259,8 @@ Expected<LaunchFile> LaunchFile::read(const std::string &Path) {
   for (const YamlNode &Entry : List.Items) {
     FPIN_CHECK(Entry.allowOnly({"kernel", "sizes", "grid", "block", "shared",
                                 "arguments", "variables", "of"}));
-    if (const YamlNode *Of = Entry.find("of"); Of && Of->Text != "old" && Of->Text != "new")
+    if (const YamlNode *Of = Entry.find("of");
+        Of && Of->Text != "old" && Of->Text != "new")
       return Of->complain("`of` is old or new");
     FPIN_CHECK(Entry.need("kernel", YamlNode::Scalar).takeError());
     for (StringRef Key : {"sizes", "arguments", "variables"})

@@ -57,7 +57,8 @@ bool fillShape(const KernelSignature &Kernel, SizedLaunch &L) {
   }
   L.Shape.SharedBytes = ValueOf(L.Site.SharedBytes).value_or(0);
   for (auto [Index, F] : enumerate(Kernel.Fields)) {
-    std::optional<uint64_t> Bits = bitsOfArgument(L.argumentOf(Kernel, Index), F.Type, L.Chosen);
+    std::optional<uint64_t> Bits =
+        bitsOfArgument(L.argumentOf(Kernel, Index), F.Type, L.Chosen);
     L.Shape.Values.push_back(Bits.value_or(0));
     L.Shape.Known.push_back(Bits.has_value());
   }
@@ -84,7 +85,8 @@ constantArgumentsOf(const KernelSignature &Kernel) {
   for (auto [Index, F] : enumerate(Kernel.Fields)) {
     std::set<std::optional<uint64_t>> Passed;
     for (const LaunchSite &Site : Kernel.Launches)
-      Passed.insert(bitsOfArgument(SizedLaunch{Site}.argumentOf(Kernel, Index), F.Type, {}));
+      Passed.insert(bitsOfArgument(SizedLaunch{Site}.argumentOf(Kernel, Index),
+                                   F.Type, {}));
     Constants.push_back(Passed.size() == 1 ? *Passed.begin() : std::nullopt);
   }
   return Constants;

@@ -45,7 +45,8 @@ public:
   void supply(GpuRequest &Into) const;
   /// Adds the launch file's entries that are only for this version, 0 for the
   /// old one. With \p TakesShared, those for either version count too.
-  llvm::Error supplyOwn(GpuRequest &Into, unsigned Version, bool TakesShared) const;
+  llvm::Error supplyOwn(GpuRequest &Into, unsigned Version,
+                        bool TakesShared) const;
   /// Unset if nobody looked out for this CUDA kernel.
   std::optional<bool> wasLaunched(const ptx::Function &Kernel) const;
 

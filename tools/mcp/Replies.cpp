@@ -78,6 +78,17 @@ std::optional<Object> briefKernel(const Object &Kernel, const Object &Report) {
     Matters |= textAt(*Verdict, "verdict") != "identical";
     Object Shown = pick(*Verdict, {"verdict", "reason", "reason_code", "advice",
                                    "file", "line", "mismatch"});
+    if (const Object *Witness = Verdict->getObject("witness"))
+      for (auto &[Part, Field] :
+           pick(*Witness, {"kind", "cause", "ulps", "other_access"}))
+        Shown[Part] = Field;
+    if (const Object *Run = Verdict->getObject("simulation")) {
+      if (textAt(*Verdict, "verdict") == "tested")
+        Shown["holds_for"] = "all data at the sizes tried; no GPU ran";
+      else if (std::string Why = textAt(pick(*Run, {"reason"}), "reason");
+               !Why.empty())
+        Shown["launches"] = Why;
+    }
     if (const Object *Run = Verdict->getObject("gpu"))
       Shown["gpu"] = textAt(*Run, "result");
     Brief[Key == StringRef("other_build") && Kernel.getObject("fusion_off")
@@ -93,10 +104,36 @@ std::optional<Object> briefKernel(const Object &Kernel, const Object &Report) {
                                                        : std::nullopt;
 }
 
+/// The first kernel with the worst verdict speaks for all.
+std::pair<std::string, std::string> conclusionOfVerify(const Object &Report) {
+  std::string Verdict = textAt(Report, "verdict"),
+              Summary = "Verdict: " + Verdict + " (" +
+                        counted(itemsAt(Report, "kernels").size(), "kernel") +
+                        ").";
+  for (const Value &Kernel : itemsAt(Report, "kernels")) {
+    const Object &Kept = objectAt(fieldsIn(Kernel), "kept");
+    if (textAt(Kept, "verdict") != Verdict)
+      continue;
+    if (const Object *Witness = Kept.getObject("witness"))
+      return {Summary + " Kind: " + textAt(*Witness, "kind") + ".",
+              "Bits changed. Unless that was meant: " + textAt(Kept, "advice") +
+                  "."};
+    if (Verdict == "tested" && Kept.getObject("simulation"))
+      return {Summary, "No bit changed, for any data, at the sizes that were "
+                       "tried. Nothing is left to do."};
+  }
+  return {Summary,
+          Verdict == "differs" ? "Bits changed. Unless that was meant, undo "
+                                 "the edit at the line in `kernels`."
+          : Verdict == "unproven"
+              ? "Do not assume that the bits are equal. Read the reason in "
+                "`kernels`, and make the edit smaller there."
+              : "No bit changed. Nothing is left to do."};
+}
+
 /// What was found, and what to do about it.
 std::pair<std::string, std::string> conclusionOf(const Object &Report) {
-  std::string Command = textAt(Report, "command"),
-              Verdict = textAt(Report, "verdict");
+  std::string Command = textAt(Report, "command");
   ArrayRef<Value> Sites = itemsAt(Report, "sites");
   size_t Pinned = count_if(Sites, [](const Value &S) {
     return fieldsIn(S).getBoolean("pinned") == true;
@@ -107,14 +144,10 @@ std::pair<std::string, std::string> conclusionOf(const Object &Report) {
             "Mend the first problem. If a header or a macro is missing, give "
             "`flags` or `build_dir`."};
   if (Command == "verify")
-    return {"Verdict: " + Verdict + " (" +
-                counted(itemsAt(Report, "kernels").size(), "kernel") + ").",
-            Verdict == "differs" ? "Bits changed. Unless that was meant, undo "
-                                   "the edit at the line in `kernels`."
-            : Verdict == "unproven"
-                ? "Do not assume that the bits are equal. Read the reason in "
-                  "`kernels`, and make the edit smaller there."
-                : "No bit changed. Nothing is left to do."};
+    return conclusionOfVerify(Report);
+  if (size_t Count = itemsAt(Report, "openings").size(); Count && Sites.empty())
+    return {"Found " + counted(Count, "open place") + ".",
+            "Follow the `advice` in `openings`."};
   if (Sites.empty())
     return {"No site.",
             Report.getInteger("exit_status") != 0
@@ -179,6 +212,9 @@ std::vector<Object> pagesOf(const Object &Report) {
       Site["uses"] = json::Array(Uses.take_front(MaxUses));
     Out.add("sites", std::move(Site));
   }
+  for (const Value &Item : itemsAt(Report, "openings"))
+    Out.add("openings", pick(fieldsIn(Item),
+                             {"file", "line", "kind", "message", "advice"}));
   // For these the sites say it all.
   bool ListsSites = textAt(Report, "command") != "verify" && !IsFix;
   for (const Value &Item : itemsAt(Report, "kernels"))

@@ -28,7 +28,9 @@ constexpr std::array<Tool, 4> AllTools{{
      "true. Narrow it to a file, a `kernel` or a `line`.",
      ""},
     {"verify",
-     "Tell whether an edit changed any bit that a kernel computes. Give `old` "
+     "Tell whether an edit changed any bit that a kernel computes, and if so "
+     "how: rounding, another value, a race and so on. It needs no GPU. Give "
+     "`old` "
      "and `new`; or `path` and its unsaved `text`; or neither, to compare the "
      "work tree with git's HEAD.",
      ""},

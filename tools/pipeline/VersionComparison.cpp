@@ -25,17 +25,26 @@ std::vector<const LaunchChange *> launchChangesOf(const Unit &New,
     if (Each.Kernels.empty() || Each.Kernels.contains(Name))
       Found.push_back(&Each);
   auto RankOf = [](const LaunchChange *Change) {
-    return std::pair(Change->IsCompiledIn, is_contained(Change->Settings, AllHostCode));
+    return std::pair(Change->IsCompiledIn,
+                     is_contained(Change->Settings, AllHostCode));
   };
   stable_sort(Found, [&](auto *A, auto *B) { return RankOf(A) < RankOf(B); });
   return Found;
 }
 
 Expected<Comparison> proveAsLaunched(Unit &Old, const ptx::Function &Kernel,
-                                     Compiled &New, const LaunchChange *Change) {
+                                     Compiled &New,
+                                     const LaunchChange *Change) {
   if (Change && !Change->IsCompiledIn && counterpartOf(Kernel, New.ptx()))
     return Change->describe();
-  FPIN_TRY(Result, compare(*Old.Reference, Kernel, New, /*SeeksExpression=*/true));
+  uint64_t Threads = UINT64_MAX;
+  if (const ptx::Function *Twin = counterpartOf(Kernel, New.ptx());
+      Twin && threadLimitOf(*Twin) < threadLimitOf(Kernel)) {
+    FPIN_TRY(Block, Old.soleBlockOf(Kernel));
+    Threads = Block.empty() ? Threads : Block[0] * Block[1] * Block[2];
+  }
+  FPIN_TRY(Result, compare(*Old.Reference, Kernel, New,
+                           /*SeeksExpression=*/true, Threads));
   if (!Change || Result.holds())
     return std::move(Result);
   Comparison Explained = Change->describe();
@@ -49,17 +58,27 @@ Error addNamedPairs(ComparedBuild &Pair, const ComparisonOptions &Opts) {
   for (const auto &Names : Opts.Pairs) {
     std::array<const ptx::Function *, 2> Both{};
     for (auto [Found, Version, Name] : zip(Both, Pair.Units, Names)) {
-      std::vector<const ptx::Function *> Named = Version->Reference->entryPoints();
-      erase_if(Named, [&, &Name = Name](const ptx::Function *F) { return !isKernelNamed(F->Name, Name); });
+      std::vector<const ptx::Function *> Named =
+          Version->Reference->entryPoints();
+      erase_if(Named, [&, &Name = Name](const ptx::Function *F) {
+        return !isKernelNamed(F->Name, Name);
+      });
       if (Named.size() != 1)
-        return fail("--pair names " + Name + ", but " + displayPath(Version->build().source()) + " has " +
-                    (Named.empty() ? "no such kernel" : "several; add the template's arguments, as in '" + readableName(Named[0]->Name) + "'"));
+        return fail("--pair names " + Name + ", but " +
+                    displayPath(Version->build().source()) + " has " +
+                    (Named.empty()
+                         ? "no such kernel"
+                         : "several; add the template's arguments, as in '" +
+                               readableName(Named[0]->Name) + "'"));
       Found = Named[0];
     }
-    Pair.Kernels.push_back({.Function = Both[0],
-                            .Kept = {Verdict::Unproven, {Cause::LaunchChanged, "they are two kernels, each with its own launch"}},
-                            .SharesLaunches = false,
-                            .Partner = Both[1]});
+    Pair.Kernels.push_back(
+        {.Function = Both[0],
+         .Kept = {Verdict::Unproven,
+                  {Cause::LaunchChanged,
+                   "they are two kernels, each with its own launch"}},
+         .SharesLaunches = false,
+         .Partner = Both[1]});
   }
   return Error::success();
 }
@@ -98,7 +117,8 @@ Error prove(ComparedBuild &Pair, const Versions &Both,
   if (!Opts.Pairs.empty())
     return addNamedPairs(Pair, Opts);
   for (const Unit::Kernel &K : Old.Kernels) {
-    std::vector<const LaunchChange *> Changes = launchChangesOf(New, *K.Function);
+    std::vector<const LaunchChange *> Changes =
+        launchChangesOf(New, *K.Function);
     const LaunchChange *Change = Changes.empty() ? nullptr : Changes[0];
     FPIN_TRY(Kept, proveAsLaunched(Old, *K.Function, *New.Reference, Change));
     ComparedKernel &Result =
@@ -121,11 +141,14 @@ Error goPastProofs(ComparedBuild &Pair, const RealLaunches &Launches) {
   Unit &Old = *Pair.Units[0], &New = *Pair.Units[1];
   for (ComparedKernel &K : Pair.Kernels) {
     for (auto [Result, Built] : {std::pair{&K.Kept, New.Reference.get()},
-                                 {K.FusionOff ? &*K.FusionOff : nullptr, K.FusionOff ? &*Pair.FusionOff : nullptr}}) {
+                                 {K.FusionOff ? &*K.FusionOff : nullptr,
+                                  K.FusionOff ? &*Pair.FusionOff : nullptr}}) {
       if (!Result || Result->holds())
         continue;
       Contest Of{{Old.Reference.get(), Built},
-                 {K.Function, K.Partner ? K.Partner : counterpartOf(*K.Function, Built->ptx())},
+                 {K.Function, K.Partner
+                                  ? K.Partner
+                                  : counterpartOf(*K.Function, Built->ptx())},
                  {},
                  K.Partner != nullptr};
       for (const LaunchChange *Each : launchChangesOf(New, *K.Function))
@@ -135,7 +158,8 @@ Error goPastProofs(ComparedBuild &Pair, const RealLaunches &Launches) {
       if (Result->Why.Kind != Cause::LaunchChanged)
         FPIN_CHECK(locate(*Old.Reference, *K.Function, *Built, *Result));
     }
-    if (std::string Why = K.Kept.holds() ? "" : New.causeOutsideSource(); !Why.empty())
+    if (std::string Why = K.Kept.holds() ? "" : New.causeOutsideSource();
+        !Why.empty())
       K.Kept.Why.Message += "; " + Why;
   }
   return Error::success();

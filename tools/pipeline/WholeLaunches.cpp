@@ -1,5 +1,6 @@
 #include "tools/pipeline/WholeLaunches.h"
 #include "tools/scenarios/GivenScenarios.h"
+#include "verify/compare/Compare.h"
 #include "verify/isa/Symbols.h"
 #include "verify/simulate/Simulate.h"
 
@@ -10,8 +11,13 @@ namespace {
 
 class LaunchComparer {
 public:
-  LaunchComparer(Unit &Old, Unit &New, Contest &Of, const RealLaunches &Launches, bool Hastily)
-      : Units{&Old, &New}, Of(Of), Launches(Launches), Hastily(Hastily) {}
+  LaunchComparer(Unit &Old, Unit &New, Contest &Of,
+                 const RealLaunches &Launches, SimulationOptions Options)
+      : Units{&Old, &New}, Of(Of), Launches(Launches), Options(Options) {
+    this->Options.IsHopper = all_of(Of.Builds, [](const Compiled *Each) {
+      return StringRef(Each->build().architecture()).starts_with("sm_90");
+    });
+  }
 
   Expected<Comparison> run() {
     if (Of.Kernels[1]) {
@@ -21,8 +27,12 @@ public:
         return std::move(*Given);
       Fallback = std::move(Given);
     }
-    FPIN_TRY(Own, verdictOn(Units[0]->scenariosWith(*Units[1], Of, Hastily)));
-    bool IsUnfollowed = Own && Own->Why.Kind == Cause::LaunchUnknown;
+    FPIN_TRY(Own, verdictOn(Units[0]->scenariosWith(
+                      *Units[1], Of, /*RunsNothing=*/Options.Hastily)));
+    bool IsUnfollowed =
+        Own &&
+        (Own->Why.Kind == Cause::LaunchUnknown ||
+         (Options.ComparesCommonOnly && Own->Why.Kind == Cause::OverBudget));
     if (Own && (!IsUnfollowed || !Of.Changes.empty() || Of.IsNamedPair))
       return std::move(*Own);
     if (Fallback || !Of.Changes.empty() || !Of.Kernels[1])
@@ -33,7 +43,8 @@ public:
     FPIN_CHECK(Units[0]->soleBlockOf(*Of.Kernels[0]).moveInto(Described.Block));
     FPIN_TRY(MadeUp, verdictOn(madeUpScenarios(Of, Described)));
     // The host may well use a block that was not tried.
-    return IsUnfollowed && Described.Block.empty() && !Described.Tile && MadeUp->holds()
+    return IsUnfollowed && Described.Block.empty() && !Described.Tile &&
+                   MadeUp->holds()
                ? std::move(*Own)
                : std::move(*MadeUp);
   }
@@ -47,8 +58,7 @@ private:
     }
     if (All->empty())
       return std::nullopt;
-    const std::string &Architecture = Of.Builds[0]->build().architecture();
-    return simulate(*All, {Architecture == Of.Builds[1]->build().architecture() ? Architecture : "", Hastily});
+    return simulate(*All, Options);
   }
 
   Expected<Scenarios> given() {
@@ -63,9 +73,11 @@ private:
       FPIN_CHECK(Launches.supplyOwn(Own, Side, /*TakesShared=*/Of.IsNamedPair));
     }
     if (IsShared && Both[0].Launches.empty() && Both[1].Launches.empty() &&
-        llvm::equal(Both[0].Fields, Both[1].Fields, [](const bundle::Field &A, const bundle::Field &B) {
-          return std::tie(A.Parameter, A.Offset, A.Size) == std::tie(B.Parameter, B.Offset, B.Size);
-        })) {
+        llvm::equal(Both[0].Fields, Both[1].Fields,
+                    [](const bundle::Field &A, const bundle::Field &B) {
+                      return std::tie(A.Parameter, A.Offset, A.Size) ==
+                             std::tie(B.Parameter, B.Offset, B.Size);
+                    })) {
       Launches.supply(Both[0]);
       Both[1].Fields = Both[0].Fields;
       Both[1].Launches = Both[0].Launches;
@@ -76,7 +88,7 @@ private:
   std::array<Unit *, 2> Units;
   Contest &Of;
   const RealLaunches &Launches;
-  bool Hastily;
+  SimulationOptions Options;
   std::optional<Comparison> Fallback;
 };
 
@@ -86,12 +98,13 @@ Error compareWholeLaunches(Unit &Old, Unit &New, Contest &Of,
                            const RealLaunches &Launches, Comparison &Proof) {
   if (!Of.Kernels[0]->IsKernel || Proof.Why.Kind == Cause::CodeUnread)
     return Error::success();
-  FPIN_TRY(Found, LaunchComparer(Old, New, Of, Launches, /*Hastily=*/false).run());
+  FPIN_TRY(Found, LaunchComparer(Old, New, Of, Launches, {}).run());
   // No size within the budget could show these.
   if (Found.holds() && Proof.Why.Kind == Cause::IndexNarrowed)
     return Error::success();
   if (Found.Kind != Verdict::Unproven) {
-    Found.Moved = Found.holds() ? std::vector<InstructionRef>() : std::move(Proof.Moved);
+    Found.Moved =
+        Found.holds() ? std::vector<InstructionRef>() : std::move(Proof.Moved);
     Proof = std::move(Found);
   } else if (Found.Why) {
     Proof.Simulated = std::move(Found.Simulated);
@@ -106,13 +119,28 @@ Error seekWitness(Unit &Source, const ptx::Function &Kernel, Compiled &Edited,
   if (Proof.Kind != Verdict::Unproven || !Kernel.IsKernel || !Twin)
     return Error::success();
   Contest Of{{Source.Reference.get(), &Edited}, {&Kernel, Twin}};
-  FPIN_TRY(Found, LaunchComparer(Source, Source, Of, Launches, /*Hastily=*/true).run());
+  FPIN_TRY(Found, LaunchComparer(Source, Source, Of, Launches,
+                                 {.Hastily = true, .QuotesLines = false})
+                      .run());
   if (Found.Kind == Verdict::Differs) {
     Proof.Kind = Verdict::Differs;
     Proof.Why = std::move(Found.Why);
     Proof.Witness = std::move(Found.Witness);
   }
   return Error::success();
+}
+
+Expected<Comparison> compareConfigs(Unit &First, Unit &Second,
+                                    const RealLaunches &Launches) {
+  Contest Of{{First.Reference.get(), Second.Reference.get()},
+             {First.Kernels[0].Function, Second.Kernels[0].Function}};
+  if (std::string Code = codeIdentityOf(*Of.Kernels[0], *Of.Builds[0]);
+      !Code.empty() && Code == codeIdentityOf(*Of.Kernels[0], *Of.Builds[1]))
+    return Comparison();
+  // Their grids differ, in a way that a made-up launch cannot know.
+  return LaunchComparer(First, Second, Of, Launches,
+                        {.Hastily = true, .ComparesCommonOnly = true})
+      .run();
 }
 
 } // namespace fpin

@@ -9,11 +9,17 @@ namespace fpin {
 /// Takes the outcome into \p Proof, which is `unproven`. The launches are those
 /// of the launch file or the program, else of the host's code, else made up.
 llvm::Error compareWholeLaunches(Unit &Old, Unit &New, Contest &Of,
-                                 const RealLaunches &Launches, Comparison &Proof);
+                                 const RealLaunches &Launches,
+                                 Comparison &Proof);
 
 /// The same for an edit of fpin's own, but only a witness counts.
-llvm::Error seekWitness(Unit &Source, const ptx::Function &Kernel, Compiled &Edited,
-                        const RealLaunches &Launches, Comparison &Proof);
+llvm::Error seekWitness(Unit &Source, const ptx::Function &Kernel,
+                        Compiled &Edited, const RealLaunches &Launches,
+                        Comparison &Proof);
+
+/// The verdict on two configs of an autotuned kernel.
+llvm::Expected<Comparison> compareConfigs(Unit &First, Unit &Second,
+                                          const RealLaunches &Launches);
 
 } // namespace fpin
 

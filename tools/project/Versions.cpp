@@ -119,6 +119,8 @@ Expected<Versions> Versions::select(const VersionRequest &Asked,
         return fail(Path + " is not a file");
     if (languageOf(V.Old) != languageOf(V.New))
       return fail("one version is a Python file, and the other is not");
+    if (isPtx(V.Old) != isPtx(V.New))
+      return fail("one version is PTX, and the other is not");
     Paths.pop_back();
   }
   FPIN_CHECK(addSources(V, Paths, Tree, Known, Log));

@@ -27,12 +27,13 @@ enum class CommandKind : uint8_t {
   ListRules,
   Doctor,
   Batch,
-  Mcp
+  Mcp,
+  Audit
 };
 
 constexpr std::array CommandNames{"help",   "version", "check",    "fix",
                                   "verify", "explain", "launches", "rules",
-                                  "doctor", "batch",   "mcp"};
+                                  "doctor", "batch",   "mcp",      "audit"};
 
 inline llvm::StringRef nameOf(CommandKind Command) {
   return CommandNames[static_cast<size_t>(Command)];

@@ -239,7 +239,8 @@ void describeComparisons(ArrayRef<ComparedBuild> Builds,
       if (K.Partner)
         Row.NewName = readableName(K.Partner->Name);
       if (const ptx::Function *Twin =
-              K.Partner ? K.Partner : counterpartOf(*K.Function, New.Reference->ptx())) {
+              K.Partner ? K.Partner
+                        : counterpartOf(*K.Function, New.Reference->ptx())) {
         Row.After = New.Reference->cubin().costOf(Twin->Name);
         Row.HasFloatAtomics |= hasFloatAtomics(New.Reference->ptx(), *Twin);
       }

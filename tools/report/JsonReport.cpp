@@ -86,22 +86,25 @@ Value encode(const Sizes &Chosen) {
 }
 
 Value encode(const Difference::Element &E) {
-  return Object{{"name", jsonText(E.Name)},
-                {"type", E.Type},
-                {"offset", E.Offset},
-                {"bits", E.Bits ? Value("0x" + utohexstr(*E.Bits, /*LowerCase=*/true)) : nullptr}};
+  return Object{
+      {"name", jsonText(E.Name)},
+      {"type", E.Type},
+      {"offset", E.Offset},
+      {"bits", E.Bits ? Value("0x" + utohexstr(*E.Bits, /*LowerCase=*/true))
+                      : nullptr}};
 }
 
 Value encode(const Difference &D) {
   auto Encode = [](const Difference::Element &Each) { return encode(Each); };
-  return Object{{"kind", nameOf(D.Kind)},
-                {"cause", jsonText(D.Cause)},
-                {"sizes", encode(D.At)},
-                {"old", D.Results.empty() ? nullptr : Encode(D.Results[0])},
-                {"new", D.Results.empty() ? nullptr : Encode(D.Results[1])},
-                {"ulps", D.Ulps},
-                {"inputs", arrayOf(D.Given, Encode)},
-                {"other_access", D.OtherAccess ? encode(*D.OtherAccess) : nullptr}};
+  return Object{
+      {"kind", nameOf(D.Kind)},
+      {"cause", jsonText(D.Cause)},
+      {"sizes", encode(D.At)},
+      {"old", D.Results.empty() ? nullptr : Encode(D.Results[0])},
+      {"new", D.Results.empty() ? nullptr : Encode(D.Results[1])},
+      {"ulps", D.Ulps},
+      {"inputs", arrayOf(D.Given, Encode)},
+      {"other_access", D.OtherAccess ? encode(*D.OtherAccess) : nullptr}};
 }
 
 Value encodeSimulation(const Comparison &C) {
@@ -109,17 +112,21 @@ Value encodeSimulation(const Comparison &C) {
   if (C.Simulated.empty() && !Why && !C.Witness)
     return nullptr;
   auto Encode = [](const Simulation &Each) {
-    return Object{{"origin", jsonText(Each.Origin)},
-                  {"sizes", arrayOf(Each.Equal, [](const Sizes &Chosen) { return encode(Chosen); })},
-                  {"limits", arrayOf(Each.Limits, jsonText)}};
+    return Object{
+        {"origin", jsonText(Each.Origin)},
+        {"sizes", arrayOf(Each.Equal,
+                          [](const Sizes &Chosen) { return encode(Chosen); })},
+        {"limits", arrayOf(Each.Limits, jsonText)}};
   };
-  return Object{{"gpu_ran", false},
-                {"equal_for_all_data", arrayOf(C.Simulated, Encode)},
-                {"assumes", "buffers do not overlap, unless the launch shows that they do"},
-                {"reason", jsonText(Why.Message)},
-                {"reason_code", jsonText(codeOf(Why.Kind))},
-                {"file", pathOf(Where.File)},
-                {"line", Where ? Value(Where.Line) : nullptr}};
+  return Object{
+      {"gpu_ran", false},
+      {"equal_for_all_data", arrayOf(C.Simulated, Encode)},
+      {"assumes",
+       "buffers do not overlap, unless the launch shows that they do"},
+      {"reason", jsonText(Why.Message)},
+      {"reason_code", jsonText(codeOf(Why.Kind))},
+      {"file", pathOf(Where.File)},
+      {"line", Where ? Value(Where.Line) : nullptr}};
 }
 
 Value encode(const std::optional<Comparison> &C) {
@@ -238,6 +245,27 @@ Value encodeBuildLines(const Report &R) {
   return Lines.empty() ? nullptr : Value(std::move(Lines));
 }
 
+Value encodeOpening(const Opening &O) {
+  return Object{{"file", pathOf(O.Where.File)},
+                {"line", O.Where.Line ? Value(O.Where.Line) : nullptr},
+                {"kind", nameOf(O.Kind)},
+                {"message", jsonText(O.Message)},
+                {"advice", jsonText(O.Advice)},
+                {"text", jsonText(O.SourceLine)},
+                {"kernels", arrayOf(O.Kernels, jsonText)}};
+}
+
+Value encodeTuning(const Tuning &T) {
+  return Object{{"file", pathOf(T.File)},
+                {"kernel", jsonText(T.Kernel)},
+                {"signature", jsonText(T.Signature)},
+                {"classes", arrayOf(T.Classes, [](const Tuning::Class &Each) {
+                   return Object{{"configs", arrayOf(Each.Configs, jsonText)},
+                                 {"differs_from_first", Each.Differs},
+                                 {"reason", jsonText(Each.Why)}};
+                 })}};
+}
+
 Value encodeProblem(const FileProblem &P) {
   return Object{{"file", pathOf(P.File)}, {"message", jsonText(P.Message)}};
 }
@@ -257,7 +285,11 @@ void printJson(const Report &R, raw_ostream &Out) {
                 {"errors", arrayOf(R.Trouble.Errors, encodeProblem)},
                 {"warnings", arrayOf(R.Trouble.Warnings, encodeProblem)},
                 {"not_covered", arrayOf(R.Trouble.NotCovered, encodeProblem)}};
-  if (R.Command == CommandKind::Verify) {
+  if (R.Command == CommandKind::Audit || R.Command == CommandKind::Explain)
+    Fields["openings"] = arrayOf(R.Audited.Openings, encodeOpening);
+  if (R.Command == CommandKind::Audit) {
+    Fields["tunings"] = arrayOf(R.Audited.Tunings, encodeTuning);
+  } else if (R.Command == CommandKind::Verify) {
     Fields["verdict"] =
         jsonText(R.Trouble.Errors.empty() ? nameOf(R.overallVerdict()) : "");
   } else {

@@ -101,6 +101,8 @@ ExitStatus Report::exitStatus() const {
     return ExitError;
   if (Command == CommandKind::Launches)
     return ExitClean;
+  if (Command == CommandKind::Audit)
+    return Audited.Openings.empty() ? ExitClean : ExitFindings;
   if (Command == CommandKind::Verify) {
     Verdict Worst = overallVerdict();
     return Worst == Verdict::Differs    ? ExitFindings

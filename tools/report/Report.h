@@ -7,6 +7,7 @@
 #include "support/Problems.h"
 #include "tools/languages/BuildInfo.h"
 #include "tools/launches/GpuSession.h"
+#include "tools/pipeline/Opening.h"
 #include "tools/project/Exemptions.h"
 #include "tools/report/Command.h"
 #include "verify/Verdict.h"
@@ -133,6 +134,7 @@ struct Report {
   std::vector<KernelReport> Kernels;
   /// Those first that would free the most kernels.
   std::vector<Blocker> Blockers;
+  Audit Audited;
   Problems Trouble;
 
   PassedOver Skipped;

@@ -58,6 +58,11 @@ Object describeRule(const std::string &Name) {
     Help = "`differs` means that some input gives other bits. `unproven` means "
            "that there is neither a proof nor such an input; `fpin verify` on "
            "a machine with a GPU also runs both versions.";
+  } else if (StringRef(Name).starts_with("audit/")) {
+    Summary = "the source leaves the bits of a result open";
+    Agreement = "any two builds and launches of the kernel";
+    Help = "Each result says how to close it, and `fpin explain FILE:LINE` "
+           "says so again.";
   } else if (std::unique_ptr<Rule> Own = builtInRule(Name)) {
     Summary = Own->Info.Summary;
     Agreement = Own->Terms.Agreement;
@@ -81,6 +86,13 @@ public:
       addSite(S);
     for (const KernelReport &K : R.Kernels)
       addKernel(K);
+    for (const Opening &Each : R.Audited.Openings)
+      addResult(("audit/" + nameOf(Each.Kind)).str(), "warning",
+                Each.Message + ". What to do: " + Each.Advice,
+                locationsOf(Each.Where.File,
+                            Each.Where.Line
+                                ? Object{{"startLine", Each.Where.Line}}
+                                : Object()));
     Array Notifications;
     for (auto [Level, Problems] : {std::pair{"error", &R.Trouble.Errors},
                                    {"warning", &R.Trouble.Warnings},

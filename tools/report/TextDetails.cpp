@@ -41,22 +41,28 @@ std::string describeSizes(ArrayRef<Sizes> All) {
   std::vector<std::string> Lists;
   for (const auto &[Name, Own] : Values)
     Lists.push_back(Name + " = " + join(map_range(Own, itostr), ", "));
-  return (Values.size() > 1 && All.size() > 1 ? utostr(All.size()) + " combinations of " : "") +
+  return (Values.size() > 1 && All.size() > 1
+              ? utostr(All.size()) + " combinations of "
+              : "") +
          (Lists.empty() ? "its own sizes" : join(Lists, "; "));
 }
 
 void printSimulations(const Comparison &C, StringRef Prefix, raw_ostream &Out) {
   constexpr size_t MaxShown = 4;
   for (const Simulation &Each : ArrayRef(C.Simulated).take_front(MaxShown)) {
-    Out << "    " << Prefix << (C.holds() ? "the same bits" : "the bits are the same")
-        << " for all data in " << Each.Origin << ", at " << describeSizes(Each.Equal) << "\n";
+    Out << "    " << Prefix
+        << (C.holds() ? "the same bits" : "the bits are the same")
+        << " for all data in " << Each.Origin << ", at "
+        << describeSizes(Each.Equal) << "\n";
     for (const std::string &Limit : Each.Limits)
       Out << "      " << Limit << "\n";
   }
   if (C.Simulated.size() > MaxShown)
-    Out << "    and in " << C.Simulated.size() - MaxShown << " more, which the JSON lists\n";
+    Out << "    and in " << C.Simulated.size() - MaxShown
+        << " more, which the JSON lists\n";
   if (C.holds() && !C.Simulated.empty())
-    Out << "    No GPU ran this. It takes the buffers not to overlap, unless the launch shows that they do.\n";
+    Out << "    No GPU ran this. It takes the buffers not to overlap, unless "
+           "the launch shows that they do.\n";
 }
 
 } // namespace
@@ -122,15 +128,20 @@ void printDetails(const Comparison &C, StringRef Prefix, bool QuotesSource,
     if (C.Parting && QuotesSource)
       printMismatch(*C.Parting, /*Indent=*/6, Out);
     if (C.Witness && C.Witness->OtherAccess)
-      Out << "      the other access: " << Position{C.Witness->OtherAccess->Where.File, C.Witness->OtherAccess->Where.Line}.str()
+      Out << "      the other access: "
+          << Position{C.Witness->OtherAccess->Where.File,
+                      C.Witness->OtherAccess->Where.Line}
+                 .str()
           << ": " << brief(C.Witness->OtherAccess->Text) << "\n";
     if (C.Expression)
       Out << "    " << C.Expression->Where.str()
           << ": the first expression that "
           << (C.Kind == Verdict::Differs ? "rounds" : "may round")
           << " differently: " << brief(C.Expression->Text, 200) << "\n";
-    if (const auto &[Why, Where] = C.Stopped; Why && C.Kind == Verdict::Unproven)
-      Out << "    " << (Where ? Where.str() + ": " : "") << "its whole launches do not decide it: " << Why.Message << "\n";
+    if (const auto &[Why, Where] = C.Stopped;
+        Why && C.Kind == Verdict::Unproven)
+      Out << "    " << (Where ? Where.str() + ": " : "")
+          << "its whole launches do not decide it: " << Why.Message << "\n";
     if (QuotesSource && (C.Kind == Verdict::Unproven || C.Witness))
       Out << "    what to do: " << C.advice() << "\n";
   }

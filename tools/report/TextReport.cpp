@@ -1,6 +1,7 @@
 // The report as a compiler would print it.
 #include "support/Files.h"
 #include "tools/report/Printers.h"
+#include "tools/report/TextAudit.h"
 #include "tools/report/TextConclusion.h"
 #include "tools/report/TextDetails.h"
 #include "llvm/ADT/StringExtras.h"
@@ -27,8 +28,14 @@ public:
     for (const SiteReport &S :
          isSummary() ? ArrayRef<SiteReport>() : ArrayRef(R.Sites))
       printSite(S);
+    printAudit(R.Audited, Out);
     if (R.Command == CommandKind::Explain)
       return printProblems();
+    if (R.Command == CommandKind::Audit) {
+      printProblems();
+      printInferred();
+      return R.Builds.empty() ? void() : printAuditConclusion(R, Out);
+    }
     if (R.IsHook)
       return printForHook();
     std::vector<std::vector<const KernelReport *>> ByBuild(R.Builds.size());
@@ -60,10 +67,7 @@ public:
     if (!R.RecordingPath.empty())
       Out << "Recorded the specialisations in " << displayPath(R.RecordingPath)
           << "; later runs read them there.\n";
-    if (size_t Count =
-            count_if(R.Builds, [](const BuildInfo &B) { return B.IsInferred; }))
-      Out << "Inferred " << counted(Count, "signature")
-          << ", which your program may not use; --run records the real ones.\n";
+    printInferred();
     printUnlaunched();
     if (R.Command != CommandKind::Check)
       printGpu();
@@ -190,9 +194,9 @@ private:
   void printBuild(const BuildInfo &B, ArrayRef<const KernelReport *> Own) {
     // The specialisations of a file's kernels share a heading.
     const LanguageFacts &Facts = factsOf(B.Kind);
-    std::string Heading =
-        formatv("{0} [{1}, {2} {3}]", displayPath(B.File), B.Architecture,
-                Facts.Compiler, B.CompilerVersion);
+    std::string Heading = formatv(
+        "{0} [{1}, {2} {3}]", displayPath(B.File), B.Architecture,
+        isPtx(B.File) ? "ptxas" : Facts.Compiler.str(), B.CompilerVersion);
     if (B.IsCompanion)
       Heading += ", checked because " + Facts.WhyCompanion.str();
     bool IsNew =
@@ -317,7 +321,8 @@ private:
     if (K.HasFloatAtomics && R.Command != CommandKind::Check)
       Facts.emplace_back("nondeterministic: floating-point atomics");
     const BuildInfo &B = R.Builds[K.Build];
-    Out << brief(K.Name) << (K.NewName.empty() ? "" : ", then " + brief(K.NewName))
+    Out << brief(K.Name)
+        << (K.NewName.empty() ? "" : ", then " + brief(K.NewName))
         << (B.isSpecialisation() ? " <" + B.SignatureOrigin + ": " +
                                        B.Signature + ">" + standingAmong(Among)
                                  : "")
@@ -337,6 +342,13 @@ private:
   void printProblems() {
     printList(R.Trouble.NotCovered, "not covered", Out);
     printList(R.Trouble.Warnings, "warning", Out);
+  }
+
+  void printInferred() {
+    if (size_t Count =
+            count_if(R.Builds, [](const BuildInfo &B) { return B.IsInferred; }))
+      Out << "Inferred " << counted(Count, "signature")
+          << ", which your program may not use; --run records the real ones.\n";
   }
 
   void printUnlaunched() {

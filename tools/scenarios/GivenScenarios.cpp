@@ -20,18 +20,27 @@ Extents extentsOf(std::vector<uint64_t> Given) {
 std::string spell(ArrayRef<uint64_t> Sizes) {
   while (Sizes.size() > 1 && Sizes.back() == 1)
     Sizes = Sizes.drop_back();
-  return formatv(Sizes.size() > 1 ? "({0:$[, ]})" : "{0:$[, ]}", iterator_range(Sizes));
+  return formatv(Sizes.size() > 1 ? "({0:$[, ]})" : "{0:$[, ]}",
+                 iterator_range(Sizes));
 }
 
 Script::Argument argumentFor(const bundle::Field &F, uint64_t Bits) {
-  return {static_cast<unsigned>(F.Parameter), static_cast<unsigned>(F.Offset),
-          static_cast<unsigned>(F.Size), Script::Argument::Number, Bits, F.Name, F.Type};
+  return {static_cast<unsigned>(F.Parameter),
+          static_cast<unsigned>(F.Offset),
+          static_cast<unsigned>(F.Size),
+          Script::Argument::Number,
+          Bits,
+          F.Name,
+          F.Type};
 }
 
 class FixedScenario : public Scenario {
 public:
-  explicit FixedScenario(std::array<Script, 2> Scripts) : Scripts(std::move(Scripts)) {}
-  Expected<std::array<Script, 2>> scriptsAt(const Sizes &) override { return Scripts; }
+  explicit FixedScenario(std::array<Script, 2> Scripts)
+      : Scripts(std::move(Scripts)) {}
+  Expected<std::array<Script, 2>> scriptsAt(const Sizes &) override {
+    return Scripts;
+  }
 
 private:
   std::array<Script, 2> Scripts;
@@ -39,9 +48,11 @@ private:
 
 class MadeUpScenario : public Scenario {
 public:
-  MadeUpScenario(std::array<Script::Launch, 2> Launches, std::vector<bundle::Field> Fields,
+  MadeUpScenario(std::array<Script::Launch, 2> Launches,
+                 std::vector<bundle::Field> Fields,
                  std::vector<std::optional<uint64_t>> Known)
-      : Launches(std::move(Launches)), Fields(std::move(Fields)), Known(std::move(Known)) {}
+      : Launches(std::move(Launches)), Fields(std::move(Fields)),
+        Known(std::move(Known)) {}
 
   Expected<std::array<Script, 2>> scriptsAt(const Sizes &Chosen) override {
     std::array<Script, 2> Both;
@@ -49,8 +60,8 @@ public:
       Script::Launch Made = Shape;
       for (auto [F, Bits] : zip(Fields, Known)) {
         auto Size = Chosen.find(F.Name);
-        Script::Argument &Given = Made.Arguments.emplace_back(
-            argumentFor(F, Size == Chosen.end() ? Bits.value_or(0) : Size->second));
+        Script::Argument &Given = Made.Arguments.emplace_back(argumentFor(
+            F, Size == Chosen.end() ? Bits.value_or(0) : Size->second));
         if (F.IsPointer) {
           Given.Kind = Script::Argument::Pointer;
           Own.Buffers.push_back({F.Name, F.Type});
@@ -74,14 +85,16 @@ bool reads(const Contest &Of, StringRef Name) {
   for (auto [Built, Kernel] : zip(Of.Builds, Of.Kernels))
     for (const ptx::Function *F : reachOf(Built->ptx(), *Kernel).Functions)
       for (const ptx::Instruction &I : F->Instructions)
-        if (any_of(I.Operands, [&](const ptx::Operand &Each) { return Each.Name == Name; }))
+        if (any_of(I.Operands,
+                   [&](const ptx::Operand &Each) { return Each.Name == Name; }))
           return true;
   return false;
 }
 
 } // namespace
 
-std::unique_ptr<Scenario> fixedScenario(std::array<Script, 2> Scripts, std::string Origin, Sizes Shown) {
+std::unique_ptr<Scenario> fixedScenario(std::array<Script, 2> Scripts,
+                                        std::string Origin, Sizes Shown) {
   auto Made = std::make_unique<FixedScenario>(std::move(Scripts));
   Made->Origin = std::move(Origin);
   Made->Fixed = std::move(Shown);
@@ -90,8 +103,10 @@ std::unique_ptr<Scenario> fixedScenario(std::array<Script, 2> Scripts, std::stri
 
 Sizes integersOf(const Script &Given) {
   Sizes Found;
-  for (const Script::Argument &Each : std::get<Script::Launch>(Given.Steps[0]).Arguments)
-    if (Each.Kind == Script::Argument::Number && !isFloatType(Each.Type) && Each.Size)
+  for (const Script::Argument &Each :
+       std::get<Script::Launch>(Given.Steps[0]).Arguments)
+    if (Each.Kind == Script::Argument::Number && !isFloatType(Each.Type) &&
+        Each.Size)
       Found[Each.Name] = SignExtend64(Each.Bits, 8 * std::min(Each.Size, 8U));
   return Found;
 }
@@ -101,12 +116,15 @@ Expected<Script> scriptOf(const GpuRequest &Kernel, const bundle::Launch &Given,
   constexpr uint64_t MaxIntegerBytes = 1 << 22;
   FPIN_TRY(Code, Codes.of(Built, *Kernel.Kernel));
   FPIN_TRY(Job, describeJob(Kernel));
-  if (!Given.Textures.empty() || any_of(Given.Cluster, [](uint64_t Each) { return Each > 1; }))
-    return refuse(Cause::UnknownInstruction, "fpin cannot run a launch with textures or clusters");
+  if (!Given.Textures.empty() ||
+      any_of(Given.Cluster, [](uint64_t Each) { return Each > 1; }))
+    return refuse(Cause::UnknownInstruction,
+                  "fpin cannot run a launch with textures or clusters");
   Script Made;
-  Script::Launch Launch{&Code, extentsOf(Given.Grid),
-                        extentsOf(Given.Block.empty() ? Job.RequiredBlock : Given.Block),
-                        std::max<uint64_t>(Given.SharedBytes, Built.sharedBytes())};
+  Script::Launch Launch{
+      &Code, extentsOf(Given.Grid),
+      extentsOf(Given.Block.empty() ? Job.RequiredBlock : Given.Block),
+      std::max<uint64_t>(Given.SharedBytes, Built.sharedBytes())};
   // A recorded CUDA launch has the bytes of its parameters, and not values.
   SmallVector<size_t> Parameters;
   for (auto [Number, Each] : enumerate(Given.Buffers))
@@ -118,11 +136,14 @@ Expected<Script> scriptOf(const GpuRequest &Kernel, const bundle::Launch &Given,
     if (At < Given.Values.size()) {
       std::tie(Bits, Target) = std::pair(Given.Values[At], Given.Targets[At]);
     } else if (F.Parameter < Parameters.size()) {
-      StringRef Bytes = StringRef(Given.Buffers[Parameters[F.Parameter]].Bytes.view()).substr(F.Offset, F.Size);
+      StringRef Bytes =
+          StringRef(Given.Buffers[Parameters[F.Parameter]].Bytes.view())
+              .substr(F.Offset, F.Size);
       std::memcpy(&Bits, Bytes.data(), std::min(Bytes.size(), sizeof(Bits)));
       for (const bundle::Pointer &Each : Given.Pointers)
         if (Each.Buffer == Parameters[F.Parameter] && Each.Offset == F.Offset)
-          std::tie(Bits, Target) = std::pair(Each.TargetOffset, Each.Target + 1);
+          std::tie(Bits, Target) =
+              std::pair(Each.TargetOffset, Each.Target + 1);
     }
     Script::Argument &Own = Launch.Arguments.emplace_back(argumentFor(F, Bits));
     if (!Target)
@@ -130,8 +151,11 @@ Expected<Script> scriptOf(const GpuRequest &Kernel, const bundle::Launch &Given,
     const bundle::Buffer &Memory = Given.Buffers[Target - 1];
     auto [Name, IsNew] = Names.try_emplace(Target, F.Name);
     if (IsNew)
-      Made.Buffers.push_back({F.Name, F.Type, Memory.size(), false,
-                              isFloatType(F.Type) || Memory.Bytes.size() > MaxIntegerBytes ? "" : std::string(Memory.Bytes.view())});
+      Made.Buffers.push_back(
+          {F.Name, F.Type, Memory.size(), false,
+           isFloatType(F.Type) || Memory.Bytes.size() > MaxIntegerBytes
+               ? ""
+               : std::string(Memory.Bytes.view())});
     Own.Kind = Script::Argument::Pointer;
     Own.Name = Name->second;
   }
@@ -139,19 +163,27 @@ Expected<Script> scriptOf(const GpuRequest &Kernel, const bundle::Launch &Given,
   return Made;
 }
 
-Expected<Scenarios> givenScenarios(Contest &Of, const std::array<GpuRequest, 2> &Both) {
+Expected<Scenarios> givenScenarios(Contest &Of,
+                                   const std::array<GpuRequest, 2> &Both) {
   if (Both[0].Launches.size() != Both[1].Launches.size())
-    return refuse(Cause::LaunchUnknown, "the launch file has " + counted(Both[0].Launches.size(), "entry") +
-                                            " for the old version, and " + utostr(Both[1].Launches.size()) + " for the new");
+    return refuse(Cause::LaunchUnknown,
+                  "the launch file has " +
+                      counted(Both[0].Launches.size(), "entry") +
+                      " for the old version, and " +
+                      utostr(Both[1].Launches.size()) + " for the new");
   Scenarios All;
-  for (auto [Number, Old, New] : enumerate(Both[0].Launches, Both[1].Launches)) {
+  for (auto [Number, Old, New] :
+       enumerate(Both[0].Launches, Both[1].Launches)) {
     FPIN_TRY(Before, scriptOf(Both[0], Old, Of.Codes, *Of.Builds[0]));
     FPIN_TRY(After, scriptOf(Both[1], New, Of.Codes, *Of.Builds[1]));
     const auto &Launch = std::get<Script::Launch>(After.Steps[0]);
-    std::string Origin = formatv("{0} launch {1}, <<<{2}, {3}>>>", New.Origin == bundle::Launch::Declared ? "declared" : "recorded",
-                                 Number + 1, spell(Launch.Grid), spell(Launch.Block));
+    std::string Origin = formatv(
+        "{0} launch {1}, <<<{2}, {3}>>>",
+        New.Origin == bundle::Launch::Declared ? "declared" : "recorded",
+        Number + 1, spell(Launch.Grid), spell(Launch.Block));
     Sizes Shown = integersOf(Before);
-    All.push_back(fixedScenario({std::move(Before), std::move(After)}, Origin, Shown));
+    All.push_back(
+        fixedScenario({std::move(Before), std::move(After)}, Origin, Shown));
   }
   return All;
 }
@@ -160,13 +192,20 @@ Expected<Scenarios> madeUpScenarios(Contest &Of, const GpuRequest &Described) {
   constexpr uint64_t AmpleShared = 48 << 10;
   FPIN_TRY(Job, describeJob(Described));
   if (!llvm::equal(Of.Kernels[0]->Parameters, Of.Kernels[1]->Parameters,
-                   [](const ptx::Variable *A, const ptx::Variable *B) { return A->Size == B->Size; }))
-    return refuse(Cause::InterfaceChanged, "the two kernels take other parameters, and the source shows no launch");
+                   [](const ptx::Variable *A, const ptx::Variable *B) {
+                     return A->Size == B->Size;
+                   }))
+    return refuse(Cause::InterfaceChanged,
+                  "the two kernels take other parameters, and the source shows "
+                  "no launch");
   std::vector<Extents> Blocks{{32, 1, 1}, {256, 1, 1}};
   if (reads(Of, "%tid.y"))
     Blocks = {{16, 16, 1}, {32, 8, 1}};
+  if (threadLimitOf(*Of.Kernels[1]) < threadLimitOf(*Of.Kernels[0]))
+    Blocks.push_back({threadLimitOf(*Of.Kernels[0]), 1, 1});
   if (!Job.RequiredBlock.empty() || !Described.Block.empty())
-    Blocks = {extentsOf(Job.RequiredBlock.empty() ? Described.Block : Job.RequiredBlock)};
+    Blocks = {extentsOf(Job.RequiredBlock.empty() ? Described.Block
+                                                  : Job.RequiredBlock)};
 
   // The constants that all the source's launches pass are part of the kernel.
   std::vector<std::optional<uint64_t>> Known(Job.Fields.size());
@@ -175,8 +214,10 @@ Expected<Scenarios> madeUpScenarios(Contest &Of, const GpuRequest &Described) {
     if (At < Described.Constants.size())
       Known[At] = Described.Constants[At];
     if (!Known[At] && !F.IsPointer && !isFloatType(F.Type))
-      Free.push_back({F.Name, At < Described.Multiples.size() ? Described.Multiples[At] : 1,
-                      F.Type == "bool" ? 1 : maxIntN(8 * std::min<uint64_t>(F.Size, 4))});
+      Free.push_back(
+          {F.Name,
+           At < Described.Multiples.size() ? Described.Multiples[At] : 1,
+           F.Type == "bool" ? 1 : maxIntN(8 * std::min<uint64_t>(F.Size, 4))});
   }
   Scenarios All;
   for (const Extents &Block : Blocks) {
@@ -186,11 +227,13 @@ Expected<Scenarios> madeUpScenarios(Contest &Of, const GpuRequest &Described) {
       // Triton compiles its block in.
       Own = {&Code,
              {2, 1U + reads(Of, "%ctaid.y"), 1U + reads(Of, "%ctaid.z")},
-             Described.Tile ? extentsOf(Kernel->Attributes.lookup("reqntid")) : Block,
+             Described.Tile ? extentsOf(Kernel->Attributes.lookup("reqntid"))
+                            : Block,
              std::max<uint64_t>(Built->sharedBytes(), AmpleShared)};
     }
     auto Made = std::make_unique<MadeUpScenario>(Launches, Job.Fields, Known);
-    Made->Origin = "the made-up launch <<<" + spell(Launches[1].Grid) + ", " + spell(Launches[1].Block) + ">>>";
+    Made->Origin = "the made-up launch <<<" + spell(Launches[1].Grid) + ", " +
+                   spell(Launches[1].Block) + ">>>";
     Made->Free = Free;
     Made->IsMadeUp = true;
     All.push_back(std::move(Made));

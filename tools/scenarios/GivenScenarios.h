@@ -9,22 +9,25 @@
 namespace fpin {
 
 /// One with no free size.
-std::unique_ptr<Scenario> fixedScenario(std::array<Script, 2> Scripts, std::string Origin,
-                                        Sizes Shown = {});
+std::unique_ptr<Scenario> fixedScenario(std::array<Script, 2> Scripts,
+                                        std::string Origin, Sizes Shown = {});
 
 /// The integer arguments of its first launch.
 Sizes integersOf(const Script &Given);
 
 /// Buffers go by the names of the parameters that first point into them.
-llvm::Expected<Script> scriptOf(const GpuRequest &Kernel, const bundle::Launch &Given,
-                                KernelCodes &Codes, Compiled &Built);
+llvm::Expected<Script> scriptOf(const GpuRequest &Kernel,
+                                const bundle::Launch &Given, KernelCodes &Codes,
+                                Compiled &Built);
 
 /// Pairs the `Launches` of the two in order. The error may be a `Reason`.
-llvm::Expected<Scenarios> givenScenarios(Contest &Of, const std::array<GpuRequest, 2> &Both);
+llvm::Expected<Scenarios> givenScenarios(Contest &Of,
+                                         const std::array<GpuRequest, 2> &Both);
 
 /// One for each of a few blocks, or for \p Described's own. Both versions get
 /// the same launch, and the same parameters by position.
-llvm::Expected<Scenarios> madeUpScenarios(Contest &Of, const GpuRequest &Described);
+llvm::Expected<Scenarios> madeUpScenarios(Contest &Of,
+                                          const GpuRequest &Described);
 
 } // namespace fpin
 

@@ -11,17 +11,21 @@ namespace {
 bool isHarmless(StringRef Name) {
   return Name.ends_with("printf") || Name.starts_with("cudaEvent") ||
          Name.starts_with("cudaFuncSet") || Name.starts_with("nvtx") ||
-         is_contained({"cudaGetLastError", "cudaPeekAtLastError", "cudaDeviceSynchronize",
-                       "cudaStreamSynchronize", "cudaSetDevice", "cudaGetDevice",
-                       "cudaGetDeviceProperties", "cudaFree", "cudaFreeAsync", "puts", "fflush"},
+         is_contained({"cudaGetLastError", "cudaPeekAtLastError",
+                       "cudaDeviceSynchronize", "cudaStreamSynchronize",
+                       "cudaSetDevice", "cudaGetDevice",
+                       "cudaGetDeviceProperties", "cudaFree", "cudaFreeAsync",
+                       "puts", "fflush"},
                       Name);
 }
 
 class HostRunner {
 public:
-  HostRunner(HostVersion &Version, const Sizes &Chosen) : Version(Version), Chosen(Chosen) {}
+  HostRunner(HostVersion &Version, const Sizes &Chosen)
+      : Version(Version), Chosen(Chosen) {}
 
-  Expected<HostOutcome> run(const HostFunction &Entry, ArrayRef<HostValue> Arguments) {
+  Expected<HostOutcome> run(const HostFunction &Entry,
+                            ArrayRef<HostValue> Arguments) {
     for (auto [Given, Parameter] : zip(Arguments, Entry.Variables))
       if (Given.Kind == HostValue::Pointer)
         Out.Steps.Buffers.push_back({Given.Name, Parameter.Type.Element});
@@ -43,13 +47,17 @@ private:
     std::vector<HostValue> Variables;
   };
 
-  const HostNode &part(const HostNode &N, unsigned At) const { return Top->F.Nodes[N.Parts[At]]; }
+  const HostNode &part(const HostNode &N, unsigned At) const {
+    return Top->F.Nodes[N.Parts[At]];
+  }
   bool goesOn() const { return !Why && Leaving == Jump::None; }
 
   HostValue giveUp(const HostNode &At, const Twine &What) {
     if (!Why)
       Why = {Cause::LaunchUnknown,
-             ("the host's code cannot be followed at " + Position{At.Where.File, At.Where.Line}.str() + ": " + What).str()};
+             ("the host's code cannot be followed at " +
+              Position{At.Where.File, At.Where.Line}.str() + ": " + What)
+                 .str()};
     return {};
   }
 
@@ -72,7 +80,8 @@ private:
   HostValue call(const HostFunction &F, ArrayRef<HostValue> Arguments) {
     Frame Own{F, std::vector<HostValue>(F.Variables.size())};
     for (auto [At, Given] : enumerate(Arguments))
-      if (At < F.Parameters && !F.Variables[At].Escapes && F.Variables[At].Type.Kind)
+      if (At < F.Parameters && !F.Variables[At].Escapes &&
+          F.Variables[At].Type.Kind)
         Own.Variables[At] = Given;
       else
         touch(Given);
@@ -84,10 +93,12 @@ private:
     if (Depth > 1 || Body.Kind != HostNode::Sequence)
       evaluate(Body);
     // After its last launch, nothing that the function does can matter.
-    for (size_t At = 0; Depth == 1 && At < Body.Parts.size() && goesOn(); ++At) {
+    for (size_t At = 0; Depth == 1 && At < Body.Parts.size() && goesOn();
+         ++At) {
       evaluate(part(Body, At));
       if (Why.Kind == Cause::LaunchUnknown &&
-          all_of(drop_begin(Body.Parts, At), [&](unsigned Each) { return isInert(F, F.Nodes[Each], 2); }))
+          all_of(drop_begin(Body.Parts, At),
+                 [&](unsigned Each) { return isInert(F, F.Nodes[Each], 2); }))
         passOver(part(Body, At));
     }
     Leaving = Jump::None;
@@ -97,7 +108,8 @@ private:
   /// Whether it launches nothing. With \p Leeway 1 it may break out, and with 2
   /// return too.
   bool isInert(const HostFunction &F, const HostNode &N, unsigned Leeway) {
-    if (N.Kind == HostNode::Launch || N.Kind == HostNode::Allocate || N.Kind == HostNode::Unreadable ||
+    if (N.Kind == HostNode::Launch || N.Kind == HostNode::Allocate ||
+        N.Kind == HostNode::Unreadable ||
         StringRef(N.Name).starts_with("cudaMemset") ||
         (N.Kind >= HostNode::Break && Leeway <= (N.Kind == HostNode::Return)))
       return false;
@@ -111,7 +123,8 @@ private:
         return false;
     }
     return all_of(N.Parts, [&](unsigned Each) {
-      return isInert(F, F.Nodes[Each], std::max<unsigned>(Leeway, N.Kind == HostNode::Loop));
+      return isInert(F, F.Nodes[Each],
+                     std::max<unsigned>(Leeway, N.Kind == HostNode::Loop));
     });
   }
 
@@ -158,8 +171,11 @@ private:
   }
 
   void noteTest(const HostNode &N, ArrayRef<HostValue> In, bool Outcome) {
-    if (In.size() == 2 && In[0].Kind == HostValue::Integer && In[1].Kind == HostValue::Integer)
-      Version.Tests[&N].note(In[0].Bits, In[1].Bits, Outcome, N.Name == "==" || N.Name == "!=" || N.Kind == HostNode::Label);
+    if (In.size() == 2 && In[0].Kind == HostValue::Integer &&
+        In[1].Kind == HostValue::Integer)
+      Version.Tests[&N].note(In[0].Bits, In[1].Bits, Outcome,
+                             N.Name == "==" || N.Name == "!=" ||
+                                 N.Kind == HostNode::Label);
   }
 
   HostValue operate(const HostNode &N) {
@@ -180,7 +196,8 @@ private:
       if (Pass == MaxPasses)
         giveUp(N, "this loop is too long");
       evaluate(part(N, 1));
-      if (Leaving == Jump::Return || std::exchange(Leaving, Jump::None) == Jump::Break)
+      if (Leaving == Jump::Return ||
+          std::exchange(Leaving, Jump::None) == Jump::Break)
         return;
       evaluate(part(N, 2));
     }
@@ -204,7 +221,8 @@ private:
       if (Given.Bits == Case.Bits)
         Start = At;
     }
-    for (size_t At = Start < N.Parts.size() ? Start : Default; At < N.Parts.size() && goesOn(); ++At)
+    for (size_t At = Start < N.Parts.size() ? Start : Default;
+         At < N.Parts.size() && goesOn(); ++At)
       evaluate(part(N, At));
     if (Leaving == Jump::Break)
       Leaving = Jump::None;
@@ -213,18 +231,22 @@ private:
   HostValue library(const HostNode &N) {
     SmallVector<HostValue> In = partsOf(N);
     if (N.Bits && !Why)
-      Why = {Cause::SizeRejected, "the host's code stops at " + Position{N.Where.File, N.Where.Line}.str()};
+      Why = {Cause::SizeRejected,
+             "the host's code stops at " +
+                 Position{N.Where.File, N.Where.Line}.str()};
     if (std::optional<HostValue> Result = applyFunction(N.Name, In, N.Type)) {
       noteTest(N, In, In.size() == 2 && In[0].Bits < In[1].Bits);
       return *Result;
     }
     if (isHarmless(N.Name))
       return HostValue::integer(0);
-    if ((N.Name == "cudaMemset" || N.Name == "cudaMemsetAsync") && In.size() >= 3 &&
-        In[0].Kind == HostValue::Pointer && In[1].Kind == HostValue::Integer && In[2].Kind == HostValue::Integer) {
+    if ((N.Name == "cudaMemset" || N.Name == "cudaMemsetAsync") &&
+        In.size() >= 3 && In[0].Kind == HostValue::Pointer &&
+        In[1].Kind == HostValue::Integer && In[2].Kind == HostValue::Integer) {
       use(N, In[0].Name);
-      Out.Steps.Steps.emplace_back(Script::Fill{In[0].Name, static_cast<uint64_t>(In[0].Bits),
-                                                static_cast<uint64_t>(In[2].Bits), static_cast<uint8_t>(In[1].Bits)});
+      Out.Steps.Steps.emplace_back(Script::Fill{
+          In[0].Name, static_cast<uint64_t>(In[0].Bits),
+          static_cast<uint64_t>(In[2].Bits), static_cast<uint8_t>(In[1].Bits)});
       return HostValue::integer(0);
     }
     bool IsCuda = StringRef(N.Name).starts_with("cu");
@@ -251,17 +273,28 @@ private:
     }
     if (Version.OnlyKernel && Code->Kernel != Version.OnlyKernel)
       return;
-    if (In[0].Kind != HostValue::Dim3 || In[1].Kind != HostValue::Dim3 || In[2].Kind != HostValue::Integer)
+    if (In[0].Kind != HostValue::Dim3 || In[1].Kind != HostValue::Dim3 ||
+        In[2].Kind != HostValue::Integer)
       giveUp(N, "the grid, the block or the shared memory has no known size");
-    Script::Launch Made{&*Code, In[0].Extents, In[1].Extents, static_cast<uint64_t>(In[2].Bits)};
+    Script::Launch Made{&*Code, In[0].Extents, In[1].Extents,
+                        static_cast<uint64_t>(In[2].Bits)};
     for (auto [At, Given] : enumerate(drop_begin(In, 3))) {
       const HostType &Type = part(N, At + 3).Type;
-      Script::Argument Own{static_cast<unsigned>(At), 0, std::max(Type.Bits / 8, 1U), Script::Argument::Number,
-                           static_cast<uint64_t>(Given.Bits), Given.Name, "f" + utostr(Type.Bits)};
+      Script::Argument Own{static_cast<unsigned>(At),
+                           0,
+                           std::max(Type.Bits / 8, 1U),
+                           Script::Argument::Number,
+                           static_cast<uint64_t>(Given.Bits),
+                           Given.Name,
+                           "f" + utostr(Type.Bits)};
       if (Given.Kind == HostValue::Float)
-        Own.Bits = Type.Bits == 32 ? bit_cast<uint32_t>(static_cast<float>(Given.Real)) : bit_cast<uint64_t>(Given.Real);
-      else if (Given.Kind == HostValue::Symbol || Given.Kind == HostValue::Derived)
-        Own.Kind = Given.Kind == HostValue::Symbol ? Script::Argument::Symbol : Script::Argument::Derived;
+        Own.Bits = Type.Bits == 32
+                       ? bit_cast<uint32_t>(static_cast<float>(Given.Real))
+                       : bit_cast<uint64_t>(Given.Real);
+      else if (Given.Kind == HostValue::Symbol ||
+               Given.Kind == HostValue::Derived)
+        Own.Kind = Given.Kind == HostValue::Symbol ? Script::Argument::Symbol
+                                                   : Script::Argument::Derived;
       else if (Given.Kind == HostValue::Pointer)
         Own.Kind = Script::Argument::Pointer, use(N, Given.Name);
       else if (Given.Kind != HostValue::Integer)
@@ -276,10 +309,14 @@ private:
   HostValue allocate(const HostNode &N) {
     HostValue Bytes = partsOf(N)[0];
     std::string Name = N.Name;
-    while (any_of(Out.Steps.Buffers, [&](const Script::Buffer &Each) { return Each.Name == Name; }))
+    while (any_of(Out.Steps.Buffers, [&](const Script::Buffer &Each) {
+      return Each.Name == Name;
+    }))
       Name += "'";
     Out.Steps.Buffers.push_back({Name, N.Type.Element,
-                                 Bytes.Kind == HostValue::Integer ? std::optional<uint64_t>(Bytes.Bits) : std::nullopt});
+                                 Bytes.Kind == HostValue::Integer
+                                     ? std::optional<uint64_t>(Bytes.Bits)
+                                     : std::nullopt});
     return {HostValue::Pointer, 0, 0, Name};
   }
 
@@ -293,7 +330,9 @@ private:
     HostValue Result = step(N);
     // Such as a loop that fills an array, or a test of a result.
     if (Why.Kind == Cause::LaunchUnknown &&
-        is_contained({HostNode::Choice, HostNode::Loop, HostNode::Switch, HostNode::Call}, N.Kind) &&
+        is_contained({HostNode::Choice, HostNode::Loop, HostNode::Switch,
+                      HostNode::Call},
+                     N.Kind) &&
         isInert(Top->F, N, 0)) {
       passOver(N);
       Steps = Before + (Steps - Before) / 16;
@@ -311,14 +350,19 @@ private:
     case HostNode::Unreadable:
       return giveUp(N, "it has " + N.Name);
     case HostNode::Number:
-      return N.Type.Kind == HostType::Float ? HostValue{HostValue::Float, 0, bit_cast<double>(N.Bits)}
-                                            : HostValue::integer(N.Bits);
+      return N.Type.Kind == HostType::Float
+                 ? HostValue{HostValue::Float, 0, bit_cast<double>(N.Bits)}
+                 : HostValue::integer(N.Bits);
     case HostNode::Variable: {
       const HostValue &Held = Top->Variables[N.Index];
-      return !N.Bits ? Held : Held.Kind == HostValue::Dim3 ? HostValue::integer(Held.Extents[N.Bits - 1]) : HostValue();
+      return !N.Bits ? Held
+             : Held.Kind == HostValue::Dim3
+                 ? HostValue::integer(Held.Extents[N.Bits - 1])
+                 : HostValue();
     }
     case HostNode::Outside:
-      return Chosen.contains(N.Name) ? HostValue::integer(Chosen.at(N.Name)) : HostValue();
+      return Chosen.contains(N.Name) ? HostValue::integer(Chosen.at(N.Name))
+                                     : HostValue();
     case HostNode::Assign:
       return assign(N);
     case HostNode::Operator:
@@ -387,7 +431,8 @@ private:
 } // namespace
 
 Expected<HostOutcome> runHost(HostVersion &Version, const HostFunction &Entry,
-                              ArrayRef<HostValue> Arguments, const Sizes &Chosen) {
+                              ArrayRef<HostValue> Arguments,
+                              const Sizes &Chosen) {
   return HostRunner(Version, Chosen).run(Entry, Arguments);
 }
 

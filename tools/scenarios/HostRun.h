@@ -29,7 +29,8 @@ struct HostOutcome {
 };
 
 /// \p Chosen has the values of `HostNode::Outside`. The error is a `Reason`.
-llvm::Expected<HostOutcome> runHost(HostVersion &Version, const HostFunction &Entry,
+llvm::Expected<HostOutcome> runHost(HostVersion &Version,
+                                    const HostFunction &Entry,
                                     llvm::ArrayRef<HostValue> Arguments,
                                     const Sizes &Chosen);
 

@@ -28,13 +28,17 @@ std::optional<std::vector<unsigned>> pairParameters(Entries Both) {
   };
   // The callers of one function go by position.
   if (Both[0]->Name == Both[1]->Name && llvm::equal(Old, New, Fit))
-    return std::vector<unsigned>(seq<unsigned>(Old.size()).begin(), seq<unsigned>(Old.size()).end());
+    return std::vector<unsigned>(seq<unsigned>(Old.size()).begin(),
+                                 seq<unsigned>(Old.size()).end());
   std::vector<unsigned> Twins;
   for (auto [At, Own] : enumerate(New)) {
-    const auto *It = find_if(Old, [&, &Own = Own](const Variable &Each) { return Each.Name == Own.Name; });
+    const auto *It = find_if(Old, [&, &Own = Own](const Variable &Each) {
+      return Each.Name == Own.Name;
+    });
     if (It == Old.end() && llvm::equal(Old, New, Fit))
       It = &Old[At];
-    if (It == Old.end() || !Fit(*It, Own) || is_contained(Twins, It - Old.begin()))
+    if (It == Old.end() || !Fit(*It, Own) ||
+        is_contained(Twins, It - Old.begin()))
       return std::nullopt;
     Twins.push_back(It - Old.begin());
   }
@@ -49,20 +53,27 @@ struct Record {
 
 class HostScenario : public Scenario {
 public:
-  HostScenario(std::shared_ptr<Record> Seen, Entries Both, std::vector<unsigned> Twins, bool IsLast)
-      : Seen(std::move(Seen)), Both(Both), Twins(std::move(Twins)), IsLast(IsLast) {
-    auto NameOf = [](const HostFunction *F) { return StringRef(F->Name).split('(').first.str() + "()"; };
+  HostScenario(std::shared_ptr<Record> Seen, Entries Both,
+               std::vector<unsigned> Twins, bool IsLast)
+      : Seen(std::move(Seen)), Both(Both), Twins(std::move(Twins)),
+        IsLast(IsLast) {
+    auto NameOf = [](const HostFunction *F) {
+      return StringRef(F->Name).split('(').first.str() + "()";
+    };
     Origin = NameOf(Both[1]) + " at " + lineOf(Both[1]->Where).str();
     for (const HostFunction::Variable &Each : parameters()) {
       if (isFixed(Each))
-        Limits.insert(Each.Name + " is " + formatv("{0}", json::Value(Each.Passed[0])).str() + ", as its callers have it");
+        Limits.insert(Each.Name + " is " +
+                      formatv("{0}", json::Value(Each.Passed[0])).str() +
+                      ", as its callers have it");
       else if (Each.Type.Kind == HostType::Integer)
         Free.push_back(sizeOf(Each));
     }
     // A changed function may be the one that sets a global.
-    bool TrustsGlobals = none_of(this->Seen->Changes, [](const LaunchChange *Each) {
-      return is_contained(Each->Settings, AllHostCode);
-    });
+    bool TrustsGlobals =
+        none_of(this->Seen->Changes, [](const LaunchChange *Each) {
+          return is_contained(Each->Settings, AllHostCode);
+        });
     std::set<std::string> Outside;
     for (auto [Version, Entry] : zip(this->Seen->Versions, Both)) {
       SetVector<const HostFunction *> Reached;
@@ -71,7 +82,8 @@ public:
         for (const HostNode &N : Reached[At]->Nodes)
           if (N.Kind == HostNode::Call)
             Reached.insert(&Version.Program[N.Index]);
-          else if (N.Kind == HostNode::Outside && (TrustsGlobals || N.Name == "multiProcessorCount") &&
+          else if (N.Kind == HostNode::Outside &&
+                   (TrustsGlobals || N.Name == "multiProcessorCount") &&
                    Outside.insert(N.Name).second)
             Free.push_back({N.Name, 1, N.Type.Bits == 1 ? 1 : 256});
     }
@@ -84,13 +96,16 @@ public:
     for (unsigned Each : Twins)
       Arguments[1].push_back(Arguments[0][Each]);
     FPIN_TRY(Old, runHost(Seen->Versions[0], *Both[0], Arguments[0], Chosen));
-    Expected<HostOutcome> New = runHost(Seen->Versions[1], *Both[1], Arguments[1], Chosen);
+    Expected<HostOutcome> New =
+        runHost(Seen->Versions[1], *Both[1], Arguments[1], Chosen);
     if (!New) {
       Reason Why = reasonOf(New.takeError());
-      return refuse(Why.Kind == Cause::SizeRejected ? Cause::Faults : Why.Kind, Why.Message);
+      return refuse(Why.Kind == Cause::SizeRejected ? Cause::Faults : Why.Kind,
+                    Why.Message);
     }
     if (Old.Others != New->Others)
-      return refuse(Cause::LaunchUnknown, "the two versions make other calls of libraries around their launches");
+      return refuse(Cause::LaunchUnknown, "the two versions make other calls "
+                                          "of libraries around their launches");
     std::array Scripts{std::move(Old.Steps), std::move(New->Steps)};
     for (Script &Each : Scripts)
       if (Seen->Versions[0].OnlyKernel)
@@ -122,7 +137,8 @@ private:
   static bool isFixed(const HostFunction::Variable &Own) {
     constexpr double MaxMode = 4;
     return !Own.Passed.empty() && all_equal(Own.Passed) &&
-           (Own.Type.Kind == HostType::Float || (Own.Type.Kind == HostType::Integer && Own.Passed[0] <= MaxMode));
+           (Own.Type.Kind == HostType::Float ||
+            (Own.Type.Kind == HostType::Integer && Own.Passed[0] <= MaxMode));
   }
 
   static Size sizeOf(const HostFunction::Variable &Own) {
@@ -132,26 +148,38 @@ private:
     uint64_t Bits = 0;
     for (double Each : Own.Passed)
       Bits |= static_cast<uint64_t>(Each);
-    return {Own.Name, static_cast<int64_t>(Bits & -Bits), static_cast<int64_t>(*max_element(Own.Passed)), true};
+    return {Own.Name, static_cast<int64_t>(Bits & -Bits),
+            static_cast<int64_t>(*max_element(Own.Passed)), true};
   }
 
-  static HostValue valueOf(const HostFunction::Variable &Own, const Sizes &Chosen) {
+  static HostValue valueOf(const HostFunction::Variable &Own,
+                           const Sizes &Chosen) {
     if (Own.Type.Kind == HostType::Integer)
-      return HostValue::integer(isFixed(Own) ? Own.Passed[0] : Chosen.at(Own.Name));
+      return HostValue::integer(isFixed(Own) ? Own.Passed[0]
+                                             : Chosen.at(Own.Name));
     if (Own.Type.Kind == HostType::Float)
-      return isFixed(Own) ? HostValue{HostValue::Float, 0, Own.Passed[0]} : HostValue{HostValue::Symbol, 0, 0, Own.Name};
-    return Own.Type.Kind == HostType::Pointer ? HostValue{HostValue::Pointer, 0, 0, Own.Name} : HostValue();
+      return isFixed(Own) ? HostValue{HostValue::Float, 0, Own.Passed[0]}
+                          : HostValue{HostValue::Symbol, 0, 0, Own.Name};
+    return Own.Type.Kind == HostType::Pointer
+               ? HostValue{HostValue::Pointer, 0, 0, Own.Name}
+               : HostValue();
   }
 
   /// Two kernels that one function launches in turn have buffers of their own.
   static void nameByPosition(Script &Own) {
     std::map<std::string, std::string> Names;
-    erase_if(Own.Steps, [](const auto &Step) { return std::holds_alternative<Script::Fill>(Step); });
+    erase_if(Own.Steps, [](const auto &Step) {
+      return std::holds_alternative<Script::Fill>(Step);
+    });
     for (auto &Step : Own.Steps)
       for (Script::Argument &Each : std::get<Script::Launch>(Step).Arguments)
         if (Each.Kind == Script::Argument::Pointer)
-          Each.Name = Names.try_emplace(Each.Name, "parameter" + utostr(Each.Parameter)).first->second;
-    erase_if(Own.Buffers, [&](const Script::Buffer &Each) { return !Names.contains(Each.Name); });
+          Each.Name =
+              Names.try_emplace(Each.Name, "parameter" + utostr(Each.Parameter))
+                  .first->second;
+    erase_if(Own.Buffers, [&](const Script::Buffer &Each) {
+      return !Names.contains(Each.Name);
+    });
     for (Script::Buffer &Each : Own.Buffers)
       Each = {Names[Each.Name], Each.Type, Each.Size};
   }
@@ -173,8 +201,11 @@ private:
       for (const HostStep &Each : settingOf(**Sides[!Side], AllHostCode)->Steps)
         Others.insert(Each.Meaning);
       for (const HostStep &Each : All->Steps)
-        if (!Others.contains(Each.Meaning) && none_of(Version.Entered, [&](const HostFunction *F) {
-              return F->Where.File == Each.Where.File && F->Where.Line <= Each.Where.Line && Each.Where.Line <= F->LastLine;
+        if (!Others.contains(Each.Meaning) &&
+            none_of(Version.Entered, [&](const HostFunction *F) {
+              return F->Where.File == Each.Where.File &&
+                     F->Where.Line <= Each.Where.Line &&
+                     Each.Where.Line <= F->LastLine;
             }))
           return false;
     }
@@ -188,7 +219,8 @@ private:
 };
 
 HostVersion versionOf(Contest &Of, unsigned Side, const HostProgram &Program) {
-  return {Program, [&Of, Side](StringRef Symbol) -> Expected<const KernelCode &> {
+  return {Program,
+          [&Of, Side](StringRef Symbol) -> Expected<const KernelCode &> {
             Compiled &Built = *Of.Builds[Side];
             const ptx::Function *Kernel = Built.ptx().function(Symbol);
             // Clang and nvcc mangle some names in different ways.
@@ -205,14 +237,18 @@ HostVersion versionOf(Contest &Of, unsigned Side, const HostProgram &Program) {
 /// Null unless just one has the name.
 const HostFunction *functionNamed(const HostProgram &Program, StringRef Name) {
   auto IsNamed = [&](const HostFunction &F) { return F.Name == Name; };
-  return count_if(Program, IsNamed) == 1 ? &*find_if(Program, IsNamed) : nullptr;
+  return count_if(Program, IsNamed) == 1 ? &*find_if(Program, IsNamed)
+                                         : nullptr;
 }
 
 /// The functions that launch the kernel.
-SetVector<StringRef> hostsOf(const HostSource &In, const ptx::Function *Kernel) {
+SetVector<StringRef> hostsOf(const HostSource &In,
+                             const ptx::Function *Kernel) {
   SetVector<StringRef> Names;
   for (const HostLaunch &Each : In.Launches)
-    if (Kernel && !Each.IsIndirect && (Each.Kernels.empty() || Each.Kernels.contains(launchNameOf(Kernel->Name))))
+    if (Kernel && !Each.IsIndirect &&
+        (Each.Kernels.empty() ||
+         Each.Kernels.contains(launchNameOf(Kernel->Name))))
       Names.insert(Each.Host);
   return Names;
 }
@@ -221,13 +257,16 @@ SetVector<StringRef> callersOf(StringRef Name, ArrayRef<HostSource> Sources) {
   SetVector<StringRef> Names;
   for (const HostSource &In : Sources)
     for (const HostFunction &F : In.Program)
-      if (any_of(F.Nodes, [&](const HostNode &N) { return N.Kind == HostNode::Call && In.Program[N.Index].Name == Name; }))
+      if (any_of(F.Nodes, [&](const HostNode &N) {
+            return N.Kind == HostNode::Call && In.Program[N.Index].Name == Name;
+          }))
         Names.insert(F.Name);
   return Names;
 }
 
 /// The innermost functions that both versions have, and that hold every change.
-Expected<std::vector<Entries>> chooseEntries(const Contest &Of, ArrayRef<HostSource> Sources) {
+Expected<std::vector<Entries>> chooseEntries(const Contest &Of,
+                                             ArrayRef<HostSource> Sources) {
   SetVector<StringRef> Names = hostsOf(Sources[0], Of.Kernels[0]);
   for (const LaunchChange *Change : Of.Changes)
     for (const std::optional<HostLaunch> *Side : {&Change->Old, &Change->New})
@@ -236,26 +275,34 @@ Expected<std::vector<Entries>> chooseEntries(const Contest &Of, ArrayRef<HostSou
   std::vector<Entries> Found;
   for (size_t At = 0; At < Names.size(); ++At) {
     StringRef Name = Names[At];
-    Entries Both{functionNamed(Sources[0].Program, Name), functionNamed(Sources[1].Program, Name)};
+    Entries Both{functionNamed(Sources[0].Program, Name),
+                 functionNamed(Sources[1].Program, Name)};
     SetVector<StringRef> Callers = callersOf(Name, Sources);
     Callers.remove(Name);
-    if (!Callers.empty() && all_of(Callers, [&](StringRef Each) { return Names.contains(Each); }))
+    if (!Callers.empty() &&
+        all_of(Callers, [&](StringRef Each) { return Names.contains(Each); }))
       continue;
-    if (Both[0] && Both[1] && Both[0]->Parameters == Both[1]->Parameters && pairParameters(Both))
+    if (Both[0] && Both[1] && Both[0]->Parameters == Both[1]->Parameters &&
+        pairParameters(Both))
       Found.push_back(Both);
     else if (!Callers.empty())
       Names.insert_range(Callers);
     else
-      return refuse(Cause::LaunchUnknown, "the two versions have no function " + Name + " with the same parameters");
+      return refuse(Cause::LaunchUnknown, "the two versions have no function " +
+                                              Name +
+                                              " with the same parameters");
   }
   return Found;
 }
 
 } // namespace
 
-Expected<Scenarios> hostScenarios(Contest &Of, std::array<HostSource, 2> Sources) {
-  auto Seen = std::make_shared<Record>(
-      Record{{versionOf(Of, 0, Sources[0].Program), versionOf(Of, 1, Sources[1].Program)}, Of.Changes});
+Expected<Scenarios> hostScenarios(Contest &Of,
+                                  std::array<HostSource, 2> Sources) {
+  auto Seen =
+      std::make_shared<Record>(Record{{versionOf(Of, 0, Sources[0].Program),
+                                       versionOf(Of, 1, Sources[1].Program)},
+                                      Of.Changes});
   std::vector<Entries> All;
   if (Of.IsNamedPair) {
     Entries Both{};
@@ -265,7 +312,9 @@ Expected<Scenarios> hostScenarios(Contest &Of, std::array<HostSource, 2> Sources
     if (!Both[0] && !Both[1])
       return Scenarios();
     if (!Both[0] || !Both[1] || !pairParameters(Both))
-      return refuse(Cause::LaunchUnknown, "the functions that launch the two kernels do not take the same arguments");
+      return refuse(Cause::LaunchUnknown,
+                    "the functions that launch the two kernels do not take the "
+                    "same arguments");
     for (auto [Version, Kernel] : zip(Seen->Versions, Of.Kernels))
       if (Both[0]->Where == Both[1]->Where)
         Version.OnlyKernel = Kernel;
@@ -275,7 +324,8 @@ Expected<Scenarios> hostScenarios(Contest &Of, std::array<HostSource, 2> Sources
   }
   Scenarios Made;
   for (const Entries &Both : All)
-    Made.push_back(std::make_unique<HostScenario>(Seen, Both, *pairParameters(Both), &Both == &All.back()));
+    Made.push_back(std::make_unique<HostScenario>(
+        Seen, Both, *pairParameters(Both), &Both == &All.back()));
   return Made;
 }
 

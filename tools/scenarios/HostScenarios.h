@@ -15,7 +15,8 @@ struct HostSource {
 
 /// None if the source shows no launch of the kernel. The error is a `Reason`
 /// if the two versions have no function in common that covers the change.
-llvm::Expected<Scenarios> hostScenarios(Contest &Of, std::array<HostSource, 2> Sources);
+llvm::Expected<Scenarios> hostScenarios(Contest &Of,
+                                        std::array<HostSource, 2> Sources);
 
 } // namespace fpin
 

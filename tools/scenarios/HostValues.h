@@ -34,12 +34,14 @@ struct HostValue {
   std::array<uint64_t, 3> Extents = {};
 };
 
-HostValue convert(const HostValue &Given, const HostType &From, const HostType &To);
+HostValue convert(const HostValue &Given, const HostType &From,
+                  const HostType &To);
 /// \p Of is the type of the first operand. A division by zero is unknown.
 HostValue applyOperator(llvm::StringRef Operator, llvm::ArrayRef<HostValue> In,
                         const HostType &Of, const HostType &Result);
 /// Nothing unless it is a pure function of the C library.
-std::optional<HostValue> applyFunction(llvm::StringRef Name, llvm::ArrayRef<HostValue> In,
+std::optional<HostValue> applyFunction(llvm::StringRef Name,
+                                       llvm::ArrayRef<HostValue> In,
                                        const HostType &Result);
 
 } // namespace fpin

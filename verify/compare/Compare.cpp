@@ -241,17 +241,26 @@ std::string codeIdentityOf(const ptx::Function &Kernel, const Compiled &New) {
 
 bool canRun(const ptx::Function &Kernel, const Compiled &New) {
   const ptx::Function *Twin = counterpartOf(Kernel, New.ptx());
-  return Kernel.IsKernel && Twin && haveSameInterface(Kernel, *Twin);
+  return Kernel.IsKernel && Twin && haveSameInterface(Kernel, *Twin) &&
+         threadLimitOf(*Twin) >= threadLimitOf(Kernel);
 }
 
 Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
-                             Compiled &New, bool SeeksExpression) {
+                             Compiled &New, bool SeeksExpression,
+                             uint64_t LargestBlock) {
   const ptx::Function *Twin = counterpartOf(Kernel, New.ptx());
   if (!Twin || !Twin->Defined)
     return Comparison{
         Verdict::Unproven,
         {Cause::KernelMissing,
          "the new version has no kernel of this name and signature"}};
+  if (uint64_t Limit = threadLimitOf(*Twin);
+      Limit < std::min(threadLimitOf(Kernel), LargestBlock))
+    return Comparison{
+        Verdict::Unproven,
+        {Cause::InterfaceChanged,
+         "its launch bounds now allow only " + counted(Limit, "thread") +
+             ", and the source does not show that no launch has more"}};
   if (Old.isReadAsBuilt() && isIdentical(Old, Kernel, New, *Twin))
     return Comparison{Verdict::Identical};
   for (auto [Side, Entry] : {std::pair{&Old, &Kernel}, {&New, Twin}})
@@ -270,6 +279,7 @@ Error locate(Compiled &Old, const ptx::Function &Kernel, Compiled &New,
              Comparison &Result) {
   if (Result.Kind != Verdict::Unproven || Result.Expression ||
       Result.Why.Kind == Cause::KernelMissing ||
+      Result.Why.Kind == Cause::InterfaceChanged ||
       Result.Why.Kind == Cause::CodeUnread)
     return Error::success();
   FPIN_TRY(OldLines, Old.withLines());

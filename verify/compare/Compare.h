@@ -12,9 +12,11 @@ bool canRun(const ptx::Function &Kernel, const Compiled &New);
 
 /// Compares bytes, then tries a proof, and diagnoses one that fails. With \p
 /// SeeksExpression, that includes the expression at which the two part. The
-/// result has positions only if the builds have line information.
+/// result has positions only if the builds have line information. No launch has
+/// more threads in a block than \p LargestBlock.
 llvm::Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
-                                   Compiled &New, bool SeeksExpression);
+                                   Compiled &New, bool SeeksExpression,
+                                   uint64_t LargestBlock = UINT64_MAX);
 
 /// Whether the two are proved to compute the same, once every fma is read as a
 /// product and a sum. That is no verdict: their bits may well differ.

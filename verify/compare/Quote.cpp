@@ -30,6 +30,10 @@ Quotation quote(const Compiled &C, const ptx::Function &F,
       return {C.build().isRevised(P.File) ? Position() : P,
               statementAt(C.textOf(P.File).value_or(""), P)};
   }
+  // PTX that came with no source is its own.
+  const ptx::Instruction &I = F.Instructions[*Instruction];
+  if (StringRef(C.build().source()).ends_with(".ptx"))
+    return {{C.build().source(), I.Line, 1}, I.Text.in(C.ptx().Text).str()};
   return {};
 }
 

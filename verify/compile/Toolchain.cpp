@@ -48,6 +48,13 @@ Expected<std::string> findNvcc() {
   return findTool("nvcc", {"FPIN_NVCC", "CUDACXX"}, "");
 }
 
+Expected<std::string> findPtxas() {
+  std::string Nvcc = expectedToOptional(findNvcc()).value_or("");
+  return findTool("ptxas", {"FPIN_PTXAS"},
+                  Nvcc.empty() ? ""
+                               : sys::path::parent_path(realPath(Nvcc)).str());
+}
+
 Expected<std::string> findNvdisasm(StringRef Nvcc) {
   return findTool("nvdisasm", {"FPIN_NVDISASM"},
                   Nvcc.empty() ? "" : sys::path::parent_path(realPath(Nvcc)));

@@ -12,6 +12,9 @@ namespace fpin {
 /// the Python environment that holds fpin.
 llvm::Expected<std::string> findNvcc();
 
+/// FPIN_PTXAS; else the one beside nvcc, or in any of the places above.
+llvm::Expected<std::string> findPtxas();
+
 /// FPIN_NVDISASM; else the one beside \p Nvcc, or in any of the places above.
 llvm::Expected<std::string> findNvdisasm(llvm::StringRef Nvcc);
 

@@ -95,6 +95,9 @@ public:
   }
   /// As --signature takes it.
   std::string signature() const { return textAt(Original, "signature"); }
+  /// See BuildInfo::Config.
+  std::string config() const { return textAt(Original, "config"); }
+  std::string untuned() const { return textAt(Original, "untuned"); }
   /// Each Triton function that it may reach, as FILE:LINE.
   std::vector<std::string> functions() const {
     return textsAt(Original, "functions");

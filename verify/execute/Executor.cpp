@@ -89,7 +89,8 @@ Execution Executor::run(const Script &Wanted) {
     const auto &[Name, Offset, Bytes, Byte] = std::get<Script::Fill>(Step);
     unsigned Unit = MinAlign(Offset | Bytes, 4);
     Out.Work += Bytes;
-    if (isOverBudget(Out.Work, 0) || Bytes > MaxCellBytes / sizeof(Region::Cell)) {
+    if (isOverBudget(Out.Work, 0) ||
+        Bytes > MaxCellBytes / sizeof(Region::Cell)) {
       stop(Cause::OverBudget, "it fills too large a buffer");
       break;
     }
@@ -122,7 +123,8 @@ bool Executor::fits(const Script::Launch &Wanted) {
 }
 
 void Executor::layOut(const Script::Launch &Wanted) {
-  // The gaps show an index that leaves its array. A swizzle needs the alignment.
+  // The gaps show an index that leaves its array. A swizzle needs the
+  // alignment.
   constexpr uint64_t Alignment = 1024, Gap = 2048;
   const KernelCode &Code = *Wanted.Code;
   Addresses.clear();
@@ -161,11 +163,13 @@ uint64_t Executor::addressOfVariable(const ptx::Variable &V) {
       Options.Version);
   if (!Buffers.contains(Source)) {
     auto [It, IsNew] = Out.Outputs.emplace(
-        "&" + Name, Execution::Output{.Memory = {On.Data, Options.Version, Source},
-                                      .Size = V.Size ? std::optional(V.Size) : std::nullopt,
-                                      .IsVariable = true});
+        "&" + Name,
+        Execution::Output{.Memory = {On.Data, Options.Version, Source},
+                          .Size = V.Size ? std::optional(V.Size) : std::nullopt,
+                          .IsVariable = true});
     if (!IsNew)
-      stop(Cause::AmbiguousVariable, "two of its variables are both called " + Name);
+      stop(Cause::AmbiguousVariable,
+           "two of its variables are both called " + Name);
     Buffers[Source] = &It->second;
   }
   return Addresses[&V] = Inputs::addressOf(Source);
@@ -206,16 +210,17 @@ void Executor::launch(const Script::Launch &Wanted) {
   Launched = &Wanted;
   Here = 0;
   const ptx::Function &Kernel = *Wanted.Code->Kernel;
-  std::string Shape = formatv("{0}<<<({1:$[, ]}), ({2:$[, ]})>>>",
-                              readableName(Kernel.Name), iterator_range(Wanted.Grid),
-                              iterator_range(Wanted.Block));
+  std::string Shape =
+      formatv("{0}<<<({1:$[, ]}), ({2:$[, ]})>>>", readableName(Kernel.Name),
+              iterator_range(Wanted.Grid), iterator_range(Wanted.Block));
   if (!fits(Wanted))
     return note(Out.FailedLaunch, Cause::SizeRejected,
                 "the driver would refuse " + Shape);
   if (any_of(Kernel.Attributes, [](const auto &Each) {
         return Each.first().contains("cluster") && volumeOf(Each.second) > 1;
       }))
-    return stop(Cause::UnknownInstruction, "fpin cannot run a cluster of blocks");
+    return stop(Cause::UnknownInstruction,
+                "fpin cannot run a cluster of blocks");
   layOut(Wanted);
   Parameters.clear();
   for (const Script::Argument &Each : Wanted.Arguments)
@@ -277,7 +282,8 @@ void Executor::runWarp(unsigned First) {
   unsigned Count = std::min<size_t>(Lanes, Threads.size() - First);
   do {
     for (unsigned Lane = 0; Lane < Count && !Out.Stop; ++Lane) {
-      Thread &Next = Threads[First + (Options.Backward ? Count - 1 - Lane : Lane)];
+      Thread &Next =
+          Threads[First + (Options.Backward ? Count - 1 - Lane : Lane)];
       if (Next.State != Thread::Ready)
         continue;
       Own = &Next;
@@ -303,7 +309,8 @@ bool Executor::releaseWarp(unsigned First) {
     PlaceId Meeting = Here;
     const Step &Taken = Top->Code->Steps[Top->Next - 1];
     bool HasMask = Taken.Kind <= Step::Vote;
-    uint32_t Mask = HasMask ? numberOf(I->Operands.back(), "a mask of lanes") : -1U;
+    uint32_t Mask =
+        HasMask ? numberOf(I->Operands.back(), "a mask of lanes") : -1U;
     SmallVector<Thread *, Lanes> Members(Lanes);
     bool IsWhole = true, IsComplete = Mask >> Leader.Number % Lanes & 1;
     for (auto [Lane, Each] : enumerate(Warp)) {
@@ -329,8 +336,8 @@ bool Executor::releaseWarp(unsigned First) {
     return true;
   }
   if (Waits)
-    stop(Cause::Divergence, "not all the lanes that " + I->Mnemonic +
-                                " names get there together");
+    stop(Cause::Divergence,
+         "not all the lanes that " + I->Mnemonic + " names get there together");
   return false;
 }
 
@@ -347,8 +354,8 @@ void Executor::releaseBlock() {
       return refuse();
     uint64_t Name = numberOf(In[0], "a barrier");
     if (Barrier.value_or(Name) != Name ||
-        (In.size() > 1U + Counts && numberOf(In[1], "a barrier") !=
-                                        alignTo(Threads.size(), Lanes)))
+        (In.size() > 1U + Counts &&
+         numberOf(In[1], "a barrier") != alignTo(Threads.size(), Lanes)))
       return stop(Cause::UnknownInstruction,
                   "fpin cannot run a barrier for a part of the block");
     Barrier = Name;

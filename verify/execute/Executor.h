@@ -117,7 +117,8 @@ private:
   uint64_t addressIn(const ptx::Operand &Place);
   Location locate(uint64_t Address, unsigned Bytes, StateSpace Space);
   bool isOrdered(const Access &Earlier) const;
-  void checkOrder(const Access &Earlier, const Location &At, llvm::StringRef Did);
+  void checkOrder(const Access &Earlier, const Location &At,
+                  llvm::StringRef Did);
   void noteRead(Region::Cell &In, Access Read) const;
   TermId load(const Location &At, ElementType Type);
   void store(const Location &At, TermId Held);

@@ -23,7 +23,8 @@ Executor::Location Executor::locate(uint64_t Address, unsigned Bytes,
   if (Space == StateSpace::Shared)
     Address = Lo_32(Address);
   if (Address % Bytes) {
-    stop(Cause::Faults, "an access of " + Twine(Bytes) + " bytes is misaligned");
+    stop(Cause::Faults,
+         "an access of " + Twine(Bytes) + " bytes is misaligned");
     return {};
   }
   auto Outside = [&](const Twine &What) {
@@ -59,10 +60,14 @@ Executor::Location Executor::locate(uint64_t Address, unsigned Bytes,
     In.Lowest = {Offset, Here};
   if (Offset + Bytes - 1 > In.Highest.Offset)
     In.Highest = {Offset + Bytes - 1, Here};
-  if (Buffer->Size && (Offset < 0 || static_cast<uint64_t>(Offset) + Bytes > *Buffer->Size)) {
+  if (Buffer->Size &&
+      (Offset < 0 || static_cast<uint64_t>(Offset) + Bytes > *Buffer->Size)) {
     unsigned Unit = On.Data.Sources[Source].Type.Bytes;
-    Outside(On.Data.nameOf(Source, Offset < 0 ? Offset : std::max<int64_t>(Offset, *Buffer->Size), Unit) + ", of " +
-            counted(*Buffer->Size / Unit, "element"));
+    Outside(On.Data.nameOf(
+                Source,
+                Offset < 0 ? Offset : std::max<int64_t>(Offset, *Buffer->Size),
+                Unit) +
+            ", of " + counted(*Buffer->Size / Unit, "element"));
   }
   return {&In, Offset, true};
 }
@@ -92,10 +97,9 @@ void Executor::checkOrder(const Access &Earlier, const Location &At,
   if (Kind)
     return;
   std::string Place =
-      At.In->Source
-          ? On.Data.nameOf(*At.In->Source, At.Offset,
-                           On.Data.Sources[*At.In->Source].Type.Bytes)
-          : "a place in shared memory";
+      At.In->Source ? On.Data.nameOf(*At.In->Source, At.Offset,
+                                     On.Data.Sources[*At.In->Source].Type.Bytes)
+                    : "a place in shared memory";
   if (&Kind == &Out.Atomics)
     return note(Kind, Cause::AtomicOrder,
                 "the hardware chooses the order of the atomics on " + Place,
@@ -114,11 +118,11 @@ void Executor::checkOrder(const Access &Earlier, const Location &At,
 /// latest, and of the rest one that lies furthest from it.
 void Executor::noteRead(Region::Cell &In, Access Read) const {
   auto DistanceOf = [&](const Access &Each) {
-    return Each.Time < LaunchStart                            ? 0
-           : Each.Time < BlockStart                           ? 3
-           : isOrdered(Each)                                  ? 0
+    return Each.Time < LaunchStart                      ? 0
+           : Each.Time < BlockStart                     ? 3
+           : isOrdered(Each)                            ? 0
            : Each.Thread / Lanes != Own->Number / Lanes ? 2
-                                                              : 1;
+                                                        : 1;
   };
   if (int Distance = DistanceOf(In.Read);
       Distance && Distance >= DistanceOf(In.Other))
@@ -152,7 +156,8 @@ void Executor::store(const Location &At, TermId Held) {
   if (!At.In)
     return;
   if (At.In == &Parameters)
-    return stop(Cause::ParameterAccess, "it writes to one of its own parameters");
+    return stop(Cause::ParameterAccess,
+                "it writes to one of its own parameters");
   unsigned Bytes = G.width(Held) / 8;
   if (Forks)
     Journal.push_back(
@@ -187,8 +192,9 @@ bool Executor::loadByIndex(const Step &Taken) {
   constexpr uint64_t MaxChoices = 64;
   const Operand &Place = I->Operands[1], &Base = Place.Items[0];
   unsigned Bytes = Taken.Type.Bytes;
-  if (I->Space != StateSpace::Local || I->Operands[0].Kind != Operand::Register ||
-      valueOf(Base).isNumber() || Top->Code->FrameBytes / Bytes > MaxChoices)
+  if (I->Space != StateSpace::Local ||
+      I->Operands[0].Kind != Operand::Register || valueOf(Base).isNumber() ||
+      Top->Code->FrameBytes / Bytes > MaxChoices)
     return false;
   IntegerTerms Integers(G);
   unsigned Width = Top->Code->F.Registers[Base.Value].Width;
@@ -211,7 +217,8 @@ void Executor::load(const Step &Taken) {
   unsigned Bytes = Taken.Type.Bytes;
   if (!isPowerOf2_64(Elements.size()))
     return refuse();
-  Location At = locate(addressIn(I->Operands[1]), Bytes * Elements.size(), I->Space);
+  Location At =
+      locate(addressIn(I->Operands[1]), Bytes * Elements.size(), I->Space);
   for (const Operand &To : Elements) {
     if (Taken.IsReadOnly && At.In)
       if (Access Written = At.In->cellsOf(At.Offset, Bytes)[0].Write;
@@ -232,11 +239,13 @@ void Executor::load(const Step &Taken) {
 void Executor::store(const Step &Taken) {
   ArrayRef<Operand> Elements = elementsOf(I->Operands[1]);
   unsigned Bytes = Taken.Type.Bytes;
-  if (!isPowerOf2_64(Elements.size()) || any_of(Elements, [&](const Operand &Each) {
+  if (!isPowerOf2_64(Elements.size()) ||
+      any_of(Elements, [&](const Operand &Each) {
         return Taken.Type.Format && Each.Kind == Operand::Integer && Each.Value;
       }))
     return refuse();
-  Location At = locate(addressIn(I->Operands[0]), Bytes * Elements.size(), I->Space);
+  Location At =
+      locate(addressIn(I->Operands[0]), Bytes * Elements.size(), I->Space);
   for (const Operand &From : Elements) {
     store(At, Top->Computer->take(From, 8 * Bytes));
     At.Offset += Bytes;
@@ -264,7 +273,8 @@ void Executor::atomic(const Step &Taken) {
   else if (I->has("inc"))
     After = G.select(Integers.less(Before, Given, /*Signed=*/false),
                      Integers.offset(Before, 1), Zero);
-  for (Opcode Code : {Opcode::And, Opcode::Or, Opcode::Xor, Opcode::Min, Opcode::Max})
+  for (Opcode Code :
+       {Opcode::And, Opcode::Or, Opcode::Xor, Opcode::Min, Opcode::Max})
     if (!After && I->has(factsOf(Code).Spelling))
       After = Integers.binary(Code, Taken.Signed, Before, Given);
   if (!After)
@@ -276,8 +286,10 @@ void Executor::atomic(const Step &Taken) {
 }
 
 void Executor::startCopy() {
-  ArrayRef<Operand> In = ArrayRef(I->Operands).drop_back(I->has("L2::cache_hint"));
-  uint64_t Bytes = numberOf(I->Operands[2], "the size of a copy"), Taken = Bytes;
+  ArrayRef<Operand> In =
+      ArrayRef(I->Operands).drop_back(I->has("L2::cache_hint"));
+  uint64_t Bytes = numberOf(I->Operands[2], "the size of a copy"),
+           Taken = Bytes;
   if (In.size() > 3) {
     Taken = numberOf(In[3], "the size of a copy");
     if (In[3].Kind == Operand::Register &&
@@ -289,10 +301,12 @@ void Executor::startCopy() {
   Location To = locate(addressIn(In[0]), Bytes, StateSpace::Shared);
   uint64_t Start = Taken ? addressIn(In[1]) : 0;
   if (Start % Bytes)
-    return stop(Cause::Faults, "a copy of " + Twine(Bytes) + " bytes is misaligned");
+    return stop(Cause::Faults,
+                "a copy of " + Twine(Bytes) + " bytes is misaligned");
   // Element by element, the copy leaves the terms as they are.
   unsigned Unit = MinAlign(Taken, 4);
-  if (Location First = Taken ? locate(Start, 1, StateSpace::Global) : Location();
+  if (Location First =
+          Taken ? locate(Start, 1, StateSpace::Global) : Location();
       First.In && First.In->Source)
     Unit = MinAlign(Taken, On.Data.Sources[*First.In->Source].Type.Bytes);
   for (unsigned At = 0; At < Bytes && To.In; At += Unit)
@@ -304,7 +318,8 @@ void Executor::startCopy() {
     return;
   for (Region::Cell &Each : Shared.cellsOf(To.Offset, Bytes))
     Each.Write = {Access::InFlight, Here, static_cast<uint16_t>(Own->Number)};
-  Own->Copies.Open.push_back({Own->Copies.Groups, static_cast<unsigned>(To.Offset),
+  Own->Copies.Open.push_back({Own->Copies.Groups,
+                              static_cast<unsigned>(To.Offset),
                               static_cast<unsigned>(Bytes), Here, NoTerm});
 }
 
@@ -320,7 +335,8 @@ void Executor::await(Queue &Of, unsigned Spared, bool AreCopies) {
     }
     // A matrix instruction may read its operands at any time until now.
     SaveAndRestore AtProduct(Here, Each.Place);
-    if (load({&Shared, Each.Offset, true}, {Each.Bytes, std::nullopt}) != Each.Held)
+    if (load({&Shared, Each.Offset, true}, {Each.Bytes, std::nullopt}) !=
+        Each.Held)
       note(Out.WarpRace, Cause::DataRace,
            "shared memory changes while a matrix instruction may read it",
            Shared.cellsOf(Each.Offset, Each.Bytes)[0].Write.Place);

@@ -119,7 +119,8 @@ void Executor::runUntil(size_t Depth, unsigned Join) {
 void Executor::takeIf(Condition Test, Step &Taken) {
   constexpr unsigned MaxForks = 100;
   if (Forks == MaxForks)
-    return stop(Cause::DependsOnData, "the length of a loop depends on the data");
+    return stop(Cause::DependsOnData,
+                "the length of a loop depends on the data");
   Routine &Code = *Top->Code;
   size_t Depth = Own->Stack.size();
   unsigned After = Top->Next, Join = After;
@@ -158,8 +159,8 @@ void Executor::fork(Condition If, function_ref<void(bool)> Arm,
   size_t Mark = Journal.size(), Depth = Own->Stack.size();
   // The frames of calls within the arms are gone by the time that they meet.
   auto IsGone = [&](const Change &Each) {
-    return Each.In ? Each.In == &Own->Local &&
-                         static_cast<uint64_t>(Each.At) >= Top->Base + Code.FrameBytes
+    return Each.In ? Each.In == &Own->Local && static_cast<uint64_t>(Each.At) >=
+                                                   Top->Base + Code.FrameBytes
                    : Each.Bytes != Depth;
   };
   if (!Forks++)
@@ -249,7 +250,8 @@ void Executor::compute(Step &Taken) {
       unsigned To = I->Operands[0].Value;
       Value Held = valueOf(I->Operands[First.Bits ? 1 : 2]);
       if (Held.isNumber())
-        Held.Bits &= maskTrailingOnes<uint64_t>(Top->Code->F.Registers[To].Width);
+        Held.Bits &=
+            maskTrailingOnes<uint64_t>(Top->Code->F.Registers[To].Width);
       return set(To, Held);
     }
   }
@@ -262,11 +264,12 @@ void Executor::take(Step &Taken) {
   auto Spared = [&] {
     return I->Operands.empty() ? 0 : numberOf(I->Operands[0], "a wait");
   };
-  if (Forks && (Taken.Kind >= Step::Barrier ||
-                (Taken.Kind >= Step::Atomic && Taken.Kind <= Step::AwaitProducts) ||
-                Taken.Kind == Step::Exit || Taken.Kind == Step::Trap))
-    return stop(Cause::DependsOnData,
-                "whether a thread runs " + I->Mnemonic + " depends on the data");
+  if (Forks &&
+      (Taken.Kind >= Step::Barrier ||
+       (Taken.Kind >= Step::Atomic && Taken.Kind <= Step::AwaitProducts) ||
+       Taken.Kind == Step::Exit || Taken.Kind == Step::Trap))
+    return stop(Cause::DependsOnData, "whether a thread runs " + I->Mnemonic +
+                                          " depends on the data");
   switch (Taken.Kind) {
   case Step::Unsupported:
     return Taken.Departs ? stop(Cause::CodeUnexplained,
@@ -382,15 +385,19 @@ void Executor::call() {
   auto [Results, Callee, Arguments] = partsOfCall(*I);
   StringRef Name = Callee.empty() ? "" : Callee[0].Name;
   if (Name == "__assertfail")
-    return Forks ? stop(Cause::DependsOnData, "an assertion depends on the data")
-                 : stop(Cause::SizeRejected, "an assertion fails");
+    return Forks
+               ? stop(Cause::DependsOnData, "an assertion depends on the data")
+               : stop(Cause::SizeRejected, "an assertion fails");
   if (Name == "vprintf")
     return;
   const ptx::Function *F = Launched->Code->Module->function(Name);
-  auto Fit = [](ArrayRef<Operand> Given, ArrayRef<const ptx::Variable *> Taken) {
-    return llvm::equal(Given, Taken, [](const Operand &A, const ptx::Variable *B) {
-      return A.Var && B->Space == StateSpace::Param && A.Var->Size == B->Size;
-    });
+  auto Fit = [](ArrayRef<Operand> Given,
+                ArrayRef<const ptx::Variable *> Taken) {
+    return llvm::equal(Given, Taken,
+                       [](const Operand &A, const ptx::Variable *B) {
+                         return A.Var && B->Space == StateSpace::Param &&
+                                A.Var->Size == B->Size;
+                       });
   };
   if (!F || !F->Defined || !Fit(Arguments, F->Parameters) ||
       !Fit(Results, F->Results))

@@ -76,8 +76,9 @@ void Executor::vote(Group Members) {
     }
   uint64_t Result = Combines           ? Lo_32(Total.value_or(0))
                     : I->has("ballot") ? Ballot
-                    : I->has("any")    ? Ballot != 0
-                                       : Ballot == Voters || (I->has("uni") && !Ballot);
+                    : I->has("any")
+                        ? Ballot != 0
+                        : Ballot == Voters || (I->has("uni") && !Ballot);
   for (Thread *Each : Members)
     if (Each) {
       turnTo(*Each);
@@ -154,9 +155,9 @@ bool Executor::readTile(const Operand &Descriptor, const MatrixShape &Shape,
       Location At = locate(Address, Bytes, StateSpace::Shared);
       Into.push_back(load(At, {static_cast<unsigned>(Bytes), std::nullopt}));
       if (At.In)
-        Own->Products.Open.push_back({Own->Products.Groups,
-                                      static_cast<unsigned>(At.Offset),
-                                      static_cast<unsigned>(Bytes), Here, Into.back()});
+        Own->Products.Open.push_back(
+            {Own->Products.Groups, static_cast<unsigned>(At.Offset),
+             static_cast<unsigned>(Bytes), Here, Into.back()});
     }
   Out.Work += 4 * Count * Shape.Depth;
   return true;
@@ -191,13 +192,15 @@ void Executor::multiply(Group Members) {
     const Operand &From = In[1 + Side];
     if (IsWide && From.Kind != Operand::List) {
       turnTo(*Members[0]);
-      bool IsTransposed = !Flags.empty() && (Side ? Flags.back() : Flags[0]).Value;
+      bool IsTransposed =
+          !Flags.empty() && (Side ? Flags.back() : Flags[0]).Value;
       if (!readTile(From, *Shape, Side ? 0 : Own->Number / Lanes % 4 * Rows,
                     Lines, IsTransposed, Factors[Side]))
         return refuse();
       continue;
     }
-    if (From.Items.size() * Lanes * Packed != Lines * Depth || (Side && Lines != 8))
+    if (From.Items.size() * Lanes * Packed != Lines * Depth ||
+        (Side && Lines != 8))
       return refuse();
     Factors[Side].resize(Lines * Depth);
     for (auto [Lane, Each] : enumerate(Members)) {

@@ -46,8 +46,7 @@ const Inputs::Element &Inputs::elementAt(unsigned Source, int64_t Offset,
   DenseMap<int64_t, unsigned> &Own = Starts[Source];
   for (int64_t Size : {1, 2, 4, 8})
     if (auto It = Own.find(Offset & -Size);
-        It != Own.end() &&
-        Offset < It->first + Elements[It->second].Type.Bytes)
+        It != Own.end() && Offset < It->first + Elements[It->second].Type.Bytes)
       return Elements[It->second];
 
   // A struct has members of other types than its first.

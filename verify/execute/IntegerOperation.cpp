@@ -9,9 +9,9 @@ namespace fpin {
 std::optional<IntegerOperation>
 IntegerOperation::decode(Opcode Code, ArrayRef<StringRef> Modifiers) {
   using enum Opcode;
-  if (!is_contained({Abs, Add, And, Bfe,  Bfi,  Brev, Clz,  Cnot, Cvt, Div, Lop3,
-                     Mad, Max, Min, Mul,  Neg,  Not,  Or,   Popc, Prmt, Rem, Setp,
-                     Shf, Shl, Shr, Sub,  Xor},
+  if (!is_contained({Abs,  Add,  And, Bfe,  Bfi, Brev, Clz, Cnot, Cvt,
+                     Div,  Lop3, Mad, Max,  Min, Mul,  Neg, Not,  Or,
+                     Popc, Prmt, Rem, Setp, Shf, Shl,  Shr, Sub,  Xor},
                     Code))
     return std::nullopt;
   IntegerOperation Result{Code};
@@ -116,11 +116,11 @@ IntegerOperation::compute(std::array<uint64_t, 4> In) const {
   case Opcode::Cvt:
     return ToSigned ? SignExtend64(A, ToWidth) : lowBits(A, ToWidth);
   case Opcode::Setp:
-    return Mode <= Unequal    ? (A == B) == (Mode == Equal)
-           : Mode == Less     ? IsLess(A, B)
-           : Mode == AtLeast  ? !IsLess(A, B)
-           : Mode == Greater  ? IsLess(B, A)
-                              : !IsLess(B, A);
+    return Mode <= Unequal   ? (A == B) == (Mode == Equal)
+           : Mode == Less    ? IsLess(A, B)
+           : Mode == AtLeast ? !IsLess(A, B)
+           : Mode == Greater ? IsLess(B, A)
+                             : !IsLess(B, A);
   case Opcode::Div:
   case Opcode::Rem:
     if (!B || (Signed && B == -1ULL))
@@ -140,7 +140,8 @@ IntegerOperation::compute(std::array<uint64_t, 4> In) const {
     unsigned First = In[1] & 0xff, Count = In[2] & 0xff;
     if (!Count || First + Count > Width)
       return Count ? std::nullopt : std::optional(0);
-    return Signed ? SignExtend64(A >> First, Count) : lowBits(A >> First, Count);
+    return Signed ? SignExtend64(A >> First, Count)
+                  : lowBits(A >> First, Count);
   }
   case Opcode::Bfi: {
     unsigned First = In[2] & 0xff;

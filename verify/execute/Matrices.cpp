@@ -15,7 +15,8 @@ std::optional<MatrixShape> MatrixShape::of(const ptx::Instruction &I) {
       if (Columns.getAsInteger(10, Shape.Columns) ||
           Depth.getAsInteger(10, Shape.Depth))
         return std::nullopt;
-    } else if (!is_contained({"mma_async", "sync", "aligned", "row", "col"}, Word)) {
+    } else if (!is_contained({"mma_async", "sync", "aligned", "row", "col"},
+                             Word)) {
       Types.push_back(Word);
     }
   }
@@ -35,9 +36,10 @@ std::optional<MatrixShape> MatrixShape::of(const ptx::Instruction &I) {
   if (!Shape.Columns || Shape.Columns % 8 ||
       !is_contained({128U, 256U}, Shape.Depth * Shape.Bits))
     return std::nullopt;
-  Shape.Name = (MatrixTerm + factsOf(I.Code).Spelling + ".k" + Twine(Shape.Depth) +
-                "." + Types[0] + "." + Types[1] + "." + Types[2])
-                   .str();
+  Shape.Name =
+      (MatrixTerm + factsOf(I.Code).Spelling + ".k" + Twine(Shape.Depth) + "." +
+       Types[0] + "." + Types[1] + "." + Types[2])
+          .str();
   return Shape;
 }
 
@@ -52,8 +54,9 @@ TermId Accumulators::link(ArrayRef<TermId> All, const MatrixShape &Shape,
 TermId Accumulators::termOf(Value Element) {
   const Tile &In = Tiles[Hi_32(Element.Bits)];
   unsigned At = Lo_32(Element.Bits), Width = In.Columns.size();
-  return G.apply(In.Name, 32,
-                 {In.Rows[At / Width], In.Columns[At % Width], (*In.Starts)[At]});
+  return G.apply(
+      In.Name, 32,
+      {In.Rows[At / Width], In.Columns[At % Width], (*In.Starts)[At]});
 }
 
 void Accumulators::multiply(const MatrixShape &Shape, ArrayRef<TermId> A,

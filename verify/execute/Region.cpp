@@ -56,8 +56,9 @@ TermId Region::read(int64_t Offset, unsigned Bytes,
   SmallVector<TermId, 4> Parts;
   for (size_t First = 0, End = 0; First < Cells.size(); First = End) {
     const Cell &Start = Cells[First];
-    for (End = First + 1; End < Cells.size() && Cells[End].Term == Start.Term &&
-                          Cells[End].Part == Start.Part + (End - First) * Granule;
+    for (End = First + 1;
+         End < Cells.size() && Cells[End].Term == Start.Term &&
+         Cells[End].Part == Start.Part + (End - First) * Granule;
          ++End) {
     }
     Parts.push_back(

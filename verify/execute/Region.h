@@ -51,7 +51,9 @@ public:
   /// The first byte of each cell that was written, in order.
   std::vector<int64_t> written() const;
   /// Of its cells.
-  size_t bytesHeld() const { return Pages.size() * PageBytes / Granule * sizeof(Cell); }
+  size_t bytesHeld() const {
+    return Pages.size() * PageBytes / Granule * sizeof(Cell);
+  }
   void clear() {
     Pages.clear();
     Latest = nullptr;

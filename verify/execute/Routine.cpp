@@ -31,9 +31,10 @@ Step::KindType kindOfPure(const ptx::Function &F, const ptx::Instruction &I,
       const Operand &From = I.Operands[At];
       return From.Kind == Operand::Register
                  ? !From.Negated && F.Registers[From.Value].Width == Width
-             : From.Kind == Operand::Integer ? !From.Value || !floatTypeOf(I)
-             : From.Kind == Operand::Symbol ||
-                   Width == (From.Kind == Operand::Float32 ? 32 : 64);
+             : From.Kind == Operand::Integer
+                 ? !From.Value || !floatTypeOf(I)
+                 : From.Kind == Operand::Symbol ||
+                       Width == (From.Kind == Operand::Float32 ? 32 : 64);
     });
     return !Fits || Width > 64 ? Step::Compute
            : Copies            ? Step::Copy
@@ -154,30 +155,34 @@ void Routine::place(const ptx::Variable &V) {
 Routine::Routine(const KernelCode &Code, const ptx::Function &F,
                  ControlFlow Flow, unsigned Version, PlaceId First)
     : Code(Code), F(F), Flow(std::move(Flow)),
-      Options{.Ptxas = Code.Ptxas.contains(&F) ? Code.Ptxas.at(&F) : nullptr}, Version(Version), First(First),
-      Steps(F.Instructions.size()), CarrySlot(F.Registers.size()),
-      Slots(CarrySlot + 1) {
+      Options{.Ptxas = Code.Ptxas.contains(&F) ? Code.Ptxas.at(&F) : nullptr},
+      Version(Version), First(First), Steps(F.Instructions.size()),
+      CarrySlot(F.Registers.size()), Slots(CarrySlot + 1) {
   auto Reserve = [&](unsigned &Slot, unsigned Count) {
     if (!Slot)
       Slot = std::exchange(Slots, Slots + Count);
   };
-  for (const auto &[Index, Made] : Options.Ptxas ? *Options.Ptxas : Contractions()) {
+  for (const auto &[Index, Made] :
+       Options.Ptxas ? *Options.Ptxas : Contractions()) {
     Steps[Index].Departs = Made.departs();
     if (Made.Product)
       Reserve(Steps[*Made.Product].FactorSlots, 4);
     for (unsigned Load : Made.NanSources)
       Reserve(Steps[Load].ResultSlot, 1);
   }
-  for (const ptx::Variable *V : concat<const ptx::Variable *const>(F.Parameters, F.Results))
+  for (const ptx::Variable *V :
+       concat<const ptx::Variable *const>(F.Parameters, F.Results))
     place(*V);
   for (auto [Own, I] : zip(Steps, F.Instructions)) {
     Own.Kind = kindOf(F, I, Own);
     // Only an instruction that computes, loads or stores can take a leftover.
-    if (Own.Departs && Own.Kind != Step::Compute && Own.Kind != Step::Multiply &&
+    if (Own.Departs && Own.Kind != Step::Compute &&
+        Own.Kind != Step::Multiply &&
         (Own.Kind < Step::Load || Own.Kind > Step::Atomic))
       Own.Kind = Step::Unsupported;
     for (const Operand &Each : I.Operands)
-      for (const Operand &Part : concat<const Operand>(ArrayRef(Each), Each.Items))
+      for (const Operand &Part :
+           concat<const Operand>(ArrayRef(Each), Each.Items))
         if (Part.Var)
           place(*Part.Var);
   }
@@ -225,7 +230,8 @@ Expected<Routine &> Routines::get(const KernelCode &Code,
     if (&Each.F == &F && &Each.Code == &Code && Each.Version == Version)
       return Each;
   FPIN_TRY(Flow, ControlFlow::analyse(F));
-  PlaceId First = All.empty() ? 1 : All.back().First + All.back().Steps.size() + 1;
+  PlaceId First =
+      All.empty() ? 1 : All.back().First + All.back().Steps.size() + 1;
   return All.emplace_back(Code, F, std::move(Flow), Version, First);
 }
 

@@ -97,7 +97,8 @@ public:
     unsigned Instruction;
   };
 
-  llvm::Expected<Routine &> get(const KernelCode &Code, const ptx::Function &F, unsigned Version);
+  llvm::Expected<Routine &> get(const KernelCode &Code, const ptx::Function &F,
+                                unsigned Version);
   Place operator[](PlaceId Id) const;
 
   std::deque<Routine> All;

@@ -1,4 +1,5 @@
 #include "verify/gpu/Jobs.h"
+#include "verify/gpu/Fields.h"
 #include "verify/isa/Opcodes.h"
 #include "verify/isa/Symbols.h"
 #include "verify/runner/Cuda.h"
@@ -14,23 +15,6 @@ uint64_t numberOf(const std::string &Cubin, bundle::Bundle &In) {
     return It - In.Cubins.begin();
   In.Cubins.push_back(Cubin);
   return In.Cubins.size() - 1;
-}
-
-/// PTX keeps only sizes. Eight bytes are most often a pointer to floats.
-std::vector<bundle::Field> guessFields(const ptx::Function &Kernel) {
-  std::vector<bundle::Field> Fields;
-  for (auto [Index, Parameter] : enumerate(Kernel.Parameters)) {
-    bool IsFloat = Parameter->Type.starts_with("f");
-    bool IsPointer =
-        Parameter->Size == 8 && !IsFloat && Parameter->Type != "b8";
-    if (Parameter->Size <= 8)
-      Fields.push_back({"parameter" + std::to_string(Index), Index, 0,
-                        Parameter->Size, IsPointer,
-                        IsPointer ? "f32"
-                                  : (IsFloat ? "f" : "i") +
-                                        std::to_string(8 * Parameter->Size)});
-  }
-  return Fields;
 }
 
 /// A texture of four channels that suits the instruction.

@@ -158,4 +158,23 @@ Barriers barriersOf(const ptx::Function &F, const ControlFlow &Flow,
           })};
 }
 
+bool barriersOrderNoGlobalWrite(const ptx::Function &F,
+                                const ControlFlow &Flow) {
+  std::vector<Access> Stores;
+  Stores.reserve(F.Instructions.size());
+  for (const ptx::Instruction &I : F.Instructions)
+    Stores.push_back(accessOf(I, StateSpace::Global).Writes ? Writes
+                                                            : Access());
+  Neighbours Before(F, Flow, Stores, BitVector(Stores.size()),
+                    /*LooksBack=*/true);
+  bool HasBarrier = false;
+  for (auto [Index, I] : enumerate(F.Instructions)) {
+    HasBarrier |= I.is(OpcodeFacts::Barrier);
+    if (I.is(OpcodeFacts::Barrier) &&
+        (!isPlainBarrier(I) || Before.has(Index, Neighbours::AnyAccess)))
+      return false;
+  }
+  return F.IsKernel && HasBarrier;
+}
+
 } // namespace fpin

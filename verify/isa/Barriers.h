@@ -28,6 +28,11 @@ Barriers barriersOf(const ptx::Function &F, const ControlFlow &Flow,
 /// An unguarded `bar.sync 0` or `bar.warp.sync -1`.
 bool isPlainBarrier(const ptx::Instruction &I);
 
+/// Whether it is a kernel with barriers, none of which can follow a write to
+/// global memory.
+bool barriersOrderNoGlobalWrite(const ptx::Function &F,
+                                const ControlFlow &Flow);
+
 } // namespace fpin
 
 #endif

@@ -2,6 +2,7 @@
 #include "support/Cache.h"
 #include "verify/isa/Opcodes.h"
 #include "llvm/Demangle/Demangle.h"
+#include <set>
 
 using namespace llvm;
 
@@ -108,6 +109,44 @@ const ptx::Function *counterpartOf(const ptx::Function &F,
   return nullptr;
 }
 
+std::map<const ptx::Variable *, std::string>
+renamedSharedArrays(const ptx::Module &OldModule, const ptx::Function &Old,
+                    const ptx::Module &NewModule, const ptx::Function &New) {
+  std::array<SetVector<const ptx::Variable *>, 2> Arrays;
+  for (auto [F, Own] : zip(std::array{&Old, &New}, Arrays))
+    for (const ptx::Instruction &I : F->Instructions) {
+      if (!F->IsKernel || I.is(Opcode::Call))
+        return {};
+      for (const ptx::Operand &Each : I.Operands)
+        if (const ptx::Variable *V =
+                Each.Items.empty() ? Each.Var : Each.Items[0].Var;
+            V && V->Space == StateSpace::Shared)
+          Own.insert(V);
+    }
+  std::set<std::string> Had, Taken;
+  for (const ptx::Variable *V : Arrays[0])
+    Had.insert(identityOf(OldModule, *V));
+  for (const ptx::Variable *V : Arrays[1])
+    Taken.insert(identityOf(NewModule, *V));
+  std::map<const ptx::Variable *, std::string> Renamed;
+  for (const ptx::Variable *V : Arrays[1])
+    for (const ptx::Variable *W : Arrays[0])
+      if (!Renamed.contains(V) && W->Size == V->Size && W->Align == V->Align &&
+          W->External == V->External &&
+          !Had.contains(identityOf(NewModule, *V)) &&
+          Taken.insert(identityOf(OldModule, *W)).second)
+        Renamed[V] = identityOf(OldModule, *W);
+  return Renamed;
+}
+
+uint64_t threadLimitOf(const ptx::Function &Kernel) {
+  constexpr uint64_t MaxThreads = 1024;
+  uint64_t Limit = Kernel.Attributes.contains("maxntid") ? 1 : MaxThreads;
+  for (uint64_t Each : Kernel.Attributes.lookup("maxntid"))
+    Limit = SaturatingMultiply(Limit, Each);
+  return std::min(Limit, MaxThreads);
+}
+
 bool haveSameInterface(const ptx::Function &A, const ptx::Function &B) {
   auto SameLayout = [](const ptx::Variable *X, const ptx::Variable *Y) {
     // On a 64-bit scalar, .align describes what it points to.
@@ -116,7 +155,8 @@ bool haveSameInterface(const ptx::Function &A, const ptx::Function &B) {
            (X->Type != "b8" || X->Align == Y->Align);
   };
   auto SameAttribute = [&](StringRef Name) {
-    bool IsHint = Name == "minnctapersm" || Name == "maxnreg";
+    bool IsHint =
+        Name == "minnctapersm" || Name == "maxnreg" || Name == "maxntid";
     return IsHint ||
            (A.Attributes.contains(Name) == B.Attributes.contains(Name) &&
             A.Attributes.lookup(Name) == B.Attributes.lookup(Name));

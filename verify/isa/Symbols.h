@@ -4,6 +4,7 @@
 
 #include "verify/isa/Ptx.h"
 #include "llvm/ADT/SetVector.h"
+#include <map>
 
 namespace fpin {
 
@@ -27,7 +28,17 @@ Reach reachOf(const ptx::Module &M, const ptx::Function &F);
 const ptx::Function *counterpartOf(const ptx::Function &F,
                                    const ptx::Module &M);
 
-/// Whether the two take the same parameters and allow the same launches.
+/// For each shared array of a kernel that only \p New has, the identity of the
+/// one like it that only \p Old has. Any pairing is sound, if neither calls.
+std::map<const ptx::Variable *, std::string>
+renamedSharedArrays(const ptx::Module &OldModule, const ptx::Function &Old,
+                    const ptx::Module &NewModule, const ptx::Function &New);
+
+/// The most threads that a block of the kernel may have.
+uint64_t threadLimitOf(const ptx::Function &Kernel);
+
+/// Whether the two take the same parameters and, but for that limit, allow the
+/// same launches.
 bool haveSameInterface(const ptx::Function &A, const ptx::Function &B);
 
 /// The order of such sums is the hardware's to choose.

@@ -5,6 +5,7 @@
 // entry, equal again after a pass, and the same decision to repeat. Only that
 // last round has to be trusted.
 #include "verify/prover/Induction.h"
+#include "verify/isa/Symbols.h"
 #include "verify/prover/IntegerTerms.h"
 #include "verify/prover/LoopShapes.h"
 #include "verify/prover/TermPrinter.h"
@@ -47,6 +48,10 @@ public:
       Reason Why = conclude(Pair->Terms, Old, New);
       if (G.Conditions.overflowed())
         return Obstacle{tooIntricate()};
+      if (!Why && any_of(New.BarriersBefore, [&Old = Old](const auto &Load) {
+            return Load.second > Old.BarriersBefore.lookup(Load.first);
+          }))
+        Why = {Cause::EffectMismatch, "a load has moved down past a barrier"};
       if (!Why)
         return Subjects[1]->HasOldIndices ? std::nullopt
                                           : findNarrowedIndex(*Pair);
@@ -67,6 +72,11 @@ private:
     Options.FollowsSharedMemory = Way.FollowsSharedMemory;
     if (Way.IgnoresLayout && Side == 1)
       Options.Refines = &Subjects[0]->Function;
+    Options.PassesBarriers = Way.PassesBarriers;
+    if (Side == 1)
+      Options.Renamed =
+          renamedSharedArrays(Subjects[0]->Module, Subjects[0]->Function,
+                              Subjects[1]->Module, Subjects[1]->Function);
     Options.Groupings = Way.Groupings[Side];
     Options.ClassOf = [&](CarriedKey Key) { return Assumed[Side][Key]; };
     return traceFunction(G, Subjects[Side]->Module, Subjects[Side]->Function,

@@ -10,7 +10,8 @@ namespace fpin {
 /// See TraceOptions.
 struct Tactic {
   bool Unroll = false, InLockstep = false, CountsPasses = false,
-       IgnoresLayout = false, FollowsSharedMemory = true;
+       IgnoresLayout = false, FollowsSharedMemory = true,
+       PassesBarriers = false;
   std::array<std::map<unsigned, Grouping>, 2> Groupings = {};
 };
 

@@ -29,6 +29,13 @@ Machine::Machine(TermGraph &G, const ptx::Module &M, const ptx::Function &F,
                           [](const ptx::Instruction &Each) {
                             return Each.is(Opcode::Griddepcontrol);
                           })),
+      OrdersBlocks(!F.IsKernel ||
+                   any_of(F.Instructions,
+                          [](const ptx::Instruction &Each) {
+                            return Each.is(Opcode::Call) ||
+                                   (behaviourOf(Each) == Behaviour::Effect &&
+                                    !Each.is(Opcode::Cp, Opcode::Prefetch));
+                          })),
       SlotOfRegister(F.Registers.size()), AssignedOnce(F.Registers.size()) {
   for (unsigned Register = 0; Register < F.Registers.size(); ++Register)
     // After a loop that is run in groups, any of its passes may be the last.
@@ -114,7 +121,11 @@ TermId Machine::readSymbol(const Operand &From, unsigned Width) {
     } else if (is_contained(F.Results, From.Var)) {
       Address = G.apply("returned", 64);
     } else if (From.Var->Space != StateSpace::Param) {
-      TermId Named = G.apply(identityOf(M, *From.Var), 64);
+      auto Older = Options.Renamed.find(From.Var);
+      TermId Named =
+          G.apply(Older == Options.Renamed.end() ? identityOf(M, *From.Var)
+                                                 : Older->second,
+                  64);
       // Two blocks may each declare the name. Equal strings may share a place.
       if (From.Var->Initialiser.empty() &&
           is_contained(make_second_range(Addresses), Named))

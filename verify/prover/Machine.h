@@ -56,6 +56,7 @@ private:
   void assign(unsigned SlotIndex, TermId Value);
 
   // MachineMemory.cpp.
+  bool isIdleHint(llvm::StringRef Modifier) const;
   void access();
   TermId loadElement(StateSpace Space, llvm::StringRef Hints, TermId Address,
                      llvm::StringRef Type);
@@ -92,6 +93,9 @@ private:
 
   /// It waits for another grid, which may still write what it only reads.
   bool WaitsForGrid;
+  /// It may, by atomics, fences or calls; so may any caller of a function.
+  bool OrdersBlocks;
+  unsigned BarriersRun = 0;
   std::unique_ptr<Lockstep> Block;
   Barriers Needed;
 

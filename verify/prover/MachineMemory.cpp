@@ -27,7 +27,8 @@ ArrayRef<Slot> slotsOf(StateSpace Space) {
 /// A load or a store with one address and one type.
 bool isPlainAccess(const ptx::Instruction &I) {
   SmallVector<StringRef, 2> Types = typesOf(I);
-  if (I.Operands.size() != 2 || Types.size() != 1 || Types[0] == "pred")
+  if (I.Operands.size() != 2U + I.has("L2::cache_hint") || Types.size() != 1 ||
+      Types[0] == "pred")
     return false;
   const Operand &Place = I.Operands[!I.is(Opcode::St)];
   return Place.Kind == Operand::Address && Place.Items.size() == 1;
@@ -76,6 +77,14 @@ TermId Machine::asRead(TermId Memory, ArrayRef<Slot> Slots) {
              : Memory;
 }
 
+/// A hint changes no value in a kernel without races. One that orders its
+/// blocks by itself may need a cache operator to see what they wrote.
+bool Machine::isIdleHint(StringRef Modifier) const {
+  return Modifier.starts_with("L1::") || Modifier.starts_with("L2::") ||
+         (!OrdersBlocks &&
+          is_contained({"ca", "cg", "cs", "wb", "wt", "nc"}, Modifier));
+}
+
 void Machine::access() {
   if (!isPlainAccess(*I))
     return performEffect(Behaviour::Effect);
@@ -87,7 +96,7 @@ void Machine::access() {
   for (StringRef Modifier : I->Modifiers)
     if (Modifier != spellingOf(Space) && Modifier != "shared::cta" &&
         Modifier != Type && Modifier != "weak" &&
-        !is_contained({"v2", "v4", "v8"}, Modifier))
+        !is_contained({"v2", "v4", "v8"}, Modifier) && !isIdleHint(Modifier))
       Hints += ("." + Modifier).str();
 
   const Operand &Base = Place->Items[0], &Data = I->Operands[!IsLoad];
@@ -159,10 +168,13 @@ TermId Machine::loadElement(StateSpace Space, StringRef Hints, TermId Address,
                             StringRef Type) {
   unsigned Width = ptx::widthOfType(Type);
   bool ReadOnly = Space == StateSpace::Const || Space == StateSpace::Param ||
-                  (Hints.contains(".nc") && !WaitsForGrid);
+                  (I->has("nc") && !WaitsForGrid);
   ArrayRef<Slot> Slots = slotsOf(Space);
   TermId Memory = ReadOnly ? initialMemory(G) : asRead(joined(Slots), Slots);
-  return loadTerm(G, Space, Hints, Memory, Address, Width);
+  TermId Value = loadTerm(G, Space, Hints, Memory, Address, Width);
+  if (Options.PassesBarriers && Space == StateSpace::Global)
+    Out.BarriersBefore[Value] = BarriersRun;
+  return Value;
 }
 
 void Machine::accessCallParameter(const ptx::Variable &V, uint64_t Offset,
@@ -219,6 +231,10 @@ TermId Machine::effect(StringRef Name, SmallVector<TermId> Operands,
   ArrayRef<Slot> Slots = Block && isGlobalAtomic(*I)
                              ? slotsOf(StateSpace::Global)
                              : slotsWrittenBy(*I);
+  if (I->is(OpcodeFacts::Barrier) && Options.PassesBarriers) {
+    Slots = ArrayRef(SeenByOthers).drop_front();
+    ++BarriersRun;
+  }
   Condition When = G.Conditions.both(Reached, Guard);
   Out.Actions.push_back({Index, G.apply(Name, 0, Operands), When});
   // One shuffle in each arm of a branch is not one shuffle after it.

@@ -65,13 +65,13 @@ TermId Processor::departed(TermId Value) {
 
 void Processor::turnTo(unsigned At) {
   Index = At;
-    I = &F.Instructions[Index];
-    const Contraction *Made = Options.Listener ? nullptr : contraction();
-    Departure = Made && Made->departs() ? Made : nullptr;
-    if (Departure && !writesFirstOperand(*I) && !readsRegister(*I))
-      refuse(Cause::CodeUnexplained,
-             "its machine code has " + Departure->Leftover +
-                 ", which stands for nothing in its PTX");
+  I = &F.Instructions[Index];
+  const Contraction *Made = Options.Listener ? nullptr : contraction();
+  Departure = Made && Made->departs() ? Made : nullptr;
+  if (Departure && !writesFirstOperand(*I) && !readsRegister(*I))
+    refuse(Cause::CodeUnexplained, "its machine code has " +
+                                       Departure->Leftover +
+                                       ", which stands for nothing in its PTX");
 }
 
 const Contraction *Processor::contraction() const {

@@ -342,7 +342,7 @@ bool Processor::computeFloat(const FloatType &Type) {
 }
 
 TermId Processor::computeLane(const FloatType &Type, unsigned Lane,
-                            ArrayRef<TermId> In) {
+                              ArrayRef<TermId> In) {
   FloatTerms Floats(G, Type.Mode);
   Opcode Code = I->Code;
   if (Code == Opcode::Add || Code == Opcode::Sub)
@@ -372,7 +372,7 @@ TermId Processor::computeLane(const FloatType &Type, unsigned Lane,
 /// ptxas expands an approximate division to a * rcp(b). Where it must, it first
 /// scales both operands so that b and its reciprocal are normal.
 Processor::Factors Processor::factorsOfQuotient(const FloatType &Type, TermId A,
-                                            TermId B) {
+                                                TermId B) {
   FloatTerms Floats(G, Type.Mode);
   auto ScaleIf = [&](StringRef Relation, double Bound, double Scale) {
     Condition Test =
@@ -402,7 +402,9 @@ TermId Processor::reciprocal(const FloatType &Type, unsigned Lane, TermId Of) {
   };
   TermId Scale = ScaleIf("gt", 0x1p126, 0.25,
                          ScaleIf("lt", 0x1p-126, 0x1p24, Floats.literal(1)));
-  return product(Type, Lane, {Scale, approximateReciprocal(Type.Mode, Floats.multiply(Of, Scale))});
+  return product(
+      Type, Lane,
+      {Scale, approximateReciprocal(Type.Mode, Floats.multiply(Of, Scale))});
 }
 
 TermId Processor::approximateReciprocal(FloatMode Mode, TermId Of) {
@@ -427,7 +429,7 @@ TermId Processor::product(const FloatType &Type, unsigned Lane, Factors Of) {
 }
 
 TermId Processor::fused(const FloatType &Type, Factors Of, TermId Addend,
-                      unsigned ProductOperand) {
+                        unsigned ProductOperand) {
   if (Options.Listener)
     return Options.Listener->fma(Index, Type.Mode, Of, Addend, ProductOperand);
   FloatTerms Floats(G, Type.Mode);
@@ -436,7 +438,8 @@ TermId Processor::fused(const FloatType &Type, Factors Of, TermId Addend,
   return Floats.fma(Of[0], Of[1], Addend);
 }
 
-TermId Processor::sum(const FloatType &Type, unsigned Lane, TermId A, TermId B) {
+TermId Processor::sum(const FloatType &Type, unsigned Lane, TermId A,
+                      TermId B) {
   FloatTerms Floats(G, Type.Mode);
   const Contraction *Made = contraction();
   if (Made && Made->Product) {

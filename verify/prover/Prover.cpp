@@ -82,6 +82,11 @@ private:
     // Every other tactic meets the same conditions, and more.
     if (Result && Result->Why.Kind == Cause::IntricateConditions)
       return Result;
+    if (Result && Result->Traces && !runsInLockstep() &&
+        barriersOrderNoGlobalWrite(Subjects[0]->Function, *Flows[0]) &&
+        barriersOrderNoGlobalWrite(Subjects[1]->Function, *Flows[1]) &&
+        !attempt({.PassesBarriers = true}))
+      return std::nullopt;
     if (Result && runsInLockstep() && !IgnoresLayout)
       Result = differOnlyInSpellingOfLayout() ? std::nullopt
                                               : attempt({.InLockstep = true});

@@ -113,6 +113,11 @@ struct TraceOptions {
   bool FollowsSharedMemory = true;
   /// For the new version, if its barriers may be more than this old one's.
   const ptx::Function *Refines = nullptr;
+  /// Keeps barriers out of the history of global memory. That is exact if no
+  /// write to it comes before one, and no load moves down past one.
+  bool PassesBarriers = false;
+  /// For the new version: the identities that its renamed variables had.
+  std::map<const ptx::Variable *, std::string> Renamed = {};
   ArithmeticListener *Listener = nullptr;
 };
 
@@ -148,6 +153,8 @@ struct Trace {
   /// The 32-bit sums that were taken not to wrap round: the first access that
   /// each is an index of, and when any of them runs.
   llvm::MapVector<TermId, std::pair<unsigned, Condition>> Indices;
+  /// With `PassesBarriers`: how many had run before the last of each load.
+  llvm::DenseMap<TermId, unsigned> BarriersBefore;
 };
 
 /// The variable of \p Loops that the `Op::Carried` term \p Symbol stands for,

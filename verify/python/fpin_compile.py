@@ -5,8 +5,10 @@ import subprocess
 from types import SimpleNamespace
 from typing import Any
 
+import fpin_lines
 import fpin_switch
 import triton
+from fpin_infer import configs_of
 from fpin_nested import CAPTURED
 from fpin_releases import layouts_in
 from fpin_values import Json, decode, element_type, file_of, spell
@@ -71,6 +73,7 @@ def options_for(spec: Json, target: Any, fusion: bool | None) -> tuple[Json, Jso
     """Those of a compile, and what Triton makes of the switch. With `fusion` unset, the
     specialisation's options and the environment decide. Changes this process for good."""
     _note_ptxas()
+    fpin_lines.install()
     given = {k: v for k, v in spec.get("options", {}).items() if not k.startswith(CAPTURED)}
     options = {key: decode(value, {}) for key, value in given.items()}
     if fusion is not None:
@@ -124,6 +127,16 @@ def compile_kernel(kernel: Any, spec: Json, target: Any, options: Json) -> Json:
         "functions": sorted({f"{file_of(f)}:{f.fn.__code__.co_firstlineno}" for f in own}),
         "signature": ",".join(signature),
         "parameters": parameters if launchable else [],
+    } | _tuning_of(kernel, arguments, options)
+
+
+def _tuning_of(kernel: Any, arguments: Json, options: Json) -> Json:
+    """What the kernel's autotuner chooses, and the rest of the signature."""
+    tuned = dict.fromkeys(name for config in configs_of(kernel) for name in config)
+    given = options | {name: spell(each) for name, each in arguments.items()}
+    return {
+        "config": ", ".join(f"{name}={given[name]}" for name in tuned if name in given),
+        "untuned": ",".join(spell(each) for name, each in arguments.items() if name not in tuned),
     }
 
 

@@ -23,6 +23,16 @@ def _written(function: Any) -> tuple[Source, ast.FunctionDef] | None:
     return (source, found) if found else None
 
 
+def configs_of(kernel: Any) -> list[Json]:
+    """The constants and options of each config of the kernel's autotuner."""
+    configs = []
+    wrapper = kernel.fn.__globals__.get(kernel.fn.__name__)
+    while wrapper is not kernel and hasattr(wrapper, "fn"):
+        configs += [config.all_kwargs() for config in getattr(wrapper, "configs", [])]
+        wrapper = wrapper.fn
+    return configs
+
+
 class _Inference:
     def __init__(self, kernel: Any, source: Source, function: ast.FunctionDef) -> None:
         self.scope = kernel.fn.__globals__
@@ -31,11 +41,7 @@ class _Inference:
         self.roles = Roles(source, function, self._callee)
         extents = sum("extent" in self.roles.of[name] for name in kernel.arg_names)
         self.is_flat = extents == 1 and not re.search(r"\[(:, )?None", ast.unparse(function))
-        self.configs: list[Json] = []
-        wrapper = self.scope.get(function.name)
-        while wrapper is not kernel and hasattr(wrapper, "fn"):
-            self.configs += [config.all_kwargs() for config in getattr(wrapper, "configs", [])]
-            wrapper = wrapper.fn
+        self.configs = configs_of(kernel)
 
     def _options(self, counts: dict[str, int], launches: list[ast.Call]) -> Json:
         """Any launch's shape will do, but a switch counts only if all of them agree."""
@@ -103,8 +109,9 @@ class _Inference:
         return "i32:16" if "integer" in roles or counts else "fp32"
 
 
-def infer(kernel: Any) -> list[Json]:
-    """For each data type, enough variants to give each flag and mode each of its values."""
+def infer(kernel: Any, every_config: bool) -> list[Json]:
+    """For each data type, enough variants to give each flag and mode each of its values.
+    With `every_config`, a tuned kernel gets all its configs, in the first variant and type."""
     written = _written(kernel)
     if not written:
         return []
@@ -117,8 +124,11 @@ def infer(kernel: Any) -> list[Json]:
     }
     count = min(max(map(len, [configs, *choices.values()])), _MAX_VARIANTS)
     specs = []
-    for data, variant in ((data, variant) for data in DATA_TYPES for variant in range(count)):
-        settings = inference.options | configs[variant % len(configs)]
+    wanted = [(data, n, configs[n % len(configs)]) for data in DATA_TYPES for n in range(count)]
+    if every_config and len(inference.configs) > 1:
+        wanted = [(DATA_TYPES[0], 0, config) for config in inference.configs]
+    for data, variant, config in wanted:
+        settings = inference.options | config
         arguments: Json = {}
         for parameter in kernel.params:
             values = choices.get(parameter.name)

@@ -124,7 +124,7 @@ def specialise(request: Json) -> Json:
     }
     kernel = fpin_modules.kernel_named(request["file"], request["kernel"], options)
     if "signature" not in request:
-        return {"specs": infer(kernel)}
+        return {"specs": infer(kernel, request["every_config"])}
     arguments = [parse_argument(item) for item in items if "=" not in item]
     if len(arguments) != len(kernel.arg_names):
         raise LookupError(

@@ -28,7 +28,8 @@ public:
 
   /// Fails with a `Reason`: `SizeRejected` if the old version does not take
   /// these sizes, and `Faults` if only the new one does not.
-  virtual llvm::Expected<std::array<Script, 2>> scriptsAt(const Sizes &Chosen) = 0;
+  virtual llvm::Expected<std::array<Script, 2>>
+  scriptsAt(const Sizes &Chosen) = 0;
   /// The tests of integers that the host's code has made so far.
   virtual std::vector<HostTest> hostTests() const { return {}; }
   /// Why equal terms at the sizes so far would not cover the change.

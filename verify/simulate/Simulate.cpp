@@ -1,9 +1,9 @@
 #include "verify/simulate/Simulate.h"
+#include "verify/compare/LibraryCalls.h"
 #include "verify/compare/Quote.h"
 #include "verify/isa/Symbols.h"
 #include "verify/simulate/Sweep.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -19,19 +19,10 @@ Expected<Quotation> quoteAt(const Routines &Code, PlaceId Place) {
   return quoteWithLines(*In->Code.Origin, In->F, Instruction);
 }
 
-/// The last function of the math library that the statement calls.
-std::string libraryCallIn(StringRef Statement) {
-  static const Regex Call(
-      "^.*[^[:alnum:]_]((a?(sin|cos|tan)h?|atan2|exp(2|10|m1)?|log(2|10|1p)?|pow|r?sqrt|r?cbrt|"
-      "erfc?(inv)?|r?hypot|[lt]gamma|normcdf)f?)\\(");
-  SmallVector<StringRef> Parts;
-  return Call.match(Statement, &Parts) ? Parts[1].str() : "";
-}
-
 std::string headlineOf(const Difference &Found) {
   std::string Text = std::array{"rounding only", "another value",
-                                "an element is no longer written", "out of bounds",
-                                "a race"}[Found.Kind];
+                                "an element is no longer written",
+                                "out of bounds", "a race"}[Found.Kind];
   if (Found.Kind == Difference::Rounding && Found.Ulps)
     Text += ", by " + counted(*Found.Ulps, "ulp");
   return Text + (Found.Cause.empty() ? "" : ": " + Found.Cause);
@@ -45,31 +36,40 @@ std::string adviceOn(const Difference &Found) {
   case Difference::Value:
     return "this is no mere rounding; compare the two lines for a mistake";
   case Difference::Unwritten:
-    return "check the grid, the loop's bounds and the guard for the last elements";
+    return "check the grid, the loop's bounds and the guard for the last "
+           "elements";
   default:
     return "";
   }
 }
 
-Expected<Comparison> verdictOf(SweepResult Swept, const Routines &Code, bool Hastily) {
+Expected<Comparison> verdictOf(SweepResult Swept, const Routines &Code,
+                               bool QuotesLines) {
   Trial &Worst = Swept.Worst;
   if (Worst.Kind == Trial::Equal)
     return Comparison{Verdict::Tested};
   bool Differs = Worst.Kind == Trial::Differs;
-  Comparison Result{Differs ? Verdict::Differs : Verdict::Unproven, Worst.Why, Swept.HostLine};
+  Comparison Result{Differs ? Verdict::Differs : Verdict::Unproven, Worst.Why,
+                    Swept.HostLine};
   std::array<Quotation, 3> Lines;
-  for (auto [Line, Place] : zip(Lines, std::array{Worst.Places[0], Worst.Places[1], Worst.OtherAccess}))
-    if (!Hastily)
+  for (auto [Line, Place] :
+       zip(Lines,
+           std::array{Worst.Places[0], Worst.Places[1], Worst.OtherAccess}))
+    if (QuotesLines)
       FPIN_CHECK(quoteAt(Code, Place).moveInto(Line));
   auto &[Old, New, Other] = Lines;
   if (New.Where || Old.Where)
     Result.Where = New.Where ? New.Where : Old.Where;
-  std::string Place = (Swept.At.empty() ? "" : " at " + describe(Swept.At) + ",") + " in " + Swept.Summary.Origin;
+  std::string Place =
+      (Swept.At.empty() ? "" : " at " + describe(Swept.At) + ",") + " in " +
+      Swept.Summary.Origin;
   if (!Differs) {
     if (Worst.Why.Kind == Cause::Faults)
       Result.Why.Kind = Cause::SizeRejected;
     if (Other.Where)
-      Result.Why.Message += " (the other access is at " + Position{Other.Where.File, Other.Where.Line}.str() + ")";
+      Result.Why.Message += " (the other access is at " +
+                            Position{Other.Where.File, Other.Where.Line}.str() +
+                            ")";
     if (Worst.Why.Kind != Cause::LaunchUnknown)
       Result.Why.Message += ";" + Place;
     return Result;
@@ -77,17 +77,22 @@ Expected<Comparison> verdictOf(SweepResult Swept, const Routines &Code, bool Has
 
   Difference &Found = Result.Witness.emplace(std::move(Worst.Found));
   Found.At = Swept.At;
-  if (std::string Name = libraryCallIn(New.Text); Worst.IsOtherFormula && !Name.empty())
-    Found.Cause = "another " + Name;
+  if (SmallVector<StringRef> Names = libraryCallsIn(Old.Text);
+      Worst.IsOtherFormula && !Names.empty())
+    Found.Cause = "another " + join(Names, " or ");
   if (Worst.OtherAccess)
     Found.OtherAccess = Other;
-  Result.Why.Message = headlineOf(Found) + (Found.Results.empty() ? "" : "; " + Worst.Why.Message) + ";" + Place;
+  Result.Why.Message = headlineOf(Found) +
+                       (Found.Results.empty() ? "" : "; " + Worst.Why.Message) +
+                       ";" + Place;
   Result.Why.OwnAdvice = adviceOn(Found);
   if (Found.Kind <= Difference::Unwritten)
-    Result.Parting = Mismatch{Found.Kind == Difference::Rounding    ? Mismatch::FloatingValue
-                              : Found.Kind == Difference::Unwritten ? Mismatch::Effect
-                                                                    : Mismatch::Value,
-                              {Worst.Shown[0], Old}, {Worst.Shown[1], New}};
+    Result.Parting =
+        Mismatch{Found.Kind == Difference::Rounding    ? Mismatch::FloatingValue
+                 : Found.Kind == Difference::Unwritten ? Mismatch::Effect
+                                                       : Mismatch::Value,
+                 {Worst.Shown[0], Old},
+                 {Worst.Shown[1], New}};
   if (Found.Kind == Difference::Rounding && New.Where)
     Result.Expression = New;
   return Result;
@@ -96,23 +101,29 @@ Expected<Comparison> verdictOf(SweepResult Swept, const Routines &Code, bool Has
 } // namespace
 
 std::string describe(const Sizes &Chosen) {
-  return join(map_range(Chosen, [](const auto &Each) { return Each.first + " = " + itostr(Each.second); }), ", ");
+  return join(map_range(Chosen,
+                        [](const auto &Each) {
+                          return Each.first + " = " + itostr(Each.second);
+                        }),
+              ", ");
 }
 
-Expected<Comparison> simulate(const Scenarios &All, const SimulationOptions &Options) {
+Expected<Comparison> simulate(const Scenarios &All,
+                              const SimulationOptions &Options) {
   std::optional<Comparison> Worst, Void;
   std::vector<Simulation> Equal;
   for (const std::unique_ptr<Scenario> &Each : All) {
     Routines Code;
-    FPIN_TRY(Swept, sweep(*Each, Code,
-                          {.SearchBudget = Options.Hastily ? 1'000'000U : 10'000'000U,
-                           .IsHopper = StringRef(Options.Architecture).starts_with("sm_90"),
-                           .ComparesCommonOnly = Options.ComparesCommonOnly},
-                          Options.Hastily || (Each->IsMadeUp && Worst)));
+    FPIN_TRY(Swept,
+             sweep(*Each, Code,
+                   {.SearchBudget = Options.Hastily ? 1'000'000U : 10'000'000U,
+                    .IsHopper = Options.IsHopper,
+                    .ComparesCommonOnly = Options.ComparesCommonOnly},
+                   Options.Hastily || (Each->IsMadeUp && Worst)));
     bool HasRun = Swept.Worst.Kind > Trial::Rejected;
     if (!Swept.Summary.Equal.empty())
       Equal.push_back(Swept.Summary);
-    FPIN_TRY(Own, verdictOf(std::move(Swept), Code, Options.Hastily));
+    FPIN_TRY(Own, verdictOf(std::move(Swept), Code, Options.QuotesLines));
     if (!HasRun && Each->IsMadeUp) {
       Void = std::move(Own);
       continue;
@@ -122,9 +133,12 @@ Expected<Comparison> simulate(const Scenarios &All, const SimulationOptions &Opt
         return std::move(Own);
       // The kernel may be meant for just one of these blocks.
       Comparison &Differing = Own.Kind == Verdict::Differs ? Own : *Worst;
-      return Comparison{Verdict::Unproven,
-                        {Cause::LaunchUnknown, "the source shows no launch, and only some made-up ones differ: " + Differing.Why.Message},
-                        Differing.Where};
+      return Comparison{
+          Verdict::Unproven,
+          {Cause::LaunchUnknown,
+           "the source shows no launch, and only some made-up ones differ: " +
+               Differing.Why.Message},
+          Differing.Where};
     }
     if (!Worst || Own.Kind > Worst->Kind)
       Worst = std::move(Own);

@@ -8,12 +8,11 @@
 namespace fpin {
 
 struct SimulationOptions {
-  /// Both versions are built for this.
-  std::string Architecture;
-  /// Any difference will do, and needs no source lines.
+  /// Any difference will do, whatever its kind.
   bool Hastily = false;
+  bool QuotesLines = true;
   /// See TrialOptions.
-  bool ComparesCommonOnly = false;
+  bool IsHopper = false, ComparesCommonOnly = false;
 };
 
 /// `tested` if all scenarios are equal, and `differs` if one has a witness. Of

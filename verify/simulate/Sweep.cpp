@@ -10,20 +10,24 @@ namespace {
 constexpr uint64_t EnoughWork = 1'500'000;
 /// What a size may take that nothing in the code asks for.
 constexpr uint64_t FairWork = 60'000'000;
-constexpr std::array<int64_t, 14> Rungs{1,   2,   3,    8,    32,   37,    64,
-                                        128, 259, 1024, 1283, 4096, 8195, 32771};
+/// Two passes of a loop would not show a fault in the reuse of its buffers.
+constexpr size_t FewestSizes = 4;
+constexpr std::array<int64_t, 15> Rungs{
+    1, 2, 3, 4, 8, 32, 37, 64, 128, 259, 1024, 1283, 4096, 8195, 32771};
 constexpr std::array<int64_t, 3> OtherBlocks{32, 256, 1024};
 
 class Sweep {
 public:
   Sweep(Scenario &Wanted, Routines &Code, TrialOptions Options, bool Hastily)
-      : Wanted(Wanted), Free(Wanted.Free), Code(Code), Options(Options), Hastily(Hastily) {
+      : Wanted(Wanted), Free(Wanted.Free), Code(Code), Options(Options),
+        Hastily(Hastily) {
     Out.Worst.Kind = Trial::Void;
     Out.Summary = {Wanted.Origin, {}, Wanted.Limits};
   }
 
   Expected<SweepResult> run() {
-    FPIN_CHECK(Free.empty() ? attempt(Wanted.Fixed, MaxWork).takeError() : climb());
+    FPIN_CHECK(Free.empty() ? attempt(Wanted.Fixed, MaxWork).takeError()
+                            : climb());
     if (Out.Worst.Kind == Trial::Equal)
       FPIN_CHECK(crossBounds());
     if (Out.Worst.Kind == Trial::Equal)
@@ -44,8 +48,9 @@ private:
     if (Worst.Kind == Trial::Differs)
       return Hastily || Worst.Found.Kind != Difference::Rounding;
     return Worst.Kind == Trial::Undecided &&
-           (!is_contained({Cause::NoWitness, Cause::DependsOnData, Cause::OutOfBounds,
-                           Cause::DataRace, Cause::AtomicOrder, Cause::Divergence},
+           (!is_contained({Cause::NoWitness, Cause::DependsOnData,
+                           Cause::OutOfBounds, Cause::DataRace,
+                           Cause::AtomicOrder, Cause::Divergence},
                           Worst.Why.Kind) ||
             Spent > 2 * FairWork);
   }
@@ -76,17 +81,21 @@ private:
     if (Made.Kind == Trial::Differs)
       Options.SearchBudget = 0;
     else if (Made.Kind == Trial::Undecided)
-      Options.SearchBudget -= std::min(Made.SearchWork / 2, Options.SearchBudget / 2);
+      Options.SearchBudget -=
+          std::min(Made.SearchWork / 2, Options.SearchBudget / 2);
     bool HasRun = Made.Kind > Trial::Rejected;
     if (HasRun && !FirstWork)
       FirstWork = Made.Work;
-    Known->second = {HasRun, Made.Work > std::max(EnoughWork, 6 * FirstWork) ||
-                                 (Out.Worst.Kind == Trial::Differs && Spent > FairWork)};
+    Known->second = {
+        HasRun, (Made.Work > std::max(EnoughWork, 6 * FirstWork) &&
+                 (Tried.size() >= FewestSizes || Made.Work > FairWork / 8)) ||
+                    (Out.Worst.Kind == Trial::Differs && Spent > FairWork)};
     if (Made.Kind == Trial::Equal) {
       Out.Summary.Equal.push_back(Chosen);
       Out.Summary.Limits.merge(Made.Limits);
     } else if (Made.Kind == Trial::Rejected) {
-      Out.Summary.Limits.insert("the new version rejects some sizes that the old one takes");
+      Out.Summary.Limits.insert(
+          "the new version rejects some sizes that the old one takes");
     }
     if (Made.Kind > Out.Worst.Kind || !Out.Worst.Why ||
         (Made.Kind == Trial::Differs && Made.Found.Kind > Out.Worst.Found.Kind))
@@ -98,15 +107,16 @@ private:
   }
 
   int64_t valueOf(const Scenario::Size &Own, int64_t Rung) const {
-    return std::min<int64_t>(alignTo(Rung, std::min(Own.Multiple, Grain)), Own.Most);
+    return std::min<int64_t>(alignTo(Rung, std::min(Own.Multiple, Grain)),
+                             Own.Most);
   }
 
   Sizes allAt(int64_t Rung) const {
     Sizes Chosen;
     for (const Scenario::Size &Each : Free)
       Chosen[Each.Name] = !Blocks.contains(Each.Name) ? valueOf(Each, Rung)
-                          : Each.IsUsed              ? Each.Most
-                                                     : 128;
+                          : Each.IsUsed               ? Each.Most
+                                                      : 128;
     return Chosen;
   }
 
@@ -120,7 +130,8 @@ private:
         return Scripts && any_of(*Scripts, [&](const Script &Version) {
                  return any_of(Version.Steps, [&](const auto &Step) {
                    const auto *Launch = std::get_if<Script::Launch>(&Step);
-                   return Launch && Launch->Block[0] * Launch->Block[1] == static_cast<uint64_t>(Value);
+                   return Launch && Launch->Block[0] * Launch->Block[1] ==
+                                        static_cast<uint64_t>(Value);
                  });
                });
       };
@@ -184,7 +195,11 @@ private:
     for (const Routine &R : Code.All)
       for (auto [Index, Each] : enumerate(R.Steps))
         if (auto Bound = Each.Tested.uncrossed())
-          Open.push_back({*Bound, &R.Code, R.Version, static_cast<PlaceId>(R.First + Index), {}});
+          Open.push_back({*Bound,
+                          &R.Code,
+                          R.Version,
+                          static_cast<PlaceId>(R.First + Index),
+                          {}});
     for (const Scenario::HostTest &Each : Wanted.hostTests())
       if (auto Bound = Each.Seen.uncrossed())
         Open.push_back({*Bound, nullptr, Each.Version, 0, Each.Where});
@@ -194,7 +209,8 @@ private:
   Error crossBounds() {
     constexpr unsigned MaxAttempts = 12;
     std::set<std::pair<int64_t, bool>> Seen;
-    for (size_t End = Tried.size() + MaxAttempts; Tried.size() < End && !isOver();) {
+    for (size_t End = Tried.size() + MaxAttempts;
+         Tried.size() < End && !isOver();) {
       std::vector<OpenBound> Open = openBounds();
       auto Next = find_if(Open, [&](const OpenBound &Each) {
         return Seen.emplace(Each.Is.Limit, Each.Is.IsExact).second;
@@ -203,18 +219,24 @@ private:
         break;
       auto [Limit, Reached, IsExact] = Next->Is;
       auto IsOpen = [&, Limit = Limit] {
-        return any_of(openBounds(), [&](const OpenBound &Each) { return Each.Is.Limit == Limit; });
+        return any_of(openBounds(), [&](const OpenBound &Each) {
+          return Each.Is.Limit == Limit;
+        });
       };
       for (const Scenario::Size &Each : Free) {
         // The operand may be the size itself, or grow with it.
         int64_t Far = Furthest[Each.Name];
-        std::array Values{Limit + !IsExact,
-                          (Limit + 1) * Far / std::max<int64_t>(Reached, 1) * 9 / 8 + 1};
+        std::array Values{
+            Limit + !IsExact,
+            (Limit + 1) * Far / std::max<int64_t>(Reached, 1) * 9 / 8 + 1};
         for (int64_t Value : ArrayRef(Values).take_front(IsExact ? 1 : 2)) {
           Sizes Chosen = Ground;
           Chosen[Each.Name] = valueOf(Each, Value);
-          if (!Blocks.contains(Each.Name) && (IsExact || Chosen[Each.Name] > Far) && IsOpen())
-            FPIN_CHECK(attempt(Chosen, Limit < LargeBound ? FairWork / 4 : MaxWork).takeError());
+          if (!Blocks.contains(Each.Name) &&
+              (IsExact || Chosen[Each.Name] > Far) && IsOpen())
+            FPIN_CHECK(
+                attempt(Chosen, Limit < LargeBound ? FairWork / 4 : MaxWork)
+                    .takeError());
         }
       }
     }
@@ -232,15 +254,18 @@ private:
       return leaveOpen(std::move(Why), 0, 0);
     auto FirstIdleStore = [](const Routine &R) {
       return find_if(R.Steps, [&](const Step &Each) {
-        return !Each.HasRun && (Each.Kind == Step::Store || Each.Kind == Step::Atomic) &&
+        return !Each.HasRun &&
+               (Each.Kind == Step::Store || Each.Kind == Step::Atomic) &&
                !is_contained({StateSpace::Param, StateSpace::Local},
                              R.F.Instructions[&Each - R.Steps.data()].Space);
       });
     };
     for (const Routine &R : Code.All)
-      if (auto Idle = FirstIdleStore(R); Wanted.IsMadeUp && Idle != R.Steps.end())
-        return leaveOpen({Cause::LaunchUnknown, "no made-up launch reaches this store"},
-                         R.Version, R.First + (Idle - R.Steps.begin()));
+      if (auto Idle = FirstIdleStore(R);
+          Wanted.IsMadeUp && Idle != R.Steps.end())
+        return leaveOpen(
+            {Cause::LaunchUnknown, "no made-up launch reaches this store"},
+            R.Version, R.First + (Idle - R.Steps.begin()));
     if (Free.empty() || all_of(Free, std::mem_fn(&Scenario::Size::IsUsed)))
       return;
     std::vector<OpenBound> Open = openBounds();
@@ -248,14 +273,16 @@ private:
       bool IsInBoth = any_of(Open, [&](const OpenBound &Other) {
         return Other.Is.Limit == Each.Is.Limit && Other.Version != Each.Version;
       });
-      bool HidesCode = Each.In && any_of(Code[Each.Place].In->Steps, [](const Step &Own) {
-        return !Own.HasRun && Own.Kind == Step::Compute;
-      });
+      bool HidesCode =
+          Each.In && any_of(Code[Each.Place].In->Steps, [](const Step &Own) {
+            return !Own.HasRun && Own.Kind == Step::Compute;
+          });
       if (Each.Is.Limit < LargeBound || (IsInBoth && !HidesCode))
         continue;
       Out.HostLine = Each.HostLine;
-      return leaveOpen({Cause::OverBudget, "this line tests a bound of " + itostr(Each.Is.Limit) +
-                                               ", which no size within the budget reaches"},
+      return leaveOpen({Cause::OverBudget,
+                        "this line tests a bound of " + itostr(Each.Is.Limit) +
+                            ", which no size within the budget reaches"},
                        Each.Version, Each.Place);
     }
   }

@@ -18,8 +18,8 @@ class Referee {
 public:
   Referee(const std::array<Script, 2> &Scripts, Routines &Code,
           const TrialOptions &Options)
-      : Scripts(Scripts), Options(Options), Data(G), Search(Data, Options.IsHopper),
-        On{Data, Code, Search} {}
+      : Scripts(Scripts), Options(Options), Data(G),
+        Search(Data, Options.IsHopper), On{Data, Code, Search} {}
 
   Trial run() {
     judge();
@@ -37,8 +37,9 @@ public:
 
 private:
   Execution executed(unsigned Version, bool Backward) {
-    return execute(Scripts[Version], On,
-                   {Version, Backward, Options.SettlesBranches, Options.Budget});
+    return execute(
+        Scripts[Version], On,
+        {Version, Backward, Options.SettlesBranches, Options.Budget});
   }
 
   /// Ends the trial on account of \p Met, if that happened.
@@ -48,7 +49,9 @@ private:
     Result.Kind = Kind;
     Result.Why = Met.Why;
     if (Met.Why.Kind != Cause::OverBudget)
-      Result.Why.Message = (Version ? "in the new version, " : "in the old version, ") + Met.Why.Message;
+      Result.Why.Message =
+          (Version ? "in the new version, " : "in the old version, ") +
+          Met.Why.Message;
     Result.Places[Version] = Met.Places[0];
     Result.OtherAccess = Met.Places[1];
     return true;
@@ -57,12 +60,14 @@ private:
   void judge() {
     auto &[Old, New] = Runs;
     Old = executed(0, /*Backward=*/false);
-    bool IsVoid = is_contained({Cause::SizeRejected, Cause::Faults, Cause::Divergence},
-                               Old.Stop.Why.Kind);
+    bool IsVoid =
+        is_contained({Cause::SizeRejected, Cause::Faults, Cause::Divergence},
+                     Old.Stop.Why.Kind);
     if (ends(IsVoid ? Trial::Void : Trial::Undecided, 0, Old.Stop))
       return;
     // With made-up indices, these say nothing of the size.
-    for (const Incident *Each : {&Old.FailedLaunch, &Old.OutOfBounds, &Old.Race, &Old.WarpRace})
+    for (const Incident *Each :
+         {&Old.FailedLaunch, &Old.OutOfBounds, &Old.Race, &Old.WarpRace})
       if (*Each && Old.Settled ? ends(Trial::Undecided, 0, Old.Settled)
                                : ends(Trial::Void, 0, *Each))
         return;
@@ -73,7 +78,9 @@ private:
       return;
     }
     // The lanes of a warp mostly do run together, so that proves no difference.
-    if (ends(New.Stop.Why.Kind == Cause::SizeRejected ? Trial::Rejected : Trial::Undecided, 1, New.Stop) ||
+    if (ends(New.Stop.Why.Kind == Cause::SizeRejected ? Trial::Rejected
+                                                      : Trial::Undecided,
+             1, New.Stop) ||
         (!New.Race && ends(Trial::Undecided, 1, New.WarpRace)))
       return;
 
@@ -87,9 +94,9 @@ private:
         append_range(Suspects, suspectsIn(Old, Backward));
     }
     // An element that only one version writes says more than any other.
-    auto Lopsided = std::stable_partition(Suspects.begin(), Suspects.end(), [](const Suspect &Each) {
-      return is_contained(Each.Stores, 0U);
-    });
+    auto Lopsided = std::stable_partition(
+        Suspects.begin(), Suspects.end(),
+        [](const Suspect &Each) { return is_contained(Each.Stores, 0U); });
     for (ArrayRef<Suspect> Some :
          {ArrayRef(Suspects).take_front(Lopsided - Suspects.begin()),
           ArrayRef(Suspects).drop_front(Lopsided - Suspects.begin())})
@@ -104,12 +111,15 @@ private:
     std::vector<Suspect> All;
     for (auto &[Name, Before] : Old.Outputs) {
       auto Twin = New.Outputs.find(Name);
-      if (Before.IsScratch && (Twin == New.Outputs.end() || Twin->second.IsScratch))
+      if (Before.IsScratch &&
+          (Twin == New.Outputs.end() || Twin->second.IsScratch))
         continue;
       std::vector<int64_t> Offsets = Before.Memory.written();
       if (Twin == New.Outputs.end()) {
         if (!Offsets.empty())
-          Unmatched = {{Cause::InterfaceChanged, "nothing stands for " + StringRef(Name).ltrim('&').str()}};
+          Unmatched = {
+              {Cause::InterfaceChanged,
+               "nothing stands for " + StringRef(Name).ltrim('&').str()}};
         continue;
       }
       std::array Both{&Before.Memory, &Twin->second.Memory};
@@ -119,7 +129,8 @@ private:
         Each &= -static_cast<int64_t>(Type.Bytes);
       // A cell may be wider than an element, until it is read.
       for (int64_t Each : std::vector(Offsets))
-        for (unsigned Part = Type.Bytes; Part < 4 && Each % 4 == 0; Part += Type.Bytes)
+        for (unsigned Part = Type.Bytes; Part < 4 && Each % 4 == 0;
+             Part += Type.Bytes)
           Offsets.push_back(Each + Part);
       sort(Offsets);
       Offsets.erase(unique(Offsets), Offsets.end());
@@ -130,7 +141,8 @@ private:
           // A fill has no place, so any will do.
           for (const Region::Cell &In : Memory->cellsOf(Offset, Type.Bytes))
             if (In.IsWritten)
-              Store = std::max({In.Write.Place, In.Write.Place ? 0 : In.Read.Place, 1U});
+              Store = std::max(
+                  {In.Write.Place, In.Write.Place ? 0 : In.Read.Place, 1U});
         }
         if (Options.ComparesCommonOnly ? is_contained(Each.Stores, 0U)
                                        : Each.Stores == std::array{0U, 0U})
@@ -151,7 +163,8 @@ private:
     if (!Backward[0].Stop && !Backward[1].Stop)
       for (const Suspect &Each : suspectsIn(Backward[0], Backward[1]))
         Again.insert(Each.Terms);
-    erase_if(Suspects, [&](const Suspect &Each) { return !Again.contains(Each.Terms); });
+    erase_if(Suspects,
+             [&](const Suspect &Each) { return !Again.contains(Each.Terms); });
   }
 
   /// If a buffer's size is not known: an access of the new version's beyond
@@ -162,22 +175,28 @@ private:
       if (After.Size || After.IsVariable || Options.ComparesCommonOnly)
         continue;
       bool IsShared = Before != Runs[0].Outputs.end();
-      const Region &Own = After.Memory, &Old = IsShared ? Before->second.Memory : Own;
+      const Region &Own = After.Memory,
+                   &Old = IsShared ? Before->second.Memory : Own;
       bool IsAbove = Own.Highest.Offset > Old.Highest.Offset;
-      if (!IsAbove && Own.Lowest.Offset >= std::min<int64_t>(Old.Lowest.Offset, 0))
+      if (!IsAbove &&
+          Own.Lowest.Offset >= std::min<int64_t>(Old.Lowest.Offset, 0))
         continue;
       Region::Reach Far = IsAbove ? Own.Highest : Own.Lowest;
       unsigned Bytes = Data.Sources[*Own.Source].Type.Bytes;
-      return {{Cause::OutOfBounds,
-               "it touches " + Data.nameOf(*Own.Source, Far.Offset & -static_cast<int64_t>(Bytes), Bytes) +
-                   ", beyond all that the old version does"},
-              {Far.Place}};
+      return {
+          {Cause::OutOfBounds,
+           "it touches " +
+               Data.nameOf(*Own.Source,
+                           Far.Offset & -static_cast<int64_t>(Bytes), Bytes) +
+               ", beyond all that the old version does"},
+          {Far.Place}};
     }
     return {};
   }
 
   PlaceId originOf(TermId Id, unsigned Version, PlaceId Otherwise) const {
-    PlaceId Made = Id < On.Origins.size() && !G[Id].Args.empty() ? On.Origins[Id] : 0;
+    PlaceId Made =
+        Id < On.Origins.size() && !G[Id].Args.empty() ? On.Origins[Id] : 0;
     return Made && On.Code[Made].In->Version == Version ? Made : Otherwise;
   }
 
@@ -186,28 +205,38 @@ private:
     std::optional<std::set<std::string>> Settled = Search.settledBuffers();
     Incident Beyond = overreach();
     for (auto [Version, Met] :
-         {std::pair<unsigned, const Incident *>{1, &New.Race}, {1, &New.OutOfBounds},
-          {0, &Old.Atomics}, {1, &New.Atomics},
-          {0, Settled ? nullptr : &Old.Settled}, {1, Settled ? nullptr : &New.Settled},
-          {1, Suspects.empty() ? nullptr : &New.EarlyRead}, {1, &Beyond}, {1, &Unmatched}})
+         {std::pair<unsigned, const Incident *>{1, &New.Race},
+          {1, &New.OutOfBounds},
+          {0, &Old.Atomics},
+          {1, &New.Atomics},
+          {0, Settled ? nullptr : &Old.Settled},
+          {1, Settled ? nullptr : &New.Settled},
+          {1, Suspects.empty() ? nullptr : &New.EarlyRead},
+          {1, &Beyond},
+          {1, &Unmatched}})
       if (Met && ends(Trial::Undecided, Version, *Met))
         return;
     if (!Suspects.empty()) {
       const Suspect &First = Suspects[0];
-      Result.Kind = Search.MetUndefined && !Search.MetUnknown ? Trial::Void : Trial::Undecided;
+      Result.Kind = Search.MetUndefined && !Search.MetUnknown
+                        ? Trial::Void
+                        : Trial::Undecided;
       Result.Places = First.Stores;
-      std::string Name = Data.nameOf(First.Source, First.Offset, First.Type.Bytes);
+      std::string Name =
+          Data.nameOf(First.Source, First.Offset, First.Type.Bytes);
       Result.Why = {Cause::NoWitness,
                     Result.Kind == Trial::Void
                         ? "the old version reads memory that nobody wrote"
                         : Name + " is computed in another way, and " +
-                              (Search.MetUnknown ? "fpin cannot work out all of its bits"
-                                                 : "no input was found that shows it")};
+                              (Search.MetUnknown
+                                   ? "fpin cannot work out all of its bits"
+                                   : "no input was found that shows it")};
     } else if (!HasWritten) {
       Result.Kind = Trial::Void;
       Result.Why = {Cause::SizeRejected, "neither version writes anything"};
     } else if (!Settled->empty()) {
-      Result.Limits.insert("the integers of " + join(*Settled, ", ") + " are those of the launch");
+      Result.Limits.insert("the integers of " + join(*Settled, ", ") +
+                           " are those of the launch");
     }
   }
 
@@ -218,20 +247,26 @@ private:
     Result.Kind = Trial::Differs;
     Result.IsOtherFormula = Why.IsOtherFormula;
     Difference &Out = Result.Found;
-    Out = {Found.IsRounding ? Difference::Rounding : Difference::Value, Why.Cause};
+    Out = {Found.IsRounding ? Difference::Rounding : Difference::Value,
+           Why.Cause};
     for (unsigned Version : {0, 1}) {
       const Number &Own = Found.Results[Version];
-      Out.Results.push_back({Data.Sources[Of.Source].Name, Of.Type.name(), Of.Offset,
-                             Own.isKnown() && !Own.RestsOnUndefined ? std::optional(Own.Bits) : std::nullopt});
+      Out.Results.push_back(
+          {Data.Sources[Of.Source].Name, Of.Type.name(), Of.Offset,
+           Own.isKnown() && !Own.RestsOnUndefined ? std::optional(Own.Bits)
+                                                  : std::nullopt});
       if (Of.Stores[Version]) {
-        Result.Places[Version] = originOf(Why.Terms[Version], Version, Of.Stores[Version]);
+        Result.Places[Version] =
+            originOf(Why.Terms[Version], Version, Of.Stores[Version]);
         Result.Shown[Version] = Why.Shown[Version];
       }
     }
     if (Of.Type.Format && Out.Results[0].Bits && Out.Results[1].Bits)
-      Out.Ulps = ulpsBetween(*Out.Results[0].Bits, *Out.Results[1].Bits, 8 * Of.Type.Bytes);
+      Out.Ulps = ulpsBetween(*Out.Results[0].Bits, *Out.Results[1].Bits,
+                             8 * Of.Type.Bytes);
     for (auto [Input, Bits] : Found.Given)
-      Out.Given.push_back({Data.Sources[Input->Source].Name, Input->Type.name(), Input->Offset, Bits});
+      Out.Given.push_back({Data.Sources[Input->Source].Name, Input->Type.name(),
+                           Input->Offset, Bits});
 
     Result.Why.Kind = Cause::WitnessFound;
     Incident Beyond = Of.Stores[0] ? Incident() : overreach();
@@ -259,17 +294,24 @@ private:
     const Suspect &Of = Found.Of;
     std::vector<std::string> Given;
     for (auto [Input, Bits] : ArrayRef(Found.Given).take_front(MaxShown))
-      Given.push_back(Data.nameOf(Input->Source, Input->Offset, Input->Type.Bytes) + " = " +
-                      showNumber({.Bits = Bits, .State = Number::Known}, Input->Type));
+      Given.push_back(
+          Data.nameOf(Input->Source, Input->Offset, Input->Type.Bytes) + " = " +
+          showNumber({.Bits = Bits, .State = Number::Known}, Input->Type));
     if (Found.Given.size() > MaxShown)
-      Given.push_back(utostr(Found.Given.size() - MaxShown) + " more as in the JSON");
+      Given.push_back(utostr(Found.Given.size() - MaxShown) +
+                      " more as in the JSON");
     auto Show = [&](unsigned Version) {
-      return Found.Results[Version].RestsOnUndefined ? "undefined"
-                                                     : showNumber(Found.Results[Version], Of.Type);
+      return Found.Results[Version].RestsOnUndefined
+                 ? "undefined"
+                 : showNumber(Found.Results[Version], Of.Type);
     };
-    return Data.nameOf(Of.Source, Of.Offset, Of.Type.Bytes) + " is " + Show(1) + ", and was " +
-           Show(0) + (Result.Found.Kind == Difference::Race ? ", in one order of the threads" : "") +
-           (Given.empty() ? ", if all inputs are 0" : ", if " + join(Given, ", ") + " and all else is 0");
+    return Data.nameOf(Of.Source, Of.Offset, Of.Type.Bytes) + " is " + Show(1) +
+           ", and was " + Show(0) +
+           (Result.Found.Kind == Difference::Race
+                ? ", in one order of the threads"
+                : "") +
+           (Given.empty() ? ", if all inputs are 0"
+                          : ", if " + join(Given, ", ") + " and all else is 0");
   }
 
   const std::array<Script, 2> &Scripts;

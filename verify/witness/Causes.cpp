@@ -17,7 +17,10 @@ std::string showNumber(const Number &Own, ElementType Type) {
     return itostr(SignExtend64(Own.Bits, 8 * Type.Bytes));
   std::string Text;
   // So many digits tell any two numbers of the format apart.
-  raw_string_ostream(Text) << format("%.*g", Type.Bytes == 8 ? 17 : Type.Bytes == 4 ? 9 : 5,
+  raw_string_ostream(Text) << format("%.*g",
+                                     Type.Bytes == 8   ? 17
+                                     : Type.Bytes == 4 ? 9
+                                                       : 5,
                                      toDouble(Own.Bits, *Type.Format));
   return Text;
 }
@@ -129,7 +132,8 @@ private:
   TermPair firstRoundedApart() {
     std::multimap<double, TermId> ByReal;
     for (TermId Id : coneOf(Found.Of.Terms[0]))
-      if (Number Own = Numbers.of(Id); Own.IsReal && G.width(Id) && std::isfinite(Own.Real))
+      if (Number Own = Numbers.of(Id);
+          Own.IsReal && G.width(Id) && std::isfinite(Own.Real))
         ByReal.emplace(Own.Real, Id);
     for (TermId Id : coneOf(Found.Of.Terms[1])) {
       Number Own = Numbers.of(Id);
@@ -185,15 +189,20 @@ private:
   void nameRounding(TermPair At, Explanation &Into) {
     constexpr unsigned LongFormula = 6;
     std::array<Tally, 2> Below{operationsBelow(At[0]), operationsBelow(At[1])};
-    auto Has = [&](unsigned Side, const char *Name) { return Below[Side].contains(Name); };
-    auto OnlyOne = [&](const char *Name) { return Has(0, Name) != Has(1, Name); };
+    auto Has = [&](unsigned Side, const char *Name) {
+      return Below[Side].contains(Name);
+    };
+    auto OnlyOne = [&](const char *Name) {
+      return Has(0, Name) != Has(1, Name);
+    };
     auto Most = [&](const char *Name) {
       return std::max(Has(0, Name) ? Below[0].at(Name) : 0,
                       Has(1, Name) ? Below[1].at(Name) : 0);
     };
-    bool OnlyAdds = all_of(concat<Tally::value_type>(Below[0], Below[1]), [](const auto &Each) {
-      return is_contained({"add", "fma", "mul"}, Each.first);
-    });
+    bool OnlyAdds = all_of(
+        concat<Tally::value_type>(Below[0], Below[1]), [](const auto &Each) {
+          return is_contained({"add", "fma", "mul"}, Each.first);
+        });
     bool AreZeros = all_of(At, [&](TermId Id) {
       return G.width(Id) && Numbers.of(Id).isKnown() &&
              !(Numbers.of(Id).Bits << (65 - G.width(Id)));
@@ -204,23 +213,29 @@ private:
     else if (AreZeros)
       Cause = "the sign of a zero";
     else if (Has(0, "matrix") || Has(1, "matrix"))
-      Cause = OnlyOne("matrix") ? "a matrix instruction in place of plain arithmetic, or the reverse"
-                                : "the order or the precision of this matrix product";
+      Cause = OnlyOne("matrix")
+                  ? "a matrix instruction in place of plain arithmetic, or the "
+                    "reverse"
+                  : "the order or the precision of this matrix product";
     else if (OnlyOne("cvt"))
       Cause = "another precision";
     else if (OnlyOne("rcp.approx") && OnlyOne("div"))
       Cause = "approximate division";
     else if (Most("div") && Most("add") + Most("fma") <= 1 && Most("mul") &&
              (OnlyOne("mul") || OnlyOne("div")))
-      Cause = "a product with a reciprocal in place of a division, or the reverse";
+      Cause =
+          "a product with a reciprocal in place of a division, or the reverse";
     else if (OnlyAdds && Most("fma") && agreeWithout(Numbers.Set.Fuses, At))
       Cause = "which product fuses into this sum";
     else if (OnlyAdds)
-      Cause = Most("add") + Most("fma") ? "the order of this sum" : "the order of this product";
-    for (const char *Name : {"ex2.approx", "lg2.approx", "rsqrt.approx", "sqrt.approx"})
+      Cause = Most("add") + Most("fma") ? "the order of this sum"
+                                        : "the order of this product";
+    for (const char *Name :
+         {"ex2.approx", "lg2.approx", "rsqrt.approx", "sqrt.approx"})
       if (Cause.empty() && OnlyOne(Name))
         Cause = std::string("the approximate instruction ") + Name;
-    Into.IsOtherFormula = Cause.empty() || (Cause == "approximate division" && Most("fma") >= LongFormula);
+    Into.IsOtherFormula = Cause.empty() || (Cause == "approximate division" &&
+                                            Most("fma") >= LongFormula);
     if (Cause.empty())
       Cause = "another formula for the same function";
   }
@@ -234,7 +249,8 @@ private:
 
 } // namespace
 
-Explanation explain(const Witness &Found, const Inputs &Data, Valuation &Numbers) {
+Explanation explain(const Witness &Found, const Inputs &Data,
+                    Valuation &Numbers) {
   return Explainer(Found, Data, Numbers).run();
 }
 

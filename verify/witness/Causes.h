@@ -18,7 +18,8 @@ struct Explanation {
 };
 
 /// \p Numbers must be on the witness's inputs.
-Explanation explain(const Witness &Found, const Inputs &Data, Valuation &Numbers);
+Explanation explain(const Witness &Found, const Inputs &Data,
+                    Valuation &Numbers);
 
 /// Such as "0.5 (0x3f000000)".
 std::string showNumber(const Number &Own, ElementType Type);

@@ -33,7 +33,9 @@ int64_t interpolate(ArrayRef<Parabola> Pieces, uint32_t Fraction,
 float truncated(int64_t Value, int Exponent) {
   int Spare = std::max(bit_width<uint64_t>(std::abs(Value)) - 24, 0);
   double Size = std::ldexp(std::abs(Value) >> Spare, Exponent + Spare);
-  return std::copysign(Size < 0x1p-126 ? 0 : Size < 0x1p128 ? Size : INFINITY,
+  return std::copysign(Size < 0x1p-126  ? 0
+                       : Size < 0x1p128 ? Size
+                                        : INFINITY,
                        Value);
 }
 
@@ -78,7 +80,8 @@ std::optional<float> flushing(Opcode Code, float Of) {
 
 std::optional<float> approximate(Opcode Code, bool Flushes, float Of) {
   if (Code == Opcode::Tanh) {
-    if (std::isnan(Of) || Of == 0 || (std::isnormal(Of) && std::abs(Of) < 0x1p-8))
+    if (std::isnan(Of) || Of == 0 ||
+        (std::isnormal(Of) && std::abs(Of) < 0x1p-8))
       return Of;
     return std::abs(Of) >= 8 ? std::optional(std::copysign(1.0F, Of))
                              : std::nullopt;

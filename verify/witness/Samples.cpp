@@ -10,8 +10,8 @@ namespace fpin {
 uint64_t draw(Flavour Kind, ElementType Type, uint64_t Seed, uint64_t Element,
               ArrayRef<double> Thresholds) {
   std::array Key{Seed, Element};
-  auto [Noise, Dice] =
-      xxh3_128bits({reinterpret_cast<const uint8_t *>(Key.data()), sizeof(Key)});
+  auto [Noise, Dice] = xxh3_128bits(
+      {reinterpret_cast<const uint8_t *>(Key.data()), sizeof(Key)});
   auto Roll = [&Dice = Dice](uint64_t Sides) {
     return std::exchange(Dice, Dice / Sides) % Sides;
   };
@@ -26,7 +26,8 @@ uint64_t draw(Flavour Kind, ElementType Type, uint64_t Seed, uint64_t Element,
 
   const fltSemantics &Format = semanticsOf(*Type.Format);
   int Least = APFloat::semanticsMinExponent(Format),
-      Most = APFloat::semanticsMaxExponent(Format), Span = std::min(Most / 2, 14);
+      Most = APFloat::semanticsMaxExponent(Format),
+      Span = std::min(Most / 2, 14);
   double Sign = Kind == Flavour::Positive || Roll(2) ? 1 : -1;
   auto Between = [&, Noise = Noise](int Low, int High) {
     return toBits(Sign * std::ldexp(1 + std::ldexp(Noise >> 12, -52),
@@ -52,7 +53,8 @@ uint64_t draw(Flavour Kind, ElementType Type, uint64_t Seed, uint64_t Element,
     if (IsOdd && !Thresholds.empty())
       if (double Near = Thresholds[Roll(Thresholds.size())];
           std::isnormal(Near) || Near == 0)
-        return toBits(Roll(2) ? Near : Near * (0.5 + std::ldexp(Noise >> 12, -51)),
+        return toBits(Roll(2) ? Near
+                              : Near * (0.5 + std::ldexp(Noise >> 12, -51)),
                       *Type.Format, RoundingMode::TowardZero);
     return Between(2, 8);
   case Flavour::Huge:

@@ -135,8 +135,9 @@ Number Valuation::computeBits(const Term &T, const Meaning &Is) const {
       unsigned Width = G.width(Arg);
       double Held = toDouble(Part.Bits, Width == 64 ? FloatFormat::Double
                                                     : FloatFormat::Single);
-      Doubt = Width == 16 ? 0x1p-8
-                          : (Doubt + std::abs(Held - Part.Real)) / std::abs(Held);
+      Doubt = Width == 16
+                  ? 0x1p-8
+                  : (Doubt + std::abs(Held - Part.Real)) / std::abs(Held);
     }
     if (Doubt < 1)
       Made.Doubt = std::max(Made.Doubt, Doubt);
@@ -171,7 +172,8 @@ Number Valuation::computeBits(const Term &T, const Meaning &Is) const {
 
 Valuation::Meaning Valuation::meaningOfInstruction(StringRef Mnemonic) {
   SmallVector<StringRef> Words(split(Mnemonic, '.'));
-  ptx::Instruction I{Mnemonic, opcodeNamed(Words[0]), {Words.begin() + 1, Words.end()}};
+  ptx::Instruction I{
+      Mnemonic, opcodeNamed(Words[0]), {Words.begin() + 1, Words.end()}};
   Meaning Is{.Code = I.Code};
   if (auto Known = IntegerOperation::decode(I.Code, I.Modifiers))
     return {.Kind = Meaning::Integer, .Operation = *Known};
@@ -191,10 +193,11 @@ Valuation::Meaning Valuation::meaningOfInstruction(StringRef Mnemonic) {
   Is.From = Last->Mode;
   if (I.has("rna") && Types[0] == "tf32")
     return {.Kind = Meaning::Floating, .Code = Opcode::Cvt};
-  for (auto [Word, Rounding] : {std::pair{"rni", RoundingMode::NearestTiesToEven},
-                                {"rzi", RoundingMode::TowardZero},
-                                {"rmi", RoundingMode::TowardNegative},
-                                {"rpi", RoundingMode::TowardPositive}})
+  for (auto [Word, Rounding] :
+       {std::pair{"rni", RoundingMode::NearestTiesToEven},
+        {"rzi", RoundingMode::TowardZero},
+        {"rmi", RoundingMode::TowardNegative},
+        {"rpi", RoundingMode::TowardPositive}})
     if (I.has(Word)) {
       Is.Kind = Meaning::Conversion;
       Is.RoundsToInteger = true;
@@ -209,9 +212,11 @@ Valuation::Meaning Valuation::meaningOfInstruction(StringRef Mnemonic) {
 
 Valuation::Meaning Valuation::meaningOf(const Term &T) {
   auto [Word, Rest] = T.Name.split('.');
-  auto Integer = [Rest = Rest](Opcode Code, IntegerOperation::ModeType Mode = {}) {
-    return Meaning{.Kind = Meaning::Integer,
-                   .Operation = {.Code = Code, .Mode = Mode, .Signed = Rest == "s"}};
+  auto Integer = [Rest = Rest](Opcode Code,
+                               IntegerOperation::ModeType Mode = {}) {
+    return Meaning{
+        .Kind = Meaning::Integer,
+        .Operation = {.Code = Code, .Mode = Mode, .Signed = Rest == "s"}};
   };
   if (Inputs::isUndefined(T))
     return {Meaning::Undefined};
@@ -268,7 +273,8 @@ Number Valuation::apply(const Term &T) {
             .RestsOnInput = true};
   }
   case Meaning::Undefined:
-    return {.Bits = Set.Garbage & maskTrailingOnes<uint64_t>(std::min(T.Width, 64U)),
+    return {.Bits = Set.Garbage &
+                    maskTrailingOnes<uint64_t>(std::min(T.Width, 64U)),
             .State = Number::Known,
             .RestsOnInput = true,
             .RestsOnUndefined = true};

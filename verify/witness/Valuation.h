@@ -9,8 +9,9 @@
 namespace fpin {
 
 double toDouble(uint64_t Bits, FloatFormat Format);
-uint64_t toBits(double Value, FloatFormat Format,
-                llvm::RoundingMode Rounding = llvm::RoundingMode::NearestTiesToEven);
+uint64_t
+toBits(double Value, FloatFormat Format,
+       llvm::RoundingMode Rounding = llvm::RoundingMode::NearestTiesToEven);
 
 struct Number {
   enum StateType : uint8_t {

@@ -39,14 +39,17 @@ double toDouble(uint64_t Bits, FloatFormat Format) {
   if (Format == FloatFormat::Double)
     return bit_cast<double>(Bits);
   if (Format == FloatFormat::Half)
-    return APFloat(semanticsOf(Format), APInt(16, Bits & 0xffff)).convertToDouble();
-  return bit_cast<float>(Lo_32(Format == FloatFormat::BFloat ? Bits << 16 : Bits));
+    return APFloat(semanticsOf(Format), APInt(16, Bits & 0xffff))
+        .convertToDouble();
+  return bit_cast<float>(
+      Lo_32(Format == FloatFormat::BFloat ? Bits << 16 : Bits));
 }
 
 uint64_t toBits(double Value, FloatFormat Format, RoundingMode Rounding) {
   if (Format == FloatFormat::Double)
     return bit_cast<uint64_t>(Value);
-  if (Format == FloatFormat::Single && Rounding == RoundingMode::NearestTiesToEven)
+  if (Format == FloatFormat::Single &&
+      Rounding == RoundingMode::NearestTiesToEven)
     return bit_cast<uint32_t>(static_cast<float>(Value));
   APFloat Wide(Value);
   bool IsLossy = false;
@@ -131,14 +134,16 @@ Number Valuation::arithmetic(const Term &T, Opcode Code, FloatMode Mode) const {
     : Wanted == Opcode::Mul ? Result.multiply(Second, Mode.Rounding)
     : Wanted == Opcode::Div
         ? Result.divide(Second, Mode.Rounding)
-        : Result.fusedMultiplyAdd(Second, exactly(Z, Mode.Format), Mode.Rounding);
+        : Result.fusedMultiplyAdd(Second, exactly(Z, Mode.Format),
+                                  Mode.Rounding);
     return Result.convertToDouble();
   };
   if (Code == Opcode::Sqrt && Mode.Rounding != RoundingMode::NearestTiesToEven)
     return NoNumber;
-  double Value = Code == Opcode::Fma && !Set.Fuses
-                     ? Round(Opcode::Add, Round(Opcode::Mul, In[0], In[1], 0), In[2], 0)
-                     : Round(Code, In[0], In[1], In[2]);
+  double Value =
+      Code == Opcode::Fma && !Set.Fuses
+          ? Round(Opcode::Add, Round(Opcode::Mul, In[0], In[1], 0), In[2], 0)
+          : Round(Code, In[0], In[1], In[2]);
   Number Made = rounded(Value, Mode);
 
   // Adding such a constant is a way to round to an integer, and is meant to.
@@ -153,19 +158,20 @@ Number Valuation::arithmetic(const Term &T, Opcode Code, FloatMode Mode) const {
   auto &[A, B, C] = Real;
   double Exact = Apply(Code, A.Real, B.Real, C.Real),
          OfProduct = A.Doubt * std::abs(B.Real) + B.Doubt * std::abs(A.Real);
-  return withReal(
-      Made, Exact,
-      Code == Opcode::Add    ? A.Doubt + B.Doubt
-      : Code == Opcode::Div  ? OfProduct / (B.Real * B.Real)
-      : Code == Opcode::Sqrt ? (A.Doubt ? A.Doubt / Exact : 0)
-                             : OfProduct + C.Doubt + std::abs(C.Real) * Noise);
+  return withReal(Made, Exact,
+                  Code == Opcode::Add   ? A.Doubt + B.Doubt
+                  : Code == Opcode::Div ? OfProduct / (B.Real * B.Real)
+                  : Code == Opcode::Sqrt
+                      ? (A.Doubt ? A.Doubt / Exact : 0)
+                      : OfProduct + C.Doubt + std::abs(C.Real) * Noise);
 }
 
 /// The operations that round nothing, or only cut bits off.
 Number Valuation::onSigns(const Term &T, const Meaning &Is) const {
   FloatMode Plain{Is.Mode.Format};
   double X = operand(T.Args[0], Is.Mode), Y = operand(T.Args.back(), Is.Mode);
-  Number A = realOf(T.Args[0], Plain.Format), B = realOf(T.Args.back(), Plain.Format);
+  Number A = realOf(T.Args[0], Plain.Format),
+         B = realOf(T.Args.back(), Plain.Format);
   auto Giving = [&](double Value, double Real, const Number &From) {
     return withReal(rounded(Value, Plain), Real, From.Doubt);
   };
@@ -177,17 +183,19 @@ Number Valuation::onSigns(const Term &T, const Meaning &Is) const {
   case Opcode::Abs:
     return Giving(std::abs(X), std::abs(A.Real), A);
   case Opcode::Copysign:
-    return std::isnan(X) ? NoNumber
-                         : Giving(std::copysign(Y, X), std::copysign(B.Real, X), B);
+    return std::isnan(X)
+               ? NoNumber
+               : Giving(std::copysign(Y, X), std::copysign(B.Real, X), B);
   case Opcode::Cvt:
-    return std::isfinite(X)
-               ? withReal({.Bits = (A.Bits + 0x1000) & 0xffffe000, .State = Number::Known},
-                          A.Real, A.Doubt)
-               : NoNumber;
+    return std::isfinite(X) ? withReal({.Bits = (A.Bits + 0x1000) & 0xffffe000,
+                                        .State = Number::Known},
+                                       A.Real, A.Doubt)
+                            : NoNumber;
   case Opcode::Min:
   case Opcode::Max: {
     bool IsBelow = X < Y || (X == Y && std::signbit(X));
-    return std::isnan(Y) || (!std::isnan(X) && IsBelow == (Is.Code == Opcode::Min))
+    return std::isnan(Y) ||
+                   (!std::isnan(X) && IsBelow == (Is.Code == Opcode::Min))
                ? Giving(X, A.Real, A)
                : Giving(Y, B.Real, B);
   }
@@ -241,9 +249,10 @@ Number Valuation::convert(const Term &T, const Meaning &Is) const {
 
 Number Valuation::approximate(const Term &T, const Meaning &Is) const {
   std::optional<float> Value =
-      Set.IsHopper ? hopper::approximate(Is.Code, Is.Mode.FlushToZero && Set.Flushes,
-                                         operand(T.Args[0], Is.Mode))
-                   : std::nullopt;
+      Set.IsHopper
+          ? hopper::approximate(Is.Code, Is.Mode.FlushToZero && Set.Flushes,
+                                operand(T.Args[0], Is.Mode))
+          : std::nullopt;
   if (!Value)
     return NoNumber;
   auto Ideal = [&](double X) {
@@ -257,7 +266,8 @@ Number Valuation::approximate(const Term &T, const Meaning &Is) const {
   Number Of = realOf(T.Args[0], FloatFormat::Single);
   double Real = Ideal(Of.Real);
   return withReal(rounded(*Value, {}), Real,
-                  Of.Doubt > 0 ? std::abs(Ideal(Of.Real + Of.Doubt) - Real) : 0);
+                  Of.Doubt > 0 ? std::abs(Ideal(Of.Real + Of.Doubt) - Real)
+                               : 0);
 }
 
 Number Valuation::multiplyMatrices(const Term &T, const Meaning &Is) const {
@@ -292,8 +302,9 @@ Number Valuation::multiplyMatrices(const Term &T, const Meaning &Is) const {
       Real.Doubt += A.Doubt * std::abs(B.Real) + B.Doubt * std::abs(A.Real) +
                     std::abs(Real.Real) * Noise;
     }
-    if (Sum = std::isfinite(*Sum) ? hopper::dot(Format, Factors[0], Factors[1], *Sum)
-                                  : std::nullopt;
+    if (Sum = std::isfinite(*Sum)
+                  ? hopper::dot(Format, Factors[0], Factors[1], *Sum)
+                  : std::nullopt;
         !Sum)
       return NoNumber;
   }

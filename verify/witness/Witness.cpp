@@ -6,7 +6,8 @@ using namespace llvm;
 namespace fpin {
 
 WitnessSearch::WitnessSearch(const Inputs &Data, bool IsHopper)
-    : Numbers(Data, [this](const Inputs::Element &Each) { return choose(Each); }),
+    : Numbers(Data,
+              [this](const Inputs::Element &Each) { return choose(Each); }),
       Data(Data) {
   Numbers.Set.IsHopper = IsHopper;
 }
@@ -16,8 +17,9 @@ std::optional<uint64_t> WitnessSearch::choose(const Inputs::Element &Wanted) {
   if (!From.Contents.empty() && Wanted.Offset >= 0) {
     uint64_t Bits = 0;
     for (unsigned At : reverse(seq(Wanted.Type.Bytes)))
-      Bits = Bits << 8 | static_cast<uint8_t>(
-                             From.Contents[(Wanted.Offset + At) % From.Contents.size()]);
+      Bits = Bits << 8 |
+             static_cast<uint8_t>(
+                 From.Contents[(Wanted.Offset + At) % From.Contents.size()]);
     return Bits;
   }
   // What only one version has may be the other's under a new name.
@@ -33,7 +35,8 @@ std::optional<uint64_t> WitnessSearch::choose(const Inputs::Element &Wanted) {
 
 std::optional<uint64_t> WitnessSearch::certainValueOf(TermId Id) {
   Number Own = Numbers.of(Id);
-  return Own.isKnown() && !Own.RestsOnInput ? std::optional(Own.Bits) : std::nullopt;
+  return Own.isKnown() && !Own.RestsOnInput ? std::optional(Own.Bits)
+                                            : std::nullopt;
 }
 
 std::optional<uint64_t> WitnessSearch::settle(TermId Id) {
@@ -68,7 +71,8 @@ void WitnessSearch::drawAgain(unsigned Trial) {
 }
 
 std::optional<Witness> WitnessSearch::test(const Suspect &Each) {
-  Witness Found{Each, false, {Numbers.of(Each.Terms[0]), Numbers.of(Each.Terms[1])}};
+  Witness Found{
+      Each, false, {Numbers.of(Each.Terms[0]), Numbers.of(Each.Terms[1])}};
   auto &[Old, New] = Found.Results;
   MetUndefined |= Old.RestsOnUndefined;
   if (Old.State == Number::Unknown || New.State == Number::Unknown) {
@@ -106,12 +110,14 @@ void WitnessSearch::learnThresholds() {
       if (std::optional<FloatMode> Mode = floatModeOf(T))
         for (TermId Arg : T.Args)
           if (std::optional<uint64_t> Bits = Data.G.asConstant(Arg))
-            if (double Value = toDouble(*Bits, Mode->Format); std::isfinite(Value))
+            if (double Value = toDouble(*Bits, Mode->Format);
+                std::isfinite(Value))
               Seen.insert({Value, -Value});
   Thresholds.assign(Seen.begin(), Seen.end());
 }
 
-std::optional<Witness> WitnessSearch::find(ArrayRef<Suspect> All, uint64_t Budget) {
+std::optional<Witness> WitnessSearch::find(ArrayRef<Suspect> All,
+                                           uint64_t Budget) {
   constexpr unsigned MaxTrials = 20'000, MaxGarbageChecks = 16;
   constexpr uint64_t TermsInTrial = 50'000, TermsInLook = 4'000'000;
   HasRun = true;
@@ -136,12 +142,15 @@ std::optional<Witness> WitnessSearch::find(ArrayRef<Suspect> All, uint64_t Budge
       std::optional<Witness> Found = test(All[At]);
       if (!Found)
         continue;
-      // Real numbers mean little where a float overflows, or loses all its bits.
-      bool IsOrdinary = Seed % FlavourCount <= static_cast<unsigned>(Flavour::Small) ||
-                        Seed % FlavourCount == static_cast<unsigned>(Flavour::Thresholds);
+      // Real numbers mean little where a float overflows, or loses all its
+      // bits.
+      bool IsOrdinary =
+          Seed % FlavourCount <= static_cast<unsigned>(Flavour::Small) ||
+          Seed % FlavourCount == static_cast<unsigned>(Flavour::Thresholds);
       auto IsFinite = [&](const Number &Own) {
         return !Found->Of.Type.Format ||
-               (Own.isKnown() && std::isfinite(toDouble(Own.Bits, *Found->Of.Type.Format)));
+               (Own.isKnown() &&
+                std::isfinite(toDouble(Own.Bits, *Found->Of.Type.Format)));
       };
       if (Found->IsRounding ||
           (Rounding && !(IsOrdinary && all_of(Found->Results, IsFinite)))) {
@@ -183,9 +192,10 @@ Witness WitnessSearch::shrink(Witness Found) {
     std::array<int, 3> Kinds{Each.IsRounding};
     for (unsigned Side : {0, 1})
       if (std::optional<FloatFormat> Format = Each.Of.Type.Format)
-        Kinds[1 + Side] = Each.Results[Side].isKnown()
-                              ? std::fpclassify(toDouble(Each.Results[Side].Bits, *Format))
-                              : FP_NAN;
+        Kinds[1 + Side] =
+            Each.Results[Side].isKnown()
+                ? std::fpclassify(toDouble(Each.Results[Side].Bits, *Format))
+                : FP_NAN;
     return Kinds;
   };
   std::vector<Input> Needed = InputsRead();
@@ -195,18 +205,21 @@ Witness WitnessSearch::shrink(Witness Found) {
     Numbers.forget();
     std::optional<Witness> Again = test(Found.Of);
     return Again && CharacterOf(*Again) == CharacterOf(Found) &&
-           (!Again->Results[1].RestsOnUndefined || survivesOtherGarbage(Found.Of));
+           (!Again->Results[1].RestsOnUndefined ||
+            survivesOtherGarbage(Found.Of));
   };
   uint64_t End = Numbers.Work + Budget;
   for (size_t Run = bit_ceil(Needed.size()); Run; Run /= 2)
     for (size_t From = 0; From < Needed.size() && Numbers.Work < End;)
-      if (size_t Count = std::min(Run, Needed.size() - From); Holds(From, Count))
+      if (size_t Count = std::min(Run, Needed.size() - From);
+          Holds(From, Count))
         Needed.erase(Needed.begin() + From, Needed.begin() + From + Count);
       else
         From += Count;
   Kept.emplace(Needed.begin(), Needed.end());
   std::vector<Input> Given = InputsRead();
-  copy_if(Settled, std::back_inserter(Given), [](const Input &Each) { return Each.second; });
+  copy_if(Settled, std::back_inserter(Given),
+          [](const Input &Each) { return Each.second; });
   Found = *test(Found.Of);
   sort(Given, [](const Input &A, const Input &B) {
     return std::tie(A.first->Source, A.first->Offset) <

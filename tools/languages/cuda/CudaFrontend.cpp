@@ -5,6 +5,7 @@
 #include "tools/languages/cuda/CudaReading.h"
 #include "tools/languages/cuda/CudaUnit.h"
 #include "tools/languages/cuda/HostIncluders.h"
+#include "tools/languages/cuda/PtxPairs.h"
 #include "tools/project/Tree.h"
 #include "verify/compile/Toolchain.h"
 #include "llvm/ADT/StringExtras.h"
@@ -54,9 +55,10 @@ std::string helperFileOf(const std::string &File, StringRef Text) {
 class CudaFrontend : public Frontend {
 public:
   CudaFrontend(CudaOptions Opts, BuildOptions Limits, BuildPlanner Planner,
-               const Workspace &Tree, RunContext &Run)
+               const Workspace &Tree, const ArchitectureChoice &Targets,
+               RunContext &Run)
       : Opts(std::move(Opts)), Limits(Limits), Planner(std::move(Planner)),
-        Tree(Tree), Run(Run) {}
+        Tree(Tree), Targets(Targets), Run(Run) {}
 
   Language language() const override { return Language::Cuda; }
   const Speller &speller() const override { return cudaSpeller(); }
@@ -128,6 +130,12 @@ public:
   }
 
   Expected<std::vector<UnitPair>> loadPairs(const Versions &Both) override {
+    if (isPtx(Both.Old)) {
+      std::vector<std::string> Named;
+      for (const Architecture &Each : Targets.given())
+        Named.push_back(Each.Real);
+      return pairPtxBuilds(Both, Named, Limits.TimeLimit, Run);
+    }
     return pairCudaBuilds(Both, Opts, Planner, Tree, Run);
   }
 
@@ -289,6 +297,7 @@ private:
   BuildOptions Limits;
   BuildPlanner Planner;
   const Workspace &Tree;
+  const ArchitectureChoice &Targets;
   RunContext &Run;
   /// The sources that have their builds, and the files that those read.
   std::set<std::string> Visited, Included;
@@ -304,7 +313,7 @@ cudaFrontend(CudaOptions Opts, BuildOptions Limits, const Workspace &Tree,
              ArchitectureChoice &Targets, RunContext &Run) {
   FPIN_TRY(Planner, BuildPlanner::create(Opts, Limits, Targets, Run.Log));
   return std::make_unique<CudaFrontend>(std::move(Opts), Limits,
-                                        std::move(Planner), Tree, Run);
+                                        std::move(Planner), Tree, Targets, Run);
 }
 
 } // namespace fpin

@@ -28,7 +28,8 @@ public:
                            const FileTexts &Texts) override;
 
   llvm::Error describeLaunch(GpuRequest &Into) override;
-  llvm::Expected<Scenarios> scenariosWith(Unit &New, Contest &Of, bool) override;
+  llvm::Expected<Scenarios> scenariosWith(Unit &New, Contest &Of,
+                                          bool) override;
   llvm::Expected<std::vector<uint64_t>>
   soleBlockOf(const ptx::Function &Kernel) override;
   /// Read on first use. Kernels go by `launchNameOf`.

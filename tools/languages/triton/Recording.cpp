@@ -33,10 +33,11 @@ Expected<bundle::Launch> launchIn(const json::Object &Fields) {
                      : bundle::Blob::ofFile(File);
     if (!Bytes)
       return fail("cannot read a recorded launch");
-    Launch.Buffers.push_back({.Name = textAt(Buffer, "name"),
-                              .Type = textAt(Buffer, "type"),
-                              .Bytes = *Bytes,
-                              .Size = static_cast<uint64_t>(Buffer.getInteger("size").value_or(0))});
+    Launch.Buffers.push_back(
+        {.Name = textAt(Buffer, "name"),
+         .Type = textAt(Buffer, "type"),
+         .Bytes = *Bytes,
+         .Size = static_cast<uint64_t>(Buffer.getInteger("size").value_or(0))});
   }
   return Launch;
 }

@@ -11,13 +11,10 @@ namespace fpin {
 llvm::Expected<std::vector<Specialisation>> rehearse(Python &Triton,
                                                      const std::string &File);
 
-/// One launch of a build, from an outline of fpin_capture.py's.
-llvm::Expected<Script> scriptOf(const llvm::json::Object &Outline,
-                                Compiled &Built, KernelCodes &Codes);
-
 /// The builds that only the new version's launches need go into \p Extra.
 llvm::Expected<Scenarios>
 rehearsedScenarios(const TritonUnit &Old, const TritonUnit &New, Contest &Of,
+                   bool MayRehearse,
                    std::vector<std::unique_ptr<TritonUnit>> &Extra);
 
 } // namespace fpin

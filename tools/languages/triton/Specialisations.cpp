@@ -112,6 +112,7 @@ void TritonPlanner::shareRecording(const std::string &From,
 Error TritonPlanner::addFromPython(json::Object Request, Specialisation Base,
                                    std::vector<Specialisation> &Into) {
   Request["do"] = "specialise";
+  Request["every_config"] = Opts.InfersEveryConfig;
   Request["file"] = Base.File;
   Request["kernel"] = Base.Kernel;
   Expected<json::Object> Answer = Triton->ask(std::move(Request));
@@ -163,8 +164,9 @@ TritonPlanner::specialise(const std::string &File) {
             [&](const Specialisation &Each) { return Each.Kernel == Kernel; });
     if (All.size() == Known && Rehearses) {
       FPIN_TRY(Launched, rehearse(*Triton, File));
-      copy_if(Launched, std::back_inserter(All),
-              [&](const Specialisation &Each) { return Each.Kernel == Kernel; });
+      copy_if(
+          Launched, std::back_inserter(All),
+          [&](const Specialisation &Each) { return Each.Kernel == Kernel; });
     }
     if (All.size() == Known)
       if (Error Failure = addFromPython(

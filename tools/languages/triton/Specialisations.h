@@ -21,6 +21,7 @@ struct TritonOptions {
   std::vector<Signature> StandingSignatures;
   /// What --run records is written even if no file is named for it.
   bool KeepsRecording = true;
+  bool InfersEveryConfig = false;
   /// Paths whose kernels are the user's, wherever the recording lies.
   std::vector<std::string> OwnPaths;
 };

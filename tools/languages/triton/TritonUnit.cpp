@@ -14,6 +14,8 @@ BuildInfo TritonUnit::describe() const {
   Result.Kernel = Triton->spec().Kernel;
   Result.Signature = Triton->signature();
   Result.SignatureOrigin = nameOf(Triton->spec().Origin);
+  Result.Config = Triton->config();
+  Result.Untuned = Triton->untuned();
   Result.OptsIn = Triton->optsIn();
   Result.NewRelease = NewRelease;
   Result.Gate = Triton->gate();
@@ -166,9 +168,10 @@ Error TritonUnit::describeLaunch(GpuRequest &Into) {
 
 Expected<Scenarios> TritonUnit::scenariosWith(Unit &New, Contest &Of,
                                               bool RunsNothing) {
-  if (RunsNothing || !Of.Kernels[1])
+  if (!Of.Kernels[1])
     return Scenarios();
-  return rehearsedScenarios(*this, static_cast<TritonUnit &>(New), Of, Extra);
+  return rehearsedScenarios(*this, static_cast<TritonUnit &>(New), Of,
+                            !RunsNothing, Extra);
 }
 
 } // namespace fpin

@@ -28,7 +28,7 @@ public:
 
   llvm::Error describeLaunch(GpuRequest &Into) override;
   llvm::Expected<Scenarios> scenariosWith(Unit &New, Contest &Of,
- bool RunsNothing) override;
+                                          bool RunsNothing) override;
   /// Its launches come with its specialisation, and not from the driver.
   void enrol(GpuRequest Request, RealLaunches &Launches) override {
     Launches.enrol(
