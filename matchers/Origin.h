@@ -57,6 +57,15 @@ struct Origin {
     unsigned Element = 0;
   };
 
+  /// Where the sum stands, if lines before its statement could compute it.
+  struct SumPlace {
+    unsigned StatementEnd = 0;
+    /// What the statement assigns, with its parentheses; else empty.
+    Span Assigned;
+    /// For a variable that would hold the sum.
+    std::string Name;
+  };
+
   KindType Kind = Product;
   std::vector<Operand> Parts;
   std::vector<Origin> Inner;
@@ -70,6 +79,11 @@ struct Origin {
   bool IsRemovable = false;
   /// Its line has more on it; its block has nothing else in it.
   bool SharesLine = false, FillsBlock = false;
+  /// The variable's name says something that its value does not.
+  bool IsDescriptive = false;
+  /// The arms of later constexpr `if`s, at whose start the definition would
+  /// give the same value.
+  std::vector<Span> LaterArms;
   /// The offset of the `if` of which the definition has an arm to itself, or 0.
   unsigned Branching = 0;
   /// Empty for a fork's last arm.
@@ -77,6 +91,8 @@ struct Origin {
   /// The instances that take an arm or make a call, by `instanceKey`.
   std::set<unsigned> TakenIn;
   CallCrossing Crossing;
+  /// Only the first step of a way has it.
+  std::optional<SumPlace> Sum;
 };
 
 } // namespace fpin

@@ -16,9 +16,15 @@ unsigned numberAt(const json::Object &Fields, StringRef Key) {
   return Fields.getInteger(Key).value_or(0);
 }
 
+Span spanIn(const json::Value *Item) {
+  const json::Array *Ends = Item ? Item->getAsArray() : nullptr;
+  return Ends && Ends->size() == 2
+             ? Span{numberIn(Ends->front()), numberIn(Ends->back())}
+             : Span();
+}
+
 Span spanAt(const json::Object &Fields, StringRef Key) {
-  ArrayRef<json::Value> Ends = itemsAt(Fields, Key);
-  return Ends.size() == 2 ? Span{numberIn(Ends[0]), numberIn(Ends[1])} : Span();
+  return spanIn(Fields.get(Key));
 }
 
 /// The index of the word at \p Key.
@@ -84,6 +90,12 @@ Origin readOrigin(const json::Object &Fields, unsigned Instance) {
   Result.IsRemovable = Fields.getBoolean("removable") == true;
   Result.SharesLine = Fields.getBoolean("shares_line") == true;
   Result.FillsBlock = Fields.getBoolean("fills_block") == true;
+  Result.IsDescriptive = Fields.getBoolean("descriptive") == true;
+  for (const json::Value &Arm : itemsAt(Fields, "later_arms"))
+    Result.LaterArms.push_back(spanIn(&Arm));
+  if (const json::Object *Sum = Fields.getObject("sum"))
+    Result.Sum = {numberAt(*Sum, "statement_end"), spanAt(*Sum, "assigned"),
+                  textAt(*Sum, "name")};
   Result.Branching = numberAt(Fields, "branching");
   Result.Test = textAt(Fields, "test");
   if (Fields.getBoolean("live") == true)
@@ -118,6 +130,16 @@ BlockPointer readBlockPointer(const json::Object &Described) {
                             textsAt(Own, "strides"), textsAt(Own, "offsets"),
                             textsAt(Own, "sizes"), textsAt(Own, "comments")});
   }
+  Result.IsPassed = Described.getBoolean("passed") == true;
+  for (const json::Value &Item : itemsAt(Described, "additions")) {
+    const json::Object &Own = fieldsIn(Item);
+    Result.Additions.push_back({numberAt(Own, "at"), textAt(Own, "text"),
+                                Own.getInteger("dimension")});
+  }
+  append_range(Result.Carried,
+               map_range(itemsAt(Described, "carried"), numberIn));
+  for (const json::Value &Item : itemsAt(Described, "others"))
+    Result.Others.push_back(readBlockPointer(fieldsIn(Item)));
   append_range(Result.Types, map_range(itemsAt(Described, "types"), numberIn));
   for (const json::Value &Item : itemsAt(Described, "advances"))
     Result.Advances.push_back({spanAt(fieldsIn(Item), "statement"),

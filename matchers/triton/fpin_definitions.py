@@ -1,11 +1,16 @@
 """Says what can be done with the statements that define a variable of a Triton function."""
 
 import ast
+import re
+from collections.abc import Iterator
 
 from fpin_guards import branches_around, is_settled
 from fpin_locals import Locals
 from fpin_operands import Json, is_simple, library_call
-from fpin_source import Source
+from fpin_source import Source, Span
+
+# These say no more than the product itself.
+_PLAIN_WORDS = {"output", "product", "quotient", "ratio", "result", "scaled", "squared", "value"}
 
 
 def describe_definition(
@@ -32,7 +37,10 @@ def describe_definition(
     )
     if around and isinstance(parent, ast.If) and is_own_arm and is_settled(parent.test, body):
         about["branching"] = source.span(parent)[0]
+    if is_alone and not shares_line:
+        about["later_arms"] = list(_later_arms(source, body, statement))
     return about | {
+        "descriptive": _is_descriptive(read.id, statement, body.statement_of[read]),
         "statement": source.span(statement),
         "shares_line": shares_line,
         "readers": sorted(source.span(each)[0] for each in readers),
@@ -40,6 +48,40 @@ def describe_definition(
         # A factor that is not simple leaves a statement in its place.
         "removable": is_alone and not shares_line and not (fills_block and is_brief),
     }
+
+
+def _is_descriptive(name: str, definition: ast.stmt, use: ast.stmt) -> bool:
+    """Whether it has a whole word that neither statement would have without it."""
+    nodes = [*ast.walk(definition), *ast.walk(use)]
+    rest = " ".join({each.id for each in nodes if isinstance(each, ast.Name)} - {name}).lower()
+    words = set(re.findall(r"[a-z]{5,}", name.lower())) - _PLAIN_WORDS
+    return any(word not in rest for word in words)
+
+
+def _later_arms(source: Source, body: Locals, statement: ast.stmt) -> Iterator[Span]:
+    """Those of the constexpr `if`s that follow a product before any of its names is set again."""
+    operation = (
+        statement if isinstance(statement, ast.AugAssign) else getattr(statement, "value", None)
+    )
+    if not isinstance(getattr(operation, "op", None), ast.Mult | ast.Div):
+        return
+    names = {each.id for each in ast.walk(statement) if isinstance(each, ast.Name)}
+    parent = source.parents[statement]
+    for block in (getattr(parent, field, []) for field in ("body", "orelse")):
+        for later in block[block.index(statement) + 1 :] if statement in block else ():
+            yield from _arms_of(source, body, later)
+            if any(each in body.writers[name] for each in ast.walk(later) for name in names):
+                return
+
+
+def _arms_of(source: Source, body: Locals, statement: ast.stmt) -> Iterator[Span]:
+    if isinstance(statement, ast.If) and is_settled(statement.test, body):
+        for arm in filter(None, (statement.body, statement.orelse)):
+            begin, end = source.span(arm[0])[0], source.span(arm[-1])[1]
+            if source.data.startswith(b"elif", begin):
+                yield from _arms_of(source, body, arm[0])
+            elif source.has_own_lines(arm[0]):
+                yield begin, end
 
 
 def first_pass_test(source: Source, name: ast.Name, definitions: list[ast.stmt]) -> str:

@@ -2,8 +2,10 @@
 
 import ast
 from dataclasses import dataclass
+from itertools import takewhile
 
 from fpin_ancestry import TypeSources
+from fpin_callees import callee_of
 from fpin_flows import FlowFinder, Way
 from fpin_locals import Locals
 from fpin_operands import Json, Obstacle, Types, is_accumulator, library_call
@@ -13,6 +15,8 @@ from fpin_source import Source
 _CALLS = ("sum", "cumsum", "softmax")
 _PROMOTING_CALLS = ("maximum", "minimum", "clamp", "cumprod")
 PINNED_CALLS = ("sum_of_products", "softmax_of_products")
+# The letters of two names that still make one good name.
+_MAX_STEMS = 18
 
 
 @dataclass(eq=False)
@@ -58,7 +62,9 @@ def sites_of(source: Source, function: ast.FunctionDef) -> list[Site]:
 
 def _helper_called(call: ast.Call) -> str:
     name = ast.unparse(call.func)
-    return name[len("fpin.") :] if name.startswith(("fpin.", "fpin_")) else ""
+    # local_sum_of_products gives the bits of sum_of_products, and takes the same arguments.
+    own = name[len("fpin.") :].removeprefix("local_")
+    return own if name.startswith(("fpin.", "fpin_")) else ""
 
 
 def candidates_in(source: Source) -> list[Json]:
@@ -76,6 +82,76 @@ def candidates_in(source: Source) -> list[Json]:
     return found
 
 
+def _stem_of(source: Source, node: ast.expr) -> str:
+    """The variable that it is, but for its type, axes and sign; empty if it is none."""
+    match node, library_call(source, node):
+        case ast.Name(name), _:
+            return name
+        case (ast.Subscript(inner) | ast.UnaryOp(_, inner), _) | (_, ("to" | "cast", [inner, *_])):
+            return _stem_of(source, inner)
+    return ""
+
+
+def _name_for(site: Site) -> str:
+    """For a variable that holds the sum."""
+    stems = [_stem_of(site.source, site.operands[side]) for side in sorted(site.operands)]
+    subtracts = isinstance(getattr(site.node, "op", None), ast.Sub)
+    if len(stems) == 2 and all(stems) and len("".join(stems)) <= _MAX_STEMS:
+        return f"{stems[0]}_{'minus' if subtracts else 'plus'}_{stems[1].lstrip('_')}"
+    stem = next(filter(None, stems), "")
+    role = (
+        "negated"
+        if site.form == "negation"
+        else "diff"
+        if subtracts
+        else site.form.replace("operator", "sum")
+    )
+    return f"{stem}_{role}" if stem else "difference" if subtracts else "total"
+
+
+def _place_of(site: Site, statement: ast.stmt) -> Json | None:
+    """None unless the sum always runs with its statement, and could as well run just before."""
+    source = site.source
+    around = list(takewhile(lambda each: each is not statement, source.ancestors(site.node)))
+    others = set(ast.walk(statement)) - {*ast.walk(site.node), *around}
+
+    def may_write(node: ast.AST) -> bool:
+        name = library_call(source, node)[0]
+        return isinstance(node, ast.Call) and (not name or name.startswith(("store", "atomic_")))
+
+    def is_in_the_way(node: ast.AST) -> bool:
+        # A callee that returns factors is called ahead of the statement too.
+        if isinstance(node, ast.Call):
+            return callee_of(source, node) is not None
+        return not isinstance(
+            node,
+            ast.BinOp
+            | ast.UnaryOp
+            | ast.Attribute
+            | ast.Subscript
+            | ast.Compare
+            | ast.Tuple
+            | ast.keyword,
+        )
+
+    has_calls = any(isinstance(each, ast.Call) for each in ast.walk(site.node))
+    if (
+        not isinstance(statement, ast.Assign | ast.AugAssign | ast.Expr | ast.Return)
+        or not source.has_own_lines(statement)
+        or (site.node is not statement and any(map(is_in_the_way, around)))
+        or (has_calls and any(map(may_write, others)))
+        or (
+            any(map(may_write, ast.walk(site.node)))
+            and any(isinstance(each, ast.Call) for each in others)
+        )
+    ):
+        return None
+    place: Json = {"statement_end": source.span(statement)[1], "name": _name_for(site)}
+    if isinstance(statement, ast.Assign | ast.AugAssign):
+        place["assigned"] = source.with_parentheses(statement.value)
+    return place
+
+
 def describe(site: Site, body: Locals, types: Types) -> Json:
     source, node = site.source, site.node
     finder = FlowFinder(source, body, types)
@@ -89,7 +165,8 @@ def describe(site: Site, body: Locals, types: Types) -> Json:
         described = finder.operand(operand) | {"side": side}
         described["accumulator"] = site.form == "operator" and is_accumulator(source, body, operand)
         try:
-            described["origin"] = origin = finder.follow(operand, Way(statement))
+            origin = finder.follow(operand, Way(statement))
+            described["origin"] = origin | {"sum": _place_of(site, statement)}
             described["keeps_type"] = bool(types) and TypeSources(source, body, types).keeps_type(
                 operand, site.operands.get(1 - side), origin
             )

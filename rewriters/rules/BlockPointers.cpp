@@ -26,6 +26,12 @@ public:
     // The elements of a block of pointers are those pointers.
     for (unsigned At : Old.Types)
       Edits.push_back({{At, At}, "d"});
+    for (const BlockPointer::Addition &Each : Old.Additions)
+      Edits.push_back({{Each.At, Each.At},
+                       ", " + Each.Text +
+                           (Each.Dimension ? startOf(*Each.Dimension) : "")});
+    for (const BlockPointer &Other : Old.Others)
+      append_range(Edits, PointerWriter(Other, Language, Source).run());
     return std::move(Edits);
   }
 
@@ -43,17 +49,17 @@ private:
                  : Rank == 2 ? (Dimension ? "cols" : "rows")
                              : "idx" + utostr(Dimension));
   }
-  /// The offset of a dimension that advances.
+  /// The offset of a dimension that is carried.
   std::string startOf(unsigned Dimension) const {
     return fresh(Rank == 1   ? "start"
                  : Rank == 2 ? (Dimension ? "first_col" : "first_row")
                              : "start" + utostr(Dimension));
   }
-  bool advances(unsigned Dimension) const {
-    return any_of(Old.Advances, [&](const BlockPointer::Advance &Each) {
-      return Each.Steps[Dimension] != "0";
-    });
+  bool isCarried(unsigned Dimension) const {
+    return is_contained(Old.Carried, Dimension);
   }
+  /// The variable then holds the base, and each access adds its offsets.
+  bool keepsBase() const { return !Old.Advances.empty() || Old.IsPassed; }
   /// Accesses that check the same dimensions share one.
   std::string maskNameFor(ArrayRef<unsigned> Checked) const {
     std::string Suffix = "mask";
@@ -82,7 +88,7 @@ private:
                      ArrayRef<unsigned> Checked) const {
     Lines Tests;
     for (unsigned Dimension : Checked) {
-      if (advances(Dimension) || any_of(Old.Makes, [&](const auto &Each) {
+      if (isCarried(Dimension) || any_of(Old.Makes, [&](const auto &Each) {
             return !all_of(Each.Offsets[Dimension], isDigit);
           }))
         Tests.push_back(indicesOf(Dimension) + " >= 0");
@@ -100,18 +106,22 @@ private:
       Edits.push_back({{Statement.Begin, Statement.Begin},
                        join(New, breakAt(Statement)) + breakAt(Statement)});
   }
+  void replace(Span Statement, const Lines &New) {
+    Edits.push_back(
+        {Statement, New.empty() ? "pass" : join(New, breakAt(Statement))});
+  }
 
   void rewrite(const BlockPointer::Make &Made) {
     Lines New = Made.Comments;
     for (auto [Dimension, Offset] : enumerate(Made.Offsets))
-      New.push_back(advances(Dimension)
-                        ? startOf(Dimension) + " = " + Language + ".cast(" +
-                              Offset + ", " + Language + ".int64)"
-                        : indicesOf(Dimension) + " = " +
-                              (Offset == "0" ? "" : Offset + " + ") +
-                              rangeOf(Made, Dimension) + ".to(" + Language +
-                              ".int64)");
-    if (!Old.Advances.empty()) {
+      if (isCarried(Dimension))
+        New.push_back(startOf(Dimension) + " = " + Language + ".cast(" +
+                      Offset + ", " + Language + ".int64)");
+      else if (!Old.IsPassed || !Old.Accesses.empty())
+        New.push_back(indicesOf(Dimension) + " = " +
+                      (Offset == "0" ? "" : Offset + " + ") +
+                      rangeOf(Made, Dimension) + ".to(" + Language + ".int64)");
+    if (keepsBase()) {
       // `p = tl.make_block_ptr(p, ...)` has its base already.
       if (Made.Base != Pointer)
         New.push_back(Pointer + " = " + Made.Base);
@@ -123,9 +133,10 @@ private:
           New.push_back(Mask);
       New.push_back(Pointer + " = " + addressesFrom(Made.Base, Made));
     }
+    if (Made.Statement.empty())
+      return insertBefore(Made.Statement, New);
     if (!Old.Variable.empty())
-      return Edits.push_back(
-          {Made.Statement, join(New, breakAt(Made.Statement))});
+      return replace(Made.Statement, New);
     insertBefore(Made.Statement, New);
     Edits.push_back({Made.Text, Pointer});
   }
@@ -135,18 +146,16 @@ private:
     for (auto [Dimension, Step] : enumerate(Moved.Steps))
       if (Step != "0")
         New.push_back(startOf(Dimension) + " += " + Step);
-    Edits.push_back(
-        {Moved.Statement,
-         New.empty() ? "pass" : join(New, breakAt(Moved.Statement))});
+    replace(Moved.Statement, New);
   }
 
   void rewrite(const BlockPointer::Access &Used) {
     const BlockPointer::Make &Made = Old.Makes[0];
     bool IsMasked = !Used.Checked.empty();
-    if (!Old.Advances.empty()) {
+    if (keepsBase()) {
       Lines New;
       for (unsigned Dimension = 0; Dimension < Rank; ++Dimension)
-        if (advances(Dimension))
+        if (isCarried(Dimension))
           New.push_back(indicesOf(Dimension) + " = " + startOf(Dimension) +
                         " + " + rangeOf(Made, Dimension));
       if (IsMasked)

@@ -1,5 +1,6 @@
 #include "rewriters/triton/PythonLayout.h"
 #include "support/Files.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Path.h"
@@ -36,11 +37,28 @@ int nestingOf(char C) {
   return StringRef("([{").contains(C) - StringRef(")]}").contains(C);
 }
 
+int nestingOf(StringRef Code) {
+  int Depth = 0;
+  for (char C : Code)
+    Depth += nestingOf(C);
+  return Depth;
+}
+
+/// Whether the innermost bracket that \p Text leaves open is a call's.
+bool leavesCallOpen(StringRef Text) {
+  std::string Code = codeOf(Text);
+  int Depth = 0;
+  for (size_t At : reverse(seq<size_t>(Code.size())))
+    if ((Depth += nestingOf(Code[At])) > 0)
+      return Code[At] == '(' && At && isNameCharacter(Code[At - 1]);
+  return false;
+}
+
 /// Lays out one line, which has no comment.
 class Breaker {
 public:
-  Breaker(StringRef Text, StringRef Code, StringRef Ending, unsigned Limit)
-      : Text(Text), Code(Code), Ending(Ending), Limit(Limit) {}
+  Breaker(StringRef Text, StringRef Ending, unsigned Limit)
+      : Text(Text), Code(codeOf(Text)), Ending(Ending), Limit(Limit) {}
 
   /// Inside brackets, a line may end at any operator.
   std::string fit(Span Part, const std::string &Indent, bool IsInBrackets,
@@ -58,11 +76,18 @@ public:
                             End == Part.End ? Tail : ""));
       return join(Lines, Ending);
     }
-    std::optional<unsigned> Value = IsInBrackets ? std::nullopt : valueIn(Part);
-    if (Value && !loosestJoints({*Value, Part.End}).empty())
-      return Indent + Text.slice(Part.Begin, *Value).str() + "(" + Ending +
-             fit({*Value, Part.End}, Inner, true) + Ending + Indent + ")";
+    std::optional<Span> Value = IsInBrackets ? std::nullopt : valueIn(Part);
+    size_t Joints = Value ? loosestJoints(*Value).size() : 0;
     Span Body = widestBrackets(Part);
+    // One operator can stay on the first line, before the call that ends it.
+    bool IsBeforeCall = Joints == 1 && Body.End + 1 == Part.End &&
+                        isNameCharacter(Code[Body.Begin - 2]) &&
+                        Indent.size() + Body.Begin - Part.Begin <= Limit &&
+                        Inner.size() + Value->in(Text).size() > Limit;
+    if (Joints && !IsBeforeCall)
+      return Indent + Text.slice(Part.Begin, Value->Begin).str() + "(" +
+             Ending + fit(*Value, Inner, true) + Ending + Indent + ")" +
+             Text.slice(Value->End, Part.End).str();
     if (Body.empty())
       return Indent + Part.in(Text).str() + Tail.str();
     bool IsList = !outside(Body, {", "}).empty();
@@ -86,7 +111,7 @@ private:
     for (unsigned At = Part.Begin; At < Part.End; ++At) {
       Depth = std::max(0, Depth + nestingOf(Code[At]));
       if (!Depth && any_of(Words, [&](StringRef Word) {
-            return Code.slice(At, Part.End).starts_with(Word);
+            return Span{At, Part.End}.in(Code).starts_with(Word);
           }))
         Found.push_back(At);
     }
@@ -96,7 +121,7 @@ private:
   /// Each is just after a comma, or just before an operator.
   std::vector<unsigned> loosestJoints(Span Part) const {
     static const std::vector<StringRef> Kinds[] = {
-        {", "},  {" if ", " else "}, {" | "},
+        {", "},  {" if ", " else "}, {" or "},      {" and "}, {" | "},
         {" & "}, {" + ", " - "},     {" * ", " / "}};
     for (ArrayRef<StringRef> Words : Kinds)
       if (std::vector<unsigned> Found = outside(Part, Words); !Found.empty()) {
@@ -107,15 +132,21 @@ private:
     return {};
   }
 
-  /// The start of what a whole statement assigns or returns.
-  std::optional<unsigned> valueIn(Span Part) const {
-    int Depth = 0;
-    for (char C : Part.in(Code))
-      Depth += nestingOf(C);
-    std::vector<unsigned> Found = outside(Part, {"= ", "return "});
-    if (Depth || Found.empty() || !outside(Part, {":", ";", "\\"}).empty())
+  /// What a whole statement assigns, returns or tests.
+  std::optional<Span> valueIn(Span Part) const {
+    StringRef Own = Part.in(Code);
+    if (nestingOf(Own) || !outside(Part, {";", "\\"}).empty())
       return std::nullopt;
-    return Code.find(' ', Found[0]) + 1;
+    auto After = [&](unsigned At) -> unsigned {
+      return Code.find(' ', At) + 1;
+    };
+    if ((Own.starts_with("if ") || Own.starts_with("elif ")) &&
+        Own.ends_with(":"))
+      return Span{After(Part.Begin), Part.End - 1};
+    std::vector<unsigned> Found = outside(Part, {"= ", "return "});
+    if (Found.empty() || !outside(Part, {":"}).empty())
+      return std::nullopt;
+    return Span{After(Found[0]), Part.End};
   }
 
   /// The inside of the widest pair; empty if there is none worth its lines.
@@ -134,7 +165,139 @@ private:
     return Widest;
   }
 
-  StringRef Text, Code;
+  StringRef Text;
+  std::string Code, Ending;
+  unsigned Limit;
+};
+
+/// Lays out the changed lines of one file.
+class Layout {
+public:
+  Layout(StringRef Original, unsigned Limit)
+      : Authors(from_range, split(Original, '\n')),
+        Ending(lineEndingOf(Original)), Limit(Limit) {}
+
+  /// Takes apart `if a: b; c`, and `if a: b` if that is too long.
+  std::string separateStatements(StringRef Text) const {
+    std::string Code = codeOf(Text), Result;
+    for (size_t Begin = 0, End = 0; Begin < Text.size(); Begin = End) {
+      // The colon of a header and the semicolons, in no bracket.
+      std::vector<size_t> Cuts;
+      StringRef Word = StringRef(Code).substr(Begin).ltrim(" \t").take_while(
+          isNameCharacter);
+      bool HasHeader =
+          is_contained({"if", "elif", "else", "for", "while", "with"}, Word);
+      for (int Depth = 0; End < Text.size();) {
+        char C = Code[End++];
+        Depth += nestingOf(C);
+        if (!Depth && (C == ';' || (C == ':' && HasHeader && Cuts.empty())))
+          Cuts.push_back(End);
+        if (C == '\n' && !Depth &&
+            !StringRef(Code).slice(Begin, End).rtrim().ends_with("\\"))
+          break;
+      }
+      erase_if(Cuts, [&](size_t At) {
+        return StringRef(Code).slice(At, End).trim().empty();
+      });
+      if (none_of(split(Text.slice(Begin, End), '\n'), [&](StringRef Line) {
+            return !Line.empty() && !Authors.contains(Line) &&
+                   (Cuts.size() > HasHeader || Line.rtrim().size() > Limit);
+          }))
+        Cuts.clear();
+      std::string Indent = indentationAt(Text, Begin).str();
+      if (HasHeader)
+        Indent += indentationStep(Indent);
+      for (size_t At : Cuts) {
+        Result += Text.slice(Begin, At).rtrim("; ").str() + Ending + Indent;
+        Begin = Text.find_first_not_of(" \t", At);
+      }
+      Result += Text.slice(Begin, End);
+    }
+    return Result;
+  }
+
+  std::string breakLines(StringRef Text) const {
+    std::string Code = codeOf(Text), Result;
+    int Depth = 0;
+    for (size_t Begin = 0, End = 0; Begin < Text.size(); Begin = End + 1) {
+      End = std::min(Text.find('\n', Begin), Text.size());
+      StringRef Line = Text.slice(Begin, End);
+      StringRef Own = StringRef(Code).slice(Begin, End).rtrim();
+      size_t Done = Begin;
+      if (Line.rtrim().size() > Limit && !Own.empty() &&
+          !Authors.contains(Line)) {
+        std::string Indent = Own.take_while(isSpace).str();
+        End = endOfGroup(Text, Code, Begin, End);
+        Done = Begin + StringRef(Code).slice(Begin, End).rtrim().size();
+        StringRef Kept = Text.slice(Begin, Done),
+                  Comment = Text.slice(Done, End).rtrim();
+        std::string Lines =
+            Own.ends_with(",") && (Depth || nestingOf(Own))
+                ? fill(Kept, Indent, indentationAt(Text, End + 1), Depth)
+                : fit(onOneLine(Kept), Indent, Depth);
+        if (Lines.size() - (Lines.rfind('\n') + 1) + Comment.size() > Limit &&
+            isProse(Comment) &&
+            !StringRef(Code).take_front(Begin).rtrim().ends_with("\\")) {
+          Result += Indent + Comment.ltrim().str() + Ending;
+          Done += Comment.size();
+        }
+        Result += Lines;
+      }
+      Result += Text.slice(Done, End + 1);
+      Depth += nestingOf(StringRef(Code).slice(Begin, End));
+    }
+    return Result;
+  }
+
+private:
+  /// A tool's comment, such as `# noqa`, must stay on its line.
+  static bool isProse(StringRef Comment) {
+    static const Regex ForTool("# *(noqa|nosec|[a-z]+:)", Regex::IgnoreCase);
+    return any_of(Comment, isAlnum) && !ForTool.match(Comment);
+  }
+
+  /// A line that ends in an opening bracket was broken to fit as it was then,
+  /// so it is laid out anew with the lines up to the closing one.
+  static size_t endOfGroup(StringRef Text, StringRef Code, size_t Begin,
+                           size_t End) {
+    StringRef Own = Code.slice(Begin, End).trim();
+    if (nestingOf(Own.back()) <= 0 || nestingOf(Own) <= 0)
+      return End;
+    size_t Last = End;
+    while (Last < Code.size() && nestingOf(Code.slice(Begin, Last)) > 0)
+      Last = std::min(Code.find('\n', Last + 1), Code.size());
+    StringRef Group = Text.slice(Begin, Last);
+    return Group.contains('#') || Group.contains("\"\"\"") ||
+                   Group.contains("'''")
+               ? End
+               : Last;
+  }
+
+  std::string fit(StringRef Line, const std::string &Indent,
+                  bool IsInBrackets) const {
+    return Breaker(Line, Ending, Limit)
+        .fit({0, static_cast<unsigned>(Line.size())}, Indent, IsInBrackets);
+  }
+
+  /// \p Line holds items of a list that goes on at the indentation \p Next. Its
+  /// author put several on a line, so those that do not fit take one more.
+  std::string fill(StringRef Line, const std::string &Indent, StringRef Next,
+                   bool IsInBrackets) const {
+    std::string Code = codeOf(Line);
+    int Opened = nestingOf(Code);
+    if (Line.size() > Limit && Opened >= 0)
+      for (size_t At : reverse(seq<size_t>(Limit)))
+        if (Code[At] == ',' &&
+            nestingOf(StringRef(Code).take_front(At)) == Opened) {
+          std::string Below = Opened ? Next.str() : Indent;
+          return Line.take_front(At + 1).str() + Ending +
+                 fill(Below + Line.drop_front(At + 1).ltrim().str(), Below,
+                      Next, true);
+        }
+    return fit(Line, Indent, IsInBrackets);
+  }
+
+  StringSet<> Authors;
   std::string Ending;
   unsigned Limit;
 };
@@ -166,25 +329,48 @@ bool breaksOutsideBrackets(StringRef Expression) {
   });
 }
 
-std::string breakPythonLines(StringRef Text, StringRef Original,
-                             unsigned Limit) {
-  std::string Code = codeOf(Text), Result;
-  StringSet<> Authors(from_range, split(Original, '\n'));
-  Breaker Lines(Text, Code, lineEndingOf(Text), Limit);
-  int Depth = 0;
-  for (unsigned Begin = 0; Begin < Text.size();) {
-    StringRef Line = Text.substr(Begin).split('\n').first;
-    StringRef Own = StringRef(Code).substr(Begin, Line.size()).rtrim();
-    unsigned End = Begin + Own.size();
-    bool IsBroken = Own.size() > Limit && !Authors.contains(Line);
-    if (IsBroken)
-      Result += Lines.fit({Begin, End}, Own.take_while(isSpace).str(), Depth);
-    Result += Text.slice(IsBroken ? End : Begin, Begin + Line.size() + 1);
-    for (char C : Own)
-      Depth += nestingOf(C);
-    Begin += Line.size() + 1;
+std::string onOneLine(StringRef Code) {
+  std::string Result;
+  for (StringRef Line : split(Code, '\n')) {
+    Line = Line.trim();
+    if (Line.consume_back("\\"))
+      Line = Line.rtrim();
+    if (Line.empty())
+      continue;
+    bool Closes = nestingOf(Line[0]) < 0;
+    // The last comma of a tuple may be what makes it one.
+    if (Closes && StringRef(Result).ends_with(",") && leavesCallOpen(Result))
+      Result.pop_back();
+    if (!Result.empty() && !Closes && Line[0] != '.' &&
+        nestingOf(Result.back()) <= 0)
+      Result += ' ';
+    Result += Line;
   }
   return Result;
+}
+
+StringRef indentationStep(StringRef Indentation) {
+  return Indentation.contains('\t') ? "\t" : "    ";
+}
+
+std::string layOutPython(StringRef Text, StringRef Original, unsigned Limit) {
+  Layout Changed(Original, Limit);
+  return Changed.breakLines(Changed.separateStatements(Text));
+}
+
+std::optional<unsigned> firstNewLineWith(StringRef Code, StringRef Text,
+                                         StringRef Original) {
+  std::string All = codeOf(Text);
+  for (size_t At = 0; (At = All.find(Code, At)) < All.size(); ++At) {
+    unsigned Begin = lineStart(Text, At);
+    if (Original.contains(Text.slice(Begin, Text.find('\n', At))))
+      continue;
+    // No comment can follow a backslash.
+    while (StringRef(All).take_front(Begin).rtrim().ends_with("\\"))
+      Begin = lineStart(Text, Begin - 1);
+    return Begin;
+  }
+  return std::nullopt;
 }
 
 } // namespace fpin

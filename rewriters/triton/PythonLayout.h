@@ -1,8 +1,9 @@
-// Breaks the lines of Python that an edit has made too long, as black would.
+// Lays out the lines of Python that an edit has changed, as black would.
 #ifndef FPIN_REWRITERS_TRITON_PYTHONLAYOUT_H
 #define FPIN_REWRITERS_TRITON_PYTHONLAYOUT_H
 
 #include "support/Source.h"
+#include <optional>
 
 namespace fpin {
 
@@ -13,9 +14,22 @@ unsigned pythonColumnLimit(llvm::StringRef Path, llvm::StringRef Text);
 /// Whether the expression needs parentheses to stand in a statement.
 bool breaksOutsideBrackets(llvm::StringRef Expression);
 
-/// A line that stands in \p Original is the author's, however long it is.
-std::string breakPythonLines(llvm::StringRef Text, llvm::StringRef Original,
-                             unsigned Limit);
+/// \p Code, which has no comment, without its line breaks.
+std::string onOneLine(llvm::StringRef Code);
+
+/// What a block adds to \p Indentation.
+llvm::StringRef indentationStep(llvm::StringRef Indentation);
+
+/// Gives each changed statement its own line, and breaks those that are too
+/// long. A line that stands in \p Original is the author's, however long it is.
+std::string layOutPython(llvm::StringRef Text, llvm::StringRef Original,
+                         unsigned Limit);
+
+/// Where a comment can go above the first line of \p Text that has \p Code and
+/// is not in \p Original.
+std::optional<unsigned> firstNewLineWith(llvm::StringRef Code,
+                                         llvm::StringRef Text,
+                                         llvm::StringRef Original);
 
 } // namespace fpin
 

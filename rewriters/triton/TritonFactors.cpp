@@ -43,9 +43,8 @@ static std::string eitherOf(StringRef Earlier, StringRef Later) {
   return join(Kept, " or ");
 }
 
-/// With as few arms as will do, and whether that is one.
-static std::pair<Snippet, bool> conditionalOf(ArrayRef<Arm> All,
-                                              const EditSet &Edits) {
+/// As few as will do.
+static Branches branchesOf(ArrayRef<Arm> All, const EditSet &Edits) {
   auto AreAlike = [&](const Arm &A, const Arm &B) {
     return Edits.render(A.Value) == Edits.render(B.Value);
   };
@@ -61,10 +60,10 @@ static std::pair<Snippet, bool> conditionalOf(ArrayRef<Arm> All,
            (StringRef(Test).contains(" or ") ? "(" + Test + ")" : Test);
     Arms.erase(Arms.begin());
   }
-  Snippet Result = Arms.back().Value;
-  for (const Arm &Each : drop_begin(reverse(Arms)))
-    Result = Each.Value + " if " + Each.Test + " else " + Result;
-  return {Result, Arms.size() == 1};
+  Branches Result;
+  for (const Arm &Each : Arms)
+    Result.push_back({Each.Test, Each.Value});
+  return Result;
 }
 
 Expression FactorRewriter::negativeOf(const Expression &Value, bool IsProduct) {
@@ -73,7 +72,6 @@ Expression FactorRewriter::negativeOf(const Expression &Value, bool IsProduct) {
     return {"-" + Value.asOperand(), Value.types(), Operand::Prefix};
   if (Literal && *Literal < 0)
     return Expression::number(-*Literal, Scalar::Double);
-  HasNegated = true;
   return {(IsProduct ? Value.asArgument() : Value.asOperand()) + " * -1.0",
           Value.types(), Operand::Infix};
 }
@@ -123,7 +121,7 @@ Snippet FactorRewriter::asTuple(const Factors &Of) {
                                : callHelper("CORE", "factors", Arguments);
 }
 
-Expected<std::pair<Snippet, bool>>
+Expected<Branches>
 FactorRewriter::spellWays(const Origin &O, WaySet Chosen, const Snippet &Plain,
                           function_ref<Snippet(Factors)> Spell) {
   std::vector<Arm> Arms;
@@ -142,28 +140,79 @@ FactorRewriter::spellWays(const Origin &O, WaySet Chosen, const Snippet &Plain,
         (IsChosen && (Arms.empty() || Arms.back().Test != Each.test())))
       Arms.push_back({Each.test(), std::move(Text)});
   }
-  return conditionalOf(Arms, Edits);
+  return branchesOf(Arms, Edits);
+}
+
+std::optional<Factors> FactorRewriter::keepName(const Origin &O,
+                                                bool IsSubtracted) {
+  if (O.Kind != Origin::Variable || O.Inner.size() != 1)
+    return std::nullopt;
+  const Origin &Definition = O.Inner[0];
+  if (!Definition.IsDescriptive || Definition.Readers.size() != 1 ||
+      !Statements.isRemoved(Definition))
+    return std::nullopt;
+  const Origin &Value = Definition.Inner[0];
+  // Any other factor gets a temporary, which has the name. A constant that is
+  // assigned becomes a tensor.
+  if (Value.Kind > Origin::Quotient ||
+      any_of(Value.Parts, [](const Operand &Each) {
+        return !Each.IsSimple || Each.Types.contains(Scalar::Other);
+      }))
+    return std::nullopt;
+  std::vector<Expression> Parts(Value.Parts.begin(), Value.Parts.end());
+  if (Value.Kind == Origin::Quotient)
+    return unpacked(Statements.saveBoth(
+        callHelper("QUOTIENT", "quotient_factors", Parts), Definition));
+  // Only a helper could negate one of a tuple.
+  if (IsSubtracted)
+    return std::nullopt;
+  return unpacked(Statements.saveBoth(call("", Parts), Definition));
+}
+
+static bool isScale(const Operand &Factor, StringRef Source) {
+  return Factor.Literal || Factor.Bare.in(Source).contains_insensitive("scale");
 }
 
 /// For a temporary that holds \p Part of \p Whole, which \p Variable is given.
 static std::string nameFor(const Operand &Part, const Origin &Whole,
                            StringRef Variable, StringRef Source) {
-  StringRef Own = Part.Bare.in(Source),
-            Other =
-                Whole.Kind != Origin::Product
-                    ? ""
-                    : Whole.Parts[&Part == Whole.Parts.data()].Bare.in(Source);
+  StringRef Own = Part.Bare.in(Source);
+  const Operand *Other = Whole.Kind == Origin::Product
+                             ? &Whole.Parts[&Part == Whole.Parts.data()]
+                             : nullptr;
   if (all_of(Own, isNameCharacter))
-    return Own.str() +
-           (Own == Variable && !Other.empty() ? "_unscaled" : "_before");
-  auto IsScale = [](StringRef Text) {
-    return Text.contains_insensitive("scale");
-  };
+    return Own.str() + (Own == Variable && Other ? "_unscaled" : "_before");
   return Variable.str() + "_" +
-         (Other == Variable                                  ? "scale"
-          : IsScale(Other) && !IsScale(Own)                  ? "unscaled"
-          : !Other.empty() && Part.Binding == Operand::Infix ? "factor"
-                                                             : Part.Role);
+         (!Other                                              ? Part.Role
+          : Other->Bare.in(Source) == Variable                ? "scale"
+          : isScale(*Other, Source) && !isScale(Part, Source) ? "unscaled"
+          : Part.Binding == Operand::Infix                    ? "factor"
+                                                              : Part.Role);
+}
+
+/// What the two factors of \p Variable are, by its last definition that tells.
+static std::array<std::string, 2> rolesIn(const Origin &Variable,
+                                          StringRef Source) {
+  for (const Origin &Definition : reverse(Variable.Inner)) {
+    if (Definition.Inner.empty())
+      continue;
+    const Origin &Value = Definition.Inner[0];
+    if (Value.Kind == Origin::Quotient)
+      return {"dividend", "reciprocal"};
+    if (Value.Kind != Origin::Product)
+      continue;
+    std::array Own{Value.Parts[0].Bare.in(Source),
+                   Value.Parts[1].Bare.in(Source)};
+    if (Own[0] == Variable.Name || isScale(Value.Parts[1], Source))
+      return {"unscaled", "scale"};
+    if (Own[1] == Variable.Name || isScale(Value.Parts[0], Source))
+      return {"scale", "unscaled"};
+    if (Own[0] != Own[1] && all_of(Own, [](StringRef Each) {
+          return !Each.empty() && all_of(Each, isNameCharacter);
+        }))
+      return {Own[0].trim('_').str(), Own[1].trim('_').str()};
+  }
+  return {"left", "right"};
 }
 
 Expected<std::vector<Expression>> FactorRewriter::partsOf(const Origin &O,
@@ -213,7 +262,7 @@ Expected<Factors> FactorRewriter::followParameter(const Origin &O, Context At) {
   const Origin &Value = Argument.Inner[0];
   FPIN_TRY(Given, spellWays(Value, waysTakenIn(waysOf(Value)), "None",
                             [&](const Factors &Of) { return asTuple(Of); }));
-  Statements.passIn(O, Argument, Given.first);
+  Statements.passIn(O, Argument, expressionOf(Given));
   return unpacked(O.Crossing.Parameter);
 }
 
@@ -315,10 +364,13 @@ Expected<Factors> FactorRewriter::apply(const Origin &O, Factors Inner,
 
 /// Each definition also sets two variables, so the sum need not know which ran.
 Expected<Factors> FactorRewriter::joinDefinitions(const Origin &Variable) {
-  auto [Both, IsNew] = Statements.pairFor(Variable);
+  std::array<std::string, 2> Roles = rolesIn(Variable, Edits.source());
+  auto [Both, IsNew] = Statements.pairFor(Variable, Roles);
   for (const Origin &Definition :
        IsNew ? ArrayRef(Variable.Inner) : ArrayRef<Origin>()) {
     std::vector<Expression> Arguments{text(Variable.Name), text("1")};
+    if (Roles[0] == "scale")
+      std::swap(Arguments[0], Arguments[1]);
     if (!Definition.Inner.empty()) {
       FPIN_TRY(Own, follow(Definition, {}));
       Arguments = signedArguments(Own);

@@ -29,12 +29,14 @@ public:
   FactorRewriter(EditSet &Edits, std::string Prefix)
       : Statements(Edits), Edits(Edits), Prefix(std::move(Prefix)) {}
 
-  /// A conditional expression, with what \p Spell makes of the factors on each
-  /// of the \p Chosen ways from \p O, and \p Plain for the others. The flag is
-  /// set if it has no condition.
-  llvm::Expected<std::pair<Snippet, bool>>
+  /// What \p Spell makes of the factors on each of the \p Chosen ways from \p
+  /// O, and \p Plain for the others.
+  llvm::Expected<Branches>
   spellWays(const Origin &O, WaySet Chosen, const Snippet &Plain,
             llvm::function_ref<Snippet(Factors)> Spell);
+  /// If \p O reads a variable that goes, and whose name tells the reader
+  /// something: a tuple of its factors that keeps the name.
+  std::optional<Factors> keepName(const Origin &O, bool IsSubtracted);
 
   /// The factors of a product, without their sign.
   std::vector<Expression> argumentsOf(const Factors &Of);
@@ -52,8 +54,6 @@ public:
   HelperSet Helpers;
   /// The file's name for triton.language.
   std::string Language;
-  /// Some value was multiplied by -1.0.
-  bool HasNegated = false;
 
 private:
   /// Where a step of a way stands.

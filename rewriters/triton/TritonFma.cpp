@@ -76,6 +76,25 @@ bool testsOnlyWhatRoundsFirst(const Choice &C) {
   return C.Exception != Choice::None && C.Other == Changed;
 }
 
+/// The sum as it stands, with the edits inside it. In two parts, it does not
+/// take in the site's own edit, wherever it is quoted.
+Snippet unedited(const Site &S) {
+  if (S.Compound)
+    return Snippet(S.Operands[0].Text) + (S.Subtracts ? " - " : " + ") +
+           Expression(S.Operands[1]).asOperand();
+  unsigned Cut = S.Triton->Form == TritonSite::Operator   ? S.Offset
+                 : S.Triton->Form == TritonSite::Negation ? S.Text.Begin + 1
+                                                          : S.Text.End - 1;
+  return Snippet(Span{S.Text.Begin, Cut}) + Span{Cut, S.Text.End};
+}
+
+const Origin::SumPlace *placeOf(const Site &S) {
+  for (const std::optional<Origin> &Each : S.Triton->Origins)
+    if (Each && Each->Sum)
+      return &*Each->Sum;
+  return nullptr;
+}
+
 } // namespace
 
 bool suitsPlainFma(const Site &S, unsigned Side) {
@@ -173,7 +192,9 @@ Snippet TritonFmaRewriter::spellFused(const Site &S, const Choice &C,
   bool NegativeAddend = S.Subtracts && R.Side == 0;
   bool ByHelper =
       C.ByHelper || (SubtractsByHelper && (Product.Negated || NegativeAddend));
-  if (!ByHelper && Product.Arguments.size() == 2 && suitsPlainFma(S, R.Side)) {
+  if (!ByHelper && (Product.Arguments.size() == 2 || !Product.Tuple.empty()) &&
+      suitsPlainFma(S, R.Side)) {
+    HasPlainSubtraction |= Product.Negated || NegativeAddend;
     std::vector<Expression> Arguments = Variables.signedArguments(Product);
     const Operand &Added = S.Operands[1 - R.Side];
     bool IsProduct = Added.Binding == Operand::Infix && Added.Role == "product";
@@ -196,27 +217,23 @@ Snippet TritonFmaRewriter::spellFused(const Site &S, const Choice &C,
                               Arguments, Separator);
 }
 
-Expected<std::pair<Snippet, bool>>
-TritonFmaRewriter::spell(const Site &S, const Choice &C, Rounding R) {
+Expected<Branches> TritonFmaRewriter::spell(const Site &S, const Choice &C,
+                                            Rounding R) {
   const TritonSite &Own = *S.Triton;
   if (R.Form != Rounding::Fused && C.ByHelper)
-    return std::pair(
-        Variables.callHelper(
-            "RN", S.Subtracts ? "sub_rn" : "add_rn",
-            {Expression(S.Operands[0]), Expression(S.Operands[1])},
-            separatorFor(Edits.source(), S.Text,
-                         {S.Operands[0].Bare, S.Operands[1].Bare})),
-        true);
+    return Branches{
+        {.Value = Variables.callHelper(
+             "RN", S.Subtracts ? "sub_rn" : "add_rn",
+             {Expression(S.Operands[0]), Expression(S.Operands[1])},
+             separatorFor(Edits.source(), S.Text,
+                          {S.Operands[0].Bare, S.Operands[1].Bare}))}};
   bool IsRespelled = S.changesWithRelease() && Own.Form != TritonSite::Scan;
   if (R.Form != Rounding::Fused && IsRespelled)
-    return std::pair(spellOldMeaning(S), true);
+    return Branches{{.Value = spellOldMeaning(S)}};
   // Left as it is, a sum that did not fuse does not depend on the switch.
-  Snippet Plain = S.Compound ? Snippet(S.Operands[0].Text) +
-                                   (S.Subtracts ? " - " : " + ") +
-                                   Expression(S.Operands[1]).asOperand()
-                             : Snippet::valueOf(S.Text);
+  Snippet Plain = unedited(S);
   if (R.Form != Rounding::Fused)
-    return std::pair(Plain, true);
+    return Branches{{.Value = Plain}};
   if (Own.Form == TritonSite::Library)
     return refuse(Cause::NoExactSpelling,
                   "the product fuses with a sum inside " + Own.Callee);
@@ -230,25 +247,19 @@ TritonFmaRewriter::spell(const Site &S, const Choice &C, Rounding R) {
   if (IsRespelled &&
       static_cast<size_t>(popcount(waysFor(*O, R))) < waysOf(*O).size())
     Plain = spellOldMeaning(S);
+  if (std::optional<Factors> Named =
+          Own.Form == TritonSite::Operator
+              ? Variables.keepName(*O, S.Subtracts && R.Side == 1)
+              : std::nullopt)
+    return Branches{{.Value = spellFused(S, C, R, *Named)}};
   return Variables.spellWays(*O, waysFor(*O, R), Plain, [&](Factors Of) {
     return spellFused(S, C, R, std::move(Of));
   });
 }
 
-void TritonFmaRewriter::finish() {
-  StringRef Source = Edits.source();
-  constexpr StringLiteral Why = "# `* -1.0` keeps the sign of a zero, which "
-                                "`-x` loses before Triton 3.8.";
-  if (FirstNegation && !Source.contains(Why))
-    Edits.insert(*FirstNegation, (Why + lineEndingOf(Source) +
-                                  indentationAt(Source, *FirstNegation))
-                                     .str());
-  Variables.Statements.finish();
-}
-
 Error TritonFmaRewriter::rewrite(const Site &S, const Choice &C) {
-  bool Branches = C.Exception != Choice::None && !testsOnlyWhatRoundsFirst(C);
-  if (!Branches && C.Usual.Form != Rounding::Fused && !C.ByHelper &&
+  bool HasTest = C.Exception != Choice::None && !testsOnlyWhatRoundsFirst(C);
+  if (!HasTest && C.Usual.Form != Rounding::Fused && !C.ByHelper &&
       !S.changesWithRelease())
     return refuse(Cause::NoExactSpelling, "it would stay as it is");
   if (C.Usual.Form != Rounding::Fused && C.ByHelper &&
@@ -258,7 +269,7 @@ Error TritonFmaRewriter::rewrite(const Site &S, const Choice &C) {
          Variables.callHelper("RN", "rounded", Expression(S.Operands[1]))});
     return Error::success();
   }
-  if (S.changesWithRelease() && !Branches && C.Usual.Form != Rounding::Fused &&
+  if (S.changesWithRelease() && !HasTest && C.Usual.Form != Rounding::Fused &&
       (S.Triton->Form == TritonSite::Promotion ||
        S.Triton->Form == TritonSite::Scan)) {
     for (const Operand &Each : S.Operands)
@@ -268,17 +279,15 @@ Error TritonFmaRewriter::rewrite(const Site &S, const Choice &C) {
     return Error::success();
   }
   Variables.Language = S.Triton->Language;
-  FPIN_TRY(Usual, spell(S, C, C.Usual));
-  Snippet Value = Usual.first;
-  if (Branches) {
+  FPIN_TRY(All, spell(S, C, C.Usual));
+  if (HasTest) {
     FPIN_TRY(Other, spell(S, C, C.Other));
-    Value = (Other.second ? Other.first : "(" + Other.first + ")") + " if " +
-            testFor(S, C) + " else " + Value;
+    All.insert(All.begin(),
+               {testFor(S, C), Other.size() == 1
+                                   ? Other[0].Value
+                                   : "(" + expressionOf(Other) + ")"});
   }
-  Branches |= !Usual.second;
-  if (unsigned At = S.Triton->StatementAt;
-      std::exchange(Variables.HasNegated, false) && At)
-    FirstNegation = std::min(At, FirstNegation.value_or(At));
+  Snippet Value = expressionOf(All);
   StringRef Source = Edits.source();
   StringRef Before = Source.take_front(S.Parenthesised.Begin).rtrim(),
             After =
@@ -288,7 +297,10 @@ Error TritonFmaRewriter::rewrite(const Site &S, const Choice &C) {
   bool StandsAlone = S.Compound || IsArgument ||
                      ((Before.ends_with(" =") || Before.ends_with(" return")) &&
                       (After.empty() || After.starts_with("#")));
-  if (Branches && (!StandsAlone || S.Text.in(Source).contains('\n')))
+  if (const Origin::SumPlace *Place = placeOf(S);
+      Place && All.size() > 1 && !S.Parenthesised.in(Source).contains('#'))
+    Variables.Statements.noteBranches(S, *Place, All);
+  if (All.size() > 1 && (!StandsAlone || S.Text.in(Source).contains('\n')))
     Value = "(" + Value + ")";
   if (S.Compound)
     Edits.add({S.Text, Snippet(S.Operands[0].Text) + " = " + Value});

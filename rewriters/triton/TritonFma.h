@@ -21,17 +21,18 @@ public:
 
   void announce(const Site &S, const Choice &C);
   llvm::Error rewrite(const Site &S, const Choice &C);
-  void finish();
+  /// \p Limit is the width of a line.
+  void finish(unsigned Limit) { Variables.Statements.finish(Limit); }
 
   const HelperSet &helpers() const { return Variables.Helpers; }
 
   /// In a file that has helpers anyway, `fms` reads better than `* -1.0`.
   bool SubtractsByHelper = false;
+  /// Whether that would have changed a site.
+  bool hasPlainSubtraction() const { return HasPlainSubtraction; }
 
 private:
-  /// The flag is set if it is no conditional expression.
-  llvm::Expected<std::pair<Snippet, bool>> spell(const Site &S, const Choice &C,
-                                                 Rounding R);
+  llvm::Expected<Branches> spell(const Site &S, const Choice &C, Rounding R);
   /// A call that has no products to fuse, or a negation, as the old release
   /// meant it.
   Snippet spellOldMeaning(const Site &S);
@@ -42,8 +43,7 @@ private:
 
   EditSet &Edits;
   FactorRewriter Variables;
-  /// The first statement in which a value is multiplied by -1.0.
-  std::optional<unsigned> FirstNegation;
+  bool HasPlainSubtraction = false;
 };
 
 } // namespace fpin

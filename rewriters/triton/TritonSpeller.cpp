@@ -21,6 +21,26 @@ void addInlineHelpers(const HelperSet &Wanted, unsigned ImportAt,
                withLineEndings(Text, lineEndingOf(Source)));
 }
 
+/// Puts a comment above the first line that gained a `* -1.0`.
+std::string withNegationExplained(std::string Text, StringRef Original,
+                                  unsigned Limit) {
+  constexpr StringLiteral Negation = " * -1.0",
+                          What = "# `* -1.0` keeps the sign of a zero,",
+                          Why = " which `-x` loses before Triton 3.8.";
+  if (Original.contains(What) ||
+      StringRef(Text).count(Negation) <= Original.count(Negation))
+    return Text;
+  std::optional<unsigned> At = firstNewLineWith(Negation, Text, Original);
+  if (!At)
+    return Text;
+  std::string Indentation = indentationAt(Text, *At).str(),
+              Ending = lineEndingOf(Text).str();
+  bool Fits = Indentation.size() + What.size() + Why.size() <= Limit;
+  return Text.insert(*At, Indentation + What.str() +
+                              (Fits ? "" : Ending + Indentation + "#") +
+                              Why.str() + Ending);
+}
+
 bool endsInProduct(const Origin &O) {
   return O.Kind == Origin::Product || any_of(O.Inner, endsInProduct);
 }
@@ -100,27 +120,28 @@ public:
   Error spellSums(ArrayRef<const Decision *>, Draft &All) const override {
     for (auto &[Path, File] : All.Files)
       if (languageOf(Path) == Language::Triton)
-        FPIN_CHECK(spellFile(File, All.Helpers.of(Path)));
+        FPIN_CHECK(spellFile(Path, File, All.Helpers.of(Path)));
     return Error::success();
   }
 
   /// With no \p Module, the file gets its helpers in itself.
-  static Error spellFile(DraftFile &File, const HelperFile *Module) {
+  static Error spellFile(StringRef Path, DraftFile &File,
+                         const HelperFile *Module) {
     EditSet &Edits = File.Edits;
-    auto SpellAll = [&](TritonFmaRewriter &With) -> Error {
+    const EditSet OfOtherRules = Edits;
+    for (bool SubtractsByHelper : {false, true}) {
+      Edits = OfOtherRules;
+      TritonFmaRewriter Sums(Edits, Module ? "fpin." : "fpin_");
+      Sums.SubtractsByHelper = SubtractsByHelper;
       for (const Decision *D : File.Decisions)
-        With.announce(*D->Site, D->Choice);
+        Sums.announce(*D->Site, D->Choice);
       for (const Decision *D : File.Decisions)
-        FPIN_CHECK(With.rewrite(*D->Site, D->Choice));
-      return Error::success();
-    };
-    EditSet Scratch(Edits.source());
-    TritonFmaRewriter Trial(Scratch), Sums(Edits, Module ? "fpin." : "fpin_");
-    FPIN_CHECK(SpellAll(Trial));
-    Sums.SubtractsByHelper = !Trial.helpers().empty();
-    FPIN_CHECK(SpellAll(Sums));
-    Sums.finish();
-    File.Helpers = Sums.helpers();
+        FPIN_CHECK(Sums.rewrite(*D->Site, D->Choice));
+      Sums.finish(pythonColumnLimit(Path, Edits.source()));
+      File.Helpers = Sums.helpers();
+      if (File.Helpers.empty() || !Sums.hasPlainSubtraction())
+        break;
+    }
     if (File.Helpers.empty())
       return Error::success();
     unsigned ImportAt = File.Decisions[0]->Site->Triton->ImportAt;
@@ -135,8 +156,9 @@ public:
   std::string finish(const std::string &Path, DraftFile &File,
                      const HelperFile *) const override {
     StringRef Original = File.Edits.source();
-    return breakPythonLines(File.Edits.apply(), Original,
-                            pythonColumnLimit(Path, Original));
+    unsigned Limit = pythonColumnLimit(Path, Original);
+    return withNegationExplained(
+        layOutPython(File.Edits.apply(), Original, Limit), Original, Limit);
   }
 
   std::string helperFileWith(const HelperSet &Wanted,

@@ -6,6 +6,12 @@ using namespace llvm;
 
 namespace fpin {
 
+/// Whether a comment would be left behind if \p Statement went.
+static bool hasComment(StringRef Source, Span Statement) {
+  return Source.slice(Statement.Begin, Source.find('\n', Statement.End))
+      .contains('#');
+}
+
 void StatementRewriter::release(const Origin &O) {
   Released.push_back(&O);
   // Removing a copy takes a reader from the variable that it copied.
@@ -25,17 +31,14 @@ void StatementRewriter::findUnused(const Origin &O) {
       O.Kind == Origin::Merge)
     return;
   if (O.Kind == Origin::Definition) {
-    // A comment on its line, or a variable set after it, would be left behind.
-    StringRef Rest =
-        Edits.source().drop_front(O.Statement.End).split('\n').first;
     auto Calls = [](auto &Self, const Origin &Step) -> bool {
       return Step.Kind == Origin::Result ||
              (Step.Kind != Origin::Variable &&
               any_of(Step.Inner,
                      [&](const Origin &Each) { return Self(Self, Each); }));
     };
-    if (!O.IsRemovable || O.Inner.empty() || Rest.contains('#') ||
-        O.Statement.in(Edits.source()).contains('#') || Calls(Calls, O) ||
+    if (!O.IsRemovable || O.Inner.empty() ||
+        hasComment(Edits.source(), O.Statement) || Calls(Calls, O) ||
         !all_of(O.Readers, [&](unsigned At) { return Gone.contains(At); }))
       return;
     Unused.insert(O.Statement.Begin);
@@ -45,8 +48,9 @@ void StatementRewriter::findUnused(const Origin &O) {
 }
 
 StatementRewriter::Statement &
-StatementRewriter::statementOf(const Origin &Definition) {
+StatementRewriter::entryFor(const Origin &Definition) {
   Statement &Entry = Statements[Definition.Statement.Begin];
+  Entry.Whole = Definition.Statement;
   Entry.Definition = &Definition;
   return Entry;
 }
@@ -54,9 +58,9 @@ StatementRewriter::statementOf(const Origin &Definition) {
 std::string StatementRewriter::save(const Operand &Part,
                                     const Origin &Definition,
                                     const std::string &Wanted) {
-  Statement &Entry = statementOf(Definition);
-  if (auto It = Entry.Saved.find(Part.Bare.Begin); It != Entry.Saved.end())
-    return It->second;
+  Statement &Entry = entryFor(Definition);
+  if (auto It = Entry.Saved.find(Part.Bare); It != Entry.Saved.end())
+    return It->second.first;
   StringRef Spelled = Part.Bare.in(Edits.source());
   bool IsName = all_of(Spelled, isNameCharacter);
   // Each arm defines the variable once, and so sets such a name once.
@@ -65,35 +69,46 @@ std::string StatementRewriter::save(const Operand &Part,
           SharedNames[{Definition.Branching, Definition.Name + " " + Wanted}],
       Name = Shared;
   if (!Definition.Branching || Name.empty() ||
-      is_contained(make_second_range(Entry.Saved), Name))
+      is_contained(make_first_range(make_second_range(Entry.Saved)), Name))
     Name = Names.take(Wanted, Part.Bare.Begin);
   if (Shared.empty())
     Shared = Name;
   Snippet Value = Snippet::valueOf(Part.Bare);
+  Entry.Saved[Part.Bare] = {Name, Entry.Before.size()};
   Entry.Before.push_back(
       Name + " = " +
       (breaksOutsideBrackets(Spelled) ? "(" + Value + ")" : Value));
+  // The factor may itself be a sum that was rewritten.
   if (!IsName)
-    Edits.add({Part.Bare, Name, Part.Text, /*NamesTemporary=*/true});
-  return Entry.Saved[Part.Bare.Begin] = Name;
+    Edits.addOutside({Part.Bare, Name, Part.Text, /*NamesTemporary=*/true});
+  return Name;
+}
+
+std::string StatementRewriter::saveBoth(const Snippet &Factors,
+                                        const Origin &Definition) {
+  std::string Name =
+      Names.take(Definition.Name + "_factors", Definition.Statement.Begin);
+  addLine(Definition, Name + " = " + Factors, /*IsAfter=*/false);
+  return Name;
 }
 
 std::pair<std::array<std::string, 2>, bool>
-StatementRewriter::pairFor(const Origin &Variable) {
+StatementRewriter::pairFor(const Origin &Variable,
+                           const std::array<std::string, 2> &Roles) {
   std::vector<unsigned> Key;
   Key.reserve(Variable.Inner.size());
   for (const Origin &Definition : Variable.Inner)
     Key.push_back(Definition.Statement.Begin);
   auto [It, IsNew] = Pairs.try_emplace({Variable.Name, Key});
   if (IsNew)
-    It->second = {Names.take(Variable.Name + "_factor1", Key[0]),
-                  Names.take(Variable.Name + "_factor2", Key[0])};
+    It->second = {Names.take(Variable.Name + "_" + Roles[0], Key[0]),
+                  Names.take(Variable.Name + "_" + Roles[1], Key[0])};
   return {It->second, IsNew};
 }
 
 void StatementRewriter::addLine(const Origin &Definition, Snippet Line,
                                 bool IsAfter) {
-  Statement &Entry = statementOf(Definition);
+  Statement &Entry = entryFor(Definition);
   (IsAfter ? Entry.After : Entry.Before).push_back(std::move(Line));
 }
 
@@ -123,6 +138,14 @@ std::string StatementRewriter::passOut(const Origin &Result,
   if (Name.empty())
     Name = Names.take(Result.Name + "_factors", Own.Call.Begin);
   return Name;
+}
+
+void StatementRewriter::noteBranches(const Site &S,
+                                     const Origin::SumPlace &Place,
+                                     Branches All) {
+  Statement &Entry = Statements[S.Triton->StatementAt];
+  Entry.Whole = {S.Triton->StatementAt, Place.StatementEnd};
+  Entry.Sums.push_back({&S, &Place, std::move(All)});
 }
 
 std::string StatementRewriter::lineBreakAt(unsigned Offset) const {
@@ -164,32 +187,118 @@ void StatementRewriter::finish(Exporter &Callee) {
   }
 }
 
-void StatementRewriter::finish(const Statement &Entry) {
+std::optional<Span>
+StatementRewriter::soleArmReading(const Origin &Definition) const {
+  auto IsGone = [&](unsigned At) { return Gone.contains(At); };
+  if (none_of(Definition.Readers, IsGone) ||
+      hasComment(Edits.source(), Definition.Statement))
+    return std::nullopt;
+  for (Span Arm : Definition.LaterArms)
+    if (all_of(Definition.Readers, [&](unsigned At) {
+          return IsGone(At) || Arm.contains({At, At});
+        }))
+      return Arm;
+  return std::nullopt;
+}
+
+std::optional<StatementFrame>
+StatementRewriter::frameOf(const Statement &Entry,
+                           const BranchingSum &Sum) const {
+  // As much as `tl.math.exp2()` takes.
+  constexpr size_t MaxRepeated = 16;
+  const Site &S = *Sum.Of;
+  if (Sum.Place->Assigned.empty() || !Entry.Saved.empty() ||
+      Entry.Whole.in(Edits.source()).contains('#'))
+    return std::nullopt;
+  // Other edits may hold the sum, so only the finished text shows its place.
+  EditSet Marked = Edits;
+  Marked.addOutside({S.Text,
+                     S.Compound ? Snippet(S.Operands[0].Text) + " = \1" : "\1",
+                     S.Parenthesised});
+  std::string Text = onOneLine(Marked.render(Entry.Whole));
+  auto [Head, Tail] = StringRef(Text).split('\1');
+  size_t Target = Sum.Place->Assigned.Begin - Entry.Whole.Begin;
+  if (count(Text, '\1') != 1 || Text.size() - 1 > Target + MaxRepeated)
+    return std::nullopt;
+  return StatementFrame{Head.str(), Tail.str()};
+}
+
+Snippet StatementRewriter::takeOutBranches(Statement &Entry, unsigned Limit,
+                                           std::vector<Snippet> &Lines) {
+  // Those inside another come before it.
+  sort(Entry.Sums, [](const BranchingSum &A, const BranchingSum &B) {
+    return std::pair(A.Of->Text.End, B.Of->Text.Begin) <
+           std::pair(B.Of->Text.End, A.Of->Text.Begin);
+  });
+  for (const BranchingSum &Sum : Entry.Sums) {
+    const Site &S = *Sum.Of;
+    auto Within = [&](const StatementFrame &Frame) {
+      return statementOf(Sum.All, Frame, Edits,
+                         indentationAt(Edits.source(), Entry.Whole.Begin),
+                         Limit);
+    };
+    if (std::optional<StatementFrame> Frame =
+            &Sum == &Entry.Sums.back() ? frameOf(Entry, Sum) : std::nullopt)
+      return Within(*Frame);
+    if (auto It = Entry.Saved.find(S.Text); It != Entry.Saved.end()) {
+      auto &[Name, Index] = It->second;
+      Entry.Before[Index] = Within({Name + " = "});
+    } else if (!S.Compound) {
+      std::string Name = Names.take(Sum.Place->Name, S.Text.Begin);
+      Lines.emplace_back(Within({Name + " = "}));
+      Edits.addOutside(
+          {S.Text, Name, S.Parenthesised, /*NamesTemporary=*/true});
+    }
+  }
+  return Entry.Whole;
+}
+
+/// The start of the line at \p Offset, or of the comments just above it.
+static unsigned aboveComments(StringRef Source, unsigned Offset) {
+  unsigned At = lineStart(Source, Offset);
+  while (Source.slice(lineStart(Source, At - 1), At).ltrim().starts_with("#"))
+    At = lineStart(Source, At - 1);
+  return At;
+}
+
+void StatementRewriter::finish(Statement &Entry, unsigned Limit) {
   StringRef Source = Edits.source();
-  Span Whole = Entry.Definition->Statement;
-  std::vector<Snippet> Lines = Entry.Before;
-  if (!isRemoved(*Entry.Definition))
-    Lines.emplace_back(Whole);
+  const Origin *Definition = Entry.Definition;
+  Span Whole = Entry.Whole;
+  std::vector<Snippet> Lines;
+  Snippet Own = takeOutBranches(Entry, Limit, Lines);
+  append_range(Lines, Entry.Before);
+  bool Stays = !Definition || !isRemoved(*Definition);
+  if (std::optional<Span> Arm =
+          Definition && Stays ? soleArmReading(*Definition) : std::nullopt) {
+    Edits.insert(aboveComments(Source, Arm->Begin),
+                 indentationAt(Source, Arm->Begin).str() +
+                     onOneLine(Edits.render(Own)) + lineEndingOf(Source).str());
+    Stays = false;
+  }
+  if (Stays)
+    Lines.push_back(Own);
   append_range(Lines, Entry.After);
-  if (Lines.empty() && Entry.Definition->FillsBlock)
+  if (Lines.empty() && Definition->FillsBlock)
     Lines.emplace_back("pass");
   if (Lines.empty())
     return Edits.add({{lineStart(Source, Whole.Begin),
                        static_cast<unsigned>(Source.find('\n', Whole.End) + 1)},
                       ""});
+  // The layout later gives each of these a line.
+  bool SharesLine = Definition && Definition->SharesLine;
   Snippet Text = Lines[0];
   for (const Snippet &Next : drop_begin(Lines))
-    Text +=
-        (Entry.Definition->SharesLine ? "; " : lineBreakAt(Whole.Begin)) + Next;
+    Text += (SharesLine ? "; " : lineBreakAt(Whole.Begin)) + Next;
   Edits.addOutside({Whole, Text});
 }
 
-void StatementRewriter::finish() {
+void StatementRewriter::finish(unsigned Limit) {
   for (Exporter &Each : make_second_range(Exporters))
     finish(Each);
-  for (const Statement &Each : make_second_range(Statements))
-    if (!Each.Definition->Statement.empty())
-      finish(Each);
+  for (Statement &Each : make_second_range(Statements))
+    if (!Each.Whole.empty())
+      finish(Each, Limit);
 }
 
 } // namespace fpin

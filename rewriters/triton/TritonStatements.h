@@ -1,11 +1,12 @@
 // Edits the statements between a Triton product and its sum: saves the factors
-// that would change, removes the variables left unused, and has calls pass
-// factors in and out.
+// that would change, removes or moves the definitions left unused, has calls
+// pass factors in and out, and gives a sum with branches lines of its own.
 #ifndef FPIN_REWRITERS_TRITON_TRITONSTATEMENTS_H
 #define FPIN_REWRITERS_TRITON_TRITONSTATEMENTS_H
 
 #include "rewriters/Expression.h"
 #include "rewriters/Names.h"
+#include "rewriters/triton/TritonBranches.h"
 
 namespace fpin {
 
@@ -21,14 +22,18 @@ public:
     return Unused.contains(Definition.Statement.Begin);
   }
   /// The way of some sum passes through it.
-  void visit(const Origin &Definition) { statementOf(Definition); }
+  void visit(const Origin &Definition) { entryFor(Definition); }
 
   /// A variable that holds \p Part from just before \p Definition on. It is
   /// called \p Wanted, if that name is free.
   std::string save(const Operand &Part, const Origin &Definition,
                    const std::string &Wanted);
-  /// Two variables for the factors of \p Variable, and whether they are new.
-  std::pair<std::array<std::string, 2>, bool> pairFor(const Origin &Variable);
+  /// A variable that holds the tuple \p Factors from \p Definition on.
+  std::string saveBoth(const Snippet &Factors, const Origin &Definition);
+  /// Two variables for the factors of \p Variable, whose names end in \p Roles,
+  /// and whether they are new.
+  std::pair<std::array<std::string, 2>, bool>
+  pairFor(const Origin &Variable, const std::array<std::string, 2> &Roles);
   /// Puts \p Line before \p Definition, or after it.
   void addLine(const Origin &Definition, Snippet Line, bool IsAfter);
 
@@ -39,14 +44,26 @@ public:
   std::string passOut(const Origin &Result, const Snippet &Factors,
                       llvm::StringRef Language);
 
-  void finish();
+  /// Notes that the sum \p S, at \p Place, became a conditional expression.
+  void noteBranches(const Site &S, const Origin::SumPlace &Place, Branches All);
+
+  /// \p Limit is the width of a line.
+  void finish(unsigned Limit);
 
 private:
+  struct BranchingSum {
+    const Site *Of;
+    const Origin::SumPlace *Place;
+    Branches All;
+  };
   struct Statement {
+    Span Whole;
+    /// Null if no product's way passes through it.
     const Origin *Definition = nullptr;
     std::vector<Snippet> Before, After;
-    /// By the offset of a factor: the temporary that holds it.
-    std::map<unsigned, std::string> Saved;
+    /// By a factor: the temporary that holds it, and its place in `Before`.
+    std::map<Span, std::pair<std::string, size_t>> Saved;
+    std::vector<BranchingSum> Sums;
   };
   /// A function that returns factors when it is asked to.
   struct Exporter {
@@ -59,10 +76,19 @@ private:
         Calls;
   };
 
-  Statement &statementOf(const Origin &Definition);
+  Statement &entryFor(const Origin &Definition);
   void findUnused(const Origin &O);
   std::string lineBreakAt(unsigned Offset) const;
-  void finish(const Statement &Entry);
+  /// The one arm of an `if` that still reads \p Definition, if there is one.
+  std::optional<Span> soleArmReading(const Origin &Definition) const;
+  /// What stands around \p Sum, if that is little enough to be repeated.
+  std::optional<StatementFrame> frameOf(const Statement &Entry,
+                                        const BranchingSum &Sum) const;
+  /// Adds to \p Lines the variables that take the sums with branches. Returns
+  /// what is left of the statement.
+  Snippet takeOutBranches(Statement &Entry, unsigned Limit,
+                          std::vector<Snippet> &Lines);
+  void finish(Statement &Entry, unsigned Limit);
   void finish(Exporter &Callee);
 
   EditSet &Edits;
