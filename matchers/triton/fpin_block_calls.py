@@ -1,13 +1,22 @@
 """Follows block pointers into the functions of their file, and says what each call must add."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple, Protocol
 
-from fpin_callees import argument_for, callee_of, calls_of, fresh_name, may_gain_parameter
+from fpin_callees import (
+    argument_for,
+    callee_of,
+    calls_of,
+    end_of_arguments,
+    end_of_parameters,
+    fresh_name,
+    may_gain_parameter,
+)
 from fpin_locals import locals_of, parameters_of
 from fpin_operands import Json, Obstacle, library_call
 from fpin_source import Source
@@ -97,8 +106,7 @@ def _check_receiver(source: Source, receiver: Holder) -> None:
     for node in source.parents:
         if isinstance(node, ast.Name) and node.id == callee.name and node not in calls:
             raise refuse(node, f"{callee.name}, which takes it, is used other than in a plain call")
-    required = callee.args.args[: len(callee.args.args) - len(callee.args.defaults)]
-    if not may_gain_parameter(callee) or all(each.arg != receiver.name for each in required):
+    if not may_gain_parameter(callee):
         raise refuse(callee, f"{callee.name}, which takes it, cannot be given more parameters")
     if not source.has_own_lines(callee.body[0]):
         raise refuse(callee, f"{callee.name}, which takes it, is written on one line")
@@ -138,7 +146,8 @@ class Giver(Protocol):
 
 class Parameter:
     """A block pointer that a function takes. It becomes the base, and what else the function
-    needs of it and has no other word for follows in new parameters."""
+    needs of it and has no other word for comes in new parameters. They are optional and
+    last, as an edit must leave the positions of the others alone."""
 
     def __init__(
         self, source: Source, holder: Holder, stem: str, rank: int, givers: Mapping[ast.Call, Giver]
@@ -212,19 +221,23 @@ class Parameter:
         order = list(_NAMES)
         added = sorted(self._added.items(), key=lambda each: (order.index(each[1][0]), each[1][1]))
         for number, (call, giver) in enumerate(self.givers.items()):
-            pointer = argument_for(call, self.callee, self.holder.name)
-            assert pointer
-            at = self.source.span(pointer)[1]
-            after = self.source.after_filler(at)
-            if self.source.data[after:].startswith(b")") and after + 1 < self.source.span(call)[1]:
-                raise refuse(call, "it is passed in parentheses")
+            at = end_of_arguments(self.source, call)
+            comma = self._comma_after([*call.args, *call.keywords][-1], at)
             for name, (_, dimension, values) in added:
-                text = values[number] if pointer in call.args else f"{name}={values[number]}"
                 carried = {} if values[number] else {"dimension": dimension}
+                text = f"{comma}{name}={values[number]}"
                 giver.additions.append({"at": at, "text": text, **carried})
-        own = next(each for each in parameters_of(self.callee) if each.arg == self.holder.name)
-        constexpr = f": {self.source.language_alias(self.callee)}.constexpr"
+        at = end_of_parameters(self.source, self.callee)
+        comma = self._comma_after(self.callee.args.args[-1], at)
+        constexpr = f": {self.source.language_alias(self.callee)}.constexpr = None"
         return [
-            {"at": self.source.span(own)[1], "text": name + constexpr * (part == "sizes")}
+            {"at": at, "text": comma + name + (constexpr if part == "sizes" else "=None")}
             for name, (part, _, _) in added
         ]
+
+    def _comma_after(self, last: ast.expr | ast.keyword | ast.arg, end: int) -> str:
+        """With a line break, if the list has one item on each line."""
+        begin = self.source.span(last)[0]
+        lead = re.search(rb"\r?\n[ \t]*\Z", self.source.data[:begin])
+        has_own_line = lead and re.match(rb",[ \t]*\r?\n", self.source.data[end:])
+        return "," + (lead[0].decode() if lead and has_own_line else " ")

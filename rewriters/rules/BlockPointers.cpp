@@ -27,9 +27,9 @@ public:
     for (unsigned At : Old.Types)
       Edits.push_back({{At, At}, "d"});
     for (const BlockPointer::Addition &Each : Old.Additions)
-      Edits.push_back({{Each.At, Each.At},
-                       ", " + Each.Text +
-                           (Each.Dimension ? startOf(*Each.Dimension) : "")});
+      Edits.push_back(
+          {{Each.At, Each.At},
+           Each.Text + (Each.Dimension ? startOf(*Each.Dimension) : "")});
     for (const BlockPointer &Other : Old.Others)
       append_range(Edits, PointerWriter(Other, Language, Source).run());
     return std::move(Edits);

@@ -231,13 +231,14 @@ public:
         Done = Begin + StringRef(Code).slice(Begin, End).rtrim().size();
         StringRef Kept = Text.slice(Begin, Done),
                   Comment = Text.slice(Done, End).rtrim();
+        StringRef Above = StringRef(Code).take_front(Begin).rtrim();
+        bool IsInList = (Own.ends_with(",") && (Depth || nestingOf(Own))) ||
+                        (Depth && Above.ends_with(",") && !Kept.contains('\n'));
         std::string Lines =
-            Own.ends_with(",") && (Depth || nestingOf(Own))
-                ? fill(Kept, Indent, indentationAt(Text, End + 1), Depth)
-                : fit(onOneLine(Kept), Indent, Depth);
+            IsInList ? fill(Kept, Indent, indentationAt(Text, End + 1), Depth)
+                     : fit(onOneLine(Kept), Indent, Depth);
         if (Lines.size() - (Lines.rfind('\n') + 1) + Comment.size() > Limit &&
-            isProse(Comment) &&
-            !StringRef(Code).take_front(Begin).rtrim().ends_with("\\")) {
+            isProse(Comment) && !Above.ends_with("\\")) {
           Result += Indent + Comment.ltrim().str() + Ending;
           Done += Comment.size();
         }
@@ -284,8 +285,8 @@ private:
   std::string fill(StringRef Line, const std::string &Indent, StringRef Next,
                    bool IsInBrackets) const {
     std::string Code = codeOf(Line);
-    int Opened = nestingOf(Code);
-    if (Line.size() > Limit && Opened >= 0)
+    int Opened = std::max(0, nestingOf(Code));
+    if (Line.size() > Limit)
       for (size_t At : reverse(seq<size_t>(Limit)))
         if (Code[At] == ',' &&
             nestingOf(StringRef(Code).take_front(At)) == Opened) {

@@ -182,12 +182,14 @@ static std::string nameFor(const Operand &Part, const Origin &Whole,
                              : nullptr;
   if (all_of(Own, isNameCharacter))
     return Own.str() + (Own == Variable && Other ? "_unscaled" : "_before");
+  // `x * a_scale` is still to be scaled by the other factor.
+  bool IsScaleToo = isScale(Part, Source) && Part.Binding != Operand::Infix;
   return Variable.str() + "_" +
-         (!Other                                              ? Part.Role
-          : Other->Bare.in(Source) == Variable                ? "scale"
-          : isScale(*Other, Source) && !isScale(Part, Source) ? "unscaled"
-          : Part.Binding == Operand::Infix                    ? "factor"
-                                                              : Part.Role);
+         (!Other                                   ? Part.Role
+          : Other->Bare.in(Source) == Variable     ? "scale"
+          : isScale(*Other, Source) && !IsScaleToo ? "unscaled"
+          : Part.Binding == Operand::Infix         ? "factor"
+                                                   : Part.Role);
 }
 
 /// What the two factors of \p Variable are, by its last definition that tells.
