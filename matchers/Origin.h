@@ -64,6 +64,8 @@ struct Origin {
     Span Assigned;
     /// For a variable that would hold the sum.
     std::string Name;
+    /// The constexpr test under which the statement computes the sum, if any.
+    std::string Guard;
   };
 
   KindType Kind = Product;

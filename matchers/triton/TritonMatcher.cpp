@@ -95,7 +95,7 @@ Origin readOrigin(const json::Object &Fields, unsigned Instance) {
     Result.LaterArms.push_back(spanIn(&Arm));
   if (const json::Object *Sum = Fields.getObject("sum"))
     Result.Sum = {numberAt(*Sum, "statement_end"), spanAt(*Sum, "assigned"),
-                  textAt(*Sum, "name")};
+                  textAt(*Sum, "name"), textAt(*Sum, "guard")};
   Result.Branching = numberAt(Fields, "branching");
   Result.Test = textAt(Fields, "test");
   if (Fields.getBoolean("live") == true)

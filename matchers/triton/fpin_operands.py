@@ -85,7 +85,7 @@ def role_of(node: ast.expr) -> str:
         case ast.Call(ast.Attribute(inner, "to")) | ast.Subscript(inner) | ast.UnaryOp(_, inner):
             return role_of(inner)
         case ast.Call(ast.Attribute(_, name) | ast.Name(name)) if name != "load":
-            return name.strip("_")
+            return name.strip("_").removeprefix("triton_")
         case ast.BinOp(_, operator):
             return _ROLES.get(type(operator), "value")
     return "value"

@@ -2,11 +2,12 @@
 
 import ast
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise
 
 from fpin_ancestry import TypeSources
 from fpin_callees import callee_of
 from fpin_flows import FlowFinder, Way
+from fpin_guards import is_settled, spell_test
 from fpin_locals import Locals
 from fpin_operands import Json, Obstacle, Types, is_accumulator, library_call
 from fpin_roles import Roles
@@ -15,6 +16,8 @@ from fpin_source import Source
 _CALLS = ("sum", "cumsum", "softmax")
 _PROMOTING_CALLS = ("maximum", "minimum", "clamp", "cumprod")
 PINNED_CALLS = ("sum_of_products", "softmax_of_products")
+# These always compute all their operands.
+_EAGER = (ast.BinOp, ast.UnaryOp, ast.Attribute, ast.Subscript, ast.Tuple, ast.keyword, ast.Compare)
 # The letters of two names that still make one good name.
 _MAX_STEMS = 18
 
@@ -109,45 +112,44 @@ def _name_for(site: Site) -> str:
     return f"{stem}_{role}" if stem else "difference" if subtracts else "total"
 
 
-def _place_of(site: Site, statement: ast.stmt) -> Json | None:
-    """None unless the sum always runs with its statement, and could as well run just before."""
+def _may_write(source: Source, node: ast.AST) -> bool:
+    name = library_call(source, node)[0]
+    return isinstance(node, ast.Call) and (not name or name.startswith(("store", "atomic_")))
+
+
+def _keeps_order(source: Source, moved: set[ast.AST], passed: set[ast.AST]) -> bool:
+    """Whether no call among the one could see what a call among the other does."""
+    return not any(
+        any(_may_write(source, each) for each in one)
+        and any(isinstance(each, ast.Call) for each in other)
+        for one, other in ((moved, passed), (passed, moved))
+    )
+
+
+def _place_of(site: Site, body: Locals, statement: ast.stmt) -> Json | None:
+    """None unless the sum could as well run just before its statement."""
     source = site.source
-    around = list(takewhile(lambda each: each is not statement, source.ancestors(site.node)))
-    others = set(ast.walk(statement)) - {*ast.walk(site.node), *around}
-
-    def may_write(node: ast.AST) -> bool:
-        name = library_call(source, node)[0]
-        return isinstance(node, ast.Call) and (not name or name.startswith(("store", "atomic_")))
-
-    def is_in_the_way(node: ast.AST) -> bool:
-        # A callee that returns factors is called ahead of the statement too.
-        if isinstance(node, ast.Call):
-            return callee_of(source, node) is not None
-        return not isinstance(
-            node,
-            ast.BinOp
-            | ast.UnaryOp
-            | ast.Attribute
-            | ast.Subscript
-            | ast.Compare
-            | ast.Tuple
-            | ast.keyword,
-        )
-
-    has_calls = any(isinstance(each, ast.Call) for each in ast.walk(site.node))
-    if (
-        not isinstance(statement, ast.Assign | ast.AugAssign | ast.Expr | ast.Return)
-        or not source.has_own_lines(statement)
-        or (site.node is not statement and any(map(is_in_the_way, around)))
-        or (has_calls and any(map(may_write, others)))
-        or (
-            any(map(may_write, ast.walk(site.node)))
-            and any(isinstance(each, ast.Call) for each in others)
-        )
-    ):
+    is_simple = isinstance(statement, ast.Assign | ast.AugAssign | ast.Expr | ast.Return)
+    if not is_simple or not source.has_own_lines(statement):
         return None
-    place: Json = {"statement_end": source.span(statement)[1], "name": _name_for(site)}
-    if isinstance(statement, ast.Assign | ast.AugAssign):
+    upward = [site.node, *source.ancestors(site.node)]
+    around = upward[: upward.index(statement)]
+    guards: list[str] = []
+    for child, parent in pairwise(around):
+        match parent:
+            case ast.IfExp(test, chosen) if child is not test and is_settled(test, body):
+                guards.insert(0, spell_test(test, holds=child is chosen))
+            # A callee that returns factors is called ahead of the statement too.
+            case ast.Call() if not callee_of(source, parent):
+                pass
+            case _ if not isinstance(parent, _EAGER):
+                return None
+    moved = set(ast.walk(site.node))
+    if not _keeps_order(source, moved, set(ast.walk(statement)) - moved - set(around)):
+        return None
+    end = source.span(statement)[1]
+    place: Json = {"statement_end": end, "name": _name_for(site), "guard": " and ".join(guards)}
+    if isinstance(statement, ast.Assign | ast.AugAssign) and not guards:
         place["assigned"] = source.with_parentheses(statement.value)
     return place
 
@@ -166,7 +168,7 @@ def describe(site: Site, body: Locals, types: Types) -> Json:
         described["accumulator"] = site.form == "operator" and is_accumulator(source, body, operand)
         try:
             origin = finder.follow(operand, Way(statement))
-            described["origin"] = origin | {"sum": _place_of(site, statement)}
+            described["origin"] = origin | {"sum": _place_of(site, body, statement)}
             described["keeps_type"] = bool(types) and TypeSources(source, body, types).keeps_type(
                 operand, site.operands.get(1 - side), origin
             )

@@ -244,7 +244,12 @@ public:
         }
         Result += Lines;
       }
-      Result += Text.slice(Done, End + 1);
+      // A diff would show the blanks that end a changed line as errors.
+      StringRef Rest = Text.slice(Done, End + 1), Visible = Rest.rtrim();
+      if (!Own.empty() && !Authors.contains(Line) && Rest.ends_with(Ending))
+        Result += Visible.str() + Ending;
+      else
+        Result += Rest;
       Depth += nestingOf(StringRef(Code).slice(Begin, End));
     }
     return Result;

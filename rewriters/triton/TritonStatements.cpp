@@ -233,9 +233,13 @@ Snippet StatementRewriter::takeOutBranches(Statement &Entry, unsigned Limit,
   for (const BranchingSum &Sum : Entry.Sums) {
     const Site &S = *Sum.Of;
     auto Within = [&](const StatementFrame &Frame) {
-      return statementOf(Sum.All, Frame, Edits,
-                         indentationAt(Edits.source(), Entry.Whole.Begin),
-                         Limit);
+      const std::string &Guard = Sum.Place->Guard;
+      StringRef Own = indentationAt(Edits.source(), Entry.Whole.Begin),
+                Step = Guard.empty() ? "" : indentationStep(Own);
+      return (Guard.empty() ? ""
+                            : "if " + Guard + ":" +
+                                  lineBreakAt(Entry.Whole.Begin) + Step.str()) +
+             statementOf(Sum.All, Frame, Edits, (Own + Step).str(), Limit);
     };
     if (std::optional<StatementFrame> Frame =
             &Sum == &Entry.Sums.back() ? frameOf(Entry, Sum) : std::nullopt)
@@ -261,6 +265,18 @@ static unsigned aboveComments(StringRef Source, unsigned Offset) {
   return At;
 }
 
+/// Between two blank lines, a statement takes one of them along.
+static Span linesToRemove(StringRef Source, Span Statement) {
+  unsigned Begin = lineStart(Source, Statement.Begin),
+           End = Source.find('\n', Statement.End) + 1;
+  StringRef Above = Source.slice(lineStart(Source, Begin - 1), Begin),
+            Below = Source.substr(End).split('\n').first;
+  if (Above.trim().empty() && Below.trim().empty() &&
+      End + Below.size() < Source.size())
+    End += Below.size() + 1;
+  return {Begin, End};
+}
+
 void StatementRewriter::finish(Statement &Entry, unsigned Limit) {
   StringRef Source = Edits.source();
   const Origin *Definition = Entry.Definition;
@@ -282,9 +298,7 @@ void StatementRewriter::finish(Statement &Entry, unsigned Limit) {
   if (Lines.empty() && Definition->FillsBlock)
     Lines.emplace_back("pass");
   if (Lines.empty())
-    return Edits.add({{lineStart(Source, Whole.Begin),
-                       static_cast<unsigned>(Source.find('\n', Whole.End) + 1)},
-                      ""});
+    return Edits.add({linesToRemove(Source, Whole), ""});
   // The layout later gives each of these a line.
   bool SharesLine = Definition && Definition->SharesLine;
   Snippet Text = Lines[0];
