@@ -129,7 +129,7 @@ def group_of(source: Source, first: Holder) -> list[Holder]:
             waiting.append(receiver)
     # The order must not depend on `first`.
     made = {each: each.makes(source) for each in givers}
-    places = {each: source.span((made[each] or [each.function])[0]) for each in givers}
+    places = {each: source.span(made[each][0] if made[each] else each.function) for each in givers}
     ordered = sorted(givers, key=lambda each: (not made[each], places[each], each.name))
     try:
         return list(TopologicalSorter({each: givers[each] for each in ordered}).static_order())
@@ -222,7 +222,7 @@ class Parameter:
         added = sorted(self._added.items(), key=lambda each: (order.index(each[1][0]), each[1][1]))
         for number, (call, giver) in enumerate(self.givers.items()):
             at = end_of_arguments(self.source, call)
-            comma = self._comma_after([*call.args, *call.keywords][-1], at)
+            comma = self._comma_after(call.keywords[-1] if call.keywords else call.args[-1], at)
             for name, (_, dimension, values) in added:
                 carried = {} if values[number] else {"dimension": dimension}
                 text = f"{comma}{name}={values[number]}"

@@ -245,7 +245,9 @@ class FlowFinder:
             inner = [{"kind": "fork", "inner": arms[::-1]}]
         read_at = self.source.span(name)[0]
         found = {"kind": "variable", "name": name.id, "read_at": read_at, "inner": inner}
-        return found | {"first_pass": first_pass_test(self.source, name, definitions)}
+        # The first pass cannot be the one that fuses if it sees no product.
+        first_pass = first_pass_test(self.source, name, definitions) if inner[0]["inner"] else ""
+        return found | {"first_pass": first_pass}
 
     def _value_of(self, statement: ast.stmt, name: str, way: Way) -> Json:
         if statement in way.passed:

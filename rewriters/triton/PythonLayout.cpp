@@ -177,7 +177,7 @@ public:
       : Authors(from_range, split(Original, '\n')),
         Ending(lineEndingOf(Original)), Limit(Limit) {}
 
-  /// Takes apart `if a: b; c`, and `if a: b` if that is too long.
+  /// Takes apart `if a: b; c` where it has gained a statement, or is too long.
   std::string separateStatements(StringRef Text) const {
     std::string Code = codeOf(Text), Result;
     for (size_t Begin = 0, End = 0; Begin < Text.size(); Begin = End) {
@@ -201,7 +201,8 @@ public:
       });
       if (none_of(split(Text.slice(Begin, End), '\n'), [&](StringRef Line) {
             return !Line.empty() && !Authors.contains(Line) &&
-                   (Cuts.size() > HasHeader || Line.rtrim().size() > Limit);
+                   (Line.contains(StatementSeparator) ||
+                    Line.rtrim().size() > Limit);
           }))
         Cuts.clear();
       std::string Indent = indentationAt(Text, Begin).str();
@@ -209,7 +210,7 @@ public:
         Indent += indentationStep(Indent);
       for (size_t At : Cuts) {
         Result += Text.slice(Begin, At).rtrim("; ").str() + Ending + Indent;
-        Begin = Text.find_first_not_of(" \t", At);
+        Begin = Text.find_first_not_of(" \t\f", At);
       }
       Result += Text.slice(Begin, End);
     }
@@ -359,9 +360,14 @@ StringRef indentationStep(StringRef Indentation) {
   return Indentation.contains('\t') ? "\t" : "    ";
 }
 
-std::string layOutPython(StringRef Text, StringRef Original, unsigned Limit) {
-  Layout Changed(Original, Limit);
-  return Changed.breakLines(Changed.separateStatements(Text));
+std::string separateStatements(StringRef Text, StringRef Original,
+                               unsigned Limit) {
+  return Layout(Original, Limit).separateStatements(Text);
+}
+
+std::string breakPythonLines(StringRef Text, StringRef Original,
+                             unsigned Limit) {
+  return Layout(Original, Limit).breakLines(Text);
 }
 
 std::optional<unsigned> firstNewLineWith(StringRef Code, StringRef Text,

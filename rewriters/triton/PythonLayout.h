@@ -20,10 +20,18 @@ std::string onOneLine(llvm::StringRef Code);
 /// What a block adds to \p Indentation.
 llvm::StringRef indentationStep(llvm::StringRef Indentation);
 
-/// Gives each changed statement its own line, and breaks those that are too
-/// long. A line that stands in \p Original is the author's, however long it is.
-std::string layOutPython(llvm::StringRef Text, llvm::StringRef Original,
-                         unsigned Limit);
+/// Goes between statements where an edit adds one to a line that has others.
+/// Python takes the form feed for a blank, and the layout for a request.
+constexpr llvm::StringLiteral StatementSeparator = ";\f";
+
+/// Gives each statement its own line where a line has gained one, or where an
+/// edit has made it too long.
+std::string separateStatements(llvm::StringRef Text, llvm::StringRef Original,
+                               unsigned Limit);
+
+/// A line that stands in \p Original is the author's, however long it is.
+std::string breakPythonLines(llvm::StringRef Text, llvm::StringRef Original,
+                             unsigned Limit);
 
 /// Where a comment can go above the first line of \p Text that has \p Code and
 /// is not in \p Original.

@@ -157,8 +157,9 @@ public:
                      const HelperFile *) const override {
     StringRef Original = File.Edits.source();
     unsigned Limit = pythonColumnLimit(Path, Original);
-    return withNegationExplained(
-        layOutPython(File.Edits.apply(), Original, Limit), Original, Limit);
+    std::string Text = separateStatements(File.Edits.apply(), Original, Limit);
+    return withNegationExplained(breakPythonLines(Text, Original, Limit),
+                                 Original, Limit);
   }
 
   std::string helperFileWith(const HelperSet &Wanted,

@@ -299,11 +299,11 @@ void StatementRewriter::finish(Statement &Entry, unsigned Limit) {
     Lines.emplace_back("pass");
   if (Lines.empty())
     return Edits.add({linesToRemove(Source, Whole), ""});
-  // The layout later gives each of these a line.
   bool SharesLine = Definition && Definition->SharesLine;
   Snippet Text = Lines[0];
   for (const Snippet &Next : drop_begin(Lines))
-    Text += (SharesLine ? "; " : lineBreakAt(Whole.Begin)) + Next;
+    Text += (SharesLine ? StatementSeparator.str() : lineBreakAt(Whole.Begin)) +
+            Next;
   Edits.addOutside({Whole, Text});
 }
 
