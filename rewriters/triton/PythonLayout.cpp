@@ -48,9 +48,11 @@ int nestingOf(StringRef Code) {
 bool leavesCallOpen(StringRef Text) {
   std::string Code = codeOf(Text);
   int Depth = 0;
-  for (size_t At : reverse(seq<size_t>(Code.size())))
-    if ((Depth += nestingOf(Code[At])) > 0)
+  for (size_t At : reverse(seq<size_t>(Code.size()))) {
+    Depth += nestingOf(Code[At]);
+    if (Depth > 0)
       return Code[At] == '(' && At && isNameCharacter(Code[At - 1]);
+  }
   return false;
 }
 
