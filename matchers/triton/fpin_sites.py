@@ -2,9 +2,12 @@
 
 import ast
 from dataclasses import dataclass
+from itertools import pairwise
 
 from fpin_ancestry import TypeSources
+from fpin_callees import callee_of
 from fpin_flows import FlowFinder, Way
+from fpin_guards import is_settled, spell_test
 from fpin_locals import Locals
 from fpin_operands import Json, Obstacle, Types, is_accumulator, library_call
 from fpin_roles import Roles
@@ -13,6 +16,10 @@ from fpin_source import Source
 _CALLS = ("sum", "cumsum", "softmax")
 _PROMOTING_CALLS = ("maximum", "minimum", "clamp", "cumprod")
 PINNED_CALLS = ("sum_of_products", "softmax_of_products")
+# These always compute all their operands.
+_EAGER = (ast.BinOp, ast.UnaryOp, ast.Attribute, ast.Subscript, ast.Tuple, ast.keyword, ast.Compare)
+# The letters of two names that still make one good name.
+_MAX_STEMS = 18
 
 
 @dataclass(eq=False)
@@ -58,7 +65,9 @@ def sites_of(source: Source, function: ast.FunctionDef) -> list[Site]:
 
 def _helper_called(call: ast.Call) -> str:
     name = ast.unparse(call.func)
-    return name[len("fpin.") :] if name.startswith(("fpin.", "fpin_")) else ""
+    # local_sum_of_products gives the bits of sum_of_products, and takes the same arguments.
+    own = name[len("fpin.") :].removeprefix("local_")
+    return own if name.startswith(("fpin.", "fpin_")) else ""
 
 
 def candidates_in(source: Source) -> list[Json]:
@@ -76,6 +85,75 @@ def candidates_in(source: Source) -> list[Json]:
     return found
 
 
+def _stem_of(source: Source, node: ast.expr) -> str:
+    """The variable that it is, but for its type, axes and sign; empty if it is none."""
+    match node, library_call(source, node):
+        case ast.Name(name), _:
+            return name
+        case (ast.Subscript(inner) | ast.UnaryOp(_, inner), _) | (_, ("to" | "cast", [inner, *_])):
+            return _stem_of(source, inner)
+    return ""
+
+
+def _name_for(site: Site) -> str:
+    """For a variable that holds the sum."""
+    stems = [_stem_of(site.source, site.operands[side]) for side in sorted(site.operands)]
+    subtracts = isinstance(getattr(site.node, "op", None), ast.Sub)
+    if len(stems) == 2 and all(stems) and len("".join(stems)) <= _MAX_STEMS:
+        return f"{stems[0]}_{'minus' if subtracts else 'plus'}_{stems[1].lstrip('_')}"
+    stem = next(filter(None, stems), "")
+    role = (
+        "negated"
+        if site.form == "negation"
+        else "diff"
+        if subtracts
+        else site.form.replace("operator", "sum")
+    )
+    return f"{stem}_{role}" if stem else "difference" if subtracts else "total"
+
+
+def _may_write(source: Source, node: ast.AST) -> bool:
+    name = library_call(source, node)[0]
+    return isinstance(node, ast.Call) and (not name or name.startswith(("store", "atomic_")))
+
+
+def _keeps_order(source: Source, moved: set[ast.AST], passed: set[ast.AST]) -> bool:
+    """Whether no call among the one could see what a call among the other does."""
+    return not any(
+        any(_may_write(source, each) for each in one)
+        and any(isinstance(each, ast.Call) for each in other)
+        for one, other in ((moved, passed), (passed, moved))
+    )
+
+
+def _place_of(site: Site, body: Locals, statement: ast.stmt) -> Json | None:
+    """None unless the sum could as well run just before its statement."""
+    source = site.source
+    is_simple = isinstance(statement, ast.Assign | ast.AugAssign | ast.Expr | ast.Return)
+    if not is_simple or not source.has_own_lines(statement):
+        return None
+    upward = [site.node, *source.ancestors(site.node)]
+    around = upward[: upward.index(statement)]
+    guards: list[str] = []
+    for child, parent in pairwise(around):
+        match parent:
+            case ast.IfExp(test, chosen) if child is not test and is_settled(test, body):
+                guards.insert(0, spell_test(test, holds=child is chosen))
+            # A callee that returns factors is called ahead of the statement too.
+            case ast.Call() if not callee_of(source, parent):
+                pass
+            case _ if not isinstance(parent, _EAGER):
+                return None
+    moved = set(ast.walk(site.node))
+    if not _keeps_order(source, moved, set(ast.walk(statement)) - moved - set(around)):
+        return None
+    end = source.span(statement)[1]
+    place: Json = {"statement_end": end, "name": _name_for(site), "guard": " and ".join(guards)}
+    if isinstance(statement, ast.Assign | ast.AugAssign) and not guards:
+        place["assigned"] = source.with_parentheses(statement.value)
+    return place
+
+
 def describe(site: Site, body: Locals, types: Types) -> Json:
     source, node = site.source, site.node
     finder = FlowFinder(source, body, types)
@@ -89,7 +167,8 @@ def describe(site: Site, body: Locals, types: Types) -> Json:
         described = finder.operand(operand) | {"side": side}
         described["accumulator"] = site.form == "operator" and is_accumulator(source, body, operand)
         try:
-            described["origin"] = origin = finder.follow(operand, Way(statement))
+            origin = finder.follow(operand, Way(statement))
+            described["origin"] = origin | {"sum": _place_of(site, body, statement)}
             described["keeps_type"] = bool(types) and TypeSources(source, body, types).keeps_type(
                 operand, site.operands.get(1 - side), origin
             )
