@@ -76,4 +76,13 @@ Expected<std::optional<HelperFile>> placeHelperModule(const HelperOptions &Opts,
   return std::move(Module);
 }
 
+StringRef adviceOn(const HelperFile &Module) {
+  StringRef Text = Module.Existing;
+  if (!Text.contains("# fpin: SUM_V1") || Text.contains("# fpin: REORDER_V1"))
+    return "";
+  return "its sum_of_products can pair the wrong elements when it is given no "
+         "axis; replace its section SUM_V1 with REORDER_V1 and SUM_V1 from "
+         "fpin's rewriters/runtime/helpers.py";
+}
+
 } // namespace fpin

@@ -12,6 +12,9 @@ llvm::Expected<std::optional<HelperFile>>
 placeHelperModule(const HelperOptions &Opts, const std::string &File,
                   llvm::StringRef Text);
 
+/// What to mend by hand, since fpin only appends to a module; empty if nothing.
+llvm::StringRef adviceOn(const HelperFile &Module);
+
 } // namespace fpin
 
 #endif

@@ -118,8 +118,11 @@ public:
          std::set<std::string>(Users.begin(), Users.end())) {
       FPIN_TRY(Text, Tree.read(File));
       FPIN_TRY(Module, placeHelperModule(Helpers, File, Text));
-      if (Module)
-        Into.ByFile[File] = *Module;
+      if (!Module)
+        continue;
+      Into.ByFile[File] = *Module;
+      if (StringRef Advice = adviceOn(*Module); !Advice.empty())
+        Run.Log.warn(Module->Path, Advice);
     }
     return Error::success();
   }
