@@ -194,7 +194,7 @@ Error runStages(Session &S, const Rule &Active, const SourceSet &Files,
   bool IsAudit = Opts.Command == CommandKind::Audit;
   if (IsAudit ||
       (Opts.Command == CommandKind::Explain && Out.Rule.AsksAboutFusion))
-    Out.Audited = audit(Work, Opts.Only, IsAudit, S.Launches, S.Run);
+    Out.Audited = audit(Work, Opts.Only, IsAudit, S.Launches, Exempt, S.Run);
   Narrowing Unanswered = Opts.Only;
   if (!Out.Audited.Openings.empty())
     Unanswered.At.clear();

@@ -116,8 +116,7 @@ std::pair<std::string, std::string> conclusionOfVerify(const Object &Report) {
       continue;
     if (const Object *Witness = Kept.getObject("witness"))
       return {Summary + " Kind: " + textAt(*Witness, "kind") + ".",
-              "Bits changed. Unless that was meant: " + textAt(Kept, "advice") +
-                  "."};
+              "Bits changed: " + textAt(Kept, "advice") + "."};
     if (Verdict == "tested" && Kept.getObject("simulation"))
       return {Summary, "No bit changed, for any data, at the sizes that were "
                        "tried. Nothing is left to do."};

@@ -49,7 +49,7 @@ struct Parameter {
 };
 
 constexpr StringLiteral Every = "check fix verify explain";
-constexpr std::array<Parameter, 21> AllParameters{{
+constexpr std::array<Parameter, 22> AllParameters{{
     {"path", Every, Parameter::Text, "",
      "A file or a folder, relative to the root. Default: the whole project."},
     {"paths", "check fix", Parameter::List, "", "Several of them."},
@@ -72,6 +72,8 @@ constexpr std::array<Parameter, 21> AllParameters{{
     {"new", "verify", Parameter::Text, "", "The new version."},
     {"revision", "verify", Parameter::Text, "--git",
      "The git revision to compare with. Default: HEAD."},
+    {"pair", "verify", Parameter::Text, "--pair",
+     "Two kernels with different names, as OLD=NEW."},
     {"pinned", "verify", Parameter::Switch, "--pinned",
      "Also compare the new version built with fusion off."},
     {"quick", "check", Parameter::Switch, "--quick",
@@ -194,7 +196,7 @@ private:
     if (Name == "fix" && !Writes)
       Run.Words.emplace_back("--diff");
     if (Name == "verify" && !HasPair && !Text &&
-        textAt(Arguments, "revision").empty())
+        (textAt(Arguments, "revision") + textAt(Arguments, "pair")).empty())
       Run.Words.emplace_back("--git=HEAD");
     if (Text) {
       Run.Words.push_back("--stdin-filename=" + Paths[0]);

@@ -28,9 +28,10 @@ Opening openingFor(Latitude Kind, const ptx::Instruction &I, bool IsTriton) {
             Opening::ApproximateDivision,
             "this division is approximate, so even a whole quotient can be off "
             "by an ulp or two",
-            IsTriton ? "write `tl.div_rn(a, b)`"
-                     : "write `__fdiv_rn(a, b)`; or keep the approximation "
-                       "with `fpin fix --rule fast-math`"};
+            IsTriton
+                ? "write `tl.div_rn(a, b)`"
+                : "write `__fdiv_rn(a, b)`; under --use_fast_math, `fpin fix "
+                  "--rule fast-math` states the approximation instead"};
   case Latitude::ApproximateFunction:
     return {{},
             Opening::ApproximateFunction,
@@ -80,6 +81,19 @@ Opening openingFor(Latitude Kind, const ptx::Instruction &I, bool IsTriton) {
             "keep the block and the grid fixed, or step by a constant"};
   }
   llvm_unreachable("not a latitude");
+}
+
+/// Whether a comment `fpin: ignore` accepts the line.
+bool isAccepted(const Position &Line, const Analysis &Work,
+                Exemptions &Exempt) {
+  auto Text = Work.Reference.Texts.find(Line.File);
+  if (!Line.Line || Text == Work.Reference.Texts.end())
+    return false;
+  Site Whole;
+  Whole.Where = Line;
+  Whole.Offset = Whole.Text.Begin = Whole.Text.End =
+      lineOf(Text->second, Line.Line).data() - Text->second.data();
+  return Exempt.of(Whole, "", Text->second) == Exemption::Ignored;
 }
 
 Error scan(Unit &U, const Narrowing &Only, std::vector<Opening> &Into) {
@@ -228,7 +242,7 @@ Error sortConfigs(ArrayRef<Unit *> Configs, const RealLaunches &Launches,
 } // namespace
 
 Audit audit(const Analysis &Work, const Narrowing &Only, bool IsWhole,
-            const RealLaunches &Launches, RunContext &Run) {
+            const RealLaunches &Launches, Exemptions &Exempt, RunContext &Run) {
   const auto &Units = Work.Reference.Units;
   MapVector<std::array<std::string, 4>, std::vector<Unit *>,
             std::map<std::array<std::string, 4>, unsigned>>
@@ -269,7 +283,10 @@ Audit audit(const Analysis &Work, const Narrowing &Only, bool IsWhole,
           }))
         Merged.try_emplace({Each.Where, Each.Kind}, Each)
             .first->second.Kernels.merge(Each.Kernels);
-  append_range(Result.Openings, make_second_range(Merged));
+  copy_if(make_second_range(Merged), std::back_inserter(Result.Openings),
+          [&](const Opening &Each) {
+            return !IsWhole || !isAccepted(Each.Where, Work, Exempt);
+          });
   return Result;
 }
 

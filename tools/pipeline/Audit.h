@@ -10,7 +10,7 @@ namespace fpin {
 /// \p Work has been observed and planned. \p IsWhole adds the fused sums, and
 /// sorts the configs of autotuners. A build that fails is logged.
 Audit audit(const Analysis &Work, const Narrowing &Only, bool IsWhole,
-            const RealLaunches &Launches, RunContext &Run);
+            const RealLaunches &Launches, Exemptions &Exempt, RunContext &Run);
 
 } // namespace fpin
 

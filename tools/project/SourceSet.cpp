@@ -84,7 +84,10 @@ Expected<SourceSet> SourceSet::select(const Workspace &Tree,
     if (!IsFolder && IsForHook && !(IsSource && concernsHook(Tree, Path)))
       continue;
     if (!IsFolder && !IsSource)
-      return fail(Given + " is not a CUDA source, a header or a Python file");
+      return fail(Given + " is not a CUDA source, a header or a Python file" +
+                  (StringRef(Given).ends_with(".ptx")
+                       ? "; only `verify OLD NEW` takes PTX"
+                       : ""));
     // A file that is a link belongs to the checkout in which the link lies.
     std::string Folder =
         IsFolder ? Path : realPath(sys::path::parent_path(absolutePath(Given)));

@@ -133,7 +133,7 @@ void printDetails(const Comparison &C, StringRef Prefix, bool QuotesSource,
                       C.Witness->OtherAccess->Where.Line}
                  .str()
           << ": " << brief(C.Witness->OtherAccess->Text) << "\n";
-    if (C.Expression)
+    if (C.Expression && !C.Witness)
       Out << "    " << C.Expression->Where.str()
           << ": the first expression that "
           << (C.Kind == Verdict::Differs ? "rounds" : "may round")

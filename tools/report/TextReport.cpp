@@ -33,6 +33,7 @@ public:
       return printProblems();
     if (R.Command == CommandKind::Audit) {
       printProblems();
+      printRecording();
       printInferred();
       return R.Builds.empty() ? void() : printAuditConclusion(R, Out);
     }
@@ -64,9 +65,7 @@ public:
     Out << "\n";
     if (!R.TargetNote.empty())
       Out << "Target: " << R.TargetNote << ".\n";
-    if (!R.RecordingPath.empty())
-      Out << "Recorded the specialisations in " << displayPath(R.RecordingPath)
-          << "; later runs read them there.\n";
+    printRecording();
     printInferred();
     printUnlaunched();
     if (R.Command != CommandKind::Check)
@@ -342,6 +341,12 @@ private:
   void printProblems() {
     printList(R.Trouble.NotCovered, "not covered", Out);
     printList(R.Trouble.Warnings, "warning", Out);
+  }
+
+  void printRecording() {
+    if (!R.RecordingPath.empty())
+      Out << "Recorded the specialisations in " << displayPath(R.RecordingPath)
+          << "; later runs read them there.\n";
   }
 
   void printInferred() {

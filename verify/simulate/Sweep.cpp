@@ -41,6 +41,7 @@ public:
 private:
   struct Attempt {
     bool HasRun = false, IsCostly = false;
+    uint64_t Work = 0;
   };
 
   bool isOver() const {
@@ -87,9 +88,11 @@ private:
     if (HasRun && !FirstWork)
       FirstWork = Made.Work;
     Known->second = {
-        HasRun, (Made.Work > std::max(EnoughWork, 6 * FirstWork) &&
-                 (Tried.size() >= FewestSizes || Made.Work > FairWork / 8)) ||
-                    (Out.Worst.Kind == Trial::Differs && Spent > FairWork)};
+        HasRun,
+        (Made.Work > std::max(EnoughWork, 6 * FirstWork) &&
+         (Tried.size() >= FewestSizes || Made.Work > FairWork / 8)) ||
+            (Out.Worst.Kind == Trial::Differs && Spent > FairWork),
+        Made.Work};
     if (Made.Kind == Trial::Equal) {
       Out.Summary.Equal.push_back(Chosen);
       Out.Summary.Limits.merge(Made.Limits);
@@ -151,8 +154,17 @@ private:
         break;
       Tried.clear();
     }
+    double WorkInVolume = 0;
     for (int64_t Rung : Rungs) {
+      // When all sizes climb at once, one rung can multiply the work.
+      double Volume = 1;
+      for (const auto &Each : allAt(Rung))
+        Volume *= Each.second;
+      if (Tried.size() >= FewestSizes &&
+          WorkInVolume * Volume > 4.0 * std::max(EnoughWork, 6 * FirstWork))
+        break;
       FPIN_TRY(Made, attempt(allAt(Rung), FairWork));
+      WorkInVolume = Made.Work / Volume;
       if (Made.HasRun && Base.value_or(0) < 2)
         Base = Rung;
       if (Made.IsCostly)

@@ -261,7 +261,7 @@ private:
         Result.Shown[Version] = Why.Shown[Version];
       }
     }
-    if (Of.Type.Format && Out.Results[0].Bits && Out.Results[1].Bits)
+    if (Found.IsRounding && Out.Results[0].Bits && Out.Results[1].Bits)
       Out.Ulps = ulpsBetween(*Out.Results[0].Bits, *Out.Results[1].Bits,
                              8 * Of.Type.Bytes);
     for (auto [Input, Bits] : Found.Given)

@@ -93,7 +93,7 @@ private:
         while (G[Each].Kind == Op::Select)
           Each = Numbers.operandsOf(Each)[0];
       const Term &A = G[At[0]], &B = G[At[1]];
-      if (A.Args.empty() && B.Args.empty() && At != Found.Of.Terms) {
+      if (A.Args.empty() && B.Args.empty()) {
         Into.Cause = show(At[1]) + " in place of " + show(At[0]);
         return Computed;
       }
