@@ -6,7 +6,8 @@ import sys
 from pathlib import Path
 
 root = Path(sys.argv[1])
-COMMANDS = {"check", "fix", "verify", "explain", "launches", "rules", "doctor", "batch", "mcp"}
+COMMANDS = {"check", "fix", "verify", "audit", "explain", "launches"}
+COMMANDS |= {"rules", "doctor", "batch", "mcp"}
 OPTION = r"(?<![\w-])(--[a-z][a-z-]+|-[pj])\b"
 
 
