@@ -59,6 +59,26 @@ async def tools(client):
     assert reply["status"] == "clean", reply
 
 
+async def whole_launches(client):
+    kernel = """__global__ void k(float *y, int n) {{
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) y[i] += 1;
+}}
+void run(float *y, int n) {{ k<<<{}>>>(y, n); }}
+"""
+    (root / "tuned.cu").write_text(kernel.format("(n + 31) / 32, 32"))
+    reply = await call(client, "verify", path="tuned.cu", text=kernel.format("(n + 63) / 64, 64"))
+    assert reply["status"] == "clean" and "at the sizes that were tried" in reply["next"], reply
+    assert "no GPU ran" in reply["kernels"][0]["same_flags"]["holds_for"], reply
+    reply = await call(client, "verify", path="tuned.cu", text=kernel.format("(n + 63) / 64, 32"))
+    assert reply["summary"] == "Verdict: differs (1 kernel). Kind: unwritten.", reply
+    found = reply["kernels"][0]["same_flags"]
+    assert (found["kind"], found["line"]) == ("unwritten", 3) and "inputs" not in found, reply
+    assert found["advice"] in reply["next"] and len(json.dumps(reply)) < 1500, reply
+    reply = await call(client, "verify", path="tuned.cu", pair="k=other")
+    assert "has no such kernel" in json.dumps(reply["problems"]), reply
+
+
 async def other_encoding(client):
     before = b"// caf\xe9\n__global__ void k(float *y) { *y = *y * *y + 1; }\n"
     (root / "latin.cu").write_bytes(before)
@@ -137,7 +157,8 @@ async def cancellation(client):
 async def main():
     with anyio.fail_after(500):
         async with server() as client:
-            for part in (tools, other_encoding, not_covered, aims, refusals, paging):
+            await tools(client)
+            for part in (whole_launches, other_encoding, not_covered, aims, refusals, paging):
                 await part(client)
         async with server(FPIN_NVCC=str(Path("slow-nvcc").absolute())) as client:
             await cancellation(client)

@@ -1,5 +1,7 @@
 // RUN: %enter && grep -v '// *[A-Z-]*:' %s > k.cu && cp k.cu second.cu
 // RUN: fpin check %proof --rule fast-math k.cu | grep 'this build has no --use_fast_math'
+// RUN: %exits 1 fpin check %proof --rule fast-math k.cu -- --use_fast_math | FileCheck %s --check-prefix=DOMAIN
+// DOMAIN: replaces `powf`; the substitute gives NaN for a negative base, even with a whole exponent
 // RUN: %exits 1 fpin fix %proof --rule fast-math --format json k.cu -- --use_fast_math | %json \
 // RUN:   '[k["source_name"] for k in kernels if not k["pinned"]] == ["counts"]' \
 // RUN:   '["side effects" in s["reason"] for s in sites if not s["pinned"]] == [True]' \
