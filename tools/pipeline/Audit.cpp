@@ -37,8 +37,8 @@ Opening openingFor(Latitude Kind, const ptx::Instruction &I, bool IsTriton) {
             Opening::ApproximateFunction,
             "this is the approximate instruction " + Name +
                 ", whose last bits are the GPU's choice",
-            IsTriton ? "call `tl.sqrt_rn`, or the function of `libdevice`; or "
-                       "keep to one kind of GPU"
+            IsTriton ? "call the function of `libdevice`, or for a root "
+                       "`tl.sqrt_rn`; or keep to one kind of GPU"
                      : "call the plain function in a build without "
                        "--use_fast_math; or keep to one kind of GPU"};
   case Latitude::Flushes:
@@ -272,8 +272,13 @@ Audit audit(const Analysis &Work, const Narrowing &Only, bool IsWhole,
                 : scan(*Units[Index], Only, Found[Families.size() + Index]))
       Run.Log.error(Units[Index]->build().source(), std::move(Failure));
   });
-  if (IsWhole)
+  if (IsWhole) {
     addFusions(Work, Found.back());
+    for (const std::unique_ptr<Unit> &U : Units)
+      Result.Kernels += count_if(U->Kernels, [&](const auto &Each) {
+        return !U->IsCompanion && isWanted(*Each.Function, Only);
+      });
+  }
 
   std::map<std::pair<Position, Opening::KindType>, Opening> Merged;
   for (std::vector<Opening> &Some : Found)

@@ -57,6 +57,8 @@ struct Audit {
   /// In order of file and line.
   std::vector<Opening> Openings;
   std::vector<Tuning> Tunings;
+  /// How many were looked at, counting each build of one.
+  size_t Kernels = 0;
 };
 
 } // namespace fpin

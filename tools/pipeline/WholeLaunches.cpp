@@ -17,6 +17,12 @@ public:
     this->Options.IsHopper = all_of(Of.Builds, [](const Compiled *Each) {
       return StringRef(Each->build().architecture()).starts_with("sm_90");
     });
+    this->Options.IsJudgedApart = [&Of](const ptx::Function &F) {
+      return F.IsKernel && !Of.IsNamedPair && F.Name != Of.Kernels[0]->Name &&
+             all_of(Of.Builds, [&](Compiled *Each) {
+               return Each->ptx().function(F.Name);
+             });
+    };
   }
 
   Expected<Comparison> run() {
@@ -42,6 +48,16 @@ public:
     FPIN_CHECK(Units[0]->describeLaunch(Described));
     FPIN_CHECK(Units[0]->soleBlockOf(*Of.Kernels[0]).moveInto(Described.Block));
     FPIN_TRY(MadeUp, verdictOn(madeUpScenarios(Of, Described)));
+    if (MadeUp->Why.Kind == Cause::OutOfBounds &&
+        MadeUp->Kind == Verdict::Unproven && MadeUp->Simulated.empty() &&
+        Described.Block.empty() && !Described.Tile) {
+      // The blocks may be too large for it, but one thread can be a witness.
+      GpuRequest Single = Described;
+      Single.Block = {1};
+      FPIN_TRY(Alone, verdictOn(madeUpScenarios(Of, Single)));
+      if (Alone->Kind == Verdict::Differs)
+        return std::move(*Alone);
+    }
     // The host may well use a block that was not tried.
     return IsUnfollowed && Described.Block.empty() && !Described.Tile &&
                    MadeUp->holds()

@@ -70,9 +70,9 @@ std::set<std::string> Report::sourcesWithFusion(bool Off) const {
 }
 
 size_t Report::kernelsCovered() const {
-  return count_if(Kernels, [&](const KernelReport &K) {
-    return applies(K) && !Builds[K.Build].IsCompanion;
-  });
+  return Audited.Kernels + count_if(Kernels, [&](const KernelReport &K) {
+           return applies(K) && !Builds[K.Build].IsCompanion;
+         });
 }
 
 std::optional<bool> Report::agrees() const {

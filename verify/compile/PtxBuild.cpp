@@ -33,6 +33,8 @@ Expected<PtxBuild> PtxBuild::create(const std::string &File,
   B.Arch = Architecture.empty() ? Target[1].str() : std::move(Architecture);
   B.Ptxas = {Assembler, "-arch=" + B.Arch, "unit.ptx", "-o", "unit.cubin"};
   B.TimeLimit = TimeLimit;
+  if (Error Failure = B.assemble(B.Text, {}, "").takeError())
+    return fail(displayPath(File) + ": " + toString(std::move(Failure)));
   return B;
 }
 

@@ -1,4 +1,5 @@
 #include "verify/execute/Calculator.h"
+#include "verify/execute/Extrema.h"
 
 using namespace llvm;
 
@@ -82,6 +83,8 @@ TermId Calculator::readSymbol(const ptx::Operand &Operand, unsigned Width) {
 }
 
 void Calculator::writeRegister(unsigned Number, TermId Held) {
+  if (I->is(Opcode::Min, Opcode::Max))
+    Held = asSetOfOperands(G, Held);
   Host.set(Number, Host.valueOf(Held));
   if (unsigned Slot = Code.Steps[Index].ResultSlot)
     Host.set(Slot, {Held});

@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 import tempfile
+from pathlib import Path
 from typing import Any
 
 import fpin_modules
@@ -17,10 +18,13 @@ from fpin_values import Json
 
 SECONDS = 20
 _WRITES = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-_REFUSED = (
-    *("os.remove", "os.rename", "os.rmdir", "os.truncate", "os.link", "os.symlink", "os.chmod"),
-    *("os.system", "os.exec", "os.fork", "os.posix_spawn", "os.kill", "subprocess.", "socket."),
-)
+_PATHS_CHANGED = {
+    **dict.fromkeys(("os.remove", "os.rmdir", "os.mkdir", "os.truncate", "os.chmod"), 1),
+    **dict.fromkeys(("os.chown", "os.utime", "sqlite3.connect"), 1),
+    **dict.fromkeys(("os.rename", "os.link", "os.symlink"), 2),
+}
+"""How many of an event's first arguments are paths that it changes."""
+_REFUSED = ("os.system", "os.exec", "os.fork", "os.posix_spawn", "os.kill", "subprocess.", "socket.")
 
 
 class _Stop(BaseException):
@@ -40,13 +44,19 @@ def rehearse(path: str) -> list[Json]:
     """Changes this process for good, so it is for a fork to call."""
     home = vars(fpin_modules.load(path))
     blocks = [node for node in source_of(path).tree.body if _is_main_block(node)]
-    scratch = tempfile.gettempdir()
+    scratch = Path(tempfile.gettempdir()).resolve()
     is_running = True
 
     def guard(event: str, arguments: Any) -> None:
-        writes = event == "open" and arguments[2] & _WRITES and not isinstance(arguments[0], int)
-        is_refused = writes or event.startswith(_REFUSED)
-        if is_running and is_refused and not str(arguments[0]).startswith(scratch):
+        if not is_running:
+            return
+        writes = event == "open" and arguments[2] & _WRITES
+        changed = arguments[: 1 if writes else _PATHS_CHANGED.get(event, 0)]
+        paths = [Path(os.fsdecode(each)).resolve() for each in changed if not isinstance(each, int)]
+        # It fails, and `exist_ok` may then go on.
+        if event == "os.mkdir" and all(map(Path.exists, paths)):
+            return
+        if event.startswith(_REFUSED) or not all(each.is_relative_to(scratch) for each in paths):
             raise _Stop
 
     sys.addaudithook(guard)

@@ -93,7 +93,7 @@ Expected<Comparison> verdictOf(SweepResult Swept, const Routines &Code,
                                                        : Mismatch::Value,
                  {Worst.Shown[0], Old},
                  {Worst.Shown[1], New}};
-  if (Found.Kind == Difference::Rounding && New.Where)
+  if (Found.Kind <= Difference::Value && New.Where)
     Result.Expression = New;
   return Result;
 }
@@ -121,6 +121,15 @@ Expected<Comparison> simulate(const Scenarios &All,
                     .ComparesCommonOnly = Options.ComparesCommonOnly},
                    Options.Hastily || (Each->IsMadeUp && Worst)));
     bool HasRun = Swept.Worst.Kind > Trial::Rejected;
+    if (PlaceId Place = std::max(Swept.Worst.Places[0], Swept.Worst.Places[1]);
+        Swept.Worst.Kind == Trial::Differs && Place &&
+        Options.IsJudgedApart(Code[Place].In->F)) {
+      Swept.Worst.Kind = Trial::Undecided;
+      Swept.Worst.Why = {Cause::LaunchChanged,
+                         "it is launched together with " +
+                             readableName(Code[Place].In->F.Name) +
+                             ", which differs"};
+    }
     if (!Swept.Summary.Equal.empty())
       Equal.push_back(Swept.Summary);
     FPIN_TRY(Own, verdictOf(std::move(Swept), Code, Options.QuotesLines));

@@ -13,6 +13,9 @@ struct SimulationOptions {
   bool QuotesLines = true;
   /// See TrialOptions.
   bool IsHopper = false, ComparesCommonOnly = false;
+  /// A difference in such a kernel is left to its own verdict.
+  std::function<bool(const ptx::Function &)> IsJudgedApart =
+      [](const ptx::Function &) { return false; };
 };
 
 /// `tested` if all scenarios are equal, and `differs` if one has a witness. Of

@@ -1,5 +1,6 @@
 #include "verify/simulate/Sweep.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 
@@ -10,6 +11,8 @@ namespace {
 constexpr uint64_t EnoughWork = 1'500'000;
 /// What a size may take that nothing in the code asks for.
 constexpr uint64_t FairWork = 60'000'000;
+/// Most witnesses need a larger size, and not rarer inputs.
+constexpr uint64_t QuickSearch = 100'000;
 /// Two passes of a loop would not show a fault in the reuse of its buffers.
 constexpr size_t FewestSizes = 4;
 constexpr std::array<int64_t, 15> Rungs{
@@ -26,10 +29,19 @@ public:
   }
 
   Expected<SweepResult> run() {
-    FPIN_CHECK(Free.empty() ? attempt(Wanted.Fixed, MaxWork).takeError()
-                            : climb());
-    if (Out.Worst.Kind == Trial::Equal)
-      FPIN_CHECK(crossBounds());
+    uint64_t WholeSearch = Options.SearchBudget;
+    if (Free.empty()) {
+      FPIN_CHECK(attempt(Wanted.Fixed, MaxWork).takeError());
+    } else {
+      Options.SearchBudget = QuickSearch;
+      findBlockSizes();
+      FPIN_CHECK(chooseGrain());
+      FPIN_CHECK(climb());
+      if (Out.Worst.Kind == Trial::Equal)
+        FPIN_CHECK(crossBounds());
+      FPIN_CHECK(seekUnaligned());
+      FPIN_CHECK(searchAgain(WholeSearch));
+    }
     if (Out.Worst.Kind == Trial::Equal)
       checkCoverage();
     // A size past the budget only ends a climb, unless there is no other.
@@ -44,16 +56,41 @@ private:
     uint64_t Work = 0;
   };
 
+  /// No yes is left, but another size may show a difference.
+  bool seeksWitness() const {
+    return Out.Worst.Kind == Trial::Undecided &&
+           is_contained({Cause::NoWitness, Cause::DependsOnData,
+                         Cause::OutOfBounds, Cause::DataRace,
+                         Cause::AtomicOrder, Cause::Divergence},
+                        Out.Worst.Why.Kind);
+  }
+
   bool isOver() const {
     const Trial &Worst = Out.Worst;
     if (Worst.Kind == Trial::Differs)
-      return Hastily || Worst.Found.Kind != Difference::Rounding;
+      return Hastily || OnlyRounds ||
+             Worst.Found.Kind != Difference::Rounding || Spent > FairWork / 4;
     return Worst.Kind == Trial::Undecided &&
-           (!is_contained({Cause::NoWitness, Cause::DependsOnData,
-                           Cause::OutOfBounds, Cause::DataRace,
-                           Cause::AtomicOrder, Cause::Divergence},
-                          Worst.Why.Kind) ||
-            Spent > 2 * FairWork);
+           (!seeksWitness() || Spent > FairWork / 2);
+  }
+
+  /// What the trial says of the launches that the kernel is meant for.
+  Trial relevantPartOf(Trial Made) const {
+    if (OnlyRounds)
+      return Made.Kind == Trial::Differs &&
+                     Made.Found.Kind == Difference::Rounding
+                 ? Made
+                 : Trial{.Kind = Trial::Void,
+                         .Why = Made.Why,
+                         .Work = Made.Work,
+                         .SearchWork = Made.SearchWork};
+    if (Wanted.IsMadeUp && Made.OutgrowsGrid) {
+      Made.Kind = Trial::Undecided;
+      Made.Why = {Cause::LaunchUnknown,
+                  "the two versions need other grids to cover their elements, "
+                  "and the source shows no launch"};
+    }
+    return Made;
   }
 
   Expected<Attempt> attempt(const Sizes &Chosen, uint64_t Budget) {
@@ -78,21 +115,17 @@ private:
       TooLarge = std::move(Made);
       return Known->second = {false, true};
     }
-    // The search goes on at other sizes, but not for ever.
-    if (Made.Kind == Trial::Differs)
-      Options.SearchBudget = 0;
-    else if (Made.Kind == Trial::Undecided)
-      Options.SearchBudget -=
-          std::min(Made.SearchWork / 2, Options.SearchBudget / 2);
     bool HasRun = Made.Kind > Trial::Rejected;
+    if (Made.Why.Kind == Cause::NoWitness && HasRun && !OnlyRounds)
+      Doubtful.push_back(Chosen);
     if (HasRun && !FirstWork)
       FirstWork = Made.Work;
     Known->second = {
         HasRun,
-        (Made.Work > std::max(EnoughWork, 6 * FirstWork) &&
-         (Tried.size() >= FewestSizes || Made.Work > FairWork / 8)) ||
-            (Out.Worst.Kind == Trial::Differs && Spent > FairWork),
+        Made.Work > std::max(EnoughWork, 6 * FirstWork) &&
+            (Tried.size() >= FewestSizes || Made.Work > FairWork / 8),
         Made.Work};
+    Made = relevantPartOf(std::move(Made));
     if (Made.Kind == Trial::Equal) {
       Out.Summary.Equal.push_back(Chosen);
       Out.Summary.Limits.merge(Made.Limits);
@@ -143,23 +176,61 @@ private:
     }
   }
 
-  Error climb() {
-    findBlockSizes();
-    // The sizes keep as much of the program's alignment as the budget allows.
-    std::optional<int64_t> Base;
+  /// The sizes keep as much of the program's alignment as the budget allows.
+  Error chooseGrain() {
     for (int64_t Each : {256, 32, 8, 1}) {
       Grain = Each;
-      FPIN_TRY(First, attempt(allAt(1), Grain > 1 ? FairWork / 4 : FairWork));
+      FPIN_TRY(First,
+               attempt(allAt(1), FairWork / std::min<int64_t>(Grain, 8)));
       if (First.HasRun || !First.IsCostly || isOver())
         break;
       Tried.clear();
     }
+    return Error::success();
+  }
+
+  /// Without that alignment, one size can go much further. A kernel may rely on
+  /// it, though, so only another rounding counts.
+  Error seekUnaligned() {
+    bool IsAligned = any_of(
+        Free, [](const Scenario::Size &Each) { return Each.Multiple > 1; });
+    for (int64_t Each : {1, 8}) {
+      if (!IsAligned || Each >= Grain ||
+          !(seeksWitness() || (Out.Worst.Kind <= Trial::Rejected && TooLarge)))
+        break;
+      SaveAndRestore Finer(Grain, Each);
+      SaveAndRestore Strict(OnlyRounds, true);
+      Spent = FirstWork = 0;
+      FPIN_CHECK(climb());
+    }
+    return Error::success();
+  }
+
+  /// Rare inputs are cheapest to find at the smallest size that has a doubt.
+  Error searchAgain(uint64_t Budget) {
+    if (Doubtful.empty())
+      return Error::success();
+    Options.SearchBudget = Budget / 4;
+    for (const Sizes &Chosen :
+         {Doubtful.front(), Doubtful[Doubtful.size() / 2]}) {
+      Spent = 0;
+      Tried.erase(Chosen);
+      if (seeksWitness())
+        FPIN_CHECK(attempt(Chosen, FairWork).takeError());
+    }
+    return Error::success();
+  }
+
+  Error climb() {
+    std::optional<int64_t> Base;
     double WorkInVolume = 0;
     for (int64_t Rung : Rungs) {
       // When all sizes climb at once, one rung can multiply the work.
       double Volume = 1;
       for (const auto &Each : allAt(Rung))
         Volume *= Each.second;
+      if (OnlyRounds && Rung > 1)
+        break;
       if (Tried.size() >= FewestSizes &&
           WorkInVolume * Volume > 4.0 * std::max(EnoughWork, 6 * FirstWork))
         break;
@@ -170,7 +241,7 @@ private:
       if (Made.IsCostly)
         break;
     }
-    Ground = allAt(Base.value_or(2));
+    Ground = allAt(OnlyRounds ? 1 : Base.value_or(2));
     for (const Scenario::Size &Each : Free) {
       bool IsBlock = Blocks.contains(Each.Name);
       SmallVector<int64_t> Values;
@@ -178,15 +249,20 @@ private:
         Values.assign(OtherBlocks.begin(), OtherBlocks.end());
       if (!IsBlock && (!Each.IsUsed || Each.Most == 0))
         Values.push_back(0);
+      // No host keeps a negative number from a made-up launch.
+      if (Wanted.IsMadeUp && Each.Most > 1)
+        Values.push_back(-Each.Multiple);
       for (int64_t Rung : IsBlock ? ArrayRef<int64_t>() : ArrayRef(Rungs))
         Values.push_back(valueOf(Each, Rung));
       for (int64_t Value : Values) {
         Sizes Chosen = Ground;
         Chosen[Each.Name] = Value;
-        FPIN_TRY(Made, attempt(Chosen, FairWork));
+        FPIN_TRY(Made, attempt(Chosen, Value < 0    ? EnoughWork
+                                       : OnlyRounds ? FairWork / 8
+                                                    : FairWork));
         if (Made.HasRun)
           Furthest[Each.Name] = std::max(Furthest[Each.Name], Value);
-        if (Made.IsCostly && !IsBlock)
+        if (Made.IsCostly && !IsBlock && Value > 0)
           break;
       }
     }
@@ -310,6 +386,9 @@ private:
   SweepResult Out;
   std::optional<Trial> TooLarge;
   std::map<Sizes, Attempt> Tried;
+  /// Those at which the terms differ, and no witness was found.
+  std::vector<Sizes> Doubtful;
+  bool OnlyRounds = false;
   std::set<std::string> Blocks;
   /// The most alignment that a size keeps.
   int64_t Grain = 1;

@@ -14,6 +14,14 @@ uint64_t ulpsBetween(uint64_t A, uint64_t B, unsigned Width) {
   return (A ^ B) & Sign ? X + Y : AbsoluteDifference(X, Y);
 }
 
+int64_t threadsIn(const Script &Own) {
+  uint64_t Count = 1;
+  for (const auto &Step : Own.Steps)
+    if (const auto *Launch = std::get_if<Script::Launch>(&Step))
+      Count = std::max(Count, Launch->Grid[0] * Launch->Block[0]);
+  return Count;
+}
+
 class Referee {
 public:
   Referee(const std::array<Script, 2> &Scripts, Routines &Code,
@@ -102,6 +110,11 @@ private:
           ArrayRef(Suspects).drop_front(Lopsided - Suspects.begin())})
       if (!Found && !Some.empty())
         Found = Search.find(Some, Options.SearchBudget);
+    Result.OutgrowsGrid =
+        Lopsided != Suspects.begin() &&
+        std::all_of(Suspects.begin(), Lopsided, [&](const Suspect &Each) {
+          return Each.Offset / Each.Type.Bytes >= threadsIn(Scripts[0]);
+        });
     if (Found)
       return describe(*Found);
     sayWhyNotEqual(Suspects);

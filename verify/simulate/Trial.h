@@ -40,6 +40,9 @@ struct Trial {
   PlaceId OtherAccess = 0;
   Difference Found = {};
   bool IsOtherFormula = false;
+  /// The versions write the same elements, as far as there is a thread for
+  /// each.
+  bool OutgrowsGrid = false;
   /// See Simulation::Limits.
   std::set<std::string> Limits = {};
   /// Of the costlier version, and of the search.

@@ -210,6 +210,9 @@ private:
     std::string &Cause = Into.Cause;
     if (agreeWithout(Numbers.Set.Flushes, At))
       Cause = "flush to zero";
+    else if (std::optional X = floatModeOf(G[At[0]]), Y = floatModeOf(G[At[1]]);
+             X && Y && X->Rounding != Y->Rounding)
+      Cause = "another rounding mode";
     else if (AreZeros)
       Cause = "the sign of a zero";
     else if (Has(0, "matrix") || Has(1, "matrix"))

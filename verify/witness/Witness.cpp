@@ -119,7 +119,8 @@ void WitnessSearch::learnThresholds() {
 std::optional<Witness> WitnessSearch::find(ArrayRef<Suspect> All,
                                            uint64_t Budget) {
   constexpr unsigned MaxTrials = 20'000, MaxGarbageChecks = 16;
-  constexpr uint64_t TermsInTrial = 50'000, TermsInLook = 4'000'000;
+  constexpr uint64_t TermsInTrial = 50'000;
+  uint64_t TermsInLook = std::max<uint64_t>(Budget / 2, 300'000);
   HasRun = true;
   std::optional<Witness> Rounding;
   unsigned SeedOfRounding = 0, GarbageChecks = 0;
@@ -175,7 +176,7 @@ std::optional<Witness> WitnessSearch::find(ArrayRef<Suspect> All,
 
 /// Makes as many inputs zero as it can, in ever shorter runs.
 Witness WitnessSearch::shrink(Witness Found) {
-  constexpr uint64_t Budget = 1'500'000;
+  constexpr uint64_t Budget = 600'000;
   using Input = std::pair<const Inputs::Element *, uint64_t>;
   auto InputsRead = [&] {
     Numbers.forget();

@@ -76,12 +76,12 @@ class Contest:
         numbers = fixed | witness["sizes"]
 
         def place(element: Json) -> tuple[str, int]:
-            name = element["name"].partition("[")[0]
+            name = element["name"]
             return name, MARGIN + element["offset"] // memory[name].itemsize
 
         for given in witness["inputs"]:
             bits = int(given["bits"] or "0x7fffffff", 16)
-            if given["name"] in self.parameters[0]:
+            if given["name"] not in memory:
                 numbers[given["name"]] = float(numpy.uint32(bits).view("float32"))
             else:
                 name, index = place(given)

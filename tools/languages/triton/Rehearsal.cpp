@@ -94,10 +94,12 @@ Expected<std::vector<Specialisation>> rehearse(Python &Triton,
   return All;
 }
 
-Expected<Scenarios>
-rehearsedScenarios(const TritonUnit &Old, const TritonUnit &New, Contest &Of,
-                   bool MayRehearse,
-                   std::vector<std::unique_ptr<TritonUnit>> &Extra) {
+/// The builds that only the new version's launches need go into `Extra`.
+Expected<Scenarios> TritonUnit::scenariosWith(Unit &Other, Contest &Of,
+                                              bool RunsNothing) {
+  if (!Of.Kernels[1])
+    return Scenarios();
+  const TritonUnit &Old = *this, &New = static_cast<TritonUnit &>(Other);
   const Specialisation &Spec = Old.build().spec(),
                        &NewSpec = New.build().spec();
   // Where no launch has changed, what one version has launched serves both.
@@ -106,7 +108,7 @@ rehearsedScenarios(const TritonUnit &Old, const TritonUnit &New, Contest &Of,
   std::array<std::vector<Specialisation>, 2> Known{
       std::vector{Spec}, std::vector{IsShared ? Spec : NewSpec}};
   for (auto [Own, Version] : zip(Known, std::array{&Old, &New}))
-    if (MayRehearse && !IsShared && NewSpec.Outlines.empty())
+    if (!RunsNothing && !IsShared && NewSpec.Outlines.empty())
       Own = expectedToOptional(
                 rehearse(Version->build().python(), Version->build().source()))
                 .value_or(std::vector<Specialisation>());

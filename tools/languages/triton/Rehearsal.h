@@ -11,12 +11,6 @@ namespace fpin {
 llvm::Expected<std::vector<Specialisation>> rehearse(Python &Triton,
                                                      const std::string &File);
 
-/// The builds that only the new version's launches need go into \p Extra.
-llvm::Expected<Scenarios>
-rehearsedScenarios(const TritonUnit &Old, const TritonUnit &New, Contest &Of,
-                   bool MayRehearse,
-                   std::vector<std::unique_ptr<TritonUnit>> &Extra);
-
 } // namespace fpin
 
 #endif

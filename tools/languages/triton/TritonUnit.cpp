@@ -1,6 +1,5 @@
 #include "tools/languages/triton/TritonUnit.h"
 #include "matchers/triton/TritonMatcher.h"
-#include "tools/languages/triton/Rehearsal.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -164,14 +163,6 @@ Error TritonUnit::describeLaunch(GpuRequest &Into) {
   Into.Tile = Triton->blockSize();
   Into.Launches = Triton->spec().Launches;
   return Error::success();
-}
-
-Expected<Scenarios> TritonUnit::scenariosWith(Unit &New, Contest &Of,
-                                              bool RunsNothing) {
-  if (!Of.Kernels[1])
-    return Scenarios();
-  return rehearsedScenarios(*this, static_cast<TritonUnit &>(New), Of,
-                            !RunsNothing, Extra);
 }
 
 } // namespace fpin
