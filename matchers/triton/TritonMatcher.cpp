@@ -90,7 +90,6 @@ Origin readOrigin(const json::Object &Fields, unsigned Instance) {
   Result.IsRemovable = Fields.getBoolean("removable") == true;
   Result.SharesLine = Fields.getBoolean("shares_line") == true;
   Result.FillsBlock = Fields.getBoolean("fills_block") == true;
-  Result.IsDescriptive = Fields.getBoolean("descriptive") == true;
   for (const json::Value &Arm : itemsAt(Fields, "later_arms"))
     Result.LaterArms.push_back(spanIn(&Arm));
   if (const json::Object *Sum = Fields.getObject("sum"))

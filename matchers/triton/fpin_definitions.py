@@ -1,16 +1,12 @@
 """Says what can be done with the statements that define a variable of a Triton function."""
 
 import ast
-import re
 from collections.abc import Iterator
 
 from fpin_guards import branches_around, is_settled
 from fpin_locals import Locals
 from fpin_operands import Json, is_simple, library_call
 from fpin_source import Source, Span
-
-# These say no more than the product itself.
-_PLAIN_WORDS = {"output", "product", "quotient", "ratio", "result", "scaled", "squared", "value"}
 
 
 def describe_definition(
@@ -40,7 +36,6 @@ def describe_definition(
     if is_alone and not shares_line:
         about["later_arms"] = list(_later_arms(source, body, statement))
     return about | {
-        "descriptive": _is_descriptive(read.id, statement, body.statement_of[read]),
         "statement": source.span(statement),
         "shares_line": shares_line,
         "readers": sorted(source.span(each)[0] for each in readers),
@@ -48,14 +43,6 @@ def describe_definition(
         # A factor that is not simple leaves a statement in its place.
         "removable": is_alone and not shares_line and not (fills_block and is_brief),
     }
-
-
-def _is_descriptive(name: str, definition: ast.stmt, use: ast.stmt) -> bool:
-    """Whether it has a whole word that neither statement would have without it."""
-    nodes = [*ast.walk(definition), *ast.walk(use)]
-    rest = " ".join({each.id for each in nodes if isinstance(each, ast.Name)} - {name}).lower()
-    words = set(re.findall(r"[a-z]{5,}", name.lower())) - _PLAIN_WORDS
-    return any(word not in rest for word in words)
 
 
 def _later_arms(source: Source, body: Locals, statement: ast.stmt) -> Iterator[Span]:

@@ -364,7 +364,39 @@ StringRef indentationStep(StringRef Indentation) {
 
 std::string separateStatements(StringRef Text, StringRef Original,
                                unsigned Limit) {
-  return Layout(Original, Limit).separateStatements(Text);
+  std::string Result = Layout(Original, Limit).separateStatements(Text),
+              Code = codeOf(Result);
+  for (size_t At : reverse(seq<size_t>(Code.size())))
+    if (StringRef(Code).substr(At).starts_with(CommentMark))
+      Result.replace(At, CommentMark.size(), "  # ");
+  return Result;
+}
+
+/// The blank at which \p Text is best cut to \p Width: one between the terms of
+/// a sum, if it has any.
+static size_t cutFor(StringRef Text, size_t Width) {
+  if (Text.size() <= Width)
+    return Text.size();
+  for (size_t At : reverse(seq<size_t>(Width + 1)))
+    if (is_contained({" + ", " - "}, Text.substr(At, 3)) &&
+        nestingOf(Text.take_front(At)) <= 0)
+      return At;
+  return std::min(
+      {Text.rfind(' ', Width + 1), Text.find(' ', Width), Text.size()});
+}
+
+std::string commentAbove(StringRef Text, StringRef Indentation,
+                         StringRef Ending, unsigned Limit) {
+  constexpr int MinWidth = 20;
+  int Width =
+      std::max<int>(MinWidth, Limit - Indentation.size() - strlen("# "));
+  std::string Lines;
+  while (!Text.empty()) {
+    size_t Cut = cutFor(Text, Width);
+    Lines += ("# " + Text.take_front(Cut) + Ending + Indentation).str();
+    Text = Text.drop_front(Cut).ltrim();
+  }
+  return Lines;
 }
 
 std::string breakPythonLines(StringRef Text, StringRef Original,

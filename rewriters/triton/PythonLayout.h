@@ -24,8 +24,17 @@ llvm::StringRef indentationStep(llvm::StringRef Indentation);
 /// Python takes the form feed for a blank, and the layout for a request.
 constexpr llvm::StringLiteral StatementSeparator = ";\f";
 
+/// Starts a comment on a statement that may still share its line. The comment
+/// has no punctuation but commas and full stops.
+constexpr llvm::StringLiteral CommentMark = "\f$";
+
+/// \p Text as a comment within \p Limit columns, to be put before a statement
+/// that stands at \p Indentation.
+std::string commentAbove(llvm::StringRef Text, llvm::StringRef Indentation,
+                         llvm::StringRef Ending, unsigned Limit);
+
 /// Gives each statement its own line where a line has gained one, or where an
-/// edit has made it too long.
+/// edit has made it too long. Then makes a comment of each `CommentMark`.
 std::string separateStatements(llvm::StringRef Text, llvm::StringRef Original,
                                unsigned Limit);
 

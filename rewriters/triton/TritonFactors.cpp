@@ -143,30 +143,8 @@ FactorRewriter::spellWays(const Origin &O, WaySet Chosen, const Snippet &Plain,
   return branchesOf(Arms, Edits);
 }
 
-std::optional<Factors> FactorRewriter::keepName(const Origin &O,
-                                                bool IsSubtracted) {
-  if (O.Kind != Origin::Variable || O.Inner.size() != 1)
-    return std::nullopt;
-  const Origin &Definition = O.Inner[0];
-  if (!Definition.IsDescriptive || Definition.Readers.size() != 1 ||
-      !Statements.isRemoved(Definition))
-    return std::nullopt;
-  const Origin &Value = Definition.Inner[0];
-  // Any other factor gets a temporary, which has the name. A constant that is
-  // assigned becomes a tensor.
-  if (Value.Kind > Origin::Quotient ||
-      any_of(Value.Parts, [](const Operand &Each) {
-        return !Each.IsSimple || Each.Types.contains(Scalar::Other);
-      }))
-    return std::nullopt;
-  std::vector<Expression> Parts(Value.Parts.begin(), Value.Parts.end());
-  if (Value.Kind == Origin::Quotient)
-    return unpacked(Statements.saveBoth(
-        callHelper("QUOTIENT", "quotient_factors", Parts), Definition));
-  // Only a helper could negate one of a tuple.
-  if (IsSubtracted)
-    return std::nullopt;
-  return unpacked(Statements.saveBoth(call("", Parts), Definition));
+static bool isNegatedName(StringRef Code) {
+  return Code.consume_front("-") && all_of(Code, isNameCharacter);
 }
 
 static bool isScale(const Operand &Factor, StringRef Source) {
@@ -182,6 +160,9 @@ static std::string nameFor(const Operand &Part, const Origin &Whole,
                              : nullptr;
   if (all_of(Own, isNameCharacter))
     return Own.str() + (Own == Variable && Other ? "_unscaled" : "_before");
+  if (Whole.Kind == Origin::Quotient && Part.Role == "value")
+    return Variable.str() +
+           (&Part == Whole.Parts.data() ? "_dividend" : "_divisor");
   // `x * a_scale` is still to be scaled by the other factor.
   bool IsScaleToo = isScale(Part, Source) && Part.Binding != Operand::Infix;
   return Variable.str() + "_" +
@@ -227,6 +208,7 @@ Expected<std::vector<Expression>> FactorRewriter::partsOf(const Origin &O,
     // A constant that is assigned becomes a tensor, and changes a product's
     // type. Whatever else has an operator is computed once.
     bool IsBrief = Part.Types == Scalars{Scalar::Other} || Part.Literal ||
+                   isNegatedName(Spelled) ||
                    (Part.IsSimple &&
                     (Goes || Spelled.find_first_of("(*/") == StringRef::npos));
     if (!At.In || (IsIntact && IsBrief) ||
@@ -251,7 +233,7 @@ Expected<Factors> FactorRewriter::followProduct(const Origin &O, Context At) {
   if (O.Kind == Origin::Sigmoid)
     return starred("SIGMOID_FACTORS", "sigmoid_factors", Parts);
   Factors Found{.Arguments = Parts, .IsQuotient = O.Kind == Origin::Quotient};
-  if (!Found.IsQuotient && all_of(O.Parts, [](const Operand &Each) {
+  if (all_of(O.Parts, [](const Operand &Each) {
         return Each.IsBlock || Each.IsAlwaysScalar || Each.Literal;
       }))
     Found.IsBlock = {O.Parts[0].IsBlock, O.Parts[1].IsBlock};
@@ -320,6 +302,10 @@ Expected<Factors> FactorRewriter::apply(const Origin &O, Factors Inner,
     return Inner;
   }
   FPIN_TRY(Parts, partsOf(O, At));
+  // A divisor often has fewer axes than its dividend, and so another index.
+  if (Inner.IsQuotient && Inner.IsBlock == std::array{true, true} &&
+      count(O.Name, ':') > 1)
+    Inner.IsBlock.reset();
   // A scalar serves every place. So does a block that only lacks an axis.
   if (Inner.IsBlock && (O.Kind == Origin::Index ||
                         (O.Kind == Origin::Move && !Language.empty() &&

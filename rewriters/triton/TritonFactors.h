@@ -34,9 +34,6 @@ public:
   llvm::Expected<Branches>
   spellWays(const Origin &O, WaySet Chosen, const Snippet &Plain,
             llvm::function_ref<Snippet(Factors)> Spell);
-  /// If \p O reads a variable that goes, and whose name tells the reader
-  /// something: a tuple of its factors that keeps the name.
-  std::optional<Factors> keepName(const Origin &O, bool IsSubtracted);
 
   /// The factors of a product, without their sign.
   std::vector<Expression> argumentsOf(const Factors &Of);

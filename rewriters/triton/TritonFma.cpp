@@ -1,4 +1,5 @@
 #include "rewriters/triton/TritonFma.h"
+#include "rewriters/triton/PythonLayout.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -93,6 +94,38 @@ const Origin::SumPlace *placeOf(const Site &S) {
     if (Each && Each->Sum)
       return &*Each->Sum;
   return nullptr;
+}
+
+/// Whether \p Code has several calls that stand for operators, not all of them
+/// a plain `a * b + c`.
+bool hidesFormula(StringRef Code) {
+  size_t Hiding = 0;
+  for (StringRef Name : {"fms(", "fnma(", "fnms(", "_quotient(", "_factors("})
+    Hiding += Code.count(Name);
+  return Hiding && Hiding + Code.count("fma(") > 1;
+}
+
+/// Has \p Formula give the product in place of a variable that goes. Returns
+/// false if the variable held more than that.
+bool spellOutRemoved(const Origin &O, const StatementRewriter &Statements,
+                     const EditSet &Edits, EditSet &Formula) {
+  if (O.Kind == Origin::Definition)
+    return !Statements.isRemoved(O);
+  if (O.Kind == Origin::Variable && O.Inner.size() == 1 &&
+      O.Inner[0].Kind == Origin::Definition &&
+      Statements.isRemoved(O.Inner[0])) {
+    const Origin &Value = O.Inner[0].Inner[0];
+    if (Value.Kind > Origin::Quotient)
+      return false;
+    Formula.add({{O.ReadAt, O.ReadAt + static_cast<unsigned>(O.Name.size())},
+                 Edits.render("(" + Expression(Value.Parts[0]).asOperand() +
+                              (Value.Kind == Origin::Product ? " * " : " / ") +
+                              Expression(Value.Parts[1]).asOperand() + ")")});
+    return true;
+  }
+  return all_of(O.Inner, [&](const Origin &Each) {
+    return spellOutRemoved(Each, Statements, Edits, Formula);
+  });
 }
 
 } // namespace
@@ -191,9 +224,11 @@ Snippet TritonFmaRewriter::spellFused(const Site &S, const Choice &C,
   Product.Negated ^= S.Subtracts && R.Side == 1;
   bool NegativeAddend = S.Subtracts && R.Side == 0;
   bool ByHelper =
-      C.ByHelper || (SubtractsByHelper && (Product.Negated || NegativeAddend));
+      C.ByHelper || Preferred.AddingByHelper.contains(Own.Function) ||
+      (Preferred.SubtractsByHelper && (Product.Negated || NegativeAddend));
   if (!ByHelper && (Product.Arguments.size() == 2 || !Product.Tuple.empty()) &&
       suitsPlainFma(S, R.Side)) {
+    WithPlainFma.insert(Own.Function);
     HasPlainSubtraction |= Product.Negated || NegativeAddend;
     std::vector<Expression> Arguments = Variables.signedArguments(Product);
     const Operand &Added = S.Operands[1 - R.Side];
@@ -210,6 +245,8 @@ Snippet TritonFmaRewriter::spellFused(const Site &S, const Choice &C,
   }
   std::vector<Expression> Arguments = Variables.argumentsOf(Product);
   Arguments.push_back(Addend);
+  if (!Product.Negated && !NegativeAddend)
+    WithHelperFma.insert(Own.Function);
   return Variables.callHelper("FMA",
                               Product.Negated
                                   ? (NegativeAddend ? "fnms" : "fnma")
@@ -247,11 +284,6 @@ Expected<Branches> TritonFmaRewriter::spell(const Site &S, const Choice &C,
   if (IsRespelled &&
       static_cast<size_t>(popcount(waysFor(*O, R))) < waysOf(*O).size())
     Plain = spellOldMeaning(S);
-  if (std::optional<Factors> Named =
-          Own.Form == TritonSite::Operator
-              ? Variables.keepName(*O, S.Subtracts && R.Side == 1)
-              : std::nullopt)
-    return Branches{{.Value = spellFused(S, C, R, *Named)}};
   return Variables.spellWays(*O, waysFor(*O, R), Plain, [&](Factors Of) {
     return spellFused(S, C, R, std::move(Of));
   });
@@ -300,6 +332,14 @@ Error TritonFmaRewriter::rewrite(const Site &S, const Choice &C) {
   if (const Origin::SumPlace *Place = placeOf(S);
       Place && All.size() > 1 && !S.Parenthesised.in(Source).contains('#'))
     Variables.Statements.noteBranches(S, *Place, All);
+  if (All.size() > 1) {
+    Variables.Statements.explain(
+        S, "Equal but for rounding: merging these branches changes the bits.");
+  } else if (C.Usual.Form == Rounding::Fused) {
+    Calls.emplace_back(&S, Value);
+    if (S.Compound && C.Usual.Side == 0)
+      Variables.Statements.noteAddend(S);
+  }
   if (All.size() > 1 && (!StandsAlone || S.Text.in(Source).contains('\n')))
     Value = "(" + Value + ")";
   if (S.Compound)
@@ -309,6 +349,42 @@ Error TritonFmaRewriter::rewrite(const Site &S, const Choice &C) {
         {S.Text, Value,
          S.Parenthesised.in(Source).contains('#') ? S.Text : S.Parenthesised});
   return Error::success();
+}
+
+void TritonFmaRewriter::explainNests() {
+  std::vector<const Site *> Nests;
+  for (const auto &[S, Call] : Calls)
+    if (hidesFormula(Edits.render(Call)))
+      Nests.push_back(S);
+  for (const Site *S : Nests) {
+    if (any_of(Nests, [&](const Site *Other) {
+          return Other != S && Other->Text.contains(S->Text);
+        }))
+      continue;
+    EditSet Formula(Edits.source());
+    bool IsTrue = !S->Text.in(Edits.source()).contains('#');
+    for (const Site *Each : make_first_range(Calls))
+      for (const std::optional<Origin> &O : Each->Triton->Origins)
+        if (O && S->Text.contains(Each->Text))
+          IsTrue &= spellOutRemoved(*O, Variables.Statements, Edits, Formula);
+    if (IsTrue)
+      Variables.Statements.explain(
+          *S, onOneLine(Formula.render(S->Compound ? unedited(*S) : S->Text)));
+  }
+}
+
+void TritonFmaRewriter::finish(unsigned Limit) {
+  explainNests();
+  Variables.Statements.finish(Limit);
+}
+
+TritonFmaRewriter::Style TritonFmaRewriter::fittingStyle() const {
+  Style Fitting = Preferred;
+  Fitting.SubtractsByHelper |= HasPlainSubtraction && !helpers().empty();
+  for (const std::string &Each : WithHelperFma)
+    if (WithPlainFma.contains(Each))
+      Fitting.AddingByHelper.insert(Each);
+  return Fitting;
 }
 
 } // namespace fpin

@@ -22,14 +22,22 @@ public:
   void announce(const Site &S, const Choice &C);
   llvm::Error rewrite(const Site &S, const Choice &C);
   /// \p Limit is the width of a line.
-  void finish(unsigned Limit) { Variables.Statements.finish(Limit); }
+  void finish(unsigned Limit);
 
   const HelperSet &helpers() const { return Variables.Helpers; }
 
-  /// In a file that has helpers anyway, `fms` reads better than `* -1.0`.
-  bool SubtractsByHelper = false;
-  /// Whether that would have changed a site.
-  bool hasPlainSubtraction() const { return HasPlainSubtraction; }
+  /// Where a helper is called although tl.fma would serve.
+  struct Style {
+    /// In a file that has helpers anyway, `fms` reads better than `* -1.0`.
+    bool SubtractsByHelper = false;
+    /// Functions that need the helper `fma`. A reader could not tell why tl.fma
+    /// stood beside it.
+    std::set<std::string> AddingByHelper;
+
+    bool operator==(const Style &) const = default;
+  } Preferred;
+  /// What suits the sites that were rewritten.
+  Style fittingStyle() const;
 
 private:
   llvm::Expected<Branches> spell(const Site &S, const Choice &C, Rounding R);
@@ -40,10 +48,16 @@ private:
                     const Factors &Of);
   Snippet spellFused(const Site &S, const Choice &C, Rounding R,
                      Factors Product);
+  /// Gives the formula above each nest of calls that hides it.
+  void explainNests();
 
   EditSet &Edits;
   FactorRewriter Variables;
   bool HasPlainSubtraction = false;
+  /// The functions that call tl.fma, and those that call the helper `fma`.
+  std::set<std::string> WithPlainFma, WithHelperFma;
+  /// The sums that became one call, and that call.
+  std::vector<std::pair<const Site *, Snippet>> Calls;
 };
 
 } // namespace fpin

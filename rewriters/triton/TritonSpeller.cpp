@@ -129,17 +129,19 @@ public:
                          const HelperFile *Module) {
     EditSet &Edits = File.Edits;
     const EditSet OfOtherRules = Edits;
-    for (bool SubtractsByHelper : {false, true}) {
+    // A style only ever gains helpers, so this ends.
+    for (TritonFmaRewriter::Style Style;;) {
       Edits = OfOtherRules;
       TritonFmaRewriter Sums(Edits, Module ? "fpin." : "fpin_");
-      Sums.SubtractsByHelper = SubtractsByHelper;
+      Sums.Preferred = Style;
       for (const Decision *D : File.Decisions)
         Sums.announce(*D->Site, D->Choice);
       for (const Decision *D : File.Decisions)
         FPIN_CHECK(Sums.rewrite(*D->Site, D->Choice));
       Sums.finish(pythonColumnLimit(Path, Edits.source()));
       File.Helpers = Sums.helpers();
-      if (File.Helpers.empty() || !Sums.hasPlainSubtraction())
+      Style = Sums.fittingStyle();
+      if (Style == Sums.Preferred)
         break;
     }
     if (File.Helpers.empty())

@@ -78,17 +78,13 @@ std::string StatementRewriter::save(const Operand &Part,
   Entry.Before.push_back(
       Name + " = " +
       (breaksOutsideBrackets(Spelled) ? "(" + Value + ")" : Value));
+  // A bare copy looks as if it could be cleaned up.
+  if (IsName)
+    Entry.Before.back() +=
+        CommentMark.str() + "Kept for an fma below, which rounds only once.";
   // The factor may itself be a sum that was rewritten.
   if (!IsName)
     Edits.addOutside({Part.Bare, Name, Part.Text, /*NamesTemporary=*/true});
-  return Name;
-}
-
-std::string StatementRewriter::saveBoth(const Snippet &Factors,
-                                        const Origin &Definition) {
-  std::string Name =
-      Names.take(Definition.Name + "_factors", Definition.Statement.Begin);
-  addLine(Definition, Name + " = " + Factors, /*IsAfter=*/false);
   return Name;
 }
 
@@ -146,6 +142,12 @@ void StatementRewriter::noteBranches(const Site &S,
   Statement &Entry = Statements[S.Triton->StatementAt];
   Entry.Whole = {S.Triton->StatementAt, Place.StatementEnd};
   Entry.Sums.push_back({&S, &Place, std::move(All)});
+}
+
+void StatementRewriter::explain(const Site &S, const std::string &Comment) {
+  if (unsigned At = S.Triton->StatementAt;
+      At && !is_contained(Comments[At], Comment))
+    Comments[At].push_back(Comment);
 }
 
 std::string StatementRewriter::lineBreakAt(unsigned Offset) const {
@@ -257,6 +259,25 @@ Snippet StatementRewriter::takeOutBranches(Statement &Entry, unsigned Limit,
   return Entry.Whole;
 }
 
+void StatementRewriter::takeOutAddend(const Site &S) {
+  constexpr size_t MaxInCall = 60;
+  const Operand &Addend = S.Operands[1];
+  StringRef Target = S.Operands[0].Bare.in(Edits.source());
+  unsigned At = S.Triton->StatementAt;
+  // A constant that is assigned becomes a tensor, and the lines that a
+  // statement has gained may set what the addend reads.
+  if (!At || Addend.Types.contains(Scalar::Other) || Statements.contains(At) ||
+      !all_of(Target, isNameCharacter) ||
+      S.Text.in(Edits.source()).contains('\n') ||
+      Edits.render(Addend.Bare).size() <= MaxInCall)
+    return;
+  std::string Name =
+      Names.take(Target.str() + (S.Subtracts ? "_subtrahend" : "_addend"), At);
+  Edits.insert(At,
+               Name + " = " + Snippet::valueOf(Addend.Bare) + lineBreakAt(At));
+  Edits.addOutside({Addend.Bare, Name, Addend.Text, /*NamesTemporary=*/true});
+}
+
 /// The start of the line at \p Offset, or of the comments just above it.
 static unsigned aboveComments(StringRef Source, unsigned Offset) {
   unsigned At = lineStart(Source, Offset);
@@ -313,6 +334,13 @@ void StatementRewriter::finish(unsigned Limit) {
   for (Statement &Each : make_second_range(Statements))
     if (!Each.Whole.empty())
       finish(Each, Limit);
+  for (const Site *Each : WithAddends)
+    takeOutAddend(*Each);
+  StringRef Source = Edits.source();
+  for (const auto &[At, All] : Comments)
+    for (const std::string &Each : All)
+      Edits.insert(At, commentAbove(Each, indentationAt(Source, At),
+                                    lineEndingOf(Source), Limit));
 }
 
 } // namespace fpin

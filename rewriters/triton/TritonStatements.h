@@ -28,8 +28,6 @@ public:
   /// called \p Wanted, if that name is free.
   std::string save(const Operand &Part, const Origin &Definition,
                    const std::string &Wanted);
-  /// A variable that holds the tuple \p Factors from \p Definition on.
-  std::string saveBoth(const Snippet &Factors, const Origin &Definition);
   /// Two variables for the factors of \p Variable, whose names end in \p Roles,
   /// and whether they are new.
   std::pair<std::array<std::string, 2>, bool>
@@ -46,6 +44,12 @@ public:
 
   /// Notes that the sum \p S, at \p Place, became a conditional expression.
   void noteBranches(const Site &S, const Origin::SumPlace &Place, Branches All);
+
+  /// Notes that the compound assignment \p S became a call, in which its right
+  /// operand is the addend.
+  void noteAddend(const Site &S) { WithAddends.push_back(&S); }
+  /// Puts \p Comment above the statement of \p S, once.
+  void explain(const Site &S, const std::string &Comment);
 
   /// \p Limit is the width of a line.
   void finish(unsigned Limit);
@@ -88,6 +92,8 @@ private:
   /// what is left of the statement.
   Snippet takeOutBranches(Statement &Entry, unsigned Limit,
                           std::vector<Snippet> &Lines);
+  /// Gives the addend of \p S a line of its own, if it would bury the call.
+  void takeOutAddend(const Site &S);
   void finish(Statement &Entry, unsigned Limit);
   void finish(Exporter &Callee);
 
@@ -96,6 +102,9 @@ private:
   /// The mentions that are gone, and the statements that they alone read.
   std::set<unsigned> Gone, Unused;
   std::map<unsigned, Statement> Statements;
+  std::vector<const Site *> WithAddends;
+  /// By the start of a statement.
+  std::map<unsigned, std::vector<std::string>> Comments;
   /// By an `if`, the variable and the name that was wanted: what its arms
   /// share.
   std::map<std::pair<unsigned, std::string>, std::string> SharedNames;
