@@ -34,7 +34,8 @@ struct HostNode {
     Number,
     /// Variable `Index`, or its component `Bits` - 1.
     Variable,
-    /// An integer that the machine or another file gives, called `Name`.
+    /// An integer or a buffer that the machine or a global gives, called
+    /// `Name`. With `Bits`, this use may change it.
     Outside,
     /// (variable, value). With `Bits`, its own value is the earlier one.
     Assign,

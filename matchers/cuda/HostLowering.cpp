@@ -346,9 +346,10 @@ private:
         (Code.isFollowed(*Global) || Global->getType().isConstQualified() ||
          !Global->isExternallyVisible()))
       return of(Start);
-    return add(Name.getType()->isIntegerType() ? HostNode::Outside
-                                               : HostNode::Unknown,
-               Name, {}, Global->getNameAsString());
+    bool IsGiven =
+        Name.getType()->isIntegerType() || Name.getType()->isPointerType();
+    return add(IsGiven ? HostNode::Outside : HostNode::Unknown, Name, {},
+               Global->getNameAsString(), !Name.getType().isConstQualified());
   }
 
   unsigned ofExpression(const Expr &E) {
@@ -373,9 +374,19 @@ private:
     if (const auto *Member = dyn_cast<MemberExpr>(&E);
         Member && Member->getMemberDecl()->getNameAsString() == Multiprocessors)
       return add(HostNode::Outside, E, {}, Multiprocessors);
+    // A tag, such as `std::true_type`, is a byte that nobody reads.
+    if (const CXXRecordDecl *Tag = E.getType()->getAsCXXRecordDecl();
+        Tag && Tag->hasDefinition() && Tag->isEmpty() && !Tag->isLambda() &&
+        !E.HasSideEffects(Context))
+      return add({HostNode::Number, {HostType::Integer, 8}});
     if (const auto *Cast = dyn_cast<CastExpr>(&E);
-        Cast && Cast->getCastKind() != CK_LValueBitCast)
-      return converted(of(Cast->getSubExpr()), E.getType());
+        Cast && Cast->getCastKind() != CK_LValueBitCast) {
+      unsigned Part = of(Cast->getSubExpr());
+      if (Out.Nodes[Part].Kind == HostNode::Outside &&
+          (E.isPRValue() || E.getType().isConstQualified()))
+        Out.Nodes[Part].Bits = 0;
+      return converted(Part, E.getType());
+    }
     if (const auto *Op = dyn_cast<BinaryOperator>(&E))
       return ofOperator(*Op);
     if (const auto *Op = dyn_cast<UnaryOperator>(&E)) {

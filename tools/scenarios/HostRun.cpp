@@ -320,6 +320,17 @@ private:
     return {HostValue::Pointer, 0, 0, Name};
   }
 
+  HostValue global(const HostNode &N) {
+    if (!Chosen.contains(N.Name))
+      return {};
+    if (N.Type.Kind != HostType::Pointer)
+      return HostValue::integer(Chosen.at(N.Name));
+    std::string Name = "::" + N.Name;
+    if (Exposed.insert(Name).second)
+      Out.Steps.Buffers.push_back({Name, N.Type.Element});
+    return {HostValue::Pointer, 0, 0, Name};
+  }
+
   HostValue evaluate(const HostNode &N) {
     constexpr unsigned MaxSteps = 400'000, MaxDepth = 32;
     if (!goesOn())
@@ -361,8 +372,7 @@ private:
                  : HostValue();
     }
     case HostNode::Outside:
-      return Chosen.contains(N.Name) ? HostValue::integer(Chosen.at(N.Name))
-                                     : HostValue();
+      return global(N);
     case HostNode::Assign:
       return assign(N);
     case HostNode::Operator:

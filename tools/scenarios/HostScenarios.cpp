@@ -74,7 +74,8 @@ public:
         none_of(this->Seen->Changes, [](const LaunchChange *Each) {
           return is_contained(Each->Settings, AllHostCode);
         });
-    std::set<std::string> Outside;
+    std::map<std::string, HostType> Outside;
+    std::set<std::string> Assigned;
     for (auto [Version, Entry] : zip(this->Seen->Versions, Both)) {
       SetVector<const HostFunction *> Reached;
       Reached.insert(Entry);
@@ -82,22 +83,34 @@ public:
         for (const HostNode &N : Reached[At]->Nodes)
           if (N.Kind == HostNode::Call)
             Reached.insert(&Version.Program[N.Index]);
+          else if (N.Kind == HostNode::Outside && N.Bits)
+            Assigned.insert(N.Name);
           else if (N.Kind == HostNode::Outside &&
-                   (TrustsGlobals || N.Name == "multiProcessorCount") &&
-                   Outside.insert(N.Name).second)
-            Free.push_back({N.Name, 1, N.Type.Bits == 1 ? 1 : 256});
+                   (TrustsGlobals || N.Name == "multiProcessorCount"))
+            Outside.emplace(N.Name, N.Type);
     }
+    for (const HostFunction::Variable &Each : parameters())
+      Assigned.insert(Each.Name);
+    for (const auto &[Name, Type] : Outside)
+      if (!Assigned.contains(Name)) {
+        Globals[Name] = 0;
+        if (Type.Kind != HostType::Pointer)
+          Free.push_back({Name, 1, Type.Bits == 1 ? 1 : 256});
+      }
   }
 
   Expected<std::array<Script, 2>> scriptsAt(const Sizes &Chosen) override {
+    for (auto &[Name, Value] : Globals)
+      if (Chosen.contains(Name))
+        Value = Chosen.at(Name);
     std::array<std::vector<HostValue>, 2> Arguments;
     for (const HostFunction::Variable &Each : parameters())
       Arguments[0].push_back(valueOf(Each, Chosen));
     for (unsigned Each : Twins)
       Arguments[1].push_back(Arguments[0][Each]);
-    FPIN_TRY(Old, runHost(Seen->Versions[0], *Both[0], Arguments[0], Chosen));
+    FPIN_TRY(Old, runHost(Seen->Versions[0], *Both[0], Arguments[0], Globals));
     Expected<HostOutcome> New =
-        runHost(Seen->Versions[1], *Both[1], Arguments[1], Chosen);
+        runHost(Seen->Versions[1], *Both[1], Arguments[1], Globals);
     if (!New) {
       Reason Why = reasonOf(New.takeError());
       return refuse(Why.Kind == Cause::SizeRejected ? Cause::Faults : Why.Kind,
@@ -216,6 +229,8 @@ private:
   Entries Both;
   std::vector<unsigned> Twins;
   bool IsLast;
+  /// Those that the functions read and do not change. A pointer's is 0.
+  Sizes Globals;
 };
 
 HostVersion versionOf(Contest &Of, unsigned Side, const HostProgram &Program) {

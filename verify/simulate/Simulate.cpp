@@ -85,6 +85,10 @@ Expected<Comparison> verdictOf(SweepResult Swept, const Routines &Code,
   Result.Why.Message = headlineOf(Found) +
                        (Found.Results.empty() ? "" : "; " + Worst.Why.Message) +
                        ";" + Place;
+  if (!Swept.Misaligned.empty())
+    Result.Why.Message += "; it may not happen at the program's own sizes, "
+                          "which are multiples of " +
+                          describe(Swept.Misaligned) + " and past the budget";
   Result.Why.OwnAdvice = adviceOn(Found);
   if (Found.Kind <= Difference::Unwritten)
     Result.Parting =

@@ -17,6 +17,7 @@ constexpr uint64_t QuickSearch = 100'000;
 constexpr size_t FewestSizes = 4;
 constexpr std::array<int64_t, 15> Rungs{
     1, 2, 3, 4, 8, 32, 37, 64, 128, 259, 1024, 1283, 4096, 8195, 32771};
+constexpr int64_t MaxGrain = 256;
 constexpr std::array<int64_t, 3> OtherBlocks{32, 256, 1024};
 
 class Sweep {
@@ -26,6 +27,8 @@ public:
         Hastily(Hastily) {
     Out.Worst.Kind = Trial::Void;
     Out.Summary = {Wanted.Origin, {}, Wanted.Limits};
+    for (const Scenario::Size &Each : Free)
+      Grains[Each.Name] = std::min(Each.Multiple, MaxGrain);
   }
 
   Expected<SweepResult> run() {
@@ -35,7 +38,7 @@ public:
     } else {
       Options.SearchBudget = QuickSearch;
       findBlockSizes();
-      FPIN_CHECK(chooseGrain());
+      chooseGrains();
       FPIN_CHECK(climb());
       if (Out.Worst.Kind == Trial::Equal)
         FPIN_CHECK(crossBounds());
@@ -44,9 +47,15 @@ public:
     }
     if (Out.Worst.Kind == Trial::Equal)
       checkCoverage();
+    if (Out.Worst.Kind == Trial::Differs &&
+        Out.Worst.Found.Kind != Difference::Rounding)
+      for (const Scenario::Size &Each : Free)
+        if (int64_t Grain = std::min(Each.Multiple, MaxGrain);
+            Out.At[Each.Name] % Grain)
+          Out.Misaligned[Each.Name] = Grain;
     // A size past the budget only ends a climb, unless there is no other.
     if (Out.Worst.Kind <= Trial::Rejected && TooLarge)
-      Out.Worst = std::move(*TooLarge);
+      std::tie(Out.Worst, Out.At) = std::move(*TooLarge);
     return std::move(Out);
   }
 
@@ -112,7 +121,7 @@ private:
     }
     Spent += Made.Work + 10 * Made.SearchWork;
     if (Made.Why.Kind == Cause::OverBudget) {
-      TooLarge = std::move(Made);
+      TooLarge.emplace(std::move(Made), Chosen);
       return Known->second = {false, true};
     }
     bool HasRun = Made.Kind > Trial::Rejected;
@@ -143,8 +152,7 @@ private:
   }
 
   int64_t valueOf(const Scenario::Size &Own, int64_t Rung) const {
-    return std::min<int64_t>(alignTo(Rung, std::min(Own.Multiple, Grain)),
-                             Own.Most);
+    return std::min<int64_t>(alignTo(Rung, Grains.at(Own.Name)), Own.Most);
   }
 
   Sizes allAt(int64_t Rung) const {
@@ -176,34 +184,83 @@ private:
     }
   }
 
-  /// The sizes keep as much of the program's alignment as the budget allows.
-  Error chooseGrain() {
-    for (int64_t Each : {256, 32, 8, 1}) {
-      Grain = Each;
-      FPIN_TRY(First,
-               attempt(allAt(1), FairWork / std::min<int64_t>(Grain, 8)));
-      if (First.HasRun || !First.IsCostly || isOver())
-        break;
-      Tried.clear();
+  /// From the program's own alignment down, by halves, to the least that the
+  /// host launches anything for.
+  std::vector<Sizes> everFinerGrains() {
+    auto Launches = [&] {
+      auto Scripts = expectedToOptional(Wanted.scriptsAt(allAt(1)));
+      return Scripts && none_of((*Scripts)[0].Steps, [](const auto &Step) {
+               const auto *Launch = std::get_if<Script::Launch>(&Step);
+               return Launch && is_contained(Launch->Grid, 0U);
+             });
+    };
+    std::vector<const Scenario::Size *> Open;
+    for (const Scenario::Size &Each : Free) {
+      if (Grains[Each.Name] > 1 && !Blocks.contains(Each.Name))
+        Open.push_back(&Each);
     }
-    return Error::success();
+    std::vector<Sizes> Chain{Grains};
+    bool CanTell = !Open.empty() && Launches();
+    while (!Open.empty()) {
+      // A size with little alignment mostly counts rows, and needs none.
+      auto Next = max_element(Open, [&](const auto *A, const auto *B) {
+        return std::pair(A->Multiple <= 8, Grains[A->Name]) <
+               std::pair(B->Multiple <= 8, Grains[B->Name]);
+      });
+      int64_t Halved = Grains[(*Next)->Name] /= 2;
+      bool Fits = !CanTell || Launches();
+      if (Fits)
+        Chain.push_back(Grains);
+      Grains = Chain.back();
+      if (!Fits || Halved == 1)
+        Open.erase(Next);
+    }
+    return Chain;
+  }
+
+  /// The sizes keep as much of the program's alignment as costs little, and
+  /// more for as long as something goes wrong.
+  void chooseGrains() {
+    std::vector<Sizes> Chain = everFinerGrains();
+    Finest = Chain.back();
+    Sizes Best = Chain.back();
+    for (size_t At = Chain.size() - 1; At;) {
+      Grains = Chain[At];
+      auto Scripts = expectedToOptional(Wanted.scriptsAt(allAt(1)));
+      TrialOptions Probe = Options;
+      Probe.Budget = FairWork / 2;
+      Probe.SearchBudget = 0;
+      Trial Made =
+          Scripts ? runTrial(*Scripts, Code, Probe) : Trial{Trial::Void};
+      if (Made.Why.Kind == Cause::OverBudget)
+        break;
+      Best = Grains;
+      bool IsSound = Made.Kind == Trial::Equal ||
+                     (Made.Kind == Trial::Differs
+                          ? Made.Found.Kind == Difference::Rounding
+                          : Made.Kind == Trial::Undecided &&
+                                Made.Why.Kind != Cause::OutOfBounds);
+      if (Made.Work > (IsSound ? EnoughWork / 2 : FairWork / 4))
+        break;
+      // Each step at most doubles the work, as a rule.
+      At -= std::clamp<size_t>(Log2_64(EnoughWork / (Made.Work + 1) + 1), 1,
+                               std::min<size_t>(At, 4));
+      if (!At)
+        Best = Chain[0];
+    }
+    Grains = Best;
   }
 
   /// Without that alignment, one size can go much further. A kernel may rely on
   /// it, though, so only another rounding counts.
   Error seekUnaligned() {
-    bool IsAligned = any_of(
-        Free, [](const Scenario::Size &Each) { return Each.Multiple > 1; });
-    for (int64_t Each : {1, 8}) {
-      if (!IsAligned || Each >= Grain ||
-          !(seeksWitness() || (Out.Worst.Kind <= Trial::Rejected && TooLarge)))
-        break;
-      SaveAndRestore Finer(Grain, Each);
-      SaveAndRestore Strict(OnlyRounds, true);
-      Spent = FirstWork = 0;
-      FPIN_CHECK(climb());
-    }
-    return Error::success();
+    if (Finest == Grains ||
+        (!seeksWitness() && Out.Worst.Kind > Trial::Rejected))
+      return Error::success();
+    SaveAndRestore Finer(Grains, Finest);
+    SaveAndRestore Strict(OnlyRounds, true);
+    Spent = FirstWork = 0;
+    return climb();
   }
 
   /// Rare inputs are cheapest to find at the smallest size that has a doubt.
@@ -384,14 +441,14 @@ private:
   TrialOptions Options;
   bool Hastily;
   SweepResult Out;
-  std::optional<Trial> TooLarge;
+  std::optional<std::pair<Trial, Sizes>> TooLarge;
   std::map<Sizes, Attempt> Tried;
   /// Those at which the terms differ, and no witness was found.
   std::vector<Sizes> Doubtful;
   bool OnlyRounds = false;
   std::set<std::string> Blocks;
-  /// The most alignment that a size keeps.
-  int64_t Grain = 1;
+  /// What each size is a multiple of, and the least that it could be.
+  Sizes Grains, Finest;
   /// Where the others stay while one size climbs, and how far each has got.
   Sizes Ground, Furthest;
   uint64_t FirstWork = 0, Spent = 0;

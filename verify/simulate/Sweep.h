@@ -15,6 +15,8 @@ struct SweepResult {
   Simulation Summary;
   /// For a reason that lies in the host's code.
   Position HostLine;
+  /// What the program's sizes are multiples of, where those of a fault are not.
+  Sizes Misaligned;
 };
 
 /// \p Hastily stops at the first difference, whatever its kind.
