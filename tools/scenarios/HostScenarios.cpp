@@ -62,6 +62,10 @@ public:
     };
     Origin = NameOf(Both[1]) + " at " + lineOf(Both[1]->Where).str();
     for (const HostFunction::Variable &Each : parameters()) {
+      if (isFixed(Each) && Each.Type.Kind == HostType::Float)
+        Constants[Each.Name] = Each.Passed[0];
+      else if (isFixed(Each))
+        Fixed[Each.Name] = Each.Passed[0];
       if (isFixed(Each))
         Limits.insert(Each.Name + " is " +
                       formatv("{0}", json::Value(Each.Passed[0])).str() +

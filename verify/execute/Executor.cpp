@@ -1,5 +1,4 @@
 // The executor's launches, blocks and barriers.
-#include "verify/execute/Calculator.h"
 #include "verify/isa/Symbols.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -45,13 +44,6 @@ Execution execute(const Script &Wanted, Stage &On,
                   const ExecutionOptions &Options) {
   return Executor(On, Options).run(Wanted);
 }
-
-Executor::Executor(Stage &On, const ExecutionOptions &Options)
-    : On(On), G(On.Data.G), Options(Options),
-      Parameters(On.Data, Options.Version), Shared(On.Data, Options.Version),
-      Tiles(G) {}
-
-Executor::~Executor() = default;
 
 void Executor::note(Incident &Kind, Cause Code, const Twine &Message,
                     PlaceId Earlier) {

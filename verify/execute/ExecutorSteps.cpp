@@ -8,6 +8,13 @@ namespace fpin {
 
 using ptx::Operand;
 
+Executor::Executor(Stage &On, const ExecutionOptions &Options)
+    : On(On), G(On.Data.G), Options(Options),
+      Parameters(On.Data, Options.Version), Shared(On.Data, Options.Version),
+      Tiles(G) {}
+
+Executor::~Executor() = default;
+
 Value Executor::valueOf(const Operand &From) {
   if (From.Kind == Operand::Register) {
     Value Held = Top->Slots[From.Value];

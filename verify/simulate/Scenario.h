@@ -40,6 +40,8 @@ public:
   std::vector<Size> Free;
   /// Those that are not free, for the report.
   Sizes Fixed;
+  /// The floating arguments that are not free either.
+  std::map<std::string, double> Constants;
   std::set<std::string> Limits;
   Reason Uncovered;
   /// No source shows it, so it counts only if it reaches every store.

@@ -4,6 +4,8 @@
 #include "verify/isa/Symbols.h"
 #include "verify/simulate/Sweep.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
 
 using namespace llvm;
 
@@ -43,8 +45,8 @@ std::string adviceOn(const Difference &Found) {
   }
 }
 
-Expected<Comparison> verdictOf(SweepResult Swept, const Routines &Code,
-                               bool QuotesLines) {
+Expected<Comparison> verdictOf(SweepResult Swept, const Scenario &Ran,
+                               const Routines &Code, bool QuotesLines) {
   Trial &Worst = Swept.Worst;
   if (Worst.Kind == Trial::Equal)
     return Comparison{Verdict::Tested};
@@ -60,6 +62,8 @@ Expected<Comparison> verdictOf(SweepResult Swept, const Routines &Code,
   auto &[Old, New, Other] = Lines;
   if (New.Where || Old.Where)
     Result.Where = New.Where ? New.Where : Old.Where;
+  if (Differs)
+    Swept.At.insert(Ran.Fixed.begin(), Ran.Fixed.end());
   std::string Place =
       (Swept.At.empty() ? "" : " at " + describe(Swept.At) + ",") + " in " +
       Swept.Summary.Origin;
@@ -85,6 +89,11 @@ Expected<Comparison> verdictOf(SweepResult Swept, const Routines &Code,
   Result.Why.Message = headlineOf(Found) +
                        (Found.Results.empty() ? "" : "; " + Worst.Why.Message) +
                        ";" + Place;
+  for (const auto &[Name, Value] : Ran.Constants) {
+    Found.Given.push_back({Name, "f64", 0, bit_cast<uint64_t>(Value)});
+    Result.Why.Message +=
+        formatv("; its callers pass {0} = {1}", Name, json::Value(Value));
+  }
   if (!Swept.Misaligned.empty())
     Result.Why.Message += "; it may not happen at the program's own sizes, "
                           "which are multiples of " +
@@ -136,7 +145,8 @@ Expected<Comparison> simulate(const Scenarios &All,
     }
     if (!Swept.Summary.Equal.empty())
       Equal.push_back(Swept.Summary);
-    FPIN_TRY(Own, verdictOf(std::move(Swept), Code, Options.QuotesLines));
+    FPIN_TRY(Own,
+             verdictOf(std::move(Swept), *Each, Code, Options.QuotesLines));
     if (!HasRun && Each->IsMadeUp) {
       Void = std::move(Own);
       continue;

@@ -17,6 +17,7 @@ constexpr uint64_t QuickSearch = 100'000;
 constexpr size_t FewestSizes = 4;
 constexpr std::array<int64_t, 15> Rungs{
     1, 2, 3, 4, 8, 32, 37, 64, 128, 259, 1024, 1283, 4096, 8195, 32771};
+constexpr std::array<int64_t, 4> FewRungs{4, 64, 1024, 4096};
 constexpr int64_t MaxGrain = 256;
 constexpr std::array<int64_t, 3> OtherBlocks{32, 256, 1024};
 
@@ -54,7 +55,8 @@ public:
             Out.At[Each.Name] % Grain)
           Out.Misaligned[Each.Name] = Grain;
     // A size past the budget only ends a climb, unless there is no other.
-    if (Out.Worst.Kind <= Trial::Rejected && TooLarge)
+    if (Out.Worst.Kind <= Trial::Rejected && TooLarge &&
+        Out.Worst.Why.Kind != Cause::DataRace)
       std::tie(Out.Worst, Out.At) = std::move(*TooLarge);
     return std::move(Out);
   }
@@ -309,7 +311,10 @@ private:
       // No host keeps a negative number from a made-up launch.
       if (Wanted.IsMadeUp && Each.Most > 1)
         Values.push_back(-Each.Multiple);
-      for (int64_t Rung : IsBlock ? ArrayRef<int64_t>() : ArrayRef(Rungs))
+      Spent = OnlyRounds && seeksWitness() ? 0 : Spent;
+      for (int64_t Rung : IsBlock      ? ArrayRef<int64_t>()
+                          : OnlyRounds ? ArrayRef(FewRungs)
+                                       : ArrayRef(Rungs))
         Values.push_back(valueOf(Each, Rung));
       for (int64_t Value : Values) {
         Sizes Chosen = Ground;

@@ -85,6 +85,11 @@ private:
     return X.State == Y.State && (!X.isKnown() || X.Bits == Y.Bits);
   }
 
+  bool isZero(TermId Id) {
+    return G.width(Id) && Numbers.of(Id).isKnown() &&
+           !(Numbers.of(Id).Bits << (65 - G.width(Id)));
+  }
+
   /// Goes down both terms while they differ in just one operand.
   TermPair firstUnlike(Explanation &Into) {
     TermPair At = Found.Of.Terms, Computed = At;
@@ -139,6 +144,8 @@ private:
       Number Own = Numbers.of(Id);
       if (!Own.IsReal || !std::isfinite(Own.Real))
         continue;
+      // The sign of a zero is lost in the next sum, as a rule.
+      bool Counts = !isZero(Id) || isZero(Found.Of.Terms[1]);
       double Reach = std::abs(Own.Real) * 0x1p-20;
       TermId Twin = NoTerm;
       for (auto It = ByReal.lower_bound(Own.Real - Reach);
@@ -155,7 +162,7 @@ private:
         if (Own.Real == 0)
           break;
       }
-      if (Twin && !Agreed.contains(Id))
+      if (Twin && !Agreed.contains(Id) && (Counts || !isZero(Twin)))
         return {Twin, Id};
     }
     return Found.Of.Terms;
@@ -203,17 +210,15 @@ private:
         concat<Tally::value_type>(Below[0], Below[1]), [](const auto &Each) {
           return is_contained({"add", "fma", "mul"}, Each.first);
         });
-    bool AreZeros = all_of(At, [&](TermId Id) {
-      return G.width(Id) && Numbers.of(Id).isKnown() &&
-             !(Numbers.of(Id).Bits << (65 - G.width(Id)));
-    });
+    auto RoundingOf = [&](TermId Id) {
+      return floatModeOf(G[Id]).value_or(FloatMode()).Rounding;
+    };
     std::string &Cause = Into.Cause;
     if (agreeWithout(Numbers.Set.Flushes, At))
       Cause = "flush to zero";
-    else if (std::optional X = floatModeOf(G[At[0]]), Y = floatModeOf(G[At[1]]);
-             X && Y && X->Rounding != Y->Rounding)
+    else if (RoundingOf(At[0]) != RoundingOf(At[1]))
       Cause = "another rounding mode";
-    else if (AreZeros)
+    else if (isZero(At[0]) && isZero(At[1]))
       Cause = "the sign of a zero";
     else if (Has(0, "matrix") || Has(1, "matrix"))
       Cause = OnlyOne("matrix")

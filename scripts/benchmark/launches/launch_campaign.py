@@ -20,10 +20,11 @@ from typing import Any
 
 from launch_pairs import FLAGS, Pair, make_pair
 
-BATCH = 20
+BATCH = 16
 OTHER_SIZES = [{"m": m, "n": n} for m, n in ((37, 301), (64, 256), (3, 1031), (130, 7), (1, 1))]
 SIGNATURE = {"out": "f32", "x": "f32", "y": "f32", "m": "int", "n": "int"}
 ELEMENTS = 1 << 20
+FAULTS = ("race", "out-of-bounds", "unwritten")
 WRONG = ("contradicts", "differs at other sizes", "invented")
 
 
@@ -70,7 +71,7 @@ def judge(options: argparse.Namespace, first: int) -> list[tuple[Pair, dict[str,
             libraries.append(ctypes.CDLL(built))
 
     def check(pair: Pair, kept: dict[str, Any]) -> str:
-        if kept["witness"] and not kept["witness"]["old"] and not pair.fault:
+        if kept["witness"] and kept["witness"]["kind"] in FAULTS and not pair.fault:
             return "invented"
         if not libraries or kept["verdict"] == "unproven":
             return "not run"

@@ -4,6 +4,7 @@ None of fpin takes part but its JSON.
 """
 
 import ctypes
+import struct
 from dataclasses import dataclass
 from typing import Any
 
@@ -82,7 +83,9 @@ class Contest:
         for given in witness["inputs"]:
             bits = int(given["bits"] or "0x7fffffff", 16)
             if given["name"] not in memory:
-                numbers[given["name"]] = float(numpy.uint32(bits).view("float32"))
+                numbers[given["name"]] = struct.unpack_from(
+                    "<d" if given["type"] == "f64" else "<f", bits.to_bytes(8, "little")
+                )[0]
             else:
                 name, index = place(given)
                 memory[name][index] = bits & (1 << 8 * memory[name].itemsize) - 1
@@ -97,7 +100,8 @@ class Contest:
     def check(self, kept: Json, others: list[Sizes], fixed: Json) -> str:
         """`agrees`, `contradicts`, `differs at other sizes`, or `unseen`: a fault did no harm."""
         witness = kept["witness"]
-        if witness and witness["old"] and witness["new"]["bits"]:
+        # Nothing can make a GPU take the order of threads that a race's witness has.
+        if witness and witness["old"] and witness["kind"] != "race":
             return "agrees" if self.confirms(witness, fixed) else "contradicts"
         if witness:
             tries = [fixed | each for each in [witness["sizes"], *others]] * RACE_REPEATS
