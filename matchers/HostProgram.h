@@ -51,7 +51,7 @@ struct HostNode {
     Library,
     /// (bytes). A new buffer called `Name`.
     Allocate,
-    /// (grid, block, shared memory, arguments...) of the kernel `Name`.
+    /// (grid, block, shared memory, stream, arguments...) of the kernel `Name`.
     Launch,
     Sequence,
     /// (test, body, step). With `Bits`, the first pass takes no test.

@@ -275,11 +275,11 @@ private:
     std::string Name = Callee ? Callee->getNameAsString() : "";
     if (const auto *Launch = dyn_cast<CUDAKernelCallExpr>(&Call)) {
       const CallExpr *Config = Launch->getConfig();
-      if (!Callee || !Config || Config->getNumArgs() < 3)
+      if (!Callee || !Config || Config->getNumArgs() < 4)
         return add(HostNode::Unreadable, Call, {},
                    "a launch through a pointer");
       Parts Own{of(Config->getArg(0)), of(Config->getArg(1)),
-                of(Config->getArg(2))};
+                of(Config->getArg(2)), of(Config->getArg(3))};
       llvm::append_range(Own, handedOver(Call.arguments()));
       return add(HostNode::Launch, Call, Own, symbolOf(*Callee));
     }

@@ -39,13 +39,25 @@ public:
         Own &&
         (Own->Why.Kind == Cause::LaunchUnknown ||
          (Options.ComparesCommonOnly && Own->Why.Kind == Cause::OverBudget));
+    GpuRequest Described{Of.Builds[0], Of.Kernels[0]};
+    FPIN_CHECK(Units[0]->describeLaunch(Described));
+    // A script tries one size, at which a mask may well be idle.
+    if (Own && Own->holds() && Described.Tile && Of.Changes.empty() &&
+        !Options.Hastily) {
+      FPIN_TRY(Other, verdictOn(madeUpScenarios(Of, Described)));
+      if (Other->Kind == Verdict::Differs)
+        return Comparison{
+            Verdict::Unproven,
+            {Cause::LaunchUnknown, "it is equal in the file's own launches, "
+                                   "but not in a made-up one: " +
+                                       Other->Why.Message},
+            Other->Where};
+    }
     if (Own && (!IsUnfollowed || !Of.Changes.empty() || Of.IsNamedPair))
       return std::move(*Own);
     if (Fallback || !Of.Changes.empty() || !Of.Kernels[1])
       return Fallback.value_or(Comparison{Verdict::Unproven});
 
-    GpuRequest Described{Of.Builds[0], Of.Kernels[0]};
-    FPIN_CHECK(Units[0]->describeLaunch(Described));
     FPIN_CHECK(Units[0]->soleBlockOf(*Of.Kernels[0]).moveInto(Described.Block));
     FPIN_TRY(MadeUp, verdictOn(madeUpScenarios(Of, Described)));
     if (MadeUp->Why.Kind == Cause::OutOfBounds &&

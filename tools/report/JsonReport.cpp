@@ -118,15 +118,14 @@ Value encodeSimulation(const Comparison &C) {
                           [](const Sizes &Chosen) { return encode(Chosen); })},
         {"limits", arrayOf(Each.Limits, jsonText)}};
   };
-  return Object{
-      {"gpu_ran", false},
-      {"equal_for_all_data", arrayOf(C.Simulated, Encode)},
-      {"assumes",
-       "buffers do not overlap, unless the launch shows that they do"},
-      {"reason", jsonText(Why.Message)},
-      {"reason_code", jsonText(codeOf(Why.Kind))},
-      {"file", pathOf(Where.File)},
-      {"line", Where ? Value(Where.Line) : nullptr}};
+  return Object{{"gpu_ran", false},
+                {"equal_for_all_data", arrayOf(C.Simulated, Encode)},
+                {"assumes", "buffers do not overlap, and are aligned and not "
+                            "null, unless the launch shows otherwise"},
+                {"reason", jsonText(Why.Message)},
+                {"reason_code", jsonText(codeOf(Why.Kind))},
+                {"file", pathOf(Where.File)},
+                {"line", Where ? Value(Where.Line) : nullptr}};
 }
 
 Value encode(const std::optional<Comparison> &C) {

@@ -61,8 +61,8 @@ void printSimulations(const Comparison &C, StringRef Prefix, raw_ostream &Out) {
     Out << "    and in " << C.Simulated.size() - MaxShown
         << " more, which the JSON lists\n";
   if (C.holds() && !C.Simulated.empty())
-    Out << "    No GPU ran this. It takes the buffers not to overlap, unless "
-           "the launch shows that they do.\n";
+    Out << "    No GPU ran this. It takes the buffers not to overlap, and to "
+           "be aligned and not null, unless the launch shows otherwise.\n";
 }
 
 } // namespace

@@ -81,14 +81,26 @@ private:
 };
 
 /// Whether either version reads this register.
-bool reads(const Contest &Of, StringRef Name) {
-  for (auto [Built, Kernel] : zip(Of.Builds, Of.Kernels))
-    for (const ptx::Function *F : reachOf(Built->ptx(), *Kernel).Functions)
-      for (const ptx::Instruction &I : F->Instructions)
-        if (any_of(I.Operands,
-                   [&](const ptx::Operand &Each) { return Each.Name == Name; }))
-          return true;
+bool mentions(const Contest &Of, unsigned Side, StringRef Name) {
+  for (const ptx::Function *F :
+       reachOf(Of.Builds[Side]->ptx(), *Of.Kernels[Side]).Functions)
+    for (const ptx::Instruction &I : F->Instructions)
+      if (any_of(I.Operands,
+                 [&](const ptx::Operand &Each) { return Each.Name == Name; }))
+        return true;
   return false;
+}
+
+bool reads(const Contest &Of, StringRef Name) {
+  return mentions(Of, 0, Name) || mentions(Of, 1, Name);
+}
+
+bool takesDynamicShared(const Contest &Of, unsigned Side) {
+  return any_of(Of.Builds[Side]->ptx().Variables,
+                [&](const ptx::Variable &Each) {
+                  return Each.Space == StateSpace::Shared && Each.External &&
+                         mentions(Of, Side, Each.Name);
+                });
 }
 
 } // namespace
@@ -198,6 +210,11 @@ Expected<Scenarios> madeUpScenarios(Contest &Of, const GpuRequest &Described) {
     return refuse(Cause::InterfaceChanged,
                   "the two kernels take other parameters, and the source shows "
                   "no launch");
+  if (!Described.Tile && takesDynamicShared(Of, 1) &&
+      !takesDynamicShared(Of, 0))
+    return refuse(Cause::LaunchUnknown,
+                  "only the new version needs dynamic shared memory, and the "
+                  "source shows no launch");
   std::vector<Extents> Blocks{{32, 1, 1}, {256, 1, 1}};
   if (reads(Of, "%tid.y"))
     Blocks = {{16, 16, 1}, {32, 8, 1}};
@@ -226,7 +243,7 @@ Expected<Scenarios> madeUpScenarios(Contest &Of, const GpuRequest &Described) {
       FPIN_TRY(Code, Of.Codes.of(*Built, *Kernel));
       // Triton compiles its block in.
       Own = {&Code,
-             {2, 1U + reads(Of, "%ctaid.y"), 1U + reads(Of, "%ctaid.z")},
+             {3, 1U + reads(Of, "%ctaid.y"), 1U + reads(Of, "%ctaid.z")},
              Described.Tile ? extentsOf(Kernel->Attributes.lookup("reqntid"))
                             : Block,
              std::max<uint64_t>(Built->sharedBytes(), AmpleShared)};

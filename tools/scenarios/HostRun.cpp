@@ -251,15 +251,33 @@ private:
     }
     bool IsCuda = StringRef(N.Name).starts_with("cu");
     std::string Noted;
+    bool TakesBuffer = false;
     for (const HostValue &Each : In) {
       touch(Each, /*Keeps=*/!IsCuda);
-      if (Each.Kind == HostValue::Pointer)
-        Noted += " " + Each.Name;
+      TakesBuffer |= Each.Kind == HostValue::Pointer;
+      Noted += " " + Each.spelled() + "+" + itostr(Each.Bits);
     }
     // It may also reach a buffer that the program has stored away.
-    if (IsCuda || !Noted.empty())
+    if (IsCuda || TakesBuffer)
       Out.Others[HasLaunched].push_back(N.Name + Noted);
     return IsCuda ? HostValue::integer(0) : HostValue();
+  }
+
+  /// The launches run in their order, which only one stream makes sure of.
+  void checkStream(const HostNode &N, const HostValue &Stream,
+                   const Script::Launch &Made) {
+    const HostNode *Given = &part(N, 3);
+    while (Given->Kind == HostNode::Operator && Given->Name.empty())
+      Given = &part(*Given, 0);
+    std::string Name = Stream.Kind ? Stream.spelled()
+                       : Given->Kind == HostNode::Variable &&
+                               (Depth == 1 || Given->Index >= Top->F.Parameters)
+                           ? Top->F.Name + utostr(Given->Index)
+                           : "?" + utostr(Steps);
+    for (const Script::Argument &Each : Made.Arguments)
+      if (Each.Kind == Script::Argument::Pointer &&
+          Streams.try_emplace(Each.Name, Name).first->second != Name)
+        giveUp(N, "launches on two streams may share " + Each.Name);
   }
 
   void launch(const HostNode &N) {
@@ -278,8 +296,8 @@ private:
       giveUp(N, "the grid, the block or the shared memory has no known size");
     Script::Launch Made{&*Code, In[0].Extents, In[1].Extents,
                         static_cast<uint64_t>(In[2].Bits)};
-    for (auto [At, Given] : enumerate(drop_begin(In, 3))) {
-      const HostType &Type = part(N, At + 3).Type;
+    for (auto [At, Given] : enumerate(drop_begin(In, 4))) {
+      const HostType &Type = part(N, At + 4).Type;
       Script::Argument Own{static_cast<unsigned>(At),
                            0,
                            std::max(Type.Bits / 8, 1U),
@@ -301,6 +319,7 @@ private:
         giveUp(N, "argument " + Twine(At + 1) + " has no known value");
       Made.Arguments.push_back(std::move(Own));
     }
+    checkStream(N, In[3], Made);
     HasLaunched = true;
     Version.Made.insert({N.Where.File, N.Where.Line});
     Out.Steps.Steps.emplace_back(std::move(Made));
@@ -432,6 +451,8 @@ private:
   HostValue Returned;
   unsigned Steps = 0, Depth = 0;
   bool HasLaunched = false;
+  /// That of each buffer's first launch.
+  std::map<std::string, std::string> Streams;
   DenseMap<const HostFunction *, bool> Inert;
   /// The buffers that a step has used; that other code has touched since; and
   /// that other code may read in the end.

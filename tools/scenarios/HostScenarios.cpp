@@ -45,6 +45,36 @@ std::optional<std::vector<unsigned>> pairParameters(Entries Both) {
   return Twins;
 }
 
+/// For more shared memory than a launch gets without asking.
+bool asksForMore(const Script &Own) {
+  return any_of(Own.Steps, [](const auto &Step) {
+    const auto *Launch = std::get_if<Script::Launch>(&Step);
+    return Launch && Launch->SharedBytes > 48 << 10;
+  });
+}
+
+bool calls(const HostProgram &Program, StringRef Library) {
+  return any_of(Program, [&](const HostFunction &F) {
+    return any_of(F.Nodes,
+                  [&](const HostNode &N) { return N.Name == Library; });
+  });
+}
+
+/// A null pointer, one into a buffer, or one buffer twice.
+bool passesOddPointers(const HostFunction &Caller, const HostNode &Call) {
+  std::set<std::pair<unsigned, std::string>> Seen;
+  return any_of(Call.Parts, [&](unsigned Part) {
+    const HostNode *N = &Caller.Nodes[Part];
+    if (N->Type.Kind != HostType::Pointer || N->Type.Stride <= 1)
+      return false;
+    while (N->Kind == HostNode::Operator && N->Name.empty())
+      N = &Caller.Nodes[N->Parts[0]];
+    return N->Kind == HostNode::Number || N->Kind == HostNode::Operator ||
+           ((N->Kind == HostNode::Variable || N->Kind == HostNode::Outside) &&
+            !Seen.emplace(N->Index, N->Name).second);
+  });
+}
+
 /// What all the scenarios of one kernel have seen.
 struct Record {
   std::array<HostVersion, 2> Versions;
@@ -124,6 +154,11 @@ public:
       return refuse(Cause::LaunchUnknown, "the two versions make other calls "
                                           "of libraries around their launches");
     std::array Scripts{std::move(Old.Steps), std::move(New->Steps)};
+    if (asksForMore(Scripts[1]) && !asksForMore(Scripts[0]) &&
+        !calls(Seen->Versions[1].Program, "cudaFuncSetAttribute"))
+      return refuse(Cause::LaunchChanged,
+                    "the new launch takes over 48 KiB of dynamic shared "
+                    "memory, and this file does not call cudaFuncSetAttribute");
     for (Script &Each : Scripts)
       if (Seen->Versions[0].OnlyKernel)
         nameByPosition(Each);
@@ -272,12 +307,15 @@ SetVector<StringRef> hostsOf(const HostSource &In,
   return Names;
 }
 
-SetVector<StringRef> callersOf(StringRef Name, ArrayRef<HostSource> Sources) {
+SetVector<StringRef> callersOf(StringRef Name, ArrayRef<HostSource> Sources,
+                               bool OnlyOdd = false) {
   SetVector<StringRef> Names;
   for (const HostSource &In : Sources)
     for (const HostFunction &F : In.Program)
       if (any_of(F.Nodes, [&](const HostNode &N) {
-            return N.Kind == HostNode::Call && In.Program[N.Index].Name == Name;
+            return N.Kind == HostNode::Call &&
+                   In.Program[N.Index].Name == Name &&
+                   (!OnlyOdd || passesOddPointers(F, N));
           }))
         Names.insert(F.Name);
   return Names;
@@ -302,14 +340,16 @@ Expected<std::vector<Entries>> chooseEntries(const Contest &Of,
         all_of(Callers, [&](StringRef Each) { return Names.contains(Each); }))
       continue;
     if (Both[0] && Both[1] && Both[0]->Parameters == Both[1]->Parameters &&
-        pairParameters(Both))
+        pairParameters(Both)) {
       Found.push_back(Both);
-    else if (!Callers.empty())
-      Names.insert_range(Callers);
-    else
+      Names.insert_range(callersOf(Name, Sources, /*OnlyOdd=*/true));
+      continue;
+    }
+    if (Callers.empty())
       return refuse(Cause::LaunchUnknown, "the two versions have no function " +
                                               Name +
                                               " with the same parameters");
+    Names.insert_range(Callers);
   }
   return Found;
 }

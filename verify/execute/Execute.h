@@ -76,6 +76,9 @@ struct Stage {
   std::vector<PlaceId> Origins = {};
 };
 
+/// Its grid, its block and its shared memory are within the limits.
+bool driverTakes(const Script::Launch &Wanted);
+
 Execution execute(const Script &Wanted, Stage &On,
                   const ExecutionOptions &Options);
 

@@ -98,7 +98,7 @@ Execution Executor::run(const Script &Wanted) {
 }
 
 /// The driver refuses any other launch, and the program goes on without it.
-bool Executor::fits(const Script::Launch &Wanted) {
+bool driverTakes(const Script::Launch &Wanted) {
   constexpr uint64_t MaxThreads = 1024, MaxDepth = 64, MaxRows = 65535,
                      MaxShared = 227 << 10;
   const auto &Bounds = Wanted.Code->Kernel->Attributes;
@@ -205,7 +205,7 @@ void Executor::launch(const Script::Launch &Wanted) {
   std::string Shape =
       formatv("{0}<<<({1:$[, ]}), ({2:$[, ]})>>>", readableName(Kernel.Name),
               iterator_range(Wanted.Grid), iterator_range(Wanted.Block));
-  if (!fits(Wanted))
+  if (!driverTakes(Wanted))
     return note(Out.FailedLaunch, Cause::SizeRejected,
                 "the driver would refuse " + Shape);
   if (any_of(Kernel.Attributes, [](const auto &Each) {

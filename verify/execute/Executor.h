@@ -71,7 +71,6 @@ private:
 
   // Executor.cpp: launches, blocks and barriers.
   void launch(const Script::Launch &Wanted);
-  bool fits(const Script::Launch &Wanted);
   void layOut(const Script::Launch &Wanted);
   void pass(const Script::Argument &Given);
   void runBlock();

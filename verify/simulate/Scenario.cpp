@@ -1,10 +1,19 @@
 #include "verify/simulate/Scenario.h"
 #include "verify/compile/Compiled.h"
 #include "verify/isa/Symbols.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
 namespace fpin {
+
+std::string describe(const Sizes &Chosen) {
+  return join(map_range(Chosen,
+                        [](const auto &Each) {
+                          return Each.first + " = " + itostr(Each.second);
+                        }),
+              ", ");
+}
 
 Expected<const KernelCode &> KernelCodes::of(Compiled &Built,
                                              const ptx::Function &Kernel) {

@@ -48,6 +48,9 @@ public:
   bool IsMadeUp = false;
 };
 
+/// Such as "n = 37, rows = 2".
+std::string describe(const Sizes &Chosen);
+
 using Scenarios = std::vector<std::unique_ptr<Scenario>>;
 
 /// Keeps the code of the kernels that scripts name.

@@ -113,14 +113,6 @@ Expected<Comparison> verdictOf(SweepResult Swept, const Scenario &Ran,
 
 } // namespace
 
-std::string describe(const Sizes &Chosen) {
-  return join(map_range(Chosen,
-                        [](const auto &Each) {
-                          return Each.first + " = " + itostr(Each.second);
-                        }),
-              ", ");
-}
-
 Expected<Comparison> simulate(const Scenarios &All,
                               const SimulationOptions &Options) {
   std::optional<Comparison> Worst, Void;

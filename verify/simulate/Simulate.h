@@ -23,9 +23,6 @@ struct SimulationOptions {
 llvm::Expected<Comparison> simulate(const Scenarios &All,
                                     const SimulationOptions &Options);
 
-/// Such as "n = 37, rows = 2".
-std::string describe(const Sizes &Chosen);
-
 } // namespace fpin
 
 #endif

@@ -1,4 +1,5 @@
 #include "verify/simulate/Sweep.h"
+#include "verify/simulate/FarSizes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -21,6 +22,8 @@ constexpr std::array<int64_t, 4> FewRungs{4, 64, 1024, 4096};
 constexpr int64_t MaxGrain = 256;
 constexpr std::array<int64_t, 3> OtherBlocks{32, 256, 1024};
 
+bool isNegative(const Sizes::value_type &Size) { return Size.second < 0; }
+
 class Sweep {
 public:
   Sweep(Scenario &Wanted, Routines &Code, TrialOptions Options, bool Hastily)
@@ -40,11 +43,16 @@ public:
       Options.SearchBudget = QuickSearch;
       findBlockSizes();
       chooseGrains();
-      FPIN_CHECK(climb());
+      FPIN_CHECK(climbInEveryMode());
       if (Out.Worst.Kind == Trial::Equal)
         FPIN_CHECK(crossBounds());
+      FPIN_CHECK(goFar());
       FPIN_CHECK(seekUnaligned());
       FPIN_CHECK(searchAgain(WholeSearch));
+    }
+    if (Out.Worst.Kind == Trial::Equal && Racy) {
+      std::tie(Out.Worst, Out.At) = std::move(*Racy);
+      Out.Worst.Kind = Trial::Undecided;
     }
     if (Out.Worst.Kind == Trial::Equal)
       checkCoverage();
@@ -86,7 +94,10 @@ private:
   }
 
   /// What the trial says of the launches that the kernel is meant for.
-  Trial relevantPartOf(Trial Made) const {
+  Trial relevantPartOf(Trial Made, const Sizes &Chosen) const {
+    // Nobody passes a negative length, for which the old version does nothing.
+    if (!Made.OldWrites && any_of(Chosen, isNegative))
+      return {Trial::Void, Made.Why};
     if (OnlyRounds)
       return Made.Kind == Trial::Differs &&
                      Made.Found.Kind == Difference::Rounding
@@ -127,6 +138,9 @@ private:
       return Known->second = {false, true};
     }
     bool HasRun = Made.Kind > Trial::Rejected;
+    if (!HasRun && Made.Why.Kind == Cause::DataRace && !Racy &&
+        !Wanted.IsMadeUp && none_of(Chosen, isNegative))
+      Racy.emplace(Made, Chosen);
     if (Made.Why.Kind == Cause::NoWitness && HasRun && !OnlyRounds)
       Doubtful.push_back(Chosen);
     if (HasRun && !FirstWork)
@@ -136,7 +150,7 @@ private:
         Made.Work > std::max(EnoughWork, 6 * FirstWork) &&
             (Tried.size() >= FewestSizes || Made.Work > FairWork / 8),
         Made.Work};
-    Made = relevantPartOf(std::move(Made));
+    Made = relevantPartOf(std::move(Made), Chosen);
     if (Made.Kind == Trial::Equal) {
       Out.Summary.Equal.push_back(Chosen);
       Out.Summary.Limits.merge(Made.Limits);
@@ -160,9 +174,10 @@ private:
   Sizes allAt(int64_t Rung) const {
     Sizes Chosen;
     for (const Scenario::Size &Each : Free)
-      Chosen[Each.Name] = !Blocks.contains(Each.Name) ? valueOf(Each, Rung)
-                          : Each.IsUsed               ? Each.Most
-                                                      : 128;
+      Chosen[Each.Name] = Mode.contains(Each.Name)      ? Mode.at(Each.Name)
+                          : !Blocks.contains(Each.Name) ? valueOf(Each, Rung)
+                          : Each.IsUsed                 ? Each.Most
+                                                        : 128;
     return Chosen;
   }
 
@@ -173,12 +188,10 @@ private:
         Sizes Chosen = allAt(256);
         Chosen[Each.Name] = Value;
         auto Scripts = expectedToOptional(Wanted.scriptsAt(Chosen));
-        return Scripts && any_of(*Scripts, [&](const Script &Version) {
-                 return any_of(Version.Steps, [&](const auto &Step) {
-                   const auto *Launch = std::get_if<Script::Launch>(&Step);
-                   return Launch && Launch->Block[0] * Launch->Block[1] ==
-                                        static_cast<uint64_t>(Value);
-                 });
+        return Scripts && any_of((*Scripts)[0].Steps, [&](const auto &Step) {
+                 const auto *Launch = std::get_if<Script::Launch>(&Step);
+                 return Launch && Launch->Block[0] * Launch->Block[1] ==
+                                      static_cast<uint64_t>(Value);
                });
       };
       if (IsBlock(64) && IsBlock(512))
@@ -265,6 +278,41 @@ private:
     return climb();
   }
 
+  /// A mode is a value for each of the first few bools.
+  Error climbInEveryMode() {
+    constexpr size_t MaxSwitches = 4;
+    for (const Scenario::Size &Each : Free)
+      if (Each.Most == 1 && Mode.size() < MaxSwitches)
+        Mode[Each.Name] = 1;
+    for (unsigned Number = 0; Number < 1U << Mode.size(); ++Number) {
+      for (auto [Bit, Switch] : enumerate(Mode))
+        Switch.second = Number >> Bit & 1;
+      FPIN_CHECK(climb());
+    }
+    return Error::success();
+  }
+
+  Error goFar() {
+    if (Out.Worst.Kind != Trial::Equal || Wanted.IsMadeUp)
+      return Error::success();
+    for (const FarSize &Far : farSizesOf(Wanted, Ground)) {
+      if (any_of(Blocks, [&](const std::string &Name) {
+            return Far.At.at(Name) != Ground.at(Name);
+          }))
+        continue;
+      FPIN_TRY(Made,
+               attempt(Far.At, Far.IsNeeded ? MaxWork / 2 : FairWork / 8));
+      if (Made.HasRun || Out.Worst.Kind != Trial::Equal)
+        continue;
+      std::string Doubt =
+          "at " + describe(Far.At) + ", which is past the budget, " + Far.Event;
+      if (Far.IsNeeded)
+        leaveOpen({Cause::OverBudget, Doubt}, 0, 0);
+      Out.Summary.Limits.insert(Doubt);
+    }
+    return Error::success();
+  }
+
   /// Rare inputs are cheapest to find at the smallest size that has a doubt.
   Error searchAgain(uint64_t Budget) {
     if (Doubtful.empty())
@@ -302,15 +350,14 @@ private:
     }
     Ground = allAt(OnlyRounds ? 1 : Base.value_or(2));
     for (const Scenario::Size &Each : Free) {
+      if (Mode.contains(Each.Name))
+        continue;
       bool IsBlock = Blocks.contains(Each.Name);
       SmallVector<int64_t> Values;
       if (IsBlock && !Each.IsUsed)
         Values.assign(OtherBlocks.begin(), OtherBlocks.end());
       if (!IsBlock && (!Each.IsUsed || Each.Most == 0))
         Values.push_back(0);
-      // No host keeps a negative number from a made-up launch.
-      if (Wanted.IsMadeUp && Each.Most > 1)
-        Values.push_back(-Each.Multiple);
       Spent = OnlyRounds && seeksWitness() ? 0 : Spent;
       for (int64_t Rung : IsBlock      ? ArrayRef<int64_t>()
                           : OnlyRounds ? ArrayRef(FewRungs)
@@ -319,14 +366,21 @@ private:
       for (int64_t Value : Values) {
         Sizes Chosen = Ground;
         Chosen[Each.Name] = Value;
-        FPIN_TRY(Made, attempt(Chosen, Value < 0    ? EnoughWork
-                                       : OnlyRounds ? FairWork / 8
-                                                    : FairWork));
+        FPIN_TRY(Made, attempt(Chosen, OnlyRounds ? FairWork / 8 : FairWork));
         if (Made.HasRun)
           Furthest[Each.Name] = std::max(Furthest[Each.Name], Value);
         if (Made.IsCostly && !IsBlock && Value > 0)
           break;
       }
+      if (IsBlock || Out.Worst.Kind != Trial::Equal)
+        continue;
+      // A long row beside enough rows for several blocks; and a negative shift.
+      Sizes Chosen = allAt(11);
+      Chosen[Each.Name] = std::min(Furthest[Each.Name], valueOf(Each, 1283));
+      FPIN_CHECK(attempt(Chosen, FairWork / 12).takeError());
+      Chosen[Each.Name] = -Each.Multiple;
+      if (!Each.IsUsed)
+        FPIN_CHECK(attempt(Chosen, EnoughWork).takeError());
     }
     return Error::success();
   }
@@ -454,6 +508,9 @@ private:
   std::set<std::string> Blocks;
   /// What each size is a multiple of, and the least that it could be.
   Sizes Grains, Finest;
+  Sizes Mode;
+  /// The first size at which the old version has a race.
+  std::optional<std::pair<Trial, Sizes>> Racy;
   /// Where the others stay while one size climbs, and how far each has got.
   Sizes Ground, Furthest;
   uint64_t FirstWork = 0, Spent = 0;

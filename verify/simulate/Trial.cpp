@@ -161,6 +161,7 @@ private:
                                        : Each.Stores == std::array{0U, 0U})
           continue;
         HasWritten = true;
+        Result.OldWrites |= Each.Stores[0] != 0;
         if (Each.Terms[0] != Each.Terms[1])
           All.push_back(Each);
       }

@@ -43,6 +43,7 @@ struct Trial {
   /// The versions write the same elements, as far as there is a thread for
   /// each.
   bool OutgrowsGrid = false;
+  bool OldWrites = false;
   /// See Simulation::Limits.
   std::set<std::string> Limits = {};
   /// Of the costlier version, and of the search.
