@@ -211,7 +211,10 @@ private:
           return is_contained({"add", "fma", "mul"}, Each.first);
         });
     auto RoundingOf = [&](TermId Id) {
-      return floatModeOf(G[Id]).value_or(FloatMode()).Rounding;
+      const Term &T = G[Id];
+      if (T.Kind >= Op::Add && T.Kind <= Op::Fma)
+        return FloatMode::decode(T.Value).Rounding;
+      return floatModeOf(T).value_or(FloatMode()).Rounding;
     };
     std::string &Cause = Into.Cause;
     if (agreeWithout(Numbers.Set.Flushes, At))
