@@ -206,7 +206,8 @@ Error sortConfigs(ArrayRef<Unit *> Configs, const RealLaunches &Launches,
     bool IsPlaced = false;
     for (auto [First, Class] : zip(Firsts, Sorted.Classes)) {
       FPIN_TRY(Found, compareConfigs(*First, *Own, Launches));
-      if ((IsPlaced = Found.holds())) {
+      if (Found.holds()) {
+        IsPlaced = true;
         Class.Configs.push_back(Apart.Configs[0]);
         break;
       }

@@ -13,7 +13,8 @@ class LaunchComparer {
 public:
   LaunchComparer(Unit &Old, Unit &New, Contest &Of,
                  const RealLaunches &Launches, SimulationOptions Options)
-      : Units{&Old, &New}, Of(Of), Launches(Launches), Options(Options) {
+      : Units{&Old, &New}, Of(Of), Launches(Launches),
+        Options(std::move(Options)) {
     this->Options.IsHopper = all_of(Of.Builds, [](const Compiled *Each) {
       return StringRef(Each->build().architecture()).starts_with("sm_90");
     });

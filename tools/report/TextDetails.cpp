@@ -39,6 +39,7 @@ std::string describeSizes(ArrayRef<Sizes> All) {
     for (const auto &[Name, Value] : Each)
       Values[Name].insert(Value);
   std::vector<std::string> Lists;
+  Lists.reserve(Values.size());
   for (const auto &[Name, Own] : Values)
     Lists.push_back(Name + " = " + join(map_range(Own, itostr), ", "));
   return (Values.size() > 1 && All.size() > 1

@@ -4,6 +4,7 @@ No launch computes anything here, so the block must not leave its results anywhe
 """
 
 import ast
+import contextlib
 import os
 import signal
 import sys
@@ -24,7 +25,15 @@ _PATHS_CHANGED = {
     **dict.fromkeys(("os.rename", "os.link", "os.symlink"), 2),
 }
 """How many of an event's first arguments are paths that it changes."""
-_REFUSED = ("os.system", "os.exec", "os.fork", "os.posix_spawn", "os.kill", "subprocess.", "socket.")
+_REFUSED = (
+    "os.system",
+    "os.exec",
+    "os.fork",
+    "os.posix_spawn",
+    "os.kill",
+    "subprocess.",
+    "socket.",
+)
 
 
 class _Stop(BaseException):
@@ -68,11 +77,9 @@ def rehearse(path: str) -> list[Json]:
     signal.signal(signal.SIGALRM, _stop)
     signal.alarm(SECONDS)
     home["__name__"] = "__main__"
-    try:
+    # An assertion on a result fails, and the launches before it still count.
+    with contextlib.suppress(BaseException):
         exec(compile(ast.Module(blocks, []), path, "exec"), home)
-    except BaseException:
-        # An assertion on a result fails, and the launches before it still count.
-        pass
     signal.alarm(0)
     is_running = False
     return launched_at_import[path]

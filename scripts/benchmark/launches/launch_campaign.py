@@ -68,7 +68,7 @@ def judge(options: argparse.Namespace, first: int) -> list[tuple[Pair, dict[str,
             built = source.with_suffix(".so")
             command = ["nvcc", "-shared", "-Xcompiler=-fPIC", *flags, str(source), "-o", str(built)]
             subprocess.run(command, check=True)
-            libraries.append(ctypes.CDLL(built))
+            libraries.append(ctypes.CDLL(str(built)))
 
     def check(pair: Pair, kept: dict[str, Any]) -> str:
         if kept["witness"] and kept["witness"]["kind"] in FAULTS and not pair.fault:
