@@ -30,7 +30,7 @@ class Outcome:
 
     @property
     def is_false_proof(self) -> bool:
-        return self.verdict in PROVED and self.difference is not None
+        return self.verdict in (*PROVED, "tested") and self.difference is not None
 
     @property
     def is_false_witness(self) -> bool:
