@@ -105,12 +105,16 @@ std::string besideProgram(StringRef Name) {
 
 std::vector<std::string> ownSitePackages() {
   std::vector<std::string> Folders;
-  std::error_code Code;
-  for (fs::directory_iterator It(besideProgram("../lib"), Code), End;
-       It != End && !Code; It.increment(Code))
-    if (sys::path::filename(It->path()).starts_with("python"))
-      for (const char *Name : {"/site-packages", "/dist-packages"})
-        Folders.push_back(It->path() + Name);
+  for (const char *Libraries : {"../lib", "../lib64"}) {
+    std::error_code Code;
+    for (fs::directory_iterator It(besideProgram(Libraries), Code), End;
+         It != End && !Code; It.increment(Code))
+      if (sys::path::filename(It->path()).starts_with("python"))
+        for (const char *Name : {"/site-packages", "/dist-packages"})
+          Folders.push_back(It->path() + Name);
+  }
+  // That of `pip install --target`.
+  Folders.push_back(besideProgram(".."));
   return Folders;
 }
 

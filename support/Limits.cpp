@@ -1,4 +1,5 @@
 #include "support/Limits.h"
+#include "support/Encoding.h"
 #include "support/Source.h"
 #include "support/Tokens.h"
 #include "llvm/Support/FileSystem.h"
@@ -24,6 +25,7 @@ Error checkSourceSize(const std::string &Path) {
 
 Error checkSourceText(StringRef Text) {
   FPIN_CHECK(checkSize(Text.size()));
+  FPIN_CHECK(checkEncoding(Text));
   // For each bracket that is open, whether it is a call's.
   std::vector<bool> Open;
   unsigned Calls = 0, Operators = 0;

@@ -1,10 +1,12 @@
 #include "support/Process.h"
+#include "support/Files.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
 #include <array>
 #include <chrono>
 #include <csignal>
@@ -105,9 +107,41 @@ void killTree(pid_t Root) {
   kill(Root, SIGKILL);
 }
 
+/// The words that start the command in its folder. posix_spawn cannot change
+/// the folder in glibc 2.28, on which CUDA 13 still runs, and `env -C` takes a
+/// path with a = for a variable.
+ErrorOr<std::vector<std::string>> wordsToSpawn(const Command &Cmd) {
+  if (Cmd.Directory.empty())
+    return Cmd.Arguments;
+  // The shell would report a missing program as one that ran and failed.
+  ErrorOr<std::string> Program = sys::findProgramByName(Cmd.Arguments[0]);
+  if (!Program)
+    return Program.getError();
+  std::string Folder = absolutePath(Cmd.Directory),
+              Path = absolutePath(*Program, Folder);
+  for (const std::string &Each : {Folder, Path})
+    if (access(Each.c_str(), X_OK))
+      return errnoAsErrorCode();
+  std::vector<std::string> Words{"/bin/sh", "-c", R"(cd -P "$0" && exec "$@")",
+                                 Folder, Path};
+  append_range(Words, drop_begin(Cmd.Arguments));
+  return Words;
+}
+
 /// Closes \p Out and \p Err, which are the program's. With no \p In it reads
 /// the command's file.
 Expected<pid_t> spawn(const Command &Cmd, int In, int Out, int Err) {
+  scope_exit CloseEnds([&] {
+    close(Out);
+    close(Err);
+  });
+  auto CannotRun = [&](int Code) {
+    return failAs<MissingTool>("cannot run " + Cmd.Arguments[0] + ": " +
+                               sys::StrError(Code));
+  };
+  ErrorOr<std::vector<std::string>> Words = wordsToSpawn(Cmd);
+  if (!Words)
+    return CannotRun(Words.getError().value());
   posix_spawn_file_actions_t Actions;
   posix_spawn_file_actions_init(&Actions);
   if (In < 0)
@@ -117,9 +151,6 @@ Expected<pid_t> spawn(const Command &Cmd, int In, int Out, int Err) {
     posix_spawn_file_actions_adddup2(&Actions, In, 0);
   posix_spawn_file_actions_adddup2(&Actions, Out, 1);
   posix_spawn_file_actions_adddup2(&Actions, Err, 2);
-  if (!Cmd.Directory.empty())
-    posix_spawn_file_actions_addchdir_np(&Actions, Cmd.Directory.c_str());
-  std::vector<std::string> Arguments = Cmd.Arguments;
   std::vector<std::string> Environment = environmentOf(Cmd);
   // Where /proc lists no children, a group still reaches them. It also keeps
   // the terminal's signals away, so only a program that ends with its parent
@@ -129,16 +160,13 @@ Expected<pid_t> spawn(const Command &Cmd, int In, int Out, int Err) {
   posix_spawnattr_setflags(&Attributes,
                            Cmd.Cancelled ? POSIX_SPAWN_SETPGROUP : 0);
   pid_t Child = 0;
-  int SpawnError = posix_spawnp(&Child, Arguments[0].c_str(), &Actions,
-                                &Attributes, pointersTo(Arguments).data(),
-                                pointersTo(Environment).data());
+  int SpawnError =
+      posix_spawnp(&Child, Words->front().c_str(), &Actions, &Attributes,
+                   pointersTo(*Words).data(), pointersTo(Environment).data());
   posix_spawn_file_actions_destroy(&Actions);
   posix_spawnattr_destroy(&Attributes);
-  close(Out);
-  close(Err);
   if (SpawnError)
-    return failAs<MissingTool>("cannot run " + Arguments[0] + ": " +
-                               sys::StrError(SpawnError));
+    return CannotRun(SpawnError);
   return Child;
 }
 

@@ -1,4 +1,4 @@
-// Runs a program, with no shell in between, and collects what it prints.
+// Runs a program, with no word expanded, and collects what it prints.
 #ifndef FPIN_SUPPORT_PROCESS_H
 #define FPIN_SUPPORT_PROCESS_H
 

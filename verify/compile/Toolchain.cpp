@@ -30,7 +30,8 @@ Expected<std::string> findTool(StringRef Name, ArrayRef<const char *> Overrides,
   for (const std::string &Path :
        {FirstDirectory.empty() ? "" : (FirstDirectory + "/" + Name).str(),
         OnPath ? *OnPath : "", Under("CUDA_HOME"), Under("CUDA_PATH"),
-        ("/usr/local/cuda/bin/" + Name).str(), Under("FPIN_TOOLKIT")})
+        ("/usr/local/cuda/bin/" + Name).str(), Under("FPIN_TOOLKIT"),
+        besideProgram(Name)})
     if (!Path.empty() && sys::fs::can_execute(Path))
       return absolutePath(Path);
   // Where pip puts NVIDIA's packages, if it installed fpin too.

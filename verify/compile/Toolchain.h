@@ -8,8 +8,8 @@
 namespace fpin {
 
 /// FPIN_NVCC or CUDACXX; else nvcc on PATH, under CUDA_HOME or CUDA_PATH, in
-/// /usr/local/cuda, under FPIN_TOOLKIT, where the set-up script puts one, or in
-/// the Python environment that holds fpin.
+/// /usr/local/cuda, under FPIN_TOOLKIT, where the set-up script puts one,
+/// beside this program, or in the Python environment that holds fpin.
 llvm::Expected<std::string> findNvcc();
 
 /// FPIN_PTXAS; else the one beside nvcc, or in any of the places above.

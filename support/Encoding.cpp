@@ -1,0 +1,44 @@
+#include "support/Encoding.h"
+#include "support/Files.h"
+#include "support/Source.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FileSystem.h"
+#include <set>
+
+using namespace llvm;
+
+namespace fpin {
+
+Error checkEncoding(StringRef Text) {
+  return hasUTF16ByteOrderMark(ArrayRef(Text.data(), Text.size()))
+             ? fail("it is encoded as UTF-16; save it as UTF-8")
+             : Error::success();
+}
+
+Error checkFileEncoding(const std::string &Path) {
+  return sys::fs::is_regular_file(Path)
+             ? checkEncoding(expectedToOptional(readFile(Path)).value_or(""))
+             : Error::success();
+}
+
+Error blameEncoding(StringRef Diagnostics, StringRef Directory) {
+  std::set<std::string> Seen;
+  for (StringRef Line : split(Diagnostics, '\n'))
+    if (std::string Path = absolutePath(Line.split(':').first, Directory);
+        Line.contains("error") && Seen.insert(Path).second)
+      if (Error Wide = checkFileEncoding(Path))
+        return fail(displayPath(Path) + ": " + toString(std::move(Wide)));
+  return fail(Diagnostics);
+}
+
+Expected<std::string> readTypedFile(const std::string &Path) {
+  FPIN_TRY(Bytes, readFile(Path));
+  if (Error Wide = checkEncoding(Bytes))
+    return fail(displayPath(Path) + ": " + toString(std::move(Wide)));
+  StringRef Text = Bytes;
+  Text.consume_front(ByteOrderMark);
+  return Text.str();
+}
+
+} // namespace fpin
