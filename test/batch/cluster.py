@@ -21,6 +21,7 @@ wrapper.write_text(
 wrapper.chmod(0o755)
 os.environ["FPIN_NVCC"] = str(wrapper)
 
+FIRST_PASS = ("--gpu off", "the cluster has no GPU", "no kernel needed it")
 names = [f"c{number}" for number in range(3)]
 for name in names:
     Path(name).mkdir()
@@ -48,9 +49,9 @@ def main():
 
     assert batch.returncode == 0, report
     assert {checkout["node"] for checkout in report["checkouts"]} == {head.node_id}
-    # The first stage has --gpu off, so these are the reports of the GPU node's.
+    # Only the GPU node gives another reason.
     for checkout in report["checkouts"]:
-        assert checkout["report"]["gpu"]["why_not_run"] != "--gpu off", checkout
+        assert checkout["report"]["gpu"]["why_not_run"] not in FIRST_PASS, checkout
     subprocess.run([*words, "--out=local"], check=True, capture_output=True)
     for name in names:
         patch = Path(f"fpin-batch/{name}.patch").read_text()

@@ -1,4 +1,5 @@
 #include "tools/batch/Checkouts.h"
+#include "support/Encoding.h"
 #include "support/Inputs.h"
 #include "support/Process.h"
 #include "support/Serial.h"
@@ -62,6 +63,31 @@ std::string Checkout::fingerprint() const {
   return digest({Bytes, toBytes(Stamps)});
 }
 
+/// As in a shell, a comment starts with a word whose # is not quoted.
+static StringRef withoutComment(StringRef Line) {
+  for (size_t At = Line.find('#'); At != StringRef::npos;
+       At = Line.find('#', At + 1))
+    if ((At == 0 || isSpace(Line[At - 1])) &&
+        splitShellWords(Line.take_front(At + 1)).back() == "#")
+      return Line.take_front(At).rtrim();
+  return Line;
+}
+
+/// The real path of a line's checkout, and then its options. None for a line
+/// that names no checkout.
+static std::vector<std::string> wordsOfLine(StringRef Line, StringRef Base) {
+  StringRef Code = withoutComment(Line);
+  if (Code.empty())
+    return {};
+  // A path that stands alone needs no quotes, whatever it holds.
+  for (StringRef Whole : {Line, Line.split(" #").first.rtrim(), Code})
+    if (sys::fs::is_directory(realPath(Whole, Base)))
+      return {realPath(Whole, Base)};
+  std::vector<std::string> Words = splitShellWords(Code);
+  Words[0] = realPath(Words[0], Base);
+  return Words;
+}
+
 Expected<std::vector<Checkout>> readCheckouts(const Options &Opts) {
   std::vector<Checkout> All;
   std::set<std::string> Names;
@@ -86,22 +112,15 @@ Expected<std::vector<Checkout>> readCheckouts(const Options &Opts) {
       Add(realPath(Given), {});
       continue;
     }
-    FPIN_TRY(Text, readFile(Given));
+    FPIN_TRY(Text, readTypedFile(Given));
     std::string Base =
         sys::fs::is_regular_file(Given)
             ? realPath(sys::path::parent_path(absolutePath(Given)))
             : "";
-    StringRef Lines = Text;
-    Lines.consume_front(ByteOrderMark);
-    for (StringRef Line : split(Lines, '\n')) {
-      Line = Line.trim();
-      if (Line.empty() || Line.starts_with("#"))
-        continue;
-      std::vector<std::string> Words =
-          sys::fs::is_directory(realPath(Line, Base)) ? std::vector{Line.str()}
-                                                      : splitShellWords(Line);
-      Add(realPath(Words[0], Base), ArrayRef(Words).drop_front());
-    }
+    for (StringRef Line : split(Text, '\n'))
+      if (std::vector<std::string> Words = wordsOfLine(Line.trim(), Base);
+          !Words.empty())
+        Add(Words[0], ArrayRef(Words).drop_front());
   }
   if (All.empty())
     return fail("batch needs checkouts, or a file that lists some");

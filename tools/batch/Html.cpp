@@ -47,12 +47,25 @@ std::string folded(const Twine &Title, const std::string &Html, bool IsOpen) {
                             element("summary", Title) + Html + "</details>\n";
 }
 
+/// After a failure the whole is not known, so there is no share to draw.
 std::string shareCell(const json::Object &Holder, StringRef What) {
-  const json::Object &Totals = objectAt(Holder, "totals");
-  int64_t Part = Totals.getInteger(What.str() + "s_pinned").value_or(0),
-          Whole = Totals.getInteger(What.str() + "s").value_or(0);
+  int64_t Part = totalOf(Holder, What + "s_pinned"),
+          Whole = totalOf(Holder, What + "s");
+  if (totalOf(Holder, "failed"))
+    return Whole ? shareOf(Holder, What) + " that could be checked" : "none";
   return meter(Part, Whole) + shareOf(Holder, What) +
          (Whole ? " (" + itostr(100 * Part / Whole) + "%)" : "");
+}
+
+/// Empty for a run that ended before it had anything for a GPU.
+std::string gpuSentence(const json::Object &Report) {
+  const json::Object &Gpu = objectAt(Report, "gpu");
+  std::string Device = textAt(Gpu, "device"), Why = textAt(Gpu, "why_not_run");
+  if (!Device.empty())
+    return "Kernels ran on " + Device + ".";
+  return Why.empty() || itemsAt(Report, "kernels").empty()
+             ? ""
+             : "Nothing ran on a GPU (" + Why + ").";
 }
 
 std::string placeOf(const json::Object &Fields) {
@@ -103,8 +116,7 @@ std::string diffOf(StringRef Patch) {
 }
 
 std::string sectionOf(const json::Object &Checkout, size_t Number) {
-  const json::Object &Report = objectAt(Checkout, "report"),
-                     &Gpu = objectAt(Report, "gpu");
+  const json::Object &Report = objectAt(Checkout, "report");
   std::vector<std::string> Problems, Left, Kernels;
   for (auto [List, Kind] : {std::pair{"errors", "error"},
                             {"not_covered", "not covered"},
@@ -121,40 +133,36 @@ std::string sectionOf(const json::Object &Checkout, size_t Number) {
                      element("td", textAt(Site, "reason")) +
                      element("td", textAt(Site, "advice")));
   bool HasDifference = false;
-  for (const json::Value &Item : itemsAt(Report, "kernels")) {
-    const json::Object &Kernel = fieldsIn(Item);
-    size_t Build = Kernel.getInteger("build").value_or(0);
-    if (Build >= itemsAt(Report, "builds").size() ||
-        (Kernel.getInteger("sites") == 0 &&
-         textAt(objectAt(Kernel, "other_build"), "reason").empty()))
-      continue;
-    const json::Object &Of = fieldsIn(itemsAt(Report, "builds")[Build]);
-    Kernels.push_back(
-        "<td>" + element("code", textAt(Kernel, "name")) +
-        element("div", placeOf(Of) + " " + textAt(Of, "arch") + " " +
-                           textAt(Of, "signature")) +
-        element("td", Kernel.getBoolean("pinned") == true ? "yes" : "no") +
-        verdictCell(objectAt(Kernel, "kept")) +
-        verdictCell(objectAt(Kernel, "other_build")));
-    HasDifference |= StringRef(Kernels.back()).contains("<figure");
+  std::vector<CountedKernel> Counted = countedKernels(Report);
+  for (const CountedKernel &Each : Counted) {
+    std::string Cell = "td rowspan=" + utostr(Each.Builds.size()),
+                Shared =
+                    "<" + Cell + ">" +
+                    element("code", textAt(*Each.Builds[0].Kernel, "name")) +
+                    element("div", placeOf(*Each.Builds[0].Build)) +
+                    element(Cell, Each.IsPinned ? "yes" : "no");
+    for (auto [Kernel, Build] : Each.Builds) {
+      Kernels.push_back(std::exchange(Shared, "") + "<td>" +
+                        escaped(textAt(*Build, "arch")) +
+                        element("div", textAt(*Build, "signature")) +
+                        verdictCell(objectAt(*Kernel, "kept")) +
+                        verdictCell(objectAt(*Kernel, "other_build")));
+      HasDifference |= StringRef(Kernels.back()).contains("<figure");
+    }
   }
+  std::string Gpu = gpuSentence(Report);
   return "<section id=c" + utostr(Number) + ">" +
          element("h2", textAt(Checkout, "name")) +
          element("p",
-                 textAt(Checkout, "path") +
-                     (Gpu.empty() ? ""
-                      : Gpu.getString("device")
-                          ? ". Kernels ran on " + textAt(Gpu, "device") + "."
-                          : ". Nothing ran on a GPU (" +
-                                textAt(Gpu, "why_not_run") + ").")) +
+                 textAt(Checkout, "path") + (Gpu.empty() ? "" : ". ") + Gpu) +
          folded(counted(Problems.size(), "problem"),
                 table({"Kind", "File", "Message"}, Problems),
                 !itemsAt(Report, "errors").empty()) +
          folded(counted(Left.size(), "site") + " left",
                 table({"Place", "Expression", "Reason", "What to do"}, Left),
                 false) +
-         folded(counted(Kernels.size(), "kernel"),
-                table({"Kernel", "Pinned", "Same flags",
+         folded(counted(Counted.size(), "kernel"),
+                table({"Kernel", "Pinned", "Build", "Same flags",
                        textAt(Report, "rule") == "fma" ? "Fusion off"
                                                        : "Other build"},
                       Kernels),
@@ -181,17 +189,23 @@ std::string renderHtml(const json::Object &Summary) {
                                 : "no") +
         element(
             "td",
-            Twine(objectAt(Each, "totals").getInteger("errors").value_or(0))));
+            Twine(itemsAt(objectAt(Each, "report"), "not_covered").size())) +
+        element(totalOf(Each, "failed") ? "td class=failed" : "td",
+                Twine(totalOf(Each, "errors"))));
     Sections += sectionOf(Each, Number);
   }
   for (const json::Value &Item : itemsAt(Summary, "reasons"))
     Reasons.push_back(
         element("td", Twine(fieldsIn(Item).getInteger("sites").value_or(0))) +
         element("td", textAt(fieldsIn(Item), "reason")));
+  std::string Failures = failuresOf(Summary);
   return PageStart.str() +
+         (Failures.empty()
+              ? ""
+              : element("p id=failures class=failed", Failures) + "\n") +
          "<p id=total>Pinned: " + shareCell(Summary, "kernel") + "</p>\n" +
          table({"Checkout", "Kernels pinned", "Sites pinned", "Builds agree",
-                "Errors"},
+                "Not covered", "Errors"},
                Overview) +
          (Reasons.empty() ? "" : "<h2>Why sites are left</h2>") +
          table({"Sites", "Reason"}, Reasons) + Sections + "</body></html>\n";

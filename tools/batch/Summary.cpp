@@ -22,12 +22,39 @@ using Codes = std::pair<std::string, std::string>;
 
 } // namespace
 
+std::vector<CountedKernel> countedKernels(const json::Object &Report) {
+  std::set<int64_t> Blocking;
+  for (const json::Value &Index : itemsAt(Report, "blocking_kernels"))
+    Blocking.insert(Index.getAsInteger().value_or(-1));
+  ArrayRef<json::Value> Builds = itemsAt(Report, "builds");
+  std::map<std::pair<std::string, std::string>, size_t> Places;
+  std::vector<CountedKernel> All;
+  for (auto [Index, Item] : enumerate(itemsAt(Report, "kernels"))) {
+    const json::Object &Kernel = fieldsIn(Item);
+    size_t Number = Kernel.getInteger("build").value_or(-1);
+    if (Number >= Builds.size() ||
+        (Kernel.getInteger("sites") <= 0 && !Blocking.contains(Index)))
+      continue;
+    const json::Object &Build = fieldsIn(Builds[Number]);
+    // Triton's symbol may vary with the specialisation.
+    std::string Name = Build.getString("kernel")
+                           .value_or(Kernel.getString("symbol").value_or(""))
+                           .str();
+    auto [Place, IsNew] =
+        Places.try_emplace({textAt(Build, "file"), Name}, All.size());
+    CountedKernel &Into = IsNew ? All.emplace_back() : All[Place->second];
+    Into.Builds.push_back({&Kernel, &Build});
+    Into.IsPinned &= Kernel.getBoolean("pinned") == true;
+  }
+  return All;
+}
+
 json::Object summarise(std::vector<json::Object> Results) {
   using Counts = std::map<StringRef, int64_t>;
   auto Encoded = [](const Counts &Each) {
     json::Object Fields;
-    for (StringRef Key :
-         {"sites", "sites_pinned", "kernels", "kernels_pinned", "errors"})
+    for (StringRef Key : {"sites", "sites_pinned", "kernels", "kernels_pinned",
+                          "errors", "failed"})
       Fields[Key] = Each.contains(Key) ? Each.at(Key) : 0;
     return Fields;
   };
@@ -36,7 +63,9 @@ json::Object summarise(std::vector<json::Object> Results) {
   int64_t Worst = 0;
   for (json::Object &Result : Results) {
     const json::Object &Report = objectAt(Result, "report");
-    Counts Own{{"errors", itemsAt(Report, "errors").size()}};
+    int64_t Status = Report.getInteger("exit_status").value_or(ExitError);
+    Counts Own{{"errors", itemsAt(Report, "errors").size()},
+               {"failed", Status == ExitError}};
     for (const json::Value &Site : itemsAt(Report, "sites")) {
       const json::Object &Fields = fieldsIn(Site);
       ++Own["sites"];
@@ -49,18 +78,11 @@ json::Object summarise(std::vector<json::Object> Results) {
       ++Reasons.try_emplace(Key, Blocker{textAt(Fields, "reason")})
             .first->second.Sites;
     }
-    std::set<int64_t> Blocking;
-    for (const json::Value &Index : itemsAt(Report, "blocking_kernels"))
-      Blocking.insert(Index.getAsInteger().value_or(-1));
-    // The others never depended on the compiler's choice.
-    for (auto [Index, Kernel] : enumerate(itemsAt(Report, "kernels")))
-      if (fieldsIn(Kernel).getInteger("sites") > 0 ||
-          Blocking.contains(Index)) {
-        ++Own["kernels"];
-        Own["kernels_pinned"] += fieldsIn(Kernel).getBoolean("pinned") == true;
-      }
-    Worst =
-        std::max(Worst, Report.getInteger("exit_status").value_or(ExitError));
+    for (const CountedKernel &Kernel : countedKernels(Report)) {
+      ++Own["kernels"];
+      Own["kernels_pinned"] += Kernel.IsPinned;
+    }
+    Worst = std::max(Worst, Status);
     for (auto [Key, Count] : Own)
       All[Key] += Count;
     Result["totals"] = Encoded(Own);
@@ -84,18 +106,33 @@ json::Object summarise(std::vector<json::Object> Results) {
                       {"checkouts", std::move(Checkouts)}};
 }
 
+int64_t totalOf(const json::Object &Holder, const Twine &Key) {
+  return objectAt(Holder, "totals").getInteger(Key.str()).value_or(0);
+}
+
+std::string failuresOf(const json::Object &Summary) {
+  int64_t Failed = totalOf(Summary, "failed");
+  return Failed
+             ? itostr(Failed) + " of " +
+                   counted(itemsAt(Summary, "checkouts").size(), "checkout") +
+                   " failed. The figures leave out what could not be checked."
+             : "";
+}
+
 std::string shareOf(const json::Object &Holder, StringRef What) {
-  const json::Object &Totals = objectAt(Holder, "totals");
-  return itostr(Totals.getInteger(What.str() + "s_pinned").value_or(0)) +
-         " of " +
-         counted(Totals.getInteger(What.str() + "s").value_or(0), What);
+  return itostr(totalOf(Holder, What + "s_pinned")) + " of " +
+         counted(totalOf(Holder, What + "s"), What);
 }
 
 void printSummary(const json::Object &Summary, raw_ostream &Out) {
   for (const json::Value &Item : itemsAt(Summary, "checkouts")) {
     const json::Object &Each = fieldsIn(Item);
-    Out << textAt(Each, "name") << ": pins " << shareOf(Each, "kernel")
-        << " and " << shareOf(Each, "site")
+    std::string Pins =
+        "pins " + shareOf(Each, "kernel") + " and " + shareOf(Each, "site");
+    Out << textAt(Each, "name") << ": "
+        << (!totalOf(Each, "failed")   ? Pins
+            : totalOf(Each, "kernels") ? "failed; of what was checked, " + Pins
+                                       : "failed")
         << (Each.getBoolean("resumed") == true ? " (from an earlier run)\n"
                                                : "\n");
     const json::Object &Report = objectAt(Each, "report");
@@ -116,6 +153,8 @@ void printSummary(const json::Object &Summary, raw_ostream &Out) {
   Out << "The patches pin " << shareOf(Summary, "kernel") << " and "
       << shareOf(Summary, "site") << " in "
       << counted(itemsAt(Summary, "checkouts").size(), "checkout") << ".\n";
+  if (std::string Failures = failuresOf(Summary); !Failures.empty())
+    Out << Failures << "\n";
 }
 
 } // namespace fpin::batch

@@ -33,7 +33,24 @@ def failure(why: str, node: str = "") -> Json:
     }
 
 
-def fix(work: Json, task: Json, gpu: str) -> Json:
+def report_in(result: Json) -> Json:
+    """Empty if fpin ended without one."""
+    try:
+        return dict(json.loads(result["out"]))
+    except ValueError:
+        return {}
+
+
+def without_gpu(result: Json, why: str) -> Json:
+    """A first pass that stands gives the `--gpu off` of that pass as its reason, unasked."""
+    report = report_in(result)
+    if "gpu" not in report:
+        return result
+    report["gpu"]["why_not_run"] = why
+    return result | {"out": json.dumps(report).encode()}
+
+
+def fix(work: Json, task: Json, *options: str) -> Json:
     """Runs on a node."""
     import ray
 
@@ -45,7 +62,7 @@ def fix(work: Json, task: Json, gpu: str) -> Json:
     flags = words.index("--")
     with tempfile.TemporaryDirectory(prefix="fpin-") as scratch:
         patch = Path(scratch, "patch")
-        own = ["--format=json", f"-j{work['threads']}", f"--gpu={gpu}", f"--patch={patch}"]
+        own = ["--format=json", f"-j{work['threads']}", f"--patch={patch}", *options]
         done = subprocess.run(
             [work["fpin"], "fix", "--diff", *words[:flags], *own, *words[flags:]],
             cwd=task["folder"],
@@ -85,6 +102,12 @@ def schedule(work: Json, folder: Path) -> None:
             f"\nfpin: done {index} {result['status']} {result['node']}", file=sys.stderr, flush=True
         )
 
+    def finish_by_proof(index: int, result: Json) -> None:
+        if work["gpu"] == "on":
+            finish(index, failure("--gpu on, but the cluster has lost its GPUs"))
+        else:
+            finish(index, without_gpu(result, "the cluster has no GPU"))
+
     if work["gpu"] == "on" and not has_gpus():
         raise LookupError("--gpu on, but the cluster has no GPU")
     if work["threads"] > max(node["Resources"].get("CPU", 0) for node in ray.nodes()) > 0:
@@ -94,7 +117,7 @@ def schedule(work: Json, folder: Path) -> None:
     # A GPU node may offer no cores, to keep other work away.
     confirm = remote.options(num_cpus=0, num_gpus=1)
     tasks = work.pop("tasks")
-    waiting = {prove.remote(work, task, "off"): index for index, task in enumerate(tasks)}
+    waiting = {prove.remote(work, task, "--gpu=off"): index for index, task in enumerate(tasks)}
     proved: dict[int, Json] = {}
     while waiting:
         ready = ray.wait(list(waiting), timeout=POLL_SECONDS)[0]
@@ -104,18 +127,20 @@ def schedule(work: Json, folder: Path) -> None:
                 result = ray.get(reference)
             except ray.exceptions.RayError as error:
                 result = failure(f"Ray gave up on it: {str(error).strip().splitlines()[-1]}")
-            has_sites = result["out"].endswith(b"}\n") and json.loads(result["out"])["sites"]
-            if index not in proved and has_sites and work["gpu"] != "off" and has_gpus():
-                proved[index] = result
-                waiting[confirm.remote(work, tasks[index], work["gpu"])] = index
-            else:
+            if index in proved or work["gpu"] == "off":
                 finish(index, result)
+            elif not report_in(result).get("sites"):
+                finish(index, without_gpu(result, "no kernel needed it"))
+            elif has_gpus():
+                proved[index] = result
+                waiting[confirm.remote(work, tasks[index])] = index
+            else:
+                finish_by_proof(index, result)
         if not ready and not has_gpus():
             for reference, index in [each for each in waiting.items() if each[1] in proved]:
                 ray.cancel(reference)
                 del waiting[reference]
-                lost = failure("--gpu on, but the cluster has lost its GPUs")
-                finish(index, lost if work["gpu"] == "on" else proved[index])
+                finish_by_proof(index, proved[index])
 
 
 def main() -> None:
