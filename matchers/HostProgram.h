@@ -24,6 +24,15 @@ struct HostType {
   bool operator==(const HostType &) const = default;
 };
 
+/// The fields of `cudaDeviceProp` that size grids, each with its attribute.
+constexpr std::pair<llvm::StringRef, llvm::StringRef> DeviceSizes[]{
+    {"multiProcessorCount", "cudaDevAttrMultiProcessorCount"},
+    {"maxThreadsPerMultiProcessor", "cudaDevAttrMaxThreadsPerMultiProcessor"}};
+
+inline bool isDeviceSize(llvm::StringRef Field) {
+  return llvm::is_contained(llvm::make_first_range(DeviceSizes), Field);
+}
+
 struct HostNode {
   enum KindType : uint8_t {
     /// Its parts are evaluated, and its value is not known.

@@ -9,8 +9,6 @@ using namespace clang;
 namespace fpin {
 namespace {
 
-constexpr StringRef Multiprocessors = "multiProcessorCount";
-
 class HostLowerer {
 public:
   HostLowerer(const HostCode &Code, const FunctionDecl &F)
@@ -299,15 +297,18 @@ private:
       if (std::optional<unsigned> Place = variableAt(Address->getSubExpr())) {
         const auto *Attribute =
             dyn_cast<DeclRefExpr>(Call.getArg(1)->IgnoreParenCasts());
-        bool Counts = Attribute && Attribute->getDecl()->getNameAsString() ==
-                                       "cudaDevAttrMultiProcessorCount";
+        const auto *Asked = llvm::find_if(DeviceSizes, [&](const auto &Each) {
+          return Attribute &&
+                 Attribute->getDecl()->getNameAsString() == Each.second;
+        });
+        bool Counts = Asked != std::end(DeviceSizes);
         if (Counts ||
             llvm::is_contained(
                 {"cudaMalloc", "cudaMallocManaged", "cudaMallocAsync"}, Name)) {
           unsigned Value =
               add(Counts ? HostNode::Outside : HostNode::Allocate,
                   *Address->getSubExpr(), {of(Call.getArg(1))},
-                  Counts ? Multiprocessors
+                  Counts ? Asked->first
                          : Out.Variables[Out.Nodes[*Place].Index].Name);
           return add(HostNode::Sequence, Call,
                      {add(HostNode::Assign, Call, {*Place, Value}), number(0)});
@@ -372,8 +373,8 @@ private:
     if (const auto *Name = dyn_cast<DeclRefExpr>(&E))
       return ofName(*Name);
     if (const auto *Member = dyn_cast<MemberExpr>(&E);
-        Member && Member->getMemberDecl()->getNameAsString() == Multiprocessors)
-      return add(HostNode::Outside, E, {}, Multiprocessors);
+        Member && isDeviceSize(Member->getMemberDecl()->getNameAsString()))
+      return add(HostNode::Outside, E, {}, Member->getMemberDecl()->getName());
     // A tag, such as `std::true_type`, is a byte that nobody reads.
     if (const CXXRecordDecl *Tag = E.getType()->getAsCXXRecordDecl();
         Tag && Tag->hasDefinition() && Tag->isEmpty() && !Tag->isLambda() &&

@@ -38,6 +38,7 @@ TEST_P(WholeLaunch, Decides) {
 #define SWAP(Between, Distance)                                                \
   "st.shared.f32 [j], a;" Between "xor.b32 j, j, " Distance                    \
   "; ld.shared.f32 r, [j];"
+#define TOTAL(Addend) "red.global.add.f32 [in+1024], " Addend ";"
 #define COPY "cp.async.ca.shared.global [j], [w], 4; cp.async.commit_group;"
 
 const LaunchPair LaunchPairs[] = {
@@ -95,8 +96,17 @@ const LaunchPair LaunchPairs[] = {
     {"AtomicsInAnyOrder", "red.shared.add.f32 [tile], a;",
      "red.shared.add.f32 [tile], a;", Trial::Undecided, "order of the atomics",
      2},
+    {"AnAddendThatNoOrderHides", TOTAL("a"), "add.f32 t, a, a;" TOTAL("t"),
+     Trial::Differs, "", 64},
+    {"AtomicsOfOtherThreads", TOTAL("a"),
+     "shfl.sync.bfly.b32 t, a, 1, 31, -1;" TOTAL("t"), Trial::Undecided,
+     "order of the atomics", 64},
+    {"ASumSoFar", "atom.global.add.f32 r, [in+1024], a;",
+     "shfl.sync.bfly.b32 t, a, 1, 31, -1; atom.global.add.f32 r, [in+1024], t;",
+     Trial::Undecided, "order of the atomics", 32},
 };
 #undef SWAP
+#undef TOTAL
 #undef COPY
 
 INSTANTIATE_TEST_SUITE_P(Pairs, WholeLaunch, testing::ValuesIn(LaunchPairs),

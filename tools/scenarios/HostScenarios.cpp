@@ -120,7 +120,7 @@ public:
           else if (N.Kind == HostNode::Outside && N.Bits)
             Assigned.insert(N.Name);
           else if (N.Kind == HostNode::Outside &&
-                   (TrustsGlobals || N.Name == "multiProcessorCount"))
+                   (TrustsGlobals || isDeviceSize(N.Name)))
             Outside.emplace(N.Name, N.Type);
     }
     for (const HostFunction::Variable &Each : parameters())

@@ -1,5 +1,7 @@
 // The executor's loads, stores, atomics and copies, and the races among them.
+#include "verify/execute/AtomicSums.h"
 #include "verify/execute/Calculator.h"
+#include "verify/isa/Opcodes.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
@@ -261,11 +263,15 @@ void Executor::atomic(const Step &Taken) {
          Given = Top->Computer->take(I->Operands[Returns + 1], Width);
   IntegerTerms Integers(G);
   TermId Zero = G.constant(Width, 0), After = NoTerm;
+  std::optional<FloatType> Adds =
+      I->has("add") ? floatTypeOf(*I) : std::nullopt;
   if (I->has("exch"))
     After = Given;
   else if (I->has("cas") && I->Operands.size() > 3)
     After = G.select(Integers.equal(Before, Given),
                      Top->Computer->take(I->Operands[3], Width), Before);
+  else if (Adds)
+    After = addAtomically(G, Adds->Mode.Format, Before, Given);
   else if (touchesFloats(*I) || I->has("dec"))
     After = G.apply(I->Mnemonic, Width, {Before, Given});
   else if (I->has("add"))
@@ -280,8 +286,11 @@ void Executor::atomic(const Step &Taken) {
   if (!After)
     return refuse();
   store(At, After);
+  // A sum so far may have any of the addends, which no witness can foretell.
   if (Returns)
-    Top->Computer->give(I->Operands[0], Before, Taken.Signed);
+    Top->Computer->give(I->Operands[0],
+                        Adds ? G.apply("sum-so-far", Width, {Before}) : Before,
+                        Taken.Signed);
   Out.Work += TermWork;
 }
 

@@ -10,13 +10,7 @@ constexpr StringLiteral InputName = "input";
 constexpr uint64_t FirstInput = 2;
 
 ElementType ElementType::named(StringRef Name) {
-  auto Format = StringSwitch<std::optional<FloatFormat>>(Name)
-                    .Case("f16", FloatFormat::Half)
-                    .Case("bf16", FloatFormat::BFloat)
-                    .Case("f32", FloatFormat::Single)
-                    .Case("f64", FloatFormat::Double)
-                    .Default(std::nullopt);
-  if (Format)
+  if (std::optional<FloatFormat> Format = formatNamed(Name))
     return {widthOf(*Format) / 8, Format};
   unsigned Bits = 8;
   Name.drop_front(!Name.empty()).getAsInteger(10, Bits);

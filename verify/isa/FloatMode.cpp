@@ -1,4 +1,5 @@
 #include "verify/isa/FloatMode.h"
+#include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;
 
@@ -20,6 +21,15 @@ const fltSemantics &semanticsOf(FloatFormat Format) {
 
 unsigned widthOf(FloatFormat Format) {
   return APFloat::getSizeInBits(semanticsOf(Format));
+}
+
+std::optional<FloatFormat> formatNamed(StringRef Name) {
+  return StringSwitch<std::optional<FloatFormat>>(Name)
+      .Case("f16", FloatFormat::Half)
+      .Case("bf16", FloatFormat::BFloat)
+      .Case("f32", FloatFormat::Single)
+      .Case("f64", FloatFormat::Double)
+      .Default(std::nullopt);
 }
 
 uint64_t FloatMode::encode() const {

@@ -10,6 +10,8 @@ enum class FloatFormat : uint8_t { Half, BFloat, Single, Double };
 
 const llvm::fltSemantics &semanticsOf(FloatFormat Format);
 unsigned widthOf(FloatFormat Format);
+/// By its name in PTX, such as "bf16".
+std::optional<FloatFormat> formatNamed(llvm::StringRef Name);
 
 struct FloatMode {
   FloatFormat Format = FloatFormat::Single;

@@ -47,12 +47,7 @@ std::optional<FloatType> floatTypeOf(const ptx::Instruction &I,
                                      StringRef Type) {
   FloatType Result;
   Result.Lanes = Type.consume_back("x2") ? 2 : 1;
-  auto Format = StringSwitch<std::optional<FloatFormat>>(Type)
-                    .Case("f16", FloatFormat::Half)
-                    .Case("bf16", FloatFormat::BFloat)
-                    .Case("f32", FloatFormat::Single)
-                    .Case("f64", FloatFormat::Double)
-                    .Default(std::nullopt);
+  std::optional<FloatFormat> Format = formatNamed(Type);
   if (!Format)
     return std::nullopt;
   Result.Mode.Format = *Format;

@@ -141,7 +141,7 @@ private:
     if (!HasRun && Made.Why.Kind == Cause::DataRace && !Racy &&
         !Wanted.IsMadeUp && none_of(Chosen, isNegative))
       Racy.emplace(Made, Chosen);
-    if (Made.Why.Kind == Cause::NoWitness && HasRun && !OnlyRounds)
+    if (Made.HasSuspects && HasRun && !OnlyRounds)
       Doubtful.push_back(Chosen);
     if (HasRun && !FirstWork)
       FirstWork = Made.Work;

@@ -1,4 +1,5 @@
 #include "verify/simulate/Trial.h"
+#include "verify/execute/AtomicSums.h"
 #include "verify/witness/Causes.h"
 #include "llvm/ADT/StringExtras.h"
 #include <cmath>
@@ -117,6 +118,7 @@ private:
         });
     if (Found)
       return describe(*Found);
+    Result.HasSuspects = !Suspects.empty();
     sayWhyNotEqual(Suspects);
   }
 
@@ -169,16 +171,24 @@ private:
     return All;
   }
 
-  /// Where atomics decide, only an element that two opposite orders agree on
-  /// can be a witness.
+  /// Where atomics decide, an element can be a witness only if two opposite
+  /// orders give it one term, but for the order within atomic sums.
   void keepThoseOfAnyOrder(std::vector<Suspect> &Suspects) {
+    if (Suspects.empty())
+      return;
     std::array Backward{executed(0, true), executed(1, true)};
-    std::set<std::array<TermId, 2>> Again;
+    std::vector<Suspect> Reversed;
     if (!Backward[0].Stop && !Backward[1].Stop)
-      for (const Suspect &Each : suspectsIn(Backward[0], Backward[1]))
-        Again.insert(Each.Terms);
+      Reversed = suspectsIn(Backward[0], Backward[1]);
+    std::vector<uint64_t> Hashes = hashesInAnyOrder(G);
+    auto KeyOf = [&](const Suspect &Each) {
+      return std::tuple(Each.Source, Each.Offset, Hashes[Each.Terms[0]],
+                        Hashes[Each.Terms[1]]);
+    };
+    auto Keys = map_range(Reversed, KeyOf);
+    std::set Again(Keys.begin(), Keys.end());
     erase_if(Suspects,
-             [&](const Suspect &Each) { return !Again.contains(Each.Terms); });
+             [&](const Suspect &Each) { return !Again.contains(KeyOf(Each)); });
   }
 
   /// If a buffer's size is not known: an access of the new version's beyond

@@ -44,6 +44,8 @@ struct Trial {
   /// each.
   bool OutgrowsGrid = false;
   bool OldWrites = false;
+  /// Some terms differ, so a longer search might find a witness.
+  bool HasSuspects = false;
   /// See Simulation::Limits.
   std::set<std::string> Limits = {};
   /// Of the costlier version, and of the search.

@@ -1,4 +1,5 @@
 #include "verify/witness/Causes.h"
+#include "verify/execute/AtomicSums.h"
 #include "verify/execute/Matrices.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -53,6 +54,8 @@ private:
     const Term &T = G[Id];
     if (T.Kind >= Op::Add && T.Kind <= Op::Fma)
       return T.Kind == Op::Add ? "add" : T.Kind == Op::Fma ? "fma" : "mul";
+    if (formatOfAtomicSum(T))
+      return "add";
     if (T.Name == "result")
       return operationOf(T.Args[0]);
     if (T.Name.starts_with(MatrixTerm))

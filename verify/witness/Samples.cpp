@@ -7,11 +7,16 @@ using namespace llvm;
 
 namespace fpin {
 
-uint64_t draw(Flavour Kind, ElementType Type, uint64_t Seed, uint64_t Element,
-              ArrayRef<double> Thresholds) {
-  std::array Key{Seed, Element};
-  auto [Noise, Dice] = xxh3_128bits(
+static XXH128_hash_t noiseOf(uint64_t Seed, uint64_t Number) {
+  std::array Key{Seed, Number};
+  return xxh3_128bits(
       {reinterpret_cast<const uint8_t *>(Key.data()), sizeof(Key)});
+}
+
+uint64_t draw(Flavour Kind, const Inputs::Element &Wanted, uint64_t Seed,
+              uint64_t Element, ArrayRef<double> Thresholds) {
+  ElementType Type = Wanted.Type;
+  auto [Noise, Dice] = noiseOf(Seed, Element);
   auto Roll = [&Dice = Dice](uint64_t Sides) {
     return std::exchange(Dice, Dice / Sides) % Sides;
   };
@@ -41,6 +46,15 @@ uint64_t draw(Flavour Kind, ElementType Type, uint64_t Seed, uint64_t Element,
     return Between(-1, 1);
   case Flavour::Wide:
     return Between(-Span, Span);
+  case Flavour::Sparse: {
+    // Each buffer has a density of its own, since a product needs all factors.
+    auto [Density, Cancels] = noiseOf(~Seed, Wanted.Source);
+    if (Density % 4 && Roll(1 << Density / 4 % 10))
+      return 0;
+    return Density % 4 && Cancels % 2 && Roll(2)
+               ? toBits(std::ldexp(Sign, std::min(Most / 2, 26)), *Type.Format)
+               : Between(-4, 4);
+  }
   case Flavour::Small:
     return Between(-Span, -Span / 3);
   case Flavour::Zeros:

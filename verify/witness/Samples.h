@@ -11,6 +11,9 @@ enum class Flavour : uint8_t {
   Positive,
   Signed,
   Wide,
+  /// Mostly zeros, and some large numbers that cancel. These show the order of
+  /// a sum whose result is narrowed, and leave few atomics to contend.
+  Sparse,
   Small,
   Zeros,
   Subnormal,
@@ -23,8 +26,8 @@ enum class Flavour : uint8_t {
 constexpr unsigned FlavourCount = static_cast<unsigned>(Flavour::Mixed) + 1;
 
 /// The same arguments give the same bits.
-uint64_t draw(Flavour Kind, ElementType Type, uint64_t Seed, uint64_t Element,
-              llvm::ArrayRef<double> Thresholds);
+uint64_t draw(Flavour Kind, const Inputs::Element &Wanted, uint64_t Seed,
+              uint64_t Element, llvm::ArrayRef<double> Thresholds);
 
 } // namespace fpin
 

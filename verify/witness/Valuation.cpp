@@ -1,5 +1,6 @@
 // The valuation's walk, its integers, and what the names of terms mean.
 #include "verify/witness/Valuation.h"
+#include "verify/execute/AtomicSums.h"
 #include "verify/execute/Matrices.h"
 #include "verify/isa/Opcodes.h"
 #include "llvm/ADT/StringExtras.h"
@@ -231,6 +232,8 @@ Valuation::Meaning Valuation::meaningOf(const Term &T) {
     return {};
   if (T.Name.starts_with(MatrixTerm))
     return {.Kind = Meaning::Matrix, .Word = Rest.split('.').second};
+  if (std::optional<FloatFormat> Format = formatOfAtomicSum(T))
+    return {.Kind = Meaning::AtomicSum, .Mode = {*Format}};
   if (!T.Width)
     return meaningOfInstruction(T.Name);
   if (T.Name == "rcp.approx")
@@ -302,6 +305,8 @@ Number Valuation::apply(const Term &T) {
     return approximate(T, Is);
   case Meaning::Matrix:
     return multiplyMatrices(T, Is);
+  case Meaning::AtomicSum:
+    return sumInAnyOrder(T, Is.Mode);
   }
   llvm_unreachable("not a meaning");
 }

@@ -80,6 +80,7 @@ private:
       Conversion,
       Approximation,
       Matrix,
+      AtomicSum,
     };
     KindType Kind = Opaque;
     Opcode Code = Opcode::Unknown;
@@ -104,6 +105,7 @@ private:
   double operand(TermId Id, FloatMode Mode) const;
   Number rounded(double Value, FloatMode Mode) const;
   Number arithmetic(const Term &T, Opcode Code, FloatMode Mode) const;
+  Number sumInAnyOrder(const Term &T, FloatMode Mode) const;
   Number onSigns(const Term &T, const Meaning &Is) const;
   Number compare(const Term &T, const Meaning &Is) const;
   Number convert(const Term &T, const Meaning &Is) const;

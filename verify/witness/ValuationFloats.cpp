@@ -1,4 +1,5 @@
 // The valuation's floating operations: their bits, and their real numbers.
+#include "verify/execute/AtomicSums.h"
 #include "verify/execute/Matrices.h"
 #include "verify/witness/Hopper.h"
 #include "verify/witness/Valuation.h"
@@ -164,6 +165,45 @@ Number Valuation::arithmetic(const Term &T, Opcode Code, FloatMode Mode) const {
                   : Code == Opcode::Sqrt
                       ? (A.Doubt ? A.Doubt / Exact : 0)
                       : OfProduct + C.Doubt + std::abs(C.Real) * Noise);
+}
+
+/// Known only if every order of the chain's addends gives the same bits.
+Number Valuation::sumInAnyOrder(const Term &T, FloatMode Mode) const {
+  constexpr size_t MaxAddends = 4;
+  if (!Numbers[T.Args[0]].isKnown() || !Numbers[T.Args[1]].isKnown())
+    return NoNumber;
+  // A zero changes no sum but -0, wherever it comes.
+  SmallVector<double> Addends{operand(T.Args[1], Mode)};
+  TermId Start = T.Args[0];
+  for (; Addends[0] != 0 && formatOfAtomicSum(G[Start]) == Mode.Format;
+       Start = G[Start].Args[0])
+    if (double Addend = operand(G[Start].Args[1], Mode); Addend != 0)
+      Addends.push_back(Addend);
+  // Global memory flushes subnormal floats, and shared memory does not.
+  auto IsPlain = [&](double X) {
+    return X == 0 ||
+           (std::isfinite(X) && std::abs(X) >= smallestNormalOf(Mode.Format));
+  };
+  if (Addends.size() > MaxAddends || !all_of(Addends, IsPlain) ||
+      !IsPlain(operand(Start, Mode)))
+    return NoNumber;
+  std::optional<uint64_t> Bits;
+  sort(Addends);
+  do {
+    double Sum = operand(Start, Mode);
+    for (double Addend : Addends) {
+      // A double is so wide that rounding twice does no harm.
+      Sum = toDouble(toBits(Sum + Addend, Mode.Format), Mode.Format);
+      if (!IsPlain(Sum))
+        return NoNumber;
+    }
+    if (uint64_t Own = toBits(Sum, Mode.Format);
+        std::exchange(Bits, Own).value_or(Own) != Own)
+      return NoNumber;
+  } while (std::next_permutation(Addends.begin(), Addends.end()));
+  Number A = realOf(T.Args[0], Mode.Format), B = realOf(T.Args[1], Mode.Format);
+  return withReal({.Bits = *Bits, .State = Number::Known}, A.Real + B.Real,
+                  A.Doubt + B.Doubt);
 }
 
 /// The operations that round nothing, or only cut bits off.

@@ -29,7 +29,7 @@ std::optional<uint64_t> WitnessSearch::choose(const Inputs::Element &Wanted) {
     return It->second;
   if (Kept)
     return Kept->lookup(&Wanted);
-  return draw(static_cast<Flavour>(Seed % FlavourCount), Wanted.Type, Seed,
+  return draw(static_cast<Flavour>(Seed % FlavourCount), Wanted, Seed,
               Data.G[Wanted.Term].Value, Thresholds);
 }
 
@@ -132,7 +132,7 @@ std::optional<Witness> WitnessSearch::find(ArrayRef<Suspect> All,
       break;
     drawAgain(Trial < 8 * FlavourCount || Trial % 8 == 0
                   ? Trial
-                  : Trial * FlavourCount + Trial % 3);
+                  : Trial * FlavourCount + Trial / 2 % 4);
     uint64_t Last = Numbers.Work + (IsLook ? TermsInLook : TermsInTrial);
     // Neighbours share most of their terms, and the ends have the most faults.
     size_t First = Trial / FlavourCount * 7919 % All.size();
@@ -146,8 +146,9 @@ std::optional<Witness> WitnessSearch::find(ArrayRef<Suspect> All,
       // Real numbers mean little where a float overflows, or loses all its
       // bits.
       bool IsOrdinary =
-          Seed % FlavourCount <= static_cast<unsigned>(Flavour::Small) ||
-          Seed % FlavourCount == static_cast<unsigned>(Flavour::Thresholds);
+          is_contained({Flavour::Positive, Flavour::Signed, Flavour::Wide,
+                        Flavour::Small, Flavour::Thresholds},
+                       static_cast<Flavour>(Seed % FlavourCount));
       auto IsFinite = [&](const Number &Own) {
         return !Found->Of.Type.Format ||
                (Own.isKnown() &&
