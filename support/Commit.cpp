@@ -1,5 +1,6 @@
 #include "support/Commit.h"
 #include "support/Inputs.h"
+#include "support/Interrupt.h"
 #include "support/Limits.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
@@ -69,11 +70,12 @@ Error rollBack(ArrayRef<FileChange> Written) {
   return Failures;
 }
 
-Error replayJournal(const std::string &Root) {
+/// Returns the files that it wrote.
+Expected<std::vector<std::string>> replayJournal(const std::string &Root) {
   bool IsPending = sys::fs::exists(Root + Pending);
   std::string Journal = (Root + (IsPending ? Pending : Staging)).str();
   if (!sys::fs::exists(Journal))
-    return Error::success();
+    return std::vector<std::string>();
   FPIN_TRY(Text, readFile(Journal));
   SmallVector<StringRef> Fields(split(Text, '\0'));
   if (IsPending && Fields[0] != JournalFormat)
@@ -97,7 +99,8 @@ Error replayJournal(const std::string &Root) {
                                    ? sys::fs::rename(stagedPathOf(Path), Path)
                                    : sys::fs::remove(stagedPathOf(Path)))
       return cannotWrite(Path, Code);
-  return errorCodeToError(sys::fs::remove(Journal));
+  FPIN_CHECK(errorCodeToError(sys::fs::remove(Journal)));
+  return IsPending ? Left : std::vector<std::string>();
 }
 
 } // namespace
@@ -117,7 +120,7 @@ Error checkUnchanged(const std::string &Path,
 }
 
 Error commitChanges(const std::vector<FileChange> &Changes,
-                    const std::string &Root) {
+                    const std::string &Root, bool &IsWritten) {
   std::set<std::string> Folders{Root};
   std::string Journal = JournalFormat.str() + '\0';
   for (const FileChange &Change : Changes) {
@@ -127,7 +130,8 @@ Error commitChanges(const std::vector<FileChange> &Changes,
   }
   FolderLocks Locks;
   FPIN_CHECK(Locks.take(Folders));
-  FPIN_CHECK(replayJournal(Root));
+  auto Uninterrupted = holdOffInterrupts();
+  FPIN_CHECK(replayJournal(Root).takeError());
   scope_exit ClearAway([&] {
     for (const FileChange &Change : Changes)
       std::ignore = sys::fs::remove(stagedPathOf(Change.Path));
@@ -154,6 +158,7 @@ Error commitChanges(const std::vector<FileChange> &Changes,
             sys::fs::rename(stagedPathOf(Change.Path), Change.Path))
       return joinErrors(cannotWrite(Change.Path, Code),
                         rollBack(ArrayRef(Changes).take_front(Index)));
+  IsWritten = true;
   return Error::success();
 }
 
@@ -166,7 +171,7 @@ Expected<bool> hasHalfWrittenChange(const std::string &Root) {
   return sys::fs::exists(Root + Pending);
 }
 
-Error recoverChange(const std::string &Root) {
+Expected<std::vector<std::string>> recoverChange(const std::string &Root) {
   FolderLocks Locks;
   FPIN_CHECK(Locks.take({Root}));
   return replayJournal(Root);

@@ -14,14 +14,16 @@ llvm::Error checkUnchanged(const std::string &Path,
                            const std::optional<std::string> &Then);
 
 /// Refuses a file that is read-only or no longer holds its `Before`. Modes and
-/// owners stay. While it writes, a journal in \p Root names the files.
+/// owners stay. While it writes, a journal in \p Root names the files. An
+/// interrupt finds either no file written, or \p IsWritten set.
 llvm::Error commitChanges(const std::vector<FileChange> &Changes,
-                          const std::string &Root);
+                          const std::string &Root, bool &IsWritten);
 
 /// Whether a kill left some files of a change written, and others not.
 llvm::Expected<bool> hasHalfWrittenChange(const std::string &Root);
 /// Writes the rest of such a change, or clears away one that had not begun.
-llvm::Error recoverChange(const std::string &Root);
+/// Returns the files that it wrote.
+llvm::Expected<std::vector<std::string>> recoverChange(const std::string &Root);
 
 } // namespace fpin
 

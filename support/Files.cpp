@@ -1,4 +1,5 @@
 #include "support/Files.h"
+#include "support/Interrupt.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
@@ -136,15 +137,20 @@ ScratchDirectory::ScratchDirectory(std::string Path)
 }
 
 Expected<ScratchDirectory> ScratchDirectory::create() {
+  auto Uninterrupted = holdOffInterrupts();
   SmallString<128> Path;
   if (std::error_code Code = fs::createUniqueDirectory(ScratchPrefix, Path))
     return fail("cannot make a temporary directory: " + Code.message());
-  return ScratchDirectory(realPath(Path));
+  std::string Real = realPath(Path);
+  removeOnInterrupt(Real);
+  return ScratchDirectory(std::move(Real));
 }
 
 ScratchDirectory::~ScratchDirectory() {
-  if (!Root.empty())
+  if (!Root.empty()) {
     std::ignore = fs::remove_directories(Root);
+    dontRemoveOnInterrupt(Root);
+  }
   if (Lock >= 0)
     close(Lock);
 }

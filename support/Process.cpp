@@ -1,5 +1,6 @@
 #include "support/Process.h"
 #include "support/Files.h"
+#include "support/Interrupt.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
@@ -93,17 +94,23 @@ Error drain(const Command &Cmd, int OutFd, int ErrFd, ProcessResult &Result,
   return Error::success();
 }
 
-/// A compiler driver does not pass a kill on to the programs that it runs.
-void killTree(pid_t Root) {
-  kill(Root, SIGSTOP);
+std::vector<pid_t> childrenOf(pid_t Parent) {
+  std::vector<pid_t> All;
   std::error_code Code;
-  for (sys::fs::directory_iterator It("/proc/" + Twine(Root) + "/task", Code),
+  for (sys::fs::directory_iterator It("/proc/" + Twine(Parent) + "/task", Code),
        End;
        It != End && !Code; It.increment(Code)) {
     std::ifstream Children(It->path() + "/children");
     for (pid_t Child = 0; Children >> Child;)
-      killTree(Child);
+      All.push_back(Child);
   }
+  return All;
+}
+
+/// A compiler driver does not pass a kill on to the programs that it runs.
+void killTree(pid_t Root) {
+  kill(Root, SIGSTOP);
+  for_each(childrenOf(Root), killTree);
   kill(Root, SIGKILL);
 }
 
@@ -131,6 +138,7 @@ ErrorOr<std::vector<std::string>> wordsToSpawn(const Command &Cmd) {
 /// Closes \p Out and \p Err, which are the program's. With no \p In it reads
 /// the command's file.
 Expected<pid_t> spawn(const Command &Cmd, int In, int Out, int Err) {
+  auto Uninterrupted = holdOffInterrupts();
   scope_exit CloseEnds([&] {
     close(Out);
     close(Err);
@@ -172,6 +180,8 @@ Expected<pid_t> spawn(const Command &Cmd, int In, int Out, int Err) {
 
 } // namespace
 
+void killChildren() { for_each(childrenOf(getpid()), killTree); }
+
 Expected<std::unique_ptr<Coprocess>> Coprocess::start(const Command &Cmd) {
   std::unique_ptr<Coprocess> Result(new Coprocess(Cmd));
   // Unlike a pipe, a socket can be written to a dead program without a signal.
@@ -208,6 +218,7 @@ Expected<std::string> Coprocess::exchange(StringRef Line) {
   }
   ProcessResult Said;
   FPIN_CHECK(drain(Cmd, Socket, Errors, Said, /*OneLine=*/true));
+  holdOffInterrupts().unlock();
   if (!Said.Out.ends_with('\n'))
     return fail(Cmd.Arguments[0] + " ended without an answer: " +
                 StringRef(Said.Err).trim().take_back(400));
@@ -234,6 +245,7 @@ Expected<ProcessResult> run(const Command &Cmd) {
     kill(-Child, SIGKILL);
   int Status = 0;
   sys::RetryAfterSignal(-1, waitpid, Child, &Status, 0);
+  holdOffInterrupts().unlock();
   if (Unfinished)
     return Unfinished;
   Result.Status =

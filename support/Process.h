@@ -60,6 +60,9 @@ private:
   int Child = 0, Socket = -1, Errors = -1;
 };
 
+/// Kills every program that this one has started, and those that they have.
+void killChildren();
+
 /// The gist of a compiler's diagnostics: from the first "error" to its line's
 /// end.
 std::string firstError(llvm::StringRef Diagnostics);

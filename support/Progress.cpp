@@ -9,8 +9,49 @@ namespace fpin {
 
 static constexpr StringLiteral EraseLine = "\r\033[K";
 
-Progress::Progress(StyleType Wanted)
-    : Style(Wanted == Auto && !errs().is_displayed() ? Off : Wanted) {}
+/// A file's name must not drive the terminal.
+static std::string printable(const Twine &Message) {
+  std::string Text = Message.str();
+  std::ranges::replace_if(Text, [](unsigned char C) { return C < ' '; }, '?');
+  return Text;
+}
+
+/// After so long, a run is a long one.
+static std::chrono::seconds quietTime() {
+  unsigned Seconds = 5;
+  to_integer(sys::Process::GetEnv("FPIN_QUIET_SECONDS").value_or(""), Seconds);
+  return std::chrono::seconds(Seconds);
+}
+
+Progress::Progress(StyleType Style)
+    : Style(Style), HasBar(Style == Auto && errs().is_displayed()),
+      IsLong(Style == Lines || (Style == Auto && !quietTime().count())) {
+  if (Style == Auto)
+    Clock = std::thread([this] { tick(); });
+}
+
+Progress::~Progress() {
+  Lock.lock();
+  HasEnded = true;
+  Lock.unlock();
+  Ending.notify_one();
+  if (Clock.joinable())
+    Clock.join();
+  clear();
+}
+
+void Progress::tick() {
+  constexpr std::chrono::seconds Pause(15);
+  std::unique_lock Guard(Lock);
+  for (std::chrono::seconds Wait = quietTime();
+       !Ending.wait_for(Guard, Wait, [&] { return HasEnded; }); Wait = Pause) {
+    IsLong = true;
+    for (const std::string &Plan : std::exchange(Unsaid, {}))
+      print(Plan);
+    if (!HasBar && !Doing.empty())
+      print(Doing);
+  }
+}
 
 void Progress::begin(size_t Steps) {
   std::scoped_lock Guard(Lock);
@@ -25,21 +66,49 @@ void Progress::advance() {
 }
 
 void Progress::say(const Twine &Message) {
-  if (Style == Off)
-    return;
   std::scoped_lock Guard(Lock);
-  Doing = Message.str();
-  // A file's name must not drive the terminal.
-  std::ranges::replace_if(Doing, [](unsigned char C) { return C < ' '; }, '?');
+  Doing = printable(Message);
   if (Style == Lines)
-    errs() << (Prefix + Twine(Done) + "/" + Twine(Total) + " " + Doing + "\n")
-                  .str();
+    print(Doing);
+  draw();
+}
+
+void Progress::announce(const Twine &Plan) {
+  std::scoped_lock Guard(Lock);
+  if (IsLong)
+    print(printable(Plan));
+  else
+    Unsaid.push_back(printable(Plan));
+}
+
+void Progress::finish(const Twine &Stage) {
+  std::scoped_lock Guard(Lock);
+  Finished.push_back(printable(Stage));
+  Doing.clear();
+}
+
+std::string Progress::summary() {
+  std::scoped_lock Guard(Lock);
+  std::string Text;
+  for (const std::string &Stage : Finished)
+    Text += "  finished: " + Stage + "\n";
+  if (!Doing.empty())
+    Text += "  unfinished, at " + utostr(Done) + " of " + utostr(Total) + ": " +
+            Doing + "\n";
+  return Text;
+}
+
+void Progress::print(StringRef Message) {
+  if (std::exchange(IsOnScreen, false))
+    errs() << EraseLine;
+  errs() << (Prefix + Twine(Done) + "/" + Twine(Total) + " " + Message + "\n")
+                .str();
   draw();
 }
 
 void Progress::draw() {
   constexpr size_t Width = 20, UsualColumns = 80;
-  if (Style != Auto || Doing.empty())
+  if (!HasBar || Doing.empty())
     return;
   std::string Bar(Total ? Width * std::min(Done, Total) / Total : 0, '#');
   Bar.resize(Width, '.');

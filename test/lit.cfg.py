@@ -36,6 +36,8 @@ search_path = config.environment["PATH"]
 for role in ("AUTHOR", "COMMITTER"):
     config.environment |= {f"GIT_{role}_NAME": "test", f"GIT_{role}_EMAIL": "test@example.invalid"}
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+# Or what a test prints would depend on how long it takes.
+config.environment["FPIN_QUIET_SECONDS"] = "100000"
 
 oldest, newest = (str(root / ".fpin" / f"triton-{end}/bin/python") for end in ("oldest", "newest"))
 config.environment["FPIN_PYTHON"] = oldest

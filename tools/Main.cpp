@@ -1,4 +1,6 @@
 // The fpin program.
+#include "support/Interrupt.h"
+#include "support/Parallel.h"
 #include "tools/batch/Batch.h"
 #include "tools/cli/Child.h"
 #include "tools/cli/Commands.h"
@@ -8,7 +10,10 @@
 #include "tools/mcp/Server.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/TimeProfiler.h"
 #include <malloc.h>
+#include <unistd.h>
 
 using namespace fpin;
 using namespace llvm;
@@ -36,16 +41,18 @@ static Expected<ExitStatus> dispatch(ArrayRef<StringRef> Words) {
   }
 }
 
-int main(int Count, char **Arguments) {
-  InitLLVM Handlers(Count, Arguments);
-  setBugReportMsg("fpin crashed, which is a bug. Files are replaced whole or "
-                  "not at all.\n");
-  endWithParent();
-  // Clang and the prover allocate much and free little, so the heap should grow
-  // in large steps.
-  mallopt(M_TOP_PAD, 32 << 20);
-  Expected<ExitStatus> Status =
-      dispatch(SmallVector<StringRef>(Arguments + 1, Arguments + Count));
+/// With FPIN_TRACE, it also writes where the time went to that file.
+static Expected<ExitStatus> runTraced(ArrayRef<StringRef> Words) {
+  std::string Trace = sys::Process::GetEnv("FPIN_TRACE").value_or("");
+  if (Trace.empty())
+    return dispatch(Words);
+  timeTraceProfilerInitialize(TraceGrain, "fpin");
+  FPIN_TRY(Status, dispatch(Words));
+  FPIN_CHECK(timeTraceProfilerWrite(Trace, ""));
+  return Status;
+}
+
+static int report(Expected<ExitStatus> Status) {
   outs().flush();
   if (Status && outs().has_error())
     Status =
@@ -55,4 +62,26 @@ int main(int Count, char **Arguments) {
     return *Status;
   errs() << "fpin: error: " << toString(Status.takeError()) << "\n";
   return ExitError;
+}
+
+int main(int Count, char **Arguments) {
+  InitLLVM Handlers(Count, Arguments);
+  setBugReportMsg("fpin crashed, which is a bug. Files are replaced whole or "
+                  "not at all.\n");
+  install_bad_alloc_error_handler([](void *, const char *, bool) {
+    errs() << "fpin: error: out of memory; a lower -j needs less\n";
+    _exit(ExitError);
+  });
+  endWithParent();
+  // Clang and the prover allocate much and free little, so the heap should grow
+  // in large steps.
+  mallopt(M_TOP_PAD, 32 << 20);
+  int Status = ExitError;
+  if (Error Failure = runOnLargeStack([&] {
+        handleInterrupts();
+        Status = report(runTraced(
+            SmallVector<StringRef>(Arguments + 1, Arguments + Count)));
+      }))
+    return report(std::move(Failure));
+  return Status;
 }

@@ -2,8 +2,8 @@
 
     speed.py ROOT PATH... [-p BUILD_DIR] [--only ROW,...] [--python-tree DIR] [-- NVCC_FLAGS]
 
-PATH are CUDA files or folders under ROOT, which is copied first. The rows are compile, quick,
-python, threads and scale. A row whose other tool is missing says so.
+PATH are CUDA files or folders under ROOT, which is copied first. The rows are compile, programs,
+quick, python, threads and scale. A row whose other tool is missing says so.
 """
 
 import argparse
@@ -38,10 +38,10 @@ class Usage:
     out: bytes
 
 
-def measure(words: Words, folder: Path, cache: Path | None = None) -> Usage:
+def measure(words: Words, folder: Path, cache: Path | None = None, **variables: str) -> Usage:
     """With no `cache`, the run is cold."""
     with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile() as out:
-        environment = os.environ | {"FPIN_CACHE_DIR": str(cache or empty)}
+        environment = os.environ | {"FPIN_CACHE_DIR": str(cache or empty)} | variables
         start = time.perf_counter()
         child = subprocess.Popen(
             words, cwd=folder, env=environment, stdout=out, stderr=subprocess.DEVNULL
@@ -130,6 +130,39 @@ class Bench:
             yield name, spread([each[column] for each in results]), target
             yield "The same, files with sites", spread([e[column] for e in results if e[0]]), target
 
+    def programs(self) -> Iterator[Row]:
+        """Each PATH is a program, of which `fix` gets all the files that compile."""
+
+        def work(path: str) -> tuple[float, str] | None:
+            own = [file for file in self.files if file.is_relative_to(self.root / path)]
+            before = {file: used.cpu for file in own if not (used := self.nvcc(file)).status}
+            if not before:
+                return None
+            traces = self.options.traces
+            traced = {"FPIN_TRACE": str(traces / f"{Path(path).name}.json")} if traces else {}
+            limit = ["timeout", str(self.options.limit)]
+            fix = measure([*limit, *self.fpin("fix --diff", [*before])], self.root, None, **traced)
+            builds = json.loads(fix.out)["builds"] if fix.out else []
+            others = {self.root / each["file"] for each in builds if each["companion"]}
+            every = sum(cpu + self.nvcc(file).cpu for file, cpu in before.items()) / 2
+            every += sum(self.nvcc(file).cpu for file in others)
+            # The time of a program that is killed is not counted for its parent.
+            ratio = (fix.cpu if fix.out else self.options.limit) / every
+            if self.options.verbose:
+                print(f"{path}: {ratio:.2f} x {every:.2f} s, status {fix.status}", flush=True)
+            return ratio, path if fix.out else f"{path}, unfinished"
+
+        with ThreadPoolExecutor(self.options.jobs) as pool:
+            results = sorted(filter(None, pool.map(work, self.options.paths)))
+        for name, rank, target in (
+            ("median", len(results) // 2, 4),
+            ("90th percentile", len(results) * 9 // 10, 8),
+            ("worst", len(results) - 1, 15),
+        ):
+            figure = "{:.1f} ({})".format(*results[rank]) if results else "no program"
+            work_done = f"`fix`, cold, over `nvcc -cubin`: the {name} of {len(results)} programs"
+            yield work_done, figure, f"at most {target}"
+
     def quick(self) -> Iterator[Row]:
         name = "`check --quick` after an edit, over clang-tidy"
         tidy, nvcc = shutil.which("clang-tidy-22"), shutil.which("nvcc")
@@ -177,44 +210,50 @@ class Bench:
 
     def threads(self) -> Iterator[Row]:
         for command in ("check", "fix --diff"):
-            one, two = (measure(self.fpin(command, self.files, n), self.root) for n in (1, 2))
-            if one.out != two.out:
-                raise SystemExit(f"{command} gives another report on two threads")
-            yield f"`{command}`, `-j1` over `-j2`", f"{one.wall / two.wall:.2f}", "at least 1.8"
+            count = self.options.jobs
+            one, many = (measure(self.fpin(command, self.files, n), self.root) for n in (1, count))
+            if one.out != many.out:
+                raise SystemExit(f"{command} gives another report on {count} threads")
+            yield f"`{command}`, `-j1` over `-j{count}`", f"{one.wall / many.wall:.2f}", ""
             yield "Its peak memory, `-j1`", f"{one.peak_bytes / 1e9:.2f} GB", "under 2 GB"
 
     def scale(self) -> Iterator[Row]:
-        def source(number: int, kernels: int, sites: int) -> str:
-            body = "".join(
-                f"  y[{at} * n + i] = x[{at} * n + i] * a + b * x[{at + 1} * n - i];\n"
-                for at in range(sites)
-            )
+        def source(number: int, kernels: int, sites: int, terms: int) -> str:
+            def site(at: int) -> str:
+                parts = [f"x[{at + k} * n + i] * x[{at + k + 1} * n - i]" for k in range(terms)]
+                return f"  y[{at} * n + i] = " + "\n    + ".join(parts) + ";\n"
+
+            body = "".join(map(site, range(sites)))
             return "".join(
-                f"__global__ void k{number}_{each}(float *y, const float *x, float a, float b, "
-                f"int n) {{\n  int i = threadIdx.x + {each};\n{body}}}\n"
+                f"__global__ void k{number}_{each}(float *y, const float *x, int n) {{\n"
+                f"  int i = threadIdx.x + {each};\n{body}}}\n"
                 for each in range(kernels)
             )
 
-        def fix(files: int, kernels: int, sites: int) -> Usage:
+        def fix_and_compile(files: int, *shape: int) -> tuple[Usage, float]:
             with tempfile.TemporaryDirectory() as folder:
-                for number in range(files):
-                    Path(folder, f"k{number}.cu").write_text(source(number, kernels, sites))
+                sources = [Path(folder, f"k{number}.cu") for number in range(files)]
+                for number, file in enumerate(sources):
+                    file.write_text(source(number, *shape))
                 words = [self.options.fpin, "fix", "--diff", "--gpu=off", "-j1"]
                 used = measure([*words, f"--arch={self.options.arch}"], Path(folder))
-            if used.status:
-                raise SystemExit(f"fix did not pin {files} x {kernels} x {sites} sites")
-            return used
+                if used.status:
+                    raise SystemExit(f"fix did not pin {files} files of {shape}")
+                return used, sum(self.nvcc(file).cpu for file in sources)
 
         size = self.options.size
         for name, count, shape in (
-            ("kernels", 50 * size, lambda n: (1, n, 2)),
-            ("sites in a kernel", 100 * size, lambda n: (1, 1, n)),
-            ("files", 5 * size, lambda n: (n, 2, 2)),
+            ("kernels", 50 * size, lambda n: (1, n, 2, 2)),
+            ("sites in a kernel", 100 * size, lambda n: (1, 1, n, 2)),
+            ("terms in a sum", 160 * size, lambda n: (1, 1, 1, n)),
+            ("files", 5 * size, lambda n: (n, 2, 2, 2)),
         ):
-            before, large, after = (fix(*shape(n * count)) for n in (1, 10, 1))
-            ratio = 2 * large.cpu / (before.cpu + after.cpu)
-            figure = f"{ratio:.1f}, in {large.peak_bytes / 1e9:.2f} GB"
-            yield f"`fix`, {10 * count} {name} over {count}", figure, "at most 11, under 2 GB"
+            before, large, after = (fix_and_compile(*shape(n * count)) for n in (1, 10, 1))
+            ratio = 2 * large[0].cpu / (before[0].cpu + after[0].cpu)
+            nvcc = 2 * large[1] / (before[1] + after[1])
+            figure = f"{ratio:.1f} (nvcc: {nvcc:.1f}), in {large[0].peak_bytes / 1e9:.2f} GB"
+            target = f"at most {max(12, 1.2 * nvcc):.0f}, under 2 GB"
+            yield f"`fix`, {10 * count} {name} over {count}", figure, target
 
 
 def main() -> None:
@@ -225,6 +264,8 @@ def main() -> None:
     parser.add_argument("--only", default="compile,quick,python,threads,scale")
     parser.add_argument("--python-tree", type=Path)
     parser.add_argument("--size", type=int, default=1, help="multiplies the sizes of `scale`")
+    parser.add_argument("--limit", type=int, default=3600, help="seconds for each of `programs`")
+    parser.add_argument("--traces", type=lambda text: Path(text).absolute(), help="their folder")
     parser.add_argument("--verbose", action="store_true")
     options = parse_with_flags(parser)
     with tempfile.TemporaryDirectory() as scratch:

@@ -19,9 +19,11 @@ TEST(Files, AChangeIsWrittenWholeOrNotAtAll) {
   ScratchDirectory Scratch = cantFail(ScratchDirectory::create());
   cantFail(writeFile(Scratch / "a", "old"));
   cantFail(writeFile(Scratch / "b", "edited meanwhile"));
+  bool IsWritten = false;
   std::string Problem = toString(commitChanges(
       {{Scratch / "a", "old", "new"}, {Scratch / "b", "old", "new"}},
-      Scratch.path()));
+      Scratch.path(), IsWritten));
+  EXPECT_FALSE(IsWritten);
   EXPECT_NE(Problem.find("changed while fpin ran"), std::string::npos);
   EXPECT_EQ(cantFail(readFile(Scratch / "a")), "old");
   EXPECT_EQ(
@@ -164,6 +166,26 @@ TEST(Chevrons, CloseInALaunchAndNowhereElse) {
 TEST(Process, StopsAtItsTimeLimit) {
   auto Result = run({{"sleep", "60"}, "", {}, 1});
   EXPECT_EQ(toString(Result.takeError()), "sleep did not finish within 1 s");
+}
+
+TEST(Process, RunsInItsFolderAndExpandsNothing) {
+  ScratchDirectory Scratch = cantFail(ScratchDirectory::create());
+  std::string Folder = Scratch / "$(a) b=c";
+  cantFail(writeFile(Folder + "/$x *", "found"));
+  std::filesystem::create_symlink("/bin/cat", Folder + "/cat");
+  for (const char *Program : {"cat", "./cat"})
+    EXPECT_EQ(cantFail(runChecked({{Program, "$x *"}, Folder})), "found");
+}
+
+TEST(Process, TellsAMissingProgramFromOneThatFails) {
+  for (const char *Folder : {"", "/"})
+    for (const char *Program : {"no-such-program", "./no-such-program"}) {
+      llvm::Error Failure = run({{Program}, Folder}).takeError();
+      EXPECT_TRUE(Failure.isA<MissingTool>());
+      EXPECT_EQ(toString(std::move(Failure)),
+                std::string("cannot run ") + Program +
+                    ": No such file or directory");
+    }
 }
 
 TEST(Process, SplitsAsAShellDoes) {

@@ -53,12 +53,18 @@ void logUnchecked(const SourceSet &Files, const FileTexts &Read,
 }
 
 /// The files that were asked for, in the languages that the rule is for.
-Expected<SourceSet> selectFiles(Session &S, const RuleInfo &Rule) {
+Expected<SourceSet> selectFiles(Session &S, const RuleInfo &Rule, Report &Out) {
   const Options &Opts = S.Opts;
   FPIN_TRY(Files, SourceSet::select(S.Tree, Opts.Paths, S.knownSources(),
                                     Opts.Hook, S.Run.Log));
   for (const std::string &Root : Files.Roots) {
-    FPIN_CHECK(Opts.writesSources() ? recoverChange(Root) : Error::success());
+    if (Opts.writesSources()) {
+      FPIN_TRY(Written, recoverChange(Root));
+      for (const std::string &File : Written)
+        S.Run.Log.warn(File, "this run wrote it, as the rest of the change "
+                             "that a killed `fpin fix` began");
+      append_range(Out.Recovered, Written);
+    }
     FPIN_TRY(IsHalfWritten, hasHalfWrittenChange(Root));
     if (IsHalfWritten)
       return fail("a killed `fpin fix` wrote part of its change in " + Root +
@@ -224,7 +230,7 @@ Error runStages(Session &S, const Rule &Active, const SourceSet &Files,
 Error runAnalysis(Session &S, const Rule &Active, Report &Out) {
   const Options &Opts = S.Opts;
   const Cache &Store = S.Run.Store;
-  FPIN_TRY(Files, selectFiles(S, Active.Info));
+  FPIN_TRY(Files, selectFiles(S, Active.Info, Out));
   Out.Checked.IsWhole = isWholeProject(Opts, Files);
   Out.Checked.Rules = {Active.Info.Name};
   for (const RuleInfo &Each : Active.members())

@@ -69,9 +69,7 @@ Error deliverChanges(const Analysis &Work, const Options &Opts,
   }
   if (!Opts.writesSources() || Changes.empty())
     return Error::success();
-  FPIN_CHECK(commitChanges(Changes, *Asked.Roots.begin()));
-  Out.Written = true;
-  return Error::success();
+  return commitChanges(Changes, *Asked.Roots.begin(), Out.Written);
 }
 
 } // namespace fpin

@@ -1,5 +1,6 @@
 #include "tools/cli/Runs.h"
 #include "rewriters/rules/BuiltInRules.h"
+#include "support/Interrupt.h"
 #include "tools/cli/Commands.h"
 #include "tools/cli/Config.h"
 #include "tools/cli/Output.h"
@@ -27,9 +28,24 @@ static Error fillReport(Session &S, Report &Out) {
              : runAnalysis(S, *Active, Out);
 }
 
+static std::string lastWords(RunContext &Run, const Report &Out) {
+  Progress &Bar = Run.Pool.progress();
+  Bar.clear();
+  bool HasWritten = Out.Written || !Out.Recovered.empty();
+  return "fpin: interrupted" +
+         std::string(HasWritten ? " after it wrote its change\n"
+                                : "; no source was changed\n") +
+         Bar.summary() +
+         (Run.Store.directory().empty()
+              ? ""
+              : "  The same command resumes: what was compiled and proved is "
+                "in the cache.\n");
+}
+
 static Report runOnce(const Options &Opts, const FileTexts &Unsaved) {
   Session S(Opts, Unsaved);
   Report Out = emptyReport(Opts);
+  Farewell IfInterrupted([&] { return lastWords(S.Run, Out); });
   if (Error Failure = fillReport(S, Out))
     S.Run.Log.error("", std::move(Failure));
   S.describe(Out);

@@ -4,6 +4,7 @@
 #include "tools/pipeline/WholeLaunches.h"
 #include "verify/compare/Compare.h"
 #include "verify/isa/Symbols.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -15,6 +16,7 @@ Refusal refusalOfBuild(const Outcome &Failed) {
 }
 
 Expected<Rewritten> Judge::render(const Selection &Edits) const {
+  TimeTraceScope Step("rewrite");
   std::vector<Decision> Decisions;
   for (auto [Index, Chosen] : Edits) {
     const Target &T = Proposed.Targets[Index];
@@ -147,6 +149,7 @@ Expected<Outcome> Judge::build(unsigned UnitIndex, const Selection &Edits,
                                const Variant &Setting) {
   Unit &U = *Units[UnitIndex];
   bool MustKeep = Which == Builds::Kept;
+  TimeTraceScope Step("judge", U.build().source());
   Run.Pool.say("verifying " + displayPath(U.build().source()) + " [" +
                U.build().architecture() +
                (MustKeep && !Switched.contains(UnitIndex)

@@ -2,6 +2,7 @@
 #include "support/Diff.h"
 #include "verify/isa/Symbols.h"
 #include "llvm/ADT/bit.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -63,6 +64,7 @@ bool LoopHolds::mayHelp(KernelId Id) {
 Expected<std::vector<ResizedLoop>>
 LoopHolds::findResized(unsigned UnitIndex, ArrayRef<unsigned> Kernels,
                        const FileTexts &Overlay, Variant Setting) const {
+  TimeTraceScope Step("find resized loops");
   const Unit &U = *Reference.Units[UnitIndex];
   auto WithLines = [&](const FileTexts &Edited,
                        Variant Own) -> Expected<std::unique_ptr<ptx::Module>> {

@@ -2,6 +2,7 @@
 #include "support/Commit.h"
 #include "tools/project/Tree.h"
 #include "verify/isa/Symbols.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -135,6 +136,7 @@ Reason Planner::whyWithheld(const Project &P, const Target &T,
 }
 
 Planning Planner::plan(const Project &P, const std::set<std::string> &Broken) {
+  TimeTraceScope Step("plan");
   Places All;
   for (auto [Index, U] : enumerate(P.Units))
     gather(*U, Index, All);

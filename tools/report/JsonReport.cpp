@@ -326,6 +326,8 @@ void printJson(const Report &R, raw_ostream &Out) {
     Fields["build_lines"] = encodeBuildLines(R);
     Fields["patch"] = jsonText(R.Patch);
     Fields["written"] = R.Written;
+    Fields["recovered_files"] = arrayOf(
+        R.Recovered, [](const std::string &Path) { return pathOf(Path); });
   }
   if (R.Command == CommandKind::Fix || R.Command == CommandKind::Verify)
     Fields["gpu"] = Object{

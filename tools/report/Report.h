@@ -146,6 +146,8 @@ struct Report {
   std::vector<FileChange> Changes;
   std::string Patch, LaunchFile;
   bool Written = false;
+  /// The files that a killed run had left to write, and this one wrote first.
+  std::vector<std::string> Recovered = {};
 
   GpuSummary Gpu;
   std::string RecordingPath;

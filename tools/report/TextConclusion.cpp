@@ -46,7 +46,8 @@ public:
       Out << (R.Written || !Pinned ? Words.Past : "The patch " + Words.Present)
           << " " << Pinned << " of " << counted(R.Sites.size(), "site") << "; "
           << (R.Written ? "wrote " + counted(R.Changes.size(), "file")
-                        : "nothing was written")
+              : R.Recovered.empty() ? "nothing was written"
+                                    : "nothing more was written")
           << ".\n";
 
     printCreated(R, Out);

@@ -5,6 +5,7 @@
 #include "verify/isa/Symbols.h"
 #include "verify/observe/Divergence.h"
 #include "verify/observe/Observe.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -71,6 +72,7 @@ Expected<std::optional<FailedProof>> proveKernel(Compiled &Old,
                                                  const ptx::Function &Kernel,
                                                  Compiled &New,
                                                  const ptx::Function &Twin) {
+  TimeTraceScope Step("prove", Kernel.Name);
   Reach Reached = reachOf(Old.ptx(), Kernel);
   if (Reason Why = changedData(Old, Reached, New, reachOf(New.ptx(), Twin)))
     return FailedProof{{Why}};
@@ -103,6 +105,7 @@ public:
       : Old(Old), Kernel(Kernel), New(New) {}
 
   Expected<Comparison> explain(FailedProof &Failed, bool SeekExpression) {
+    TimeTraceScope Step("diagnose", Kernel.Name);
     Result.Why = Failed.Found.Why;
     if (!Failed.Moved)
       FPIN_CHECK(movedSums(Old, Kernel, New).moveInto(Failed.Moved));

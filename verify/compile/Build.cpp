@@ -2,6 +2,8 @@
 #include "support/Process.h"
 #include "support/Serial.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -16,6 +18,7 @@ Expected<std::string> Build::runStep(std::vector<std::string> Arguments,
               join(Arguments, StringRef("\0", 1)), Input});
   Store->watch(Arguments[0]);
   auto Run = [&]() -> Expected<std::string> {
+    TimeTraceScope Step(sys::path::filename(Arguments[0]), Source);
     FPIN_TRY(Scratch, ScratchDirectory::create());
     FPIN_CHECK(writeFile(Scratch / InputName, Input));
     std::string Said;

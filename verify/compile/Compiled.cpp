@@ -1,6 +1,7 @@
 #include "verify/compile/Compiled.h"
 #include "verify/account/Account.h"
 #include "verify/isa/Symbols.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -91,6 +92,7 @@ Expected<Reason> Compiled::whyUnlisted(const ptx::Function &F) {
 }
 
 Expected<Contractions> Compiled::account(const ptx::Function &F) {
+  TimeTraceScope Step("account", F.Name);
   FPIN_TRY(Why, whyUnlisted(F));
   if (Why)
     return fail(Why.Message);

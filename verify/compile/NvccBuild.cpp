@@ -1,4 +1,5 @@
 #include "verify/compile/NvccBuild.h"
+#include "support/Encoding.h"
 #include "support/Serial.h"
 #include "verify/compile/Prune.h"
 #include "verify/compile/Toolchain.h"
@@ -10,6 +11,7 @@
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Regex.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -273,6 +275,7 @@ std::set<std::string> NvccBuild::searchPath() const {
 
 Expected<std::string> NvccBuild::runPreprocessor(const FileTexts &Edited,
                                                  StringRef Prelude) const {
+  TimeTraceScope Step("preprocess", Source);
   FPIN_TRY(Scratch, ScratchDirectory::create());
   // The toolkit's headers need no copy, so a build without edits has none.
   std::string Root = Scratch / "tree";
@@ -294,7 +297,8 @@ Expected<std::string> NvccBuild::runPreprocessor(const FileTexts &Edited,
   Cmd.Arguments.push_back(IsCopied ? Root + Spec.Source : Spec.Source);
   Expected<std::string> Text = runChecked(Cmd);
   if (!Text)
-    return fail(withoutRoot(toString(Text.takeError()), Root));
+    return blameEncoding(withoutRoot(toString(Text.takeError()), Root),
+                         Spec.Directory);
   // An absolute #include escapes the copy; that build would prove nothing.
   if (IsCopied)
     for (const Dependency &File : dependenciesOf(*Text, Spec.Directory))

@@ -3,6 +3,7 @@
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -287,6 +288,7 @@ private:
 
 std::string withoutUnusedLibraries(StringRef Preprocessed,
                                    function_ref<bool(StringRef)> IsOwn) {
+  TimeTraceScope Step("prune");
   return Pruner(Preprocessed, IsOwn).run();
 }
 

@@ -3,6 +3,7 @@
 #include "verify/isa/Opcodes.h"
 #include "verify/isa/Symbols.h"
 #include "verify/observe/Sums.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -81,6 +82,7 @@ Expected<KernelObservation> observe(Compiled &Reference,
                                     const ptx::Function &Kernel,
                                     const ptx::Module &Probe,
                                     function_ref<bool(unsigned)> IsCall) {
+  TimeTraceScope Step("observe", Kernel.Name);
   FPIN_TRY(Real, sumsOf(Reference, &Kernel, /*InLockstep=*/false));
   std::vector<MachineSum> Probed;
   const Contractions None;

@@ -8,6 +8,7 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Regex.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -283,6 +284,7 @@ Expected<ParseResult> parseSource(const NvccBuild &B, const FileTexts &Texts,
       digest({ownStamp(), B.fingerprint(),
               toBytes(B.spec(), B.architecture(), Own, Patterns.vec())});
   FPIN_TRY(Bytes, B.cache().getOrCompute(Key, [&]() -> Expected<std::string> {
+    TimeTraceScope Step("parse", B.source());
     FPIN_TRY(Parsed, parseCuda(Request));
     return toBytes(Parsed);
   }));
