@@ -4,22 +4,33 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include <set>
 
 using namespace llvm;
 
 namespace fpin {
 
+constexpr size_t TellingBytes = 4;
+
+/// With no byte order mark, two ASCII characters still have a zero byte each.
+static bool startsWithWideAscii(StringRef Text) {
+  return Text.size() >= TellingBytes && !Text[0] != !Text[1] &&
+         !Text[0] == !Text[2] && !Text[1] == !Text[3];
+}
+
 Error checkEncoding(StringRef Text) {
-  return hasUTF16ByteOrderMark(ArrayRef(Text.data(), Text.size()))
+  return hasUTF16ByteOrderMark(ArrayRef(Text.data(), Text.size())) ||
+                 startsWithWideAscii(Text)
              ? fail("it is encoded as UTF-16; save it as UTF-8")
              : Error::success();
 }
 
 Error checkFileEncoding(const std::string &Path) {
-  return sys::fs::is_regular_file(Path)
-             ? checkEncoding(expectedToOptional(readFile(Path)).value_or(""))
-             : Error::success();
+  if (!sys::fs::is_regular_file(Path))
+    return Error::success();
+  auto Start = MemoryBuffer::getFileSlice(Path, TellingBytes, /*Offset=*/0);
+  return Start ? checkEncoding((*Start)->getBuffer()) : Error::success();
 }
 
 Error blameEncoding(StringRef Diagnostics, StringRef Directory) {

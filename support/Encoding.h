@@ -7,7 +7,7 @@
 
 namespace fpin {
 
-/// Fails if \p Text starts with the byte order mark of UTF-16.
+/// Fails if \p Text starts as UTF-16 does.
 llvm::Error checkEncoding(llvm::StringRef Text);
 /// The same for a file, which need not exist.
 llvm::Error checkFileEncoding(const std::string &Path);

@@ -1,4 +1,5 @@
 #include "support/Yaml.h"
+#include "support/Encoding.h"
 #include "support/Files.h"
 #include "support/Source.h"
 #include "llvm/ADT/StringExtras.h"
@@ -10,24 +11,40 @@ using namespace llvm;
 namespace fpin {
 namespace {
 
+constexpr StringLiteral NoBreakSpace = "\xC2\xA0";
+constexpr StringLiteral NoBreakFault =
+    "it has a no-break space (U+00A0); YAML needs plain spaces";
+constexpr StringLiteral TabFault =
+    "it is indented with a tab; YAML needs spaces";
+
+/// What is wrong with the blanks of \p Line that an editor does not show.
+StringRef hiddenFaultIn(StringRef Line) {
+  StringRef Code = Line.split(" #").first;
+  if (Code.trim().empty() || Code.ltrim().starts_with("#"))
+    return "";
+  if (Code.contains(NoBreakSpace))
+    return NoBreakFault;
+  return indentationAt(Code, 0).contains('\t') ? StringRef(TabFault) : "";
+}
+
 class Reader {
 public:
-  explicit Reader(std::string Name) : Name(std::move(Name)) {
+  Reader(std::string Name, StringRef Text) : Name(std::move(Name)), Text(Text) {
     Sources.setDiagHandler(
         [](const SMDiagnostic &Said, void *Self) {
-          static_cast<Reader *>(Self)->note(Said.getLineNo(),
-                                            Said.getMessage());
+          static_cast<Reader *>(Self)->noteSyntax(Said.getLineNo(),
+                                                  Said.getMessage());
         },
         this);
   }
 
-  Expected<YamlNode> read(StringRef Text) {
+  Expected<YamlNode> read() {
     yaml::Stream Documents(Text, Sources, /*ShowColors=*/false);
     YamlNode Root{YamlNode::Null, Name + ":1"};
     unsigned Count = 0;
     for (yaml::Document &Each : Documents)
       if (Count++)
-        note(1, "it has more than one document");
+        noteSyntax(1, "it has more than one document");
       else
         Root = convert(Each.getRoot(), 1, 0);
     if (!Problem.empty())
@@ -39,6 +56,42 @@ private:
   void note(unsigned Line, const Twine &Message) {
     if (Problem.empty())
       Problem = (Name + ":" + Twine(Line) + ": " + Message).str();
+  }
+
+  /// The parser may notice a wrong blank only on a later line.
+  void noteSyntax(unsigned At, StringRef Message) {
+    std::string Earlier;
+    SmallVector<StringRef> Lines;
+    Text.split(Lines, '\n');
+    for (auto [Index, Line] : enumerate(Lines)) {
+      std::string Fault = hiddenFaultIn(Line).str();
+      if (Index + 1 == At)
+        return note(At, Fault.empty() ? Message.str() + Earlier : Fault);
+      if (!Fault.empty())
+        Earlier = " (see line " + utostr(Index + 1) + ": " + Fault + ")";
+    }
+    note(At, Message + Earlier);
+  }
+
+  /// Finds the blanks that silently make a value of what looks like more.
+  void checkBlanks(StringRef Raw) {
+    if (Raw.empty() || Raw.starts_with("\"") || Raw.starts_with("'"))
+      return;
+    size_t Start = Raw.begin() - Text.begin();
+    auto Note = [&](size_t At, StringRef Fault) {
+      note(Text.take_front(Start + At).count('\n') + 1, Fault);
+    };
+    // A tab counts as one column, so the next item seems to continue this one.
+    if (Raw.contains('\n') && indentationAt(Text, Start).contains('\t'))
+      Note(0, TabFault);
+    // A no-break space is a letter, which does no harm between two words.
+    for (size_t At = Raw.find(NoBreakSpace); At != StringRef::npos;
+         At = Raw.find(NoBreakSpace, At + 1))
+      if (StringRef After = Raw.substr(At + NoBreakSpace.size());
+          At == 0 || After.empty() ||
+          StringRef(" \n:-").contains(Raw[At - 1]) ||
+          StringRef("#-").contains(After[0]))
+        Note(At, NoBreakFault);
   }
 
   unsigned lineOf(const yaml::Node *N, unsigned Otherwise) const {
@@ -56,6 +109,7 @@ private:
       note(Line, Depth > MaxDepth ? "it nests too deeply"
                                   : "aliases are not supported");
     } else if (auto *Plain = dyn_cast_or_null<yaml::ScalarNode>(N)) {
+      checkBlanks(Plain->getRawValue().rtrim());
       Result.Text = Plain->getValue(Storage);
       if (!is_contained({"null", "~"}, Plain->getRawValue()))
         Result.Kind = YamlNode::Scalar;
@@ -81,6 +135,7 @@ private:
   }
 
   std::string Name, Problem;
+  StringRef Text;
   SourceMgr Sources;
 };
 
@@ -123,8 +178,8 @@ Error YamlNode::allowOnly(ArrayRef<StringRef> Names) const {
 
 Expected<YamlNode> readYaml(const std::string &Path, unsigned Version,
                             bool MayLackVersion) {
-  FPIN_TRY(Text, readFile(Path));
-  FPIN_TRY(Root, Reader(displayPath(Path)).read(Text));
+  FPIN_TRY(Text, readTypedFile(Path));
+  FPIN_TRY(Root, Reader(displayPath(Path), Text).read());
   if (MayLackVersion && Root.Kind == YamlNode::Null)
     Root.Kind = YamlNode::Map;
   FPIN_CHECK(Root.expect(YamlNode::Map));

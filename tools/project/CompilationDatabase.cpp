@@ -1,4 +1,5 @@
 #include "tools/project/CompilationDatabase.h"
+#include "support/Encoding.h"
 #include "support/Files.h"
 #include "support/Process.h"
 #include "clang/Tooling/JSONCompilationDatabase.h"
@@ -29,12 +30,17 @@ Expected<std::vector<CompileCommand>>
 readCompileCommands(StringRef Path, const FileTexts &Revised) {
   std::string Real = realPath(Path);
   FPIN_TRY(Text, databaseText(Real, Revised));
+  auto Unreadable = [&](const std::string &Why) {
+    return fail("cannot read the compile commands of " + displayPath(Real) +
+                ": " + Why);
+  };
+  if (Error Wide = checkEncoding(Text))
+    return Unreadable(toString(std::move(Wide)));
   std::string Problem;
   auto Database = clang::tooling::JSONCompilationDatabase::loadFromBuffer(
       Text, Problem, clang::tooling::JSONCommandLineSyntax::Gnu);
   if (!Database)
-    return fail("cannot read the compile commands of " + displayPath(Real) +
-                ": " + Problem);
+    return Unreadable(Problem);
   StringRef Folder = sys::fs::is_directory(Real) ? StringRef(Real)
                                                  : sys::path::parent_path(Real);
   std::vector<CompileCommand> Commands;

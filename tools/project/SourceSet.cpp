@@ -1,4 +1,5 @@
 #include "tools/project/SourceSet.h"
+#include "support/Encoding.h"
 #include "tools/project/Git.h"
 #include "tools/project/Tree.h"
 #include "llvm/Support/FileSystem.h"
@@ -63,6 +64,10 @@ Expected<SourceSet> SourceSet::select(const Workspace &Tree,
     if (Error Failure = isHeader(File) && !IsNamed ? Error::success()
                                                    : checkSourceSize(File))
       return Log.error(File, std::move(Failure));
+    // A header matters only to a build that reads it.
+    if (Error Wide =
+            isHeader(File) ? Error::success() : checkFileEncoding(File))
+      return Log.error(File, std::move(Wide));
     if (IsOwn)
       Set.Given.insert(File);
     bool IsSource = !isHeader(File) || Known.contains(File);

@@ -1,4 +1,5 @@
 #include "tools/project/Versions.h"
+#include "support/Encoding.h"
 #include "tools/project/Tree.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -117,6 +118,9 @@ Expected<Versions> Versions::select(const VersionRequest &Asked,
     for (const std::string &Path : Asked.Paths)
       if (!AreFolders && !sys::fs::is_regular_file(Path))
         return fail(Path + " is not a file");
+    for (const std::string &Path : Asked.Paths)
+      if (Error Wide = checkFileEncoding(Path))
+        return fail(Path + ": " + toString(std::move(Wide)));
     if (languageOf(V.Old) != languageOf(V.New))
       return fail("one version is a Python file, and the other is not");
     if (isPtx(V.Old) != isPtx(V.New))
