@@ -1,7 +1,7 @@
 """Where the values of a Triton function come from, in any specialisation of it."""
 
 import ast
-from collections import deque
+from collections import defaultdict, deque
 
 from fpin_locals import Locals
 from fpin_operands import Json, Types, library_call
@@ -12,6 +12,8 @@ _LIKE_FIRST = ("load", "make_block_ptr", "advance", "sum", "max", "min", "cumsum
 # The position of the argument that names the result's type.
 _TYPE_AT = {"to": 1, "cast": 1, "zeros": 1, "full": 2}
 _FLOAT32 = "float32"
+# So many nodes are searched behind an operand, or a long sum would cost its length at each term.
+_NEARBY = 400
 
 
 class TypeSources:
@@ -22,19 +24,27 @@ class TypeSources:
         self.source = source
         self.body = body
         self.types = types
-        self._visited: set[tuple[ast.stmt, str]] = set()
+        self._assigned: dict[ast.stmt, set[str]] = defaultdict(set)
+        # A loop may need several passes.
+        while types and self._widen():
+            pass
+
+    def _widen(self) -> bool:
+        """Whether any assignment has gained a source."""
+        has_changed = False
+        for statement in self.body.before:
+            found = self._of(_inputs_of(statement))
+            has_changed |= found != self._assigned[statement]
+            self._assigned[statement] = found
+        return has_changed
 
     def keeps_type(self, product: ast.expr, addend: ast.expr | None, origin: Json) -> bool:
         """Whether tl.fma computes in the type of `product`, whatever the arguments are."""
-        own, added = self.of(product), self.of(addend) if addend else set()
+        own, added = self._of([product]), self._of([addend] if addend else [])
         if own <= {_FLOAT32}:
             return added <= own
         is_constant = not addend or self._seen(addend) == {"constant"}
         return added <= own and not is_constant and not _has_constant_factor(origin)
-
-    def of(self, node: ast.expr) -> set[str]:
-        self._visited.clear()
-        return self._of([node])
 
     def _seen(self, node: ast.expr | ast.stmt) -> set[str]:
         return self.types.get(self.source.span(node), set()) - {"block"}
@@ -74,17 +84,18 @@ class TypeSources:
     def _of_variable(self, name: ast.Name) -> set[str]:
         sources: set[str] = set()
         for statement in self.body.definitions(name):
-            if (statement, name.id) in self._visited:
-                continue
-            self._visited.add((statement, name.id))
-            match statement:
-                case ast.Assign([ast.Name()], value):
-                    sources |= self._of([value])
-                case ast.AugAssign(target, _, value):
-                    sources |= self._of([target, value])
-                case _:
-                    sources.add(name.id)
+            sources |= self._assigned[statement] if _inputs_of(statement) else {name.id}
         return sources
+
+
+def _inputs_of(statement: ast.stmt) -> list[ast.expr]:
+    """Nothing unless it assigns to one variable."""
+    match statement:
+        case ast.Assign([ast.Name()], value):
+            return [value]
+        case ast.AugAssign(target, _, value):
+            return [target, value]
+    return []
 
 
 def _has_constant_factor(origin: Json) -> bool:
@@ -100,7 +111,8 @@ def names_behind(source: Source, body: Locals, start: list[ast.expr]) -> list[st
     visited: set[ast.AST] = set()
     for first in start:
         work: deque[ast.AST] = deque([first])
-        while work:
+        limit = len(visited) + _NEARBY
+        while work and len(visited) < limit:
             node = work.popleft()
             if node in visited or isinstance(node, ast.FunctionDef):
                 continue

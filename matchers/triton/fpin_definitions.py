@@ -53,11 +53,13 @@ def _later_arms(source: Source, body: Locals, statement: ast.stmt) -> Iterator[S
     if not isinstance(getattr(operation, "op", None), ast.Mult | ast.Div):
         return
     names = {each.id for each in ast.walk(statement) if isinstance(each, ast.Name)}
+    writers = {each for name in names for each in body.writers[name]}
+    writing = writers | {outer for each in writers for outer in source.ancestors(each)}
     parent = source.parents[statement]
     for block in (getattr(parent, field, []) for field in ("body", "orelse")):
         for later in block[block.index(statement) + 1 :] if statement in block else ():
             yield from _arms_of(source, body, later)
-            if any(each in body.writers[name] for each in ast.walk(later) for name in names):
+            if later in writing:
                 return
 
 

@@ -88,12 +88,12 @@ class Roles:
             for role in inside.of[name or ""]:
                 self._mark(value, role)
 
-    def _is_integer(self, node: ast.expr, seen: frozenset[str] = frozenset()) -> bool:
+    def _is_integer(self, node: ast.expr, seen: set[str] | None = None) -> bool:
+        seen = set() if seen is None else seen
         if isinstance(node, ast.Name):
             values = [] if node.id in seen else self._values[node.id]
-            return "integer" in self.of[node.id] or any(
-                self._is_integer(value, seen | {node.id}) for value in values
-            )
+            seen.add(node.id)
+            return "integer" in self.of[node.id] or any(self._is_integer(v, seen) for v in values)
         if isinstance(node, ast.Subscript):
             return self._is_integer(node.value, seen)
         if isinstance(node, ast.BinOp) and isinstance(node.op, (ast.Add, *_INTEGER_OPERATORS)):

@@ -9,7 +9,7 @@ from fpin_callees import callee_of
 from fpin_flows import FlowFinder, Way
 from fpin_guards import is_settled, spell_test
 from fpin_locals import Locals
-from fpin_operands import Json, Obstacle, Types, is_accumulator, library_call
+from fpin_operands import Json, Obstacle, is_accumulator, library_call
 from fpin_roles import Roles
 from fpin_source import Source
 
@@ -74,9 +74,10 @@ def candidates_in(source: Source) -> list[Json]:
     """The sums of a file, but for those that look like arithmetic on indices."""
     found = []
     for function in source.functions:
-        body, roles = Locals(function), Roles(source, function, lambda _: None)
+        known = TypeSources(source, Locals(function), {})
+        roles = Roles(source, function, lambda _: None)
         found += [
-            describe(site, body, {})
+            describe(site, known)
             for site in sites_of(source, function)
             if site.may_fuse()
             and site.form != "library"
@@ -154,8 +155,8 @@ def _place_of(site: Site, body: Locals, statement: ast.stmt) -> Json | None:
     return place
 
 
-def describe(site: Site, body: Locals, types: Types) -> Json:
-    source, node = site.source, site.node
+def describe(site: Site, known: TypeSources) -> Json:
+    source, node, body, types = site.source, site.node, known.body, known.types
     finder = FlowFinder(source, body, types)
     text = source.span(node)
     offset = text[0]
@@ -169,7 +170,7 @@ def describe(site: Site, body: Locals, types: Types) -> Json:
         try:
             origin = finder.follow(operand, Way(statement))
             described["origin"] = origin | {"sum": _place_of(site, body, statement)}
-            described["keeps_type"] = bool(types) and TypeSources(source, body, types).keeps_type(
+            described["keeps_type"] = bool(types) and known.keeps_type(
                 operand, site.operands.get(1 - side), origin
             )
         except Obstacle as obstacle:

@@ -11,9 +11,9 @@ from typing import Any
 
 import triton
 import triton.language as tl
-from fpin_ancestry import names_behind
+from fpin_ancestry import TypeSources, names_behind
 from fpin_blocks import block_pointers_in
-from fpin_locals import Locals, is_constexpr, parameters_of
+from fpin_locals import Locals, is_constexpr, locals_of, parameters_of
 from fpin_operands import Types, is_accumulator, library_call
 from fpin_patterns import matches_in
 from fpin_releases import change_between
@@ -41,7 +41,6 @@ class Probe:
         parse, visit = JITFunction.parse, CodeGenerator.visit
         JITFunction.parse = lambda function: self._annotate(function, parse(function))
         CodeGenerator.visit = lambda generator, node: self._see(generator, node, visit)
-        triton.knobs.compilation.always_compile = True
 
     def _annotate(self, function: Any, tree: ast.Module) -> ast.Module:
         path = file_of(function)
@@ -58,7 +57,7 @@ class Probe:
             return tree
         if written not in self._functions:
             self._functions[written] = source
-            body = Locals(written)
+            body = locals_of(written)
             for site in sites_of(source, written):
                 for side, operand in site.operands.items() if site.may_fuse() else ():
                     # Triton makes `dot(a, b) + c` into `dot(a, b, c)`, which a tag would stop.
@@ -111,7 +110,10 @@ class Probe:
 
     def sites(self, kernel: Any, spec: Json, new_release: str) -> list[Json | None]:
         """In the order of their tags; None for those that this specialisation does not have."""
-        bodies = {function: Locals(function) for function in self._functions}
+        known = {
+            function: TypeSources(source, locals_of(function), self._types[source.path])
+            for function, source in self._functions.items()
+        }
         home = source_of(file_of(kernel)).function_at(kernel.fn.__code__.co_firstlineno)
         described: list[Json | None] = []
         for site in self._sites:
@@ -120,8 +122,8 @@ class Probe:
             if all(kind in ("constant", "block") or "pointer" in kind for kind in seen):
                 described.append(None)
                 continue
-            body = bodies[site.function]
-            about = describe(site, body, types)
+            body = known[site.function].body
+            about = describe(site, known[site.function])
             products = [each["side"] for each in about["operands"] if "origin" in each]
             is_home = site.function is home
             tests = _tests_on(site, body, products, spec["arguments"]) if is_home else []
