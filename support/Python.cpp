@@ -45,6 +45,11 @@ Expected<std::unique_ptr<Python>> Python::start(std::string Program,
   return Result;
 }
 
+Python::~Python() {
+  for (const std::unique_ptr<Coprocess> &Each : Idle)
+    consumeError(converse(*Each, json::Object{{"do", "goodbye"}}).takeError());
+}
+
 Expected<std::unique_ptr<Coprocess>> Python::acquire() {
   if (std::scoped_lock Guard(Lock); !Idle.empty()) {
     std::unique_ptr<Coprocess> Found = std::move(Idle.back());

@@ -19,6 +19,9 @@ public:
   start(std::string Program, const FileTexts &Modules,
         llvm::json::Object Greeting);
 
+  /// Each idle one is told to do "goodbye", so that it waits for its children.
+  ~Python();
+
   /// An answer with an "error" is an error.
   llvm::Expected<llvm::json::Object> ask(llvm::json::Object Request);
 

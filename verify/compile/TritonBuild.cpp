@@ -2,6 +2,7 @@
 #include "verify/compile/Toolchain.h"
 #include "verify/isa/Ptx.h"
 #include "llvm/Support/Base64.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
@@ -55,7 +56,7 @@ TritonBuild::create(Specialisation Spec, std::string Architecture,
   B->Arch = std::move(Architecture);
   B->TimeLimit = Triton.about().getInteger("seconds").value_or(B->TimeLimit);
   B->Version = textAt(Triton.about(), "triton");
-  FPIN_TRY(Answer, Triton.ask(B->requestFor(Fusion::AsConfigured)));
+  FPIN_TRY(Answer, B->answerTo(B->requestFor(Fusion::AsConfigured)));
   B->Ptxas = textsAt(Answer, "ptxas");
   append_values(B->Ptxas, "unit.ptx", "-o", "unit.cubin");
   for (const std::string &File : textsAt(Answer, "files"))
@@ -70,11 +71,9 @@ Error TritonBuild::addNewRelease(Python &NewTriton) {
       .moveInto(Next);
 }
 
-json::Object TritonBuild::requestFor(Fusion Switch,
-                                     const FileTexts &Edited) const {
+json::Object TritonBuild::requestFor(Fusion Switch) const {
   json::Object Request{{"do", "compile"},
                        {"file", Spec.File},
-                       {"overlay", encoded(Edited)},
                        {"kernel", Spec.Kernel},
                        {"spec", json::Object(Spec.Settings)},
                        {"architecture", capabilityOf(Arch)}};
@@ -93,23 +92,60 @@ Expected<Assembly> TritonBuild::compile(const FileTexts &Edited,
   if (Edited.empty() && Setting.Switch == Fusion::AsConfigured &&
       Setting.DotDefault.empty())
     return AssemblyOf(Original);
-  json::Object Request = requestFor(Setting.Switch, Edited);
-  Request["dot_default"] = std::string(Setting.DotDefault);
-  FPIN_TRY(Answer, Triton->ask(std::move(Request)));
+  json::Object Request = requestFor(Setting.Switch);
+  if (!Setting.DotDefault.empty())
+    Request["dot_default"] = std::string(Setting.DotDefault);
+  FPIN_TRY(Answer, answerTo(std::move(Request), Edited));
   return AssemblyOf(Answer);
 }
 
-Expected<std::string> TritonBuild::digestOf(const FileTexts &Edited) const {
+Expected<const json::Object &>
+TritonBuild::digestsOf(const FileTexts &Edited) const {
   std::string Key;
   for (const auto &[Path, Text] : Edited)
     Key += digest({Path, Text});
-  if (!Digests.contains(Key)) {
-    json::Object Request = requestFor(Fusion::AsConfigured, Edited);
-    Request["do"] = "digest";
-    FPIN_TRY(Answer, Triton->ask(std::move(Request)));
-    Digests[Key] = textAt(Answer, "digest");
+  if (std::scoped_lock Guard(Lock); Digests.contains(Key))
+    return Digests[Key];
+  json::Object Request = requestFor(Fusion::AsConfigured);
+  Request["do"] = "digests";
+  Request["overlay"] = encoded(Edited);
+  FPIN_TRY(Answer, Triton->ask(std::move(Request)));
+  std::scoped_lock Guard(Lock);
+  return Digests.try_emplace(Key, objectAt(Answer, "digests")).first->second;
+}
+
+Expected<std::string> TritonBuild::digestOf(const FileTexts &Edited) const {
+  FPIN_TRY(Known, digestsOf(Edited));
+  return textAt(Known, "meaning");
+}
+
+/// That a kernel does not compile is kept like any other answer.
+static Expected<json::Object> unlessRejected(json::Object Answer) {
+  if (std::optional<StringRef> Why = Answer.getString("rejected"))
+    return fail(*Why);
+  return std::move(Answer);
+}
+
+Expected<json::Object> TritonBuild::answerTo(json::Object Request,
+                                             const FileTexts &Edited) const {
+  // The fields of an object are printed in the order of their names.
+  auto TextOf = [](const json::Object &Fields) {
+    return formatv("{0}", json::Value(json::Object(Fields))).str();
+  };
+  std::string Asked = TextOf(Request) + stampOf(textAt(Request, "libdevice"));
+  StringRef Kind = Request.get("probe") ? "probe" : "compile";
+  auto KeyFor = [&](const json::Object &Read) {
+    return digest({"Triton's answer", ownStamp(), Asked, textAt(Read, Kind)});
+  };
+  FPIN_TRY(Known, digestsOf(Edited));
+  if (std::optional<std::string> Text = Store->get(KeyFor(Known))) {
+    FPIN_TRY(Parsed, json::parse(*Text));
+    return unlessRejected(std::move(*Parsed.getAsObject()));
   }
-  return Digests[Key];
+  Request["overlay"] = encoded(Edited);
+  FPIN_TRY(Answer, Triton->ask(std::move(Request)));
+  Store->put(KeyFor(objectAt(Answer, "digests")), TextOf(Answer));
+  return unlessRejected(std::move(Answer));
 }
 
 Expected<json::Object> TritonBuild::probe(Fusion Switch, json::Array Patterns,
@@ -119,7 +155,7 @@ Expected<json::Object> TritonBuild::probe(Fusion Switch, json::Array Patterns,
   Request["patterns"] = std::move(Patterns);
   if (Newer)
     Request["new_release"] = Newer->Version;
-  return Triton->ask(std::move(Request));
+  return answerTo(std::move(Request));
 }
 
 std::string TritonBuild::whyNoFusion(Fusion Switch) const {
@@ -140,7 +176,7 @@ bool TritonBuild::changesWithLibdevice(const std::string &Path) const {
   json::Object Request = requestFor(Fusion::AsConfigured);
   Request["libdevice"] = Path;
   std::optional<json::Object> Answer =
-      expectedToOptional(Triton->ask(std::move(Request)));
+      expectedToOptional(answerTo(std::move(Request)));
   return Answer && textAt(*Answer, "ptx") != textAt(Original, "ptx");
 }
 

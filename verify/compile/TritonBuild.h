@@ -67,7 +67,7 @@ public:
   probe(Fusion Switch, llvm::json::Array Patterns = {},
         const TritonBuild *Newer = nullptr) const;
 
-  /// Of the text of the kernel and of all that it calls, without line numbers.
+  /// Of the text of the kernel and of all that it reads, without line numbers.
   llvm::Expected<std::string> digestOf(const FileTexts &Edited) const;
 
   std::string whyNoFusion(Fusion Switch) const override;
@@ -118,15 +118,21 @@ private:
   TritonBuild(Specialisation Given, Python &Triton, const Cache &Store)
       : Build(Given.File, realPath("."), Store), Spec(std::move(Given)),
         Triton(&Triton) {}
-  llvm::json::Object requestFor(Fusion Switch,
-                                const FileTexts &Edited = {}) const;
+  llvm::json::Object requestFor(Fusion Switch) const;
+  /// Of all that a compile reads; see fpin_digests.py.
+  llvm::Expected<const llvm::json::Object &>
+  digestsOf(const FileTexts &Edited) const;
+  /// From the cache, if it has one.
+  llvm::Expected<llvm::json::Object>
+  answerTo(llvm::json::Object Request, const FileTexts &Edited = {}) const;
 
   Specialisation Spec;
   Python *Triton;
   llvm::json::Object Original;
   std::unique_ptr<TritonBuild> Next;
+  mutable std::mutex Lock;
   /// By a digest of the overlay.
-  mutable std::map<std::string, std::string> Digests;
+  mutable std::map<std::string, llvm::json::Object> Digests;
 };
 
 } // namespace fpin

@@ -13,3 +13,5 @@ def confine(folder: str) -> None:
     knobs.dir = fixed(folder)
     knobs.dump_dir = fixed(f"{folder}-dumps")
     knobs.manager_class = fixed(None)
+    # Only one Triton ever sees the folder, and hashing its library takes a second.
+    triton.runtime.cache.triton_key = lambda: triton.__version__

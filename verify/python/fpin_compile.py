@@ -8,7 +8,7 @@ from typing import Any
 import fpin_lines
 import fpin_switch
 import triton
-from fpin_infer import configs_of
+from fpin_infer import tuned_names_of
 from fpin_nested import CAPTURED
 from fpin_releases import layouts_in
 from fpin_values import Json, decode, element_type, file_of, spell
@@ -132,7 +132,7 @@ def compile_kernel(kernel: Any, spec: Json, target: Any, options: Json) -> Json:
 
 def _tuning_of(kernel: Any, arguments: Json, options: Json) -> Json:
     """What the kernel's autotuner chooses, and the rest of the signature."""
-    tuned = dict.fromkeys(name for config in configs_of(kernel) for name in config)
+    tuned = tuned_names_of(kernel)
     given = options | {name: spell(each) for name, each in arguments.items()}
     return {
         "config": ", ".join(f"{name}={given[name]}" for name in tuned if name in given),

@@ -33,6 +33,10 @@ def configs_of(kernel: Any) -> list[Json]:
     return configs
 
 
+def tuned_names_of(kernel: Any) -> list[str]:
+    return [*dict.fromkeys(name for config in configs_of(kernel) for name in config)]
+
+
 class _Inference:
     def __init__(self, kernel: Any, source: Source, function: ast.FunctionDef) -> None:
         self.scope = kernel.fn.__globals__

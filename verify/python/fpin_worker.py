@@ -1,26 +1,28 @@
 """Answers fpin's requests inside the user's Python: one JSON object in, one out, on each line."""
 
+import functools
 import hashlib
 import json
 import os
 import re
-import signal
 import sys
 import tempfile
 import warnings
 from collections.abc import Callable
-from typing import Any, TextIO
+from typing import Any
 
 import fpin_imports
 import fpin_inputs
-
-Json = dict[str, Any]
+from fpin_forks import Fork, Json, answer, death, in_a_fork, serve
 
 OLDEST_TRITON = (3, 6)
 # A value of the host may come through a long chain of assignments.
 HOST_DEPTH = 5000
-CACHE = os.path.join(os.path.dirname(__file__), "cache")
+HOME = os.path.dirname(__file__)
+EDITED_FORKS = 8
 limits = {"seconds": 0}
+# The one that was used last is last.
+_edited: dict[tuple[str, object, int], Fork] = {}
 
 
 def ping(request: Json) -> Json:
@@ -43,19 +45,18 @@ def hello(request: Json) -> Json:
         why = f"{sys.executable} has Triton {triton.__version__}, and fpin needs 3.6"
         return {"error": why, "error_kind": "missing-tool"}
     import fpin_cache
+    import fpin_digests
     import fpin_driver
     import fpin_modules
     import fpin_record
 
     ping(request)
-    # Triton leaves files behind where its ptxas is not run.
-    tempfile.tempdir = os.path.dirname(__file__)
-    fpin_cache.confine(CACHE)
+    # Triton leaves files behind where its ptxas is not run, and the user's modules may too.
+    tempfile.tempdir = os.environ["TMPDIR"] = HOME
+    fpin_cache.confine(f"{HOME}/cache")
     limits["seconds"] = request["seconds"]
-    # These hash all of Triton and run ptxas, once here in place of once in each fork.
-    triton.runtime.cache.triton_key()
     backend = triton.compiler.make_backend(fpin_driver.install(request["architecture"]).target)
-    backend.hash()
+    fpin_digests.note_installation(backend)
     fpin_modules.watch_definitions()
     fpin_record.install(fpin_record.ImportRecorder())
     fpin_imports.after("torch", lambda: __import__("fpin_torch").pretend(request["architecture"]))
@@ -106,7 +107,9 @@ def rehearse(request: Json) -> Json:
     path = request["file"]
     if path not in _rehearsals:
         fpin_modules.load(path)
-        _rehearsals[path] = in_a_fork(lambda: {"launches": fpin_rehearsal.rehearse(path)})
+        _rehearsals[path] = in_a_fork(
+            lambda: {"launches": fpin_rehearsal.rehearse(path)}, limits["seconds"]
+        )
     return {**_rehearsals[path]}
 
 
@@ -142,133 +145,71 @@ def kernel_of(request: Json) -> Any:
     return fpin_modules.kernel_named(request["file"], request["kernel"], options)
 
 
-def compile_spec(request: Json) -> Json:
-    import fpin_cache
-    import fpin_driver
-    import fpin_modules
-    from fpin_compile import compile_kernel, options_for
-    from fpin_patterns import parse_pattern
-    from fpin_probe import Probe
-
-    kernel = kernel_of(request)
-
-    def work() -> Json:
-        spec = request["spec"]
-        fpin_modules.apply_overlay(request.get("overlay", {}))
-        target = fpin_driver.install(request["architecture"]).target
-        options, switch = options_for(spec, target, request.get("fusion"))
-        if libdevice := request.get("libdevice"):
-            options["extern_libs"] = {"libdevice": libdevice}
-        probe = Probe() if request.get("probe") else None
-        if precision := request.get("dot_default"):
-            os.environ["TRITON_F32_DEFAULT"] = precision
-        # Triton's cache may know none of these from the real thing.
-        fpin_cache.confine(f"{CACHE}-{bool(probe)}-{precision}-{switch['fuses']}")
-        wanted = request.get("patterns", [])
-        patterns = [parse_pattern(*each) if isinstance(each, list) else None for each in wanted]
-        result = compile_kernel(kernel, spec, target, options) | switch
-        if not probe:
-            return result
-        matches = probe.block_pointers() if "block-pointers" in wanted else probe.matches(patterns)
-        # The helpers for an upgrade make blocks, which in Gluon would need a layout.
-        sites = probe.sites(
-            kernel, spec, "" if kernel.is_gluon() else request.get("new_release", "")
-        )
-        found = {"sites": sites, "matches": matches}
-        return result | found | {"dot_default": os.environ.get("TRITON_F32_DEFAULT", "")}
-
-    return in_a_fork(work)
-
-
-_digests: dict[str, Json] = {}
-
-
-def digest(request: Json) -> Json:
-    """Triton's own hash of a kernel and of all that it reaches, but for the line numbers."""
+def in_edited_fork(request: Json) -> Json:
+    """Laying edits over a file takes time in its length, so all its kernels share that fork."""
+    import fpin_builds  # noqa: F401
     import fpin_modules
 
-    kernel = kernel_of(request)
-    # A function that is passed as an argument is beyond that hash.
-    key = hashlib.sha256(repr(sorted(request["overlay"].items())).encode()).hexdigest()
-    if "function" in json.dumps(request["spec"]):
-        return {"digest": key}
-
-    def work() -> Json:
-        fpin_modules.apply_overlay(request["overlay"])
-        for function in fpin_modules.functions:
-            function.starting_line_number = 0
-        return {"digest": kernel.cache_key}
-
-    key += f"{request['file']}:{request['kernel']}"
-    if key not in _digests:
-        _digests[key] = in_a_fork(work)
-    return {**_digests[key]}
-
-
-def in_a_fork(work: Callable[[], Json]) -> Json:
-    """An overlay leaves no trace that way, and a compiler that crashes costs only one answer."""
-    reading, writing = os.pipe()
-    if (child := os.fork()) == 0:
-        signal.alarm(limits["seconds"])
-        with os.fdopen(writing, "w") as pipe:
-            json.dump(answer(work) | {"read": fpin_inputs.news()}, pipe)
-        os._exit(0)
-    os.close(writing)
-    with os.fdopen(reading) as pipe:
-        text = pipe.read()
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    if status != 0:
-        late = status == -signal.SIGALRM
-        ending = f"did not finish within {limits['seconds']} s" if late else f"crashed ({status})"
-        return {"error": f"Triton {ending}", "error_kind": "mishap"}
-    result: Json = json.loads(text)
+    kernel_of(request)
+    overlay = request.pop("overlay")
+    edits = hashlib.sha256(repr(sorted(overlay.items())).encode()).hexdigest() if overlay else ""
+    # A fork knows only what was imported before it.
+    key = edits, fpin_inputs.imports(), len(fpin_modules.functions)
+    fork = _edited.pop(key, None) or Fork(_under(overlay, edits))
+    if (result := fork.ask(request)) is None:
+        return death(fork.close(), limits["seconds"])
+    _edited[key] = fork
+    if len(_edited) > EDITED_FORKS:
+        _edited.pop(next(iter(_edited))).close()
     return result
 
 
-def answer(work: Callable[[], Json]) -> Json:
-    try:
-        return work()
-    except (RecursionError, MemoryError):
-        return {"error": "it nests too deeply for Python"}
-    except SyntaxError as error:
-        where = f" at line {error.lineno}" if error.lineno else ""
-        return {"error": f"syntax error{where}: {error.msg}"}
-    except (ImportError, LookupError) as error:
-        return {"error": repr(error) if isinstance(error, KeyError) else str(error)}
-    except Exception as error:
-        # Triton wraps a cause once for each call on the way to it, and quotes the source above it.
-        cause: BaseException = error
-        while cause.__cause__:
-            cause = cause.__cause__
-        message = getattr(cause, "error_message", None) or f"{type(cause).__name__}: {cause}"
-        quoted = str(error).partition("\n^")[0].splitlines()
-        line = next((a for a, b in zip(quoted, quoted[1:], strict=False) if b.strip() == "^"), "")
-        return {
-            "error": " ".join(message.split()) + (f" (in `{line.strip()}`)" if line else ""),
-            "error_kind": "mishap" if isinstance(cause, OSError) else None,
-        }
+def _under(overlay: dict[str, str], edits: str) -> Callable[[Json], Json]:
+    import fpin_modules
+    from fpin_builds import build
+    from fpin_digests import digests_of
+
+    def apply() -> Json:
+        fpin_modules.apply_overlay(overlay)
+        return {}
+
+    applied = functools.cache(lambda: answer(apply))
+
+    def handle(request: Json) -> Json:
+        if "error" in applied():
+            return applied()
+        kernel = kernel_of(request)
+        # A compile has its own, for another Python may have imported other files.
+        found = {"digests": digests_of(kernel, request["spec"], edits)}
+        if request["do"] == "compile":
+            found |= in_a_fork(lambda: build(kernel, request), limits["seconds"])
+            if "error" in found and not found.get("error_kind"):
+                found["rejected"] = found.pop("error")
+        return found | {"read": applied().pop("read", []) + found.get("read", [])}
+
+    return handle
 
 
-def serve(requests: TextIO, answers: TextIO) -> None:
-    handlers: dict[str, Callable[[Json], Json]] = {
-        "ping": ping,
-        "hello": hello,
-        "candidates": candidates,
-        "launches": launches,
-        "outline": outline,
-        "scan": scan,
-        "rehearse": rehearse,
-        "specialise": specialise,
-        "compile": compile_spec,
-        "digest": digest,
-    }
-    for line in requests:
-        request = json.loads(line)
-        handler = handlers[request["do"]]
-        result = answer(lambda: handler(request))  # noqa: B023
-        result["read"] = result.get("read", []) + fpin_inputs.news()
-        print(json.dumps(result), file=answers, flush=True)
+def goodbye(request: Json) -> Json:
+    """The time of a process counts as fpin's only if it is waited for."""
+    while _edited:
+        _edited.popitem()[1].close()
+    return {}
 
+
+HANDLERS: dict[str, Callable[[Json], Json]] = {
+    "ping": ping,
+    "hello": hello,
+    "candidates": candidates,
+    "launches": launches,
+    "outline": outline,
+    "scan": scan,
+    "rehearse": rehearse,
+    "specialise": specialise,
+    "compile": in_edited_fork,
+    "digests": in_edited_fork,
+    "goodbye": goodbye,
+}
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
@@ -278,4 +219,4 @@ if __name__ == "__main__":
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     fpin_inputs.watch()
-    serve(*streams)
+    serve(lambda request: HANDLERS[request["do"]](request), *streams)
