@@ -5,6 +5,13 @@ llvm_map_components_to_libnames(llvm_parts
   Demangle FrontendDriver FrontendHLSL FrontendOpenMP Object Option Support WindowsDriver)
 target_link_libraries(fpinLLVM INTERFACE ${llvm_parts} Threads::Threads)
 
+# A manylinux system has zlib, but need not have zstd.
+if(TARGET zstd::libzstd_static)
+  get_target_property(support_needs LLVMSupport INTERFACE_LINK_LIBRARIES)
+  list(TRANSFORM support_needs REPLACE libzstd_shared libzstd_static)
+  set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "${support_needs}")
+endif()
+
 # Debian's Clang targets depend on the shared LLVM, so name the archives.
 foreach(part
     Tooling Format ToolingInclusions ToolingCore Rewrite Frontend Driver Options Parse

@@ -3,12 +3,24 @@
 #
 # All that it makes goes into .fpin/ in the checkout. The one exception is
 # Debian's packages, which it names before it installs them;
-# FPIN_SYSTEM_PACKAGES=no forbids those.
+# FPIN_SYSTEM_PACKAGES=no forbids those, and so does running in a hook.
+
+# git sets the first for its hooks. `pre-commit install-hooks` shows only in its environment's name.
+if [[ -n ${GIT_INDEX_FILE:-}${PRE_COMMIT:-} || ${VIRTUAL_ENV:-} == */py_env-* || " $* " == *" --hook "* ]]; then
+  export FPIN_SYSTEM_PACKAGES=no
+fi
 
 state=$root/.fpin
 build=$state/build
 venv=$state/venv
 conda_env=$state/conda
+conda_llvm=('clangdev=22' 'clangxx=22' 'llvmdev=22' zlib zstd libxml2-devel)
+cmake_options=()
+# The wheel's glibc is the oldest that CUDA 13 runs on.
+glibc=2.28
+machine=$(uname -m)
+conda_sysroot=sysroot_linux-${machine/x86_64/64}=$glibc
+sysroot=$machine-conda-linux-gnu/sysroot
 export FPIN_TOOLKIT=$state/toolkit
 export FPIN_CACHE_DIR=${FPIN_CACHE_DIR-$state/cache}
 
@@ -95,9 +107,10 @@ ensure_llvm() {
   find_llvm && return
   { [[ ${FPIN_LLVM_FROM:-} != conda ]] &&
     apt_install clang-22 libclang-22-dev libclang-cpp22-dev llvm-22-dev libzstd-dev zlib1g-dev g++; } ||
-    conda_install 'clangdev=22' 'clangxx=22' 'llvmdev=22' zlib zstd libxml2-devel ||
+    conda_install "${conda_llvm[@]}" ||
     die "LLVM and Clang 22 are missing. Install them and set FPIN_LLVM to their prefix," \
-      "or install micromamba, so that they can come from conda-forge"
+      "or install micromamba, so that they can come from conda-forge." \
+      "A wheel needs neither: see docs/install.md, and docs/hooks.md for a hook"
   find_llvm || die "LLVM and Clang 22 were installed, but cannot be found"
 }
 
@@ -120,8 +133,8 @@ ensure_built() {
   lock
   ensure_llvm
   ensure_cmake
-  local options=()
-  (($#)) && options=(-DFPIN_TESTS=ON)
+  local options=("${cmake_options[@]}")
+  (($#)) && options+=(-DFPIN_TESTS=ON)
   # A build folder is tied to the path of its checkout.
   grep -qsxF "CMAKE_HOME_DIRECTORY:INTERNAL=$root" "$build/CMakeCache.txt" || rm -rf "$build"
   [[ -x $build/bin/fpin ]] || say "building in $build; the first time takes a few minutes"
@@ -130,7 +143,8 @@ ensure_built() {
   logged cmake -S "$root" -B "$build" -G Ninja "${options[@]}" \
     -DCMAKE_C_COMPILER="$llvm/bin/clang" -DCMAKE_CXX_COMPILER="$llvm/bin/clang++" \
     -DCMAKE_PREFIX_PATH="$llvm;$conda_env" &&
-    logged cmake --build "$build" --parallel "$(nproc)" --target fpin fpin-runner "$@" ||
+    logged cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" \
+      --target fpin fpin-runner "$@" ||
     die "the build failed"
   mv "$build/building" "$build/built"
   unlock
