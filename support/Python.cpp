@@ -1,11 +1,14 @@
 #include "support/Python.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
 namespace fpin {
 
 Expected<json::Object> Python::converse(Coprocess &With, json::Object Request) {
+  TimeTraceScope Step("python " + textAt(Request, "do"),
+                      textAt(Request, "kernel"));
   FPIN_TRY(Line, With.exchange(
                      formatv("{0}", json::Value(std::move(Request))).str()));
   FPIN_TRY(Parsed, json::parse(Line));

@@ -1,20 +1,24 @@
-"""Measures fpin's speed on Triton, each figure as a ratio of CPU times taken in this run.
+"""Measures fpin's speed on Triton, each figure as a ratio of two times taken in this run.
 
     triton_speed.py [FILE...] [--edits DIR] [--python PYTHON] [--only ROW,...]
 
 The rows are rerun, for each FILE; sites, chain, kernels and configs, on generated code; and verify,
-for each old.py and new.py under DIR. No file is written to.
+for each old.py and new.py under DIR. The first is in wall time on one thread, and the others
+in CPU time. No file is written to.
 """
 
 import argparse
 import json
+import statistics
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from common import parser_for
-from speed import Row, Usage, Words, measure
+from speed import REPEATS, Row, Usage, Words, measure
 
+# The steps of a trace that import Triton, and the file.
+IMPORTING = ("python hello", "python scan")
 IMPORTS = "import triton\nimport triton.language as tl\n"
 HEAD = """
 
@@ -55,10 +59,12 @@ class Bench:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
 
-    def fpin(self, words: Words, folder: Path, cache: Path | None = None) -> Usage:
+    def fpin(
+        self, words: Words, folder: Path, cache: Path | None = None, **variables: str
+    ) -> Usage:
         shared = ["--gpu=off", f"--arch={self.options.arch}", "--format=json", "-j1"]
         python = f"--python={self.options.python}"
-        used = measure([self.options.fpin, *words, *shared, python], folder, cache)
+        used = measure([self.options.fpin, *words, *shared, python], folder, cache, **variables)
         if not used.out or not json.loads(used.out)["builds"]:
             raise SystemExit(f"fpin built nothing in {folder}: {used.out.decode()[-2000:]}")
         return used
@@ -73,21 +79,28 @@ class Bench:
         importing, compiling = map(float, used.out.split()[-2:])
         return importing, compiling
 
+    def traced_fix(self, file: Path, folder: Path) -> tuple[float, float, bytes]:
+        """The seconds of the import and of the rest, and the report. The trace has the first,
+        since a file imports other things with no GPU than under fpin's mock of one."""
+        trace = folder / "trace.json"
+        words: Words = ["fix", "--diff", "--infer", file]
+        used = self.fpin(words, Path.cwd(), folder / "cache", FPIN_TRACE=str(trace))
+        events = json.loads(trace.read_bytes())["traceEvents"]
+        importing = sum(each["dur"] for each in events if each["name"] in IMPORTING) / 1e6
+        return importing, used.wall - importing, used.out
+
     def rerun(self) -> Iterator[Row]:
         for file in self.options.files:
-            with tempfile.TemporaryDirectory() as cache:
-                words = ["fix", "--diff", "--infer", file]
-                cold, *warm = (self.fpin(words, Path.cwd(), Path(cache)) for _ in range(4))
-            if any(each.out != cold.out for each in warm):
+            with tempfile.TemporaryDirectory() as folder:
+                runs = [self.traced_fix(file, Path(folder)) for _ in range(1 + REPEATS)]
+            imports, (cold, *warm), reports = zip(*runs, strict=True)
+            if len(set(reports)) > 1:
                 raise SystemExit(f"the cache gave another answer for {file}")
-            importing = min(self.triton(file, [])[0] for _ in warm)
-            again = min(each.cpu for each in warm)
-            # An import is not timed more closely than this.
-            ratio = (cold.cpu - importing) / max(again - importing, importing / 20)
-            builds = len(json.loads(cold.out)["builds"])
-            times = f"{cold.cpu:.1f} s and {again:.1f} s, of which {importing:.1f} s import"
+            importing, again = statistics.median(imports), statistics.median(warm)
+            builds = len(json.loads(reports[0])["builds"])
+            times = f"{cold:.1f} s and {again:.1f} s, beside {importing:.1f} s to import"
             name = f"`fix` of `{file.name}`, {builds} builds, cold over unchanged, importing aside"
-            yield name, f"{ratio:.1f} ({times})", "at least 10"
+            yield name, f"{cold / again:.1f} ({times})", "at least 10"
 
     def growth(self, name: str, count: int, shape: Callable[[int], tuple[str, list[str]]]) -> Row:
         def times(size: int) -> tuple[Usage, float]:
