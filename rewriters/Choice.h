@@ -21,7 +21,8 @@ struct Rounding {
     Fused,
     /// The sum becomes an intrinsic that never fuses.
     RoundedSum,
-    /// The product does: the one on `Side`, or the site itself.
+    /// The product on `Side` does, and any other in the sum; or the site
+    /// itself.
     RoundedProduct,
   };
   FormType Form = RoundedSum;

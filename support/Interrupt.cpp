@@ -1,8 +1,8 @@
 #include "support/Interrupt.h"
-#include "support/Process.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
+#include <atomic>
 #include <csignal>
 #include <semaphore.h>
 #include <set>
@@ -28,11 +28,11 @@ Interrupts &interrupts() {
   return *Only;
 }
 
-void awaitInterrupt() {
+void awaitInterrupt(void (*KillChildren)()) {
   Interrupts &State = interrupts();
   sys::RetryAfterSignal(-1, sem_wait, &State.Arrival);
   std::scoped_lock Guard(State.Lock);
-  killChildren();
+  KillChildren();
   for (const std::string &Folder : State.Folders)
     // Another thread may still be filling it.
     for (unsigned Tries = 3; Tries && sys::fs::exists(Folder); --Tries)
@@ -46,9 +46,9 @@ void awaitInterrupt() {
 
 } // namespace
 
-void handleInterrupts() {
+void handleInterrupts(void (*KillChildren)()) {
   sem_init(&interrupts().Arrival, 0, 0);
-  std::thread(awaitInterrupt).detach();
+  std::thread(awaitInterrupt, KillChildren).detach();
   struct sigaction Action{};
   Action.sa_handler = [](int Signal) {
     interrupts().Signal = Signal;

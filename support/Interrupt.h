@@ -11,7 +11,7 @@ namespace fpin {
 
 /// From now on an interrupt kills the programs that this one started, removes
 /// the scratch folders, prints the farewell, and ends by the same signal.
-void handleInterrupts();
+void handleInterrupts(void (*KillChildren)());
 
 /// An interrupt waits for the lock. Once one has come, this never returns, so
 /// no thread goes on to take a killed compiler for a failed build. It does not

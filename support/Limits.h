@@ -15,6 +15,8 @@ constexpr unsigned MaxNesting = 256;
 constexpr unsigned MaxOperators = 5000;
 /// A rewrite makes a call of an operator.
 constexpr unsigned MaxNestedCalls = MaxOperators;
+/// Of the search for edits that are kept. Each may rebuild all.
+constexpr unsigned DefaultRounds = 3;
 constexpr unsigned DefaultTimeLimitSeconds = 1800;
 /// For a folder that is to be written. fpin holds one only while it writes.
 constexpr unsigned MaxLockWaitSeconds = 20;

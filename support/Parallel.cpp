@@ -106,16 +106,15 @@ Error Workers::tryEachPart(size_t Count, function_ref<Error(size_t)> Part) {
   return First;
 }
 
-void Workers::withGuesses(function_ref<void()> Work,
-                          ArrayRef<std::function<void()>> Guesses) {
+Error Workers::withGuesses(function_ref<Error()> Work, const Guesses &Others) {
   std::deque<Thread> Helpers;
-  for (const std::function<void()> &Guess : Guesses)
+  for (const std::function<void()> &Guess : Others)
     if (takeIdleThread())
       Helpers.emplace_back([&] {
         Guess();
         ++Idle;
       });
-  Work();
+  return Work();
 }
 
 void Workers::forEach(size_t Count, function_ref<void(size_t)> Job,

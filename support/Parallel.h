@@ -16,6 +16,9 @@ constexpr unsigned TraceGrain = 1000;
 /// that are started below have such a stack too.
 llvm::Error runOnLargeStack(llvm::function_ref<void()> Work);
 
+/// Work that only fills the cache with what may be asked for next.
+using Guesses = std::vector<std::function<void()>>;
+
 /// The threads of a run, and the bar that shows how far they are. The caller is
 /// one of them, and a job may share its own work with those that are idle.
 class Workers {
@@ -32,10 +35,9 @@ public:
   /// The same for parts that may fail. All run, and the first's error counts.
   llvm::Error tryEachPart(size_t Count,
                           llvm::function_ref<llvm::Error(size_t)> Part);
-  /// Runs \p Work. Meanwhile idle threads, if there are any, run \p Guesses:
-  /// work that only fills the cache with what may be asked for next.
-  void withGuesses(llvm::function_ref<void()> Work,
-                   llvm::ArrayRef<std::function<void()>> Guesses);
+  /// Runs \p Work. Meanwhile idle threads, if there are any, run the others.
+  llvm::Error withGuesses(llvm::function_ref<llvm::Error()> Work,
+                          const Guesses &Others);
 
   /// Any thread may call it.
   void say(const llvm::Twine &Message) { Bar.say(Message); }

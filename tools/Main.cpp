@@ -1,6 +1,7 @@
 // The fpin program.
 #include "support/Interrupt.h"
 #include "support/Parallel.h"
+#include "support/Process.h"
 #include "tools/batch/Batch.h"
 #include "tools/cli/Child.h"
 #include "tools/cli/Commands.h"
@@ -78,7 +79,7 @@ int main(int Count, char **Arguments) {
   mallopt(M_TOP_PAD, 32 << 20);
   int Status = ExitError;
   if (Error Failure = runOnLargeStack([&] {
-        handleInterrupts();
+        handleInterrupts(killChildren);
         Status = report(runTraced(
             SmallVector<StringRef>(Arguments + 1, Arguments + Count)));
       }))

@@ -19,6 +19,12 @@ struct Variant {
   std::string_view DotDefault = {};
   /// By the compiler's next release, if the build was given one.
   bool InNewRelease = false;
+  /// A cheaper build that mostly gives the same code. It may guide a search or
+  /// name a line, but the verdict on a patch never rests on it.
+  bool IsDraft = false;
+  /// If not empty, a draft leaves the kernels of other names without a body.
+  /// They are identifiers, with spaces between them.
+  std::string_view Focus = {};
 };
 
 } // namespace fpin

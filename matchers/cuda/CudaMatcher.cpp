@@ -3,7 +3,7 @@
 #include "matchers/cuda/CudaErrors.h"
 #include "matchers/cuda/CudaParts.h"
 #include "matchers/cuda/HostLaunches.h"
-#include "support/Chevrons.h"
+#include "matchers/cuda/ast/Chevrons.h"
 #include "support/Limits.h"
 #include "clang/Basic/DiagnosticLex.h"
 #include "clang/Basic/Version.h"

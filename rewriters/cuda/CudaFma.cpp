@@ -423,16 +423,43 @@ void FmaRewriter::add(const Site &S, Edit E, Snippet Original) {
   Edits.add(std::move(E));
 }
 
-Error FmaRewriter::roundProduct(const Work &W, unsigned Side) {
+/// The argument of a macro that is `((x) * (x))`, if \p F is from one.
+static std::optional<Span> squaredByMacro(const Flow &F, StringRef Source) {
+  if (F.Source.Kind != Product::Returned || !F.Call ||
+      F.Call->Callee.Kind != Callable::Macro)
+    return std::nullopt;
+  const Callable::Declaration &Macro = F.Call->Callee.definition();
+  if (Macro.File != F.Call->File || Macro.Parameters.empty())
+    return std::nullopt;
+  std::string Dense =
+      withoutSpaces(Source.slice(Macro.ParametersAt, Macro.Whole.End));
+  auto [Name, Body] = StringRef(Dense).split(')');
+  return Body == ("((" + Name + ")*(" + Name + "))").str()
+             ? std::optional(Span{F.Call->ArgumentsAt, F.Call->Text.End - 1})
+             : std::nullopt;
+}
+
+Expected<bool> FmaRewriter::roundProduct(const Work &W, unsigned Side) {
   const std::optional<Flow> &F = W.S.Flows[Side];
-  if (!F || F->Source.Kind != Product::Multiply || !F->Through.empty())
-    return refuse(Cause::NoExactSpelling,
-                  "its product is not spelled in the sum");
-  FPIN_TRY(Factors, Variables.factorsOf(W.S, *F, keepsOriginal(W.S)));
-  FPIN_TRY(Separator, separatorFor(F->Source.Text, spansOf(F->Source.Factors)));
+  if (!F || !F->Through.empty())
+    return false;
+  Span Text = F->Source.Text;
+  std::vector<Expression> Factors;
+  std::string Separator = ", ";
+  if (std::optional<Span> Root = squaredByMacro(*F, Edits.source())) {
+    Factors.assign(2,
+                   {Snippet(*Root), W.S.Operands[Side].Types, Operand::Infix});
+  } else if (F->Source.Kind == Product::Multiply) {
+    FPIN_CHECK(
+        Variables.factorsOf(W.S, *F, keepsOriginal(W.S)).moveInto(Factors));
+    FPIN_CHECK(
+        separatorFor(Text, spansOf(F->Source.Factors)).moveInto(Separator));
+  } else {
+    return false;
+  }
   FPIN_TRY(Rounded, spellRounded(W, '*', Factors, Separator));
-  add(W.S, {F->Source.Text, Rounded}, F->Source.Text);
-  return Error::success();
+  add(W.S, {Text, Rounded}, Text);
+  return true;
 }
 
 void FmaRewriter::callStandIn(const Site &S, const StandIn &Helper,
@@ -479,8 +506,13 @@ Error FmaRewriter::rewrite(const Site &S, const Choice &C) {
   if ((C.FusionIsOff || S.Class) && C.Usual.Form != Rounding::Fused &&
       C.Exception == Choice::None)
     return Error::success();
-  if (S.Kind == Site::Sum && C.Usual.Form == Rounding::RoundedProduct)
-    return roundProduct(W, C.Usual.Side);
+  if (S.Kind == Site::Sum && C.Usual.Form == Rounding::RoundedProduct) {
+    FPIN_TRY(IsSpelled, roundProduct(W, C.Usual.Side));
+    // Else the other product would fuse in its place.
+    return IsSpelled ? roundProduct(W, 1 - C.Usual.Side).takeError()
+                     : refuse(Cause::NoExactSpelling,
+                              "its product is not spelled in the sum");
+  }
 
   if (S.Compound && S.Types.contains(Scalar::Other))
     return refuse(Cause::ServesOtherTypes,

@@ -90,7 +90,8 @@ private:
   std::vector<std::string> guardsOf(const Site &S, Rounding R, const Flow &F,
                                     llvm::StringRef Tested) const;
   void callStandIn(const Site &S, const StandIn &Helper, std::string Letters);
-  llvm::Error roundProduct(const Work &W, unsigned Side);
+  /// Returns false if that operand is no product that the sum spells.
+  llvm::Expected<bool> roundProduct(const Work &W, unsigned Side);
   /// Adds \p E, and leaves the host \p Original if it needs that.
   void add(const Site &S, Edit E, Snippet Original);
   llvm::Expected<Snippet> spellRounded(const Work &W, char Symbol,

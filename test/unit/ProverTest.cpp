@@ -398,6 +398,18 @@ const std::vector<Pair> Pairs{
     {"WidenedValue",
      "add.s32 j, n, 1; cvt.s64.s32 w, j; st.global.u64 [out+8], w;",
      "cvt.s64.s32 w, n; add.s64 w, w, 1; st.global.u64 [out+8], w;", false},
+    {"LocalStoreOfWhatIsThere",
+     "mul.wide.s32 w, n, 4; st.local.f32 [0], a; st.local.f32 [4], b;"
+     "st.local.f32 [0], a; ld.local.f32 r, [w];",
+     "mul.wide.s32 w, n, 4; st.local.f32 [0], a; st.local.f32 [4], b;"
+     "ld.local.f32 r, [w];",
+     true},
+    {"LocalStoreOfWhatWasThere",
+     "mul.wide.s32 w, n, 4; st.local.f32 [0], a; st.local.f32 [w], b;"
+     "st.local.f32 [0], a; ld.local.f32 r, [w];",
+     "mul.wide.s32 w, n, 4; st.local.f32 [0], a; st.local.f32 [w], b;"
+     "ld.local.f32 r, [w];",
+     false},
 };
 
 INSTANTIATE_TEST_SUITE_P(Pairs, Prover, testing::ValuesIn(Pairs),

@@ -42,4 +42,26 @@ TEST(Prune, FindsAnEnumByItsValuesAndKeepsNamespaces) {
             "namespace n {\nenum A { First, Second };\n\n}\n");
 }
 
+constexpr auto IsOwn = [](llvm::StringRef) { return true; };
+
+TEST(Prune, LeavesKernelsOutOfFocusWithoutABody) {
+  std::string Head = "# 1 \"own.cu\"\n",
+              Kernel = "__attribute__((global)) void ";
+  EXPECT_EQ(fpin::withoutUnusedLibraries(Head + Kernel + "a() { x;\n y; }\n" +
+                                             Kernel + "ab() { z; }\n",
+                                         IsOwn, "ab c "),
+            Head + Kernel + "a() { \n }\n" + Kernel + "ab() { z; }\n");
+}
+
+TEST(Prune, DropsOwnDeviceCodeThatNothingCanCall) {
+  std::string Head = "# 1 \"own.cu\"\n", Device = "__attribute__((device)) ",
+              Used = Device + "inline int a() {}\nvoid host() { a(); }\n",
+              Exported = Device + "int b() {}\n",
+              Text = Head + Used + Exported + Device + "static int c() {}\n";
+  EXPECT_EQ(fpin::withoutUnreachedCode(Text, IsOwn, /*IsRelocatable=*/false),
+            Head + Used + "\n\n");
+  EXPECT_EQ(fpin::withoutUnreachedCode(Text, IsOwn, /*IsRelocatable=*/true),
+            Head + Used + Exported + "\n");
+}
+
 } // namespace

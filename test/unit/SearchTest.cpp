@@ -10,7 +10,7 @@ namespace {
 struct FakeKernel final : Referee {
   Expected<std::vector<Objection>>
   objectionsTo(const Selection &Edits) override {
-    ++Builds;
+    Builds.insert(Edits);
     Objection Found{.Evidence = std::make_shared<Refusal>(
                         Refusal{{Cause::RewriteUnproven, "no"}, Edits})};
     bool IsBad = false;
@@ -24,6 +24,12 @@ struct FakeKernel final : Referee {
     }
     return IsBad ? std::vector{Found} : std::vector<Objection>();
   }
+  Expected<std::vector<Objection>>
+  likelyObjectionsTo(const Selection &Edits) override {
+    return DraftsSeeNothing ? std::vector<Objection>() : objectionsTo(Edits);
+  }
+  bool hasRoundsLeft() const override { return Builds.size() <= Rounds; }
+  Error simplify(const Selection &) override { return Error::success(); }
   Error confirm(const Selection &) override {
     Bad.merge(BadOnGpu);
     return Error::success();
@@ -39,7 +45,9 @@ struct FakeKernel final : Referee {
   /// Targets, with the index of a choice.
   std::set<std::pair<unsigned, unsigned>> Bad, BadOnGpu;
   bool NamesTheGuilty = false;
-  unsigned Builds = 0;
+  bool DraftsSeeNothing = false;
+  unsigned Rounds = 24;
+  std::set<Selection> Builds;
 };
 
 TEST(Search, TakesFirstChoicesWhenNothingObjects) {
@@ -58,7 +66,7 @@ TEST(Search, MovesAllNamedSitesOnInOneRound) {
   EXPECT_EQ(Few.search(3, std::vector<Choice>(2)).Edits,
             (Selection{{0, 0}, {1, 1}, {2, 0}}));
   EXPECT_EQ(Many.search(40, std::vector<Choice>(2)).Edits.at(39), 1U);
-  EXPECT_EQ(Many.Builds, Few.Builds);
+  EXPECT_EQ(Many.Builds.size(), Few.Builds.size());
 }
 
 TEST(Search, FindsAnUnnamedCulpritByHalvesAndKeepsTheRest) {
@@ -69,7 +77,22 @@ TEST(Search, FindsAnUnnamedCulpritByHalvesAndKeepsTheRest) {
   EXPECT_FALSE(Found.Edits.contains(21));
   ASSERT_EQ(Found.Refusals.size(), 1U);
   EXPECT_TRUE(Found.Refusals.at(21)->Edits.contains(21));
-  EXPECT_LT(Kernel.Builds, 16U);
+  EXPECT_LT(Kernel.Builds.size(), 16U);
+}
+
+TEST(Search, TakesNoMoreBuildsForMoreSites) {
+  FakeKernel Kernel;
+  Kernel.Rounds = 4;
+  Kernel.Bad = {{999, 0}};
+  EXPECT_EQ(Kernel.search(1000, std::vector<Choice>(3)).Edits.size(), 937U);
+  EXPECT_EQ(Kernel.Builds.size(), 1 + Kernel.Rounds);
+}
+
+TEST(Search, ReturnsNothingOnTheWordOfADraft) {
+  FakeKernel Kernel;
+  Kernel.DraftsSeeNothing = true;
+  Kernel.Bad = {{2, 0}};
+  EXPECT_FALSE(Kernel.search(4, std::vector<Choice>(1)).Edits.contains(2));
 }
 
 TEST(Search, DropsWhatTheLastTestRefutes) {

@@ -1,5 +1,5 @@
+#include "matchers/cuda/ast/Chevrons.h"
 #include "support/Cache.h"
-#include "support/Chevrons.h"
 #include "support/Commit.h"
 #include "support/Diff.h"
 #include "support/Process.h"

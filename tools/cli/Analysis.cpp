@@ -115,6 +115,7 @@ PipelineOptions pipelineOptions(const Options &Opts) {
       .Accepts = Opts.Edits.UnsafeFixes     ? Tolerance::AnyChange
                  : Opts.Edits.AllowUnproven ? Tolerance::Unproven
                                             : Tolerance::None,
+      .Rounds = Opts.Edits.Rounds,
       .UsesLaunches = IsFix};
   Result.Helpers.MayMakeFiles =
       Opts.Output.ExportPath.empty() &&

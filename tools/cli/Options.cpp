@@ -145,6 +145,7 @@ std::vector<Flag> flagsOf(Options &O) {
       {"--settle", {Fix}, &O.Edits.Settles},
       {"--details", {Check, Fix, Verify}, &O.Output.ShowsDetails},
       {"--diff", {Fix}, &O.Output.Diff},
+      {"--rounds", {Check, Fix}, nullptr, Positive("--rounds", O.Edits.Rounds)},
       {"--allow-unproven", {Fix}, &O.Edits.AllowUnproven},
       {"--at",
        {Fix},

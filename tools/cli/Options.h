@@ -21,6 +21,7 @@ struct RuleOptions {
 /// Which edits `fix` may make.
 struct EditOptions {
   bool UnsafeFixes = false, AllowUnproven = false, Infer = false;
+  unsigned Rounds = DefaultRounds;
   bool TurnsFusionOff = false, Settles = false;
   HelperOptions Helpers;
 };

@@ -29,7 +29,8 @@ Error Session::start() {
   FPIN_CHECK(Launches.readLaunchFile());
   FPIN_CHECK(Device.open(purposeOf(Opts)));
 
-  BuildOptions Limits{Opts.TimeLimit, /*MayLackCompiler=*/Opts.Hook};
+  BuildOptions Limits{Opts.TimeLimit, /*MayLackCompiler=*/Opts.Hook,
+                      Opts.Only.Kernels};
   FPIN_TRY(Cuda, cudaFrontend(Opts.Cuda, Limits, Tree, Targets, Run));
   Languages.push_back(std::move(Cuda));
   TritonOptions Triton = Opts.Triton;

@@ -58,6 +58,7 @@ fix:
   --diff                print the patch, and write nothing
   --patch FILE          put the patch there instead
   --at FILE:LINE[:COL]  rewrite only the sites there; may be repeated
+  --rounds N            where edits are refused, rebuild up to N more times (3)
   --allow-unproven      also write edits that are neither proved nor refuted
   --infer               also write on Triton signatures that fpin inferred
   --helper-path FILE    where the helper file goes

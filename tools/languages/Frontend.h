@@ -15,6 +15,8 @@ struct BuildOptions {
   unsigned TimeLimit = DefaultTimeLimitSeconds;
   /// A missing compiler is no error: the files are then only read.
   bool MayLackCompiler = false;
+  /// If there are any, other kernels are built only as an edit reaches them.
+  std::vector<std::string> OnlyKernels = {};
 };
 
 /// The lines that a host compiler was seen to read, and whether one of C did.
@@ -31,8 +33,9 @@ struct Loaded {
   /// many.
   std::map<std::string, size_t> WidelyRead;
   HostLines ReadOnHost;
-  /// What the C and C++ files that include an edited header are made of.
-  std::set<std::string> HostFiles;
+  /// What the other includers of an edited header are made of. An edit may take
+  /// no name of theirs.
+  std::set<std::string> AlsoRead;
 };
 
 /// A build without kernels that edits have broken.

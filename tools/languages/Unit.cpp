@@ -4,6 +4,7 @@
 #include "verify/isa/Symbols.h"
 #include "verify/observe/Observe.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 
@@ -60,7 +61,9 @@ Error Unit::compile(Fusion Wanted) {
   return Error::success();
 }
 
-Error Unit::findSites(const Rule &Active, const FileTexts &Texts) {
+Error Unit::findSites(const Rule &Active, const FileTexts &Texts,
+                      Workers &Threads) {
+  SaveAndRestore Lent(Pool, &Threads);
   assert(Reference && "sites are found in a compiled unit");
   WhyInert = Active.whyInert(*this);
   return applies() ? Active.findSites(*this, Texts) : Error::success();
@@ -113,14 +116,19 @@ Error Unit::observeSums(const FileTexts &Texts) {
                                 "a bug in fpin: " +
                                 toString(Ptx.takeError()));
   FPIN_TRY(Probe, ptx::Module::parse(std::move(*Ptx)));
-  for (Kernel &K : Kernels) {
-    FPIN_TRY(Seen, observe(*Reference, *K.Function, *Probe, [&](unsigned Site) {
-               return Site < Sites.size() &&
-                      (Sites[Site].Types.contains(Scalar::Vector) ||
-                       Sites[Site].Class);
-             }));
-    K.Seen = std::move(Seen);
-  }
+  auto IsCall = [&](unsigned Site) {
+    return Site < Sites.size() &&
+           (Sites[Site].Types.contains(Scalar::Vector) || Sites[Site].Class);
+  };
+  auto Observe = [&](Kernel &K) {
+    return observe(*Reference, *K.Function, *Probe, IsCall).moveInto(K.Seen);
+  };
+  // A listing changes how later kernels are read, which must not be a race.
+  MutableArrayRef<Kernel> Left = Kernels;
+  while (!Left.empty() && !Reference->isListed())
+    FPIN_CHECK(Observe(Left.consume_front()));
+  FPIN_CHECK(Pool->tryEachPart(
+      Left.size(), [&](size_t Index) { return Observe(Left[Index]); }));
   keepFoldingThatMatters(Sites, Kernels);
   for (Kernel &K : Kernels) {
     // One edit inside a class's operator pins all its uses that do not fuse.

@@ -4,6 +4,7 @@
 
 #include "rewriters/Rewrite.h"
 #include "rewriters/rules/Rule.h"
+#include "support/Parallel.h"
 #include "tools/languages/BuildInfo.h"
 #include "tools/launches/LaunchChanges.h"
 #include "tools/launches/Launches.h"
@@ -31,7 +32,8 @@ public:
   /// Compiles the untouched source, which gives `Reference` and `Kernels`.
   llvm::Error compile(Fusion Wanted);
   /// Has the rule find the `Sites` of the compiled source.
-  llvm::Error findSites(const Rule &Active, const FileTexts &Texts);
+  llvm::Error findSites(const Rule &Active, const FileTexts &Texts,
+                        Workers &Threads);
 
   virtual const Build &build() const = 0;
   virtual const Speller &speller() const = 0;
@@ -58,6 +60,18 @@ public:
   /// Fails if the edits break what the device compile does not see.
   virtual llvm::Error checkHostSide(const FileTexts &) const {
     return llvm::Error::success();
+  }
+
+  /// So many of its builds make a round of the search, which needs more where
+  /// no verdict can name a site.
+  virtual unsigned buildsPerRound() const { return LocatesSites ? 1 : 8; }
+
+  /// Work that fills the cache for `observeSums`. It may run beside `compile`.
+  virtual Guesses guessProbe(Fusion, const FileTexts &) const { return {}; }
+  /// The same for these builds of an overlay, and for its host side.
+  virtual Guesses guessBuilds(const FileTexts &,
+                              llvm::ArrayRef<Variant>) const {
+    return {};
   }
 
   /// Adds what the source says of the parameters of the request's kernel.
@@ -129,6 +143,9 @@ private:
   virtual llvm::Expected<std::string> probe(const FileTexts &Texts) = 0;
   /// Puts an observation into the terms of the language.
   virtual void interpret(KernelObservation &) const {}
+
+  /// While `findSites` runs.
+  Workers *Pool = nullptr;
 };
 
 /// The old and the new version of one build.

@@ -1,5 +1,6 @@
 #include "tools/pipeline/Judge.h"
 #include "support/Process.h"
+#include "support/Serial.h"
 #include "tools/pipeline/Confirmation.h"
 #include "tools/pipeline/WholeLaunches.h"
 #include "verify/compare/Compare.h"
@@ -10,9 +11,40 @@ using namespace llvm;
 
 namespace fpin {
 
+bool Tolerant::hasRoundsLeft() const {
+  // However little of a project they rebuild, the search must end soon.
+  constexpr double LeastPart = 1.0 / 12;
+  // An edit that does not compile costs its file all the others, and is worth
+  // the search.
+  double Built =
+      Verifier.hasBrokenABuild() ? 0 : Verifier.roundsSpent() - Start;
+  return std::max(Built, Asked * LeastPart) + LeastPart / 2 < Rounds;
+}
+
 Refusal refusalOfBuild(const Outcome &Failed) {
   return {{Cause::RewriteDoesNotBuild,
            "the rewrite does not build: " + firstError(Failed.Failure)}};
+}
+
+Judge::Judge(const Proposal &Edits, const Rule &Active, Tolerance Accepts,
+             const RealLaunches &Launches, GpuSession &Device, RunContext &Run)
+    : Proposed(Edits), Units(Edits.Reference.Units), Active(Active),
+      Accepts(Accepts), Launches(Launches), Device(Device), Run(Run),
+      Known(Units.size()), Guessed(Units.size()) {
+  for (auto [Index, U] : enumerate(Units))
+    Drafted.emplace_back(*U, Index, Edits.Targets);
+}
+
+double Judge::roundsSpent() const {
+  // Starting the compilers costs about as much as so many bytes of PTX.
+  constexpr size_t Start = 100'000;
+  double Spent = 0, Whole = 0;
+  for (auto [U, Count] : zip(Units, Guessed)) {
+    auto Size = static_cast<double>(Start + U->Reference->ptx().Text.size());
+    Spent += Count * Size / U->buildsPerRound();
+    Whole += Size;
+  }
+  return Units.empty() ? 0 : Spent / Whole;
 }
 
 Expected<Rewritten> Judge::render(const Selection &Edits) const {
@@ -52,14 +84,17 @@ Expected<Trial> Judge::attempt(const Selection &Edits, Builds Which) {
 
 /// A kernel with a sum that is known to move cannot be called safe, whatever a
 /// build would show. Nothing if there is any other kernel.
-static std::optional<Outcome> foresee(const Unit &U, const Rule &Active) {
+static std::optional<Outcome>
+foresee(const Unit &U, const Rule &Active,
+        function_ref<bool(unsigned Kernel, const SumUse &)> IsUnedited) {
   Outcome Result;
-  for (const Unit::Kernel &K : U.Kernels) {
+  for (auto [Index, K] : enumerate(U.Kernels)) {
     Comparison C{
         Verdict::Unproven,
         {Cause::RoundingMoved, "the rounding of a sum that fuses would move"}};
     for (const SumUse &Use : K.Seen.Uses)
-      if (Active.movesInOtherBuilds(U.Sites[Use.Site], Use, U.speller()))
+      if (Active.movesInOtherBuilds(U.Sites[Use.Site], Use, U.speller()) &&
+          IsUnedited(Index, Use))
         C.Moved.push_back(Use.Instruction);
     if (C.Moved.empty())
       return std::nullopt;
@@ -68,12 +103,27 @@ static std::optional<Outcome> foresee(const Unit &U, const Rule &Active) {
   return Result;
 }
 
-Trial Judge::surveyOthers() {
-  return onEveryUnit({}, [&](unsigned Index, const FileTexts &Files) {
-    std::optional<Outcome> Foreseen =
-        hasOthers(Index) ? foresee(*Units[Index], Active) : std::nullopt;
-    return Foreseen ? *Foreseen : outcomeOf(Index, {}, Files, Builds::Others);
-  });
+Expected<Trial> Judge::surveyOthers(const Selection &Edits,
+                                    const std::set<unsigned> *Abandoned) {
+  std::map<KernelId, std::set<InstructionRef>> Left;
+  for (unsigned Index : Abandoned ? *Abandoned : std::set<unsigned>())
+    for (const auto &[Id, Uses] : Proposed.Targets[Index].Uses)
+      for (const SumUse &Use : Uses)
+        Left[Id].insert(Use.Instruction);
+  FPIN_TRY(Text, render(Edits));
+  return onEveryUnit(
+      std::move(Text), [&](unsigned Index, const FileTexts &Files) {
+        auto IsUnedited = [&](unsigned Kernel, const SumUse &Use) {
+          auto It = Left.find({Index, Kernel});
+          return !Abandoned ||
+                 (It != Left.end() && It->second.contains(Use.Instruction));
+        };
+        std::optional<Outcome> Foreseen =
+            hasOthers(Index) ? foresee(*Units[Index], Active, IsUnedited)
+                             : std::nullopt;
+        return Foreseen ? *Foreseen
+                        : outcomeOf(Index, Edits, Files, Builds::Others);
+      });
 }
 
 bool Judge::hasOthers(unsigned UnitIndex) const {
@@ -88,30 +138,43 @@ Variant Judge::keptBuildOf(unsigned UnitIndex) const {
                                       : Active.Terms.Kept;
 }
 
+Variant Judge::draftOf(unsigned UnitIndex, const Selection &Edits) {
+  return Drafted[UnitIndex].draftOf(keptBuildOf(UnitIndex), Edits);
+}
+
 Outcome &Judge::outcomeOf(unsigned UnitIndex, const Selection &Edits,
                           const FileTexts &Files, Builds Which) {
   const Unit &U = *Units[UnitIndex];
   FileTexts Overlay = U.overlayOf(Files, Proposed.Helpers);
-  if (!hasOthers(UnitIndex))
-    Which = Builds::Kept;
   std::string Identity = U.identityOf(Overlay);
   bool IsSwitched = Switched.contains(UnitIndex) && U.HasArithmetic;
+  bool IsReference = Identity == U.identityOf({}) && !IsSwitched,
+       IsGuess = Which == Builds::Draft;
+  if (Which == Builds::Others ? !hasOthers(UnitIndex)
+                              : Which == Builds::Kept || IsReference ||
+                                    Known[UnitIndex].contains(
+                                        {Identity, Builds::Kept, IsSwitched}) ||
+                                    !draftOf(UnitIndex, Edits).IsDraft)
+    Which = Builds::Kept;
   auto [It, IsNew] =
       Known[UnitIndex].try_emplace({Identity, Which, IsSwitched});
   Outcome &Result = It->second;
   if (!IsNew)
     return Result;
 
-  if (Identity == U.identityOf({}) && Which == Builds::Kept && !IsSwitched) {
+  if (IsReference && Which == Builds::Kept) {
     for (const Unit::Kernel &K : U.Kernels) {
       Result.Verdicts.emplace_back();
       Result.Costs.push_back(U.Reference->cubin().costOf(K.Function->Name));
     }
     return Result;
   }
-  for (const Variant &Setting : Which == Builds::Kept
-                                    ? std::vector{keptBuildOf(UnitIndex)}
-                                    : Active.Terms.Others) {
+  Guessed[UnitIndex] += IsGuess;
+  for (const Variant &Setting :
+       Which == Builds::Others
+           ? Active.Terms.Others
+           : std::vector{Which == Builds::Kept ? keptBuildOf(UnitIndex)
+                                               : draftOf(UnitIndex, Edits)}) {
     Expected<Outcome> One = build(UnitIndex, Edits, Overlay, Which, Setting);
     if (!One)
       return Result = {toString(One.takeError())};
@@ -121,6 +184,8 @@ Outcome &Judge::outcomeOf(unsigned UnitIndex, const Selection &Edits,
         Worst = Earlier;
     Result = std::move(*One);
   }
+  if (Which == Builds::Kept)
+    Drafted[UnitIndex].startFrom(Edits, Result);
   return Result;
 }
 
@@ -144,11 +209,42 @@ static Error blameRelease(const Unit &U, const ptx::Function &Kernel,
   return Error::success();
 }
 
+Expected<Comparison> Judge::verdictOn(KernelId Id, Compiled &New) {
+  Unit &U = *Units[Id.Unit];
+  const ptx::Function &Kernel = *U.Kernels[Id.Kernel].Function;
+  // Where an edit needs no proof, it matters whether it can be refuted.
+  bool SeeksWitness =
+      Accepts == Tolerance::Unproven || Accepts == Tolerance::AnyChange;
+  // Most edits leave most kernels with the code of an earlier attempt, and
+  // builds may share a kernel. A witness rests on the unit's own launches.
+  std::string Key = pairIdentityOf(*U.Reference, Kernel, New);
+  if (!Key.empty() && SeeksWitness)
+    Key += toBytes(Id);
+  Comparison Found;
+  std::unique_lock Guard(ComparedLock);
+  if (auto It = Compared.find(Key); It != Compared.end()) {
+    Found = It->second;
+  } else {
+    Guard.unlock();
+    FPIN_CHECK(compare(*U.Reference, Kernel, New, Accepts != Tolerance::None)
+                   .moveInto(Found));
+    if (SeeksWitness)
+      FPIN_CHECK(seekWitness(U, Kernel, New, Launches, Found));
+    Guard.lock();
+    if (!Key.empty())
+      Compared.emplace(Key, Found);
+  }
+  Guard.unlock();
+  if (New.variant().InNewRelease && !Found.holds())
+    FPIN_CHECK(blameRelease(U, Kernel, New, Found));
+  return Found;
+}
+
 Expected<Outcome> Judge::build(unsigned UnitIndex, const Selection &Edits,
                                const FileTexts &Overlay, Builds Which,
                                const Variant &Setting) {
   Unit &U = *Units[UnitIndex];
-  bool MustKeep = Which == Builds::Kept;
+  bool MustKeep = Which != Builds::Others;
   TimeTraceScope Step("judge", U.build().source());
   Run.Pool.say("verifying " + displayPath(U.build().source()) + " [" +
                U.build().architecture() +
@@ -158,34 +254,36 @@ Expected<Outcome> Judge::build(unsigned UnitIndex, const Selection &Edits,
   if (Setting.InNewRelease && U.RejectedByNewRelease)
     return Outcome{.Verdicts = {U.Kernels.size(),
                                 {Verdict::Unproven, U.RejectedByNewRelease}}};
-  FPIN_TRY(New, compile(U, Overlay, Setting));
+  std::optional<Compiled> Built;
+  FPIN_CHECK(Run.Pool.withGuesses(
+      [&] { return compile(U, Overlay, Setting).moveInto(Built); },
+      Which == Builds::Kept && hasOthers(UnitIndex) && !Overlay.empty()
+          ? U.guessBuilds(Overlay, Active.Terms.Others)
+          : Guesses()));
+  Compiled &New = Built.value();
 
-  // Where an edit needs no proof, it matters whether it can be refuted.
-  bool NeedsProof = Accepts == Tolerance::None;
-  Outcome Result;
-  for (const Unit::Kernel &K : U.Kernels) {
-    // Most edits leave most kernels with the code of an earlier attempt.
-    std::string Code = codeIdentityOf(*K.Function, New);
-    auto &Earlier = Compared[UnitIndex][Result.Verdicts.size()];
-    auto Seen = Earlier.find(Code);
-    if (Seen == Earlier.end() || Code.empty() ||
-        !U.Reference->isReadAsBuilt()) {
-      FPIN_TRY(Made, compare(*U.Reference, *K.Function, New, !NeedsProof));
-      if (Accepts == Tolerance::Unproven || Accepts == Tolerance::AnyChange)
-        FPIN_CHECK(seekWitness(U, *K.Function, New, Launches, Made));
-      Seen = Earlier.insert_or_assign(Code, std::move(Made)).first;
+  Outcome Result{.Verdicts = std::vector<Comparison>(U.Kernels.size()),
+                 .Costs = std::vector<Cost>(U.Kernels.size()),
+                 .Setting = Setting};
+  auto Compare = [&](unsigned Index) -> Error {
+    if (const Outcome *True = Drafted[UnitIndex].standInFor(Index, Setting)) {
+      Result.Verdicts[Index] = True->Verdicts[Index];
+      Result.Costs[Index] = True->Costs[Index];
+      return Error::success();
     }
-    Comparison Found = Seen->second;
-    if (Setting.InNewRelease && !Found.holds())
-      FPIN_CHECK(blameRelease(U, *K.Function, New, Found));
+    Result.Costs[Index] = New.cubin().costOf(U.Kernels[Index].Function->Name);
+    return verdictOn({UnitIndex, Index}, New).moveInto(Result.Verdicts[Index]);
+  };
+  // The search for a witness reads the unit's host code on first use.
+  Workers Alone(1, Progress::Off);
+  FPIN_CHECK((Accepts == Tolerance::None ? Run.Pool : Alone)
+                 .tryEachPart(U.Kernels.size(), Compare));
+  for (auto [Index, K, Found] : enumerate(U.Kernels, Result.Verdicts))
     if (const ptx::Function *Twin = counterpartOf(*K.Function, New.ptx());
         Twin && !Found.holds() && !U.Loops.empty() &&
         !areOfOneShape(loopSizesOf(U.Reference->ptx(), *K.Function),
                        loopSizesOf(New.ptx(), *Twin)))
-      Result.Reshaped.push_back(Result.Verdicts.size());
-    Result.Verdicts.push_back(std::move(Found));
-    Result.Costs.push_back(New.cubin().costOf(K.Function->Name));
-  }
+      Result.Reshaped.push_back(Index);
   if (!MustKeep)
     return Result;
   if (Switched.contains(UnitIndex) && Active.Terms.Aim == Switching::Settle)
@@ -202,8 +300,10 @@ Expected<Outcome> Judge::build(unsigned UnitIndex, const Selection &Edits,
              watchSites({UnitIndex, static_cast<unsigned>(Index)}, Edits)}));
     FPIN_CHECK(Doubtful.run());
   }
-  // The host pass costs a compile, and is wasted on edits that will be refused.
-  if (!U.applies() || !NeedsProof ||
+  if (Which == Builds::Draft && !HasBrokenABuild)
+    return Result;
+  // The host pass is wasted on edits that will be refused.
+  if (!U.applies() || Accepts != Tolerance::None ||
       all_of(Result.Verdicts, [](const Comparison &C) {
         return C.holds() || C.DiffersOnlyInFusion;
       }))
@@ -289,7 +389,7 @@ Expected<bool> Judge::holdLoops(const Selection &Edits, const Trial &Tried,
                        .findResized(Index, Kernels,
                                     Units[Index]->overlayOf(Text.Files,
                                                             Proposed.Helpers),
-                                    keptBuildOf(Index))
+                                    draftOf(Index, Edits))
                        .moveInto(Found[Index]));
     });
     Again = Holds.adjust(Found, Edits);
@@ -309,21 +409,24 @@ Error Judge::releaseLoops(const Selection &Edits) {
     return Count;
   };
   for (const HeldLoop &Each : Holds.neededBy(Edits)) {
-    FPIN_TRY(Held, attempt(Edits, Builds::Kept));
+    FPIN_TRY(Held, attempt(Edits, Builds::Draft));
     Holds.setReleased(Each.Loop, true);
-    FPIN_TRY(Free, attempt(Edits, Builds::Kept));
+    FPIN_TRY(Free, attempt(Edits, Builds::Draft));
     Holds.setReleased(Each.Loop, CountKept(Free) >= CountKept(Held));
   }
   return Error::success();
 }
 
-Expected<std::vector<Objection>> Judge::objectionsTo(const Selection &Edits,
-                                                     Tolerance Tolerated) {
-  FPIN_TRY(Tried, attempt(Edits, Builds::Kept));
+Expected<std::vector<Objection>>
+Judge::objectionsTo(const Selection &Edits, Tolerance Tolerated, Builds Which) {
+  FPIN_TRY(Tried, attempt(Edits, Which));
   FPIN_TRY(HasNewHolds, holdLoops(Edits, Tried, Tolerated));
-  if (HasNewHolds)
-    FPIN_CHECK(attempt(Edits, Builds::Kept).moveInto(Tried));
-  std::vector<Objection> Objections = breakagesBy(Edits, Tried.Text.Files);
+  if (HasNewHolds) {
+    FPIN_TRY(Likely, objectionsTo(Edits, Tolerated, Builds::Draft));
+    return Likely.empty() ? objectionsTo(Edits, Tolerated, Which)
+                          : std::move(Likely);
+  }
+  std::vector<Objection> Objections;
   auto IsKept = [&](KernelId Id) {
     ArrayRef<Comparison> Verdicts = Tried.Outcomes[Id.Unit].Verdicts;
     return !Verdicts.empty() && Verdicts[Id.Kernel].holds();
@@ -346,12 +449,19 @@ Expected<std::vector<Objection>> Judge::objectionsTo(const Selection &Edits,
                  "with the rewrite, " + U->labelOf(U->Kernels[Index]) +
                      (Differs ? " is not kept: " : " is unproven: ") +
                      C.Why.Message};
-      Objection &New = Objections.emplace_back(Objection{
-          .Evidence = std::make_shared<Refusal>(Refusal{Why, Edits, Id, C})});
-      if (U->LocatesSites)
-        New.Guilty = targetsAt(Proposed.Targets, Id, C.Blamed);
-      std::erase_if(New.Guilty,
-                    [&](unsigned Target) { return !Edits.contains(Target); });
+      Objection &New = Objections.emplace_back(
+          Objection{.Evidence = std::make_shared<Refusal>(
+                        Refusal{Why, Edits, Id, C, Made.Setting})});
+      auto EditsAt = [&](ArrayRef<InstructionRef> Sums) {
+        std::set<unsigned> Found = targetsAt(Proposed.Targets, Id, Sums);
+        std::erase_if(Found,
+                      [&](unsigned Target) { return !Edits.contains(Target); });
+        return Found;
+      };
+      if (U->LocatesSites) {
+        New.Guilty = EditsAt(C.Blamed);
+        New.Doubted = EditsAt(C.Moved);
+      }
       for (unsigned Target : make_first_range(Edits))
         if (const auto &Uses = Proposed.Targets[Target].Uses;
             Uses.contains(Id)) {
@@ -363,6 +473,12 @@ Expected<std::vector<Objection>> Judge::objectionsTo(const Selection &Edits,
         New.Suspects = editsReadBy(*U, Edits);
     }
   }
+  // Edits seldom break a build without kernels, so until some do, those builds
+  // see only what may be final.
+  if (HasBrokenABuild || (Objections.empty() && Which == Builds::Kept))
+    append_range(Objections, breakagesBy(Edits, Tried.Text.Files));
+  HasBrokenABuild |= any_of(
+      Objections, [](const Objection &F) { return !F.Evidence->Verdict; });
   return Objections;
 }
 
@@ -371,7 +487,7 @@ Error Judge::locate(Refusal &Which) {
   Unit &U = *Units[Which.Kernel.Unit];
   FPIN_TRY(Text, render(Which.Edits));
   FPIN_TRY(New, compile(U, U.overlayOf(Text.Files, Proposed.Helpers),
-                        keptBuildOf(Which.Kernel.Unit)));
+                        Which.Setting));
   return fpin::locate(*U.Reference, *U.Kernels[Which.Kernel.Kernel].Function,
                       New, *Which.Verdict);
 }
@@ -393,7 +509,6 @@ std::vector<Watch> Judge::watchSites(KernelId Id,
 }
 
 Error Judge::confirm(const Selection &Edits) {
-  FPIN_CHECK(releaseLoops(Edits));
   if (!Device.wantsJobs())
     return Error::success();
   FPIN_TRY(Text, render(Edits));

@@ -4,6 +4,7 @@
 #define FPIN_TOOLS_PIPELINE_JUDGE_H
 
 #include "tools/launches/GpuSession.h"
+#include "tools/pipeline/Drafts.h"
 #include "tools/pipeline/LoopHolds.h"
 #include "tools/pipeline/Search.h"
 #include "tools/pipeline/Targets.h"
@@ -19,19 +20,9 @@ enum class Tolerance : uint8_t {
   AnyChange,
 };
 
-/// The build in which edits must be kept, or the rule's other builds.
-enum class Builds : uint8_t { Kept, Others };
-
-/// One unit with one set of edits.
-struct Outcome {
-  /// Why it could not be built or compared; then the lists are empty.
-  std::string Failure;
-  /// By kernel.
-  std::vector<Comparison> Verdicts = {};
-  std::vector<Cost> Costs = {};
-  /// The kernels that are not kept, and whose loops have changed their sizes.
-  std::vector<unsigned> Reshaped = {};
-};
+/// The build in which edits must be kept, a draft of that, or the rule's other
+/// builds.
+enum class Builds : uint8_t { Kept, Draft, Others };
 
 struct Trial {
   Rewritten Text;
@@ -50,10 +41,7 @@ struct Proposal {
 class Judge {
 public:
   Judge(const Proposal &Edits, const Rule &Active, Tolerance Accepts,
-        const RealLaunches &Launches, GpuSession &Device, RunContext &Run)
-      : Proposed(Edits), Units(Edits.Reference.Units), Active(Active),
-        Accepts(Accepts), Launches(Launches), Device(Device), Run(Run),
-        Known(Units.size()), Compared(Units.size()) {}
+        const RealLaunches &Launches, GpuSession &Device, RunContext &Run);
 
   /// These units take the flag. Their edits must be kept with fusion off, and
   /// they have no other builds.
@@ -61,23 +49,33 @@ public:
 
   /// With a GPU, a kernel that is neither proved nor seen to move is run.
   llvm::Expected<Trial> attempt(const Selection &Edits, Builds Which);
-  /// The original in the rule's other builds. What the rule can tell in advance
-  /// is not built.
-  Trial surveyOthers();
+  /// \p Edits in the rule's other builds. A unit is not built if the rule can
+  /// tell in advance that each kernel moves: by one of the \p Abandoned
+  /// targets, or without those, by any site.
+  llvm::Expected<Trial>
+  surveyOthers(const Selection &Edits = {},
+               const std::set<unsigned> *Abandoned = nullptr);
+
+  /// A round is a draft of every unit. One that rebuilds a few counts as their
+  /// part of the code.
+  double roundsSpent() const;
+  bool hasBrokenABuild() const { return HasBrokenABuild; }
 
   /// What stands against \p Edits, beyond what is \p Tolerated. Where they
   /// make the compiler unroll a loop in another way, it first holds that loop.
-  llvm::Expected<std::vector<Objection>> objectionsTo(const Selection &Edits,
-                                                      Tolerance Tolerated);
+  llvm::Expected<std::vector<Objection>>
+  objectionsTo(const Selection &Edits, Tolerance Tolerated,
+               Builds Which = Builds::Kept);
   /// What stands against \p Edits, which give \p Files, in builds without
   /// kernels.
   std::vector<Objection> breakagesBy(const Selection &Edits,
                                      const FileTexts &Files) const;
-  /// Lets go of the loops that \p Edits do not need held. Then it runs, or
-  /// bundles, every kernel that they touch, in all builds. The results go into
-  /// the verdicts that `attempt` returns.
+  /// Lets go of the loops that \p Edits do not need held.
+  llvm::Error releaseLoops(const Selection &Edits);
+  /// Runs, or bundles, every kernel that \p Edits touch, in all builds. The
+  /// results go into the verdicts that `attempt` returns.
   llvm::Error confirm(const Selection &Edits);
-  /// Gives the refusal's verdict its source lines, which takes two compiles.
+  /// Gives the refusal's verdict its source lines, which takes two drafts.
   llvm::Error locate(Refusal &Which);
 
 private:
@@ -85,12 +83,12 @@ private:
   /// Returns whether any hold changed.
   llvm::Expected<bool> holdLoops(const Selection &Edits, const Trial &Tried,
                                  Tolerance Tolerated);
-  llvm::Error releaseLoops(const Selection &Edits);
   Trial onEveryUnit(
       Rewritten Text,
       llvm::function_ref<Outcome(unsigned, const FileTexts &)> Judgement);
   bool hasOthers(unsigned UnitIndex) const;
   Variant keptBuildOf(unsigned UnitIndex) const;
+  Variant draftOf(unsigned UnitIndex, const Selection &Edits);
   /// Has \p Made say of each kernel whether only its fusion differs in \p New.
   llvm::Error noteOtherFusion(const Unit &U, const Compiled &New,
                               Outcome &Made) const;
@@ -101,6 +99,7 @@ private:
   llvm::Expected<Outcome> build(unsigned UnitIndex, const Selection &Edits,
                                 const FileTexts &Overlay, Builds Which,
                                 const Variant &Setting);
+  llvm::Expected<Comparison> verdictOn(KernelId Id, Compiled &New);
   llvm::Error confirmUnit(unsigned UnitIndex, const Selection &Edits,
                           const FileTexts &Files);
   /// One for each edited site of the kernel.
@@ -114,23 +113,40 @@ private:
   const RealLaunches &Launches;
   GpuSession &Device;
   RunContext &Run;
+  /// Some edits have failed to build, so drafts too are checked on the host.
+  bool HasBrokenABuild = false;
   LoopHolds Holds{Proposed.Reference, Proposed.Targets};
   /// By unit, then by a digest of what was built, and whether it is switched.
   std::vector<std::map<std::tuple<std::string, Builds, bool>, Outcome>> Known;
-  /// By unit, by kernel, and by `codeIdentityOf`.
-  std::vector<std::map<size_t, std::map<std::string, Comparison>>> Compared;
+  /// By unit.
+  std::vector<Drafts> Drafted;
+  std::vector<unsigned> Guessed;
+  /// By a digest of both versions of the kernel.
+  std::map<std::string, Comparison> Compared;
+  std::mutex ComparedLock;
 };
 
 /// The judge, as one search sees it.
 class Tolerant final : public Referee {
 public:
   /// Unless it \p Confirms, the search only prepares another.
-  Tolerant(Judge &Verifier, Tolerance Tolerated, bool Confirms = true)
-      : Verifier(Verifier), Tolerated(Tolerated), Confirms(Confirms) {}
+  Tolerant(Judge &Verifier, Tolerance Tolerated, unsigned Rounds,
+           bool Confirms = true)
+      : Verifier(Verifier), Tolerated(Tolerated), Rounds(Rounds),
+        Start(Verifier.roundsSpent()), Confirms(Confirms) {}
 
   llvm::Expected<std::vector<Objection>>
   objectionsTo(const Selection &Edits) override {
     return Verifier.objectionsTo(Edits, Tolerated);
+  }
+  llvm::Expected<std::vector<Objection>>
+  likelyObjectionsTo(const Selection &Edits) override {
+    ++Asked;
+    return Verifier.objectionsTo(Edits, Tolerated, Builds::Draft);
+  }
+  bool hasRoundsLeft() const override;
+  llvm::Error simplify(const Selection &Edits) override {
+    return Confirms ? Verifier.releaseLoops(Edits) : llvm::Error::success();
   }
   llvm::Error confirm(const Selection &Edits) override {
     return Confirms ? Verifier.confirm(Edits) : llvm::Error::success();
@@ -139,6 +155,8 @@ public:
 private:
   Judge &Verifier;
   Tolerance Tolerated;
+  unsigned Rounds, Asked = 0;
+  double Start;
   bool Confirms;
 };
 

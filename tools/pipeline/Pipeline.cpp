@@ -1,4 +1,5 @@
 #include "tools/pipeline/Pipeline.h"
+#include "tools/pipeline/Economy.h"
 #include "tools/pipeline/Gaps.h"
 #include "tools/pipeline/SwitchingOff.h"
 #include "tools/pipeline/Unfusing.h"
@@ -14,6 +15,12 @@ std::set<std::string> filesWithErrors(const ProblemLog &Log) {
   for (const FileProblem &Each : Log.all().Errors)
     Files.insert(Each.File);
   return Files;
+}
+
+void announce(const Loaded &New, StringRef Why, Workers &Pool) {
+  if (!New.Units.empty())
+    Pool.progress().announce("this run needs " +
+                             counted(New.Units.size(), "build") + " " + Why);
 }
 
 /// Finding the lines of a failed proof takes two compiles, so each unit gets
@@ -42,6 +49,7 @@ Expected<Analysis> Pipeline::observeAndPlan(const SourceSet &Files,
   for (const std::unique_ptr<Frontend> &Each : Languages) {
     size_t Known = P.Units.size();
     FPIN_TRY(New, Each->load(Files));
+    announce(New, "of the files that were asked for", Run.Pool);
     observeBuilds(std::move(New), Active, Opts.Reference, Tree, Run, P);
     if (Opts.UsesLaunches)
       Run.Pool.forEach(P.Units.size() - Known, [&](size_t Index) {
@@ -64,6 +72,7 @@ Expected<Analysis> Pipeline::observeAndPlan(const SourceSet &Files,
     if (!T.Unwanted && T.Plan.Obstacle.Kind == Cause::ReadOnlyFile)
       Run.Log.error(T.Site.Where.File,
                     fail("it is read-only, and was left alone"));
+  Run.Pool.progress().finish("observing " + counted(P.Units.size(), "build"));
   return Work;
 }
 
@@ -78,6 +87,7 @@ bool Pipeline::addCompanions(const SourceSet &Files, Analysis &Work) {
     Loaded New = Each->loadCompanions(Edited, Files);
     for (const std::unique_ptr<Unit> &U : New.Units)
       U->IsCompanion = true;
+    announce(New, "more, whose kernels may reach an edited line", Run.Pool);
     observeBuilds(std::move(New), Active, Opts.Reference, Tree, Run, P);
   }
   return P.Units.size() > Known || !P.WidelyRead.empty() ||
@@ -105,7 +115,7 @@ Expected<SearchResult> Pipeline::findEdits(Analysis &Work,
     return SearchResult();
   if (Active.Terms.Aim != Switching::Either)
     return switchOff(Work.Reference, Targets, Active.Terms.Aim, Opts.Accepts,
-                     Verifier);
+                     Opts.Rounds, Verifier);
   if (Active.Terms.SplitsChosenSums) {
     FPIN_TRY(Found, unfuseChosenSites(Work.Reference, Targets, Verifier));
     // The neighbours that had to be pinned are now part of the answer.
@@ -121,12 +131,16 @@ Expected<SearchResult> Pipeline::findEdits(Analysis &Work,
   Selection Start;
   // A choice that can be proved is better than an earlier one that cannot.
   if (Opts.Accepts == Tolerance::Unproven) {
-    Tolerant Strict(Verifier, Tolerance::None);
+    Tolerant Strict(Verifier, Tolerance::None, Opts.Rounds);
     FPIN_TRY(Proved, searchEdits(Choices, Strict));
     Start = Proved.Edits;
   }
-  Tolerant AsAsked(Verifier, Opts.Accepts);
-  return searchEdits(Choices, AsAsked, Start);
+  Tolerant AsAsked(Verifier, Opts.Accepts, Opts.Rounds);
+  FPIN_TRY(Found, searchEdits(Choices, AsAsked, Start));
+  if (Opts.Accepts == Tolerance::None)
+    FPIN_CHECK(economise(Work.Reference, Targets, Found.Edits, Verifier)
+                   .moveInto(Found.Edits));
+  return std::move(Found);
 }
 
 Error Pipeline::editAndVerify(Analysis &Work, GpuSession &Device) {
@@ -134,16 +148,31 @@ Error Pipeline::editAndVerify(Analysis &Work, GpuSession &Device) {
   Proposal Edits{Work.Reference, Work.Planned.Targets, Work.Helpers, Languages};
   Judge Verifier(Edits, Active, Opts.Accepts, Launches, Device, Run);
 
+  if (size_t Count =
+          count_if(Work.Planned.Targets, std::mem_fn(&Target::wantsEdit));
+      Count && Opts.Goal != Aim::Survey)
+    Run.Pool.progress().announce(
+        "to verify " + counted(Count, "edit") +
+        ", each build that reads one is compiled again, and up to " +
+        counted(Opts.Rounds, "more time") + " if some are refused");
   FPIN_CHECK(findEdits(Work, Verifier).moveInto(Work.Found));
+  if (!Work.Found.Edits.empty())
+    Run.Pool.progress().finish("verifying " +
+                               counted(Work.Found.Edits.size(), "edit"));
   Work.Switched = Verifier.Switched;
   FPIN_CHECK(
       Verifier.attempt(Work.Found.Edits, Builds::Kept).moveInto(Work.Kept));
   if (Opts.Goal == Aim::Edit) {
-    FPIN_CHECK(Verifier.attempt(Work.Found.Edits, Builds::Others)
+    std::set<unsigned> Abandoned;
+    for (const auto &[Index, Refused] : Work.Found.Refusals)
+      if (Refused->Why.Kind == Cause::SearchGaveUp &&
+          !Work.Found.Edits.contains(Index))
+        Abandoned.insert(Index);
+    FPIN_CHECK(Verifier.surveyOthers(Work.Found.Edits, &Abandoned)
                    .moveInto(Work.Others));
     locateRefusals(Work, Verifier, Run.Pool);
   } else {
-    Work.Others = Verifier.surveyOthers();
+    FPIN_CHECK(Verifier.surveyOthers().moveInto(Work.Others));
   }
   for (auto [U, Made] : zip(Work.Reference.Units, Work.Others.Outcomes))
     if (!Made.Failure.empty())

@@ -25,6 +25,8 @@ struct PipelineOptions {
   PlanOptions Planning;
   HelperOptions Helpers;
   Tolerance Accepts = Tolerance::None;
+  /// See Judge::roundsSpent.
+  unsigned Rounds = DefaultRounds;
   /// Kernels are to be run on their real launches.
   bool UsesLaunches = false;
 };

@@ -10,7 +10,7 @@ void observeBuilds(Loaded New, const Rule &Active, Fusion Reference,
   Into.Unbuilt.merge(New.Unbuilt);
   Into.WidelyRead.merge(New.WidelyRead);
   Into.ReadOnHost.merge(New.ReadOnHost);
-  std::set<std::string> Read = std::move(New.HostFiles);
+  std::set<std::string> Read = std::move(New.AlsoRead);
   for (const std::unique_ptr<Unit> &U : New.Units)
     for (const Dependency &File : U->build().dependencies())
       Read.insert(File.Real);
@@ -20,8 +20,11 @@ void observeBuilds(Loaded New, const Rule &Active, Fusion Reference,
         Into.Texts[File] = std::move(*Text);
 
   auto Observe = [&](Unit &U) -> Error {
-    FPIN_CHECK(U.compile(Reference));
-    FPIN_CHECK(U.findSites(Active, Into.Texts));
+    FPIN_CHECK(Run.Pool.withGuesses([&] { return U.compile(Reference); },
+                                    Active.Info.HasCandidates
+                                        ? U.guessProbe(Reference, Into.Texts)
+                                        : Guesses()));
+    FPIN_CHECK(U.findSites(Active, Into.Texts, Run.Pool));
     U.logGaps(Run.Log);
     return Error::success();
   };

@@ -21,9 +21,16 @@ public:
   }
 
   Expected<SearchResult> run() {
-    FPIN_TRY(Left, followBlame());
-    if (!Left.empty())
-      FPIN_CHECK(bisect(Left));
+    // Mostly the first choices are right, and no draft is needed. What drafts
+    // have settled may yet break a build that they leave out.
+    constexpr unsigned Passes = 2;
+    for (unsigned Pass = 0; Pass < Passes; ++Pass) {
+      FPIN_TRY(First, Verifier.objectionsTo(Result.Edits));
+      FPIN_TRY(Left, followBlame(std::move(First)));
+      if (!Left.empty())
+        FPIN_CHECK(bisect(Left));
+      FPIN_CHECK(Verifier.simplify(Result.Edits));
+    }
     // What is returned has been verified as a whole, whatever led to it.
     for (bool Confirmed = false;;) {
       FPIN_TRY(Objections, Verifier.objectionsTo(Result.Edits));
@@ -56,19 +63,20 @@ private:
 
   /// One compile tests every site, and the comparison names those that moved.
   /// Returns the objections that name none.
-  Expected<std::vector<Objection>> followBlame() {
-    constexpr unsigned MaxRounds = 12;
-    for (unsigned Round = 0;; ++Round) {
-      FPIN_TRY(Objections, Verifier.objectionsTo(Result.Edits));
+  Expected<std::vector<Objection>>
+  followBlame(std::vector<Objection> Objections) {
+    while (Verifier.hasRoundsLeft()) {
       std::set<unsigned> Advanced;
-      for (const Objection &F :
-           Round < MaxRounds ? ArrayRef(Objections) : ArrayRef<Objection>())
+      for (const Objection &F : Objections)
         for (unsigned Index : F.Guilty)
           if (Advanced.insert(Index).second)
             advance(Index, F, Result.Edits);
       if (Advanced.empty())
-        return std::move(Objections);
+        break;
+      FPIN_CHECK(
+          Verifier.likelyObjectionsTo(Result.Edits).moveInto(Objections));
     }
+    return std::move(Objections);
   }
 
   static std::vector<Cluster> clustersOf(ArrayRef<Objection> Objections) {
@@ -91,17 +99,22 @@ private:
   /// Takes the suspects out, and adds them back by halves. Each compile tries
   /// one group of every cluster.
   Error bisect(ArrayRef<Objection> Known) {
-    constexpr unsigned MaxRounds = 24;
     Selection Waiting;
     std::vector<Cluster> Clusters = clustersOf(Known);
-    std::set<unsigned> Shared;
+    // The last group is tried first: what other kernels wait for, before the
+    // rounds run out. What seems to have moved can wait.
+    enum Rank : uint8_t { Doubted, Plain, Shared };
+    std::map<unsigned, Rank> Ranks;
     for (const Objection &F : Known)
-      Shared.insert(F.Shared.begin(), F.Shared.end());
+      for (unsigned Index : F.Doubted)
+        Ranks.emplace(Index, Doubted);
+    for (const Objection &F : Known)
+      for (unsigned Index : F.Shared)
+        Ranks.emplace(Index, Shared);
     for (Cluster &C : Clusters) {
-      // What other kernels wait for is tried first, before the builds run out.
-      C.Groups.resize(2);
+      C.Groups.resize(Shared + 1);
       for (unsigned Index : C.Members) {
-        C.Groups[Shared.contains(Index)].push_back(Index);
+        C.Groups[Ranks.emplace(Index, Plain).first->second].push_back(Index);
         Waiting.insert(Result.Edits.extract(Index));
       }
       erase_if(C.Groups, std::mem_fn(&std::vector<unsigned>::empty));
@@ -111,7 +124,10 @@ private:
       for (unsigned Index : F.Suspects)
         Reasons.try_emplace(Index, F.Evidence);
 
-    for (unsigned Round = 0; Round < MaxRounds; ++Round) {
+    // Other kernels lose their pins without the shared edits, so those get one
+    // try whatever is left.
+    for (bool IsOwed = is_contained(make_second_range(Ranks), Shared);
+         std::exchange(IsOwed, false) || Verifier.hasRoundsLeft();) {
       erase_if(Clusters, [](const Cluster &C) { return C.Groups.empty(); });
       if (Clusters.empty())
         break;
@@ -119,37 +135,41 @@ private:
       for (const Cluster &C : Clusters)
         for (unsigned Index : C.Groups.back())
           Edits[Index] = Waiting[Index];
-      FPIN_TRY(Objections, Verifier.objectionsTo(Edits));
+      FPIN_TRY(Objections, Verifier.likelyObjectionsTo(Edits));
       for (Cluster &C : Clusters)
         settle(C, Objections, Waiting);
     }
     // Nothing shows that these are at fault.
     for (unsigned Index : make_first_range(Waiting))
       Result.Refusals.try_emplace(
-          Index, std::make_shared<Refusal>(Refusal{
-                     {Cause::SearchGaveUp,
-                      "the search gave up after " + std::to_string(MaxRounds) +
-                          " builds, before it had tried this edit alone; among "
-                          "others, " +
-                          Reasons[Index]->Why.Message}}));
+          Index, std::make_shared<Refusal>(
+                     Refusal{{Cause::SearchGaveUp,
+                              "the search ran out of rounds before it had "
+                              "tried this edit alone; among others, " +
+                                  Reasons[Index]->Why.Message}}));
     return Error::success();
   }
 
   void settle(Cluster &C, ArrayRef<Objection> Objections, Selection &Waiting) {
     std::vector<unsigned> Group = std::move(C.Groups.back());
     C.Groups.pop_back();
-    const auto *Against = find_if(Objections, [&](const Objection &F) {
-      return any_of(Group,
-                    [&](unsigned Index) { return F.Suspects.contains(Index); });
-    });
-    if (Against == Objections.end()) {
-      for (unsigned Index : Group)
+    const Objection *Against = nullptr;
+    // An edit whose kernels are all kept is in, whatever its group did.
+    erase_if(Group, [&](unsigned Index) {
+      const auto *Own = find_if(Objections, [&](const Objection &F) {
+        return F.Suspects.contains(Index);
+      });
+      if (Own != Objections.end())
+        Against = Own;
+      else
         Result.Edits.insert(Waiting.extract(Index));
-    } else if (Group.size() > 1) {
+      return Own == Objections.end();
+    });
+    if (Group.size() > 1) {
       auto Middle = Group.begin() + static_cast<ptrdiff_t>(Group.size() / 2);
       C.Groups.emplace_back(Middle, Group.end());
       C.Groups.emplace_back(Group.begin(), Middle);
-    } else if (advance(Group[0], *Against, Waiting)) {
+    } else if (Against && advance(Group[0], *Against, Waiting)) {
       C.Groups.insert(C.Groups.begin(), Group);
     }
   }

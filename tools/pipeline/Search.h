@@ -19,6 +19,7 @@ struct Refusal {
   /// The kernel that was not kept, and its verdict; unless a build failed.
   KernelId Kernel = {};
   std::optional<Comparison> Verdict = std::nullopt;
+  Variant Setting = {};
 };
 
 /// A kernel that is not kept, or a build that failed.
@@ -28,6 +29,8 @@ struct Objection {
   std::shared_ptr<Refusal> Evidence;
   /// The suspects that also serve a kernel which is kept.
   std::set<unsigned> Shared = {};
+  /// Those whose sums seem to have moved.
+  std::set<unsigned> Doubted = {};
 };
 
 /// What the search asks of the verifier.
@@ -35,6 +38,13 @@ class Referee {
 public:
   virtual llvm::Expected<std::vector<Objection>>
   objectionsTo(const Selection &Edits) = 0;
+  /// The same for less, and only as good as a hint.
+  virtual llvm::Expected<std::vector<Objection>>
+  likelyObjectionsTo(const Selection &Edits) = 0;
+  /// If not, the search settles for the edits that have had no objection.
+  virtual bool hasRoundsLeft() const = 0;
+  /// Takes back what only the refused edits needed.
+  virtual llvm::Error simplify(const Selection &Edits) = 0;
   /// The last test of edits that have no objection, which may give them some.
   virtual llvm::Error confirm(const Selection &Edits) = 0;
 

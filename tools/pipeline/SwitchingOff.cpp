@@ -8,8 +8,9 @@ namespace {
 class Switcher {
 public:
   Switcher(const Project &P, ArrayRef<Target> Targets, Tolerance Accepts,
-           Judge &Verifier)
-      : P(P), Targets(Targets), Accepts(Accepts), Verifier(Verifier) {
+           unsigned Rounds, Judge &Verifier)
+      : P(P), Targets(Targets), Accepts(Accepts), Rounds(Rounds),
+        Verifier(Verifier) {
     for (auto [Index, U] : enumerate(P.Units))
       if (U->applies() && !U->IsCompanion)
         Verifier.Switched.insert(Index);
@@ -36,7 +37,7 @@ private:
     for (auto [Index, Chosen] : Result.Edits)
       Choices[Index] =
           ArrayRef(Targets[Index].Plan.Choices).take_front(Chosen + 1);
-    Tolerant AsAsked(Verifier, Tolerated, Confirms);
+    Tolerant AsAsked(Verifier, Tolerated, Rounds, Confirms);
     FPIN_TRY(Found, searchEdits(Choices, AsAsked, Result.Edits));
     Result.Edits = std::move(Found.Edits);
     Result.Refusals.merge(Found.Refusals);
@@ -72,7 +73,8 @@ private:
   /// Each round is one compile, and keeps the attempts that were an advance.
   Error chooseSpellings() {
     constexpr unsigned MaxRounds = 12;
-    FPIN_TRY(Open, Verifier.objectionsTo(Result.Edits, Tolerance::None));
+    FPIN_TRY(Open, Verifier.objectionsTo(Result.Edits, Tolerance::None,
+                                         Builds::Draft));
     for (unsigned Round = 0; Round < MaxRounds; ++Round) {
       Selection Edits = Result.Edits;
       std::vector<std::pair<const Objection *, Attempt>> Attempts;
@@ -84,7 +86,8 @@ private:
         }
       if (Attempts.empty())
         break;
-      FPIN_TRY(Left, Verifier.objectionsTo(Edits, Tolerance::None));
+      FPIN_TRY(Left,
+               Verifier.objectionsTo(Edits, Tolerance::None, Builds::Draft));
       for (auto [Before, Each] : Attempts)
         if (none_of(Left, [&, Before = Before,
                            Index = Each.first](const Objection &After) {
@@ -92,7 +95,8 @@ private:
             }))
           Result.Edits[Each.first] = Each.second;
       FPIN_CHECK(
-          Verifier.objectionsTo(Result.Edits, Tolerance::None).moveInto(Open));
+          Verifier.objectionsTo(Result.Edits, Tolerance::None, Builds::Draft)
+              .moveInto(Open));
     }
     return Error::success();
   }
@@ -119,8 +123,10 @@ private:
       if (Objections.empty() && IsConfirmed)
         return Error::success();
       IsConfirmed = Objections.empty();
-      if (IsConfirmed)
+      if (IsConfirmed) {
+        FPIN_CHECK(Verifier.releaseLoops(Result.Edits));
         FPIN_CHECK(Verifier.confirm(Result.Edits));
+      }
       std::set<unsigned> Before = Verifier.Switched;
       for (const Objection &F : Objections) {
         bool IsOwn =
@@ -165,6 +171,7 @@ private:
   const Project &P;
   ArrayRef<Target> Targets;
   Tolerance Accepts;
+  unsigned Rounds;
   Judge &Verifier;
   SearchResult Result;
   std::set<Attempt> Tried;
@@ -174,8 +181,8 @@ private:
 
 Expected<SearchResult> switchOff(const Project &P, ArrayRef<Target> Targets,
                                  Switching Aim, Tolerance Accepts,
-                                 Judge &Verifier) {
-  return Switcher(P, Targets, Accepts, Verifier).run(Aim);
+                                 unsigned Rounds, Judge &Verifier) {
+  return Switcher(P, Targets, Accepts, Rounds, Verifier).run(Aim);
 }
 
 } // namespace fpin

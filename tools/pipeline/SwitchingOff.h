@@ -12,7 +12,7 @@ namespace fpin {
 llvm::Expected<SearchResult> switchOff(const Project &P,
                                        llvm::ArrayRef<Target> Targets,
                                        Switching Aim, Tolerance Accepts,
-                                       Judge &Verifier);
+                                       unsigned Rounds, Judge &Verifier);
 
 } // namespace fpin
 

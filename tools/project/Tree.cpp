@@ -126,14 +126,43 @@ bool belongsTo(const std::string &File, const std::string &Root) {
   return !isCheckout(Root) || !isIgnored(File, Root);
 }
 
+namespace {
+struct Inclusion {
+  std::string Includer, Spelled;
+  bool IsAngled;
+};
+} // namespace
+
+static bool mayMean(const Inclusion &Line, const std::string &Header,
+                    ArrayRef<std::string> Namesakes,
+                    const std::set<std::string> &SearchPath) {
+  auto Nearness = [&](const std::string &Path) {
+    return std::pair(Path.ends_with("/" + Line.Spelled),
+                     std::ranges::mismatch(Path, Line.Includer).in1 -
+                         Path.begin());
+  };
+  bool IsSystem =
+      Line.IsAngled && sys::fs::exists("/usr/include/" + Line.Spelled);
+  return (!IsSystem && none_of(Namesakes,
+                               [&](const std::string &Other) {
+                                 return Nearness(Other) > Nearness(Header);
+                               })) ||
+         any_of(SearchPath, [&](const std::string &Folder) {
+           return realPath(Line.Spelled, Folder) == Header;
+         });
+}
+
 static std::vector<std::string>
 includersAmong(bool (*IsSource)(StringRef),
-               const std::set<std::string> &Headers, const std::string &Root) {
+               const std::set<std::string> &Headers, const std::string &Root,
+               const std::set<std::string> *SearchPath) {
   // By the path of a header, or where that is not known, by its file name.
-  StringMap<std::vector<std::string>> Includers;
+  StringMap<std::vector<Inclusion>> Includers;
+  StringMap<std::vector<std::string>> ByName;
   for (const std::string &File : listFiles(Root, [&](StringRef Name) {
          return IsSource(Name) || isHeader(Name);
        })) {
+    ByName[sys::path::filename(File)].push_back(File);
     std::string Text = expectedToOptional(readFile(File)).value_or("");
     for (StringRef Line : split(Text, '\n')) {
       Line = Line.ltrim(" \t\xEF\xBB\xBF");
@@ -146,7 +175,8 @@ includersAmong(bool (*IsSource)(StringRef),
       bool IsBeside = Quoted.starts_with("\"") &&
                       !Line.contains("include_next") &&
                       sys::fs::is_regular_file(Beside);
-      Includers[IsBeside ? Beside : sys::path::filename(Name)].push_back(File);
+      Includers[IsBeside ? Beside : sys::path::filename(Name)].push_back(
+          {File, Name.str(), Quoted.starts_with("<")});
     }
   }
   std::set<std::string> Reached;
@@ -155,24 +185,28 @@ includersAmong(bool (*IsSource)(StringRef),
     std::string File = std::move(Work.back());
     Work.pop_back();
     for (StringRef Key : {StringRef(File), sys::path::filename(File)})
-      for (const std::string &Includer : Includers.lookup(Key))
-        if (Reached.insert(Includer).second)
-          Work.push_back(Includer);
+      for (const Inclusion &Each : Includers[Key])
+        if ((!SearchPath || Key == File ||
+             mayMean(Each, File, ByName[Key], *SearchPath)) &&
+            Reached.insert(Each.Includer).second)
+          Work.push_back(Each.Includer);
   }
   std::vector<std::string> Sources;
   copy_if(Reached, std::back_inserter(Sources), IsSource);
   return Sources;
 }
 
-std::vector<std::string> possibleIncluders(const std::set<std::string> &Headers,
-                                           const std::string &Root) {
-  return includersAmong(isCudaSource, Headers, Root);
+std::vector<std::string>
+possibleIncluders(const std::set<std::string> &Headers, const std::string &Root,
+                  const std::set<std::string> *SearchPath) {
+  return includersAmong(isCudaSource, Headers, Root, SearchPath);
 }
 
 std::vector<std::string>
 possibleHostIncluders(const std::set<std::string> &Headers,
-                      const std::string &Root) {
-  return includersAmong(isHostSource, Headers, Root);
+                      const std::string &Root,
+                      const std::set<std::string> *SearchPath) {
+  return includersAmong(isHostSource, Headers, Root, SearchPath);
 }
 
 } // namespace fpin

@@ -50,13 +50,16 @@ std::string projectRootOf(const std::string &Path);
 bool belongsTo(const std::string &File, const std::string &Root);
 
 /// The .cu files below \p Root that may include one of \p Headers, judging by
-/// their #include lines alone.
-std::vector<std::string> possibleIncluders(const std::set<std::string> &Headers,
-                                           const std::string &Root);
+/// their #include lines alone. If the run's \p SearchPath is given, a name that
+/// several headers have stands for one that it finds, and for the nearest.
+std::vector<std::string>
+possibleIncluders(const std::set<std::string> &Headers, const std::string &Root,
+                  const std::set<std::string> *SearchPath = nullptr);
 /// The same for its C and C++ files.
 std::vector<std::string>
 possibleHostIncluders(const std::set<std::string> &Headers,
-                      const std::string &Root);
+                      const std::string &Root,
+                      const std::set<std::string> *SearchPath);
 
 } // namespace fpin
 

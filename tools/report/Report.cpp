@@ -32,23 +32,7 @@ RuleReport RuleReport::of(const Rule &Active) {
 }
 
 std::string KernelReport::costWarning() const {
-  if (!After)
-    return "";
-  // Registers are handed out in eights, so a smaller rise is often free.
-  constexpr unsigned RegisterUnit = 8, FreeInstructions = 8;
-  std::vector<std::string> Rises;
-  if (alignTo(After->Registers, RegisterUnit) >
-      alignTo(Before.Registers, RegisterUnit))
-    Rises.push_back(formatv("{0} registers, up from {1}", After->Registers,
-                            Before.Registers));
-  if (After->StackBytes > Before.StackBytes)
-    Rises.push_back(formatv("{0} bytes of stack and spills, up from {1}",
-                            After->StackBytes, Before.StackBytes));
-  if (After->Instructions >
-      Before.Instructions + Before.Instructions / 20 + FreeInstructions)
-    Rises.push_back(formatv("{0} instructions, up from {1}",
-                            After->Instructions, Before.Instructions));
-  return join(Rises, "; ");
+  return After ? describeRise(Before, *After) : "";
 }
 
 std::vector<const KernelReport *> Report::blockers() const {

@@ -92,6 +92,9 @@ struct KernelReport {
   bool isPinned() const { return isSafe() && SitesLeft == 0; }
   /// What the rewrite costs, in words; empty if little or nothing.
   std::string costWarning() const;
+  bool isSlower() const {
+    return Kept && Kept->Gpu && Kept->Gpu->Time && Kept->Gpu->Time->isSlower();
+  }
 };
 
 struct RuleReport {

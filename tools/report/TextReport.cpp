@@ -88,12 +88,14 @@ private:
   /// One line for each source that has a site or a blocker, and the warnings.
   void printSummary() {
     std::map<std::string, std::map<StringRef, size_t>> ByFile;
-    Names Fragile, Costly;
+    Names Fragile, Costly, Slower;
     for (const KernelReport &K : R.Kernels) {
       if (K.Sites || R.blocks(K))
         ++ByFile[displayPath(R.Builds[K.Build].File)][statusOf(K)];
       if (!K.costWarning().empty())
         Costly.insert(K.SourceName);
+      if (K.isSlower())
+        Slower.insert(K.SourceName);
     }
     for (const auto &[File, Counts] : ByFile) {
       Out << File << ": ";
@@ -111,6 +113,8 @@ private:
     if (!Costly.empty())
       Out << "More registers, spills or instructions in " << listed(Costly)
           << ".\n";
+    if (!Slower.empty())
+      Out << "Slower on the GPU by more than 3%: " << listed(Slower) << ".\n";
     Out << "This is a summary; --details lists every site and kernel.\n";
   }
 
@@ -247,7 +251,8 @@ private:
         return C ? C->Kind : Verdict::Identical;
       };
       return std::tuple(std::max(KindOf(K->Kept), KindOf(K->OtherBuild)),
-                        K->SitesLeft, !K->costWarning().empty(), K->Sites);
+                        K->SitesLeft, K->isSlower(), !K->costWarning().empty(),
+                        K->Sites);
     };
     return *max_element(All, [&](const KernelReport *A, const KernelReport *B) {
       return Rank(A) < Rank(B);

@@ -1,4 +1,6 @@
 #include "verify/compare/Compare.h"
+#include "support/Process.h"
+#include "support/Serial.h"
 #include "verify/compare/Diagnosis.h"
 #include "verify/compare/PtxasBlame.h"
 #include "verify/compare/Quote.h"
@@ -12,6 +14,43 @@ using namespace llvm;
 namespace fpin {
 namespace {
 
+bool standsAlone(const Compiled &C, const ptx::Function &F) {
+  Reach Reached = reachOf(C.ptx(), F);
+  return Reached.Data.empty() && Reached.Functions.size() == 1 &&
+         !Reached.CallsIndirectly;
+}
+
+/// Kernels that have the same are `identical`. Empty where fpin cannot tell.
+std::string machineIdentityOf(const Compiled &C, const ptx::Function &F) {
+  std::string Code = C.cubin().codeOf(F.Name);
+  Reach Reached = reachOf(C.ptx(), F);
+  if (Code.empty() || Reached.CallsIndirectly ||
+      any_of(drop_begin(Reached.Functions),
+             [](const ptx::Function *Each) { return Each->IsKernel; }))
+    return "";
+  return digest({Code, C.build().architecture(),
+                 standsAlone(C, F) ? "" : C.cubin().sharedData()});
+}
+
+/// A proof speaks of machine code, so it holds for the new kernel's under any
+/// PTX. Empty if it is not to be kept.
+std::string proofKeyOf(const Compiled &Old, const ptx::Function &Kernel,
+                       const Compiled &New, const ptx::Function &Twin) {
+  std::string Before = codeIdentityOf(Kernel, Old),
+              After = machineIdentityOf(New, Twin);
+  if (Before.empty() || After.empty() || !Old.isReadAsBuilt() ||
+      !New.isReadAsBuilt() || !haveSameInterface(Kernel, Twin))
+    return "";
+  std::map<std::string, std::vector<uint64_t>> Bounds;
+  for (const auto &[Name, Numbers] : Kernel.Attributes)
+    Bounds[Name.str()] = Numbers;
+  return digest(
+      {"proof", ownStamp(), Before, After,
+       toBytes(Bounds, threadLimitOf(Twin), New.HasOldIndices,
+               Old.build().runsInLockstep(), New.build().runsInLockstep(),
+               Old.build().compilerVersion(), New.build().compilerVersion())});
+}
+
 bool isIdentical(const Compiled &Old, const ptx::Function &Kernel,
                  const Compiled &New, const ptx::Function &Twin) {
   std::string Code = Old.cubin().codeOf(Kernel.Name);
@@ -24,13 +63,8 @@ bool isIdentical(const Compiled &Old, const ptx::Function &Kernel,
     if (F->IsKernel &&
         Old.cubin().codeOf(F->Name) != New.cubin().codeOf(F->Name))
       return false;
-  auto StandsAlone = [](const Compiled &C, const ptx::Function &F) {
-    Reach Reached = reachOf(C.ptx(), F);
-    return Reached.Data.empty() && Reached.Functions.size() == 1 &&
-           !Reached.CallsIndirectly;
-  };
   return Old.cubin().sharedData() == New.cubin().sharedData() ||
-         (StandsAlone(Old, Kernel) && StandsAlone(New, Twin));
+         (standsAlone(Old, Kernel) && standsAlone(New, Twin));
 }
 
 /// A function that is called through a pointer may read any variable.
@@ -228,18 +262,30 @@ bool differOnlyInFusion(const Compiled &Old, const ptx::Function &Kernel,
 
 std::string codeIdentityOf(const ptx::Function &Kernel, const Compiled &New) {
   const ptx::Function *Twin = counterpartOf(Kernel, New.ptx());
-  std::string Code = Twin ? New.cubin().codeOf(Twin->Name) : "";
+  std::string Code = Twin ? machineIdentityOf(New, *Twin) : "";
   if (!Twin || Code.empty() || !haveSameInterface(Kernel, *Twin))
     return "";
-  Reach Reached = reachOf(New.ptx(), *Twin);
-  SmallVector<StringRef> Parts{Code, New.cubin().sharedData()};
-  for (const ptx::Function *F : Reached.Functions) {
-    if (Reached.CallsIndirectly || (F->IsKernel && F != Twin))
-      return "";
+  SmallVector<StringRef> Parts{Code};
+  for (const ptx::Function *F : reachOf(New.ptx(), *Twin).Functions)
     for (const ptx::Instruction &I : F->Instructions)
       Parts.push_back(I.Text.in(New.ptx().Text));
-  }
   return digest(Parts);
+}
+
+std::string pairIdentityOf(const Compiled &Old, const ptx::Function &Kernel,
+                           const Compiled &New) {
+  const ptx::Function *Twin = counterpartOf(Kernel, New.ptx());
+  std::string Proof = Twin ? proofKeyOf(Old, Kernel, New, *Twin) : "";
+  if (!Twin || Proof.empty())
+    return "";
+  // A diagnosis also names functions and quotes lines.
+  std::string Places = Kernel.Name.str();
+  for (auto [Side, Entry] : {std::pair{&Old, &Kernel}, {&New, Twin}})
+    for (const ptx::Function *F : reachOf(Side->ptx(), *Entry).Functions)
+      for (const ptx::Instruction &I : F->Instructions)
+        if (I.SourceFrame)
+          Places += toBytes(Side->ptx().positionsOf(I));
+  return digest({Proof, codeIdentityOf(Kernel, New), Places});
 }
 
 bool canRun(const ptx::Function &Kernel, const Compiled &New) {
@@ -266,6 +312,10 @@ Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
              ", and the source does not show that no launch has more"}};
   if (Old.isReadAsBuilt() && isIdentical(Old, Kernel, New, *Twin))
     return Comparison{Verdict::Identical};
+  const Cache &Store = Old.build().cache();
+  std::string Key = proofKeyOf(Old, Kernel, New, *Twin);
+  if (!Key.empty() && Store.get(Key))
+    return Comparison{Verdict::Equivalent};
   for (auto [Side, Entry] : {std::pair{&Old, &Kernel}, {&New, Twin}})
     for (const ptx::Function *F : reachOf(Side->ptx(), *Entry).Functions) {
       FPIN_TRY(Why, Side->whyUnlisted(*F));
@@ -273,9 +323,11 @@ Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
         return Comparison{Verdict::Unproven, Why};
     }
   FPIN_TRY(Failed, proveKernel(Old, Kernel, New, *Twin));
-  if (!Failed)
-    return Comparison{Verdict::Equivalent};
-  return Explainer(Old, Kernel, New).explain(*Failed, SeeksExpression);
+  if (Failed)
+    return Explainer(Old, Kernel, New).explain(*Failed, SeeksExpression);
+  if (!Key.empty())
+    Store.put(Key, "");
+  return Comparison{Verdict::Equivalent};
 }
 
 Error locate(Compiled &Old, const ptx::Function &Kernel, Compiled &New,

@@ -10,10 +10,10 @@ namespace fpin {
 /// Whether \p New has \p Kernel too, and one launch suits both.
 bool canRun(const ptx::Function &Kernel, const Compiled &New);
 
-/// Compares bytes, then tries a proof, and diagnoses one that fails. With \p
-/// SeeksExpression, that includes the expression at which the two part. The
-/// result has positions only if the builds have line information. No launch has
-/// more threads in a block than \p LargestBlock.
+/// Compares bytes, then tries a proof, which the cache keeps. One that fails is
+/// diagnosed. With \p SeeksExpression, that includes the expression at which
+/// the two part. The result has positions only if the builds have line
+/// information. No launch has more threads in a block than \p LargestBlock.
 llvm::Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
                                    Compiled &New, bool SeeksExpression,
                                    uint64_t LargestBlock = UINT64_MAX);
@@ -32,6 +32,10 @@ llvm::Error locate(Compiled &Old, const ptx::Function &Kernel, Compiled &New,
 /// Two builds with one identity have the same PTX and machine code for \p
 /// Kernel and its callees, and the same data. Empty where fpin cannot tell.
 std::string codeIdentityOf(const ptx::Function &Kernel, const Compiled &New);
+
+/// Two pairs with one identity get the same from `compare`. Empty likewise.
+std::string pairIdentityOf(const Compiled &Old, const ptx::Function &Kernel,
+                           const Compiled &New);
 
 } // namespace fpin
 

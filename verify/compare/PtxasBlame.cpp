@@ -56,10 +56,13 @@ std::optional<Parting> blameDeparture(const Subject &Old, const Subject &New) {
     Own[1] = firstWhere(New, std::mem_fn(&Contraction::departs));
   const Subject &Of = Own[1] ? New : Old;
   std::optional<unsigned> Index = Own[1] ? Own[1] : Own[0];
+  // Its diagnosis is not worth the costly tactics again.
+  bool IsLong = Old.Function.Instructions.size() > 2000;
   if (!Index || prove({Old.Module, Old.Function, withoutDepartures(Old.Ptxas),
                        Old.InLockstep},
                       {New.Module, New.Function, withoutDepartures(New.Ptxas),
-                       New.InLockstep, New.HasOldIndices}))
+                       New.InLockstep, New.HasOldIndices},
+                      [&] { return IsLong; }))
     return std::nullopt;
   std::string Words = wordsFor(Of.Ptxas.lookup(*Index));
   if (Words.empty())

@@ -59,6 +59,8 @@ public:
     return std::nullopt;
   }
   virtual bool isRelocatable() const { return false; }
+  /// See Variant::IsDraft.
+  virtual bool makesDrafts() const { return false; }
   /// The language lets a block's threads part only where they exchange nothing.
   virtual bool runsInLockstep() const { return false; }
 

@@ -31,13 +31,16 @@ std::vector<const ptx::Function *> Compiled::entryPoints() const {
 Expected<Compiled &> Compiled::withLines() {
   if (Setting.LineInfo)
     return *this;
+  std::scoped_lock Guard(*Lock);
   if (!WithLines) {
     Variant Lined = Setting;
     Lined.LineInfo = true;
+    Lined.IsDraft = Origin->makesDrafts();
     FPIN_TRY(Built, create(*Origin, Edited, Lined));
     Built.HasOldIndices = HasOldIndices;
     WithLines = std::make_unique<Compiled>(std::move(Built));
   }
+  WithLines->WithoutLines = this;
   return *WithLines;
 }
 
@@ -47,6 +50,7 @@ std::optional<std::string> Compiled::textOf(const std::string &File) const {
 }
 
 Expected<const sass::Listing &> Compiled::listing() {
+  std::scoped_lock Guard(*Lock);
   if (!Listing) {
     Variant Lined = Setting;
     Lined.LineInfo = true;
@@ -59,12 +63,19 @@ Expected<const sass::Listing &> Compiled::listing() {
   return *Listing;
 }
 
+bool Compiled::isListed() const {
+  std::scoped_lock Guard(*Lock);
+  return Listing.has_value();
+}
+
 bool Compiled::isSameUnfused(const ptx::Function &F) {
   // On a small module ptxas costs a fraction of nvdisasm. A large one is worth
   // the try only once it is edited, when ptxas should have nothing left to
   // fuse.
   constexpr size_t SmallPtxBytes = 64 << 10;
-  if (!F.IsKernel || Listing || !Origin->whyNoFusion(Setting.Switch).empty() ||
+  std::scoped_lock Guard(*Lock);
+  if (!F.IsKernel || Listing || WithoutLines ||
+      !Origin->whyNoFusion(Setting.Switch).empty() ||
       (Edited.empty() && Ptx->Text.size() > SmallPtxBytes))
     return false;
   if (!WithoutFusion) {
@@ -92,6 +103,13 @@ Expected<Reason> Compiled::whyUnlisted(const ptx::Function &F) {
 }
 
 Expected<Contractions> Compiled::account(const ptx::Function &F) {
+  // Line information seldom changes an instruction, and a listing is costly.
+  if (const ptx::Function *Plain =
+          WithoutLines ? counterpartOf(F, WithoutLines->ptx()) : nullptr;
+      Plain && WithoutLines->isReadAsBuilt() && haveSameOperations(F, *Plain)) {
+    FPIN_TRY(Known, WithoutLines->subject(*Plain));
+    return Known.Ptxas;
+  }
   TimeTraceScope Step("account", F.Name);
   FPIN_TRY(Why, whyUnlisted(F));
   if (Why)
@@ -115,19 +133,24 @@ Subject Compiled::withUnfused(const ptx::Function &F,
 }
 
 Expected<Subject> Compiled::subject(const ptx::Function &F) {
+  std::unique_lock Guard(*Lock);
   if (!Accounts.contains(&F)) {
+    Guard.unlock();
     FPIN_TRY(Made, account(F));
-    Accounts[&F] = std::move(Made);
+    Guard.lock();
+    Accounts.try_emplace(&F, std::move(Made));
   }
   return withUnfused(F, Accounts[&F]);
 }
 
 Expected<Subject> Compiled::fusionsOf(const ptx::Function &F) {
-  if (Accounts.contains(&F) ||
-      ((Origin->isDebug() || Origin->whyNoFusion(Setting.Switch).empty()) &&
-       leavesPtxasAChoice(*Ptx, F) && !isSameUnfused(F)))
-    return subject(F);
-  return withUnfused(F, Unaccounted[&F]);
+  std::unique_lock Guard(*Lock);
+  if (!Accounts.contains(&F) &&
+      ((!Origin->isDebug() && !Origin->whyNoFusion(Setting.Switch).empty()) ||
+       !leavesPtxasAChoice(*Ptx, F) || isSameUnfused(F)))
+    return withUnfused(F, Unaccounted[&F]);
+  Guard.unlock();
+  return subject(F);
 }
 
 } // namespace fpin

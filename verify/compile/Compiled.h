@@ -10,7 +10,7 @@
 
 namespace fpin {
 
-/// Not for several threads at once: the listing is read on first use.
+/// Several threads may each ask about a kernel of their own.
 class Compiled {
 public:
   static llvm::Expected<Compiled>
@@ -26,7 +26,7 @@ public:
   /// call.
   std::vector<const ptx::Function *> entryPoints() const;
 
-  /// The same source and variant with line information, built on first use.
+  /// A draft of the same with line information, built on first use.
   llvm::Expected<Compiled &> withLines();
 
   /// The text of a source file as it was compiled, edits included.
@@ -39,7 +39,9 @@ public:
   /// The same for one who only asks what fused, which often takes no listing.
   llvm::Expected<Subject> fusionsOf(const ptx::Function &F);
 
+  /// Made on first use.
   llvm::Expected<const sass::Listing &> listing();
+  bool isListed() const;
 
   /// From now on `subject` shows these sums as if they had not fused, and so no
   /// longer speaks for the cubin.
@@ -64,6 +66,9 @@ private:
   llvm::Expected<Contractions> account(const ptx::Function &F);
   Subject withUnfused(const ptx::Function &F, Contractions &Made) const;
 
+  /// Guards what is made on first use.
+  std::unique_ptr<std::recursive_mutex> Lock =
+      std::make_unique<std::recursive_mutex>();
   const Build *Origin;
   Variant Setting;
   std::unique_ptr<ptx::Module> Ptx;
@@ -76,6 +81,8 @@ private:
   std::optional<Cubin> WithoutFusion;
   FileTexts Edited;
   std::unique_ptr<Compiled> WithLines;
+  /// The build whose `WithLines` this is.
+  Compiled *WithoutLines = nullptr;
   std::map<const ptx::Function *, Contractions> Accounts, Unaccounted;
   std::set<InstructionRef> Unfused;
 };

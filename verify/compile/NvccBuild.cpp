@@ -312,6 +312,16 @@ Expected<std::string> NvccBuild::runPreprocessor(const FileTexts &Edited,
 Expected<std::string> NvccBuild::compileToPtx(StringRef Preprocessed,
                                               Variant Setting,
                                               std::string *Warnings) const {
+  if (std::exchange(Setting.IsDraft, false) && !*NeedsAllLibraries) {
+    if (std::optional<std::string> Ptx = expectedToOptional(compileToPtx(
+            withoutUnusedLibraries(Preprocessed, fileTest(Preprocessed),
+                                   Setting.Focus),
+            Setting)))
+      return std::move(*Ptx);
+    FPIN_TRY(Ptx, compileToPtx(Preprocessed, Setting));
+    *NeedsAllLibraries = true;
+    return std::move(Ptx);
+  }
   std::vector<std::string> Arguments = Cicc;
   for (std::string &Argument : Arguments)
     if (Setting.Switch != Fusion::AsConfigured &&
@@ -333,19 +343,31 @@ Expected<std::string> NvccBuild::compileToPtx(StringRef Preprocessed,
   return ptx::oneStatementPerLine(Ptx);
 }
 
-Expected<std::string> NvccBuild::compileProbe(StringRef Preprocessed,
-                                              Variant Setting) const {
-  StringSet<> Libraries{PreludePath};
+std::function<bool(StringRef)>
+NvccBuild::fileTest(StringRef Preprocessed, const FileTexts &Files) const {
+  // A marker that is not understood keeps its code.
+  StringSet<> Others{PreludePath};
   for (const Dependency &File : dependenciesOf(Preprocessed, Spec.Directory))
-    if (none_of(Own,
-                [&](const Dependency &Each) { return Each.Real == File.Real; }))
-      Libraries.insert(File.Spelled);
-  std::string Short = withoutUnusedLibraries(Preprocessed, [&](StringRef Path) {
-    return !Libraries.contains(absolutePath(Path, Spec.Directory));
-  });
-  std::optional<std::string> Ptx =
-      expectedToOptional(compileToPtx(Short, Setting));
-  return Ptx ? std::move(*Ptx) : compileToPtx(Preprocessed, Setting);
+    if (none_of(
+            Own,
+            [&](const Dependency &Each) { return Each.Real == File.Real; }) ||
+        (!Files.empty() && !Files.contains(File.Real)))
+      Others.insert(File.Spelled);
+  return [this, Others](StringRef Path) {
+    return !Others.contains(absolutePath(Path, Spec.Directory));
+  };
+}
+
+Expected<std::string> NvccBuild::reachedText(const FileTexts &Edited) const {
+  FPIN_TRY(Text, preprocess(Edited));
+  return withoutUnreachedCode(Text, fileTest(Text), isRelocatable());
+}
+
+Error NvccBuild::checkEditedFiles(const FileTexts &Edited) const {
+  FPIN_TRY(Text, preprocess(Edited));
+  return compileToPtx(withoutUnusedLibraries(Text, fileTest(Text, Edited)),
+                      {.Quiet = true})
+      .takeError();
 }
 
 Expected<Assembly> NvccBuild::compile(const FileTexts &Edited,
@@ -373,35 +395,29 @@ Expected<std::string> NvccBuild::nvdisasm() const {
   return findNvdisasm(Spec.Nvcc);
 }
 
-Error NvccBuild::checkHostPass(const FileTexts &Edited) const {
+Error NvccBuild::checkHostPass(const FileTexts &Edited, bool OnlyEdited) const {
   NvccBuild HostSide = *this;
   FPIN_TRY(Steps, dryRun("-c"));
   FPIN_CHECK(HostSide.readSteps(Steps, /*Host=*/true));
   FPIN_TRY(Text, HostSide.preprocess(Edited));
-  return runStep(HostSide.Cicc, "unit.cpp4.ii", Text, "").takeError();
+  auto Check = [&](StringRef Input) {
+    return runStep(HostSide.Cicc, "unit.cpp4.ii", Input, "").takeError();
+  };
+  // The host may include files of the project that the device does not.
+  HostSide.readDependencies(Text);
+  return errorToBool(Check(withoutUnusedLibraries(
+             Text, HostSide.fileTest(Text, OnlyEdited ? Edited : FileTexts()))))
+             ? Check(Text)
+             : Error::success();
 }
 
 std::optional<std::set<unsigned>>
 NvccBuild::linesCompiled(const std::string &File) const {
-  std::string Text = expectedToOptional(preprocess({})).value_or("");
   std::set<unsigned> Lines;
-  StringMap<bool> IsFile;
-  bool IsInside = false;
-  unsigned Number = 0;
-  for (StringRef Line : split(Text, '\n')) {
-    if (StringRef Rest = Line;
-        Rest.consume_front("# ") && !Rest.consumeInteger(10, Number)) {
-      auto [It, IsNew] =
-          IsFile.try_emplace(Rest.split('"').second.rsplit('"').first);
-      if (IsNew)
-        It->second = realPath(It->first(), Spec.Directory) == File;
-      IsInside = It->second;
-      continue;
-    }
-    if (IsInside && !Line.trim().empty())
-      Lines.insert(Number);
-    ++Number;
-  }
+  for (const Position &Each :
+       linesWithCode(expectedToOptional(preprocess({})).value_or(""),
+                     Spec.Directory, {File}))
+    Lines.insert(Each.Line);
   return Lines;
 }
 

@@ -53,12 +53,14 @@ public:
   llvm::Expected<std::string>
   compileToPtx(llvm::StringRef Preprocessed, Variant Setting,
                std::string *Warnings = nullptr) const;
-  /// As `compileToPtx`, but faster, and only as good as a hint.
-  llvm::Expected<std::string> compileProbe(llvm::StringRef Preprocessed,
-                                           Variant Setting) const;
   /// Runs nvcc's host-side front end, which sees the code without
-  /// __CUDA_ARCH__.
-  llvm::Error checkHostPass(const FileTexts &Edited) const;
+  /// __CUDA_ARCH__. \p OnlyEdited leaves out what those files do not need.
+  llvm::Error checkHostPass(const FileTexts &Edited,
+                            bool OnlyEdited = false) const;
+  /// Compiles just the edited files, as this build's device code sees them.
+  llvm::Error checkEditedFiles(const FileTexts &Edited) const;
+  /// The preprocessed text, less the functions that no kernel can reach.
+  llvm::Expected<std::string> reachedText(const FileTexts &Edited) const;
 
   /// nvcc's warnings that it has left code of the original out. They are known
   /// once that is compiled.
@@ -107,6 +109,7 @@ public:
   bool isRelocatable() const override {
     return llvm::is_contained(Cicc, "--device-c");
   }
+  bool makesDrafts() const override { return true; }
 
 protected:
   llvm::Expected<std::string> nvdisasm() const override;
@@ -120,6 +123,10 @@ private:
   llvm::Expected<std::string> dryRun(llvm::StringRef Phase) const;
   llvm::Expected<std::string> runPreprocessor(const FileTexts &Edited,
                                               llvm::StringRef Prelude) const;
+  /// Tells by a line marker's path whether a file is among \p Files, which are
+  /// real paths; or if there are none, whether it is the project's.
+  std::function<bool(llvm::StringRef)>
+  fileTest(llvm::StringRef Preprocessed, const FileTexts &Files = {}) const;
   void readDependencies(llvm::StringRef Preprocessed);
   /// With \p Host, the host pass and its front end take the place of cicc's.
   llvm::Error readSteps(llvm::StringRef DryRun, bool Host);
@@ -129,6 +136,9 @@ private:
   /// The same build with -ftz=true for --use_fast_math, made on first use.
   mutable std::shared_ptr<NvccBuild> Precise;
   mutable std::set<std::string> DroppedCode;
+  /// A draft has failed to compile where the whole text did not.
+  std::shared_ptr<std::atomic<bool>> NeedsAllLibraries =
+      std::make_shared<std::atomic<bool>>();
   std::string Toolkit, Fingerprint;
   std::vector<std::string> Preprocessor, Cicc;
 };

@@ -50,6 +50,28 @@ std::vector<Dependency> dependenciesOf(StringRef Preprocessed,
   return Found;
 }
 
+std::set<Position> linesWithCode(StringRef Preprocessed, StringRef Directory,
+                                 const std::set<std::string> &Files) {
+  std::set<Position> Lines;
+  Position At;
+  StringMap<std::string> RealPaths;
+  for (StringRef Line : split(Preprocessed, '\n')) {
+    if (StringRef Rest = Line;
+        Rest.consume_front("# ") && !Rest.consumeInteger(10, At.Line)) {
+      auto [It, IsNew] =
+          RealPaths.try_emplace(Rest.split('"').second.rsplit('"').first);
+      if (IsNew)
+        It->second = realPath(It->first(), Directory);
+      At.File = Files.contains(It->second) ? It->second : "";
+      continue;
+    }
+    if (!At.File.empty() && !Line.trim().empty())
+      Lines.insert(At);
+    ++At.Line;
+  }
+  return Lines;
+}
+
 std::set<std::string> inputsOf(ArrayRef<Dependency> Read,
                                std::set<std::string> SearchPath) {
   std::set<std::string> Inputs, Folders, Below, Sought;

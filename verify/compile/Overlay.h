@@ -3,6 +3,7 @@
 #define FPIN_VERIFY_COMPILE_OVERLAY_H
 
 #include "support/Files.h"
+#include "support/Source.h"
 #include <set>
 
 namespace fpin {
@@ -35,6 +36,11 @@ struct Snapshot {
 /// Reads the line markers of preprocessed text.
 std::vector<Dependency> dependenciesOf(llvm::StringRef Preprocessed,
                                        llvm::StringRef Directory);
+
+/// The lines of \p Files that left a token in \p Preprocessed.
+std::set<Position> linesWithCode(llvm::StringRef Preprocessed,
+                                 llvm::StringRef Directory,
+                                 const std::set<std::string> &Files);
 
 /// The files of \p Read, and the folders in which a new file could take the
 /// place of one.

@@ -1,4 +1,5 @@
 #include "verify/compile/Prune.h"
+#include "support/Source.h"
 #include "support/Tokens.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
@@ -41,6 +42,12 @@ bool isSpecifier(StringRef Token) {
                       Token);
 }
 
+/// As the preprocessor leaves `__global__` and its kin.
+bool hasAttribute(ArrayRef<StringRef> Tokens, StringRef Name) {
+  std::array<StringRef, 4> Words{"__attribute__", "(", "(", Name};
+  return !std::ranges::search(Tokens, Words).empty();
+}
+
 /// One at namespace scope, as a range of tokens.
 struct Declaration {
   size_t Begin = 0, End = 0;
@@ -48,12 +55,18 @@ struct Declaration {
   /// classes among its `Conditions` are.
   SmallVector<StringRef, 1> Names = {}, Conditions = {};
   bool IsKept = false;
+  /// The tokens that go even if it is kept.
+  std::pair<size_t, size_t> Body = {};
 };
+
+/// Which of the project's own device functions may go, if nothing names them.
+enum class OwnCode : uint8_t { None, Local, All };
 
 class Pruner {
 public:
-  Pruner(StringRef Text, function_ref<bool(StringRef)> IsOwn)
-      : Text(Text), Tokens(tokensOf(Text)) {
+  Pruner(StringRef Text, function_ref<bool(StringRef)> IsOwn, OwnCode MayGo,
+         StringRef Focus)
+      : Text(Text), Focus(Focus), MayGo(MayGo), Tokens(tokensOf(Text)) {
     DenseMap<StringRef, bool> Files;
     bool InOwnFile = false;
     size_t Kept = 0;
@@ -80,19 +93,21 @@ public:
     std::string Out;
     const char *Done = Text.begin();
     for (const Declaration &D : All) {
-      if (D.IsKept)
+      auto [Begin, End] = D.IsKept ? D.Body : std::pair(D.Begin, D.End);
+      if (Begin == End)
         continue;
       // Some pragmas must have a declaration after them.
-      StringRef Kept(Done, Tokens[D.Begin].begin() - Done);
-      const char *Gap = D.Begin ? Tokens[D.Begin - 1].end() : Text.begin();
+      StringRef Kept(Done, Tokens[Begin].begin() - Done);
+      const char *Gap = D.IsKept ? Kept.end()
+                        : Begin  ? Tokens[Begin - 1].end()
+                                 : Text.begin();
       Out.append(Done, Gap);
       for (StringRef Line : split(Kept.substr(Gap - Done), '\n'))
         Out.append(Line.rtrim().ends_with("_disable") ? "" : Line)
             .push_back('\n');
       Out.pop_back();
-      Done = Tokens[D.End - 1].end();
-      StringRef Dropped(Tokens[D.Begin].begin(),
-                        Done - Tokens[D.Begin].begin());
+      Done = Tokens[End - 1].end();
+      StringRef Dropped(Tokens[Begin].begin(), Done - Tokens[Begin].begin());
       for (StringRef Line : split(Dropped, '\n'))
         Out.append(Line.starts_with("# ") ? Line : "").push_back('\n');
       Out.pop_back();
@@ -252,9 +267,43 @@ private:
       }
     }
     D.End = std::max(At, D.Begin + 1);
-    if (IsDoubtful || Own[D.Begin] || Own[D.End - 1])
-      return {D.Begin, D.End};
-    return D;
+    if (!IsDoubtful && !Own[D.Begin] && !Own[D.End - 1])
+      return D;
+    Declaration Whole{D.Begin, D.End};
+    if (IsDoubtful || D.Names.size() != 1)
+      return Whole;
+    ArrayRef<StringRef> Head = headOf(D);
+    if (isReachedByNameAlone(D, R))
+      Whole.Names = D.Names;
+    else if (!Focus.empty() && R.IsFunction && hasAttribute(Head, "global") &&
+             token(D.End - 1) == "}" && !hasWord(Focus, D.Names[0]))
+      Whole.Body = {D.Begin + Head.size() + 1, D.End - 1};
+    return Whole;
+  }
+
+  ArrayRef<StringRef> tokensIn(const Declaration &D) const {
+    return ArrayRef(Tokens).slice(D.Begin, D.End - D.Begin);
+  }
+  ArrayRef<StringRef> headOf(const Declaration &D) const {
+    return tokensIn(D).take_until([](StringRef Token) { return Token == "{"; });
+  }
+
+  /// Host code stays, since it may instantiate a kernel.
+  bool isReachedByNameAlone(const Declaration &D, const Reading &R) const {
+    ArrayRef<StringRef> Whole = tokensIn(D), Head = headOf(D);
+    if (MayGo == OwnCode::None || Head.size() == Whole.size() ||
+        hasAttribute(Whole, "global"))
+      return false;
+    if (!R.IsFunction)
+      return R.IsClass && !R.IsEnum && token(D.End - 2) == "}";
+    bool IsLocal =
+        any_of(Head,
+               [](StringRef Token) {
+                 return is_contained({"inline", "__inline__", "static"}, Token);
+               }) ||
+        (R.IsTemplate && token(D.Begin + 2) != ">");
+    return hasAttribute(Head, "device") &&
+           (IsLocal || (MayGo == OwnCode::All && !hasAttribute(Head, "host")));
   }
 
   void markUsed() {
@@ -275,7 +324,8 @@ private:
       }
   }
 
-  StringRef Text;
+  StringRef Text, Focus;
+  OwnCode MayGo;
   /// All but the directives.
   std::vector<StringRef> Tokens;
   /// By token.
@@ -287,9 +337,19 @@ private:
 } // namespace
 
 std::string withoutUnusedLibraries(StringRef Preprocessed,
-                                   function_ref<bool(StringRef)> IsOwn) {
+                                   function_ref<bool(StringRef)> IsOwn,
+                                   StringRef Focus) {
   TimeTraceScope Step("prune");
-  return Pruner(Preprocessed, IsOwn).run();
+  return Pruner(Preprocessed, IsOwn, OwnCode::None, Focus).run();
+}
+
+std::string withoutUnreachedCode(StringRef Preprocessed,
+                                 function_ref<bool(StringRef)> IsOwn,
+                                 bool IsRelocatable) {
+  TimeTraceScope Step("prune");
+  return Pruner(Preprocessed, IsOwn,
+                IsRelocatable ? OwnCode::Local : OwnCode::All, "")
+      .run();
 }
 
 } // namespace fpin

@@ -1,5 +1,5 @@
-// Drops from preprocessed text the library declarations that the user's code
-// cannot reach. cicc spends most of its time parsing them.
+// Drops from preprocessed text the declarations that nothing reaches. cicc
+// spends most of its time parsing those of libraries.
 #ifndef FPIN_VERIFY_COMPILE_PRUNE_H
 #define FPIN_VERIFY_COMPILE_PRUNE_H
 
@@ -10,11 +10,19 @@
 namespace fpin {
 
 /// It goes by names, without parsing, so the result may fail to compile. It is
-/// for probes alone: no verdict may rest on it. Lines keep their numbers.
-/// \p IsOwn is given a line marker's path.
+/// for drafts alone: no verdict may rest on it. Lines keep their numbers.
+/// \p IsOwn is given a line marker's path. For \p Focus, see Variant.
 std::string
 withoutUnusedLibraries(llvm::StringRef Preprocessed,
-                       llvm::function_ref<bool(llvm::StringRef)> IsOwn);
+                       llvm::function_ref<bool(llvm::StringRef)> IsOwn,
+                       llvm::StringRef Focus = "");
+
+/// Also drops the project's own classes and device functions, if no other file
+/// can call them and nothing that stays has their name.
+std::string
+withoutUnreachedCode(llvm::StringRef Preprocessed,
+                     llvm::function_ref<bool(llvm::StringRef)> IsOwn,
+                     bool IsRelocatable);
 
 } // namespace fpin
 

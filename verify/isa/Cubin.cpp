@@ -4,6 +4,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Object/ELF.h"
 #include "llvm/Support/Endian.h"
+#include "llvm/Support/FormatVariadic.h"
 #include <set>
 
 using namespace llvm;
@@ -108,6 +109,32 @@ unsigned countInstructions(ArrayRef<uint8_t> Text) {
 }
 
 } // namespace
+
+/// Registers are handed out in eights, so a smaller rise is often free.
+static uint64_t registersTaken(const Cost &Of) {
+  return alignTo(Of.Registers, 8);
+}
+
+bool isCheaper(const Cost &A, const Cost &B) {
+  return std::tuple(A.StackBytes, registersTaken(A), A.Instructions) <
+         std::tuple(B.StackBytes, registersTaken(B), B.Instructions);
+}
+
+std::string describeRise(const Cost &Before, const Cost &After) {
+  constexpr unsigned FreeInstructions = 8;
+  std::vector<std::string> Rises;
+  if (registersTaken(After) > registersTaken(Before))
+    Rises.push_back(formatv("{0} registers, up from {1}", After.Registers,
+                            Before.Registers));
+  if (After.StackBytes > Before.StackBytes)
+    Rises.push_back(formatv("{0} bytes of stack and spills, up from {1}",
+                            After.StackBytes, Before.StackBytes));
+  if (After.Instructions >
+      Before.Instructions + Before.Instructions / 20 + FreeInstructions)
+    Rises.push_back(formatv("{0} instructions, up from {1}", After.Instructions,
+                            Before.Instructions));
+  return join(Rises, "; ");
+}
 
 Expected<Cubin> Cubin::parse(std::string Bytes) {
   Cubin Result;

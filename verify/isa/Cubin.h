@@ -16,6 +16,11 @@ struct Cost {
   unsigned Instructions = 0;
 };
 
+/// Spills count most, then registers, and then instructions.
+bool isCheaper(const Cost &A, const Cost &B);
+/// Such as "56 registers, up from 48". Empty if nothing rose by enough to tell.
+std::string describeRise(const Cost &Before, const Cost &After);
+
 /// What a kernel finds in its constant banks.
 struct Banks {
   /// Where its parameters start in bank 0.

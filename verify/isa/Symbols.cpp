@@ -139,6 +139,12 @@ renamedSharedArrays(const ptx::Module &OldModule, const ptx::Function &Old,
   return Renamed;
 }
 
+bool haveSameOperations(const ptx::Function &A, const ptx::Function &B) {
+  return std::ranges::equal(A.Instructions, B.Instructions, {},
+                            &ptx::Instruction::Mnemonic,
+                            &ptx::Instruction::Mnemonic);
+}
+
 uint64_t threadLimitOf(const ptx::Function &Kernel) {
   constexpr uint64_t MaxThreads = 1024;
   uint64_t Limit = Kernel.Attributes.contains("maxntid") ? 1 : MaxThreads;
@@ -200,6 +206,12 @@ std::string sourceName(StringRef Symbol) {
 
 std::string launchNameOf(StringRef Symbol) {
   return withoutHiddenScopes(readableName(Symbol));
+}
+
+std::string identifierOf(StringRef Kernel) {
+  std::string Name = sourceName(Kernel);
+  StringRef Plain = StringRef(Name).split('<').first;
+  return Plain.substr(Plain.rfind(':') + 1).str();
 }
 
 bool isKernelNamed(StringRef Symbol, StringRef Name) {

@@ -34,6 +34,9 @@ std::map<const ptx::Variable *, std::string>
 renamedSharedArrays(const ptx::Module &OldModule, const ptx::Function &Old,
                     const ptx::Module &NewModule, const ptx::Function &New);
 
+/// Instruction for instruction, whatever their operands.
+bool haveSameOperations(const ptx::Function &A, const ptx::Function &B);
+
 /// The most threads that a block of the kernel may have.
 uint64_t threadLimitOf(const ptx::Function &Kernel);
 
@@ -58,6 +61,9 @@ std::string sourceName(llvm::StringRef Symbol);
 
 /// One name for a kernel, whichever compiler has mangled \p Symbol.
 std::string launchNameOf(llvm::StringRef Symbol);
+
+/// As in "scale" for "math::scale<float>", and for its symbol.
+std::string identifierOf(llvm::StringRef Kernel);
 
 /// By its symbol, or by either of those names.
 bool isKernelNamed(llvm::StringRef Symbol, llvm::StringRef Name);

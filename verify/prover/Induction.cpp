@@ -10,6 +10,7 @@
 #include "verify/prover/LoopShapes.h"
 #include "verify/prover/TermPrinter.h"
 #include "verify/prover/Tracer.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -73,6 +74,7 @@ private:
     if (Way.IgnoresLayout && Side == 1)
       Options.Refines = &Subjects[0]->Function;
     Options.PassesBarriers = Way.PassesBarriers;
+    Options.NotesIndices = !Subjects[1]->HasOldIndices;
     if (Side == 1)
       Options.Renamed =
           renamedSharedArrays(Subjects[0]->Module, Subjects[0]->Function,
@@ -205,6 +207,7 @@ private:
 std::optional<Obstacle> attemptProof(std::array<const Subject *, 2> Subjects,
                                      std::array<const ControlFlow *, 2> Flows,
                                      ArrayRef<Case> Within, Tactic Way) {
+  TimeTraceScope Step("attempt");
   return ProofAttempt(Subjects, Flows, Within, std::move(Way)).run();
 }
 

@@ -130,6 +130,8 @@ void Machine::access() {
     Start = Integers.resize(Start, 32, /*Signed=*/false);
   else
     Start = Integers.asAddress(Start, [&](TermId Sum, Condition Case) {
+      if (!Options.NotesIndices)
+        return;
       Condition &When =
           Out.Indices.try_emplace(Sum, Index, Never).first->second.second;
       When = G.Conditions.either(

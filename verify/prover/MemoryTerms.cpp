@@ -52,6 +52,10 @@ TermId storeTerm(TermGraph &G, StateSpace Space, StringRef Hints, TermId Memory,
   SmallVector<TermId> Later;
   while (Later.size() < MaxPassed) {
     std::optional<int64_t> Gap = gapToLastStore(G, Space, Memory, Address);
+    // Nobody else writes a thread's own memory, so it has this value already. A
+    // local table is filled anew by each call that was inlined.
+    if (Space == StateSpace::Local && Gap == 0 && G[Memory].Args[2] == Value)
+      return Later.empty() ? Memory : Later[0];
     if (!Gap || *Gap < bytesOf(G.width(Value)))
       break;
     Later.push_back(Memory);

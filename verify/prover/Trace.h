@@ -116,6 +116,8 @@ struct TraceOptions {
   /// Keeps barriers out of the history of global memory. That is exact if no
   /// write to it comes before one, and no load moves down past one.
   bool PassesBarriers = false;
+  /// Fills Trace::Indices, whose conditions can be large.
+  bool NotesIndices = false;
   /// For the new version: the identities that its renamed variables had.
   std::map<const ptx::Variable *, std::string> Renamed = {};
   ArithmeticListener *Listener = nullptr;

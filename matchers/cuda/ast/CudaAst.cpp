@@ -1,5 +1,5 @@
 #include "matchers/cuda/ast/CudaAst.h"
-#include "support/Chevrons.h"
+#include "matchers/cuda/ast/Chevrons.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Lexer.h"

@@ -46,7 +46,7 @@ static Error readPreamble(ArrayRef<std::string> Words, BuildSpec &Into) {
 }
 
 Expected<BuildPlanner> BuildPlanner::create(const CudaOptions &Opts,
-                                            BuildOptions Limits,
+                                            const BuildOptions &Limits,
                                             ArchitectureChoice &Targets,
                                             ProblemLog &Log,
                                             FileTexts Revised) {
@@ -144,12 +144,13 @@ BuildPlanner::buildsOf(const std::string &Source, bool Quietly) {
 
 std::set<std::string>
 BuildPlanner::includersOf(const std::set<std::string> &Headers,
-                          const std::set<std::string> &Roots) const {
+                          const std::set<std::string> &Roots,
+                          const std::set<std::string> *SearchPath) const {
   if (hasDatabase() || Headers.empty())
     return Headers.empty() ? Headers : knownSources();
   std::set<std::string> Sources;
   for (const std::string &Root : Roots)
-    for (const std::string &File : possibleIncluders(Headers, Root))
+    for (const std::string &File : possibleIncluders(Headers, Root, SearchPath))
       Sources.insert(File);
   return Sources;
 }

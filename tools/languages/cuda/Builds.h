@@ -22,7 +22,7 @@ struct CudaOptions {
 class BuildPlanner {
 public:
   static llvm::Expected<BuildPlanner>
-  create(const CudaOptions &Opts, BuildOptions Limits,
+  create(const CudaOptions &Opts, const BuildOptions &Limits,
          ArchitectureChoice &Targets, ProblemLog &Log, FileTexts Revised = {});
   /// Plans with the database, the option files and the config of a revision.
   llvm::Expected<BuildPlanner> asOf(const Versions &Both,
@@ -40,8 +40,10 @@ public:
                                                   bool Quietly = false);
   /// The sources of the database, or else of these checkouts, that may include
   /// one of \p Headers.
-  std::set<std::string> includersOf(const std::set<std::string> &Headers,
-                                    const std::set<std::string> &Roots) const;
+  std::set<std::string>
+  includersOf(const std::set<std::string> &Headers,
+              const std::set<std::string> &Roots,
+              const std::set<std::string> *SearchPath = nullptr) const;
   /// The database's commands for a source that is not CUDA, each from its
   /// compiler on. Those that fpin cannot follow are left out.
   std::vector<Command> hostCommandsOf(const std::string &Source) const;
@@ -51,8 +53,8 @@ public:
 private:
   BuildPlanner(const CudaOptions &Opts, BuildOptions Limits,
                ArchitectureChoice &Targets, ProblemLog &Log)
-      : CompilerFlags(Opts.CompilerFlags), Limits(Limits), Chosen(&Targets),
-        Log(&Log) {}
+      : CompilerFlags(Opts.CompilerFlags), Limits(std::move(Limits)),
+        Chosen(&Targets), Log(&Log) {}
   llvm::Error addBuilds(BuildSpec Base, std::vector<std::string> Arguments,
                         std::vector<BuildSpec> &Into, bool Quietly);
   llvm::Expected<std::vector<Architecture>> expand(const std::string &Nvcc,

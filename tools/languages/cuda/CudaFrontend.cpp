@@ -1,6 +1,7 @@
 #include "tools/languages/cuda/CudaFrontend.h"
 #include "support/Process.h"
 #include "support/Serial.h"
+#include "tools/languages/cuda/Bystanders.h"
 #include "tools/languages/cuda/CudaPairs.h"
 #include "tools/languages/cuda/CudaReading.h"
 #include "tools/languages/cuda/CudaUnit.h"
@@ -8,6 +9,7 @@
 #include "tools/languages/cuda/PtxPairs.h"
 #include "tools/project/Tree.h"
 #include "verify/compile/Toolchain.h"
+#include "verify/isa/Symbols.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -57,8 +59,8 @@ public:
   CudaFrontend(CudaOptions Opts, BuildOptions Limits, BuildPlanner Planner,
                const Workspace &Tree, const ArchitectureChoice &Targets,
                RunContext &Run)
-      : Opts(std::move(Opts)), Limits(Limits), Planner(std::move(Planner)),
-        Tree(Tree), Targets(Targets), Run(Run) {}
+      : Opts(std::move(Opts)), Limits(std::move(Limits)),
+        Planner(std::move(Planner)), Tree(Tree), Targets(Targets), Run(Run) {}
 
   Language language() const override { return Language::Cuda; }
   const Speller &speller() const override { return cudaSpeller(); }
@@ -84,13 +86,19 @@ public:
     for (const Site *S : Sites)
       Edited.merge(S->files());
     Loaded Result;
+    std::erase_if(Unasked, [&](const std::unique_ptr<Unit> &U) {
+      return !readsAny(U->build(), Edited);
+    });
+    Result.Units = std::move(Unasked);
     if (Edited.empty() ||
         (Planner.hasDatabase() && all_of(Edited, isCudaSource)))
       return Result;
     // The cache does not watch the whole checkout.
     Run.Store.markUnrepeatable();
+    std::set<std::string> SearchPath = FirstBuild->searchPath();
     auto Unvisited = [&](const std::set<std::string> &Headers) {
-      std::set<std::string> Sources = Planner.includersOf(Headers, Files.Roots);
+      std::set<std::string> Sources =
+          Planner.includersOf(Headers, Files.Roots, &SearchPath);
       std::erase_if(Sources, [&](const std::string &File) {
         return Visited.contains(File);
       });
@@ -111,16 +119,18 @@ public:
       Sources = Unvisited(Edited);
     }
     addUnits(Sources, Edited, Result);
+    setBystandersAside(Sites, Result);
     std::erase_if(Edited, isCudaSource);
     if (!Edited.empty())
       Result.ReadOnHost = Hosts.find(Edited, Files.Roots, Planner, *FirstBuild);
-    Result.HostFiles = Hosts.files();
+    Result.AlsoRead.merge(Hosts.files());
     return Result;
   }
 
   std::vector<Breakage> breakagesBy(const FileTexts &Edited,
                                     const HelperPlacement &Helpers) override {
     std::vector<Breakage> Found = Hosts.breakagesBy(Edited, Helpers);
+    append_range(Found, Unreached.breakagesBy(Edited, Helpers));
     for (const auto &[Path, Text] : Edited)
       if (Error Beyond = languageOf(Path) == language() ? checkSourceText(Text)
                                                         : Error::success())
@@ -250,7 +260,50 @@ private:
     });
     addUnits(Headers, Files.IsAutomatic ? Headers : std::set<std::string>(),
              Result);
+    setUnaskedAside(Result);
     return Result;
+  }
+
+  /// Takes the units for which \p Goes holds out of \p From.
+  std::vector<std::unique_ptr<Unit>>
+  extract(Loaded &From, function_ref<bool(const NvccBuild &)> Goes) {
+    std::vector<std::unique_ptr<Unit>> Taken(From.Units.size());
+    Run.Pool.forEach(Taken.size(), [&](size_t Index) {
+      if (Goes(static_cast<CudaUnit &>(*From.Units[Index]).build()))
+        Taken[Index] = std::move(From.Units[Index]);
+    });
+    erase(From.Units, nullptr);
+    erase(Taken, nullptr);
+    return Taken;
+  }
+
+  /// A build that lacks the name of each wanted kernel is at most a companion.
+  void setUnaskedAside(Loaded &From) {
+    if (Limits.OnlyKernels.empty())
+      return;
+    Unasked = extract(From, [&](const NvccBuild &B) {
+      std::string Text = expectedToOptional(B.preprocess({})).value_or("");
+      return none_of(Limits.OnlyKernels, [&](StringRef Name) {
+        return hasWord(Text, identifierOf(Name));
+      });
+    });
+    // The error for a wrong name offers the nearest of all kernels.
+    if (From.Units.empty())
+      From.Units = std::exchange(Unasked, {});
+  }
+
+  void setBystandersAside(ArrayRef<const Site *> Edited, Loaded &From) {
+    for (const std::unique_ptr<Unit> &U : extract(
+             From, [&](const NvccBuild &B) { return !mayReach(B, Edited); })) {
+      Unreached.add(static_cast<CudaUnit &>(*U).build());
+      for (const Dependency &File : U->build().dependencies())
+        From.AlsoRead.insert(File.Real);
+    }
+    if (Unreached.size())
+      Run.Pool.progress().announce(
+          counted(Unreached.size(), "build") +
+          " with an edited header will only be checked, since no kernel there "
+          "reaches an edit");
   }
 
   /// If there are any \p Needed, a build that includes none is dropped.
@@ -303,14 +356,18 @@ private:
   std::set<std::string> Visited, Included;
   /// It lends its compiler and its flags to host files that have none.
   std::optional<NvccBuild> FirstBuild;
+  std::vector<std::unique_ptr<Unit>> Unasked;
+  Bystanders Unreached{Run};
   HostIncluders Hosts{Run};
 };
 
 } // namespace
 
-Expected<std::unique_ptr<Frontend>>
-cudaFrontend(CudaOptions Opts, BuildOptions Limits, const Workspace &Tree,
-             ArchitectureChoice &Targets, RunContext &Run) {
+Expected<std::unique_ptr<Frontend>> cudaFrontend(CudaOptions Opts,
+                                                 const BuildOptions &Limits,
+                                                 const Workspace &Tree,
+                                                 ArchitectureChoice &Targets,
+                                                 RunContext &Run) {
   FPIN_TRY(Planner, BuildPlanner::create(Opts, Limits, Targets, Run.Log));
   return std::make_unique<CudaFrontend>(std::move(Opts), Limits,
                                         std::move(Planner), Tree, Targets, Run);

@@ -9,8 +9,9 @@ namespace fpin {
 
 /// Fails if the build database cannot be read.
 llvm::Expected<std::unique_ptr<Frontend>>
-cudaFrontend(CudaOptions Opts, BuildOptions Limits, const Workspace &Tree,
-             ArchitectureChoice &Targets, RunContext &Run);
+cudaFrontend(CudaOptions Opts, const BuildOptions &Limits,
+             const Workspace &Tree, ArchitectureChoice &Targets,
+             RunContext &Run);
 
 } // namespace fpin
 

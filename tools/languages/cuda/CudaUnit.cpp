@@ -39,13 +39,16 @@ Error CudaUnit::parse(const FileTexts &Texts, ArrayRef<Pattern> Patterns) {
   return Error::success();
 }
 
-Expected<std::string> CudaUnit::probe(const FileTexts &Texts) {
-  FPIN_CHECK(parse(Texts));
+static Expected<std::string> compileProbe(const NvccBuild &Nvcc, Fusion Switch,
+                                          ArrayRef<Site> Sites,
+                                          const FileTexts &Texts) {
   auto Attempt =
       [&](function_ref<bool(const Site &)> Skip) -> Expected<std::string> {
     FPIN_TRY(Text, Nvcc.preprocess(makeProbe(Sites, Texts, Skip),
                                    probePrelude(Sites)));
-    return Nvcc.compileProbe(Text, {Switch, /*LineInfo=*/true, /*Quiet=*/true});
+    return Nvcc.compileToPtx(
+        Text,
+        {.Switch = Switch, .LineInfo = true, .Quiet = true, .IsDraft = true});
   };
   Expected<std::string> Ptx = Attempt([](const Site &) { return false; });
   if (Ptx)
@@ -56,6 +59,32 @@ Expected<std::string> CudaUnit::probe(const FileTexts &Texts) {
     return S.InMacro || S.Types.contains(Scalar::Other) ||
            S.Types.contains(Scalar::Vector) || S.Class || S.Library;
   });
+}
+
+Expected<std::string> CudaUnit::probe(const FileTexts &Texts) {
+  FPIN_CHECK(parse(Texts));
+  return compileProbe(Nvcc, Switch, Sites, Texts);
+}
+
+Guesses CudaUnit::guessProbe(Fusion Wanted, const FileTexts &Texts) const {
+  if (!Nvcc.whyNoFusion(Wanted).empty())
+    return {};
+  return {[this, Wanted, &Texts] {
+    if (std::optional<ParseResult> Found =
+            expectedToOptional(parseSource(Nvcc, Texts)))
+      consumeError(compileProbe(Nvcc, Wanted, Found->Sites, Texts).takeError());
+  }};
+}
+
+Guesses CudaUnit::guessBuilds(const FileTexts &Overlay,
+                              ArrayRef<Variant> Settings) const {
+  Guesses All;
+  for (const Variant &Each : Settings)
+    All.emplace_back([this, &Overlay, Each] {
+      consumeError(Compiled::create(Nvcc, Overlay, Each).takeError());
+    });
+  All.emplace_back([this, &Overlay] { consumeError(checkHostSide(Overlay)); });
+  return All;
 }
 
 Error CudaUnit::trySpellings(SpellingsOf Spellings, Variant Other,
@@ -80,15 +109,16 @@ Error CudaUnit::match(ArrayRef<Pattern> Patterns, const FileTexts &Texts) {
   return Error::success();
 }
 
-Error CudaUnit::checkHostSide(const FileTexts &Overlay) const {
+Error checkHostSideOf(const NvccBuild &B, const FileTexts &Overlay,
+                      bool OnlyEdited) {
   // Only a helper reads differently on the host.
   if (none_of(make_second_range(Overlay), [](StringRef Text) {
         return Text.contains("fpin::") || Text.contains("FPIN_");
       }))
     return Error::success();
-  Error Broken = Nvcc.checkHostPass(Overlay);
+  Error Broken = B.checkHostPass(Overlay, OnlyEdited);
   // A file that never built there is no fault of the edit's.
-  if (Broken && errorToBool(Nvcc.checkHostPass({}))) {
+  if (Broken && errorToBool(B.checkHostPass({}))) {
     consumeError(std::move(Broken));
     return Error::success();
   }

@@ -9,6 +9,10 @@
 
 namespace fpin {
 
+/// Fails if \p Overlay breaks the host's side of \p B. See checkHostPass.
+llvm::Error checkHostSideOf(const NvccBuild &B, const FileTexts &Overlay,
+                            bool OnlyEdited);
+
 class CudaUnit : public Unit {
 public:
   explicit CudaUnit(NvccBuild Made) : Nvcc(std::move(Made)) {}
@@ -21,7 +25,12 @@ public:
     return {Nvcc.flushesToZero(), Nvcc.approximatesDivision(),
             Nvcc.usesFastMath()};
   }
-  llvm::Error checkHostSide(const FileTexts &Overlay) const override;
+  llvm::Error checkHostSide(const FileTexts &Overlay) const override {
+    return checkHostSideOf(Nvcc, Overlay, /*OnlyEdited=*/false);
+  }
+  Guesses guessProbe(Fusion Wanted, const FileTexts &Texts) const override;
+  Guesses guessBuilds(const FileTexts &Overlay,
+                      llvm::ArrayRef<Variant> Settings) const override;
   llvm::Error match(llvm::ArrayRef<Pattern> Patterns,
                     const FileTexts &Texts) override;
   llvm::Error trySpellings(SpellingsOf Spellings, Variant Other,

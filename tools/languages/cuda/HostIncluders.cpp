@@ -46,29 +46,6 @@ Command with(Command Compiler, ArrayRef<std::string> More) {
   return Compiler;
 }
 
-/// The lines of \p Headers that left a token in \p Preprocessed.
-std::set<Position> linesRead(StringRef Preprocessed, StringRef Directory,
-                             const std::set<std::string> &Headers) {
-  std::set<Position> Lines;
-  Position At;
-  StringMap<std::string> RealPaths;
-  for (StringRef Line : split(Preprocessed, '\n')) {
-    if (StringRef Rest = Line;
-        Rest.consume_front("# ") && !Rest.consumeInteger(10, At.Line)) {
-      auto [It, IsNew] =
-          RealPaths.try_emplace(Rest.split('"').second.rsplit('"').first);
-      if (IsNew)
-        It->second = realPath(It->first(), Directory);
-      At.File = Headers.contains(It->second) ? It->second : "";
-      continue;
-    }
-    if (!At.File.empty() && !Line.trim().empty())
-      Lines.insert(At);
-    ++At.Line;
-  }
-  return Lines;
-}
-
 /// Each warning without its place, which an edit may move.
 std::multiset<StringRef> warningsIn(StringRef Diagnostics) {
   std::multiset<StringRef> Found;
@@ -90,9 +67,11 @@ HostLines HostIncluders::find(const std::set<std::string> &Headers,
                               const std::set<std::string> &Roots,
                               const BuildPlanner &Planner,
                               const NvccBuild &Model) {
-  std::set<std::string> Cuda = Planner.knownSources();
+  std::set<std::string> Cuda = Planner.knownSources(),
+                        SearchPath = Model.searchPath();
   for (const std::string &Root : Roots)
-    for (const std::string &Source : possibleHostIncluders(Headers, Root)) {
+    for (const std::string &Source : possibleHostIncluders(
+             Headers, Root, Planner.hasDatabase() ? nullptr : &SearchPath)) {
       std::vector<Command> Commands = Planner.hostCommandsOf(Source);
       if (Commands.empty() && !Cuda.contains(Source))
         Commands.push_back(guessCommand(Source, Headers, Model));
@@ -109,7 +88,7 @@ HostLines HostIncluders::find(const std::set<std::string> &Headers,
     if (!Text)
       return warnUnchecked(Reader.Source, Text.takeError());
     Reader.Reads = dependenciesOf(*Text, Reader.Compiler.Directory);
-    Lines[Index] = linesRead(*Text, Reader.Compiler.Directory, Headers);
+    Lines[Index] = linesWithCode(*Text, Reader.Compiler.Directory, Headers);
   });
   HostLines Result;
   for (auto [Reader, Own] : zip(All, Lines))

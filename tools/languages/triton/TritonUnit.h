@@ -22,6 +22,8 @@ public:
     return Triton->spec().Origin == Specialisation::Inferred;
   }
   std::string labelOf(const Kernel &K) const override;
+  /// A site has a spelling for each layout, and only a build tells which fits.
+  unsigned buildsPerRound() const override { return 8; }
   std::string identityOf(const FileTexts &Overlay) const override;
   llvm::Error match(llvm::ArrayRef<Pattern> Wanted,
                     const FileTexts &Texts) override;

@@ -1,6 +1,6 @@
 // nvcc takes spaces inside the chevrons of a launch, and Clang does not.
-#ifndef FPIN_SUPPORT_CHEVRONS_H
-#define FPIN_SUPPORT_CHEVRONS_H
+#ifndef FPIN_MATCHERS_CUDA_AST_CHEVRONS_H
+#define FPIN_MATCHERS_CUDA_AST_CHEVRONS_H
 
 #include "llvm/ADT/StringRef.h"
 #include <string>

@@ -1,4 +1,4 @@
-#include "support/Chevrons.h"
+#include "matchers/cuda/ast/Chevrons.h"
 #include <algorithm>
 
 using namespace llvm;

@@ -1,0 +1,87 @@
+#include "tools/languages/cuda/Bystanders.h"
+#include "support/Tokens.h"
+#include "tools/languages/cuda/CudaUnit.h"
+
+using namespace llvm;
+
+namespace fpin {
+
+bool mayReach(const NvccBuild &B, ArrayRef<const Site *> Edited) {
+  std::optional<std::string> Text = expectedToOptional(B.reachedText({}));
+  if (!Text)
+    return true;
+  std::set<std::string> Files;
+  for (const Site *S : Edited)
+    Files.merge(S->files());
+  std::set<Position> Reached = linesWithCode(*Text, B.directory(), Files);
+  // The preprocessor may put all of a macro's arguments on its first line, and
+  // leaves nothing on the lines of its definition.
+  return any_of(Edited, [&](const Site *S) {
+    auto Line = Reached.lower_bound({S->Where.File, S->StatementLine});
+    return S->InMacro ? readsAny(B, {S->Where.File})
+                      : Line != Reached.end() && *Line <= S->Where;
+  });
+}
+
+/// Without its line markers, and without the ends of namespaces that are empty.
+static std::vector<StringRef> codeOf(StringRef Text) {
+  std::vector<StringRef> Code;
+  for (StringRef Token : tokensOf(Text)) {
+    if (Token.starts_with("# "))
+      continue;
+    Code.push_back(Token);
+    if (Token != "}" || Code.size() < 4 || Code.end()[-2] != "{" ||
+        Code.end()[-4] != "namespace")
+      continue;
+    Code.resize(Code.size() - 4);
+    if (Code.size() > 1 && Code.end()[-2] == "extern")
+      Code.resize(Code.size() - 2);
+  }
+  return Code;
+}
+
+/// Empty if there is none. Where the cheap checks leave a doubt, it builds.
+static Expected<std::string> harmTo(const NvccBuild &B,
+                                    const FileTexts &Overlay) {
+  FPIN_TRY(Before, B.reachedText({}));
+  FPIN_TRY(After, B.reachedText(Overlay));
+  if (codeOf(Before) != codeOf(After) ||
+      errorToBool(B.checkEditedFiles(Overlay))) {
+    // A file that never built here is no fault of the edit's.
+    std::optional<Compiled> Old =
+        expectedToOptional(Compiled::create(B, {}, {}));
+    if (!Old)
+      return "";
+    FPIN_TRY(New, Compiled::create(B, Overlay, {}));
+    if (!Old->cubin().hasSameCodeAs(New.cubin()) ||
+        Old->cubin().sharedData() != New.cubin().sharedData())
+      return "has other machine code; name it too, and it is verified";
+  }
+  FPIN_CHECK(checkHostSideOf(B, Overlay, /*OnlyEdited=*/true));
+  return "";
+}
+
+std::vector<Breakage> Bystanders::breakagesBy(const FileTexts &Edited,
+                                              const HelperPlacement &Helpers) {
+  std::vector<Breakage> Found(All.size());
+  Run.Pool.forEach(All.size(), [&](size_t Index) {
+    auto &[B, Harms] = All[Index];
+    FileTexts Overlay = overlayFor(B.dependencies(), Edited, Helpers);
+    auto [Harm, IsNew] = Harms.try_emplace(Overlay);
+    if (IsNew && !Overlay.empty()) {
+      Run.Pool.say("checking " + displayPath(B.source()));
+      if (Error Failure = harmTo(B, Overlay).moveInto(Harm->second))
+        Harm->second =
+            "does not build: " + firstError(toString(std::move(Failure)));
+    }
+    auto Files = make_first_range(Overlay);
+    if (!Harm->second.empty())
+      Found[Index] = {{Files.begin(), Files.end()},
+                      "with the rewrite, " + displayPath(B.source()) + " " +
+                          Harm->second};
+  });
+  erase_if(Found, [](const Breakage &Each) { return Each.Message.empty(); });
+  return Found;
+}
+
+} // namespace fpin
