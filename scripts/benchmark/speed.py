@@ -220,13 +220,13 @@ class Bench:
     def scale(self) -> Iterator[Row]:
         def source(number: int, kernels: int, sites: int, terms: int) -> str:
             def site(at: int) -> str:
-                parts = [f"x[{at + k} * n + i] * x[{at + k + 1} * n - i]" for k in range(terms)]
+                parts = [f"x[{at + k}] * z[{at + k}]" for k in range(terms)]
                 return f"  y[{at} * n + i] = " + "\n    + ".join(parts) + ";\n"
 
             body = "".join(map(site, range(sites)))
             return "".join(
                 f"__global__ void k{number}_{each}(float *y, const float *x, int n) {{\n"
-                f"  int i = threadIdx.x + {each};\n{body}}}\n"
+                f"  int i = threadIdx.x + {each};\n  const float *z = x + i;\n{body}}}\n"
                 for each in range(kernels)
             )
 

@@ -69,6 +69,7 @@ Trial Judge::onEveryUnit(
       Units.size(),
       [&](size_t Index) {
         Result.Outcomes[Index] = Judgement(Index, Result.Text.Files);
+        Units[Index]->Reference->release();
       },
       [&](size_t Index) { return Units[Index]->Reference->ptx().Text.size(); });
   return Result;

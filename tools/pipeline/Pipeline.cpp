@@ -36,6 +36,7 @@ void locateRefusals(const Analysis &Work, Judge &Verifier, Workers &Pool) {
   // The refusal stands with or without its lines.
   Pool.forEach(All.size(), [&](size_t Index) {
     consumeError(Verifier.locate(*All[Index]));
+    Work.Reference.Units[All[Index]->Kernel.Unit]->Reference->release();
   });
 }
 

@@ -26,6 +26,7 @@ void observeBuilds(Loaded New, const Rule &Active, Fusion Reference,
                                         : Guesses()));
     FPIN_CHECK(U.findSites(Active, Into.Texts, Run.Pool));
     U.logGaps(Run.Log);
+    U.Reference->release();
     return Error::success();
   };
   auto SizeOf = [&](size_t Index) {

@@ -59,13 +59,21 @@ Expected<const sass::Listing &> Compiled::listing() {
     FPIN_TRY(Parsed, Cubin::parse(std::move(Bytes)));
     Listed = std::move(Parsed);
     Listing.emplace(std::move(Text));
+    WasListed = true;
   }
   return *Listing;
 }
 
 bool Compiled::isListed() const {
   std::scoped_lock Guard(*Lock);
-  return Listing.has_value();
+  return WasListed;
+}
+
+void Compiled::release() {
+  Listing.reset();
+  Listed.reset();
+  WithoutFusion.reset();
+  WithLines.reset();
 }
 
 bool Compiled::isSameUnfused(const ptx::Function &F) {
@@ -74,7 +82,7 @@ bool Compiled::isSameUnfused(const ptx::Function &F) {
   // fuse.
   constexpr size_t SmallPtxBytes = 64 << 10;
   std::scoped_lock Guard(*Lock);
-  if (!F.IsKernel || Listing || WithoutLines ||
+  if (!F.IsKernel || WasListed || WithoutLines ||
       !Origin->whyNoFusion(Setting.Switch).empty() ||
       (Edited.empty() && Ptx->Text.size() > SmallPtxBytes))
     return false;
@@ -91,7 +99,7 @@ bool Compiled::isSameUnfused(const ptx::Function &F) {
 }
 
 Expected<Reason> Compiled::whyUnlisted(const ptx::Function &F) {
-  if (!F.Defined)
+  if (std::scoped_lock Guard(*Lock); !F.Defined || Accounts.contains(&F))
     return Reason();
   FPIN_CHECK(listing().takeError());
   if (Listed && (F.IsKernel ? Listed->codeOf(F.Name) == Code.codeOf(F.Name)

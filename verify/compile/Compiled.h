@@ -41,7 +41,11 @@ public:
 
   /// Made on first use.
   llvm::Expected<const sass::Listing &> listing();
+  /// It has been, though it may be released by now.
   bool isListed() const;
+  /// Frees what is large, and can be read from the cache again. No other thread
+  /// may be using it.
+  void release();
 
   /// From now on `subject` shows these sums as if they had not fused, and so no
   /// longer speaks for the cubin.
@@ -75,6 +79,7 @@ private:
   Cubin Code;
   unsigned SharedBytes;
   std::optional<sass::Listing> Listing;
+  bool WasListed = false;
   /// The cubin that the listing shows.
   std::optional<Cubin> Listed;
   /// Of the same PTX, with ptxas forbidden to fuse.
