@@ -23,6 +23,13 @@ std::optional<FloatFormat> formatOfAtomicSum(const Term &T) {
   return static_cast<FloatFormat>(T.Name.back() - '0');
 }
 
+bool isPlainAddend(const Term &T) {
+  StringRef Leftover = T.Name;
+  return Leftover.consume_front("ptxas{") && !Leftover.contains(' ') &&
+         (Leftover.starts_with("RED") || Leftover.starts_with("ATOM")) &&
+         Leftover.contains(".ADD.") && Leftover.contains(".RN");
+}
+
 std::vector<uint64_t> hashesInAnyOrder(const TermGraph &G) {
   std::vector<uint64_t> Hashes(G.size());
   for (TermId Id = 1; Id < G.size(); ++Id) {

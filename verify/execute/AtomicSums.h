@@ -15,6 +15,10 @@ TermId addAtomically(TermGraph &G, FloatFormat Format, TermId Before,
 /// Its format, if it is such a link.
 std::optional<FloatFormat> formatOfAtomicSum(const Term &T);
 
+/// The account leaves every floating atomic over, which wraps its addend.
+/// Whether \p T is such a wrapper, of a plain addition and nothing else.
+bool isPlainAddend(const Term &T);
+
 /// For each term, a hash that ignores the order of the links in every chain.
 std::vector<uint64_t> hashesInAnyOrder(const TermGraph &G);
 

@@ -94,12 +94,13 @@ private:
       return;
 
     std::vector<Suspect> Suspects = suspectsIn(Old, New);
-    if (Old.Atomics || New.Atomics)
+    Search.HasAtomics = Old.Atomics || New.Atomics;
+    if (Search.HasAtomics)
       keepThoseOfAnyOrder(Suspects);
     std::optional<Witness> Found;
     if (New.Race) {
       Execution Backward = executed(1, /*Backward=*/true);
-      if (!Backward.Stop && !Old.Atomics && !New.Atomics)
+      if (!Backward.Stop && !Search.HasAtomics)
         append_range(Suspects, suspectsIn(Old, Backward));
     }
     // An element that only one version writes says more than any other.

@@ -14,7 +14,7 @@ static XXH128_hash_t noiseOf(uint64_t Seed, uint64_t Number) {
 }
 
 uint64_t draw(Flavour Kind, const Inputs::Element &Wanted, uint64_t Seed,
-              uint64_t Element, ArrayRef<double> Thresholds) {
+              uint64_t Element, const Hints &Seen) {
   ElementType Type = Wanted.Type;
   auto [Noise, Dice] = noiseOf(Seed, Element);
   auto Roll = [&Dice = Dice](uint64_t Sides) {
@@ -49,7 +49,9 @@ uint64_t draw(Flavour Kind, const Inputs::Element &Wanted, uint64_t Seed,
   case Flavour::Sparse: {
     // Each buffer has a density of its own, since a product needs all factors.
     auto [Density, Cancels] = noiseOf(~Seed, Wanted.Source);
-    if (Density % 4 && Roll(1 << Density / 4 % 10))
+    // Unless it is full, one result gets two to four of its numbers.
+    unsigned Odds = Seen.Reads.lookup(Wanted.Source) / (2 + Density / 4 % 3);
+    if (Density % 4 && Roll(std::max(Odds, 1U)))
       return 0;
     return Density % 4 && Cancels % 2 && Roll(2)
                ? toBits(std::ldexp(Sign, std::min(Most / 2, 26)), *Type.Format)
@@ -64,8 +66,8 @@ uint64_t draw(Flavour Kind, const Inputs::Element &Wanted, uint64_t Seed,
            : Roll(3) ? Between(Least - 6, Least + 3)
                      : Between(Least / 2 - 4, Least / 2 + 1);
   case Flavour::Thresholds:
-    if (IsOdd && !Thresholds.empty())
-      if (double Near = Thresholds[Roll(Thresholds.size())];
+    if (IsOdd && !Seen.Thresholds.empty())
+      if (double Near = Seen.Thresholds[Roll(Seen.Thresholds.size())];
           std::isnormal(Near) || Near == 0)
         return toBits(Roll(2) ? Near
                               : Near * (0.5 + std::ldexp(Noise >> 12, -51)),

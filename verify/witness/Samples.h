@@ -25,9 +25,16 @@ enum class Flavour : uint8_t {
 };
 constexpr unsigned FlavourCount = static_cast<unsigned>(Flavour::Mixed) + 1;
 
+/// What a first look at the terms has shown.
+struct Hints {
+  std::vector<double> Thresholds;
+  /// By source: how many of its elements go into one result.
+  llvm::SmallDenseMap<unsigned, unsigned> Reads;
+};
+
 /// The same arguments give the same bits.
 uint64_t draw(Flavour Kind, const Inputs::Element &Wanted, uint64_t Seed,
-              uint64_t Element, llvm::ArrayRef<double> Thresholds);
+              uint64_t Element, const Hints &Seen);
 
 } // namespace fpin
 

@@ -228,6 +228,8 @@ Valuation::Meaning Valuation::meaningOf(const Term &T) {
   // Where a NaN's sign counts, its bits have been read, and are unknown anyway.
   if (T.Name == "result" || T.Name.starts_with("nan-sign{"))
     return {Meaning::Same};
+  if (isPlainAddend(T))
+    return {Meaning::Same};
   if (T.Name.contains('{'))
     return {};
   if (T.Name.starts_with(MatrixTerm))

@@ -30,7 +30,7 @@ std::optional<uint64_t> WitnessSearch::choose(const Inputs::Element &Wanted) {
   if (Kept)
     return Kept->lookup(&Wanted);
   return draw(static_cast<Flavour>(Seed % FlavourCount), Wanted, Seed,
-              Data.G[Wanted.Term].Value, Thresholds);
+              Data.G[Wanted.Term].Value, Learnt);
 }
 
 std::optional<uint64_t> WitnessSearch::certainValueOf(TermId Id) {
@@ -63,6 +63,15 @@ std::optional<std::set<std::string>> WitnessSearch::settledBuffers() const {
     Names.insert(From.Name);
   }
   return Names;
+}
+
+unsigned WitnessSearch::seedOf(unsigned Trial) const {
+  // An atomic sum has known bits only if few of its addends are not zero.
+  if (HasAtomics && MetUnknown && Trial > 2 && Trial % 4)
+    return Trial * FlavourCount + to_underlying(Flavour::Sparse);
+  return Trial < 8 * FlavourCount || Trial % 8 == 0
+             ? Trial
+             : Trial * FlavourCount + Trial / 2 % 4;
 }
 
 void WitnessSearch::drawAgain(unsigned Trial) {
@@ -103,6 +112,13 @@ bool WitnessSearch::survivesOtherGarbage(const Suspect &Each) {
   return Differs;
 }
 
+void WitnessSearch::learnReads() {
+  Learnt.Reads.clear();
+  for (TermId Id : Numbers.Visited)
+    if (const Inputs::Element *Input = Data.elementOf(Data.G[Id]))
+      ++Learnt.Reads[Input->Source];
+}
+
 void WitnessSearch::learnThresholds() {
   std::set<double> Seen;
   for (TermId Id : Numbers.Visited)
@@ -113,7 +129,7 @@ void WitnessSearch::learnThresholds() {
             if (double Value = toDouble(*Bits, Mode->Format);
                 std::isfinite(Value))
               Seen.insert({Value, -Value});
-  Thresholds.assign(Seen.begin(), Seen.end());
+  Learnt.Thresholds.assign(Seen.begin(), Seen.end());
 }
 
 std::optional<Witness> WitnessSearch::find(ArrayRef<Suspect> All,
@@ -130,9 +146,7 @@ std::optional<Witness> WitnessSearch::find(ArrayRef<Suspect> All,
     bool IsLook = Trial < 2;
     if (Rounding && Trial >= 4 * FlavourCount)
       break;
-    drawAgain(Trial < 8 * FlavourCount || Trial % 8 == 0
-                  ? Trial
-                  : Trial * FlavourCount + Trial / 2 % 4);
+    drawAgain(seedOf(Trial));
     uint64_t Last = Numbers.Work + (IsLook ? TermsInLook : TermsInTrial);
     // Neighbours share most of their terms, and the ends have the most faults.
     size_t First = Trial / FlavourCount * 7919 % All.size();
@@ -141,6 +155,8 @@ std::optional<Witness> WitnessSearch::find(ArrayRef<Suspect> All,
       if (Trial % 2)
         At = All.size() - 1 - At;
       std::optional<Witness> Found = test(All[At]);
+      if (!Trial && !Step)
+        learnReads();
       if (!Found)
         continue;
       // Real numbers mean little where a float overflows, or loses all its

@@ -43,23 +43,27 @@ public:
   std::optional<Witness> find(llvm::ArrayRef<Suspect> All, uint64_t Budget);
 
   Valuation Numbers;
+  /// Several threads of a version meet in an atomic.
+  bool HasAtomics = false;
   /// In the latest search, some suspect had no known bits, or rested on
   /// memory that the old version never wrote.
   bool MetUnknown = false, MetUndefined = false;
 
 private:
   std::optional<uint64_t> choose(const Inputs::Element &Wanted);
+  unsigned seedOf(unsigned Trial) const;
   void drawAgain(unsigned Trial);
   /// On the inputs as they are.
   std::optional<Witness> test(const Suspect &Each);
   bool survivesOtherGarbage(const Suspect &Each);
+  void learnReads();
   void learnThresholds();
   Witness shrink(Witness Found);
 
   const Inputs &Data;
   bool HasRun = false;
   unsigned Seed = 0;
-  std::vector<double> Thresholds;
+  Hints Learnt;
   llvm::MapVector<const Inputs::Element *, uint64_t> Settled;
   /// The terms whose inputs have all been settled.
   llvm::DenseSet<TermId> Fixed;
