@@ -81,8 +81,8 @@ def measure(options: argparse.Namespace, tree: Path) -> Json:
     reports = [fixed := run_fpin(options, "fix", ["--diff", *run, *sources], tree)]
     kernels = launched(fixed)
     left = [k["symbol"] for k in kernels if not k["nondeterministic"]]
-    counts = Counter(deterministic=len(left))
-    for at_store in (False, True):
+    counts = Counter(deterministic=0 if options.no_plant else len(left))
+    for at_store in () if options.no_plant else (False, True):
         subprocess.run([*git, "checkout", "."], check=True, capture_output=True)
         if not (places := plant(tree, fixed, left, at_store)):
             continue
@@ -106,6 +106,7 @@ def measure(options: argparse.Namespace, tree: Path) -> Json:
         "proved": sum(k["kept"]["verdict"] in PROVED for k in kernels),
         "contradictions": json.dumps(reports).count("the GPU contradicts the proof"),
         "times": [k["kept"]["gpu"]["time"] for k in kernels if k["pinned"]],
+        "timed": [k["name"] for k in kernels if k["pinned"]],
     } | {key: counts[key] for key in PLANTS}
 
 
@@ -134,6 +135,7 @@ def main() -> int:
     parser.add_argument("--run", required=True, help="the program's command")
     parser.add_argument("--folder", type=Path, default=Path(), help="where the command runs")
     parser.add_argument("--memory", default="4G", help="fpin's --run-memory")
+    parser.add_argument("--no-plant", action="store_true", help="only pin, verify and time")
     parser.add_argument("--report", type=Path, help="save fpin's JSON reports here")
     options = parse_with_flags(parser)
     with tempfile.TemporaryDirectory() as scratch:

@@ -187,6 +187,13 @@ Outcome &Judge::outcomeOf(unsigned UnitIndex, const Selection &Edits,
   }
   if (Which == Builds::Kept)
     Drafted[UnitIndex].startFrom(Edits, Result);
+  // A proof that fails with no sum to blame has tried every tactic. For a long
+  // kernel, that takes longer than its build.
+  constexpr size_t InstructionsPerBuild = 3000;
+  for (auto [K, C] : zip(U.Kernels, Result.Verdicts))
+    if (Which != Builds::Others && !C.holds() && C.Moved.empty())
+      Guessed[UnitIndex] +=
+          K.Function->Instructions.size() / InstructionsPerBuild;
   return Result;
 }
 

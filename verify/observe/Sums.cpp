@@ -211,6 +211,17 @@ void traceConstants(const TermGraph &G, const SumTrace &T,
   }
 }
 
+/// By register: the last product that it is given is one that never fuses. A
+/// loose product of the same factors has the same term.
+BitVector roundedProductsIn(const ptx::Function &F) {
+  BitVector Rounded(F.Registers.size());
+  for (const ptx::Instruction &I : F.Instructions)
+    if (I.is(Opcode::Mul) && !I.Operands.empty() &&
+        I.Operands[0].Kind == ptx::Operand::Register)
+      Rounded[I.Operands[0].Value] = !isLooseProduct(I);
+  return Rounded;
+}
+
 } // namespace
 
 void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
@@ -230,6 +241,12 @@ void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
     for (const Trace::Carried &V : Loop.Variables)
       Carried[V.Symbol] = &V;
 
+  BitVector Rounded = roundedProductsIn(F);
+  auto MayFuse = [&](const ptx::Instruction &Sum, unsigned Side) {
+    return isLooseSum(Sum) &&
+           (Sum.Operands[1 + Side].Kind != ptx::Operand::Register ||
+            !Rounded[Sum.Operands[1 + Side].Value]);
+  };
   size_t First = Into.size();
   for (const SumTrace::Sum &S : T.Sums) {
     MachineSum &New = Into.emplace_back(MachineSum{&F,
@@ -249,7 +266,7 @@ void appendSums(const Subject &Of, std::vector<MachineSum> &Into,
       New.IsFlag[Side] = Operand.Kind == Op::Select &&
                          G.asConstant(Operand.Args[1]) &&
                          G.asConstant(Operand.Args[2]);
-      if (isLooseSum(F.Instructions[S.Instruction]))
+      if (MayFuse(F.Instructions[S.Instruction], Side))
         New.LooseProduct[Side] =
             looseProductIn(G, T, Carried, S.Operands[Side]);
     }

@@ -184,27 +184,63 @@ TritonPlanner::specialise(const std::string &File) {
   return All;
 }
 
+void TritonPlanner::logFailure(const std::string &File, const std::string &Why,
+                               bool AskedFor) const {
+  Run.Store.markUnrepeatable();
+  AskedFor
+      ? Run.Log.error(File, fail(Why))
+      : Run.Log.notCovered(File, "it may call an edited function, but " + Why);
+}
+
 std::vector<std::unique_ptr<TritonUnit>>
 TritonPlanner::unitsOf(const std::set<std::string> &Files, bool AskedFor) {
-  auto Fail = [&](const std::string &File, const std::string &Why) {
-    Run.Store.markUnrepeatable();
-    AskedFor ? Run.Log.error(File, fail(Why))
-             : Run.Log.notCovered(File,
-                                  "it may call an edited function, but " + Why);
-  };
   std::vector<std::string> Paths(Files.begin(), Files.end());
   std::vector<std::vector<Specialisation>> ByFile(Paths.size());
   Run.Pool.forEach(Paths.size(), [&](size_t Index) {
     if (Expected<std::vector<Specialisation>> Found = specialise(Paths[Index]))
       ByFile[Index] = std::move(*Found);
     else
-      Fail(Paths[Index], toString(Found.takeError()));
+      logFailure(Paths[Index], toString(Found.takeError()), AskedFor);
   });
+  std::vector<Specialisation> Named, Others;
+  for (std::vector<Specialisation> &Own : ByFile)
+    for (Specialisation &Each : Own) {
+      SeenKernels.insert(Each.Kernel);
+      (AskedFor && is_contained(OnlyKernels, Each.Kernel) ? Named : Others)
+          .push_back(std::move(Each));
+    }
+  if (Named.empty())
+    return build(Others, AskedFor);
+  append_range(Unasked, Others);
+  return build(Named, AskedFor);
+}
+
+std::vector<std::unique_ptr<TritonUnit>>
+TritonPlanner::unaskedUnits(const std::set<std::string> &Functions) {
+  // A kernel is seldom called: its own file then has its name and a bracket
+  // once more than for its `def`.
+  auto MayBeCalled = [&](const std::string &Name) {
+    return !is_contained(OnlyKernels, Name) ||
+           any_of(Unasked, [&](const Specialisation &Each) {
+             std::string Text =
+                 expectedToOptional(readFile(Each.File)).value_or("");
+             StringRef All = Text;
+             return All.contains("def " + Name + "(")
+                        ? All.count(Name + "(") > 1
+                        : hasWord(All, Name);
+           });
+  };
+  if (none_of(Functions, MayBeCalled))
+    return {};
+  return build(std::exchange(Unasked, {}), /*AskedFor=*/false);
+}
+
+std::vector<std::unique_ptr<TritonUnit>>
+TritonPlanner::build(ArrayRef<Specialisation> Specs, bool AskedFor) {
   std::vector<std::pair<const Specialisation *, std::string>> Wanted;
-  for (const std::vector<Specialisation> &Own : ByFile)
-    for (const Specialisation &Each : Own)
-      for (const std::string &Architecture : Architectures)
-        Wanted.emplace_back(&Each, Architecture);
+  for (const Specialisation &Each : Specs)
+    for (const std::string &Architecture : Architectures)
+      Wanted.emplace_back(&Each, Architecture);
 
   std::vector<std::unique_ptr<TritonUnit>> Units(Wanted.size());
   std::vector<std::string> Failures(Wanted.size());
@@ -227,8 +263,7 @@ TritonPlanner::unitsOf(const std::set<std::string> &Files, bool AskedFor) {
   std::map<std::pair<std::string, std::string>, std::vector<size_t>> ByKernel;
   for (auto [Index, Each] : enumerate(Wanted))
     ByKernel[{Each.first->File, Each.first->Kernel}].push_back(Index);
-  for (auto &[Key, Indices] : ByKernel) {
-    SeenKernels.insert(Key.second);
+  for (std::vector<size_t> &Indices : make_second_range(ByKernel)) {
     size_t Count = Indices.size();
     erase_if(Indices, [&](size_t Index) { return Units[Index] != nullptr; });
     if (Indices.empty())
@@ -244,7 +279,7 @@ TritonPlanner::unitsOf(const std::set<std::string> &Files, bool AskedFor) {
          Failures[First])
             .str();
     if (!Spec.Optional)
-      Fail(Spec.File, Message);
+      logFailure(Spec.File, Message, AskedFor);
     else
       Run.Log.notCovered(
           Spec.File, Message + (Spec.Origin == Specialisation::Inferred
@@ -259,6 +294,8 @@ TritonPlanner::unitsOf(const std::set<std::string> &Files, bool AskedFor) {
 }
 
 void TritonPlanner::logUnreached(const std::set<std::string> &Files) const {
+  if (!Unasked.empty())
+    return;
   for (const auto &[File, Functions] : Helpers) {
     std::set<std::string> Names;
     for (const auto &[Place, Name] : Functions)

@@ -42,6 +42,10 @@ public:
   /// What fails is reported: as an error if \p AskedFor, else as not covered.
   std::vector<std::unique_ptr<TritonUnit>>
   unitsOf(const std::set<std::string> &Files, bool AskedFor);
+  /// The same for those that `OnlyKernels` has held back, if they may call one
+  /// of these \p Functions.
+  std::vector<std::unique_ptr<TritonUnit>>
+  unaskedUnits(const std::set<std::string> &Functions);
 
   /// What was recorded of \p From serves \p To as well.
   void shareRecording(const std::string &From, const std::string &To);
@@ -53,6 +57,9 @@ public:
 
   Python &python() const { return *Triton; }
 
+  /// If the files that were asked for have one of these, `unitsOf` holds
+  /// back their other kernels.
+  std::vector<std::string> OnlyKernels;
   /// For `verify`. `unitsOf` builds the old version under its own launch.
   TritonLaunchChanges Changes;
   /// For `verify`: a kernel with no other specialisation takes those that its
@@ -65,6 +72,10 @@ private:
   llvm::Expected<std::vector<Specialisation>> record(ProgramRun &Program);
   llvm::Expected<std::vector<Specialisation>>
   specialise(const std::string &File);
+  std::vector<std::unique_ptr<TritonUnit>>
+  build(llvm::ArrayRef<Specialisation> Specs, bool AskedFor);
+  void logFailure(const std::string &File, const std::string &Why,
+                  bool AskedFor) const;
   llvm::Error addFromPython(llvm::json::Object Request, Specialisation Base,
                             std::vector<Specialisation> &Into);
 
@@ -73,7 +84,7 @@ private:
   std::vector<std::string> Architectures;
   RunContext &Run;
   bool HasRunProgram = false;
-  std::vector<Specialisation> Recorded;
+  std::vector<Specialisation> Recorded, Unasked;
   std::set<std::string> SeenKernels;
   std::mutex Lock;
   /// By file, the name of each function that is no kernel, by FILE:LINE.

@@ -18,8 +18,8 @@ public:
   TritonFrontend(TritonOptions Opts, BuildOptions Limits, const Workspace &Tree,
                  ArchitectureChoice &Targets, ProgramRun &Program,
                  RunContext &Run)
-      : Opts(std::move(Opts)), Limits(Limits), Tree(Tree), Targets(Targets),
-        Program(Program), Run(Run) {}
+      : Opts(std::move(Opts)), Limits(std::move(Limits)), Tree(Tree),
+        Targets(Targets), Program(Program), Run(Run) {}
 
   Language language() const override { return Language::Triton; }
   const Speller &speller() const override { return tritonSpeller(); }
@@ -36,6 +36,7 @@ public:
       FPIN_CHECK(startNewTriton());
 
     Loaded Result{.Scope = Modules};
+    Planner->OnlyKernels = Limits.OnlyKernels;
     addUnits(Modules, {}, Result);
     FPIN_CHECK(Planner->checkSignatures());
     Result.Scope.merge(filesIn(language(), Imported));
@@ -50,9 +51,10 @@ public:
   /// The kernels of other files that may call a function with edits.
   Loaded loadCompanions(ArrayRef<const Site *> Sites,
                         const SourceSet &Files) override {
-    std::set<std::string> Edited;
+    std::set<std::string> Edited, Functions;
     std::set<StringRef> Names;
     for (const Site *S : Sites) {
+      Functions.insert(S->Triton->Function);
       // Only a kernel's own sites can ask about its parameters.
       if (!S->Function.Parameters.empty())
         continue;
@@ -60,6 +62,9 @@ public:
       Names.insert({sys::path::stem(S->Where.File), S->Triton->Function});
     }
     Loaded Result;
+    if (!Functions.empty())
+      for (std::unique_ptr<TritonUnit> &U : Planner->unaskedUnits(Functions))
+        Result.Units.push_back(std::move(U));
     if (!Edited.empty())
       addUnits(callersOf(Names, Files), Edited, Result);
     return Result;
@@ -308,7 +313,7 @@ private:
 } // namespace
 
 std::unique_ptr<Frontend> tritonFrontend(TritonOptions Opts,
-                                         BuildOptions Limits,
+                                         const BuildOptions &Limits,
                                          const Workspace &Tree,
                                          ArchitectureChoice &Targets,
                                          ProgramRun &Program, RunContext &Run) {

@@ -10,7 +10,7 @@ namespace fpin {
 
 /// It starts no Python until it has a file.
 std::unique_ptr<Frontend> tritonFrontend(TritonOptions Opts,
-                                         BuildOptions Limits,
+                                         const BuildOptions &Limits,
                                          const Workspace &Tree,
                                          ArchitectureChoice &Targets,
                                          ProgramRun &Program, RunContext &Run);
