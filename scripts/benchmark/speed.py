@@ -133,23 +133,32 @@ class Bench:
     def programs(self) -> Iterator[Row]:
         """Each PATH is a program, of which `fix` gets all the files that compile."""
 
+        def compile_all(files: Sequence[Path]) -> dict[Path, float]:
+            with ThreadPoolExecutor(self.options.threads) as pool:
+                every = zip(files, pool.map(self.nvcc, files), strict=True)
+                return {file: used.cpu for file, used in every if not used.status}
+
         def work(path: str) -> tuple[float, str] | None:
-            own = [file for file in self.files if file.is_relative_to(self.root / path)]
-            before = {file: used.cpu for file in own if not (used := self.nvcc(file)).status}
+            before = compile_all([f for f in self.files if f.is_relative_to(self.root / path)])
             if not before:
                 return None
             traces = self.options.traces
             traced = {"FPIN_TRACE": str(traces / f"{Path(path).name}.json")} if traces else {}
-            limit = ["timeout", str(self.options.limit)]
-            fix = measure([*limit, *self.fpin("fix --diff", [*before])], self.root, None, **traced)
-            builds = json.loads(fix.out)["builds"] if fix.out else []
-            others = {self.root / each["file"] for each in builds if each["companion"]}
-            every = sum(cpu + self.nvcc(file).cpu for file, cpu in before.items()) / 2
-            every += sum(self.nvcc(file).cpu for file in others)
+            words = self.fpin("fix --diff", [*before], self.options.threads)
+            fix = measure(["timeout", str(self.options.limit), *words], self.root, None, **traced)
+            report = json.loads(fix.out) if fix.out else {"builds": [], "kernels": []}
+            others = {self.root / each["file"] for each in report["builds"] if each["companion"]}
+            every = (sum(before.values()) + sum(compile_all([*before]).values())) / 2
+            every += sum(compile_all([*others]).values())
             # The time of a program that is killed is not counted for its parent.
             ratio = (fix.cpu if fix.out else self.options.limit) / every
             if self.options.verbose:
-                print(f"{path}: {ratio:.2f} x {every:.2f} s, status {fix.status}", flush=True)
+                pinned = [each["pinned"] for each in report["kernels"] if each["sites"]]
+                print(
+                    f"{path}: {ratio:.2f} x {every:.2f} s, status {fix.status},",
+                    f"{sum(pinned)} of {len(pinned)} kernels pinned, {fix.peak_bytes / 1e9:.2f} GB",
+                    flush=True,
+                )
             return ratio, path if fix.out else f"{path}, unfinished"
 
         with ThreadPoolExecutor(self.options.jobs) as pool:
@@ -265,6 +274,7 @@ def main() -> None:
     parser.add_argument("--python-tree", type=Path)
     parser.add_argument("--size", type=int, default=1, help="multiplies the sizes of `scale`")
     parser.add_argument("--limit", type=int, default=3600, help="seconds for each of `programs`")
+    parser.add_argument("--threads", type=int, default=1, help="for each of `programs`")
     parser.add_argument("--traces", type=lambda text: Path(text).absolute(), help="their folder")
     parser.add_argument("--verbose", action="store_true")
     options = parse_with_flags(parser)

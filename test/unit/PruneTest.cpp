@@ -53,14 +53,27 @@ TEST(Prune, LeavesKernelsOutOfFocusWithoutABody) {
             Head + Kernel + "a() { \n }\n" + Kernel + "ab() { z; }\n");
 }
 
+TEST(Prune, KeepsOwnCodeThatRunsWithoutBeingNamed) {
+  for (std::string Code :
+       {"template <class A> DEVICE typename P<A>::type operator*(V<A>, V<A>) "
+        "{}",
+        "DEVICE struct ops table = {euler};",
+        "struct R { static inline bool done = init(); DEVICE int f() {} };",
+        "DEVICE inline int C::member() {}"}) {
+    Code.replace(Code.find("DEVICE"), 6, "__attribute__((device))");
+    std::string Text = "# 1 \"own.cu\"\n" + Code + "\n";
+    EXPECT_EQ(fpin::reachedOwnCode(Text, IsOwn, /*IsRelocatable=*/false), Text);
+  }
+}
+
 TEST(Prune, DropsOwnDeviceCodeThatNothingCanCall) {
   std::string Head = "# 1 \"own.cu\"\n", Device = "__attribute__((device)) ",
               Used = Device + "inline int a() {}\nvoid host() { a(); }\n",
               Exported = Device + "int b() {}\n",
               Text = Head + Used + Exported + Device + "static int c() {}\n";
-  EXPECT_EQ(fpin::withoutUnreachedCode(Text, IsOwn, /*IsRelocatable=*/false),
+  EXPECT_EQ(fpin::reachedOwnCode(Text, IsOwn, /*IsRelocatable=*/false),
             Head + Used + "\n\n");
-  EXPECT_EQ(fpin::withoutUnreachedCode(Text, IsOwn, /*IsRelocatable=*/true),
+  EXPECT_EQ(fpin::reachedOwnCode(Text, IsOwn, /*IsRelocatable=*/true),
             Head + Used + Exported + "\n");
 }
 

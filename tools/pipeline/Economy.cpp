@@ -99,7 +99,9 @@ private:
     AddDearer(/*AreTimed=*/false);
     if (!Losers.empty())
       return Losers;
-    if (!Verifier.breakagesBy(Other, After.Text.Files).empty())
+    if (any_of(After.Outcomes,
+               [](const Outcome &Each) { return !Each.Failure.empty(); }) ||
+        !Verifier.breakagesBy(Other, After.Text.Files).empty())
       return Costly;
 
     FPIN_TRY(Rest, Verifier.attempt(Other, Builds::Others));

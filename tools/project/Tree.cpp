@@ -155,7 +155,7 @@ static bool mayMean(const Inclusion &Line, const std::string &Header,
 static std::vector<std::string>
 includersAmong(bool (*IsSource)(StringRef),
                const std::set<std::string> &Headers, const std::string &Root,
-               const std::set<std::string> *SearchPath) {
+               NamesakeGuess *Guess) {
   // By the path of a header, or where that is not known, by its file name.
   StringMap<std::vector<Inclusion>> Includers;
   StringMap<std::vector<std::string>> ByName;
@@ -186,9 +186,10 @@ includersAmong(bool (*IsSource)(StringRef),
     Work.pop_back();
     for (StringRef Key : {StringRef(File), sys::path::filename(File)})
       for (const Inclusion &Each : Includers[Key])
-        if ((!SearchPath || Key == File ||
-             mayMean(Each, File, ByName[Key], *SearchPath)) &&
-            Reached.insert(Each.Includer).second)
+        if (Guess && Key != File &&
+            !mayMean(Each, File, ByName[Key], Guess->SearchPath))
+          Guess->PassedOver[File].insert(Each.Includer);
+        else if (Reached.insert(Each.Includer).second)
           Work.push_back(Each.Includer);
   }
   std::vector<std::string> Sources;
@@ -196,17 +197,16 @@ includersAmong(bool (*IsSource)(StringRef),
   return Sources;
 }
 
-std::vector<std::string>
-possibleIncluders(const std::set<std::string> &Headers, const std::string &Root,
-                  const std::set<std::string> *SearchPath) {
-  return includersAmong(isCudaSource, Headers, Root, SearchPath);
+std::vector<std::string> possibleIncluders(const std::set<std::string> &Headers,
+                                           const std::string &Root,
+                                           NamesakeGuess *Guess) {
+  return includersAmong(isCudaSource, Headers, Root, Guess);
 }
 
 std::vector<std::string>
 possibleHostIncluders(const std::set<std::string> &Headers,
-                      const std::string &Root,
-                      const std::set<std::string> *SearchPath) {
-  return includersAmong(isHostSource, Headers, Root, SearchPath);
+                      const std::string &Root, NamesakeGuess *Guess) {
+  return includersAmong(isHostSource, Headers, Root, Guess);
 }
 
 } // namespace fpin

@@ -49,17 +49,23 @@ std::string projectRootOf(const std::string &Path);
 /// submodule, nor in a folder such as third_party.
 bool belongsTo(const std::string &File, const std::string &Root);
 
+/// Has a name that several headers share stand for the one that the run's flags
+/// find, and for the nearest.
+struct NamesakeGuess {
+  std::set<std::string> SearchPath;
+  /// By header, the files that were taken to mean another.
+  std::map<std::string, std::set<std::string>> PassedOver = {};
+};
+
 /// The .cu files below \p Root that may include one of \p Headers, judging by
-/// their #include lines alone. If the run's \p SearchPath is given, a name that
-/// several headers have stands for one that it finds, and for the nearest.
-std::vector<std::string>
-possibleIncluders(const std::set<std::string> &Headers, const std::string &Root,
-                  const std::set<std::string> *SearchPath = nullptr);
+/// their #include lines alone.
+std::vector<std::string> possibleIncluders(const std::set<std::string> &Headers,
+                                           const std::string &Root,
+                                           NamesakeGuess *Guess = nullptr);
 /// The same for its C and C++ files.
 std::vector<std::string>
 possibleHostIncluders(const std::set<std::string> &Headers,
-                      const std::string &Root,
-                      const std::set<std::string> *SearchPath);
+                      const std::string &Root, NamesakeGuess *Guess);
 
 } // namespace fpin
 

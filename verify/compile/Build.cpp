@@ -22,8 +22,10 @@ Expected<std::string> Build::runStep(std::vector<std::string> Arguments,
     FPIN_TRY(Scratch, ScratchDirectory::create());
     FPIN_CHECK(writeFile(Scratch / InputName, Input));
     std::string Said;
-    Expected<std::string> Printed =
-        runChecked({Arguments, Scratch.path(), Environment, TimeLimit}, &Said);
+    Command Tool{Arguments, Scratch.path(), Environment, TimeLimit};
+    // cicc leaves files there when it is killed.
+    Tool.Environment.push_back("TMPDIR=" + Scratch.path());
+    Expected<std::string> Printed = runChecked(Tool, &Said);
     // A tool may not notice that its output was cut short.
     if (Error Full = writeFile(Scratch / "room", "\n")) {
       consumeError(Printed.takeError());

@@ -344,14 +344,12 @@ Expected<std::string> NvccBuild::compileToPtx(StringRef Preprocessed,
 }
 
 std::function<bool(StringRef)>
-NvccBuild::fileTest(StringRef Preprocessed, const FileTexts &Files) const {
+NvccBuild::fileTest(StringRef Preprocessed) const {
   // A marker that is not understood keeps its code.
   StringSet<> Others{PreludePath};
   for (const Dependency &File : dependenciesOf(Preprocessed, Spec.Directory))
-    if (none_of(
-            Own,
-            [&](const Dependency &Each) { return Each.Real == File.Real; }) ||
-        (!Files.empty() && !Files.contains(File.Real)))
+    if (none_of(Own,
+                [&](const Dependency &Each) { return Each.Real == File.Real; }))
       Others.insert(File.Spelled);
   return [this, Others](StringRef Path) {
     return !Others.contains(absolutePath(Path, Spec.Directory));
@@ -360,14 +358,7 @@ NvccBuild::fileTest(StringRef Preprocessed, const FileTexts &Files) const {
 
 Expected<std::string> NvccBuild::reachedText(const FileTexts &Edited) const {
   FPIN_TRY(Text, preprocess(Edited));
-  return withoutUnreachedCode(Text, fileTest(Text), isRelocatable());
-}
-
-Error NvccBuild::checkEditedFiles(const FileTexts &Edited) const {
-  FPIN_TRY(Text, preprocess(Edited));
-  return compileToPtx(withoutUnusedLibraries(Text, fileTest(Text, Edited)),
-                      {.Quiet = true})
-      .takeError();
+  return reachedOwnCode(Text, fileTest(Text), isRelocatable());
 }
 
 Expected<Assembly> NvccBuild::compile(const FileTexts &Edited,
@@ -395,7 +386,7 @@ Expected<std::string> NvccBuild::nvdisasm() const {
   return findNvdisasm(Spec.Nvcc);
 }
 
-Error NvccBuild::checkHostPass(const FileTexts &Edited, bool OnlyEdited) const {
+Error NvccBuild::checkHostPass(const FileTexts &Edited) const {
   NvccBuild HostSide = *this;
   FPIN_TRY(Steps, dryRun("-c"));
   FPIN_CHECK(HostSide.readSteps(Steps, /*Host=*/true));
@@ -405,8 +396,8 @@ Error NvccBuild::checkHostPass(const FileTexts &Edited, bool OnlyEdited) const {
   };
   // The host may include files of the project that the device does not.
   HostSide.readDependencies(Text);
-  return errorToBool(Check(withoutUnusedLibraries(
-             Text, HostSide.fileTest(Text, OnlyEdited ? Edited : FileTexts()))))
+  return errorToBool(
+             Check(withoutUnusedLibraries(Text, HostSide.fileTest(Text))))
              ? Check(Text)
              : Error::success();
 }

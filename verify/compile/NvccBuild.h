@@ -54,12 +54,9 @@ public:
   compileToPtx(llvm::StringRef Preprocessed, Variant Setting,
                std::string *Warnings = nullptr) const;
   /// Runs nvcc's host-side front end, which sees the code without
-  /// __CUDA_ARCH__. \p OnlyEdited leaves out what those files do not need.
-  llvm::Error checkHostPass(const FileTexts &Edited,
-                            bool OnlyEdited = false) const;
-  /// Compiles just the edited files, as this build's device code sees them.
-  llvm::Error checkEditedFiles(const FileTexts &Edited) const;
-  /// The preprocessed text, less the functions that no kernel can reach.
+  /// __CUDA_ARCH__.
+  llvm::Error checkHostPass(const FileTexts &Edited) const;
+  /// See reachedOwnCode.
   llvm::Expected<std::string> reachedText(const FileTexts &Edited) const;
 
   /// nvcc's warnings that it has left code of the original out. They are known
@@ -123,10 +120,9 @@ private:
   llvm::Expected<std::string> dryRun(llvm::StringRef Phase) const;
   llvm::Expected<std::string> runPreprocessor(const FileTexts &Edited,
                                               llvm::StringRef Prelude) const;
-  /// Tells by a line marker's path whether a file is among \p Files, which are
-  /// real paths; or if there are none, whether it is the project's.
+  /// Tells by a line marker's path whether a file is the project's.
   std::function<bool(llvm::StringRef)>
-  fileTest(llvm::StringRef Preprocessed, const FileTexts &Files = {}) const;
+  fileTest(llvm::StringRef Preprocessed) const;
   void readDependencies(llvm::StringRef Preprocessed);
   /// With \p Host, the host pass and its front end take the place of cicc's.
   llvm::Error readSteps(llvm::StringRef DryRun, bool Host);

@@ -93,14 +93,15 @@ public:
     std::string Out;
     const char *Done = Text.begin();
     for (const Declaration &D : All) {
-      auto [Begin, End] = D.IsKept ? D.Body : std::pair(D.Begin, D.End);
+      bool Stays = D.IsKept && (MayGo == OwnCode::None || isOwn(D));
+      auto [Begin, End] = Stays ? D.Body : std::pair(D.Begin, D.End);
       if (Begin == End)
         continue;
       // Some pragmas must have a declaration after them.
       StringRef Kept(Done, Tokens[Begin].begin() - Done);
-      const char *Gap = D.IsKept ? Kept.end()
-                        : Begin  ? Tokens[Begin - 1].end()
-                                 : Text.begin();
+      const char *Gap = Stays   ? Kept.end()
+                        : Begin ? Tokens[Begin - 1].end()
+                                : Text.begin();
       Out.append(Done, Gap);
       for (StringRef Line : split(Kept.substr(Gap - Done), '\n'))
         Out.append(Line.rtrim().ends_with("_disable") ? "" : Line)
@@ -152,7 +153,8 @@ private:
     if (Tokens[At] == "extern" && token(At + 1).starts_with("\"") &&
         token(At + 2) == "{")
       return At + 3;
-    if (token(At + (Tokens[At] == "inline")) != "namespace")
+    size_t Prefix = Tokens[At] == "extern" ? 2 : Tokens[At] == "inline";
+    if (token(At + Prefix) != "namespace")
       return At;
     for (; At < Tokens.size() && Tokens[At] != "{" && Tokens[At] != ";"; ++At)
       Namespaces.insert(Tokens[At]);
@@ -260,17 +262,17 @@ private:
         R.IsEnum |= Token == "enum";
         R.IsOperator |= Token == "operator";
         R.IsClass |= is_contained({"struct", "class", "union", "enum"}, Token);
-        if (token(At - 1) != "::" && !R.IsOperator)
+        if (token(At - 1) != "::" && (!R.IsOperator || Token == "operator"))
           R.Owner = "";
         R.Name = Token;
         R.Arguments = {};
       }
     }
     D.End = std::max(At, D.Begin + 1);
-    if (!IsDoubtful && !Own[D.Begin] && !Own[D.End - 1])
+    if (!IsDoubtful && !isOwn(D) && MayGo == OwnCode::None)
       return D;
     Declaration Whole{D.Begin, D.End};
-    if (IsDoubtful || D.Names.size() != 1)
+    if (IsDoubtful || !isOwn(D) || D.Names.size() != 1)
       return Whole;
     ArrayRef<StringRef> Head = headOf(D);
     if (isReachedByNameAlone(D, R))
@@ -281,6 +283,9 @@ private:
     return Whole;
   }
 
+  bool isOwn(const Declaration &D) const {
+    return Own[D.Begin] || Own[D.End - 1];
+  }
   ArrayRef<StringRef> tokensIn(const Declaration &D) const {
     return ArrayRef(Tokens).slice(D.Begin, D.End - D.Begin);
   }
@@ -288,14 +293,16 @@ private:
     return tokensIn(D).take_until([](StringRef Token) { return Token == "{"; });
   }
 
-  /// Host code stays, since it may instantiate a kernel.
+  /// Host code, a class or a variable may instantiate a kernel, and a member or
+  /// an operator is called without its name.
   bool isReachedByNameAlone(const Declaration &D, const Reading &R) const {
     ArrayRef<StringRef> Whole = tokensIn(D), Head = headOf(D);
-    if (MayGo == OwnCode::None || Head.size() == Whole.size() ||
-        hasAttribute(Whole, "global"))
+    if (MayGo == OwnCode::None || !R.IsFunction || !R.Owner.empty() ||
+        is_contained(Head, "operator") || Whole.back() != "}" ||
+        hasAttribute(Whole, "global") || hasAttribute(Head, "used") ||
+        std::ranges::search(Head, std::array<StringRef, 2>{D.Names[0], "("})
+            .empty())
       return false;
-    if (!R.IsFunction)
-      return R.IsClass && !R.IsEnum && token(D.End - 2) == "}";
     bool IsLocal =
         any_of(Head,
                [](StringRef Token) {
@@ -343,9 +350,9 @@ std::string withoutUnusedLibraries(StringRef Preprocessed,
   return Pruner(Preprocessed, IsOwn, OwnCode::None, Focus).run();
 }
 
-std::string withoutUnreachedCode(StringRef Preprocessed,
-                                 function_ref<bool(StringRef)> IsOwn,
-                                 bool IsRelocatable) {
+std::string reachedOwnCode(StringRef Preprocessed,
+                           function_ref<bool(StringRef)> IsOwn,
+                           bool IsRelocatable) {
   TimeTraceScope Step("prune");
   return Pruner(Preprocessed, IsOwn,
                 IsRelocatable ? OwnCode::Local : OwnCode::All, "")

@@ -17,12 +17,11 @@ withoutUnusedLibraries(llvm::StringRef Preprocessed,
                        llvm::function_ref<bool(llvm::StringRef)> IsOwn,
                        llvm::StringRef Focus = "");
 
-/// Also drops the project's own classes and device functions, if no other file
-/// can call them and nothing that stays has their name.
-std::string
-withoutUnreachedCode(llvm::StringRef Preprocessed,
-                     llvm::function_ref<bool(llvm::StringRef)> IsOwn,
-                     bool IsRelocatable);
+/// The project's own code, less the plain device functions that no other file
+/// can call, and whose name stands nowhere in what stays or in a library.
+std::string reachedOwnCode(llvm::StringRef Preprocessed,
+                           llvm::function_ref<bool(llvm::StringRef)> IsOwn,
+                           bool IsRelocatable);
 
 } // namespace fpin
 

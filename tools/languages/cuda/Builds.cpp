@@ -145,12 +145,12 @@ BuildPlanner::buildsOf(const std::string &Source, bool Quietly) {
 std::set<std::string>
 BuildPlanner::includersOf(const std::set<std::string> &Headers,
                           const std::set<std::string> &Roots,
-                          const std::set<std::string> *SearchPath) const {
+                          NamesakeGuess *Guess) const {
   if (hasDatabase() || Headers.empty())
     return Headers.empty() ? Headers : knownSources();
   std::set<std::string> Sources;
   for (const std::string &Root : Roots)
-    for (const std::string &File : possibleIncluders(Headers, Root, SearchPath))
+    for (const std::string &File : possibleIncluders(Headers, Root, Guess))
       Sources.insert(File);
   return Sources;
 }

@@ -8,6 +8,7 @@
 #include "tools/languages/Frontend.h"
 #include "tools/project/Architectures.h"
 #include "tools/project/CompilationDatabase.h"
+#include "tools/project/Tree.h"
 #include "verify/compile/NvccBuild.h"
 
 namespace fpin {
@@ -40,10 +41,9 @@ public:
                                                   bool Quietly = false);
   /// The sources of the database, or else of these checkouts, that may include
   /// one of \p Headers.
-  std::set<std::string>
-  includersOf(const std::set<std::string> &Headers,
-              const std::set<std::string> &Roots,
-              const std::set<std::string> *SearchPath = nullptr) const;
+  std::set<std::string> includersOf(const std::set<std::string> &Headers,
+                                    const std::set<std::string> &Roots,
+                                    NamesakeGuess *Guess = nullptr) const;
   /// The database's commands for a source that is not CUDA, each from its
   /// compiler on. Those that fpin cannot follow are left out.
   std::vector<Command> hostCommandsOf(const std::string &Source) const;

@@ -43,10 +43,11 @@ static std::vector<StringRef> codeOf(StringRef Text) {
 /// Empty if there is none. Where the cheap checks leave a doubt, it builds.
 static Expected<std::string> harmTo(const NvccBuild &B,
                                     const FileTexts &Overlay) {
+  const Variant WithoutKernels{.Quiet = true, .IsDraft = true, .Focus = " "};
   FPIN_TRY(Before, B.reachedText({}));
   FPIN_TRY(After, B.reachedText(Overlay));
   if (codeOf(Before) != codeOf(After) ||
-      errorToBool(B.checkEditedFiles(Overlay))) {
+      errorToBool(B.compile(Overlay, WithoutKernels).takeError())) {
     // A file that never built here is no fault of the edit's.
     std::optional<Compiled> Old =
         expectedToOptional(Compiled::create(B, {}, {}));
@@ -57,7 +58,7 @@ static Expected<std::string> harmTo(const NvccBuild &B,
         Old->cubin().sharedData() != New.cubin().sharedData())
       return "has other machine code; name it too, and it is verified";
   }
-  FPIN_CHECK(checkHostSideOf(B, Overlay, /*OnlyEdited=*/true));
+  FPIN_CHECK(checkHostSideOf(B, Overlay));
   return "";
 }
 

@@ -95,10 +95,10 @@ public:
       return Result;
     // The cache does not watch the whole checkout.
     Run.Store.markUnrepeatable();
-    std::set<std::string> SearchPath = FirstBuild->searchPath();
+    NamesakeGuess Guess{FirstBuild->searchPath()};
     auto Unvisited = [&](const std::set<std::string> &Headers) {
       std::set<std::string> Sources =
-          Planner.includersOf(Headers, Files.Roots, &SearchPath);
+          Planner.includersOf(Headers, Files.Roots, &Guess);
       std::erase_if(Sources, [&](const std::string &File) {
         return Visited.contains(File);
       });
@@ -122,7 +122,19 @@ public:
     setBystandersAside(Sites, Result);
     std::erase_if(Edited, isCudaSource);
     if (!Edited.empty())
-      Result.ReadOnHost = Hosts.find(Edited, Files.Roots, Planner, *FirstBuild);
+      Result.ReadOnHost =
+          Hosts.find(Edited, Files.Roots, Planner, *FirstBuild, Guess);
+    for (auto &[Header, Others] : Guess.PassedOver) {
+      std::erase_if(Others, [&](const std::string &File) {
+        return Visited.contains(File) || Included.contains(File);
+      });
+      if (!Others.empty())
+        Run.Log.notCovered(
+            Header, counted(Others.size(), "file") +
+                        " may include it, but seemed to mean another header of "
+                        "its name, such as " +
+                        displayPath(*Others.begin()) + "; -p settles that");
+    }
     Result.AlsoRead.merge(Hosts.files());
     return Result;
   }

@@ -109,14 +109,13 @@ Error CudaUnit::match(ArrayRef<Pattern> Patterns, const FileTexts &Texts) {
   return Error::success();
 }
 
-Error checkHostSideOf(const NvccBuild &B, const FileTexts &Overlay,
-                      bool OnlyEdited) {
+Error checkHostSideOf(const NvccBuild &B, const FileTexts &Overlay) {
   // Only a helper reads differently on the host.
   if (none_of(make_second_range(Overlay), [](StringRef Text) {
         return Text.contains("fpin::") || Text.contains("FPIN_");
       }))
     return Error::success();
-  Error Broken = B.checkHostPass(Overlay, OnlyEdited);
+  Error Broken = B.checkHostPass(Overlay);
   // A file that never built there is no fault of the edit's.
   if (Broken && errorToBool(B.checkHostPass({}))) {
     consumeError(std::move(Broken));

@@ -9,9 +9,8 @@
 
 namespace fpin {
 
-/// Fails if \p Overlay breaks the host's side of \p B. See checkHostPass.
-llvm::Error checkHostSideOf(const NvccBuild &B, const FileTexts &Overlay,
-                            bool OnlyEdited);
+/// Fails if \p Overlay breaks the host's side of \p B.
+llvm::Error checkHostSideOf(const NvccBuild &B, const FileTexts &Overlay);
 
 class CudaUnit : public Unit {
 public:
@@ -26,7 +25,7 @@ public:
             Nvcc.usesFastMath()};
   }
   llvm::Error checkHostSide(const FileTexts &Overlay) const override {
-    return checkHostSideOf(Nvcc, Overlay, /*OnlyEdited=*/false);
+    return checkHostSideOf(Nvcc, Overlay);
   }
   Guesses guessProbe(Fusion Wanted, const FileTexts &Texts) const override;
   Guesses guessBuilds(const FileTexts &Overlay,

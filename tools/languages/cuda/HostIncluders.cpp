@@ -66,12 +66,11 @@ void HostIncluders::warnUnchecked(const std::string &Source, Error Why) const {
 HostLines HostIncluders::find(const std::set<std::string> &Headers,
                               const std::set<std::string> &Roots,
                               const BuildPlanner &Planner,
-                              const NvccBuild &Model) {
-  std::set<std::string> Cuda = Planner.knownSources(),
-                        SearchPath = Model.searchPath();
+                              const NvccBuild &Model, NamesakeGuess &Guess) {
+  std::set<std::string> Cuda = Planner.knownSources();
   for (const std::string &Root : Roots)
     for (const std::string &Source : possibleHostIncluders(
-             Headers, Root, Planner.hasDatabase() ? nullptr : &SearchPath)) {
+             Headers, Root, Planner.hasDatabase() ? nullptr : &Guess)) {
       std::vector<Command> Commands = Planner.hostCommandsOf(Source);
       if (Commands.empty() && !Cuda.contains(Source))
         Commands.push_back(guessCommand(Source, Headers, Model));

@@ -16,7 +16,8 @@ public:
   /// \p Model.
   HostLines find(const std::set<std::string> &Headers,
                  const std::set<std::string> &Roots,
-                 const BuildPlanner &Planner, const NvccBuild &Model);
+                 const BuildPlanner &Planner, const NvccBuild &Model,
+                 NamesakeGuess &Guess);
   /// All that those read.
   std::set<std::string> files() const;
 
