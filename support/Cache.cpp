@@ -73,11 +73,19 @@ void Cache::put(StringRef Key, StringRef Value) const {
 Expected<std::string>
 Cache::getOrCompute(StringRef Key,
                     function_ref<Expected<std::string>()> Compute) const {
+  auto Claim = claim(Key);
   if (std::optional<std::string> Known = get(Key))
     return std::move(*Known);
   FPIN_TRY(Value, Compute());
   put(Key, Value);
   return std::move(Value);
+}
+
+std::unique_lock<std::mutex> Cache::claim(StringRef Key) const {
+  std::unique_lock Guard(Lock);
+  std::mutex &Own = Claims[Key.str()];
+  Guard.unlock();
+  return std::unique_lock(Own);
 }
 
 void Cache::remember(StringRef Key, StringRef Value,

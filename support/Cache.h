@@ -6,6 +6,7 @@
 #include "support/Inputs.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include <atomic>
+#include <map>
 #include <mutex>
 
 namespace fpin {
@@ -24,6 +25,8 @@ public:
   llvm::Expected<std::string>
   getOrCompute(llvm::StringRef Key,
                llvm::function_ref<llvm::Expected<std::string>()> Compute) const;
+  /// A thread holds it while it makes the entry, so that no other does too.
+  std::unique_lock<std::mutex> claim(llvm::StringRef Key) const;
 
   /// For a result whose inputs are known only once it is made. \p Start is the
   /// `fileClock` before they were read.
@@ -61,6 +64,7 @@ private:
   mutable std::atomic<bool> IsRepeatable = true;
   mutable std::mutex Lock;
   mutable std::set<std::string> Watched, Remembered;
+  mutable std::map<std::string, std::mutex> Claims;
 };
 
 } // namespace fpin

@@ -262,11 +262,13 @@ Expected<Outcome> Judge::build(unsigned UnitIndex, const Selection &Edits,
   if (Setting.InNewRelease && U.RejectedByNewRelease)
     return Outcome{.Verdicts = {U.Kernels.size(),
                                 {Verdict::Unproven, U.RejectedByNewRelease}}};
+  std::vector<Variant> Coming = Active.Terms.Others;
+  Coming.push_back(Setting);
   std::optional<Compiled> Built;
   FPIN_CHECK(Run.Pool.withGuesses(
       [&] { return compile(U, Overlay, Setting).moveInto(Built); },
       Which == Builds::Kept && hasOthers(UnitIndex) && !Overlay.empty()
-          ? U.guessBuilds(Overlay, Active.Terms.Others)
+          ? U.guessBuilds(Overlay, Coming)
           : Guesses()));
   Compiled &New = Built.value();
 

@@ -23,8 +23,8 @@ void announce(const Loaded &New, StringRef Why, Workers &Pool) {
                              counted(New.Units.size(), "build") + " " + Why);
 }
 
-/// Finding the lines of a failed proof takes two compiles, so each unit gets
-/// those of the first refusal that will be shown.
+/// Finding the lines of a failed proof takes that proof again, so each unit gets
+/// those of the first refusal that will be shown. A draft's has its own.
 void locateRefusals(const Analysis &Work, Judge &Verifier, Workers &Pool) {
   std::map<unsigned, Refusal *> ByUnit;
   for (const auto &[Index, Refused] : Work.Found.Refusals)
@@ -33,6 +33,7 @@ void locateRefusals(const Analysis &Work, Judge &Verifier, Workers &Pool) {
         !Work.Planned.Targets[Index].Plan.Obstacle)
       ByUnit.try_emplace(Refused->Kernel.Unit, Refused.get());
   SmallVector<Refusal *> All(make_second_range(ByUnit));
+  erase_if(All, [](const Refusal *Each) { return Each->Setting.IsDraft; });
   // The refusal stands with or without its lines.
   Pool.forEach(All.size(), [&](size_t Index) {
     consumeError(Verifier.locate(*All[Index]));

@@ -1,11 +1,24 @@
 #include "verify/compile/Compiled.h"
 #include "verify/account/Account.h"
 #include "verify/isa/Symbols.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
 namespace fpin {
+
+static constexpr size_t SmallPtxBytes = 64 << 10;
+
+Error Compiled::prepareListing(const Build &B, const FileTexts &Edited,
+                               Variant Setting) {
+  FPIN_TRY(Made, B.compile(Edited, Setting));
+  if (Made.Ptx.size() <= SmallPtxBytes)
+    return Error::success();
+  Setting.LineInfo = true;
+  FPIN_TRY(Bytes, B.assemble(Made.Ptx, Setting));
+  return B.disassemble(Bytes).takeError();
+}
 
 Expected<Compiled> Compiled::create(const Build &Own, const FileTexts &Edited,
                                     Variant Setting) {
@@ -21,9 +34,14 @@ Expected<Compiled> Compiled::create(const Build &Own, const FileTexts &Edited,
 }
 
 std::vector<const ptx::Function *> Compiled::entryPoints() const {
+  // Another file can also call a function through a variable of this one.
+  StringSet<> InTables;
+  for (const ptx::Variable &V : Ptx->Variables)
+    InTables.insert_range(V.Initialiser);
   std::vector<const ptx::Function *> Entries;
   for (const ptx::Function &F : Ptx->Functions)
-    if (F.Defined && (F.IsKernel || (F.Visible && Origin->isRelocatable())))
+    if (F.Defined && (F.IsKernel || (Origin->isRelocatable() &&
+                                     (F.Visible || InTables.contains(F.Name)))))
       Entries.push_back(&F);
   return Entries;
 }
@@ -80,7 +98,6 @@ bool Compiled::isSameUnfused(const ptx::Function &F) {
   // On a small module ptxas costs a fraction of nvdisasm. A large one is worth
   // the try only once it is edited, when ptxas should have nothing left to
   // fuse.
-  constexpr size_t SmallPtxBytes = 64 << 10;
   std::scoped_lock Guard(*Lock);
   if (!F.IsKernel || WasListed || WithoutLines ||
       !Origin->whyNoFusion(Setting.Switch).empty() ||

@@ -15,6 +15,9 @@ class Compiled {
 public:
   static llvm::Expected<Compiled>
   create(const Build &Own, const FileTexts &Edited, Variant Setting);
+  /// Puts its `listing` into the cache, if it is large enough to need one.
+  static llvm::Error prepareListing(const Build &B, const FileTexts &Edited,
+                                    Variant Setting);
 
   const ptx::Module &ptx() const { return *Ptx; }
   const Cubin &cubin() const { return Code; }

@@ -239,6 +239,7 @@ Expected<std::string> NvccBuild::preprocess(const FileTexts &Given,
   for (const char *Name : PreprocessorVariables)
     Settings += toBytes(variableUnder(Spec.Environment, Name));
   std::string Key = digest({Settings, stampOf(hostCompiler())});
+  auto Claim = Store->claim(Key);
   if (std::optional<std::string> Known = Store->recall(Key))
     return std::move(*Known);
   int64_t Start = fileClock();
@@ -364,7 +365,7 @@ Expected<std::string> NvccBuild::reachedText(const FileTexts &Edited) const {
 Expected<Assembly> NvccBuild::compile(const FileTexts &Edited,
                                       Variant Setting) const {
   if (std::exchange(Setting.WithoutFastMath, false)) {
-    if (!Precise) {
+    if (std::scoped_lock Guard(*Lock); !Precise) {
       BuildSpec Other = Spec;
       for (std::string &Flag : Other.Flags)
         if (StringRef(Flag).ltrim('-') == "use_fast_math")
@@ -377,7 +378,7 @@ Expected<Assembly> NvccBuild::compile(const FileTexts &Edited,
   FPIN_TRY(Text, preprocess(Edited));
   std::string Warnings;
   FPIN_TRY(Ptx, compileToPtx(Text, Setting, &Warnings));
-  if (Edited.empty() && !Setting.LineInfo)
+  if (std::scoped_lock Guard(*Lock); Edited.empty() && !Setting.LineInfo)
     DroppedCode.merge(warningsOfDroppedCode(Warnings));
   return Assembly{std::move(Ptx)};
 }
@@ -387,7 +388,9 @@ Expected<std::string> NvccBuild::nvdisasm() const {
 }
 
 Error NvccBuild::checkHostPass(const FileTexts &Edited) const {
+  std::unique_lock Guard(*Lock);
   NvccBuild HostSide = *this;
+  Guard.unlock();
   FPIN_TRY(Steps, dryRun("-c"));
   FPIN_CHECK(HostSide.readSteps(Steps, /*Host=*/true));
   FPIN_TRY(Text, HostSide.preprocess(Edited));

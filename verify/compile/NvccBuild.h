@@ -129,6 +129,8 @@ private:
 
   BuildSpec Spec;
   const Snapshot *Past = nullptr;
+  /// Guards the next two.
+  std::shared_ptr<std::mutex> Lock = std::make_shared<std::mutex>();
   /// The same build with -ftz=true for --use_fast_math, made on first use.
   mutable std::shared_ptr<NvccBuild> Precise;
   mutable std::set<std::string> DroppedCode;

@@ -70,20 +70,28 @@ Guesses CudaUnit::guessProbe(Fusion Wanted, const FileTexts &Texts) const {
   if (!Nvcc.whyNoFusion(Wanted).empty())
     return {};
   return {[this, Wanted, &Texts] {
-    if (std::optional<ParseResult> Found =
-            expectedToOptional(parseSource(Nvcc, Texts)))
-      consumeError(compileProbe(Nvcc, Wanted, Found->Sites, Texts).takeError());
-  }};
+            if (std::optional<ParseResult> Found =
+                    expectedToOptional(parseSource(Nvcc, Texts)))
+              consumeError(
+                  compileProbe(Nvcc, Wanted, Found->Sites, Texts).takeError());
+          },
+          [this, Wanted] {
+            consumeError(Compiled::prepareListing(Nvcc, {}, {Wanted}));
+          }};
 }
 
 Guesses CudaUnit::guessBuilds(const FileTexts &Overlay,
                               ArrayRef<Variant> Settings) const {
   Guesses All;
+  All.emplace_back([this, &Overlay] { consumeError(checkHostSide(Overlay)); });
   for (const Variant &Each : Settings)
     All.emplace_back([this, &Overlay, Each] {
       consumeError(Compiled::create(Nvcc, Overlay, Each).takeError());
     });
-  All.emplace_back([this, &Overlay] { consumeError(checkHostSide(Overlay)); });
+  for (const Variant &Each : Settings)
+    All.emplace_back([this, &Overlay, Each] {
+      consumeError(Compiled::prepareListing(Nvcc, Overlay, Each));
+    });
   return All;
 }
 
