@@ -31,7 +31,8 @@ execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.fuzze
   OUTPUT_VARIABLE newer_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
 if(IS_ABSOLUTE ${runtime} OR IS_ABSOLUTE ${newer_runtime})
   file(GLOB readers CONFIGURE_DEPENDS ../verify/bundle/*.cpp)
-  foreach(name support/Files support/Inputs support/Limits support/Reason support/Source support/Tokens
+  foreach(name support/Encoding support/Files support/Inputs support/Interrupt support/Limits
+      support/Reason support/Source support/Tokens
       verify/account/Dataflow verify/account/SassArithmetic verify/account/SassDataflow
       verify/account/SassMeaning verify/compile/Prune
       verify/isa/ControlFlow verify/isa/Cubin verify/isa/FloatMode

@@ -23,8 +23,8 @@ void announce(const Loaded &New, StringRef Why, Workers &Pool) {
                              counted(New.Units.size(), "build") + " " + Why);
 }
 
-/// Finding the lines of a failed proof takes that proof again, so each unit gets
-/// those of the first refusal that will be shown. A draft's has its own.
+/// Finding the lines of a failed proof takes that proof again, so each unit
+/// gets those of the first refusal that will be shown. A draft's has its own.
 void locateRefusals(const Analysis &Work, Judge &Verifier, Workers &Pool) {
   std::map<unsigned, Refusal *> ByUnit;
   for (const auto &[Index, Refused] : Work.Found.Refusals)
