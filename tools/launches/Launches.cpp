@@ -14,6 +14,8 @@ Error RealLaunches::readLaunchFile() {
   return LaunchFile::read(Opts.LaunchesPath).moveInto(File);
 }
 
+static bool isOfOneVersion(const YamlNode *Entry) { return Entry->find("of"); }
+
 void RealLaunches::enrol(GpuRequest Request,
                          function_ref<Error(GpuRequest &)> Describe,
                          bool IsCaptured) {
@@ -23,7 +25,7 @@ void RealLaunches::enrol(GpuRequest Request,
       File ? File->entriesFor(Kernel.Name) : std::vector<const YamlNode *>();
   if (std::scoped_lock Guard(Lock); File)
     Matched.insert(Entries.begin(), Entries.end());
-  erase_if(Entries, [](const YamlNode *Each) { return Each->find("of"); });
+  erase_if(Entries, isOfOneVersion);
   bool IsWatched = IsCaptured && !Opts.RunCommand.empty();
   // A kernel that cannot be described says so when it is to be run.
   if (!Kernel.IsKernel || (Entries.empty() && !IsWatched) ||
@@ -128,11 +130,18 @@ void RealLaunches::supply(GpuRequest &Into) const {
     append_range(Into.Launches, It->second);
 }
 
+bool RealLaunches::differByVersion(const ptx::Function &Kernel) const {
+  return File && any_of(File->entriesFor(Kernel.Name), isOfOneVersion);
+}
+
 Error RealLaunches::supplyOwn(GpuRequest &Into, unsigned Version,
                               bool TakesShared) const {
   if (!File)
     return Error::success();
-  for (const YamlNode *Entry : File->entriesFor(Into.Kernel->Name)) {
+  // Entries pair in order, so those of one version come first.
+  std::vector<const YamlNode *> Entries = File->entriesFor(Into.Kernel->Name);
+  std::ranges::stable_partition(Entries, isOfOneVersion);
+  for (const YamlNode *Entry : Entries) {
     const YamlNode *Of = Entry->find("of");
     if (Of ? Of->Text != (Version ? "new" : "old") : !TakesShared)
       continue;

@@ -43,6 +43,8 @@ public:
 
   /// Adds the launches of the request's kernel.
   void supply(GpuRequest &Into) const;
+  /// Whether the launch file has an entry for just one version of it.
+  bool differByVersion(const ptx::Function &Kernel) const;
   /// Adds the launch file's entries that are only for this version, 0 for the
   /// old one. With \p TakesShared, those for either version count too.
   llvm::Error supplyOwn(GpuRequest &Into, unsigned Version,

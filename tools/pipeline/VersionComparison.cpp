@@ -143,6 +143,13 @@ Error goPastProofs(ComparedBuild &Pair, const RealLaunches &Launches) {
     for (auto [Result, Built] : {std::pair{&K.Kept, New.Reference.get()},
                                  {K.FusionOff ? &*K.FusionOff : nullptr,
                                   K.FusionOff ? &*Pair.FusionOff : nullptr}}) {
+      // A proof speaks of one launch for both.
+      if (Result && Result->holds() && Launches.differByVersion(*K.Function)) {
+        *Result = {Verdict::Unproven,
+                   {Cause::LaunchChanged,
+                    "the launch file gives each version its own launch"}};
+        K.SharesLaunches = false;
+      }
       if (!Result || Result->holds())
         continue;
       Contest Of{{Old.Reference.get(), Built},

@@ -94,12 +94,14 @@ private:
     std::array<GpuRequest, 2> Both;
     if (Launches.Opts.LaunchesPath.empty() && Launches.Opts.RunCommand.empty())
       return Scenarios();
-    bool IsShared = Of.Changes.empty() && !Of.IsNamedPair;
+    bool IsShared = Of.Changes.empty() && !Of.IsNamedPair,
+         TakesShared = Of.IsNamedPair ||
+                       (IsShared && Launches.differByVersion(*Of.Kernels[0]));
     for (unsigned Side : {0, 1}) {
       GpuRequest &Own = Both[Side] = {Of.Builds[Side], Of.Kernels[Side]};
       FPIN_CHECK(Units[Side]->describeLaunch(Own));
       Own.Launches.clear();
-      FPIN_CHECK(Launches.supplyOwn(Own, Side, /*TakesShared=*/Of.IsNamedPair));
+      FPIN_CHECK(Launches.supplyOwn(Own, Side, TakesShared));
     }
     if (IsShared && Both[0].Launches.empty() && Both[1].Launches.empty() &&
         llvm::equal(Both[0].Fields, Both[1].Fields,

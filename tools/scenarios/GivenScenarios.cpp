@@ -193,6 +193,12 @@ Expected<Scenarios> givenScenarios(Contest &Of,
         "{0} launch {1}, <<<{2}, {3}>>>",
         New.Origin == bundle::Launch::Declared ? "declared" : "recorded",
         Number + 1, spell(Launch.Grid), spell(Launch.Block));
+    std::vector<std::string> Floats;
+    for (const Script::Argument &Each : Launch.Arguments)
+      if (Each.Kind == Script::Argument::Number && isFloatType(Each.Type))
+        Floats.push_back(Each.Name);
+    if (!Floats.empty())
+      Origin += " with its own " + join(Floats, ", ");
     Sizes Shown = integersOf(Before);
     All.push_back(
         fixedScenario({std::move(Before), std::move(After)}, Origin, Shown));

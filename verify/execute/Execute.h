@@ -63,6 +63,9 @@ struct Execution {
   /// A read of a copy in flight gives an undefined value, and is no race unless
   /// that is used.
   Incident EarlyRead;
+  /// The order of `Atomics` decides who gets which place or value, as in a
+  /// queue.
+  bool HasTickets = false;
   /// The first address or branch for which the oracle settled some input.
   Incident Settled;
 };

@@ -38,6 +38,11 @@ private:
     PlaceId Place;
     /// What a matrix instruction found there.
     TermId Held;
+    /// For a copy: what it reads, and the latest write to that when it began.
+    Region *From = nullptr;
+    int64_t FromOffset = 0;
+    unsigned FromBytes = 0;
+    std::pair<uint64_t, PlaceId> Written = {};
   };
   struct Queue {
     std::deque<Pending> Open;
@@ -126,6 +131,8 @@ private:
   void store(const Step &Own);
   void atomic(const Step &Own);
   void startCopy();
+  /// The first of the queue.
+  void finishCopy(const Queue &Of);
   void await(Queue &Of, unsigned Spared, bool AreCopies);
   Access now() const {
     return {Clock, Here, static_cast<uint16_t>(Own->Number), IsAtomic};
@@ -175,6 +182,8 @@ private:
   unsigned Forks = 0;
   uint64_t WorkAtFork = 0;
   std::vector<Change> Journal;
+  /// The atomics that have run since some first met on one place.
+  std::set<const ptx::Instruction *> Contended;
 };
 
 } // namespace fpin

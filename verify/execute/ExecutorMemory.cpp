@@ -172,7 +172,7 @@ void Executor::store(const Location &At, TermId Held) {
       bool IsSame = !IsAtomic && Each.Term == Held && Each.Part == Part;
       Part += Bytes / Cells.size();
       if (IsSame) {
-        if (!isOrdered(Each.Write)) {
+        if (!isOrdered(Each.Write) && Each.Write.Time != Access::InFlight) {
           Access First = std::exchange(Each.Write, now());
           First.Time = std::min(First.Time, Clock);
           noteRead(Each, First);
@@ -254,6 +254,25 @@ void Executor::store(const Step &Taken) {
   }
 }
 
+/// Whether the atomic hands on a value that its order decides. One that is only
+/// compared, as by the last block to finish, is left to the run in reverse.
+static bool givesTicket(const ptx::Function &F,
+                        const ptx::Instruction &Atomic) {
+  if (Atomic.has("exch") || Atomic.has("cas"))
+    return true;
+  auto IsResult = [&](const Operand &Each) {
+    return Each.Kind == Operand::Register &&
+           Each.Value == Atomic.Operands[0].Value;
+  };
+  return Atomic.is(Opcode::Atom) && !touchesFloats(Atomic) &&
+         any_of(F.Instructions, [&](const ptx::Instruction &Reader) {
+           return &Reader != &Atomic && !Reader.is(Opcode::Setp) &&
+                  any_of(Reader.Operands, [&](const Operand &Each) {
+                    return IsResult(Each) || any_of(Each.Items, IsResult);
+                  });
+         });
+}
+
 void Executor::atomic(const Step &Taken) {
   SaveAndRestore Marked(IsAtomic, true);
   bool Returns = I->is(Opcode::Atom);
@@ -286,12 +305,22 @@ void Executor::atomic(const Step &Taken) {
   if (!After)
     return refuse();
   store(At, After);
+  if (Out.Atomics && Contended.insert(I).second)
+    Out.HasTickets |= givesTicket(Top->Code->F, *I);
   // A sum so far may have any of the addends, which no witness can foretell.
   if (Returns)
     Top->Computer->give(I->Operands[0],
                         Adds ? G.apply("sum-so-far", Width, {Before}) : Before,
                         Taken.Signed);
   Out.Work += TermWork;
+}
+
+static std::pair<uint64_t, PlaceId>
+latestWriteIn(ArrayRef<Region::Cell> Cells) {
+  std::pair<uint64_t, PlaceId> Latest;
+  for (const Region::Cell &Each : Cells)
+    Latest = std::max(Latest, {Each.Write.Time, Each.Write.Place});
+  return Latest;
 }
 
 void Executor::startCopy() {
@@ -314,9 +343,8 @@ void Executor::startCopy() {
                 "a copy of " + Twine(Bytes) + " bytes is misaligned");
   // Element by element, the copy leaves the terms as they are.
   unsigned Unit = MinAlign(Taken, 4);
-  if (Location First =
-          Taken ? locate(Start, 1, StateSpace::Global) : Location();
-      First.In && First.In->Source)
+  Location First = Taken ? locate(Start, 1, StateSpace::Global) : Location();
+  if (First.In && First.In->Source)
     Unit = MinAlign(Taken, On.Data.Sources[*First.In->Source].Type.Bytes);
   for (unsigned At = 0; At < Bytes && To.In; At += Unit)
     store({To.In, To.Offset + At, true},
@@ -327,9 +355,38 @@ void Executor::startCopy() {
     return;
   for (Region::Cell &Each : Shared.cellsOf(To.Offset, Bytes))
     Each.Write = {Access::InFlight, Here, static_cast<uint16_t>(Own->Number)};
-  Own->Copies.Open.push_back({Own->Copies.Groups,
-                              static_cast<unsigned>(To.Offset),
-                              static_cast<unsigned>(Bytes), Here, NoTerm});
+  Pending Begun{Own->Copies.Groups, static_cast<unsigned>(To.Offset),
+                static_cast<unsigned>(Bytes), Here, NoTerm};
+  if (First.In && isPowerOf2_64(Taken)) {
+    Begun.From = First.In;
+    Begun.FromOffset = First.Offset;
+    Begun.FromBytes = Taken;
+    Begun.Written = latestWriteIn(First.In->cellsOf(First.Offset, Taken));
+  }
+  Own->Copies.Open.push_back(Begun);
+}
+
+void Executor::finishCopy(const Queue &Of) {
+  const Pending &Copy = Of.Open.front();
+  bool IsRepeated = any_of(drop_begin(Of.Open), [&](const Pending &Later) {
+    return Later.Offset < Copy.Offset + Copy.Bytes &&
+           Copy.Offset < Later.Offset + Later.Bytes;
+  });
+  for (Region::Cell &In : Shared.cellsOf(Copy.Offset, Copy.Bytes))
+    if (In.Write.Thread == Own->Number && !IsRepeated)
+      In.Write.Time = std::min(In.Write.Time, Clock);
+  if (!Copy.From)
+    return;
+  // It may read its source at any time until now.
+  SaveAndRestore AtCopy(Here, Copy.Place);
+  MutableArrayRef<Region::Cell> Source =
+      Copy.From->cellsOf(Copy.FromOffset, Copy.FromBytes);
+  if (auto Latest = latestWriteIn(Source); Latest != Copy.Written)
+    note(Out.WarpRace, Cause::DataRace,
+         "the source of a copy is written before that copy has been waited for",
+         Latest.second);
+  for (Region::Cell &Each : Source)
+    noteRead(Each, now());
 }
 
 void Executor::await(Queue &Of, unsigned Spared, bool AreCopies) {
@@ -337,9 +394,7 @@ void Executor::await(Queue &Of, unsigned Spared, bool AreCopies) {
        Of.Open.pop_front()) {
     const Pending &Each = Of.Open.front();
     if (AreCopies) {
-      for (Region::Cell &In : Shared.cellsOf(Each.Offset, Each.Bytes))
-        if (In.Write.Thread == Own->Number)
-          In.Write.Time = std::min(In.Write.Time, Clock);
+      finishCopy(Of);
       continue;
     }
     // A matrix instruction may read its operands at any time until now.

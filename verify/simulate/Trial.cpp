@@ -175,6 +175,9 @@ private:
   /// Where atomics decide, an element can be a witness only if two opposite
   /// orders give it one term, but for the order within atomic sums.
   void keepThoseOfAnyOrder(std::vector<Suspect> &Suspects) {
+    // A thread in the middle draws the same ticket in both.
+    if (Runs[0].HasTickets || Runs[1].HasTickets)
+      Suspects.clear();
     if (Suspects.empty())
       return;
     std::array Backward{executed(0, true), executed(1, true)};
