@@ -123,11 +123,13 @@ Outcome &Judge::outcomeOf(unsigned UnitIndex, const Selection &Edits,
   bool IsSwitched = Switched.contains(UnitIndex) && U.HasArithmetic;
   bool IsReference = Identity == U.identityOf({}) && !IsSwitched,
        IsGuess = Which == Builds::Draft;
-  if (Which == Builds::Others ? !hasOthers(UnitIndex)
-                              : Which == Builds::Kept || IsReference ||
-                                    Known[UnitIndex].contains(
-                                        {Identity, Builds::Kept, IsSwitched}) ||
-                                    !draftOf(UnitIndex, Edits).IsDraft)
+  if (Which == Builds::Others && !hasOthers(UnitIndex))
+    Which = Builds::Kept;
+  // A true build serves a guess if it is at hand, or the unit has no drafts.
+  if (IsGuess &&
+      (IsReference ||
+       Known[UnitIndex].contains({Identity, Builds::Kept, IsSwitched}) ||
+       !draftOf(UnitIndex, Edits).IsDraft))
     Which = Builds::Kept;
   auto [It, IsNew] =
       Known[UnitIndex].try_emplace({Identity, Which, IsSwitched});

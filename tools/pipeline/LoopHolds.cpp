@@ -69,7 +69,7 @@ LoopHolds::findResized(unsigned UnitIndex, ArrayRef<unsigned> Kernels,
   auto WithLines = [&](const FileTexts &Edited,
                        Variant Own) -> Expected<std::unique_ptr<ptx::Module>> {
     Own.LineInfo = true;
-    Own.IsDraft = U.build().makesDrafts();
+    Own.IsDraft = Setting.IsDraft;
     FPIN_TRY(Made, U.build().compile(Edited, Own));
     return ptx::Module::parse(std::move(Made.Ptx));
   };

@@ -357,11 +357,12 @@ void Executor::startCopy() {
     Each.Write = {Access::InFlight, Here, static_cast<uint16_t>(Own->Number)};
   Pending Begun{Own->Copies.Groups, static_cast<unsigned>(To.Offset),
                 static_cast<unsigned>(Bytes), Here, NoTerm};
-  if (First.In && isPowerOf2_64(Taken)) {
+  if (First.In) {
     Begun.From = First.In;
     Begun.FromOffset = First.Offset;
-    Begun.FromBytes = Taken;
-    Begun.Written = latestWriteIn(First.In->cellsOf(First.Offset, Taken));
+    Begun.FromBytes = PowerOf2Ceil(Taken);
+    Begun.Written =
+        latestWriteIn(First.In->cellsOf(First.Offset, Begun.FromBytes));
   }
   Own->Copies.Open.push_back(Begun);
 }

@@ -1,4 +1,5 @@
 #include "tools/languages/cuda/Bystanders.h"
+#include "support/Process.h"
 #include "support/Tokens.h"
 #include "tools/languages/cuda/CudaUnit.h"
 
@@ -42,17 +43,21 @@ static std::vector<StringRef> codeOf(StringRef Text) {
 
 /// Empty if there is none. Where the cheap checks leave a doubt, it builds.
 static Expected<std::string> harmTo(const NvccBuild &B,
-                                    const FileTexts &Overlay) {
+                                    const FileTexts &Overlay, ProblemLog &Log) {
   const Variant WithoutKernels{.Quiet = true, .IsDraft = true, .Focus = " "};
   FPIN_TRY(Before, B.reachedText({}));
   FPIN_TRY(After, B.reachedText(Overlay));
   if (codeOf(Before) != codeOf(After) ||
       errorToBool(B.compile(Overlay, WithoutKernels).takeError())) {
     // A file that never built here is no fault of the edit's.
-    std::optional<Compiled> Old =
-        expectedToOptional(Compiled::create(B, {}, {}));
-    if (!Old)
+    Expected<Compiled> Old = Compiled::create(B, {}, {});
+    if (!Old) {
+      Log.notCovered(
+          B.source(),
+          "it includes an edited header, but cannot be built here: " +
+              firstError(toString(Old.takeError())));
       return "";
+    }
     FPIN_TRY(New, Compiled::create(B, Overlay, {}));
     if (!Old->cubin().hasSameCodeAs(New.cubin()) ||
         Old->cubin().sharedData() != New.cubin().sharedData())
@@ -71,7 +76,7 @@ std::vector<Breakage> Bystanders::breakagesBy(const FileTexts &Edited,
     auto [Harm, IsNew] = Harms.try_emplace(Overlay);
     if (IsNew && !Overlay.empty()) {
       Run.Pool.say("checking " + displayPath(B.source()));
-      if (Error Failure = harmTo(B, Overlay).moveInto(Harm->second))
+      if (Error Failure = harmTo(B, Overlay, Run.Log).moveInto(Harm->second))
         Harm->second =
             "does not build: " + firstError(toString(std::move(Failure)));
     }

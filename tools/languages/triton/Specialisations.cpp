@@ -216,19 +216,25 @@ TritonPlanner::unitsOf(const std::set<std::string> &Files, bool AskedFor) {
 }
 
 std::vector<std::unique_ptr<TritonUnit>>
-TritonPlanner::unaskedUnits(const std::set<std::string> &Functions) {
+TritonPlanner::unaskedUnits(const std::set<std::string> &Functions,
+                            const Workspace &Tree) {
+  std::map<std::string, std::optional<std::string>> Texts;
+  for (const Specialisation &Each : Unasked)
+    if (!Texts.contains(Each.File))
+      Texts[Each.File] = expectedToOptional(Tree.read(Each.File));
   // A kernel is seldom called: its own file then has its name and a bracket
   // once more than for its `def`.
   auto MayBeCalled = [&](const std::string &Name) {
     return !is_contained(OnlyKernels, Name) ||
-           any_of(Unasked, [&](const Specialisation &Each) {
-             std::string Text =
-                 expectedToOptional(readFile(Each.File)).value_or("");
-             StringRef All = Text;
-             return All.contains("def " + Name + "(")
-                        ? All.count(Name + "(") > 1
-                        : hasWord(All, Name);
-           });
+           any_of(make_second_range(Texts),
+                  [&](const std::optional<std::string> &Text) {
+                    if (!Text)
+                      return true;
+                    StringRef All = *Text;
+                    return All.contains("def " + Name + "(")
+                               ? All.count(Name + "(") > 1
+                               : hasWord(All, Name);
+                  });
   };
   if (none_of(Functions, MayBeCalled))
     return {};

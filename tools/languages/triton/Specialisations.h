@@ -6,6 +6,7 @@
 #include "tools/languages/triton/OwnLaunches.h"
 #include "tools/languages/triton/TritonUnit.h"
 #include "tools/launches/ProgramRun.h"
+#include "tools/project/Workspace.h"
 
 namespace fpin {
 
@@ -45,7 +46,7 @@ public:
   /// The same for those that `OnlyKernels` has held back, if they may call one
   /// of these \p Functions.
   std::vector<std::unique_ptr<TritonUnit>>
-  unaskedUnits(const std::set<std::string> &Functions);
+  unaskedUnits(const std::set<std::string> &Functions, const Workspace &Tree);
 
   /// What was recorded of \p From serves \p To as well.
   void shareRecording(const std::string &From, const std::string &To);

@@ -63,7 +63,8 @@ public:
     }
     Loaded Result;
     if (!Functions.empty())
-      for (std::unique_ptr<TritonUnit> &U : Planner->unaskedUnits(Functions))
+      for (std::unique_ptr<TritonUnit> &U :
+           Planner->unaskedUnits(Functions, Tree))
         Result.Units.push_back(std::move(U));
     if (!Edited.empty())
       addUnits(callersOf(Names, Files), Edited, Result);
