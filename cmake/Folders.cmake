@@ -35,14 +35,15 @@ fpin_folder(verify/capture USES verify/bundle verify/runner)
 
 fpin_folder(verify USES support)
 fpin_folder(verify/isa USES support verify/bundle)
-fpin_folder(verify/prover USES support verify verify/isa)
-fpin_folder(verify/account USES support verify/isa verify/prover)
+fpin_folder(verify/terms USES verify/isa)
+fpin_folder(verify/prover USES support verify verify/isa verify/terms)
+fpin_folder(verify/account USES support verify/isa verify/terms verify/prover)
 fpin_folder(verify/compile
   USES support verify verify/bundle verify/isa verify/prover verify/account)
 fpin_folder(verify/observe USES support verify verify/isa verify/prover verify/compile)
 fpin_folder(verify/compare
-  USES support verify verify/isa verify/prover verify/compile verify/observe)
-fpin_folder(verify/execute USES support verify/isa verify/prover)
+  USES support verify verify/isa verify/terms verify/prover verify/compile verify/observe)
+fpin_folder(verify/execute USES support verify/isa verify/terms verify/prover)
 fpin_folder(verify/witness USES verify/isa verify/execute)
 fpin_folder(verify/simulate
   USES support verify verify/isa verify/compile verify/compare verify/execute verify/witness)

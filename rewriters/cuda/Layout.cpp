@@ -1,5 +1,6 @@
 #include "rewriters/cuda/Layout.h"
 #include "support/Macros.h"
+#include "support/Source.h"
 #include "support/Tokens.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -216,10 +217,19 @@ private:
            After + (find_if_not(Before, Closes) - Before.begin()) >= MinCalls;
   }
 
+  /// As in `f(x)+g(y)`. After a bracket an operator is no sign and no part of a
+  /// number, and before one it is no part of `++` or `->`.
+  bool followsTightOperator(size_t At) const {
+    return At > 1 && Words[At - 2].Text == ")" &&
+           is_contained({"+", "-", "*", "/"}, Words[At - 1].Text) &&
+           (Words[At].Text == "(" || isNameCharacter(Words[At].Text[0]));
+  }
+
   /// The joint before a word, if a line may end there.
   std::optional<Joint> jointAt(size_t At, size_t End) const {
     StringRef Last = Words[At - 1].Text, Own = Words[At].Text;
-    if (Words[At].Gap.empty() || StringRef(Words[At].Gap).contains('/'))
+    if (StringRef(Words[At].Gap).contains('/') ||
+        (Words[At].Gap.empty() && !followsTightOperator(At)))
       return std::nullopt;
     // The body of a function that stood on one line.
     if (Last == "{" && Words[End - 1].Text == "}" &&

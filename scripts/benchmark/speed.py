@@ -16,6 +16,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -146,17 +147,20 @@ class Bench:
             traced = {"FPIN_TRACE": str(traces / f"{Path(path).name}.json")} if traces else {}
             words = self.fpin("fix --diff", [*before], self.options.threads)
             fix = measure(["timeout", str(self.options.limit), *words], self.root, None, **traced)
-            report = json.loads(fix.out) if fix.out else {"builds": [], "kernels": []}
+            report = json.loads(fix.out) if fix.out else defaultdict(list)
             others = {self.root / each["file"] for each in report["builds"] if each["companion"]}
             every = (sum(before.values()) + sum(compile_all([*before]).values())) / 2
             every += sum(compile_all([*others]).values())
             # The time of a program that is killed is not counted for its parent.
             ratio = (fix.cpu if fix.out else self.options.limit) / every
             if self.options.verbose:
+                idle = compile_all([self.root / name for name in report["bystanders"]])
+                with_idle = ratio * every / (every + sum(idle.values()))
                 pinned = [each["pinned"] for each in report["kernels"] if each["sites"]]
                 print(
                     f"{path}: {ratio:.2f} x {every:.2f} s, status {fix.status},",
                     f"{sum(pinned)} of {len(pinned)} kernels pinned, {fix.peak_bytes / 1e9:.2f} GB",
+                    f"({with_idle:.2f} with its {len(idle)} bystanders)" if idle else "",
                     flush=True,
                 )
             return ratio, path if fix.out else f"{path}, unfinished"

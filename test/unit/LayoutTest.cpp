@@ -98,4 +98,10 @@ TEST(Layout, LeavesALongLineOfTheAuthorsAndALongComment) {
             "x = fmaf(a, b, c);" + Comment);
 }
 
+TEST(Layout, BreaksAtAnOperatorThatHasNoSpaces) {
+  std::string Sum = "(__dmul_rn(phix, phix)+__dmul_rn(phiy, phiy)+x[i]*-1e+5)";
+  EXPECT_EQ(laidOut("x = f([" + Sum + "*" + Sum + "]);"),
+            "x = f(" + Sum + "*\n      " + Sum + ");");
+}
+
 } // namespace

@@ -114,4 +114,39 @@ TEST(Induction, AVariableMayCarryItsNegative) {
   EXPECT_FALSE(haveSameEffects(Plain, Clenshaw("mov.f32 u, c;", Negated)));
 }
 
+TEST(Ranges, DecideAnExtremumWithAConstant) {
+  auto Under = [](const std::string &Test, const std::string &Count) {
+    return Test + "@q bra END;" + Count + "cvt.rn.f32.s32 r, j; END:";
+  };
+  auto IsPlain = [&](const std::string &Test, const std::string &Extremum) {
+    return haveSameEffects(Under(Test, "mov.b32 j, n;"), Under(Test, Extremum));
+  };
+  EXPECT_TRUE(IsPlain("setp.lt.s32 q, n, 1;", "max.s32 j, n, 1;"));
+  EXPECT_TRUE(IsPlain("setp.lt.s32 q, n, 5;", "max.u32 j, n, 5;"));
+  EXPECT_TRUE(IsPlain("setp.gt.s32 q, n, 7;", "min.s32 j, n, 7;"));
+  EXPECT_FALSE(IsPlain("setp.lt.s32 q, n, 0;", "max.s32 j, n, 1;"));
+  EXPECT_FALSE(IsPlain("setp.lt.u32 q, n, 1;", "max.s32 j, n, 1;"));
+  EXPECT_FALSE(IsPlain("setp.gt.s32 q, n, 7;", "min.u32 j, n, 7;"));
+  EXPECT_FALSE(IsPlain("setp.lt.s32 q, n, 1;", "min.s32 j, n, 1;"));
+}
+
+TEST(Ranges, RelateTheTestsOfOneInteger) {
+  auto Agree = [](const std::string &Skip, const std::string &One,
+                  const std::string &Other) {
+    auto With = [&](const std::string &Test) {
+      return Skip + "@q bra END;" + Test + "selp.f32 r, b, c, q; END:";
+    };
+    return haveSameEffects(With(One), With(Other));
+  };
+  std::string Positive = "setp.lt.s32 q, n, 1;", One = "setp.eq.s32 q, n, 1;",
+              Few = "add.s32 j, n, -1; setp.lt.u32 q, j, 3;";
+  EXPECT_TRUE(Agree(Positive, "setp.lt.s32 q, n, 2;", One));
+  EXPECT_TRUE(Agree(Positive, "setp.lt.s32 q, n, 4;", Few));
+  EXPECT_FALSE(Agree(Positive, "setp.lt.s32 q, n, 3;", One));
+  EXPECT_FALSE(Agree("setp.lt.s32 q, n, 0;", "setp.lt.s32 q, n, 4;", Few));
+  // They part only at the negative numbers, and only at the largest one.
+  EXPECT_FALSE(Agree("setp.eq.s32 q, n, 0;", "setp.lt.s32 q, n, 2;", One));
+  EXPECT_FALSE(Agree(Positive, "add.s32 j, n, 1; setp.lt.s32 q, j, 3;", One));
+}
+
 } // namespace

@@ -114,4 +114,45 @@ TEST(Search, ReturnsNothingUnverifiedWhenItRunsOutOfRounds) {
   EXPECT_EQ(Found.Refusals.at(199)->Why.Kind, Cause::SearchGaveUp);
 }
 
+/// Target 0 serves every kernel, and each has eight of its own.
+struct FakeProject final : Referee {
+  static constexpr unsigned Kernels = 5, Own = 8;
+
+  Expected<std::vector<Objection>>
+  objectionsTo(const Selection &Edits) override {
+    Builds.insert(Edits);
+    std::vector<Objection> All;
+    for (unsigned First = 1; First < Kernels * Own; First += Own)
+      if (Edits.contains(First)) {
+        Objection &New = All.emplace_back(
+            Objection{.Evidence = std::make_shared<Refusal>(), .Shared = {0}});
+        for (unsigned Target : make_first_range(Edits))
+          if (!Target || (First <= Target && Target < First + Own))
+            New.Suspects.insert(Target);
+      }
+    return All;
+  }
+  Expected<std::vector<Objection>>
+  likelyObjectionsTo(const Selection &Edits) override {
+    return objectionsTo(Edits);
+  }
+  bool hasRoundsLeft() const override { return true; }
+  Error simplify(const Selection &) override { return Error::success(); }
+  Error confirm(const Selection &) override { return Error::success(); }
+
+  std::set<Selection> Builds;
+};
+
+TEST(Search, HalvesAllKernelsAtOnceWhenTheirSharedEditIsIn) {
+  FakeProject Fake;
+  std::vector<Choice> One(1);
+  std::map<unsigned, ArrayRef<Choice>> All;
+  for (unsigned Target = 0; Target <= FakeProject::Kernels * FakeProject::Own;
+       ++Target)
+    All[Target] = One;
+  EXPECT_EQ(cantFail(searchEdits(All, Fake)).Edits.size(),
+            All.size() - FakeProject::Kernels);
+  EXPECT_LE(Fake.Builds.size(), 9U);
+}
+
 } // namespace

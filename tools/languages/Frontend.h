@@ -33,6 +33,8 @@ struct Loaded {
   /// many.
   std::map<std::string, size_t> WidelyRead;
   HostLines ReadOnHost;
+  /// The sources that include an edited header, and reach no edit.
+  std::set<std::string> Bystanders;
   /// What the other includers of an edited header are made of. An edit may take
   /// no name of theirs.
   std::set<std::string> AlsoRead;

@@ -56,6 +56,7 @@ Error Unit::compile(Fusion Wanted) {
   Switch = Wanted;
   FPIN_TRY(Built, Compiled::create(build(), {}, {Switch}));
   Reference = std::make_unique<Compiled>(std::move(Built));
+  Kernels.clear();
   for (const ptx::Function *F : Reference->entryPoints())
     Kernels.push_back({F, {}});
   return Error::success();
@@ -66,7 +67,12 @@ Error Unit::findSites(const Rule &Active, const FileTexts &Texts,
   SaveAndRestore Lent(Pool, &Threads);
   assert(Reference && "sites are found in a compiled unit");
   WhyInert = Active.whyInert(*this);
-  return applies() ? Active.findSites(*this, Texts) : Error::success();
+  if (applies())
+    FPIN_CHECK(Active.findSites(*this, Texts));
+  DefersProbe &= !Sites.empty() && none_of(Sites, [](const Site &S) {
+    return S.Match.has_value();
+  });
+  return Error::success();
 }
 
 Error Unit::takeAsReference(Variant Wanted) {
@@ -109,6 +115,10 @@ Error Unit::observeSums(const FileTexts &Texts) {
   if (!changesRelease() && !hasProductAndSum(Reference->ptx()))
     return Error::success();
 
+  if (DefersProbe)
+    FPIN_CHECK(findSitesUnprobed(Texts));
+  if (DefersProbe)
+    return Error::success();
   Expected<std::string> Ptx = probe(Texts);
   if (!Ptx)
     return Sites.empty() ? Ptx.takeError()

@@ -107,6 +107,9 @@ public:
 
   /// It was not asked for, but reads a file that has edits.
   bool IsCompanion = false;
+  /// `observeSums` is to find the sites, but not what became of them. Once
+  /// they are found, it says that this was so.
+  bool DefersProbe = false;
   /// If not empty, nobody named its file, and this is how to say that it is not
   /// covered if it fails. The cause follows.
   std::string IfItFails;
@@ -141,6 +144,11 @@ protected:
 private:
   /// Finds `Sites`, and returns the PTX of a build in which they carry tags.
   virtual llvm::Expected<std::string> probe(const FileTexts &Texts) = 0;
+  /// Finds `Sites` alone, unless the language saves nothing by that.
+  virtual llvm::Error findSitesUnprobed(const FileTexts &) {
+    DefersProbe = false;
+    return llvm::Error::success();
+  }
   /// Puts an observation into the terms of the language.
   virtual void interpret(KernelObservation &) const {}
 

@@ -17,6 +17,11 @@ public:
 
   /// Later drafts start from this outcome of a true build.
   void startFrom(const Selection &Edits, const Outcome &Made);
+  /// The kernels that fail in a build stay in question from then on.
+  void note(const Outcome &Made);
+  /// The true build, if it had all of \p Edits that serve the unit, and no
+  /// build has failed. Then a guess does not build it; else null.
+  const Outcome *standInForAll(const Selection &Edits) const;
   /// \p Setting as a draft for \p Edits; or as it is, where a draft of the
   /// original does not have the reference's code.
   Variant draftOf(Variant Setting, const Selection &Edits);
@@ -25,14 +30,20 @@ public:
   const Outcome *standInFor(unsigned Kernel, const Variant &Draft) const;
 
 private:
-  bool areFaithful();
+  /// Those for which the true build at the start cannot speak.
+  std::set<unsigned> kernelsInQuestion(const Selection &Edits) const;
+  /// Whether a draft of the original gives them the reference's code.
+  bool isFaithful(const std::set<unsigned> &Kernels, std::string_view Focus);
 
   const Unit &Source;
   unsigned UnitIndex;
   llvm::ArrayRef<Target> Targets;
   Selection Start;
   Outcome AtStart;
-  std::optional<bool> AreFaithful;
+  std::set<unsigned> Troubled;
+  bool AreOfUse = Source.build().makesDrafts();
+  /// The kernels that are known to have their true code in a draft.
+  std::set<unsigned> Faithful;
   /// Each Variant::Focus points into this.
   std::set<std::string> Focuses;
 };

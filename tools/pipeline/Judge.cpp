@@ -17,6 +17,9 @@ Judge::Judge(const Proposal &Edits, const Rule &Active, Tolerance Accepts,
       Known(Units.size()), Guessed(Units.size()) {
   for (auto [Index, U] : enumerate(Units))
     Drafted.emplace_back(*U, Index, Edits.Targets);
+  for (auto [Index, T] : enumerate(Edits.Targets))
+    if (T.IsWithheld)
+      Abandoned.insert(Index);
 }
 
 Expected<Rewritten> Judge::render(const Selection &Edits) const {
@@ -49,54 +52,88 @@ Trial Judge::onEveryUnit(
 
 Expected<Trial> Judge::attempt(const Selection &Edits, Builds Which) {
   FPIN_TRY(Text, render(Edits));
-  return onEveryUnit(std::move(Text),
-                     [&](unsigned Index, const FileTexts &Files) {
-                       return outcomeOf(Index, Edits, Files, Which);
-                     });
+  return onEveryUnit(std::move(Text), [&](unsigned Index,
+                                          const FileTexts &Files) {
+    // With fusion off, fewer edits are no safer.
+    const Outcome *Likely = Which == Builds::Draft && !Switched.contains(Index)
+                                ? Drafted[Index].standInForAll(Edits)
+                                : nullptr;
+    return Likely ? *Likely : outcomeOf(Index, Edits, Files, Which);
+  });
+}
+
+Expected<std::vector<unsigned>> Judge::unkeptAmong(ArrayRef<unsigned> Chosen,
+                                                   const Selection &Edits) {
+  FPIN_TRY(Text, render(Edits));
+  Trial Tried =
+      onEveryUnit(std::move(Text), [&](unsigned Index, const FileTexts &Files) {
+        return is_contained(Chosen, Index)
+                   ? outcomeOf(Index, Edits, Files, Builds::Kept)
+                   : Outcome();
+      });
+  std::vector<unsigned> Unkept;
+  for (auto [Index, Made] : enumerate(Tried.Outcomes))
+    if (!Made.Failure.empty() ||
+        !all_of(Made.Verdicts, std::mem_fn(&Comparison::holds)))
+      Unkept.push_back(Index);
+  return Unkept;
 }
 
 /// A kernel with a sum that is known to move cannot be called safe, whatever a
-/// build would show. Nothing if there is any other kernel.
-static std::optional<Outcome>
+/// build would show.
+static Foresight
 foresee(const Unit &U, const Rule &Active,
         function_ref<bool(unsigned Kernel, const SumUse &)> IsUnedited) {
-  Outcome Result;
+  Foresight Result(U.Kernels.size());
   for (auto [Index, K] : enumerate(U.Kernels)) {
     Comparison C{
         Verdict::Unproven,
         {Cause::RoundingMoved, "the rounding of a sum that fuses would move"}};
     for (const SumUse &Use : K.Seen.Uses)
-      if (Active.movesInOtherBuilds(U.Sites[Use.Site], Use, U.speller()) &&
-          IsUnedited(Index, Use))
+      if (IsUnedited(Index, Use) &&
+          Active.movesInOtherBuilds(U.Sites[Use.Site], Use, U.speller()))
         C.Moved.push_back(Use.Instruction);
-    if (C.Moved.empty())
-      return std::nullopt;
-    Result.Verdicts.push_back(std::move(C));
+    if (!C.Moved.empty())
+      Result[Index] = std::move(C);
   }
   return Result;
 }
 
-Expected<Trial> Judge::surveyOthers(const Selection &Edits,
-                                    const std::set<unsigned> *Abandoned) {
-  std::map<KernelId, std::set<InstructionRef>> Left;
-  for (unsigned Index : Abandoned ? *Abandoned : std::set<unsigned>())
+/// Nothing if any kernel needs a build.
+static std::optional<Outcome> withoutBuild(const Foresight &Foreseen) {
+  Outcome Result;
+  for (const std::optional<Comparison> &Each : Foreseen) {
+    if (!Each)
+      return std::nullopt;
+    Result.Verdicts.push_back(*Each);
+  }
+  return Result;
+}
+
+Foresight Judge::foreseeAbandoned(unsigned UnitIndex,
+                                  const Selection &Edits) const {
+  std::map<unsigned, std::set<InstructionRef>> Left;
+  for (unsigned Index : Abandoned)
     for (const auto &[Id, Uses] : Proposed.Targets[Index].Uses)
-      for (const SumUse &Use : Uses)
-        Left[Id].insert(Use.Instruction);
-  FPIN_TRY(Text, render(Edits));
-  return onEveryUnit(
-      std::move(Text), [&](unsigned Index, const FileTexts &Files) {
-        auto IsUnedited = [&](unsigned Kernel, const SumUse &Use) {
-          auto It = Left.find({Index, Kernel});
-          return !Abandoned ||
-                 (It != Left.end() && It->second.contains(Use.Instruction));
-        };
-        std::optional<Outcome> Foreseen =
-            hasOthers(Index) ? foresee(*Units[Index], Active, IsUnedited)
-                             : std::nullopt;
-        return Foreseen ? *Foreseen
-                        : outcomeOf(Index, Edits, Files, Builds::Others);
-      });
+      if (Id.Unit == UnitIndex && !Edits.contains(Index))
+        for (const SumUse &Use : Uses)
+          Left[Id.Kernel].insert(Use.Instruction);
+  return foresee(*Units[UnitIndex], Active,
+                 [&](unsigned Kernel, const SumUse &Use) {
+                   return Left[Kernel].contains(Use.Instruction);
+                 });
+}
+
+Expected<Trial> Judge::surveyOthers() {
+  FPIN_TRY(Text, render({}));
+  return onEveryUnit(std::move(Text), [&](unsigned Index,
+                                          const FileTexts &Files) {
+    auto IsAny = [](unsigned, const SumUse &) { return true; };
+    std::optional<Outcome> Foreseen =
+        hasOthers(Index) ? withoutBuild(foresee(*Units[Index], Active, IsAny))
+                         : std::nullopt;
+    return Foreseen ? *Foreseen : outcomeOf(Index, {}, Files, Builds::Others);
+  });
 }
 
 bool Judge::hasOthers(unsigned UnitIndex) const {
@@ -144,15 +181,17 @@ Outcome &Judge::outcomeOf(unsigned UnitIndex, const Selection &Edits,
     }
     return Result;
   }
-  Guessed[UnitIndex] += IsGuess;
+  Guessed[UnitIndex].Builds += IsGuess;
   for (const Variant &Setting :
        Which == Builds::Others
            ? Active.Terms.Others
            : std::vector{Which == Builds::Kept ? keptBuildOf(UnitIndex)
                                                : draftOf(UnitIndex, Edits)}) {
     Expected<Outcome> One = build(UnitIndex, Edits, Overlay, Which, Setting);
-    if (!One)
-      return Result = {toString(One.takeError())};
+    if (!One) {
+      Result = {toString(One.takeError())};
+      break;
+    }
     // The earlier build is nearer to the user's, and so has the plainer cause.
     for (auto [Worst, Earlier] : zip(One->Verdicts, Result.Verdicts))
       if (Earlier.Kind >= Worst.Kind)
@@ -161,12 +200,12 @@ Outcome &Judge::outcomeOf(unsigned UnitIndex, const Selection &Edits,
   }
   if (Which == Builds::Kept)
     Drafted[UnitIndex].startFrom(Edits, Result);
-  // A proof that fails with no sum to blame has tried every tactic. For a long
-  // kernel, that takes longer than its build.
-  constexpr size_t InstructionsPerBuild = 3000;
+  else if (Which == Builds::Draft)
+    Drafted[UnitIndex].note(Result);
+  // A proof that fails with no sum to blame has tried every tactic.
   for (auto [K, C] : zip(U.Kernels, Result.Verdicts))
     if (Which != Builds::Others && !C.holds() && C.Moved.empty())
-      Guessed[UnitIndex] +=
+      Guessed[UnitIndex].ForProofs +=
           K.Function->Instructions.size() / InstructionsPerBuild;
   return Result;
 }
@@ -227,6 +266,10 @@ Expected<Outcome> Judge::build(unsigned UnitIndex, const Selection &Edits,
                                const Variant &Setting) {
   Unit &U = *Units[UnitIndex];
   bool MustKeep = Which != Builds::Others;
+  Foresight Foreseen = MustKeep ? Foresight(U.Kernels.size())
+                                : foreseeAbandoned(UnitIndex, Edits);
+  if (std::optional<Outcome> Whole = withoutBuild(Foreseen); Whole && !MustKeep)
+    return std::move(*Whole);
   TimeTraceScope Step("judge", U.build().source());
   Run.Pool.say("verifying " + displayPath(U.build().source()) + " [" +
                U.build().architecture() +
@@ -249,19 +292,30 @@ Expected<Outcome> Judge::build(unsigned UnitIndex, const Selection &Edits,
   Outcome Result{.Verdicts = std::vector<Comparison>(U.Kernels.size()),
                  .Costs = std::vector<Cost>(U.Kernels.size()),
                  .Setting = Setting};
-  auto Compare = [&](unsigned Index) -> Error {
-    if (const Outcome *True = Drafted[UnitIndex].standInFor(Index, Setting)) {
-      Result.Verdicts[Index] = True->Verdicts[Index];
-      Result.Costs[Index] = True->Costs[Index];
-      return Error::success();
+  std::vector<unsigned> Open;
+  std::vector<const ptx::Function *> ToProve;
+  for (auto [Index, K] : enumerate(U.Kernels)) {
+    const Outcome *True = Drafted[UnitIndex].standInFor(Index, Setting);
+    Result.Costs[Index] =
+        True ? True->Costs[Index] : New.cubin().costOf(K.Function->Name);
+    if (std::optional<Comparison> Own =
+            True ? True->Verdicts[Index] : Foreseen[Index]) {
+      Result.Verdicts[Index] = std::move(*Own);
+      continue;
     }
-    Result.Costs[Index] = New.cubin().costOf(U.Kernels[Index].Function->Name);
-    return verdictOn({UnitIndex, Index}, New).moveInto(Result.Verdicts[Index]);
+    Open.push_back(Index);
+    if (const ptx::Function *Twin = toProve(*U.Reference, *K.Function, New))
+      ToProve.push_back(Twin);
+  }
+  New.listOnly(ToProve);
+  auto Compare = [&](size_t Rank) {
+    return verdictOn({UnitIndex, Open[Rank]}, New)
+        .moveInto(Result.Verdicts[Open[Rank]]);
   };
   // The search for a witness reads the unit's host code on first use.
   Workers Alone(1, Progress::Off);
   FPIN_CHECK((Accepts == Tolerance::None ? Run.Pool : Alone)
-                 .tryEachPart(U.Kernels.size(), Compare));
+                 .tryEachPart(Open.size(), Compare));
   for (auto [Index, K, Found] : enumerate(U.Kernels, Result.Verdicts))
     if (const ptx::Function *Twin = counterpartOf(*K.Function, New.ptx());
         Twin && !Found.holds() && !U.Loops.empty() &&

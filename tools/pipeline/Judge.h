@@ -30,6 +30,9 @@ struct Trial {
   std::vector<Outcome> Outcomes;
 };
 
+/// By kernel, the verdict that is known without a comparison.
+using Foresight = std::vector<std::optional<Comparison>>;
+
 /// All that may be edited, and how.
 struct Proposal {
   const Project &Reference;
@@ -46,18 +49,21 @@ public:
   /// These units take the flag. Their edits must be kept with fusion off, and
   /// they have no other builds.
   std::set<unsigned> Switched;
+  /// The targets that were given up untried. A kernel that one of them would
+  /// move in the rule's other builds is not compared there.
+  std::set<unsigned> Abandoned;
 
   /// With a GPU, a kernel that is neither proved nor seen to move is run.
   llvm::Expected<Trial> attempt(const Selection &Edits, Builds Which);
-  /// \p Edits in the rule's other builds. A unit is not built if the rule can
-  /// tell in advance that each kernel moves: by one of the \p Abandoned
-  /// targets, or without those, by any site.
-  llvm::Expected<Trial>
-  surveyOthers(const Selection &Edits = {},
-               const std::set<unsigned> *Abandoned = nullptr);
+  /// Those of the \p Chosen units in which \p Edits do not keep each kernel.
+  llvm::Expected<std::vector<unsigned>>
+  unkeptAmong(llvm::ArrayRef<unsigned> Chosen, const Selection &Edits);
+  /// The original in the rule's other builds. A unit is not built if the rule
+  /// can tell in advance that each of its kernels moves.
+  llvm::Expected<Trial> surveyOthers();
 
   /// A round is a draft of every unit. One that rebuilds a few counts as their
-  /// part of the code.
+  /// part of the code, but two drafts of one unit make a round too.
   double roundsSpent() const;
   bool hasBrokenABuild() const { return HasBrokenABuild; }
 
@@ -87,6 +93,8 @@ private:
       Rewritten Text,
       llvm::function_ref<Outcome(unsigned, const FileTexts &)> Judgement);
   bool hasOthers(unsigned UnitIndex) const;
+  /// By kernel, its verdict in the other builds if `Abandoned` tells it.
+  Foresight foreseeAbandoned(unsigned UnitIndex, const Selection &Edits) const;
   Variant keptBuildOf(unsigned UnitIndex) const;
   Variant draftOf(unsigned UnitIndex, const Selection &Edits);
   /// Has \p Made say of each kernel whether only its fusion differs in \p New.
@@ -120,7 +128,11 @@ private:
   std::vector<std::map<std::tuple<std::string, Builds, bool>, Outcome>> Known;
   /// By unit.
   std::vector<Drafts> Drafted;
-  std::vector<unsigned> Guessed;
+  struct Tally {
+    /// The builds of guesses, and the builds that failed proofs count as.
+    unsigned Builds = 0, ForProofs = 0;
+  };
+  std::vector<Tally> Guessed;
   /// By a digest of both versions of the kernel.
   std::map<std::string, Comparison> Compared;
   std::mutex ComparedLock;

@@ -26,13 +26,15 @@ Refusal refusalOfBuild(const Outcome &Failed) {
 double Judge::roundsSpent() const {
   // Starting the compilers costs about as much as so many bytes of PTX.
   constexpr size_t Start = 100'000;
-  double Spent = 0, Whole = 0;
+  double Spent = 0, Whole = 0, Most = 0;
   for (auto [U, Count] : zip(Units, Guessed)) {
     auto Size = static_cast<double>(Start + U->Reference->ptx().Text.size());
-    Spent += Count * Size / U->buildsPerRound();
+    Spent += (Count.Builds + Count.ForProofs) * Size / U->buildsPerRound();
     Whole += Size;
+    Most =
+        std::max(Most, static_cast<double>(Count.Builds) / U->buildsPerRound());
   }
-  return Units.empty() ? 0 : Spent / Whole;
+  return Units.empty() ? 0 : std::max(Spent / Whole, Most / 2);
 }
 
 std::set<unsigned> Judge::editsReadBy(const Unit &U,

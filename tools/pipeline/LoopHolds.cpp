@@ -70,6 +70,7 @@ LoopHolds::findResized(unsigned UnitIndex, ArrayRef<unsigned> Kernels,
                        Variant Own) -> Expected<std::unique_ptr<ptx::Module>> {
     Own.LineInfo = true;
     Own.IsDraft = Setting.IsDraft;
+    Own.Focus = Setting.Focus;
     FPIN_TRY(Made, U.build().compile(Edited, Own));
     return ptx::Module::parse(std::move(Made.Ptx));
   };

@@ -1,6 +1,7 @@
 #include "tools/pipeline/Pipeline.h"
 #include "tools/pipeline/Economy.h"
 #include "tools/pipeline/Gaps.h"
+#include "tools/pipeline/LostKernels.h"
 #include "tools/pipeline/SwitchingOff.h"
 #include "tools/pipeline/Unfusing.h"
 
@@ -41,6 +42,21 @@ void locateRefusals(const Analysis &Work, Judge &Verifier, Workers &Pool) {
   });
 }
 
+/// The companions that have no probe, the smaller ones first: if one of those
+/// changes the plan, the larger ones are not built in vain.
+std::vector<std::vector<unsigned>> unprobedBatchesOf(const Project &P) {
+  std::map<unsigned, size_t> Sizes;
+  size_t Total = 0;
+  for (auto [Index, U] : enumerate(P.Units))
+    if (U->DefersProbe)
+      Total += Sizes[Index] = U->Reference->ptx().Text.size();
+  std::vector<std::vector<unsigned>> Batches(2);
+  for (auto [Index, Size] : Sizes)
+    Batches[Size * Sizes.size() > Total].push_back(Index);
+  erase_if(Batches, std::mem_fn(&std::vector<unsigned>::empty));
+  return Batches;
+}
+
 } // namespace
 
 Expected<Analysis> Pipeline::observeAndPlan(const SourceSet &Files,
@@ -67,15 +83,38 @@ Expected<Analysis> Pipeline::observeAndPlan(const SourceSet &Files,
   FPIN_CHECK(Program.run());
 
   Planner Sites(Active, Opts.Planning, Files, Tree, Exempt);
-  Work.Planned = Sites.plan(P, filesWithErrors(Run.Log));
-  if (Opts.Goal != Aim::Survey && addCompanions(Files, Work))
+  LostKernels Lost;
+  auto Plan = [&] {
     Work.Planned = Sites.plan(P, filesWithErrors(Run.Log));
+    if (sparesLostKernels())
+      Lost.withholdEdits(P, Work.Planned.Targets);
+  };
+  Plan();
+  if (Opts.Goal != Aim::Survey && addCompanions(Files, Work))
+    Plan();
+  for (ArrayRef<unsigned> Batch : unprobedBatchesOf(P)) {
+    FPIN_TRY(HasProbed, probeUnkept(Batch, Work));
+    if (HasProbed)
+      Plan();
+  }
   for (const Target &T : Work.Planned.Targets)
     if (!T.Unwanted && T.Plan.Obstacle.Kind == Cause::ReadOnlyFile)
       Run.Log.error(T.Site.Where.File,
                     fail("it is read-only, and was left alone"));
   Run.Pool.progress().finish("observing " + counted(P.Units.size(), "build"));
   return Work;
+}
+
+bool Pipeline::keepsFusion() const {
+  return Active.Terms.Aim == Switching::Either &&
+         !Active.Terms.SplitsChosenSums;
+}
+
+bool Pipeline::sparesLostKernels() const {
+  // Each of these options asks for more than whole kernels that are proved.
+  return Opts.Goal == Aim::Edit && keepsFusion() &&
+         Opts.Accepts == Tolerance::None && Opts.Rounds <= DefaultRounds &&
+         Opts.Planning.Only.At.empty();
 }
 
 bool Pipeline::addCompanions(const SourceSet &Files, Analysis &Work) {
@@ -87,13 +126,40 @@ bool Pipeline::addCompanions(const SourceSet &Files, Analysis &Work) {
       if (T.wantsEdit() && languageOf(T.Site.Where.File) == Each->language())
         Edited.push_back(&T.Site);
     Loaded New = Each->loadCompanions(Edited, Files);
-    for (const std::unique_ptr<Unit> &U : New.Units)
+    for (const std::unique_ptr<Unit> &U : New.Units) {
       U->IsCompanion = true;
+      U->DefersProbe = keepsFusion();
+    }
     announce(New, "more, whose kernels may reach an edited line", Run.Pool);
     observeBuilds(std::move(New), Active, Opts.Reference, Tree, Run, P);
   }
   return P.Units.size() > Known || !P.WidelyRead.empty() ||
          !P.ReadOnHost.empty();
+}
+
+Expected<bool> Pipeline::probeUnkept(ArrayRef<unsigned> Unprobed,
+                                     Analysis &Work) {
+  Project &P = Work.Reference;
+  Selection First;
+  for (auto [Index, T] : enumerate(Work.Planned.Targets))
+    if (T.wantsEdit())
+      First[Index] = 0;
+  FPIN_TRY(Helpers, placeHelpers(Work.Planned.Targets));
+  Proposal Edits{P, Work.Planned.Targets, Helpers, Languages};
+  GpuSession NoGpu({GpuOptions::Off}, Run);
+  FPIN_TRY(Unkept, Judge(Edits, Active, Tolerance::None, Launches, NoGpu, Run)
+                       .unkeptAmong(Unprobed, First));
+  FPIN_CHECK(Run.Pool.tryEachPart(Unkept.size(), [&](size_t Rank) -> Error {
+    Unit &U = *P.Units[Unkept[Rank]];
+    auto Observe = [&](bool Probes) -> Error {
+      U.DefersProbe = !Probes;
+      FPIN_CHECK(U.compile(Opts.Reference));
+      return U.findSites(Active, P.Texts, Run.Pool);
+    };
+    // One whose probe fails is verified all the same.
+    return errorToBool(Observe(true)) ? Observe(false) : Error::success();
+  }));
+  return !Unkept.empty();
 }
 
 Expected<HelperPlacement>
@@ -153,10 +219,10 @@ Error Pipeline::editAndVerify(Analysis &Work, GpuSession &Device) {
   if (size_t Count =
           count_if(Work.Planned.Targets, std::mem_fn(&Target::wantsEdit));
       Count && Opts.Goal != Aim::Survey)
-    Run.Pool.progress().announce(
-        "to verify " + counted(Count, "edit") +
-        ", each build that reads one is compiled again, and up to " +
-        counted(Opts.Rounds, "more time") + " if some are refused");
+    Run.Pool.progress().announce("to verify " + counted(Count, "edit") +
+                                 ", each build that reads one is compiled "
+                                 "again; if some are refused, a search of " +
+                                 counted(Opts.Rounds, "round") + " follows");
   FPIN_CHECK(findEdits(Work, Verifier).moveInto(Work.Found));
   if (!Work.Found.Edits.empty())
     Run.Pool.progress().finish("verifying " +
@@ -165,12 +231,10 @@ Error Pipeline::editAndVerify(Analysis &Work, GpuSession &Device) {
   FPIN_CHECK(
       Verifier.attempt(Work.Found.Edits, Builds::Kept).moveInto(Work.Kept));
   if (Opts.Goal == Aim::Edit) {
-    std::set<unsigned> Abandoned;
     for (const auto &[Index, Refused] : Work.Found.Refusals)
-      if (Refused->Why.Kind == Cause::SearchGaveUp &&
-          !Work.Found.Edits.contains(Index))
-        Abandoned.insert(Index);
-    FPIN_CHECK(Verifier.surveyOthers(Work.Found.Edits, &Abandoned)
+      if (Refused->Why.Kind == Cause::SearchGaveUp)
+        Verifier.Abandoned.insert(Index);
+    FPIN_CHECK(Verifier.attempt(Work.Found.Edits, Builds::Others)
                    .moveInto(Work.Others));
     locateRefusals(Work, Verifier, Run.Pool);
   } else {

@@ -59,8 +59,15 @@ public:
   llvm::Error editAndVerify(Analysis &Work, GpuSession &Device);
 
 private:
+  /// Every build is to stay under its own flags.
+  bool keepsFusion() const;
+  bool sparesLostKernels() const;
   /// Returns whether there were any.
   bool addCompanions(const SourceSet &Files, Analysis &Work);
+  /// Most companions keep their bits under the first choices, and so have
+  /// nothing to add to the plan. Returns whether any did not.
+  llvm::Expected<bool> probeUnkept(llvm::ArrayRef<unsigned> Unprobed,
+                                   Analysis &Work);
   llvm::Expected<HelperPlacement>
   placeHelpers(llvm::ArrayRef<Target> Targets) const;
   llvm::Expected<SearchResult> findEdits(Analysis &Work, Judge &Verifier) const;

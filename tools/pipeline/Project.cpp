@@ -8,6 +8,7 @@ void observeBuilds(Loaded New, const Rule &Active, Fusion Reference,
                    const Workspace &Tree, RunContext &Run, Project &Into) {
   Into.Scope.merge(New.Scope);
   Into.Unbuilt.merge(New.Unbuilt);
+  Into.Bystanders.merge(New.Bystanders);
   Into.WidelyRead.merge(New.WidelyRead);
   Into.ReadOnHost.merge(New.ReadOnHost);
   std::set<std::string> Read = std::move(New.AlsoRead);
@@ -21,7 +22,7 @@ void observeBuilds(Loaded New, const Rule &Active, Fusion Reference,
 
   auto Observe = [&](Unit &U) -> Error {
     FPIN_CHECK(Run.Pool.withGuesses([&] { return U.compile(Reference); },
-                                    Active.Info.HasCandidates
+                                    Active.Info.HasCandidates && !U.DefersProbe
                                         ? U.guessProbe(Reference, Into.Texts)
                                         : Guesses()));
     FPIN_CHECK(U.findSites(Active, Into.Texts, Run.Pool));

@@ -22,7 +22,7 @@ struct Project {
   /// Every file of the user's that a build reads, as it was read.
   FileTexts Texts;
   /// As in `Loaded`, over all languages.
-  std::set<std::string> Scope, Unbuilt;
+  std::set<std::string> Scope, Unbuilt, Bystanders;
   std::map<std::string, size_t> WidelyRead;
   HostLines ReadOnHost;
 };

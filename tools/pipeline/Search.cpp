@@ -1,15 +1,16 @@
 #include "tools/pipeline/Search.h"
+#include "llvm/ADT/SetOperations.h"
 
 using namespace llvm;
 
 namespace fpin {
 namespace {
 
-/// Targets that share kernels, and so must be tried one group at a time.
-struct Cluster {
-  std::set<unsigned> Members;
-  std::vector<std::vector<unsigned>> Groups;
-};
+/// Targets that are tried together.
+using Group = std::vector<unsigned>;
+/// Groups that share kernels, and so must be tried one at a time, from the
+/// last.
+using Cluster = std::vector<Group>;
 
 class Search {
 public:
@@ -79,20 +80,32 @@ private:
     return std::move(Objections);
   }
 
-  static std::vector<Cluster> clustersOf(ArrayRef<Objection> Objections) {
-    std::vector<Cluster> Clusters;
+  /// Sorts the targets of \p Groups by the kernels that they share. A cluster
+  /// falls apart once those that joined it are settled.
+  static std::vector<Cluster> clustersOf(ArrayRef<Objection> Objections,
+                                         ArrayRef<Group> Groups) {
+    std::set<unsigned> Open;
+    for (const Group &Each : Groups)
+      Open.insert(Each.begin(), Each.end());
+    std::vector<std::set<unsigned>> Sets;
     for (const Objection &F : Objections) {
-      Cluster Joined{F.Suspects, {}};
-      erase_if(Clusters, [&](Cluster &Other) {
-        if (none_of(F.Suspects, [&](unsigned Index) {
-              return Other.Members.contains(Index);
-            }))
+      std::set<unsigned> Joined = set_intersection(F.Suspects, Open);
+      erase_if(Sets, [&](std::set<unsigned> &Other) {
+        if (!set_intersects(Joined, Other))
           return false;
-        Joined.Members.merge(Other.Members);
+        Joined.merge(Other);
         return true;
       });
-      Clusters.push_back(std::move(Joined));
+      if (!Joined.empty())
+        Sets.push_back(std::move(Joined));
     }
+    std::vector<Cluster> Clusters(Sets.size());
+    for (auto [Members, C] : zip(Sets, Clusters))
+      for (Group Own : Groups) {
+        erase_if(Own, [&](unsigned Index) { return !Members.contains(Index); });
+        if (!Own.empty())
+          C.push_back(std::move(Own));
+      }
     return Clusters;
   }
 
@@ -100,7 +113,6 @@ private:
   /// one group of every cluster.
   Error bisect(ArrayRef<Objection> Known) {
     Selection Waiting;
-    std::vector<Cluster> Clusters = clustersOf(Known);
     // The last group is tried first: what other kernels wait for, before the
     // rounds run out. What seems to have moved can wait.
     enum Rank : uint8_t { Doubted, Plain, Shared };
@@ -111,33 +123,33 @@ private:
     for (const Objection &F : Known)
       for (unsigned Index : F.Shared)
         Ranks.emplace(Index, Shared);
-    for (Cluster &C : Clusters) {
-      C.Groups.resize(Shared + 1);
-      for (unsigned Index : C.Members) {
-        C.Groups[Ranks.emplace(Index, Plain).first->second].push_back(Index);
-        Waiting.insert(Result.Edits.extract(Index));
-      }
-      erase_if(C.Groups, std::mem_fn(&std::vector<unsigned>::empty));
-    }
     std::map<unsigned, std::shared_ptr<Refusal>> Reasons;
     for (const Objection &F : Known)
       for (unsigned Index : F.Suspects)
         Reasons.try_emplace(Index, F.Evidence);
+    std::vector<Group> Groups(Shared + 1);
+    for (unsigned Index : make_first_range(Reasons)) {
+      Groups[Ranks.emplace(Index, Plain).first->second].push_back(Index);
+      Waiting.insert(Result.Edits.extract(Index));
+    }
 
     // Other kernels lose their pins without the shared edits, so those get one
     // try whatever is left.
     for (bool IsOwed = is_contained(make_second_range(Ranks), Shared);
          std::exchange(IsOwed, false) || Verifier.hasRoundsLeft();) {
-      erase_if(Clusters, [](const Cluster &C) { return C.Groups.empty(); });
+      std::vector<Cluster> Clusters =
+          clustersOf(Known, std::exchange(Groups, {}));
       if (Clusters.empty())
         break;
       Selection Edits = Result.Edits;
       for (const Cluster &C : Clusters)
-        for (unsigned Index : C.Groups.back())
+        for (unsigned Index : C.back())
           Edits[Index] = Waiting[Index];
       FPIN_TRY(Objections, Verifier.likelyObjectionsTo(Edits));
-      for (Cluster &C : Clusters)
+      for (Cluster &C : Clusters) {
         settle(C, Objections, Waiting);
+        append_range(Groups, C);
+      }
     }
     // Nothing shows that these are at fault.
     for (unsigned Index : make_first_range(Waiting))
@@ -151,11 +163,11 @@ private:
   }
 
   void settle(Cluster &C, ArrayRef<Objection> Objections, Selection &Waiting) {
-    std::vector<unsigned> Group = std::move(C.Groups.back());
-    C.Groups.pop_back();
+    Group Tried = std::move(C.back());
+    C.pop_back();
     const Objection *Against = nullptr;
     // An edit whose kernels are all kept is in, whatever its group did.
-    erase_if(Group, [&](unsigned Index) {
+    erase_if(Tried, [&](unsigned Index) {
       const auto *Own = find_if(Objections, [&](const Objection &F) {
         return F.Suspects.contains(Index);
       });
@@ -165,12 +177,12 @@ private:
         Result.Edits.insert(Waiting.extract(Index));
       return Own == Objections.end();
     });
-    if (Group.size() > 1) {
-      auto Middle = Group.begin() + static_cast<ptrdiff_t>(Group.size() / 2);
-      C.Groups.emplace_back(Middle, Group.end());
-      C.Groups.emplace_back(Group.begin(), Middle);
-    } else if (Against && advance(Group[0], *Against, Waiting)) {
-      C.Groups.insert(C.Groups.begin(), Group);
+    if (Tried.size() > 1) {
+      auto Middle = Tried.begin() + static_cast<ptrdiff_t>(Tried.size() / 2);
+      C.emplace_back(Middle, Tried.end());
+      C.emplace_back(Tried.begin(), Middle);
+    } else if (Against && advance(Tried[0], *Against, Waiting)) {
+      C.insert(C.begin(), Tried);
     }
   }
 

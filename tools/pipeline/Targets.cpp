@@ -123,9 +123,10 @@ Reason Planner::whyWithheld(const Project &P, const Target &T,
     if (Broken.contains(Edited))
       return {Cause::OtherBuildFailed, "another build of its file failed"};
     if (auto It = P.WidelyRead.find(Edited); It != P.WidelyRead.end())
-      return {Cause::WidelyIncluded, counted(It->second, "file") +
-                                         " outside this run may include " +
-                                         displayPath(Edited)};
+      return {Cause::WidelyIncluded,
+              counted(It->second, "file") +
+                  " outside this run may use the code of " +
+                  displayPath(Edited)};
   }
   if (!Opts.TrustsInferred && HasEdit &&
       all_of(make_first_range(T.Uses),

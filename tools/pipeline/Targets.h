@@ -8,6 +8,10 @@
 
 namespace fpin {
 
+/// A kernel of so many instructions is long: a proof of it that fails takes as
+/// long as a build.
+constexpr size_t InstructionsPerBuild = 3000;
+
 /// A site of the rule, over all builds.
 struct Target {
   fpin::Site Site;
@@ -18,6 +22,8 @@ struct Target {
   bool Unwanted = false;
   /// Its kernels need not be pinned for the run to pass.
   bool IsExcused = false;
+  /// It had choices, which are not tried: see LostKernels.
+  bool IsWithheld = false;
 
   bool wantsEdit() const { return !Unwanted && !Plan.Choices.empty(); }
   /// A place whose calls round in different ways has a target for each portion

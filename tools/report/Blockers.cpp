@@ -77,7 +77,7 @@ public:
       for (unsigned Row : S.Kernels)
         // A sum that did not fuse stays so with fusion off.
         if (S.Why && S.Why.Kind != Cause::FileKeepsFusion &&
-            S.Finding != Plan::Unfused)
+            S.Why.Kind != Cause::KernelLost && S.Finding != Plan::Unfused)
           add(Row, S.Where, S.Why);
     unsigned Row = 0;
     for (auto [UnitIndex, U] : enumerate(Work.Reference.Units))

@@ -169,6 +169,7 @@ Error describeAnalysis(const Analysis &Work, const Rule &Active, Aim Goal,
   const Project &P = Work.Reference;
   std::map<KernelId, unsigned> Rows =
       describeBuilds(Work, Goal == Aim::Edit, Launches, Into);
+  Into.Bystanders = P.Bystanders;
   auto Replacement = Work.Kept.Text.Replacements.begin();
   const Target *Latest = nullptr;
   for (auto [Index, T] : enumerate(Work.Planned.Targets)) {

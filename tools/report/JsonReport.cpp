@@ -322,6 +322,8 @@ void printJson(const Report &R, raw_ostream &Out) {
         make_filter_range(R.Changes,
                           [](const FileChange &Each) { return !Each.Before; }),
         [](const FileChange &Each) { return pathOf(Each.Path); });
+    Fields["bystanders"] = arrayOf(
+        R.Bystanders, [](const std::string &Path) { return pathOf(Path); });
     Fields["aim"] = nameOf(R.Rule.Aim);
     Fields["build_lines"] = encodeBuildLines(R);
     Fields["patch"] = jsonText(R.Patch);

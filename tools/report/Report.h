@@ -133,6 +133,8 @@ struct Report {
   /// `verify` compares each source with itself, and lists only what changes.
   bool IsSweep = false;
   std::vector<BuildInfo> Builds;
+  /// The sources that include an edited header, and were only checked.
+  std::set<std::string> Bystanders;
   std::vector<SiteReport> Sites;
   std::vector<KernelReport> Kernels;
   /// Those first that would free the most kernels.

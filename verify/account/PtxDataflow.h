@@ -5,7 +5,7 @@
 
 #include "verify/account/Dataflow.h"
 #include "verify/isa/ControlFlow.h"
-#include "verify/prover/Terms.h"
+#include "verify/terms/Terms.h"
 #include "llvm/ADT/DenseSet.h"
 
 namespace fpin::flow {

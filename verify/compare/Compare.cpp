@@ -67,6 +67,19 @@ bool isIdentical(const Compiled &Old, const ptx::Function &Kernel,
          (standsAlone(Old, Kernel) && standsAlone(New, Twin));
 }
 
+/// By the bytes, or by a proof that was made before.
+std::optional<Verdict> knownVerdictOn(const Compiled &Old,
+                                      const ptx::Function &Kernel,
+                                      const Compiled &New,
+                                      const ptx::Function &Twin) {
+  if (Old.isReadAsBuilt() && isIdentical(Old, Kernel, New, Twin))
+    return Verdict::Identical;
+  std::string Key = proofKeyOf(Old, Kernel, New, Twin);
+  if (!Key.empty() && Old.build().cache().get(Key))
+    return Verdict::Equivalent;
+  return std::nullopt;
+}
+
 /// A function that is called through a pointer may read any variable.
 std::set<std::string> allData(const ptx::Module &M) {
   std::set<std::string> Identities;
@@ -288,6 +301,12 @@ std::string pairIdentityOf(const Compiled &Old, const ptx::Function &Kernel,
   return digest({Proof, codeIdentityOf(Kernel, New), Places});
 }
 
+const ptx::Function *toProve(const Compiled &Old, const ptx::Function &Kernel,
+                             const Compiled &New) {
+  const ptx::Function *Twin = counterpartOf(Kernel, New.ptx());
+  return Twin && !knownVerdictOn(Old, Kernel, New, *Twin) ? Twin : nullptr;
+}
+
 bool canRun(const ptx::Function &Kernel, const Compiled &New) {
   const ptx::Function *Twin = counterpartOf(Kernel, New.ptx());
   return Kernel.IsKernel && Twin && haveSameInterface(Kernel, *Twin) &&
@@ -310,12 +329,8 @@ Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
         {Cause::InterfaceChanged,
          "its launch bounds now allow only " + counted(Limit, "thread") +
              ", and the source does not show that no launch has more"}};
-  if (Old.isReadAsBuilt() && isIdentical(Old, Kernel, New, *Twin))
-    return Comparison{Verdict::Identical};
-  const Cache &Store = Old.build().cache();
-  std::string Key = proofKeyOf(Old, Kernel, New, *Twin);
-  if (!Key.empty() && Store.get(Key))
-    return Comparison{Verdict::Equivalent};
+  if (std::optional<Verdict> Known = knownVerdictOn(Old, Kernel, New, *Twin))
+    return Comparison{*Known};
   for (auto [Side, Entry] : {std::pair{&Old, &Kernel}, {&New, Twin}})
     for (const ptx::Function *F : reachOf(Side->ptx(), *Entry).Functions) {
       FPIN_TRY(Why, Side->whyUnlisted(*F));
@@ -325,8 +340,8 @@ Expected<Comparison> compare(Compiled &Old, const ptx::Function &Kernel,
   FPIN_TRY(Failed, proveKernel(Old, Kernel, New, *Twin));
   if (Failed)
     return Explainer(Old, Kernel, New).explain(*Failed, SeeksExpression);
-  if (!Key.empty())
-    Store.put(Key, "");
+  if (std::string Key = proofKeyOf(Old, Kernel, New, *Twin); !Key.empty())
+    Old.build().cache().put(Key, "");
   return Comparison{Verdict::Equivalent};
 }
 

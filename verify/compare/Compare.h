@@ -37,6 +37,10 @@ std::string codeIdentityOf(const ptx::Function &Kernel, const Compiled &New);
 std::string pairIdentityOf(const Compiled &Old, const ptx::Function &Kernel,
                            const Compiled &New);
 
+/// The new version of \p Kernel, if `compare` will have to prove it; else null.
+const ptx::Function *toProve(const Compiled &Old, const ptx::Function &Kernel,
+                             const Compiled &New);
+
 } // namespace fpin
 
 #endif

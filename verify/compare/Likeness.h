@@ -3,7 +3,7 @@
 #ifndef FPIN_VERIFY_COMPARE_LIKENESS_H
 #define FPIN_VERIFY_COMPARE_LIKENESS_H
 
-#include "verify/prover/Terms.h"
+#include "verify/terms/Terms.h"
 
 namespace fpin {
 

@@ -46,7 +46,7 @@ Expected<std::string> Build::runStep(std::vector<std::string> Arguments,
 }
 
 Expected<std::string> Build::assemble(StringRef Ptx, Variant Setting,
-                                      StringRef OnlyKernel) const {
+                                      StringRef OnlyKernels) const {
   std::vector<std::string> Arguments;
   for (size_t I = 0; I < Ptxas.size(); ++I) {
     StringRef Option = StringRef(Ptxas[I]).ltrim('-');
@@ -61,8 +61,8 @@ Expected<std::string> Build::assemble(StringRef Ptx, Variant Setting,
   if (Setting.LineInfo && !is_contained(Ptxas, "--generate-line-info") &&
       !is_contained(Ptxas, "-lineinfo") && !is_contained(Ptxas, "-g"))
     Arguments.emplace_back("--generate-line-info");
-  if (!OnlyKernel.empty())
-    append_values(Arguments, "--entry", OnlyKernel.str());
+  if (!OnlyKernels.empty())
+    append_values(Arguments, "--entry", OnlyKernels.str());
   return runStep(Arguments, "unit.ptx", Ptx, "unit.cubin");
 }
 

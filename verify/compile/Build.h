@@ -26,9 +26,9 @@ public:
                                            Variant Setting) const = 0;
   /// Itself, or its twin under another release, whichever makes \p Setting.
   virtual const Build &makerOf(Variant Setting) const { return *this; }
-  /// With \p OnlyKernel, the other kernels are left out.
+  /// With \p OnlyKernels, which commas part, the others are left out.
   llvm::Expected<std::string> assemble(llvm::StringRef Ptx, Variant Setting,
-                                       llvm::StringRef OnlyKernel = "") const;
+                                       llvm::StringRef OnlyKernels = "") const;
   /// nvdisasm's listing of a cubin that has line information.
   llvm::Expected<std::string> disassemble(llvm::StringRef Cubin) const;
 

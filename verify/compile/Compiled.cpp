@@ -1,6 +1,7 @@
 #include "verify/compile/Compiled.h"
 #include "verify/account/Account.h"
 #include "verify/isa/Symbols.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/TimeProfiler.h"
 
@@ -67,15 +68,43 @@ std::optional<std::string> Compiled::textOf(const std::string &File) const {
   return It != Edited.end() ? It->second : Origin->textRead(File);
 }
 
+void Compiled::listOnly(ArrayRef<const ptx::Function *> Kernels) {
+  size_t Wanted = 0, All = 0;
+  SmallVector<StringRef> Names;
+  for (const ptx::Function *F : entryPoints())
+    All += F->Instructions.size();
+  for (const ptx::Function *F : Kernels) {
+    Wanted += F->Instructions.size();
+    Names.push_back(F->Name);
+  }
+  // A draft with line information is listed as it is. Under -rdc and -G, the
+  // kernels share their callees.
+  if (!Setting.LineInfo && !Origin->isRelocatable() && !Origin->isDebug() &&
+      Ptx->Text.size() > SmallPtxBytes && 4 * Wanted < 3 * All)
+    OnlyListed = join(Names, ",");
+}
+
+Expected<Cubin> Compiled::assembleWithLines() const {
+  Variant Lined = Setting;
+  Lined.LineInfo = true;
+  auto Assemble = [&](StringRef Kernels) -> Expected<Cubin> {
+    FPIN_TRY(Bytes, Origin->assemble(Ptx->Text, Lined, Kernels));
+    return Cubin::parse(std::move(Bytes));
+  };
+  // Without the other kernels, ptxas may lay out the constants in another way.
+  if (!OnlyListed.empty())
+    if (std::optional<Cubin> Part = expectedToOptional(Assemble(OnlyListed));
+        Part && Part->isPartOf(Code))
+      return std::move(*Part);
+  return Assemble("");
+}
+
 Expected<const sass::Listing &> Compiled::listing() {
   std::scoped_lock Guard(*Lock);
   if (!Listing) {
-    Variant Lined = Setting;
-    Lined.LineInfo = true;
-    FPIN_TRY(Bytes, Origin->assemble(Ptx->Text, Lined));
-    FPIN_TRY(Text, Origin->disassemble(Bytes));
-    FPIN_TRY(Parsed, Cubin::parse(std::move(Bytes)));
-    Listed = std::move(Parsed);
+    FPIN_TRY(Lined, assembleWithLines());
+    FPIN_TRY(Text, Origin->disassemble(Lined.bytes()));
+    Listed = std::move(Lined);
     Listing.emplace(std::move(Text));
     WasListed = true;
   }
@@ -120,7 +149,8 @@ Expected<Reason> Compiled::whyUnlisted(const ptx::Function &F) {
     return Reason();
   FPIN_CHECK(listing().takeError());
   if (Listed && (F.IsKernel ? Listed->codeOf(F.Name) == Code.codeOf(F.Name)
-                            : Listed->hasSameCodeAs(Code)))
+                 : OnlyListed.empty() ? Listed->hasSameCodeAs(Code)
+                                      : Listed->isPartOf(Code)))
     return Reason();
   return Reason{Cause::CodeUnread,
                 "line information changes the machine code of " +

@@ -42,6 +42,8 @@ public:
   /// The same for one who only asks what fused, which often takes no listing.
   llvm::Expected<Subject> fusionsOf(const ptx::Function &F);
 
+  /// Nobody will ask about other kernels, so the listing may leave them out.
+  void listOnly(llvm::ArrayRef<const ptx::Function *> Kernels);
   /// Made on first use.
   llvm::Expected<const sass::Listing &> listing();
   /// It has been, though it may be released by now.
@@ -68,6 +70,8 @@ private:
       : Origin(&B), Setting(Setting), Ptx(std::move(Ptx)),
         Code(std::move(Code)), SharedBytes(SharedBytes) {}
 
+  /// The cubin with line information that is to be listed.
+  llvm::Expected<Cubin> assembleWithLines() const;
   /// Whether ptxas is seen to fuse nothing in the kernel, without a listing.
   bool isSameUnfused(const ptx::Function &F);
   llvm::Expected<Contractions> account(const ptx::Function &F);
@@ -83,6 +87,8 @@ private:
   unsigned SharedBytes;
   std::optional<sass::Listing> Listing;
   bool WasListed = false;
+  /// The kernels of a partial listing, as ptxas takes them.
+  std::string OnlyListed;
   /// The cubin that the listing shows.
   std::optional<Cubin> Listed;
   /// Of the same PTX, with ptxas forbidden to fuse.

@@ -298,8 +298,9 @@ Expected<std::string> NvccBuild::runPreprocessor(const FileTexts &Edited,
   Cmd.Arguments.push_back(IsCopied ? Root + Spec.Source : Spec.Source);
   Expected<std::string> Text = runChecked(Cmd);
   if (!Text)
-    return blameEncoding(withoutRoot(toString(Text.takeError()), Root),
-                         Spec.Directory);
+    return blameEncoding(
+        withoutRoot(toString(Text.takeError()), Root, Spec.Directory),
+        Spec.Directory);
   // An absolute #include escapes the copy; that build would prove nothing.
   if (IsCopied)
     for (const Dependency &File : dependenciesOf(*Text, Spec.Directory))
@@ -307,7 +308,7 @@ Expected<std::string> NvccBuild::runPreprocessor(const FileTexts &Edited,
           (Past && Past->Missing.contains(File.Real)))
         return fail(displayPath(File.Real) + " is included by a path that " +
                     "fpin cannot redirect to its edited copy");
-  return withoutRoot(*Text, Root);
+  return withoutRoot(*Text, Root, Spec.Directory);
 }
 
 Expected<std::string> NvccBuild::compileToPtx(StringRef Preprocessed,

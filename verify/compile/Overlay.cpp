@@ -163,6 +163,11 @@ Error completeMirror(const std::string &Root, const Snapshot &Past) {
   return linkTheRest(Root, Past.Checkout, Past);
 }
 
+/// What precedes a path in the mirror that was relative. Nobody spells one so.
+static std::string startOfRelative(StringRef Root, StringRef Directory) {
+  return (Root + Directory + "/././").str();
+}
+
 std::vector<std::string> intoMirror(const std::string &Root,
                                     ArrayRef<std::string> Arguments,
                                     StringRef Directory, StringRef Whole) {
@@ -178,7 +183,10 @@ std::vector<std::string> intoMirror(const std::string &Root,
     }
     if (Path.empty() && !Arguments.empty())
       Path = Arguments.consume_front();
-    std::string Copy = Root + absolutePath(Path, Directory);
+    std::string Copy =
+        (sys::path::is_absolute(Path) ? Root
+                                      : startOfRelative(Root, Directory)) +
+        Path.str();
     bool Mirrored = sys::fs::exists(Copy);
     if (Mirrored)
       append_values(Result, Option.str(), Copy);
@@ -205,10 +213,11 @@ std::string withAbsoluteMarkers(StringRef Preprocessed, StringRef Directory) {
   return Text;
 }
 
-std::string withoutRoot(StringRef Text, StringRef Root) {
-  SmallVector<StringRef> Parts;
-  Text.split(Parts, Root);
-  return join(Parts, "");
+std::string withoutRoot(StringRef Text, StringRef Root, StringRef Directory) {
+  auto Without = [](StringRef Whole, StringRef Part) {
+    return join(SmallVector<StringRef>(split(Whole, Part)), "");
+  };
+  return Without(Without(Text, startOfRelative(Root, Directory)), Root);
 }
 
 } // namespace fpin

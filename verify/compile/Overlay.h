@@ -70,8 +70,10 @@ std::vector<std::string> intoMirror(const std::string &Root,
 std::string withAbsoluteMarkers(llvm::StringRef Preprocessed,
                                 llvm::StringRef Directory);
 
-/// Takes \p Root out of line markers and of what __FILE__ became.
-std::string withoutRoot(llvm::StringRef Text, llvm::StringRef Root);
+/// Takes \p Root out of line markers and of what __FILE__ became, so that
+/// each path is spelled as in the original build.
+std::string withoutRoot(llvm::StringRef Text, llvm::StringRef Root,
+                        llvm::StringRef Directory);
 
 } // namespace fpin
 

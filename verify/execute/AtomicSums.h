@@ -4,7 +4,7 @@
 #define FPIN_VERIFY_EXECUTE_ATOMICSUMS_H
 
 #include "verify/isa/FloatMode.h"
-#include "verify/prover/Terms.h"
+#include "verify/terms/Terms.h"
 
 namespace fpin {
 

@@ -1,5 +1,5 @@
 #include "verify/execute/Extrema.h"
-#include "verify/prover/FloatTerms.h"
+#include "verify/terms/FloatTerms.h"
 
 using namespace llvm;
 

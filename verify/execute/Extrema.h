@@ -4,7 +4,7 @@
 #ifndef FPIN_VERIFY_EXECUTE_EXTREMA_H
 #define FPIN_VERIFY_EXECUTE_EXTREMA_H
 
-#include "verify/prover/Terms.h"
+#include "verify/terms/Terms.h"
 
 namespace fpin {
 

@@ -2,7 +2,7 @@
 #ifndef FPIN_VERIFY_EXECUTE_VALUE_H
 #define FPIN_VERIFY_EXECUTE_VALUE_H
 
-#include "verify/prover/Terms.h"
+#include "verify/terms/Terms.h"
 
 namespace fpin {
 

@@ -211,6 +211,12 @@ std::string Cubin::codeOf(StringRef Function) const {
   return It == Code.end() ? "" : It->second;
 }
 
+bool Cubin::isPartOf(const Cubin &Whole) const {
+  return all_of(Code, [&](const auto &Entry) {
+    return Entry.first.empty() || Whole.codeOf(Entry.first) == Entry.second;
+  });
+}
+
 Banks Cubin::banksOf(StringRef Kernel) const {
   auto It = Constants.find(ptx::stableName(Kernel));
   return It == Constants.end() ? Banks() : It->second;

@@ -43,6 +43,8 @@ public:
   Banks banksOf(llvm::StringRef Kernel) const;
 
   bool hasSameCodeAs(const Cubin &Other) const { return Code == Other.Code; }
+  /// \p Whole has each function that this has, with the same code.
+  bool isPartOf(const Cubin &Whole) const;
   const std::string &bytes() const { return Bytes; }
 
 private:

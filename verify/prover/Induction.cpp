@@ -6,10 +6,10 @@
 // last round has to be trusted.
 #include "verify/prover/Induction.h"
 #include "verify/isa/Symbols.h"
-#include "verify/prover/IntegerTerms.h"
 #include "verify/prover/LoopShapes.h"
 #include "verify/prover/TermPrinter.h"
 #include "verify/prover/Tracer.h"
+#include "verify/terms/IntegerTerms.h"
 #include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;

@@ -1,6 +1,6 @@
 #include "verify/prover/Lockstep.h"
-#include "verify/prover/IntegerTerms.h"
-#include "verify/prover/Rebuild.h"
+#include "verify/terms/IntegerTerms.h"
+#include "verify/terms/Rebuild.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;

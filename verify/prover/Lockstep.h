@@ -6,7 +6,7 @@
 #ifndef FPIN_VERIFY_PROVER_LOCKSTEP_H
 #define FPIN_VERIFY_PROVER_LOCKSTEP_H
 
-#include "verify/prover/Terms.h"
+#include "verify/terms/Terms.h"
 
 namespace fpin {
 

@@ -1,7 +1,7 @@
 // The machine's registers and symbols, and its walk through a block.
 #include "verify/prover/Machine.h"
 #include "verify/isa/Symbols.h"
-#include "verify/prover/MemoryTerms.h"
+#include "verify/terms/MemoryTerms.h"
 
 using namespace llvm;
 

@@ -2,7 +2,7 @@
 // lockstep. What cannot be followed from thread to thread falls back on the
 // histories, which then have to be equal.
 #include "verify/prover/Machine.h"
-#include "verify/prover/Rebuild.h"
+#include "verify/terms/Rebuild.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;

@@ -1,6 +1,6 @@
 // The machine's loads, stores, calls and other effects.
 #include "verify/prover/Machine.h"
-#include "verify/prover/MemoryTerms.h"
+#include "verify/terms/MemoryTerms.h"
 
 using namespace llvm;
 

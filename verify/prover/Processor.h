@@ -7,8 +7,8 @@
 #include "support/Reason.h"
 #include "verify/isa/ControlFlow.h"
 #include "verify/isa/Opcodes.h"
-#include "verify/prover/IntegerTerms.h"
 #include "verify/prover/Trace.h"
+#include "verify/terms/IntegerTerms.h"
 
 namespace fpin {
 

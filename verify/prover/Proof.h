@@ -3,8 +3,8 @@
 #define FPIN_VERIFY_PROVER_PROOF_H
 
 #include "support/Reason.h"
-#include "verify/prover/Equality.h"
 #include "verify/prover/Trace.h"
+#include "verify/terms/Equality.h"
 
 namespace fpin {
 

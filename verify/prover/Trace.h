@@ -3,7 +3,7 @@
 #define FPIN_VERIFY_PROVER_TRACE_H
 
 #include "verify/isa/Ptx.h"
-#include "verify/prover/FloatTerms.h"
+#include "verify/terms/FloatTerms.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
 #include <array>

@@ -1,5 +1,5 @@
 #include "verify/prover/TripCounts.h"
-#include "verify/prover/IntegerTerms.h"
+#include "verify/terms/IntegerTerms.h"
 
 using namespace llvm;
 

@@ -180,7 +180,7 @@ std::array<uint64_t, 2> Experiment::timeInTurn(const LoadedProgram &First,
 }
 
 void Experiment::time() {
-  constexpr unsigned MinRounds = 4, MaxRounds = 100;
+  constexpr unsigned MinRounds = 4, RoundsInDoubt = 16, MaxRounds = 100;
   constexpr std::chrono::milliseconds Budget(200);
   setStage(Range::Ordinary);
   for (size_t Index = 0; Index < J.Candidates.size(); ++Index) {
@@ -191,7 +191,13 @@ void Experiment::time() {
     timeInTurn(*Pair[0], *Pair[1]);
     std::array<std::vector<uint64_t>, 2> Times;
     Clock::time_point Deadline = Clock::now() + Budget;
-    for (unsigned Round = 0; Round < MinRounds || Round % 2 ||
+    // A few rounds of a long kernel can make equal code look 10% slower.
+    auto IsInDoubt = [&] {
+      return Times[0].size() < RoundsInDoubt &&
+             summaryOf(Times[1]).Median >
+                 summaryOf(Times[0]).Median * 101 / 100;
+    };
+    for (unsigned Round = 0; Round < MinRounds || Round % 2 || IsInDoubt() ||
                              (Round < MaxRounds && Clock::now() < Deadline);
          ++Round) {
       Report({Event::Starting});

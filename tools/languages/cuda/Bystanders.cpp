@@ -7,21 +7,22 @@ using namespace llvm;
 
 namespace fpin {
 
-bool mayReach(const NvccBuild &B, ArrayRef<const Site *> Edited) {
+std::set<std::string> filesReachedBy(const NvccBuild &B,
+                                     ArrayRef<const Site *> Edited) {
   std::optional<std::string> Text = expectedToOptional(B.reachedText({}));
-  if (!Text)
-    return true;
-  std::set<std::string> Files;
+  std::set<std::string> Files, Found;
   for (const Site *S : Edited)
     Files.merge(S->files());
-  std::set<Position> Reached = linesWithCode(*Text, B.directory(), Files);
+  std::set<Position> Reached =
+      linesWithCode(Text.value_or(""), B.directory(), Files);
   // The preprocessor may put all of a macro's arguments on its first line, and
   // leaves nothing on the lines of its definition.
-  return any_of(Edited, [&](const Site *S) {
-    auto Line = Reached.lower_bound({S->Where.File, S->StatementLine});
-    return S->InMacro ? readsAny(B, {S->Where.File})
-                      : Line != Reached.end() && *Line <= S->Where;
-  });
+  for (const Site *S : Edited)
+    if (auto Line = Reached.lower_bound({S->Where.File, S->StatementLine});
+        S->InMacro || !Text ? readsAny(B, {S->Where.File})
+                            : Line != Reached.end() && *Line <= S->Where)
+      Found.merge(S->files());
+  return Found;
 }
 
 /// Without its line markers, and without the ends of namespaces that are empty.
@@ -62,8 +63,8 @@ static Expected<std::string> harmTo(const NvccBuild &B,
     if (!Old->cubin().hasSameCodeAs(New.cubin()) ||
         Old->cubin().sharedData() != New.cubin().sharedData())
       return "has other machine code; name it too, and it is verified";
+    FPIN_CHECK(checkHostSideOf(B, Overlay));
   }
-  FPIN_CHECK(checkHostSideOf(B, Overlay));
   return "";
 }
 

@@ -9,8 +9,10 @@
 
 namespace fpin {
 
-/// It goes by names, and so may say yes in vain.
-bool mayReach(const NvccBuild &B, llvm::ArrayRef<const Site *> Edited);
+/// The files of those \p Edited sites that a kernel of \p B may reach. It goes
+/// by names, and so may list one in vain.
+std::set<std::string> filesReachedBy(const NvccBuild &B,
+                                     llvm::ArrayRef<const Site *> Edited);
 
 class Bystanders {
 public:

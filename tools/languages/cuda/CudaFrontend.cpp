@@ -96,30 +96,8 @@ public:
     // The cache does not watch the whole checkout.
     Run.Store.markUnrepeatable();
     NamesakeGuess Guess{FirstBuild->searchPath()};
-    auto Unvisited = [&](const std::set<std::string> &Headers) {
-      std::set<std::string> Sources =
-          Planner.includersOf(Headers, Files.Roots, &Guess);
-      std::erase_if(Sources, [&](const std::string &File) {
-        return Visited.contains(File);
-      });
-      return Sources;
-    };
-
-    // Someone who names one file does not expect the whole project to be built.
-    constexpr size_t MaxCompanions = 32;
-    std::set<std::string> Sources = Unvisited(Edited);
-    if (!Planner.hasDatabase() && Sources.size() > MaxCompanions) {
-      for (const std::string &File : Edited)
-        if (size_t Count = isHeader(File) ? Unvisited({File}).size() : 0;
-            Count > MaxCompanions)
-          Result.WidelyRead[File] = Count;
-      std::erase_if(Edited, [&](const std::string &File) {
-        return Result.WidelyRead.contains(File);
-      });
-      Sources = Unvisited(Edited);
-    }
-    addUnits(Sources, Edited, Result);
-    setBystandersAside(Sites, Result);
+    addUnits(Planner.includersOf(Edited, Files.Roots, &Guess), Edited, Result);
+    keepCompanions(Sites, Edited, Result);
     std::erase_if(Edited, isCudaSource);
     if (!Edited.empty())
       Result.ReadOnHost =
@@ -304,13 +282,43 @@ private:
       From.Units = std::exchange(Unasked, {});
   }
 
-  void setBystandersAside(ArrayRef<const Site *> Edited, Loaded &From) {
-    for (const std::unique_ptr<Unit> &U : extract(
-             From, [&](const NvccBuild &B) { return !mayReach(B, Edited); })) {
-      Unreached.add(static_cast<CudaUnit &>(*U).build());
-      for (const Dependency &File : U->build().dependencies())
-        From.AlsoRead.insert(File.Real);
+  /// \p From reads \p Edited files. Its other builds become bystanders, and a
+  /// header that would need too many companions is no longer edited.
+  void keepCompanions(ArrayRef<const Site *> Sites,
+                      std::set<std::string> &Edited, Loaded &From) {
+    auto BuildOf = [&](size_t Index) -> const NvccBuild & {
+      return static_cast<CudaUnit &>(*From.Units[Index]).build();
+    };
+    std::vector<std::set<std::string>> Reached(From.Units.size());
+    Run.Pool.forEach(Reached.size(), [&](size_t Index) {
+      Reached[Index] = filesReachedBy(BuildOf(Index), Sites);
+    });
+    std::map<std::string, std::set<std::string>> Reachers;
+    for (auto [Index, Files] : enumerate(Reached))
+      for (const std::string &File : Files)
+        Reachers[File].insert(BuildOf(Index).source());
+    // Someone who names one file does not expect the whole project to be built.
+    constexpr size_t MaxCompanions = 32;
+    for (const auto &[File, Sources] : Reachers)
+      if (!Planner.hasDatabase() && Sources.size() > MaxCompanions) {
+        From.WidelyRead[File] = Sources.size();
+        Edited.erase(File);
+      }
+
+    for (auto [Index, U, Files] : enumerate(From.Units, Reached)) {
+      if (any_of(Files, [&](const std::string &File) {
+            return Edited.contains(File);
+          }))
+        continue;
+      if (readsAny(U->build(), Edited)) {
+        Unreached.add(BuildOf(Index));
+        From.Bystanders.insert(U->build().source());
+        for (const Dependency &File : U->build().dependencies())
+          From.AlsoRead.insert(File.Real);
+      }
+      U.reset();
     }
+    erase(From.Units, nullptr);
     if (Unreached.size())
       Run.Pool.progress().announce(
           counted(Unreached.size(), "build") +

@@ -58,6 +58,9 @@ public:
 
 private:
   llvm::Expected<std::string> probe(const FileTexts &Texts) override;
+  llvm::Error findSitesUnprobed(const FileTexts &Texts) override {
+    return parse(Texts);
+  }
   llvm::Error parse(const FileTexts &Texts,
                     llvm::ArrayRef<Pattern> Patterns = {});
 

@@ -127,7 +127,7 @@ Expected<ProcessResult> HostIncluders::compile(Includer &Reader,
     append_values(Compiler.Arguments, "-c", "-o", Scratch / "unit.o",
                   "-Xcompiler");
   FPIN_TRY(Said, run(with(Compiler, {"-fsyntax-only", Source})));
-  Said.Err = withoutRoot(Said.Err, Root);
+  Said.Err = withoutRoot(Said.Err, Root, Compiler.Directory);
   return Reader.Said[Key] = Said;
 }
 

@@ -1,4 +1,4 @@
-#include "verify/prover/Bdd.h"
+#include "verify/terms/Bdd.h"
 
 namespace fpin {
 

@@ -1,5 +1,5 @@
-#include "verify/prover/FloatTerms.h"
-#include "verify/prover/IntegerTerms.h"
+#include "verify/terms/FloatTerms.h"
+#include "verify/terms/IntegerTerms.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include <cmath>

@@ -1,6 +1,6 @@
 // Binary decision diagrams: a canonical form for branch conditions.
-#ifndef FPIN_VERIFY_PROVER_BDD_H
-#define FPIN_VERIFY_PROVER_BDD_H
+#ifndef FPIN_VERIFY_TERMS_BDD_H
+#define FPIN_VERIFY_TERMS_BDD_H
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLFunctionalExtras.h"

@@ -1,10 +1,10 @@
 // Builds the terms of loads and stores. Memory is a chain of stores, which a
 // load or a store may pass only where the addresses certainly do not overlap.
-#ifndef FPIN_VERIFY_PROVER_MEMORYTERMS_H
-#define FPIN_VERIFY_PROVER_MEMORYTERMS_H
+#ifndef FPIN_VERIFY_TERMS_MEMORYTERMS_H
+#define FPIN_VERIFY_TERMS_MEMORYTERMS_H
 
 #include "verify/isa/InstructionSet.h"
-#include "verify/prover/Terms.h"
+#include "verify/terms/Terms.h"
 
 namespace fpin {
 

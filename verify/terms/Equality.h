@@ -1,9 +1,9 @@
 // Decides that two terms are equal under a condition, where their numbers
 // alone do not show it: a select moved, or a branch made a test redundant.
-#ifndef FPIN_VERIFY_PROVER_EQUALITY_H
-#define FPIN_VERIFY_PROVER_EQUALITY_H
+#ifndef FPIN_VERIFY_TERMS_EQUALITY_H
+#define FPIN_VERIFY_TERMS_EQUALITY_H
 
-#include "verify/prover/Terms.h"
+#include "verify/terms/Terms.h"
 
 namespace fpin {
 

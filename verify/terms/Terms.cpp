@@ -1,4 +1,4 @@
-#include "verify/prover/Terms.h"
+#include "verify/terms/Terms.h"
 #include "llvm/ADT/Hashing.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"

@@ -1,4 +1,4 @@
-#include "verify/prover/IntegerTerms.h"
+#include "verify/terms/IntegerTerms.h"
 #include "llvm/ADT/APInt.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringSwitch.h"

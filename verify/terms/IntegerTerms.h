@@ -1,9 +1,9 @@
 // Builds integer terms in a normal form. The rules are exact modulo the width.
-#ifndef FPIN_VERIFY_PROVER_INTEGERTERMS_H
-#define FPIN_VERIFY_PROVER_INTEGERTERMS_H
+#ifndef FPIN_VERIFY_TERMS_INTEGERTERMS_H
+#define FPIN_VERIFY_TERMS_INTEGERTERMS_H
 
 #include "verify/isa/InstructionSet.h"
-#include "verify/prover/Terms.h"
+#include "verify/terms/Terms.h"
 
 namespace fpin {
 

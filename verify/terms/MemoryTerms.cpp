@@ -1,5 +1,5 @@
-#include "verify/prover/MemoryTerms.h"
-#include "verify/prover/IntegerTerms.h"
+#include "verify/terms/MemoryTerms.h"
+#include "verify/terms/IntegerTerms.h"
 
 using namespace llvm;
 

@@ -1,10 +1,10 @@
 // Builds floating-point terms in a normal form. Every rule keeps every bit of
 // every result that is not a NaN: signed zeros, infinities and subnormals too.
-#ifndef FPIN_VERIFY_PROVER_FLOATTERMS_H
-#define FPIN_VERIFY_PROVER_FLOATTERMS_H
+#ifndef FPIN_VERIFY_TERMS_FLOATTERMS_H
+#define FPIN_VERIFY_TERMS_FLOATTERMS_H
 
 #include "verify/isa/FloatMode.h"
-#include "verify/prover/Terms.h"
+#include "verify/terms/Terms.h"
 
 namespace fpin {
 

@@ -1,8 +1,8 @@
 // The prover's values: a graph in which equal terms have equal numbers.
-#ifndef FPIN_VERIFY_PROVER_TERMS_H
-#define FPIN_VERIFY_PROVER_TERMS_H
+#ifndef FPIN_VERIFY_TERMS_TERMS_H
+#define FPIN_VERIFY_TERMS_TERMS_H
 
-#include "verify/prover/Bdd.h"
+#include "verify/terms/Bdd.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/Twine.h"

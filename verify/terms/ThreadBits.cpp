@@ -1,7 +1,7 @@
 // The rules for a thread's number, once it is written as the sum of its bits.
 // Triton lays a block out by masking, shifting and joining those bits, which
 // LLVM respells at will. On such sums each spelling comes to one term.
-#include "verify/prover/IntegerTerms.h"
+#include "verify/terms/IntegerTerms.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;

@@ -1,5 +1,7 @@
-#include "verify/prover/Equality.h"
-#include "verify/prover/Rebuild.h"
+#include "verify/terms/Equality.h"
+#include "verify/terms/IntegerTerms.h"
+#include "verify/terms/Ranges.h"
+#include "verify/terms/Rebuild.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -59,6 +61,25 @@ static TermId evaluate(TermGraph &G, TermId Id,
   return rebuild(G, T, In);
 }
 
+/// The operand that an integer `min` or `max` with a constant takes under
+/// \p Given; else \p Id. nvcc may count the passes of a loop as `max(n, 1)`.
+static TermId decideExtremum(TermGraph &G, TermId Id, Condition Given) {
+  if (G[Id].Kind != Op::Apply ||
+      !is_contained({"max.s", "max.u", "min.s", "min.u"}, G[Id].Name))
+    return Id;
+  bool IsMax = G[Id].Name.starts_with("max"),
+       Signed = G[Id].Name.ends_with(".s");
+  std::array Pair{G[Id].Args[0], G[Id].Args[1]};
+  if (!G.asConstant(Pair[0]) && !G.asConstant(Pair[1]))
+    return Id;
+  for (unsigned Side : {0, 1})
+    if (isImpossible(G, G.Conditions.both(
+                            Given, IntegerTerms(G).less(
+                                       Pair[Side], Pair[1 - Side], Signed))))
+      return Pair[IsMax ? Side : 1 - Side];
+  return Id;
+}
+
 bool Equality::search(TermId A, TermId B, Condition Given) {
   if (TermId X = resolve(A, Given), Y = resolve(B, Given); X != A || Y != B)
     return equal(X, Y, Given);
@@ -74,6 +95,9 @@ bool Equality::search(TermId A, TermId B, Condition Given) {
   if (X.Kind == Y.Kind && X.Value == Y.Value && X.Name == Y.Name &&
       X.Args.size() == Y.Args.size() && equalArguments(X, Y, Given))
     return true;
+  if (TermId P = decideExtremum(G, A, Given), Q = decideExtremum(G, B, Given);
+      P != A || Q != B)
+    return equal(P, Q, Given);
   if (Y.Kind == Op::Select)
     return splitCases(B, A, Given);
   if (X.Kind == Op::Select)
@@ -159,7 +183,7 @@ bool Equality::agree(Condition A, Condition B, Condition Given) {
         Conflict = Logic.both(Conflict, Logic.negate(Apart));
         break;
       }
-  return Conflict == Never;
+  return isImpossible(G, Conflict);
 }
 
 } // namespace fpin

@@ -1,8 +1,8 @@
 // Makes a term again from other arguments, and normalises the result.
-#ifndef FPIN_VERIFY_PROVER_REBUILD_H
-#define FPIN_VERIFY_PROVER_REBUILD_H
+#ifndef FPIN_VERIFY_TERMS_REBUILD_H
+#define FPIN_VERIFY_TERMS_REBUILD_H
 
-#include "verify/prover/Terms.h"
+#include "verify/terms/Terms.h"
 
 namespace fpin {
 
