@@ -39,6 +39,8 @@ public:
   llvm::Error withGuesses(llvm::function_ref<llvm::Error()> Work,
                           const Guesses &Others);
 
+  bool hasIdleThread() const { return Idle > 0; }
+
   /// Any thread may call it.
   void say(const llvm::Twine &Message) { Bar.say(Message); }
   Progress &progress() { return Bar; }

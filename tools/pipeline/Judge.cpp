@@ -307,7 +307,9 @@ Expected<Outcome> Judge::build(unsigned UnitIndex, const Selection &Edits,
     if (const ptx::Function *Twin = toProve(*U.Reference, *K.Function, New))
       ToProve.push_back(Twin);
   }
-  New.listOnly(ToProve);
+  // Idle threads have made the whole listing by now.
+  if (!Run.Pool.hasIdleThread())
+    New.listOnly(ToProve);
   auto Compare = [&](size_t Rank) {
     return verdictOn({UnitIndex, Open[Rank]}, New)
         .moveInto(Result.Verdicts[Open[Rank]]);

@@ -176,7 +176,8 @@ public:
         if (std::optional<Parting> Blamed = blameUnclearSum(Before, After))
           blame(*Blamed, Failed);
       if (Result.Moved.empty())
-        if (std::optional<Parting> Blamed = blameDeparture(Before, After))
+        if (std::optional<Parting> Blamed =
+                blameDeparture(Before, After, Shown))
           blame(*Blamed, Failed);
     }
     if (Failed.Found.Instruction) {

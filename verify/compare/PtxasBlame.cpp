@@ -49,9 +49,13 @@ static Contractions withoutDepartures(Contractions All) {
   return All;
 }
 
-std::optional<Parting> blameDeparture(const Subject &Old, const Subject &New) {
+std::optional<Parting> blameDeparture(const Subject &Old, const Subject &New,
+                                      const std::optional<Parting> &Seen) {
   std::array Own{ownDeparture(Old, New), ownDeparture(New, Old)};
   bool IsShared = !Own[0] && !Own[1];
+  // Both have the same, as in any call of `pow`, and they part at a branch.
+  if (IsShared && Seen && Seen->Sides.Kind == Mismatch::Guard)
+    return std::nullopt;
   if (IsShared)
     Own[1] = firstWhere(New, std::mem_fn(&Contraction::departs));
   const Subject &Of = Own[1] ? New : Old;

@@ -10,7 +10,8 @@ namespace fpin {
 std::optional<Parting> blameUnclearSum(const Subject &Old, const Subject &New);
 
 /// Likewise a departure from the PTX, if the proof holds without them all.
-std::optional<Parting> blameDeparture(const Subject &Old, const Subject &New);
+std::optional<Parting> blameDeparture(const Subject &Old, const Subject &New,
+                                      const std::optional<Parting> &Seen);
 
 } // namespace fpin
 

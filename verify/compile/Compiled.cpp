@@ -1,6 +1,7 @@
 #include "verify/compile/Compiled.h"
 #include "verify/account/Account.h"
 #include "verify/isa/Symbols.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/TimeProfiler.h"
@@ -69,13 +70,22 @@ std::optional<std::string> Compiled::textOf(const std::string &File) const {
 }
 
 void Compiled::listOnly(ArrayRef<const ptx::Function *> Kernels) {
+  DenseSet<const ptx::Function *> Reached;
+  for (const ptx::Function *F : Kernels)
+    Reached.insert_range(reachOf(*Ptx, *F).Functions);
   size_t Wanted = 0, All = 0;
   SmallVector<StringRef> Names;
-  for (const ptx::Function *F : entryPoints())
+  for (const ptx::Function *F : entryPoints()) {
     All += F->Instructions.size();
-  for (const ptx::Function *F : Kernels) {
-    Wanted += F->Instructions.size();
-    Names.push_back(F->Name);
+    // The account of a callee is of all its copies, one in each caller.
+    if (Reach Own = reachOf(*Ptx, *F);
+        Own.CallsIndirectly ||
+        any_of(Own.Functions, [&](const ptx::Function *Each) {
+          return Reached.contains(Each);
+        })) {
+      Wanted += F->Instructions.size();
+      Names.push_back(F->Name);
+    }
   }
   // A draft with line information is listed as it is. Under -rdc and -G, the
   // kernels share their callees.
