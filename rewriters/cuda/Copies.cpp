@@ -48,6 +48,20 @@ static std::string withoutLongComments(StringRef Text) {
   return Result + std::string(Done, Text.end());
 }
 
+/// A host compiler warns of a static function that one of its header's readers
+/// does not call, unless it is inline.
+static std::string withoutNeedOfUse(std::string Text, StringRef Name) {
+  std::vector<StringRef> Head = tokensOf(Text);
+  Head.erase(find(Head, Name), Head.end());
+  auto Static = find(Head, "static");
+  if (Static != Head.end() && is_contained(Head, "__host__") &&
+      none_of(Head, [](StringRef Word) {
+        return Word.contains_insensitive("inline") || Word == "constexpr";
+      }))
+    Text.insert(Static->end() - Text.data(), " inline");
+  return Text;
+}
+
 void Copies::insertInto(
     function_ref<EditSet &(const std::string &)> EditsOf) const {
   for (const auto &[Of, Made, Redirected] : make_second_range(Originals))
@@ -61,6 +75,8 @@ void Copies::insertInto(
       for (const Copy &Each : Made) {
         std::string Text =
             join(split(Each.Declarations[Index], Copy::Unnamed), Each.Name);
+        if (!Of.OwnCalls && Of.Kind == Callable::Function)
+          Text = withoutNeedOfUse(std::move(Text), Each.Name);
         if (IsOriginalUnused && &Each == Made.data()) {
           Edits.addOutside({Old.Whole, Text});
           continue;

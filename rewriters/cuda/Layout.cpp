@@ -220,6 +220,11 @@ private:
   /// As in `f(x)+g(y)`. After a bracket an operator is no sign and no part of a
   /// number, and before one it is no part of `++` or `->`.
   bool followsTightOperator(size_t At) const {
+    // Another's call may be a macro that makes a string of its argument.
+    for (auto Open = Words[At].Bracket; Open; Open = Words[*Open].Bracket)
+      if (StringRef Name = *Open ? Words[*Open - 1].Text : "(";
+          isNameCharacter(Name[0]) && !isOurs(Name) && Name != "return")
+        return false;
     return At > 1 && Words[At - 2].Text == ")" &&
            is_contained({"+", "-", "*", "/"}, Words[At - 1].Text) &&
            (Words[At].Text == "(" || isNameCharacter(Words[At].Text[0]));

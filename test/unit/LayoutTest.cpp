@@ -100,8 +100,10 @@ TEST(Layout, LeavesALongLineOfTheAuthorsAndALongComment) {
 
 TEST(Layout, BreaksAtAnOperatorThatHasNoSpaces) {
   std::string Sum = "(__dmul_rn(phix, phix)+__dmul_rn(phiy, phiy)+x[i]*-1e+5)";
-  EXPECT_EQ(laidOut("x = f([" + Sum + "*" + Sum + "]);"),
-            "x = f(" + Sum + "*\n      " + Sum + ");");
+  EXPECT_EQ(laidOut("x = ([" + Sum + "*" + Sum + "]);"),
+            "x = (" + Sum + "*\n     " + Sum + ");");
+  EXPECT_EQ(laidOut("SHOW([" + Sum + "*" + Sum + "]);").find("*\n"),
+            std::string::npos);
 }
 
 } // namespace

@@ -108,7 +108,7 @@ public:
   /// It was not asked for, but reads a file that has edits.
   bool IsCompanion = false;
   /// `observeSums` is to find the sites, but not what became of them. Once
-  /// they are found, it says that this was so.
+  /// they are found, it says that a probe is still to be had.
   bool DefersProbe = false;
   /// If not empty, nobody named its file, and this is how to say that it is not
   /// covered if it fails. The cause follows.

@@ -205,7 +205,7 @@ Outcome &Judge::outcomeOf(unsigned UnitIndex, const Selection &Edits,
   // A proof that fails with no sum to blame has tried every tactic.
   for (auto [K, C] : zip(U.Kernels, Result.Verdicts))
     if (Which != Builds::Others && !C.holds() && C.Moved.empty())
-      Guessed[UnitIndex].ForProofs +=
+      Guessed[UnitIndex].InVain +=
           K.Function->Instructions.size() / InstructionsPerBuild;
   return Result;
 }

@@ -129,8 +129,9 @@ private:
   /// By unit.
   std::vector<Drafts> Drafted;
   struct Tally {
-    /// The builds of guesses, and the builds that failed proofs count as.
-    unsigned Builds = 0, ForProofs = 0;
+    /// The builds of guesses, and the builds that other work in vain counts as.
+    unsigned Builds = 0, InVain = 0;
+    bool SoughtHolds = false;
   };
   std::vector<Tally> Guessed;
   /// By a digest of both versions of the kernel.

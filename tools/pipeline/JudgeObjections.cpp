@@ -29,7 +29,7 @@ double Judge::roundsSpent() const {
   double Spent = 0, Whole = 0, Most = 0;
   for (auto [U, Count] : zip(Units, Guessed)) {
     auto Size = static_cast<double>(Start + U->Reference->ptx().Text.size());
-    Spent += (Count.Builds + Count.ForProofs) * Size / U->buildsPerRound();
+    Spent += (Count.Builds + Count.InVain) * Size / U->buildsPerRound();
     Whole += Size;
     Most =
         std::max(Most, static_cast<double>(Count.Builds) / U->buildsPerRound());
@@ -102,6 +102,10 @@ Expected<bool> Judge::holdLoops(const Selection &Edits, const Trial &Tried,
     });
     Again = Holds.adjust(Found, Edits);
   }
+  // To look for a hold in vain costs about as much as a guess.
+  for (unsigned Index : make_first_range(Open))
+    Guessed[Index].InVain +=
+        !HasChanged && !std::exchange(Guessed[Index].SoughtHolds, true);
   return HasChanged;
 }
 

@@ -20,8 +20,11 @@ static bool isLong(const Project &P, KernelId Id) {
 void LostKernels::withholdEdits(const Project &P,
                                 MutableArrayRef<Target> Targets) {
   for (const Target &T : make_filter_range(Targets, losesItsKernels))
-    for (KernelId Id : make_first_range(T.Uses))
-      if (isLong(P, Id))
+    for (const auto &[Id, Uses] : T.Uses)
+      // A sum that did not fuse stays so with fusion off.
+      if (isLong(P, Id) && any_of(Uses, [](const SumUse &Use) {
+            return Use.FusedSide && !Use.Indifferent;
+          }))
         Lost.try_emplace(Id, T.Site.Where);
 
   while (!Targets.empty()) {

@@ -1,4 +1,4 @@
-// A kernel is lost if it has a sum whose uses disagree, and nothing in the
+// A kernel is lost if it fuses a sum whose uses disagree, and nothing in the
 // source tells them apart. It cannot be pinned, and the edits round that sum
 // mostly move it. In a long kernel it takes many builds to find that out.
 #ifndef FPIN_TOOLS_PIPELINE_LOSTKERNELS_H

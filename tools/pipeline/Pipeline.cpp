@@ -1,4 +1,5 @@
 #include "tools/pipeline/Pipeline.h"
+#include "tools/pipeline/Companions.h"
 #include "tools/pipeline/Economy.h"
 #include "tools/pipeline/Gaps.h"
 #include "tools/pipeline/LostKernels.h"
@@ -42,21 +43,6 @@ void locateRefusals(const Analysis &Work, Judge &Verifier, Workers &Pool) {
   });
 }
 
-/// The companions that have no probe, the smaller ones first: if one of those
-/// changes the plan, the larger ones are not built in vain.
-std::vector<std::vector<unsigned>> unprobedBatchesOf(const Project &P) {
-  std::map<unsigned, size_t> Sizes;
-  size_t Total = 0;
-  for (auto [Index, U] : enumerate(P.Units))
-    if (U->DefersProbe)
-      Total += Sizes[Index] = U->Reference->ptx().Text.size();
-  std::vector<std::vector<unsigned>> Batches(2);
-  for (auto [Index, Size] : Sizes)
-    Batches[Size * Sizes.size() > Total].push_back(Index);
-  erase_if(Batches, std::mem_fn(&std::vector<unsigned>::empty));
-  return Batches;
-}
-
 } // namespace
 
 Expected<Analysis> Pipeline::observeAndPlan(const SourceSet &Files,
@@ -93,9 +79,12 @@ Expected<Analysis> Pipeline::observeAndPlan(const SourceSet &Files,
   if (Opts.Goal != Aim::Survey && addCompanions(Files, Work))
     Plan();
   for (ArrayRef<unsigned> Batch : unprobedBatchesOf(P)) {
-    FPIN_TRY(HasProbed, probeUnkept(Batch, Work));
-    if (HasProbed)
+    FPIN_TRY(Wanted, unkeptAmong(Batch, Work));
+    for (; !Wanted.empty();
+         Wanted = unprobedWithASay(P, Work.Planned.Targets)) {
+      FPIN_CHECK(probeCompanions(Wanted, Active, Opts.Reference, Run, P));
       Plan();
+    }
   }
   for (const Target &T : Work.Planned.Targets)
     if (!T.Unwanted && T.Plan.Obstacle.Kind == Cause::ReadOnlyFile)
@@ -128,7 +117,7 @@ bool Pipeline::addCompanions(const SourceSet &Files, Analysis &Work) {
     Loaded New = Each->loadCompanions(Edited, Files);
     for (const std::unique_ptr<Unit> &U : New.Units) {
       U->IsCompanion = true;
-      U->DefersProbe = keepsFusion();
+      U->DefersProbe = keepsFusion() && !Active.Info.ChangesBits;
     }
     announce(New, "more, whose kernels may reach an edited line", Run.Pool);
     observeBuilds(std::move(New), Active, Opts.Reference, Tree, Run, P);
@@ -137,9 +126,11 @@ bool Pipeline::addCompanions(const SourceSet &Files, Analysis &Work) {
          !P.ReadOnHost.empty();
 }
 
-Expected<bool> Pipeline::probeUnkept(ArrayRef<unsigned> Unprobed,
-                                     Analysis &Work) {
-  Project &P = Work.Reference;
+Expected<std::vector<unsigned>>
+Pipeline::unkeptAmong(std::vector<unsigned> Companions, const Analysis &Work) {
+  const Project &P = Work.Reference;
+  erase_if(Companions,
+           [&](unsigned Index) { return !P.Units[Index]->DefersProbe; });
   Selection First;
   for (auto [Index, T] : enumerate(Work.Planned.Targets))
     if (T.wantsEdit())
@@ -147,19 +138,8 @@ Expected<bool> Pipeline::probeUnkept(ArrayRef<unsigned> Unprobed,
   FPIN_TRY(Helpers, placeHelpers(Work.Planned.Targets));
   Proposal Edits{P, Work.Planned.Targets, Helpers, Languages};
   GpuSession NoGpu({GpuOptions::Off}, Run);
-  FPIN_TRY(Unkept, Judge(Edits, Active, Tolerance::None, Launches, NoGpu, Run)
-                       .unkeptAmong(Unprobed, First));
-  FPIN_CHECK(Run.Pool.tryEachPart(Unkept.size(), [&](size_t Rank) -> Error {
-    Unit &U = *P.Units[Unkept[Rank]];
-    auto Observe = [&](bool Probes) -> Error {
-      U.DefersProbe = !Probes;
-      FPIN_CHECK(U.compile(Opts.Reference));
-      return U.findSites(Active, P.Texts, Run.Pool);
-    };
-    // One whose probe fails is verified all the same.
-    return errorToBool(Observe(true)) ? Observe(false) : Error::success();
-  }));
-  return !Unkept.empty();
+  return Judge(Edits, Active, Tolerance::None, Launches, NoGpu, Run)
+      .unkeptAmong(Companions, First);
 }
 
 Expected<HelperPlacement>

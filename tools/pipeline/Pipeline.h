@@ -64,10 +64,9 @@ private:
   bool sparesLostKernels() const;
   /// Returns whether there were any.
   bool addCompanions(const SourceSet &Files, Analysis &Work);
-  /// Most companions keep their bits under the first choices, and so have
-  /// nothing to add to the plan. Returns whether any did not.
-  llvm::Expected<bool> probeUnkept(llvm::ArrayRef<unsigned> Unprobed,
-                                   Analysis &Work);
+  /// Those without a probe that the first choices do not keep.
+  llvm::Expected<std::vector<unsigned>>
+  unkeptAmong(std::vector<unsigned> Companions, const Analysis &Work);
   llvm::Expected<HelperPlacement>
   placeHelpers(llvm::ArrayRef<Target> Targets) const;
   llvm::Expected<SearchResult> findEdits(Analysis &Work, Judge &Verifier) const;

@@ -53,8 +53,13 @@ std::optional<Parting> blameDeparture(const Subject &Old, const Subject &New,
                                       const std::optional<Parting> &Seen) {
   std::array Own{ownDeparture(Old, New), ownDeparture(New, Old)};
   bool IsShared = !Own[0] && !Own[1];
-  // Both have the same, as in any call of `pow`, and they part at a branch.
-  if (IsShared && Seen && Seen->Sides.Kind == Mismatch::Guard)
+  auto DepartsThere = [&](const Subject &Side, unsigned Number) {
+    std::optional<unsigned> At = Seen->Instructions[Number];
+    return At && Side.Ptxas.lookup(*At).departs();
+  };
+  // They part at a branch, and not at what ptxas did.
+  if (Seen && Seen->Sides.Kind == Mismatch::Guard && !DepartsThere(Old, 0) &&
+      !DepartsThere(New, 1))
     return std::nullopt;
   if (IsShared)
     Own[1] = firstWhere(New, std::mem_fn(&Contraction::departs));

@@ -10,6 +10,7 @@ namespace fpin {
 std::optional<Parting> blameUnclearSum(const Subject &Old, const Subject &New);
 
 /// Likewise a departure from the PTX, if the proof holds without them all.
+/// \p Seen is where the versions were seen to part.
 std::optional<Parting> blameDeparture(const Subject &Old, const Subject &New,
                                       const std::optional<Parting> &Seen);
 

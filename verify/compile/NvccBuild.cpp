@@ -293,7 +293,10 @@ Expected<std::string> NvccBuild::runPreprocessor(const FileTexts &Edited,
   }
   if (!Prelude.empty()) {
     FPIN_CHECK(writeFile(Root + PreludePath, Prelude));
-    append_values(Cmd.Arguments, "-include", Root + PreludePath.str());
+    // The user's own -include may have sites.
+    auto Runtime = find(Cmd.Arguments, "cuda_runtime.h");
+    Cmd.Arguments.insert(Runtime + (Runtime != Cmd.Arguments.end()),
+                         {"-include", Root + PreludePath.str()});
   }
   Cmd.Arguments.push_back(IsCopied ? Root + Spec.Source : Spec.Source);
   Expected<std::string> Text = runChecked(Cmd);
@@ -394,11 +397,17 @@ Error NvccBuild::checkHostPass(const FileTexts &Edited) const {
   Guard.unlock();
   FPIN_TRY(Steps, dryRun("-c"));
   FPIN_CHECK(HostSide.readSteps(Steps, /*Host=*/true));
-  FPIN_TRY(Text, HostSide.preprocess(Edited));
+  // The host may include files of the project that the device does not, and
+  // the copy must have those too.
+  std::string Text;
+  if (errorToBool(HostSide.preprocess(Edited).moveInto(Text))) {
+    FPIN_TRY(Original, HostSide.preprocess({}));
+    HostSide.readDependencies(Original);
+    FPIN_CHECK(HostSide.preprocess(Edited).moveInto(Text));
+  }
   auto Check = [&](StringRef Input) {
     return runStep(HostSide.Cicc, "unit.cpp4.ii", Input, "").takeError();
   };
-  // The host may include files of the project that the device does not.
   HostSide.readDependencies(Text);
   return errorToBool(
              Check(withoutUnusedLibraries(Text, HostSide.fileTest(Text))))

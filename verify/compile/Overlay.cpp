@@ -183,10 +183,12 @@ std::vector<std::string> intoMirror(const std::string &Root,
     }
     if (Path.empty() && !Arguments.empty())
       Path = Arguments.consume_front();
+    // The preprocessor looks for it in ".", and spells it so.
+    StringRef Lead = Option == "-include" ? "./" : "";
     std::string Copy =
-        (sys::path::is_absolute(Path) ? Root
-                                      : startOfRelative(Root, Directory)) +
-        Path.str();
+        sys::path::is_absolute(Path)
+            ? Root + Path.str()
+            : (startOfRelative(Root, Directory) + Lead + Path).str();
     bool Mirrored = sys::fs::exists(Copy);
     if (Mirrored)
       append_values(Result, Option.str(), Copy);

@@ -456,20 +456,22 @@ private:
   void checkCoverage() {
     if (Reason Why = Wanted.whyIncomplete())
       return leaveOpen(std::move(Why), 0, 0);
-    auto FirstIdleStore = [](const Routine &R) {
+    auto FirstIdleAccess = [](const Routine &R) {
       return find_if(R.Steps, [&](const Step &Each) {
         return !Each.HasRun &&
-               (Each.Kind == Step::Store || Each.Kind == Step::Atomic) &&
+               is_contained({Step::Load, Step::Store, Step::Atomic},
+                            Each.Kind) &&
                !is_contained({StateSpace::Param, StateSpace::Local},
                              R.F.Instructions[&Each - R.Steps.data()].Space);
       });
     };
     for (const Routine &R : Code.All)
-      if (auto Idle = FirstIdleStore(R);
+      if (auto Idle = FirstIdleAccess(R);
           Wanted.IsMadeUp && Idle != R.Steps.end())
-        return leaveOpen(
-            {Cause::LaunchUnknown, "no made-up launch reaches this store"},
-            R.Version, R.First + (Idle - R.Steps.begin()));
+        return leaveOpen({Cause::LaunchUnknown,
+                          std::string("no made-up launch reaches this ") +
+                              (Idle->Kind == Step::Load ? "load" : "store")},
+                         R.Version, R.First + (Idle - R.Steps.begin()));
     if (Free.empty() || all_of(Free, std::mem_fn(&Scenario::Size::IsUsed)))
       return;
     std::vector<OpenBound> Open = openBounds();

@@ -21,7 +21,7 @@ std::set<std::string> filesReachedBy(const NvccBuild &B,
     if (auto Line = Reached.lower_bound({S->Where.File, S->StatementLine});
         S->InMacro || !Text ? readsAny(B, {S->Where.File})
                             : Line != Reached.end() && *Line <= S->Where)
-      Found.merge(S->files());
+      Found.insert(S->Where.File);
   return Found;
 }
 
@@ -42,14 +42,24 @@ static std::vector<StringRef> codeOf(StringRef Text) {
   return Code;
 }
 
+/// If not, the device's pass has parsed all of the project's code that the
+/// host's would.
+static bool mayReadOtherwiseOnHost(const NvccBuild &B) {
+  return any_of(B.dependencies(), [&](const Dependency &File) {
+    std::optional<std::string> Text = expectedToOptional(B.textOf(File.Real));
+    return !Text || StringRef(*Text).contains("__CUDA_ARCH");
+  });
+}
+
 /// Empty if there is none. Where the cheap checks leave a doubt, it builds.
 static Expected<std::string> harmTo(const NvccBuild &B,
                                     const FileTexts &Overlay, ProblemLog &Log) {
   const Variant WithoutKernels{.Quiet = true, .IsDraft = true, .Focus = " "};
   FPIN_TRY(Before, B.reachedText({}));
   FPIN_TRY(After, B.reachedText(Overlay));
-  if (codeOf(Before) != codeOf(After) ||
-      errorToBool(B.compile(Overlay, WithoutKernels).takeError())) {
+  bool IsInDoubt = codeOf(Before) != codeOf(After) ||
+                   errorToBool(B.compile(Overlay, WithoutKernels).takeError());
+  if (IsInDoubt) {
     // A file that never built here is no fault of the edit's.
     Expected<Compiled> Old = Compiled::create(B, {}, {});
     if (!Old) {
@@ -63,8 +73,9 @@ static Expected<std::string> harmTo(const NvccBuild &B,
     if (!Old->cubin().hasSameCodeAs(New.cubin()) ||
         Old->cubin().sharedData() != New.cubin().sharedData())
       return "has other machine code; name it too, and it is verified";
-    FPIN_CHECK(checkHostSideOf(B, Overlay));
   }
+  if (IsInDoubt || mayReadOtherwiseOnHost(B))
+    FPIN_CHECK(checkHostSideOf(B, Overlay));
   return "";
 }
 

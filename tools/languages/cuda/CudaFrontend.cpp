@@ -300,7 +300,8 @@ private:
     // Someone who names one file does not expect the whole project to be built.
     constexpr size_t MaxCompanions = 32;
     for (const auto &[File, Sources] : Reachers)
-      if (!Planner.hasDatabase() && Sources.size() > MaxCompanions) {
+      if (!Planner.hasDatabase() && isHeader(File) &&
+          Sources.size() > MaxCompanions) {
         From.WidelyRead[File] = Sources.size();
         Edited.erase(File);
       }
