@@ -1,7 +1,7 @@
 #include "verify/terms/Ranges.h"
 #include "verify/terms/IntegerTerms.h"
 #include "llvm/ADT/APInt.h"
-#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/DenseSet.h"
 
 using namespace llvm;
 
@@ -38,40 +38,65 @@ bool holds(const TermGraph &G, const Test &T, const APInt &Base) {
                               : Value.ult(T.Bound);
 }
 
-/// All the ways in which \p Tests of one base can end. As the base goes round,
-/// a test changes only at its bound, just past it, or where the order wraps.
-Condition outcomesOf(TermGraph &G, ArrayRef<Test> Tests) {
-  Bdd &Logic = G.Conditions;
-  unsigned Width = Tests[0].Bound.getBitWidth();
-  Condition Any = Never;
-  for (const Test &Changing : Tests)
-    for (const APInt &Value :
-         {Changing.Bound, Changing.Bound + 1, APInt::getZero(Width),
-          APInt::getSignedMinValue(Width)}) {
-      Condition All = Always;
-      for (const Test &T : Tests) {
-        Condition Atom = Logic.variable(T.Atom);
-        All = Logic.both(All, holds(G, T, Value - Changing.Offset)
-                                  ? Atom
-                                  : Logic.negate(Atom));
-      }
-      Any = Logic.either(Any, All);
+/// Seeks a way through a condition on which the tests of each base can all end
+/// as that way needs. Out of steps, it says that there may be one.
+class PathSearch {
+public:
+  explicit PathSearch(TermGraph &G) : G(G) {}
+
+  /// \p Seen holds the conditions that have no way under the same tests.
+  bool mayHold(Condition Case, DenseSet<Condition> &Seen) {
+    if (Case == Never || (Case != Always && !Seen.insert(Case).second))
+      return false;
+    if (Case == Always || ++Steps > MaxSteps)
+      return true;
+    Bdd::Node Root = G.Conditions.rootOf(Case);
+    std::optional<Test> Own = testOf(G, Root.Atom);
+    if (!Own)
+      return mayHold(Root.Low, Seen) || mayHold(Root.High, Seen);
+    for (auto [Outcome, Rest] :
+         {std::pair{false, Root.Low}, {true, Root.High}}) {
+      if (Rest == Never)
+        continue;
+      Path.emplace_back(*Own, Outcome);
+      DenseSet<Condition> Further;
+      if (hasValue(Own->Base) && mayHold(Rest, Further))
+        return true;
+      Path.pop_back();
     }
-  return Any;
-}
+    return false;
+  }
+
+private:
+  /// As the base goes round, a test changes only at its bound, just past it, or
+  /// where the order wraps.
+  bool hasValue(TermId Base) const {
+    auto Tests = make_filter_range(
+        Path, [&](const auto &Each) { return Each.first.Base == Base; });
+    for (const Test &Changing : make_first_range(Tests))
+      for (unsigned Width = Changing.Bound.getBitWidth();
+           const APInt &Value :
+           {Changing.Bound, Changing.Bound + 1, APInt::getZero(Width),
+            APInt::getSignedMinValue(Width)})
+        if (all_of(Tests, [&](const auto &Each) {
+              return holds(G, Each.first, Value - Changing.Offset) ==
+                     Each.second;
+            }))
+          return true;
+    return false;
+  }
+
+  static constexpr unsigned MaxSteps = 500;
+  TermGraph &G;
+  std::vector<std::pair<Test, bool>> Path;
+  unsigned Steps = 0;
+};
 
 } // namespace
 
 bool isImpossible(TermGraph &G, Condition Case) {
-  MapVector<TermId, std::vector<Test>> ByBase;
-  for (TermId Atom : G.Conditions.atomsOf(Case))
-    if (std::optional<Test> T = testOf(G, Atom))
-      ByBase[T->Base].push_back(std::move(*T));
-  constexpr size_t MaxTests = 32;
-  for (ArrayRef<Test> Tests : make_second_range(ByBase))
-    if (Case != Never && Tests.size() > 1 && Tests.size() <= MaxTests)
-      Case = G.Conditions.both(Case, outcomesOf(G, Tests));
-  return Case == Never;
+  DenseSet<Condition> Seen;
+  return !PathSearch(G).mayHold(Case, Seen);
 }
 
 } // namespace fpin
