@@ -73,9 +73,10 @@ static TermId decideExtremum(TermGraph &G, TermId Id, Condition Given) {
   if (!G.asConstant(Pair[0]) && !G.asConstant(Pair[1]))
     return Id;
   for (unsigned Side : {0, 1})
-    if (isImpossible(G, G.Conditions.both(
-                            Given, IntegerTerms(G).less(
-                                       Pair[Side], Pair[1 - Side], Signed))))
+    if (Condition IsLess =
+            IntegerTerms(G).less(Pair[Side], Pair[1 - Side], Signed);
+        isImpossible(G, G.Conditions.both(Given, IsLess),
+                     G.Conditions.atomsOf(IsLess).getArrayRef()))
       return Pair[IsMax ? Side : 1 - Side];
   return Id;
 }
@@ -183,7 +184,8 @@ bool Equality::agree(Condition A, Condition B, Condition Given) {
         Conflict = Logic.both(Conflict, Logic.negate(Apart));
         break;
       }
-  return isImpossible(G, Conflict);
+  Left.set_union(Right);
+  return isImpossible(G, Conflict, Left.getArrayRef());
 }
 
 } // namespace fpin

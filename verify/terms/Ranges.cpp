@@ -42,7 +42,8 @@ bool holds(const TermGraph &G, const Test &T, const APInt &Base) {
 /// as that way needs. Out of steps, it says that there may be one.
 class PathSearch {
 public:
-  explicit PathSearch(TermGraph &G) : G(G) {}
+  PathSearch(TermGraph &G, const DenseSet<TermId> &Bases)
+      : G(G), Bases(Bases) {}
 
   /// \p Seen holds the conditions that have no way under the same tests.
   bool mayHold(Condition Case, DenseSet<Condition> &Seen) {
@@ -52,7 +53,7 @@ public:
       return true;
     Bdd::Node Root = G.Conditions.rootOf(Case);
     std::optional<Test> Own = testOf(G, Root.Atom);
-    if (!Own)
+    if (!Own || !Bases.contains(Own->Base))
       return mayHold(Root.Low, Seen) || mayHold(Root.High, Seen);
     for (auto [Outcome, Rest] :
          {std::pair{false, Root.Low}, {true, Root.High}}) {
@@ -71,8 +72,10 @@ private:
   /// As the base goes round, a test changes only at its bound, just past it, or
   /// where the order wraps.
   bool hasValue(TermId Base) const {
-    auto Tests = make_filter_range(
-        Path, [&](const auto &Each) { return Each.first.Base == Base; });
+    // The latest test is the likeliest to give a value, and to refuse one.
+    auto Tests = make_filter_range(reverse(Path), [&](const auto &Each) {
+      return Each.first.Base == Base;
+    });
     for (const Test &Changing : make_first_range(Tests))
       for (unsigned Width = Changing.Bound.getBitWidth();
            const APInt &Value :
@@ -88,15 +91,21 @@ private:
 
   static constexpr unsigned MaxSteps = 500;
   TermGraph &G;
+  const DenseSet<TermId> &Bases;
   std::vector<std::pair<Test, bool>> Path;
   unsigned Steps = 0;
 };
 
 } // namespace
 
-bool isImpossible(TermGraph &G, Condition Case) {
+bool isImpossible(TermGraph &G, Condition Case, ArrayRef<TermId> Atoms) {
+  DenseSet<TermId> Bases;
+  for (TermId Atom : Atoms)
+    if (std::optional<Test> Own = testOf(G, Atom))
+      Bases.insert(Own->Base);
   DenseSet<Condition> Seen;
-  return !PathSearch(G).mayHold(Case, Seen);
+  return Case == Never ||
+         (!Bases.empty() && !PathSearch(G, Bases).mayHold(Case, Seen));
 }
 
 } // namespace fpin

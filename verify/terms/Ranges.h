@@ -8,9 +8,9 @@
 
 namespace fpin {
 
-/// Whether no values of the compared integers let \p Case hold. True is a
-/// proof.
-bool isImpossible(TermGraph &G, Condition Case);
+/// Whether \p Case fails for all values of the integers that \p Atoms compare.
+/// True is a proof.
+bool isImpossible(TermGraph &G, Condition Case, llvm::ArrayRef<TermId> Atoms);
 
 } // namespace fpin
 
