@@ -69,6 +69,7 @@ Error Unit::findSites(const Rule &Active, const FileTexts &Texts,
   WhyInert = Active.whyInert(*this);
   if (applies())
     FPIN_CHECK(Active.findSites(*this, Texts));
+  // Only sums have a probe.
   DefersProbe &= !Sites.empty() && none_of(Sites, [](const Site &S) {
     return S.Match.has_value();
   });
