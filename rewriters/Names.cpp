@@ -1,5 +1,6 @@
 #include "rewriters/Names.h"
 #include "support/Macros.h"
+#include "support/Tokens.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -7,10 +8,13 @@ using namespace llvm;
 namespace fpin {
 
 static bool hasInDirective(StringRef Text, StringRef Name) {
-  for (size_t At = 1; (At = Text.find(Name, At)) != StringRef::npos; ++At)
-    if (isInDirective(Text, At) &&
-        hasWord(Text.substr(At - 1, Name.size() + 2), Name))
+  // This reads the whole project for each name, so it skips to the directives.
+  for (size_t At = 0; (At = Text.find('#', At)) != StringRef::npos;) {
+    StringRef Directive = directiveAtStartOf(Text.substr(At));
+    if (hasWord(Directive, Name) && isInDirective(Text, At))
       return true;
+    At += Directive.size();
+  }
   return false;
 }
 

@@ -6,8 +6,7 @@ namespace tok = clang::tok;
 
 namespace fpin {
 
-/// It ends with the first line that no backslash continues.
-static StringRef directiveAtStartOf(StringRef Text) {
+StringRef directiveAtStartOf(StringRef Text) {
   size_t End = Text.find('\n');
   while (End != StringRef::npos &&
          Text.take_front(End).rtrim('\r').ends_with("\\"))

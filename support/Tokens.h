@@ -12,6 +12,9 @@ namespace fpin {
 /// `==` and `!=` are more than one character, so `>>` closes two lists.
 std::vector<llvm::StringRef> tokensOf(llvm::StringRef Text);
 
+/// It ends with the first line that no backslash continues.
+llvm::StringRef directiveAtStartOf(llvm::StringRef Text);
+
 } // namespace fpin
 
 #endif

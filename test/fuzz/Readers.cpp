@@ -51,7 +51,7 @@ static void readBundle(const std::string &Bytes) {
 
 static void readSource(const std::string &Text) {
   llvm::consumeError(checkSourceText(Text));
-  std::string Short = withoutUnusedLibraries(
+  std::string Short = draftText(
       Text, [](llvm::StringRef Path) { return Path.ends_with(".cu"); });
   if (llvm::count(Short, '\n') != llvm::count(Text, '\n'))
     std::abort();

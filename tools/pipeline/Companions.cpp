@@ -8,8 +8,11 @@ std::vector<std::vector<unsigned>> unprobedBatchesOf(const Project &P) {
   std::map<unsigned, size_t> Sizes;
   size_t Total = 0;
   for (auto [Index, U] : enumerate(P.Units))
-    if (U->DefersProbe)
-      Total += Sizes[Index] = U->Reference->ptx().Text.size();
+    if (U->DefersProbe) {
+      for (const ptx::Function &F : U->Reference->ptx().Functions)
+        Sizes[Index] += F.Instructions.size();
+      Total += Sizes[Index];
+    }
   std::vector<std::vector<unsigned>> Batches(2);
   for (auto [Index, Size] : Sizes)
     Batches[Size * Sizes.size() > Total].push_back(Index);

@@ -317,14 +317,13 @@ Expected<std::string> NvccBuild::runPreprocessor(const FileTexts &Edited,
 Expected<std::string> NvccBuild::compileToPtx(StringRef Preprocessed,
                                               Variant Setting,
                                               std::string *Warnings) const {
-  if (std::exchange(Setting.IsDraft, false) && !*NeedsAllLibraries) {
+  if (std::exchange(Setting.IsDraft, false) && !*NeedsWholeText) {
     if (std::optional<std::string> Ptx = expectedToOptional(compileToPtx(
-            withoutUnusedLibraries(Preprocessed, fileTest(Preprocessed),
-                                   Setting.Focus),
+            draftText(Preprocessed, fileTest(Preprocessed), Setting.Focus),
             Setting)))
       return std::move(*Ptx);
     FPIN_TRY(Ptx, compileToPtx(Preprocessed, Setting));
-    *NeedsAllLibraries = true;
+    *NeedsWholeText = true;
     return std::move(Ptx);
   }
   std::vector<std::string> Arguments = Cicc;
@@ -361,9 +360,23 @@ NvccBuild::fileTest(StringRef Preprocessed) const {
   };
 }
 
+Expected<bool> NvccBuild::addsLibrary(const FileTexts &Edited) const {
+  FPIN_TRY(Before, preprocess({}));
+  FPIN_TRY(Text, preprocess(Edited));
+  StringSet<> Known;
+  for (const Dependency &File : dependenciesOf(Before, Spec.Directory))
+    Known.insert(File.Real);
+  return any_of(
+      dependenciesOf(Text, Spec.Directory), [&](const Dependency &File) {
+        return !Known.contains(File.Real) && !Edited.contains(File.Real);
+      });
+}
+
 Expected<std::string> NvccBuild::reachedText(const FileTexts &Edited) const {
   FPIN_TRY(Text, preprocess(Edited));
-  return reachedOwnCode(Text, fileTest(Text), isRelocatable());
+  return Store->getOrCompute(
+      digest({"reached", ownStamp(), toBytes(Spec), Text}),
+      [&] { return reachedOwnCode(Text, fileTest(Text), isRelocatable()); });
 }
 
 Expected<Assembly> NvccBuild::compile(const FileTexts &Edited,
@@ -409,8 +422,7 @@ Error NvccBuild::checkHostPass(const FileTexts &Edited) const {
     return runStep(HostSide.Cicc, "unit.cpp4.ii", Input, "").takeError();
   };
   HostSide.readDependencies(Text);
-  return errorToBool(
-             Check(withoutUnusedLibraries(Text, HostSide.fileTest(Text))))
+  return errorToBool(Check(usesOfHelpers(Text, HostSide.fileTest(Text))))
              ? Check(Text)
              : Error::success();
 }

@@ -56,6 +56,8 @@ public:
   /// Runs nvcc's host-side front end, which sees the code without
   /// __CUDA_ARCH__.
   llvm::Error checkHostPass(const FileTexts &Edited) const;
+  /// Whether it reads a new header with these edits, other than one of them.
+  llvm::Expected<bool> addsLibrary(const FileTexts &Edited) const;
   /// See reachedOwnCode.
   llvm::Expected<std::string> reachedText(const FileTexts &Edited) const;
 
@@ -135,7 +137,7 @@ private:
   mutable std::shared_ptr<NvccBuild> Precise;
   mutable std::set<std::string> DroppedCode;
   /// A draft has failed to compile where the whole text did not.
-  std::shared_ptr<std::atomic<bool>> NeedsAllLibraries =
+  std::shared_ptr<std::atomic<bool>> NeedsWholeText =
       std::make_shared<std::atomic<bool>>();
   std::string Toolkit, Fingerprint;
   std::vector<std::string> Preprocessor, Cicc;

@@ -54,7 +54,9 @@ static bool mayReadOtherwiseOnHost(const NvccBuild &B) {
 /// Empty if there is none. Where the cheap checks leave a doubt, it builds.
 static Expected<std::string> harmTo(const NvccBuild &B,
                                     const FileTexts &Overlay, ProblemLog &Log) {
-  const Variant WithoutKernels{.Quiet = true, .IsDraft = true, .Focus = " "};
+  // A draft has no host code, with which a helper's #include may clash.
+  FPIN_TRY(AddsLibrary, B.addsLibrary(Overlay));
+  Variant WithoutKernels{.Quiet = true, .IsDraft = !AddsLibrary, .Focus = " "};
   FPIN_TRY(Before, B.reachedText({}));
   FPIN_TRY(After, B.reachedText(Overlay));
   bool IsInDoubt = codeOf(Before) != codeOf(After) ||
