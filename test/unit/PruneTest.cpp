@@ -93,7 +93,7 @@ TEST(Prune, KeepsTheHostCodeThatMayInstantiateAKernelInFocus) {
                      "typedef V<float> Floats;\n"
                      "Floats make();\n"
                      "void user() { make().f(); }\n"
-                     "int main() { user(); plain(); }\n";
+                     "int main() try { user(); plain(); } catch (...) {}\n";
   auto For = [](llvm::StringRef Focus) {
     return [=](const std::string &Text) {
       return fpin::draftText(Text, IsOwn, Focus);

@@ -59,6 +59,8 @@ std::set<std::string> warningsOfDroppedCode(StringRef Diagnostics) {
   return {Texts.begin(), Texts.end()};
 }
 
+size_t kernelsIn(StringRef Ptx) { return Ptx.count(".entry "); }
+
 } // namespace
 
 std::optional<std::string> variableUnder(ArrayRef<std::string> Changes,
@@ -318,9 +320,11 @@ Expected<std::string> NvccBuild::compileToPtx(StringRef Preprocessed,
                                               Variant Setting,
                                               std::string *Warnings) const {
   if (std::exchange(Setting.IsDraft, false) && !*NeedsWholeText) {
+    // Names do not show each way in which host code instantiates a kernel.
     if (std::optional<std::string> Ptx = expectedToOptional(compileToPtx(
             draftText(Preprocessed, fileTest(Preprocessed), Setting.Focus),
-            Setting)))
+            Setting));
+        Ptx && (!Setting.Focus.empty() || kernelsIn(*Ptx) >= *KernelCount))
       return std::move(*Ptx);
     FPIN_TRY(Ptx, compileToPtx(Preprocessed, Setting));
     *NeedsWholeText = true;
@@ -360,18 +364,6 @@ NvccBuild::fileTest(StringRef Preprocessed) const {
   };
 }
 
-Expected<bool> NvccBuild::addsLibrary(const FileTexts &Edited) const {
-  FPIN_TRY(Before, preprocess({}));
-  FPIN_TRY(Text, preprocess(Edited));
-  StringSet<> Known;
-  for (const Dependency &File : dependenciesOf(Before, Spec.Directory))
-    Known.insert(File.Real);
-  return any_of(
-      dependenciesOf(Text, Spec.Directory), [&](const Dependency &File) {
-        return !Known.contains(File.Real) && !Edited.contains(File.Real);
-      });
-}
-
 Expected<std::string> NvccBuild::reachedText(const FileTexts &Edited) const {
   FPIN_TRY(Text, preprocess(Edited));
   return Store->getOrCompute(
@@ -397,6 +389,8 @@ Expected<Assembly> NvccBuild::compile(const FileTexts &Edited,
   FPIN_TRY(Ptx, compileToPtx(Text, Setting, &Warnings));
   if (std::scoped_lock Guard(*Lock); Edited.empty() && !Setting.LineInfo)
     DroppedCode.merge(warningsOfDroppedCode(Warnings));
+  if (Edited.empty() && !Setting.IsDraft)
+    *KernelCount = kernelsIn(Ptx);
   return Assembly{std::move(Ptx)};
 }
 

@@ -56,8 +56,6 @@ public:
   /// Runs nvcc's host-side front end, which sees the code without
   /// __CUDA_ARCH__.
   llvm::Error checkHostPass(const FileTexts &Edited) const;
-  /// Whether it reads a new header with these edits, other than one of them.
-  llvm::Expected<bool> addsLibrary(const FileTexts &Edited) const;
   /// See reachedOwnCode.
   llvm::Expected<std::string> reachedText(const FileTexts &Edited) const;
 
@@ -136,7 +134,11 @@ private:
   /// The same build with -ftz=true for --use_fast_math, made on first use.
   mutable std::shared_ptr<NvccBuild> Precise;
   mutable std::set<std::string> DroppedCode;
-  /// A draft has failed to compile where the whole text did not.
+  /// Of the original, once that is compiled.
+  std::shared_ptr<std::atomic<size_t>> KernelCount =
+      std::make_shared<std::atomic<size_t>>();
+  /// A draft has failed to compile where the whole text did not, or has lacked
+  /// a kernel.
   std::shared_ptr<std::atomic<bool>> NeedsWholeText =
       std::make_shared<std::atomic<bool>>();
   std::string Toolkit, Fingerprint;

@@ -170,7 +170,8 @@ private:
         break;
       }
       if (Token == "{") {
-        if (R.IsFunction && !is_contained({",", "{", ";"}, token(Past))) {
+        if (R.IsFunction &&
+            !is_contained({",", "{", ";", "catch"}, token(Past))) {
           At = Past;
           break;
         }

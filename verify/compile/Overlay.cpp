@@ -50,25 +50,48 @@ std::vector<Dependency> dependenciesOf(StringRef Preprocessed,
   return Found;
 }
 
-std::set<Position> linesWithCode(StringRef Preprocessed, StringRef Directory,
-                                 const std::set<std::string> &Files) {
-  std::set<Position> Lines;
-  Position At;
+/// \p Visit is given each line's real file, its number and its text.
+static void forEachLineOfCode(
+    StringRef Preprocessed, StringRef Directory,
+    function_ref<void(const std::string &, unsigned, StringRef)> Visit) {
   StringMap<std::string> RealPaths;
+  const std::string *File = &RealPaths[""];
+  unsigned Number = 0;
   for (StringRef Line : split(Preprocessed, '\n')) {
     if (StringRef Rest = Line;
-        Rest.consume_front("# ") && !Rest.consumeInteger(10, At.Line)) {
+        Rest.consume_front("# ") && !Rest.consumeInteger(10, Number)) {
       auto [It, IsNew] =
           RealPaths.try_emplace(Rest.split('"').second.rsplit('"').first);
       if (IsNew)
         It->second = realPath(It->first(), Directory);
-      At.File = Files.contains(It->second) ? It->second : "";
+      File = &It->second;
       continue;
     }
-    if (!At.File.empty() && !Line.trim().empty())
-      Lines.insert(At);
-    ++At.Line;
+    if (!Line.trim().empty())
+      Visit(*File, Number, Line);
+    ++Number;
   }
+}
+
+std::set<Position> linesWithCode(StringRef Preprocessed, StringRef Directory,
+                                 const std::set<std::string> &Files) {
+  std::set<Position> Lines;
+  forEachLineOfCode(Preprocessed, Directory,
+                    [&](const std::string &File, unsigned Number, StringRef) {
+                      if (Files.contains(File))
+                        Lines.insert({File, Number});
+                    });
+  return Lines;
+}
+
+std::vector<StringRef> codeOutside(StringRef Preprocessed, StringRef Directory,
+                                   const FileTexts &Files) {
+  std::vector<StringRef> Lines;
+  forEachLineOfCode(Preprocessed, Directory,
+                    [&](const std::string &File, unsigned, StringRef Line) {
+                      if (!Files.contains(File))
+                        Lines.push_back(Line);
+                    });
   return Lines;
 }
 

@@ -42,6 +42,11 @@ std::set<Position> linesWithCode(llvm::StringRef Preprocessed,
                                  llvm::StringRef Directory,
                                  const std::set<std::string> &Files);
 
+/// The lines of code that come from other files than these, in their order.
+std::vector<llvm::StringRef> codeOutside(llvm::StringRef Preprocessed,
+                                         llvm::StringRef Directory,
+                                         const FileTexts &Files);
+
 /// The files of \p Read, and the folders in which a new file could take the
 /// place of one.
 std::set<std::string> inputsOf(llvm::ArrayRef<Dependency> Read,

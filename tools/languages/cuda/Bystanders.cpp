@@ -54,12 +54,16 @@ static bool mayReadOtherwiseOnHost(const NvccBuild &B) {
 /// Empty if there is none. Where the cheap checks leave a doubt, it builds.
 static Expected<std::string> harmTo(const NvccBuild &B,
                                     const FileTexts &Overlay, ProblemLog &Log) {
-  // A draft has no host code, with which a helper's #include may clash.
-  FPIN_TRY(AddsLibrary, B.addsLibrary(Overlay));
-  Variant WithoutKernels{.Quiet = true, .IsDraft = !AddsLibrary, .Focus = " "};
+  const Variant WithoutKernels{.Quiet = true, .IsDraft = true, .Focus = " "};
+  FPIN_TRY(Whole, B.preprocess({}));
+  FPIN_TRY(WholeEdited, B.preprocess(Overlay));
   FPIN_TRY(Before, B.reachedText({}));
   FPIN_TRY(After, B.reachedText(Overlay));
-  bool IsInDoubt = codeOf(Before) != codeOf(After) ||
+  // A helper's #include may bring a library in, or earlier, or under other
+  // macros.
+  bool IsInDoubt = codeOutside(Whole, B.directory(), Overlay) !=
+                       codeOutside(WholeEdited, B.directory(), Overlay) ||
+                   codeOf(Before) != codeOf(After) ||
                    errorToBool(B.compile(Overlay, WithoutKernels).takeError());
   if (IsInDoubt) {
     // A file that never built here is no fault of the edit's.
