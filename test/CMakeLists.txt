@@ -34,7 +34,7 @@ if(IS_ABSOLUTE ${runtime} OR IS_ABSOLUTE ${newer_runtime})
   foreach(name support/Encoding support/Files support/Inputs support/Interrupt support/Limits
       support/Reason support/Source support/Tokens
       verify/account/Dataflow verify/account/SassArithmetic verify/account/SassDataflow
-      verify/account/SassMeaning verify/compile/Prune
+      verify/account/SassMeaning verify/compile/Outline verify/compile/Prune
       verify/isa/ControlFlow verify/isa/Cubin verify/isa/FloatMode
       verify/isa/InstructionSet verify/isa/Opcodes verify/isa/Ptx verify/isa/Sass)
     list(APPEND readers ../${name}.cpp)
